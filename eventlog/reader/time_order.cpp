@@ -1,0 +1,140 @@
+#include "time_order.hpp"
+
+#include <functional>
+#include <utility>
+
+namespace tscope::eventlog {
+namespace {
+
+/// Stable, and linear for the usual segment: a few sorted runs, or one with small steps back.
+void sort_by_time(std::vector<event>& events) {
+  const auto earlier = [](const event& left, const event& right) { return left.time < right.time; };
+  std::ptrdiff_t allowance = 8 * std::ssize(events);
+  for (auto sorted_end = std::is_sorted_until(events.begin(), events.end(), earlier); sorted_end != events.end();) {
+    const auto run_end = std::is_sorted_until(sorted_end, events.end(), earlier);
+    const auto first = std::upper_bound(events.begin(), sorted_end, *sorted_end, earlier);
+    const auto last = std::lower_bound(sorted_end, run_end, sorted_end[-1], earlier);
+    if ((allowance -= last - first) < 0) {
+      std::stable_sort(events.begin(), events.end(), earlier);
+      return;
+    }
+    std::inplace_merge(first, sorted_end, last, earlier);
+    sorted_end = run_end;
+  }
+}
+
+/// Copies the payload to the end of `payloads`, which must have the capacity.
+void keep_payload(event& kept, std::vector<char>& payloads) {
+  const char* const copy = payloads.data() + payloads.size();
+  payloads.insert(payloads.end(), kept.data, kept.data + kept.size);
+  kept.data = copy;
+}
+
+} // namespace
+
+void time_order::rewind() {
+  std::ranges::sort(index_);
+  for (segment& piece : segments_) {
+    if (piece.loaded) unload(piece);
+    piece.given = 0;
+  }
+  waiting_.clear();
+  started_ = 0;
+  current_ = nullptr;
+  cursor_ = cursor_end_ = nullptr;
+}
+
+const event* time_order::next_segment() {
+  if (current_ != nullptr) leave_segment();
+  const auto index_is_first = [this] { return started_ != index_.size() && (waiting_.empty() || index_[started_] < waiting_.front()); };
+
+  std::size_t number = 0;
+  if (index_is_first()) {
+    number = index_[started_++].segment;
+  } else if (!waiting_.empty()) {
+    std::ranges::pop_heap(waiting_, std::greater{});
+    number = waiting_.back().segment;
+    waiting_.pop_back();
+  } else {
+    return nullptr;
+  }
+
+  current_ = &segments_[number];
+  if (!current_->loaded) load(number);
+  const loaded_events& loaded = *current_->loaded;
+  cursor_ = loaded.events.data() + loaded.next;
+  cursor_end_ = loaded.events.data() + loaded.events.size();
+
+  rival_time_ = ~std::uint64_t{0};
+  if (started_ != index_.size() || !waiting_.empty()) {
+    const due& rival = index_is_first() ? index_[started_] : waiting_.front();
+    rival_time_ = rival.time + (number < rival.segment ? 1 : 0);
+  }
+  return cursor_++;
+}
+
+void time_order::leave_segment() {
+  segment& piece = *std::exchange(current_, nullptr);
+  piece.loaded->next = static_cast<std::size_t>(cursor_ - piece.loaded->events.data());
+  const bool is_spent = cursor_ == cursor_end_;
+  const std::uint64_t time = is_spent ? piece.time_after_loaded : cursor_->time;
+  cursor_ = cursor_end_ = nullptr;
+  if (is_spent) unload(piece);
+  if (piece.given == piece.events) return;
+  waiting_.push_back({time, static_cast<std::size_t>(&piece - segments_.data())});
+  std::ranges::push_heap(waiting_, std::greater{});
+}
+
+void time_order::load(std::size_t number) {
+  if (memory_ > bounds_.memory) shrink();
+  segment& piece = segments_[number];
+  piece.loaded = spare_ ? std::move(spare_) : std::make_unique<loaded_events>();
+  auto& [events, payloads, next] = *piece.loaded;
+  events.resize(piece.events);
+  constexpr std::size_t step = byte_window::slack;
+  payloads.resize(piece.payload_size + step);
+  memory_ += piece.loaded->memory();
+
+  source_->seek(piece.start);
+  std::size_t used = 0;
+  for (event& each : events) {
+    if (!source_->next(each) || used + each.size > piece.payload_size) throw read_error("the log changed while it was being read");
+    if (each.size <= step) std::memcpy(payloads.data() + used, each.data, step);
+    else std::memcpy(payloads.data() + used, each.data, each.size);
+    each.data = payloads.data() + used;
+    used += each.size;
+  }
+  sort_by_time(events);
+  next = std::exchange(piece.given, 0);
+}
+
+void time_order::unload(segment& piece) {
+  piece.given += static_cast<std::uint32_t>(piece.loaded->next);
+  memory_ -= piece.loaded->memory();
+  spare_ = std::move(piece.loaded);
+}
+
+/// Cuts every loaded segment down to an equal share of half the memory.
+void time_order::shrink() {
+  const std::size_t share = bounds_.memory / 2 / std::max<std::size_t>(waiting_.size(), 1);
+  for (const due& each : waiting_) {
+    segment& piece = segments_[each.segment];
+    if (!piece.loaded || piece.loaded->memory() <= share) continue;
+    const auto rest = std::span(piece.loaded->events).subspan(piece.loaded->next);
+    std::size_t count = 0;
+    std::size_t payload_size = 0;
+    for (; count < rest.size() && (count + 1) * sizeof(event) + payload_size + rest[count].size <= share; ++count) payload_size += rest[count].size;
+    if (count < rest.size()) piece.time_after_loaded = rest[count].time;
+
+    auto kept = std::make_unique<loaded_events>();
+    kept->events.assign(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count));
+    kept->payloads.reserve(payload_size);
+    for (event& one : kept->events) keep_payload(one, kept->payloads);
+    unload(piece);
+    if (count == 0) continue;
+    memory_ += kept->memory();
+    piece.loaded = std::move(kept);
+  }
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,100 @@
+// Events in exact time order, with ties in file order, in bounded memory.
+//
+// A first pass cuts the log into segments and notes the earliest time in each. The second merges
+// them, loading and sorting a segment only when its next event is due. In a usual log few overlap.
+// When many do, each keeps only its earliest events, and is read again for the rest.
+#pragma once
+
+#include "scanner.hpp"
+
+#include <memory>
+
+namespace tscope::eventlog {
+
+class time_order {
+public:
+  struct limits {
+    std::size_t segment_events = 8192;
+    std::size_t memory = std::size_t{24} << 20U;
+  };
+
+  /// Makes the first pass, from where `source` stands, and shows `preview` every event in file order.
+  template <class Preview> time_order(scanner& source, const limits& bounds, Preview preview) : source_(&source), bounds_(bounds) {
+    event each;
+    for (bool has_more = true; has_more;) {
+      segment piece{.start = source.where()};
+      std::uint64_t earliest = ~std::uint64_t{0};
+      while (piece.events < bounds.segment_events && piece.payload_size < max_segment_payload && (has_more = source.next(each))) {
+        ++piece.events;
+        piece.payload_size += each.size;
+        earliest = std::min(earliest, each.time);
+        preview(each);
+      }
+      if (piece.events == 0) break;
+      index_.push_back({earliest, segments_.size()});
+      segments_.push_back(std::move(piece));
+    }
+    rewind();
+  }
+
+  /// Null at the end. The event lasts until the next call.
+  [[gnu::always_inline]] const event* next() {
+    if (cursor_ != cursor_end_ && cursor_->time < rival_time_) [[likely]] return cursor_++;
+    return next_segment();
+  }
+
+  /// Starts again from the earliest event.
+  void rewind();
+
+private:
+  static constexpr std::uint32_t max_segment_payload = 128U << 10U;
+
+  /// Some of a segment's events, sorted.
+  struct loaded_events {
+    std::vector<event> events;
+    std::vector<char> payloads;
+    std::size_t next = 0;
+
+    [[nodiscard]] std::size_t memory() const { return events.capacity() * sizeof(event) + payloads.capacity(); }
+  };
+
+  struct segment {
+    scanner::position start;
+    std::uint32_t events = 0;
+    std::uint32_t payload_size = 0;
+    std::uint32_t given = 0; ///< before those loaded
+    std::uint64_t time_after_loaded = 0;
+    std::unique_ptr<loaded_events> loaded{};
+  };
+
+  struct due {
+    std::uint64_t time;
+    std::size_t segment;
+    auto operator<=>(const due&) const = default;
+  };
+
+  const event* next_segment();
+  void leave_segment();
+  void load(std::size_t number);
+  void unload(segment& piece);
+  void shrink();
+
+  scanner* source_;
+  limits bounds_;
+  std::vector<segment> segments_;
+  /// Each segment's earliest time, sorted, and how many of those have been started on.
+  std::vector<due> index_;
+  std::size_t started_ = 0;
+  /// The started segments that have events left, apart from the current one. A heap, earliest first.
+  std::vector<due> waiting_;
+  std::size_t memory_ = 0;
+  std::unique_ptr<loaded_events> spare_;
+
+  segment* current_ = nullptr;
+  const event* cursor_ = nullptr;
+  const event* cursor_end_ = nullptr;
+  /// From this time on, another segment's event comes first.
+  std::uint64_t rival_time_ = 0;
+};
+
+} // namespace tscope::eventlog

@@ -1,0 +1,78 @@
+// Output that is built a few bytes at a time, at the speed that a gigabyte of log needs.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace tscope::eventlog {
+
+class text_buffer {
+public:
+  using sink = std::function<void(std::string_view)>;
+
+  explicit text_buffer(sink destination) : destination_(std::move(destination)), storage_(capacity), at_(storage_.data()) {}
+
+  text_buffer& operator<<(std::string_view text) {
+    if (text.size() > room()) [[unlikely]] {
+      flush();
+      if (text.size() > capacity) {
+        destination_(text);
+        return *this;
+      }
+    }
+    at_ = std::ranges::copy(text, at_).out;
+    return *this;
+  }
+
+  text_buffer& operator<<(char letter) {
+    *reserve(1) = letter;
+    ++at_;
+    return *this;
+  }
+
+  template <std::integral Number> text_buffer& operator<<(Number number) {
+    char* const start = reserve(longest_number);
+    at_ = std::to_chars(start, start + longest_number, number).ptr;
+    return *this;
+  }
+
+  void hexadecimal(std::uint64_t number) {
+    char* const start = reserve(longest_number);
+    at_ = std::to_chars(start, start + longest_number, number, 16).ptr;
+  }
+
+  /// At least `width` characters, with `fill` on the left.
+  void padded(std::uint64_t number, std::size_t width, char fill) {
+    char* const start = reserve(longest_number);
+    std::size_t digits = 1;
+    for (std::uint64_t rest = number; rest >= 10; rest /= 10) ++digits;
+    std::memset(start, fill, longest_number);
+    at_ = std::to_chars(start + (std::max(width, digits) - digits), start + longest_number, number).ptr;
+  }
+
+  void flush() {
+    destination_({storage_.data(), capacity - room()});
+    at_ = storage_.data();
+  }
+
+private:
+  static constexpr std::size_t capacity = std::size_t{128} << 10U;
+  static constexpr std::size_t longest_number = 24;
+
+  [[nodiscard]] std::size_t room() const { return static_cast<std::size_t>(storage_.data() + capacity - at_); }
+
+  char* reserve(std::size_t size) {
+    if (size > room()) [[unlikely]] flush();
+    return at_;
+  }
+
+  sink destination_;
+  std::vector<char> storage_;
+  char* at_;
+};
+
+} // namespace tscope::eventlog

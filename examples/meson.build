@@ -1,0 +1,4 @@
+examples = []
+foreach name : ['mandelbrot', 'sort', 'pipeline']
+  examples += executable(name, name + '.cpp', cpp_args: '-DPROFILE_PARALLEL', dependencies: tscope_dep)
+endforeach

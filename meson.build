@@ -1,0 +1,31 @@
+project(
+  'tscope',
+  'cpp', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=debugoptimized', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+strict_warnings = cpp.get_supported_arguments(
+  '-Wconversion', '-Wsign-conversion', '-Wshadow', '-Wold-style-cast', '-Wnon-virtual-dtor',
+  '-Woverloaded-virtual', '-Wimplicit-fallthrough', '-Wformat=2', '-Wundef', '-Wmissing-declarations',
+  '-Wduplicated-cond', '-Wlogical-op',
+)
+add_project_arguments(strict_warnings, language: 'cpp')
+add_project_arguments('-Wconversion', '-Wshadow', '-Wstrict-prototypes', language: 'c')
+
+version_define = '-DTSCOPE_VERSION="@0@"'.format(meson.project_version())
+public_includes = include_directories('include')
+threads = dependency('threads')
+build_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+
+subdir('eventlog')
+subdir('runtime')
+if build_tools
+  subdir('tools')
+endif
+if not meson.is_subproject()
+  subdir('examples')
+endif

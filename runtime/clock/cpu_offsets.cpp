@@ -1,0 +1,103 @@
+#include "cpu_offsets.hpp"
+
+#include "counter.hpp"
+#include "futex.hpp"
+#include "service_thread.hpp"
+
+#include <cstdlib>
+
+namespace tscope::clock {
+namespace {
+
+constexpr unsigned round_trips = 64;
+/// On a busy machine a round trip can take a time slice, and a few must do.
+constexpr std::uint64_t time_per_cpu_ns = 2'000'000;
+constexpr std::uint32_t hang_up = ~0U;
+
+/// The asker stores odd turns and the answerer even ones, each with release.
+struct alignas(cache_line) exchange {
+  futex_word turn{1};
+  std::uint64_t replied = 0;
+  unsigned cpu = 0;
+  bool on_the_right_cpu = true;
+
+  /// Spins for the other side, and sleeps once it seems not to be running.
+  std::uint32_t await_change_from(std::uint32_t mine) const {
+    for (unsigned spins = 0;; ++spins) {
+      if (const std::uint32_t now = turn.load(std::memory_order_acquire); now != mine) return now;
+      if (spins < 20'000) relax_cpu();
+      else futex_wait_for(turn, mine, std::chrono::microseconds(100));
+    }
+  }
+};
+
+bool runs_on(unsigned cpu) { return sched_getcpu() == static_cast<int>(cpu); }
+
+void* answer(void* argument) {
+  auto& line = *static_cast<exchange*>(argument);
+  line.on_the_right_cpu = runs_on(line.cpu);
+  for (std::uint32_t turn = 1; turn != hang_up; turn = line.await_change_from(turn + 1)) {
+    line.replied = read_counter_in_order();
+    line.turn.store(turn + 1, std::memory_order_release);
+  }
+  return nullptr;
+}
+
+cpu_offset measure_one(unsigned cpu) {
+  exchange line{.cpu = cpu};
+  const auto answerer = start_service_thread(answer, &line, cpu_mask::only(cpu));
+  if (!answerer) return {};
+
+  offset_estimate estimate;
+  std::uint32_t turn = line.await_change_from(1);
+  const std::uint64_t deadline = system_nanoseconds() + time_per_cpu_ns;
+  for (unsigned trip = 0; trip < round_trips && (trip < 4 || system_nanoseconds() < deadline); ++trip) {
+    const std::uint64_t sent = read_counter_in_order();
+    line.turn.store(turn + 1, std::memory_order_release);
+    turn = line.await_change_from(turn + 1);
+    estimate.add_round_trip(sent, line.replied, read_counter_in_order());
+  }
+  line.turn.store(hang_up, std::memory_order_release);
+  pthread_join(*answerer, nullptr);
+  return line.on_the_right_cpu ? estimate.result() : cpu_offset{};
+}
+
+struct survey {
+  const cpu_mask* cpus;
+  std::span<cpu_offset> by_cpu;
+  unsigned reference;
+};
+
+void* ask_each(void* argument) {
+  const auto& [cpus, by_cpu, reference] = *static_cast<survey*>(argument);
+  if (!runs_on(reference)) return nullptr;
+  for (unsigned cpu = reference + 1; cpu < by_cpu.size(); ++cpu)
+    if (cpus->has(cpu)) by_cpu[cpu] = measure_one(cpu);
+  return nullptr;
+}
+
+} // namespace
+
+void offset_estimate::add_round_trip(std::uint64_t sent, std::uint64_t replied, std::uint64_t returned) {
+  const std::uint64_t duration = returned - sent;
+  if (duration >= quickest_) return;
+  quickest_ = duration;
+  offset_ = static_cast<std::int64_t>(replied - (sent + duration / 2));
+}
+
+cpu_offset offset_estimate::result() const {
+  const std::uint64_t uncertainty = quickest_ / 2 + quickest_ % 2;
+  const bool is_noise = static_cast<std::uint64_t>(std::abs(offset_)) <= uncertainty;
+  return {.ticks = is_noise ? 0 : offset_, .uncertainty = uncertainty, .measured = true};
+}
+
+void measure_offsets(const cpu_mask& cpus, std::span<cpu_offset> by_cpu) {
+  survey job{&cpus, by_cpu, 0};
+  while (job.reference < by_cpu.size() && !cpus.has(job.reference)) ++job.reference;
+  if (job.reference == by_cpu.size()) return;
+  by_cpu[job.reference].measured = true;
+  if (cpus.count() == 1) return;
+  if (const auto asker = start_service_thread(ask_each, &job, cpu_mask::only(job.reference))) pthread_join(*asker, nullptr);
+}
+
+} // namespace tscope::clock

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "fiber.hpp"
+
+#include <tscope/detail/fork_join.hpp>
+
+namespace tscope::detail {
+
+/// A fiber that runs one spark after another, each under a new number in the log.
+class context {
+public:
+  context(pool& owner, std::size_t stack_size);
+
+  /// The next `resume` starts on this.
+  void assign(spark& work) { work_ = &work; }
+
+  /// On an engine's own stack: runs the context until it suspends or its spark ends.
+  void resume() { fiber_.resume(); }
+
+  /// From the context. Once it is off its stack, the engine calls `park()`, which either leaves it
+  /// where a waker will find it, or returns false to have it go on at once.
+  template <class Park> void suspend(tscope_stop_reason why, Park park) {
+    reason_ = why;
+    park_state_ = &park;
+    park_ = [](void* state) { return (*static_cast<Park*>(state))(); };
+    fiber_.yield();
+  }
+
+  /// Once this returns true, another engine may be running the context.
+  bool park() { return park_(park_state_); }
+
+  [[nodiscard]] tscope_stop_reason stop_reason() const { return reason_; }
+  [[nodiscard]] spark& work() const { return *work_; }
+  [[nodiscard]] pool& owner() const { return *owner_; }
+  [[nodiscard]] const char* stack_bottom() const { return fiber_.stack_bottom(); }
+  conjunction*& innermost() { return innermost_; }
+  tscope_context& trace() { return trace_; }
+
+private:
+  [[noreturn]] void run_sparks();
+
+  pool* owner_;
+  fiber fiber_;
+  spark* work_ = nullptr;
+  conjunction* innermost_ = nullptr;
+  tscope_stop_reason reason_ = TSCOPE_STOP_FINISHED;
+  bool (*park_)(void*) = nullptr;
+  void* park_state_ = nullptr;
+  tscope_context trace_{};
+};
+
+} // namespace tscope::detail

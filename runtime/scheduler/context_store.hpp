@@ -1,0 +1,61 @@
+// A scheduler's contexts: those free to take a spark, and those ready to go on with one.
+#pragma once
+
+#include "context.hpp"
+
+#include <boost/lockfree/queue.hpp>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace tscope::detail {
+
+class context_store {
+public:
+  context_store(pool& owner, std::size_t stack_size, std::size_t limit) : owner_(&owner), stack_size_(stack_size), limit_(limit) {}
+
+  /// A free context, or null at the limit.
+  context* acquire() noexcept;
+  void release(context* finished) noexcept;
+  [[nodiscard]] bool can_acquire() const;
+
+  /// Why `acquire` gave null.
+  [[nodiscard]] std::string describe_limit() const;
+
+  /// Between runs: gives back the stacks of all but `kept` free contexts.
+  void trim(std::size_t kept);
+
+  /// Never allocates: the queue has a node for every context.
+  void push_runnable(context& woken) {
+    runnable_.push(&woken);
+    ++runnable_count_;
+  }
+
+  context* pop_runnable() {
+    context* next = nullptr;
+    if (!has_runnable() || !runnable_.pop(next)) return nullptr;
+    --runnable_count_;
+    return next;
+  }
+
+  [[nodiscard]] bool has_runnable() const { return runnable_count_ > 0; }
+
+private:
+  pool* owner_;
+  std::size_t stack_size_;
+  std::size_t limit_;
+
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<context>> free_;
+  std::size_t count_ = 0; ///< free or not
+  std::size_t most_ever_ = 0;
+  bool memory_ran_out_ = false;
+
+  boost::lockfree::queue<context*> runnable_{0};
+  /// seq_cst, for sleepers. A pop may come before its push is counted, hence the sign.
+  std::atomic<std::ptrdiff_t> runnable_count_{0};
+};
+
+} // namespace tscope::detail

@@ -1,0 +1,178 @@
+#include "engine.hpp"
+
+#include "pool.hpp"
+
+#include <chrono>
+
+namespace tscope::detail {
+
+constinit thread_local thread_activity this_thread;
+
+namespace {
+
+/// About what it costs to sleep and be woken.
+constexpr std::chrono::microseconds search_time{50};
+
+} // namespace
+
+engine::engine(pool& owner, unsigned number) : owner_(&owner), idle_(&owner.idle()), number_(number), victims_(number + 1) {}
+
+void engine::serve() {
+  this_thread.as_engine = this;
+  if (owner_->is_traced()) TSCOPE_ENGINE_START();
+  work_until(owner_->is_ending());
+}
+
+void engine::run(context& root) {
+  const bool is_traced = owner_->is_traced();
+  tscope_context caller{};
+  if (is_traced) {
+    root.trace() = TSCOPE_CONTEXT_CREATE();
+    TSCOPE_CONTEXT_LABEL(root.trace(), "scheduler::run");
+    caller = TSCOPE_THREAD_BLOCK(TSCOPE_STOP_JOIN);
+  }
+  const thread_activity outside = std::exchange(this_thread, {.as_engine = this});
+  for (context* next = &root; next != nullptr;) next = execute(*next);
+  work_until(owner_->run_is_over());
+  this_thread = outside;
+  if (is_traced) {
+    TSCOPE_ENGINE_SLEEP();
+    TSCOPE_THREAD_UNBLOCK(caller);
+  }
+}
+
+void engine::work_until(const std::atomic<bool>& done) {
+  while (!done) {
+    report_counts();
+    context* next = find_work(done);
+    if (next == nullptr) sleep(done);
+    else if (idle_->any() && owner_->has_visible_work()) idle_->wake_one();
+    while (next != nullptr) next = execute(*next);
+  }
+  report_counts();
+  if (spare_ != nullptr) owner_->contexts().release(std::exchange(spare_, nullptr));
+}
+
+/// Woken contexts come first: they free stacks, and others may wait for what they produce.
+context* engine::find_work(const std::atomic<bool>& done) {
+  const auto note = [this](tscope_search search) {
+    if (owner_->is_traced()) TSCOPE_ENGINE_SEARCH(search);
+  };
+  note(TSCOPE_SEARCH_CONTEXT);
+  if (context* woken = owner_->contexts().pop_runnable()) return woken;
+  if (deque_.size() != 0) {
+    note(TSCOPE_SEARCH_LOCAL_SPARK);
+    if (context* started = take_spark(deque_)) return started;
+  }
+  if (owner_->engine_count() == 1) return nullptr;
+
+  note(TSCOPE_SEARCH_STEAL);
+  const auto give_up_at = std::chrono::steady_clock::now() + search_time;
+  while (!done) {
+    if (context* woken = owner_->contexts().pop_runnable()) return woken;
+    if (context* started = steal()) return started;
+    if (std::chrono::steady_clock::now() > give_up_at) break;
+    if (owner_->is_oversubscribed()) std::this_thread::yield();
+    else for (int pause = 0; pause < 8; ++pause) relax_cpu();
+  }
+  return nullptr;
+}
+
+context* engine::steal() {
+  const unsigned count = owner_->engine_count();
+  const auto first = static_cast<unsigned>(victims_() % count);
+  for (unsigned step = 0; step < count; ++step) {
+    spark_deque& source = owner_->engine_at((first + step) % count).deque();
+    if (source.size() == 0) continue;
+    if (context* started = take_spark(source)) return started;
+  }
+  return nullptr;
+}
+
+context* engine::take_spark(spark_deque& source) {
+  if (spare_ == nullptr) spare_ = owner_->contexts().acquire();
+  if (spare_ == nullptr && !owner_->is_abandoned()) return nullptr;
+  spark* taken = &source == &deque_ ? source.pop() : source.steal();
+  return taken != nullptr ? start(*taken) : nullptr;
+}
+
+context* engine::start(spark& taken) {
+  conjunction& parent = *taken.parent;
+  if (owner_->is_abandoned()) {
+    ++counts_.fizzled;
+    if (parent.is_traced) TSCOPE_SPARK_FIZZLE(taken.trace);
+    attempt(parent, taken.conjunct, [this] { owner_->throw_reason_for_abandoning(); });
+    if (parent.is_traced) TSCOPE_CONJUNCT_END(parent.trace);
+    return end_conjunct(taken);
+  }
+  ++counts_.converted;
+  context* fresh = std::exchange(spare_, nullptr);
+  fresh->assign(taken);
+  if (owner_->is_traced()) {
+    fresh->trace() = TSCOPE_CONTEXT_CREATE();
+    if (parent.is_traced) TSCOPE_SPARK_RUN(taken.trace, fresh->trace());
+  }
+  return fresh;
+}
+
+/// Runs the context until it stops, and gives the one to run next, if that is known.
+context* engine::execute(context& current) {
+  const bool is_traced = owner_->is_traced();
+  if (is_traced) TSCOPE_CONTEXT_RUN(current.trace());
+  this_thread.running = &current;
+  stack_bottom_ = reinterpret_cast<std::uintptr_t>(current.stack_bottom());
+  current.resume();
+  this_thread.running = nullptr;
+
+  spark& work = current.work();
+  const bool has_ended = current.stop_reason() == TSCOPE_STOP_FINISHED;
+  if (has_ended && work.parent->is_traced) TSCOPE_CONJUNCT_END(work.parent->trace);
+  if (is_traced) TSCOPE_CONTEXT_STOP(current.trace(), current.stop_reason());
+  if (!has_ended) return current.park() ? nullptr : &current;
+
+  if (is_traced) TSCOPE_CONTEXT_RELEASE(current.trace());
+  if (spare_ == nullptr) spare_ = &current;
+  else owner_->contexts().release(&current);
+  return end_conjunct(work);
+}
+
+/// The last conjunct to end gives its engine the conjunction's owner to go on with.
+context* engine::end_conjunct(spark& ended) {
+  conjunction& parent = *ended.parent;
+  // Unless this was the last, the conjunction may be gone from here on.
+  if (parent.balance.fetch_sub(1, std::memory_order_acq_rel) != 1) return nullptr;
+  context* waiter = parent.waiter;
+  if (waiter == nullptr) owner_->end_run();
+  else if (owner_->is_traced()) TSCOPE_CONTEXT_WAKE(waiter->trace());
+  return waiter;
+}
+
+void engine::sleep(const std::atomic<bool>& done) {
+  context_store& contexts = owner_->contexts();
+  if (spare_ != nullptr) contexts.release(std::exchange(spare_, nullptr));
+  const auto has_reason_to_stay_up = [&] {
+    if (done || contexts.has_runnable()) return true;
+    if (!owner_->has_visible_spark()) return false;
+    if (owner_->is_abandoned() || contexts.can_acquire()) return true;
+    // At the limit, sparks wait for a context to end. With every engine idle, none will.
+    if (!idle_->all()) return false;
+    if (!contexts.has_runnable() && !contexts.can_acquire() && idle_->all()) owner_->abandon_run(contexts.describe_limit());
+    return true;
+  };
+  idle_->sleep(number_, has_reason_to_stay_up, [this] {
+    if (owner_->is_traced()) TSCOPE_ENGINE_SLEEP();
+  });
+}
+
+void engine::tell_of_sparks() noexcept {
+  idle_->wake_one();
+  if (counts_.created == sparks_per_report) report_counts();
+}
+
+void engine::report_counts() {
+  counts_.remaining = deque_.size();
+  if (owner_->is_traced()) TSCOPE_SPARK_COUNTERS(counts_);
+  counts_ = {};
+}
+
+} // namespace tscope::detail

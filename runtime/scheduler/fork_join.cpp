@@ -1,0 +1,105 @@
+// The library's half of `par`. Work that nobody steals stays on the stack, with no allocation or switch.
+#include "pool.hpp"
+#include "waiters.hpp"
+
+namespace tscope::detail {
+namespace {
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_fork(pool& owner) {
+  owner.abandon_run("tscope: recursion has filled a context's stack of " + std::to_string(owner.stack_size() >> 10U) +
+                    " KiB; raise scheduler::options::stack_size");
+  owner.throw_reason_for_abandoning();
+}
+
+/// Gives the engine, or null outside a scheduler.
+[[gnu::always_inline]] inline engine* open_conjunction(conjunction& opened) {
+  engine* self = this_thread.as_engine;
+  if (self != nullptr && (self->is_near_stack_end(__builtin_frame_address(0)) || self->owner().is_abandoned())) [[unlikely]]
+    refuse_fork(self->owner());
+  opened.innermost = &innermost_conjunction();
+  opened.parent = std::exchange(*opened.innermost, &opened);
+  return self;
+}
+
+[[gnu::always_inline]] inline bool admit(engine* self, conjunction& open, spark& offered) {
+  offered.parent = &open;
+  return offered.is_offered = self != nullptr && self->admits_spark();
+}
+
+} // namespace
+
+void fork(conjunction& opened, spark& last) {
+  engine* self = open_conjunction(opened);
+  if (admit(self, opened, last)) self->offer(last);
+}
+
+void fork_traced(conjunction& opened, spark& last, tscope_site where) {
+  engine* self = open_conjunction(opened);
+  opened.is_traced = true;
+  if (admit(self, opened, last)) [[likely]] {
+    TSCOPE_FORK(opened.trace, last.trace, where);
+    self->offer(last);
+    return;
+  }
+  TSCOPE_CONJUNCTION_BEGIN(opened.trace, where);
+  if (self != nullptr) TSCOPE_SPARK_OVERFLOW();
+}
+
+void offer(conjunction& open, spark& earlier) noexcept {
+  engine* self = this_thread.as_engine;
+  if (admit(self, open, earlier)) {
+    if (open.is_traced) TSCOPE_SPARK_CREATE_IN(earlier.trace, open.trace);
+    self->offer(earlier);
+  } else if (open.is_traced && self != nullptr) {
+    TSCOPE_SPARK_OVERFLOW();
+  }
+}
+
+// After a suspension the context may be on another engine. Its spark then stays where it is, for
+// whichever engine comes to it first.
+bool take_back(spark& offered) noexcept {
+  if (!offered.is_offered || this_thread.as_engine->take_back(offered)) [[likely]] return true;
+  ++offered.parent->away;
+  return false;
+}
+
+bool take_back_traced(spark& offered) noexcept {
+  conjunction& open = *offered.parent;
+  const bool is_ours = take_back(offered);
+  const bool ends_conjunct = !std::exchange(open.owner_is_between_conjuncts, !is_ours);
+  const bool fizzles = is_ours && offered.is_offered;
+  if (ends_conjunct && fizzles) [[likely]] TSCOPE_TAKE_BACK(open.trace, offered.trace);
+  else if (ends_conjunct) TSCOPE_CONJUNCT_END(open.trace);
+  else if (fizzles) TSCOPE_SPARK_FIZZLE(offered.trace);
+  return is_ours;
+}
+
+void fail(conjunction& open, unsigned conjunct) noexcept { record_failure(open, conjunct, std::current_exception()); }
+
+void join(conjunction& open) {
+  if (open.away == 0) [[likely]] {
+    if (open.is_traced) TSCOPE_JOIN(open.trace);
+  } else {
+    if (open.is_traced && !open.owner_is_between_conjuncts) TSCOPE_CONJUNCT_END(open.trace);
+    const int away = open.away;
+    if (open.balance.load(std::memory_order_acquire) != -away) {
+      open.waiter = this_thread.running;
+      open.waiter->suspend(TSCOPE_STOP_JOIN, [&open, away] { return open.balance.fetch_add(away, std::memory_order_acq_rel) != -away; });
+    }
+    if (open.is_traced) TSCOPE_CONJUNCTION_END(open.trace);
+  }
+  *open.innermost = open.parent;
+  if (open.has_failed.load(std::memory_order_relaxed)) [[unlikely]] std::rethrow_exception(take_failure(open));
+}
+
+tscope_site site_cache::look_up(const char* file, const char* function, int line) noexcept {
+  const tscope_site id = TSCOPE_SITE(nullptr, file, line, function);
+  if (!is_claimed_.load(std::memory_order_relaxed) && !is_claimed_.exchange(true)) {
+    file_ = file;
+    line_ = line;
+    id_.store(id, std::memory_order_release);
+  }
+  return id;
+}
+
+} // namespace tscope::detail

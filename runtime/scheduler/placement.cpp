@@ -1,0 +1,31 @@
+#include "placement.hpp"
+
+#include "environment.hpp"
+#include "topology.hpp"
+
+#include <utility>
+
+namespace tscope::detail {
+
+placement::placement(const cpu_mask& allowed, unsigned engines)
+    : allowed_(allowed), pins_(pin_variable().value_or(true) && engines <= allowed.count() && allowed.count() > 1) {}
+
+std::optional<unsigned> placement::arrange(std::span<std::thread> workers) {
+  const int cpu = pins_ ? sched_getcpu() : 0;
+  if (cpu < 0) return std::nullopt;
+  const auto first = static_cast<unsigned>(cpu);
+  if (std::exchange(arranged_around_, cpu) != cpu) {
+    if (pins_) {
+      const topology& machine = topology::of_this_machine();
+      const std::vector<unsigned> order = machine.filling_order(allowed_, first);
+      pins_ = order.size() > workers.size();
+      for (std::size_t index = 0; pins_ && index < workers.size(); ++index) pins_ = machine.bind(workers[index].native_handle(), order[index + 1]);
+    }
+    // The workers may have inherited the one CPU of a pinned thread.
+    if (!pins_)
+      for (std::thread& worker : workers) pthread_setaffinity_np(worker.native_handle(), cpu_mask::native_size, allowed_.native());
+  }
+  return pins_ && allowed_.has(first) ? std::optional(first) : std::nullopt;
+}
+
+} // namespace tscope::detail

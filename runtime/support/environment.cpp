@@ -1,0 +1,67 @@
+#include "environment.hpp"
+
+#include "warn.hpp"
+
+#include <atomic>
+#include <cstdlib>
+
+namespace tscope {
+
+std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void reject_variable(const char* name, std::string_view expected) {
+  warn("ignoring ", name, "=", variable(name).substr(0, 200), ": expected ", expected);
+}
+
+std::optional<std::string_view> choice_variable(const char* name, std::initializer_list<std::string_view> choices) {
+  const std::string_view value = variable(name);
+  if (value.empty()) return std::nullopt;
+  warning_text expected;
+  for (const std::string_view& choice : choices) {
+    if (choice == value) return choice;
+    if (&choice != choices.begin()) expected << (&choice + 1 == choices.end() ? " or " : ", ");
+    expected << choice;
+  }
+  reject_variable(name, expected.view());
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least, std::uint64_t most) {
+  const std::string_view value = variable(name);
+  if (value.empty()) return std::nullopt;
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), count);
+  if (error == std::errc{} && end == value.end() && count >= least && count <= most) return count;
+  warning_text expected;
+  reject_variable(name, (expected << "a whole number from " << least << " to " << most).view());
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  if (error != std::errc{}) return std::nullopt;
+  std::string_view unit(end, text.end());
+  constexpr std::string_view prefixes = "kKmMgGtT";
+  if (const std::size_t at = unit.empty() ? std::string_view::npos : prefixes.find(unit[0]); at != std::string_view::npos) {
+    number *= static_cast<double>(std::uint64_t{1} << (10 * (at / 2 + 1)));
+    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
+  }
+  const bool in_range = number >= 0 && number < 0x1p63;
+  if (!in_range || (!unit.empty() && unit != "B" && unit != "b")) return std::nullopt;
+  return static_cast<std::uint64_t>(number);
+}
+
+std::optional<bool> pin_variable() {
+  static constinit std::atomic<bool> rejected{false};
+  if (rejected) return std::nullopt;
+  const auto choice = choice_variable("TSCOPE_PIN", {"on", "off"});
+  if (choice) return *choice == "on";
+  rejected = !variable("TSCOPE_PIN").empty();
+  return std::nullopt;
+}
+
+} // namespace tscope

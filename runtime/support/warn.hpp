@@ -1,0 +1,21 @@
+#pragma once
+
+#include "fixed_text.hpp"
+
+namespace tscope {
+
+using warning_text = fixed_text<1000>;
+
+void write_warning(std::string_view text);
+
+/// Prints one line on standard error. It is safe in a signal handler.
+template <class... Parts> [[gnu::cold]] void warn(const Parts&... parts) {
+  warning_text text;
+  (text << ... << parts);
+  write_warning(text.view());
+}
+
+/// Like strerror, and safe in a signal handler.
+std::string_view describe_error(int error);
+
+} // namespace tscope

@@ -1,0 +1,151 @@
+#include "attachment.hpp"
+
+#include "flusher.hpp"
+#include "host_guard.hpp"
+#include "pages.hpp"
+#include "session.hpp"
+#include "thread_setup.hpp"
+#include "warn.hpp"
+
+namespace tscope::trace {
+
+constinit thread_local thread_slot this_thread;
+
+namespace {
+
+/// One mapping: a guard page, the signal stack, this, and the chunks of `state`.
+struct engine_home {
+  thread_setup setup;
+  engine state;
+
+  explicit engine_home(std::uint16_t number) : state(number) {}
+
+  static std::size_t offset() { return page_size() + thread_setup::signal_stack_size; }
+  static std::size_t mapping_size() { return offset() + sizeof(engine_home) - sizeof(channel) + channel::size_with_chunks(board.wanted); }
+  char* mapping() { return reinterpret_cast<char*>(this) - offset(); }
+};
+
+struct engine_slot {
+  /// Whoever sets it owns `home`, until clearing it.
+  std::atomic<bool> taken{false};
+  engine_home* home = nullptr;
+};
+
+constinit std::array<engine_slot, max_engines> slots;
+
+engine_home* make_home(std::uint16_t number) {
+  char* mapping = map_pages(engine_home::mapping_size());
+  if (mapping == nullptr) return nullptr;
+  mprotect(mapping, page_size(), PROT_NONE);
+  auto* home = new (mapping + engine_home::offset()) engine_home(number);
+  board.channels[number] = &home->state.shared;
+  return home;
+}
+
+/// A key's destructor runs after those of `thread_local` objects, which may still log.
+bool detach_at_thread_exit(engine* attached) {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit std::optional<pthread_key_t> key;
+  pthread_once(&once, [] {
+    pthread_key_t created{};
+    if (pthread_key_create(&created, [](void*) { engine_claim().detach(); }) == 0) key = created;
+  });
+  return key && pthread_setspecific(*key, attached) == 0;
+}
+
+engine* attach_to(engine_slot& slot) {
+  const host_guard guard;
+  const auto number = static_cast<std::uint16_t>(&slot - slots.data());
+  if (slot.home == nullptr) slot.home = make_home(number);
+  if (slot.home == nullptr || !detach_at_thread_exit(&slot.home->state)) {
+    slot.taken = false;
+    if (stop_session("out of memory")) warn("out of memory for engine ", number, "; tracing has stopped");
+    return nullptr;
+  }
+  slot.home->state.shared.thread = gettid();
+  ++board.attached_threads;
+  ++board.attachments;
+  ensure_flusher();
+  slot.home->setup.apply(number, slot.home->mapping() + page_size());
+  return &slot.home->state;
+}
+
+engine* attach() {
+  if (board.attached_threads < max_engines)
+    for (engine_slot& slot : slots)
+      if (!slot.taken && !slot.taken.exchange(true)) return attach_to(slot);
+  static constinit std::atomic<bool> warned{false};
+  if (!warned.exchange(true)) warn("more than ", max_engines, " threads trace at once; the events of the others are dropped");
+  return nullptr;
+}
+
+void count_lost_event() {
+  if (board.phase != phase::recording) return;
+  auto& lost = this_thread.attached != nullptr ? this_thread.attached->shared.lost : board.lost_without_engine;
+  lost.fetch_add(1, std::memory_order_relaxed);
+}
+
+} // namespace
+
+engine_claim::engine_claim() : is_nested_(this_thread.ready.load(std::memory_order_relaxed) == inside_call) {
+  this_thread.ready.store(inside_call, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+engine_claim::~engine_claim() {
+  if (is_nested_) return;
+  const engine* self = this_thread.attached;
+  const bool is_fast = self != nullptr && self->away == absence::none && board.time.kind() == clock::source::counter;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  this_thread.ready.store(is_fast ? reinterpret_cast<std::uintptr_t>(self) : 0, std::memory_order_relaxed);
+}
+
+engine* engine_claim::get(std::uint32_t wanted_classes) const {
+  if (!is_nested_) {
+    if (board.phase == phase::unstarted) start_session(nullptr, start_reason::first_use);
+    if (!board.is_open() || (board.wanted.classes & wanted_classes) == 0) return nullptr;
+    if (this_thread.attached == nullptr) this_thread.attached = attach();
+    if (this_thread.attached != nullptr) return this_thread.attached;
+  }
+  count_lost_event();
+  return nullptr;
+}
+
+void engine_claim::detach() const {
+  if (is_nested_ || this_thread.attached == nullptr) return;
+  const host_guard guard;
+  engine* self = std::exchange(this_thread.attached, nullptr);
+  engine_slot& slot = slots[self->number];
+  self->retire();
+  slot.home->setup.undo();
+  self->shared.thread = 0;
+  --board.attached_threads;
+  slot.taken = false;
+}
+
+void reset_engines_in_child() {
+  engine_home* kept = this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    if (!slots[number].taken && slots[number].home == nullptr) continue;
+    engine_home* home = std::exchange(slots[number].home, nullptr);
+    if (home != nullptr && home != kept) munmap(home->mapping(), engine_home::mapping_size());
+    slots[number].taken = false;
+    board.channels[number] = nullptr;
+  }
+  board.attached_threads = kept != nullptr ? 1 : 0;
+  if (kept == nullptr) return;
+
+  engine& self = kept->state;
+  self.number = 0;
+  self.open = nullptr;
+  self.task = 0;
+  self.away = absence::new_thread;
+  new (&self.shared) channel(board.wanted);
+  self.shared.thread = gettid();
+  this_thread.ready = 0;
+  slots[0].taken = true;
+  slots[0].home = kept;
+  board.channels[0] = &self.shared;
+}
+
+} // namespace tscope::trace

@@ -1,0 +1,70 @@
+#include "board.hpp"
+
+#include "warn.hpp"
+
+#include <csignal>
+
+// Every class starts as worth a call, so that the first event starts the log.
+std::uint32_t tscope_classes = ~0U;
+
+namespace tscope::trace {
+
+constinit shared_board board;
+
+namespace {
+
+std::uint32_t classes_worth_a_call() {
+  switch (board.phase) {
+  case phase::unstarted: return ~0U;
+  // Scopes still count their depth past the size limit.
+  case phase::recording: return board.classes() | (board.wanted.classes & TSCOPE_CLASS_SCOPES);
+  // These keep the state that an engine needs to come back into the log.
+  case phase::paused: return board.wanted.classes & (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC);
+  default: return 0;
+  }
+}
+
+} // namespace
+
+std::uint32_t shared_board::classes() const {
+  constexpr std::uint32_t detail = TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_SCOPES;
+  return detail_off ? wanted.classes & ~detail : wanted.classes;
+}
+
+void shared_board::announce() {
+  // Two threads may announce at once, and the later state must win.
+  for (std::uint32_t stored = classes_worth_a_call();;) {
+    __atomic_store_n(&tscope_classes, stored, __ATOMIC_SEQ_CST);
+    const std::uint32_t current = classes_worth_a_call();
+    if (std::exchange(stored, current) == current) break;
+  }
+  for (const auto& slot : channels)
+    if (channel* each = slot; each != nullptr) each->window = 0;
+}
+
+bool shared_board::has_live_engine() const {
+  // A thread that logs in its very last destructor ends without detaching.
+  return attached_threads != 0 && std::ranges::any_of(channels, [](const channel* each) {
+           const pid_t thread = each != nullptr ? each->thread.load() : 0;
+           return thread != 0 && (tgkill(getpid(), thread, 0) == 0 || errno != ESRCH);
+         });
+}
+
+bool patience::is_over() {
+  constexpr std::uint64_t limit_ns = 5'000'000'000;
+  // A process that was stopped, as by a debugger, has not been waiting.
+  constexpr std::uint64_t longest_step_ns = 500'000'000;
+
+  const std::uint64_t progress = board.progress;
+  if (progress == board.stalled_at) return true;
+  const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
+  waited_ns_ = progress == progress_ ? waited_ns_ + std::min(now - looked_at_, longest_step_ns) : 0;
+  progress_ = progress;
+  looked_at_ = now;
+  if (waited_ns_ < limit_ns) return false;
+  if (board.stalled_at.exchange(progress) != progress)
+    warn("the log's reader or disk has stalled for 5 s; events are dropped until it moves again");
+  return true;
+}
+
+} // namespace tscope::trace

@@ -1,0 +1,54 @@
+// The file or FIFO that a log goes to.
+//
+// A regular file is a whole log at every moment, so that SIGKILL cannot spoil it. It ends with a
+// provisional end, which the next append replaces.
+#pragma once
+
+#include "log_path.hpp"
+#include "piece_list.hpp"
+
+#include <optional>
+
+#include <sys/stat.h>
+
+namespace tscope::trace {
+
+class log_file {
+public:
+  /// Opens `requested`, or for null the usual place. A failure gives a warning.
+  bool open(const char* requested);
+
+  /// The last `provisional_size` bytes stay only until the next call. A failure gives a warning.
+  bool append(piece_list& bytes, std::size_t provisional_size);
+
+  void close();
+
+  [[nodiscard]] bool is_regular() const { return is_regular_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+private:
+  enum class claim : std::uint8_t { ours, taken, failed };
+
+  claim try_to_claim(bool spare_relatives);
+  bool open_descriptor(int flags);
+  [[nodiscard]] bool has_descriptor() const;
+  bool recover_descriptor();
+  bool replace_end(piece_list& bytes);
+  bool write_at(std::uint64_t offset, piece_list& bytes);
+  bool write_to_stream(piece_list& bytes);
+
+  path_text pattern_; ///< kept for a forked child
+  path_text path_;
+  pid_t opener_ = 0;
+  std::optional<int> descriptor_;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+  bool is_regular_ = false;
+  bool awaits_reader_ = false;
+  std::uint64_t size_ = 0;
+  std::size_t provisional_size_ = 0;
+  piece_list head_pieces_;
+  std::array<char, std::size_t{32} << 10U> head_{};
+};
+
+} // namespace tscope::trace

@@ -1,0 +1,106 @@
+#include "session.hpp"
+
+#include "attachment.hpp"
+#include "endings.hpp"
+#include "flusher.hpp"
+#include "host_guard.hpp"
+
+#include <mutex>
+
+namespace tscope::trace {
+namespace {
+
+/// Orders starts, pauses and resumes. Stopping takes no lock, since signal handlers do it.
+constinit futex_lock changing;
+constinit bool is_calibrated = false;
+constinit std::atomic<bool> process_ends{false};
+constinit std::atomic<bool> someone_stops{false};
+
+/// Tags are far from the values that an uninitialised handle tends to hold.
+constexpr std::uint32_t first_log_tag = 0x5ca1e001;
+
+void reset_board() {
+  const bool is_first = !is_calibrated;
+  if (is_first) {
+    board.wanted = settings::from_environment();
+    board.time.calibrate(board.wanted.clock);
+    is_calibrated = true;
+  }
+  board.origin = is_first ? 0 : board.time.now();
+  board.log = std::max(board.log + 1, first_log_tag);
+  board.detail_off = false;
+  for (auto* time : {&board.paused_at, &board.resumed_at, &board.latest_thread_end, &board.latest_gc_begin, &board.latest_gc_summary}) *time = 0;
+  ++board.progress;
+}
+
+/// Holds the lock with signals off, lest a handler's event want it.
+struct change {
+  host_guard guard;
+  signal_block blocked;
+  std::lock_guard<futex_lock> lock{changing};
+};
+
+} // namespace
+
+bool start_session(const char* path, start_reason reason) {
+  const change starting;
+  const phase before = board.phase;
+  if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use)) return false;
+  if (!process_ends) reset_board();
+  const bool is_open = !process_ends && open_log(path);
+  someone_stops = false;
+  board.phase = is_open ? phase::recording : phase::closed;
+  board.announce();
+  if (!is_open) return false;
+  if (board.wanted.handle_signals) handle_fatal_signals();
+  // A flusher on its way out must see this log as new work.
+  ++board.attachments;
+  ensure_flusher();
+  return true;
+}
+
+bool stop_session(std::string_view reason) {
+  const host_guard guard;
+  bool is_first = false;
+  if (board.is_open()) {
+    const signal_block no_handler_waits_for_this_thread;
+    is_first = !someone_stops.exchange(true);
+    if (is_first) request_close(reason);
+  }
+  wait_until_closed();
+  return is_first;
+}
+
+void end_process(std::string_view reason) {
+  process_ends = true;
+  {
+    // Another thread may be half way through starting the log.
+    const change let_it_finish;
+  }
+  stop_session(reason);
+}
+
+bool pause_session(bool paused) {
+  if (paused && board.phase == phase::unstarted) start_session(nullptr, start_reason::first_use);
+  const change pausing;
+  phase expected = paused ? phase::recording : phase::paused;
+  if (board.phase != expected) return false;
+  (paused ? board.paused_at : board.resumed_at) = board.now();
+  const bool changed = board.phase.compare_exchange_strong(expected, paused ? phase::paused : phase::recording);
+  if (changed && paused) ++board.pauses;
+  board.announce();
+  return changed;
+}
+
+void reset_session_in_child() {
+  const errno_guard keep_errno;
+  changing.unlock();
+  board.names.after_fork_in_child();
+  reset_flusher_in_child();
+  reset_engines_in_child();
+  const phase before = board.phase;
+  board.phase = before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
+  board.announce();
+}
+
+} // namespace tscope::trace

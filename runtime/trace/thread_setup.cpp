@@ -1,0 +1,44 @@
+#include "thread_setup.hpp"
+
+#include "board.hpp"
+#include "topology.hpp"
+#include "warn.hpp"
+
+#include <csignal>
+
+namespace tscope::trace {
+
+void thread_setup::apply(std::uint16_t engine_number, char* signal_stack) {
+  stack_t existing{};
+  if (board.wanted.handle_signals && sigaltstack(nullptr, &existing) == 0 && (existing.ss_flags & SS_DISABLE) != 0) {
+    const stack_t ours{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = signal_stack_size};
+    if (sigaltstack(&ours, nullptr) == 0) signal_stack_ = signal_stack;
+  }
+  if (board.wanted.pin_threads && !is_placed_by_us()) pin(engine_number);
+}
+
+void thread_setup::pin(std::uint16_t engine_number) try {
+  static constinit std::atomic<int> first_cpu{-1};
+  int unset = -1;
+  first_cpu.compare_exchange_strong(unset, sched_getcpu());
+
+  // A thread that a pinned engine started has inherited that engine's one CPU.
+  const cpu_mask allowed = cpus_for_service_threads();
+  allowed.apply_to_this_thread();
+  const auto order = topology::of_this_machine().filling_order(allowed, static_cast<unsigned>(first_cpu));
+  if (engine_number < order.size()) pin_.emplace(order[engine_number]);
+} catch (const std::bad_alloc&) {
+  warn("out of memory; engine ", engine_number, " runs unpinned");
+}
+
+void thread_setup::undo() {
+  pin_.reset();
+  stack_t existing{};
+  if (signal_stack_ != nullptr && sigaltstack(nullptr, &existing) == 0 && existing.ss_sp == signal_stack_) {
+    const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+    sigaltstack(&none, nullptr);
+  }
+  signal_stack_ = nullptr;
+}
+
+} // namespace tscope::trace

@@ -1,0 +1,43 @@
+// What every ts-* command has in common: options, messages and exit statuses.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace CLI { // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace tscope::tools {
+
+enum class exit_status : std::uint8_t { fine = 0, failure = 1, usage = 2, damaged_log = 3 };
+
+/// The command line asks for something impossible.
+class usage_error : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Prints "<command>: <text>" as one line on standard error.
+void tell(std::string_view text);
+
+/// Keeps CLI11, which is slow to compile, in one file.
+class command {
+public:
+  command(const std::string& name, const std::string& summary, const std::string& examples);
+  ~command();
+
+  void add_argument(const std::string& name, std::string& value, const std::string& help);
+
+  /// Parses the command line and calls `work`. An exception becomes a message and a status.
+  int run(int argc, char** argv, const std::function<exit_status()>& work);
+
+private:
+  std::unique_ptr<CLI::App> app_;
+};
+
+} // namespace tscope::tools
