@@ -29,3 +29,9 @@ endif
 if not meson.is_subproject()
   subdir('examples')
 endif
+
+want_tests = get_option('tests').disable_auto_if(meson.is_subproject()).require(build_tools)
+doctest = dependency('doctest', required: want_tests, allow_fallback: want_tests.enabled(), include_type: 'system')
+if doctest.found()
+  subdir('tests')
+endif

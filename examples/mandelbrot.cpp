@@ -57,7 +57,8 @@ int main(int argc, char** argv) {
     tscope::parallel_for(0U, height, [&](std::size_t row) {
       TSCOPE_SCOPE("row");
       for (std::size_t column = 0; column < width; ++column)
-        picture[row * width + column] = colour_for(steps_to_escape(static_cast<double>(column) * step - 2.2, static_cast<double>(row) * step - 1.25));
+        picture[row * width + column] = colour_for(steps_to_escape(
+            static_cast<double>(column) * step - 2.2, static_cast<double>(row) * step - 1.25));
     });
 
     TSCOPE_MARKER("save");

@@ -26,7 +26,8 @@ numbers primes_from(std::uint64_t first) {
   const std::uint64_t end = first + block_size;
   std::vector<bool> is_composite(block_size);
   for (std::uint64_t factor = 2; factor * factor < end; ++factor)
-    for (std::uint64_t multiple = std::max(factor, (first + factor - 1) / factor) * factor; multiple < end; multiple += factor)
+    for (std::uint64_t multiple = std::max(factor, (first + factor - 1) / factor) * factor;
+         multiple < end; multiple += factor)
       is_composite[multiple - first] = true;
   numbers primes;
   for (std::uint64_t number = std::max<std::uint64_t>(first, 2); number < end; ++number)
@@ -51,11 +52,13 @@ int main(int argc, char** argv) {
   std::uint64_t total = 0;
 
   const auto sieve = [&] {
-    for (std::size_t index = 0; index < blocks.size(); ++index) blocks[index].primes.set(primes_from(index * block_size));
+    for (std::size_t index = 0; index < blocks.size(); ++index)
+      blocks[index].primes.set(primes_from(index * block_size));
     TSCOPE_MARKER("all sieved");
   };
   const auto filter = [&] {
-    for (block& each : blocks) each.long_starters.set(with_long_chains(std::move(each.primes.get())));
+    for (block& each : blocks)
+      each.long_starters.set(with_long_chains(std::move(each.primes.get())));
   };
   const auto add_up = [&] {
     for (block& each : blocks) {
@@ -66,5 +69,6 @@ int main(int argc, char** argv) {
 
   tscope::scheduler pool;
   pool.run([&] { tscope::par(sieve, filter, add_up); });
-  std::printf("primes below %zu with Collatz chains of 300 steps or more add up to %ju\n", blocks.size() * block_size, std::uintmax_t{total});
+  std::printf("primes below %zu with Collatz chains of 300 steps or more add up to %ju\n",
+              blocks.size() * block_size, std::uintmax_t{total});
 }

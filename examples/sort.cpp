@@ -24,9 +24,15 @@ void merge(numbers left, numbers right, numbers into) {
   }
   if (left.size() < right.size()) std::swap(left, right);
   const std::size_t left_cut = left.size() / 2;
-  const auto right_cut = static_cast<std::size_t>(std::ranges::lower_bound(right, left[left_cut]) - right.begin());
-  tscope::par([&] { merge(left.first(left_cut), right.first(right_cut), into.first(left_cut + right_cut)); },
-              [&] { merge(left.subspan(left_cut), right.subspan(right_cut), into.subspan(left_cut + right_cut)); });
+  const auto right_cut =
+      static_cast<std::size_t>(std::ranges::lower_bound(right, left[left_cut]) - right.begin());
+  tscope::par(
+      [&] {
+        merge(left.first(left_cut), right.first(right_cut), into.first(left_cut + right_cut));
+      },
+      [&] {
+        merge(left.subspan(left_cut), right.subspan(right_cut), into.subspan(left_cut + right_cut));
+      });
 }
 
 /// Both hold the same numbers at first. They end up sorted in `into`.
@@ -37,7 +43,8 @@ void merge_sort(numbers into, numbers scratch) {
     return;
   }
   const std::size_t half = into.size() / 2;
-  tscope::par([&] { merge_sort(scratch.first(half), into.first(half)); }, [&] { merge_sort(scratch.subspan(half), into.subspan(half)); });
+  tscope::par([&] { merge_sort(scratch.first(half), into.first(half)); },
+              [&] { merge_sort(scratch.subspan(half), into.subspan(half)); });
   merge(scratch.first(half), scratch.subspan(half), into);
 }
 
@@ -59,6 +66,7 @@ int main(int argc, char** argv) {
     return std::ranges::is_sorted(data);
   });
 
-  std::printf("%s %zu numbers on %u engines\n", is_sorted ? "sorted" : "failed to sort", data.size(), pool.engines());
+  std::printf("%s %zu numbers on %u engines\n", is_sorted ? "sorted" : "failed to sort",
+              data.size(), pool.engines());
   return is_sorted ? 0 : 1;
 }

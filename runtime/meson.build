@@ -77,3 +77,9 @@ tscope_library = library(
 )
 tscope_dep = declare_dependency(include_directories: public_includes, link_with: tscope_library, dependencies: threads)
 meson.override_dependency('tscope', tscope_dep)
+
+import('pkgconfig').generate(
+  tscope_library,
+  description: 'A tracer for parallel programs, and a work-stealing scheduler',
+  libraries: threads,
+)

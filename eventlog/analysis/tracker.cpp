@@ -28,12 +28,15 @@ std::span<const tracker::open_scope> tracker::scopes_on(std::uint16_t engine) co
 
 std::uint32_t tracker::site_ended_by(const event& scope_end) const {
   const auto scopes = scopes_on(scope_end.engine);
-  const auto found = std::ranges::lower_bound(scopes, get<"scope_end", "depth">(scope_end), {}, &open_scope::depth);
-  return found != scopes.end() && found->depth == get<"scope_end", "depth">(scope_end) ? found->site : 0;
+  const auto found = std::ranges::lower_bound(scopes, get<"scope_end", "depth">(scope_end), {},
+                                              &open_scope::depth);
+  return found != scopes.end() && found->depth == get<"scope_end", "depth">(scope_end) ? found->site
+                                                                                       : 0;
 }
 
 /// Scopes at `depth` or deeper are over, also those whose ends were lost.
-std::vector<tracker::open_scope>& tracker::scopes_outside(std::uint16_t engine, std::uint16_t depth) {
+std::vector<tracker::open_scope>& tracker::scopes_outside(std::uint16_t engine,
+                                                          std::uint16_t depth) {
   std::vector<open_scope>& scopes = scopes_[scope_owner(engine)];
   while (!scopes.empty() && scopes.back().depth >= depth) scopes.pop_back();
   return scopes;
@@ -49,12 +52,15 @@ void tracker::update(const event& each) {
   case id_of("context_run"): set_running(get<"context_run", "context">(each)); break;
   case id_of("context_stop"):
     set_running(0);
-    if (!scopes_.empty() && get<"context_stop", "status">(each) == static_cast<unsigned>(stop_status::finished)) scopes_.erase(get<"context_stop", "context">(each));
+    if (!scopes_.empty() &&
+        get<"context_stop", "status">(each) == static_cast<unsigned>(stop_status::finished))
+      scopes_.erase(get<"context_stop", "context">(each));
     break;
   case id_of("context_release"): scopes_.erase(get<"context_release", "context">(each)); break;
   case id_of("scope_begin"): {
     const std::uint16_t depth = get<"scope_begin", "depth">(each);
-    scopes_outside(each.engine, depth).push_back({get<"scope_begin", "site">(each), depth, each.time});
+    scopes_outside(each.engine, depth)
+        .push_back({get<"scope_begin", "site">(each), depth, each.time});
     break;
   }
   case id_of("scope_end"): scopes_outside(each.engine, get<"scope_end", "depth">(each)); break;

@@ -32,14 +32,20 @@ public:
 
   /// Call it after using the event, so that a stop still has its context and an end its scope.
   void apply(const event& each) {
-    constexpr std::uint64_t standard_kinds = 1U << id_of("context_run") | 1U << id_of("context_stop") | std::uint64_t{1} << id_of("string");
-    if (each.kind >= 64 ? each.kind >= id_of("context_release") : (standard_kinds >> each.kind & 1U) != 0) update(each);
+    constexpr std::uint64_t standard_kinds = 1U << id_of("context_run") |
+                                             1U << id_of("context_stop") |
+                                             std::uint64_t{1} << id_of("string");
+    if (each.kind >= 64 ? each.kind >= id_of("context_release")
+                        : (standard_kinds >> each.kind & 1U) != 0)
+      update(each);
   }
 
   [[nodiscard]] const string_table& strings() const { return strings_; }
 
   /// The context that the engine runs, or 0.
-  [[nodiscard]] std::uint32_t running_on(std::uint16_t engine) const { return engine < running_.size() ? running_[engine] : 0; }
+  [[nodiscard]] std::uint32_t running_on(std::uint16_t engine) const {
+    return engine < running_.size() ? running_[engine] : 0;
+  }
 
   /// Outermost first: those of the engine's context, or with none, of the engine.
   [[nodiscard]] std::span<const open_scope> scopes_on(std::uint16_t engine) const;

@@ -8,7 +8,9 @@ constexpr std::string_view header_closing = "hetehdredatb";
 constexpr std::string_view type_opening{"etb\0", 4};
 constexpr std::string_view type_closing{"ete\0", 4};
 
-char* store_counted(char* at, std::string_view text) { return store_text(store<4>(at, text.size()), text); }
+char* store_counted(char* at, std::string_view text) {
+  return store_text(store<4>(at, text.size()), text);
+}
 
 } // namespace
 
@@ -24,7 +26,8 @@ std::span<const declaration> own_declarations() {
 std::size_t header_size(std::span<const declaration> declarations) {
   constexpr std::size_t framing = type_opening.size() + 2 + 2 + 4 + 4 + type_closing.size();
   std::size_t size = header_opening.size() + header_closing.size();
-  for (const declaration& each : declarations) size += framing + each.description.size() + each.extra.size();
+  for (const declaration& each : declarations)
+    size += framing + each.description.size() + each.extra.size();
   return size;
 }
 

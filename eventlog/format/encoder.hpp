@@ -1,4 +1,5 @@
-// Turns events into bytes. Nothing here allocates or checks for room, so signal handlers can use it.
+// Turns events into bytes. Nothing here allocates or checks for room, so signal handlers can use
+// it.
 #pragma once
 
 #include "big_endian.hpp"
@@ -11,7 +12,9 @@ namespace tscope::eventlog {
 /// Bytes in these events together, apart from their text.
 template <literal... Names>
 inline constexpr std::size_t size_of =
-    (((type_of<Names>.is_variable() ? variable_prefix_size : event_prefix_size) + type_of<Names>.fixed_payload_size()) + ...);
+    (((type_of<Names>.is_variable() ? variable_prefix_size : event_prefix_size) +
+      type_of<Names>.fixed_payload_size()) +
+     ...);
 
 inline constexpr std::size_t block_marker_size = size_of<"block">;
 
@@ -22,9 +25,12 @@ inline constexpr std::string_view end_marker = "\xff\xff";
 inline constexpr std::string_view reader_stop{"\0\x0d\0\0\0\0\0\0\0\0", event_prefix_size};
 
 /// Stores a text field's bytes. Other kinds of text overload this, to be found by their type.
-inline char* store_text(char* at, std::string_view text) { return std::ranges::copy(text, at).out; }
+inline char* store_text(char* at, std::string_view text) {
+  return std::ranges::copy(text, at).out;
+}
 
-template <field_type Type, class Value> [[gnu::always_inline]] inline char* store_field(char* at, const Value& value) {
+template <field_type Type, class Value>
+[[gnu::always_inline]] inline char* store_field(char* at, const Value& value) {
   if constexpr (width_of(Type) != 0) {
     return store<width_of(Type)>(at, value);
   } else {
@@ -50,7 +56,8 @@ template <literal Name, class... Values>
 }
 
 /// Writes the marker of a block that has `body_size` bytes of events.
-inline char* encode_block_marker(char* at, std::uint16_t engine, std::uint64_t start_time, std::uint64_t end_time, std::size_t body_size) {
+inline char* encode_block_marker(char* at, std::uint16_t engine, std::uint64_t start_time,
+                                 std::uint64_t end_time, std::size_t body_size) {
   return encode<"block">(at, start_time, body_size + block_marker_size, end_time, engine);
 }
 

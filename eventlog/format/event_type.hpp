@@ -38,9 +38,18 @@ constexpr std::size_t width_of(field_type type) {
   using enum field_type;
   switch (type) {
   case u8: return 1;
-  case u16: case engine: case set_kind: case status: return 2;
-  case u32: case context: case set: case name: case spark: return 4;
-  case u64: case i64: case identity: return 8;
+  case u16:
+  case engine:
+  case set_kind:
+  case status: return 2;
+  case u32:
+  case context:
+  case set:
+  case name:
+  case spark: return 4;
+  case u64:
+  case i64:
+  case identity: return 8;
   default: return 0;
   }
 }
@@ -73,10 +82,13 @@ public:
 
   [[nodiscard]] constexpr std::uint16_t id() const { return id_; }
   [[nodiscard]] constexpr std::string_view name() const { return name_; }
-  [[nodiscard]] constexpr std::span<const field> fields() const { return {fields_.data(), field_count_}; }
+  [[nodiscard]] constexpr std::span<const field> fields() const {
+    return {fields_.data(), field_count_};
+  }
 
   [[nodiscard]] constexpr bool is_variable() const {
-    return std::ranges::any_of(fields(), [](const field& each) { return width_of(each.type) == 0; });
+    return std::ranges::any_of(fields(),
+                               [](const field& each) { return width_of(each.type) == 0; });
   }
 
   /// Bytes in the fields of fixed width that come before field `index`.
@@ -90,7 +102,8 @@ public:
 
   /// The position of the named field, or the number of fields if there is none.
   [[nodiscard]] constexpr std::size_t index_of(std::string_view field_name) const {
-    return static_cast<std::size_t>(std::ranges::find(fields(), field_name, &field::name) - fields().begin());
+    return static_cast<std::size_t>(std::ranges::find(fields(), field_name, &field::name) -
+                                    fields().begin());
   }
 
 private:

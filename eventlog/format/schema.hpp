@@ -109,7 +109,9 @@ consteval const event_type& type_named(std::string_view name) {
   throw std::invalid_argument("no such event");
 }
 
-consteval std::uint16_t id_of(std::string_view name) { return type_named(name).id(); }
+consteval std::uint16_t id_of(std::string_view name) {
+  return type_named(name).id();
+}
 
 template <literal Name> inline constexpr event_type type_of = type_named(Name.view());
 

@@ -48,9 +48,12 @@ std::size_t utf8_character_size(std::string_view text) {
   return overlong || surrogate || code > 0x10ffff ? 0 : size;
 }
 
-bool is_utf8(std::string_view text) { return valid_prefix_size(text) == text.size(); }
+bool is_utf8(std::string_view text) {
+  return valid_prefix_size(text) == text.size();
+}
 
-mended_text::mended_text(std::string_view raw, std::size_t limit) : size_(valid_prefix_size(raw.substr(0, limit))) {
+mended_text::mended_text(std::string_view raw, std::size_t limit)
+    : size_(valid_prefix_size(raw.substr(0, limit))) {
   std::size_t taken = size_;
   while (taken < raw.size()) {
     const std::size_t character = utf8_character_size(raw.substr(taken));
@@ -69,7 +72,8 @@ char* store_text(char* at, const mended_text& text) {
   char* const end = at + text.size_;
   while (!rest.empty()) {
     const std::size_t character = utf8_character_size(rest);
-    const std::string_view stored = character == 0 ? replacement_character : rest.substr(0, character);
+    const std::string_view stored =
+        character == 0 ? replacement_character : rest.substr(0, character);
     if (stored.size() > static_cast<std::size_t>(end - at)) break;
     at = std::ranges::copy(stored, at).out;
     rest.remove_prefix(std::max<std::size_t>(character, 1));

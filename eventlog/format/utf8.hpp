@@ -1,4 +1,5 @@
-// ghc-events drops the rest of a log at the first byte that is not UTF-8, so text is mended on the way in.
+// ghc-events drops the rest of a log at the first byte that is not UTF-8, so text is mended on the
+// way in.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,8 @@ std::size_t utf8_character_size(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
-/// Any bytes as UTF-8 of at most `limit` bytes: a bad byte becomes U+FFFD, and a cut splits no character.
+/// Any bytes as UTF-8 of at most `limit` bytes: a bad byte becomes U+FFFD, and a cut splits no
+/// character.
 class mended_text {
 public:
   mended_text(std::string_view raw, std::size_t limit);

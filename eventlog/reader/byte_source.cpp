@@ -12,7 +12,8 @@ void byte_window::refill(std::size_t wanted) {
     position_ = 0;
   }
   while (filled_ - position_ < wanted) {
-    const std::size_t got = source_->read(start_offset_ + filled_, std::span(buffer_).subspan(filled_, read_size));
+    const std::size_t got =
+        source_->read(start_offset_ + filled_, std::span(buffer_).subspan(filled_, read_size));
     if (got == 0) return;
     filled_ += got;
   }

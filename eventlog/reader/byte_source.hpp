@@ -58,7 +58,9 @@ public:
   explicit byte_window(byte_source& source) : source_(&source), buffer_(capacity + slack) {}
 
   [[nodiscard]] std::uint64_t offset() const { return start_offset_ + position_; }
-  [[nodiscard]] std::string_view buffered() const { return {buffer_.data() + position_, filled_ - position_}; }
+  [[nodiscard]] std::string_view buffered() const {
+    return {buffer_.data() + position_, filled_ - position_};
+  }
 
   /// What is buffered, which is at least `wanted` bytes unless the source ends sooner.
   std::string_view peek(std::size_t wanted) {

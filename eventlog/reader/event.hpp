@@ -26,7 +26,8 @@ template <literal Name, literal Field> auto get(const event& source) {
   constexpr std::size_t index = type_of<Name>.index_of(Field.view());
   constexpr std::size_t offset = type_of<Name>.offset_of(index);
   constexpr std::size_t width = width_of(type_of<Name>.fields()[index].type);
-  return offset + width <= source.size ? load<width>(source.data + offset) : unsigned_of_width<width>{0};
+  return offset + width <= source.size ? load<width>(source.data + offset)
+                                       : unsigned_of_width<width>{0};
 }
 
 struct field_value {
@@ -36,7 +37,8 @@ struct field_value {
 };
 
 /// Calls `visit(field_value)` for each field that the payload holds whole.
-template <class Visit> void for_each_field(const event_type& type, std::string_view payload, Visit visit) {
+template <class Visit>
+void for_each_field(const event_type& type, std::string_view payload, Visit visit) {
   for (const field& each : type.fields()) {
     field_value value{&each, 0, payload};
     std::size_t size = width_of(each.type);
@@ -54,7 +56,8 @@ template <class Visit> void for_each_field(const event_type& type, std::string_v
       size = std::min(payload.find('\0'), size);
     }
     value.bytes = payload.substr(0, size);
-    payload.remove_prefix(std::min(size + (each.type == field_type::zero_text ? 1 : 0), payload.size()));
+    payload.remove_prefix(
+        std::min(size + (each.type == field_type::zero_text ? 1 : 0), payload.size()));
     visit(value);
   }
 }

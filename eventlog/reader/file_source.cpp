@@ -10,7 +10,9 @@
 namespace tscope::eventlog {
 namespace {
 
-[[noreturn]] void fail(const std::string& doing) { throw read_error(doing + std::generic_category().message(errno)); }
+[[noreturn]] void fail(const std::string& doing) {
+  throw read_error(doing + std::generic_category().message(errno));
+}
 
 class file_source final : public byte_source {
 public:
@@ -25,7 +27,8 @@ public:
 
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     for (;;) {
-      const ssize_t got = can_seek() ? pread(descriptor_, into.data(), into.size(), start_ + static_cast<off_t>(offset))
+      const ssize_t got = can_seek() ? pread(descriptor_, into.data(), into.size(),
+                                             start_ + static_cast<off_t>(offset))
                                      : ::read(descriptor_, into.data(), into.size());
       if (got >= 0) return static_cast<std::size_t>(got);
       if (errno == EISDIR) throw read_error("this is a folder, not an eventlog");
@@ -34,11 +37,13 @@ public:
   }
 
   [[nodiscard]] bool can_seek() const override { return S_ISREG(status_.st_mode); }
-  [[nodiscard]] std::uint64_t size() const override { return can_seek() ? static_cast<std::uint64_t>(status_.st_size - start_) : 0; }
+  [[nodiscard]] std::uint64_t size() const override {
+    return can_seek() ? static_cast<std::uint64_t>(status_.st_size - start_) : 0;
+  }
 
 private:
   int descriptor_;
-  struct stat status_ {};
+  struct stat status_{};
   off_t start_ = 0;
 };
 
@@ -70,7 +75,9 @@ public:
   [[nodiscard]] bool can_seek() const override { return true; }
 
 private:
-  [[noreturn]] void fail_to_spool() const { fail("cannot keep a temporary copy in " + folder_ + " (TMPDIR): "); }
+  [[noreturn]] void fail_to_spool() const {
+    fail("cannot keep a temporary copy in " + folder_ + " (TMPDIR): ");
+  }
 
   std::unique_ptr<byte_source> stream_;
   std::unique_ptr<file_source> copy_;
@@ -82,7 +89,8 @@ private:
 } // namespace
 
 std::unique_ptr<byte_source> open_file(const std::string& path) {
-  const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail("");
   return std::make_unique<file_source>(descriptor);
 }

@@ -32,7 +32,9 @@ public:
   [[nodiscard]] std::span<const declared_type> types() const { return types_; }
   [[nodiscard]] const shape& shape_of(std::uint16_t id) const { return shapes_[id]; }
   /// For an id that is declared.
-  [[nodiscard]] const declared_type& type_for(std::uint16_t id) const { return types_[shapes_[id].index]; }
+  [[nodiscard]] const declared_type& type_for(std::uint16_t id) const {
+    return types_[shapes_[id].index];
+  }
   [[nodiscard]] bool declares(std::uint16_t id) const { return shapes_[id].is_declared; }
 
   [[nodiscard]] bool is_tscope() const { return is_tscope_; }

@@ -13,7 +13,9 @@ constexpr std::uint64_t longest_run_ns = std::uint64_t{1} << 58U;
 /// Writers' clocks are loose about a block's end time, but not by an hour.
 constexpr std::uint64_t block_slack_ns = 3'600'000'000'000;
 
-std::size_t prefix_size(const header::shape& shape) { return shape.payload_size == variable_size ? variable_prefix_size : event_prefix_size; }
+std::size_t prefix_size(const header::shape& shape) {
+  return shape.payload_size == variable_size ? variable_prefix_size : event_prefix_size;
+}
 
 } // namespace
 
@@ -51,7 +53,8 @@ bool scanner::next_slowly(event& into) {
         recover("an event is longer than its block");
         continue;
       }
-      report(offset, "the log is cut at byte " + std::to_string(offset) + "; its program may have been killed or still run, or the disk was full");
+      report(offset, "the log is cut at byte " + std::to_string(offset) +
+                         "; its program may have been killed or still run, or the disk was full");
       has_ended_ = true;
       continue;
     }
@@ -71,9 +74,12 @@ bool scanner::next_slowly(event& into) {
 const char* scanner::objection_to(const event& candidate, std::size_t size) const {
   const bool is_marker = candidate.kind == id_of("block");
   const bool is_in_block = candidate.offset < block_end_ && !is_marker;
-  if (is_in_block && candidate.offset + size > block_end_) return "an event is longer than its block";
-  if (candidate.time > (is_in_block ? latest_time_ : longest_run_ns)) return "an event's time is impossible";
-  if (candidate.id == 0 && candidate.time == 0 && candidate.payload().find_first_not_of('\0') == std::string_view::npos)
+  if (is_in_block && candidate.offset + size > block_end_)
+    return "an event is longer than its block";
+  if (candidate.time > (is_in_block ? latest_time_ : longest_run_ns))
+    return "an event's time is impossible";
+  if (candidate.id == 0 && candidate.time == 0 &&
+      candidate.payload().find_first_not_of('\0') == std::string_view::npos)
     return "the bytes are all zero, as after a crash of the machine";
   return nullptr;
 }
@@ -81,14 +87,20 @@ const char* scanner::objection_to(const event& candidate, std::size_t size) cons
 void scanner::enter_block(const event& marker) {
   block_end_ = marker.offset + get<"block", "size">(marker);
   const std::uint64_t end_time = get<"block", "end_time">(marker);
-  latest_time_ = end_time >= marker.time && end_time != 0 && end_time < longest_run_ns ? end_time + block_slack_ns : longest_run_ns;
+  latest_time_ = end_time >= marker.time && end_time != 0 && end_time < longest_run_ns
+                     ? end_time + block_slack_ns
+                     : longest_run_ns;
   engine_ = get<"block", "owner">(marker);
 }
 
 void scanner::finish() {
   const std::string_view rest = input_.peek(2 + event_prefix_size).substr(2);
-  if (rest.empty() || (header_.is_tscope() && reader_stop.starts_with(rest.substr(0, reader_stop.size())))) has_ended_ = true;
-  else recover(rest.starts_with("hdrb") ? "another log follows this one; ts-merge joins logs" : "the end marker has more after it");
+  if (rest.empty() ||
+      (header_.is_tscope() && reader_stop.starts_with(rest.substr(0, reader_stop.size()))))
+    has_ended_ = true;
+  else
+    recover(rest.starts_with("hdrb") ? "another log follows this one; ts-merge joins logs"
+                                     : "the end marker has more after it");
   block_end_ = 0;
 }
 
@@ -101,18 +113,23 @@ void scanner::recover(const std::string& objection) {
     has_ended_ = another_log_follows || input_.peek(block_marker_size).size() < block_marker_size;
   } while (!has_ended_ && !starts_intact_block());
   report(offset, "the log is damaged at byte " + std::to_string(offset) + ": " + objection +
-                     (has_ended_ ? "; nothing after it was read" : "; reading went on at byte " + std::to_string(input_.offset())));
+                     (has_ended_ ? "; nothing after it was read"
+                                 : "; reading went on at byte " + std::to_string(input_.offset())));
 }
 
 bool scanner::starts_intact_block() {
   const header::shape& shape = header_.shape_of(load<2>(input_.buffered().data()));
-  if (shape.kind != id_of("block") || shape.payload_size + event_prefix_size != block_marker_size) return false;
-  std::string_view bytes = input_.peek(byte_window::max_lookahead).substr(0, byte_window::max_lookahead);
+  if (shape.kind != id_of("block") || shape.payload_size + event_prefix_size != block_marker_size)
+    return false;
+  std::string_view bytes =
+      input_.peek(byte_window::max_lookahead).substr(0, byte_window::max_lookahead);
   event each;
   decode(bytes, each);
   std::size_t left = get<"block", "size">(each);
   const std::uint64_t end_time = get<"block", "end_time">(each);
-  if (left < block_marker_size + event_prefix_size || end_time < each.time || end_time > longest_run_ns) return false;
+  if (left < block_marker_size + event_prefix_size || end_time < each.time ||
+      end_time > longest_run_ns)
+    return false;
 
   // Chance can make a marker, but hardly the events after it too.
   std::size_t size = block_marker_size;

@@ -28,12 +28,15 @@ public:
   [[gnu::always_inline]] bool next(event& into) {
     const std::string_view bytes = input_.buffered();
     const std::size_t size = bytes.size() >= variable_prefix_size ? decode(bytes, into) : 0;
-    if (size == 0 || size > bytes.size() || !belongs_to_block(into, size)) [[unlikely]] return next_slowly(into);
+    if (size == 0 || size > bytes.size() || !belongs_to_block(into, size)) [[unlikely]]
+      return next_slowly(into);
     input_.skip(size);
     return true;
   }
 
-  [[nodiscard]] position where() const { return {input_.offset(), block_end_, latest_time_, engine_}; }
+  [[nodiscard]] position where() const {
+    return {input_.offset(), block_end_, latest_time_, engine_};
+  }
   void seek(const position& target);
 
   [[nodiscard]] const header& declared() const { return header_; }
@@ -61,7 +64,8 @@ private:
   }
 
   [[nodiscard]] bool belongs_to_block(const event& candidate, std::size_t size) const {
-    return candidate.offset + size <= block_end_ && candidate.time - 1 < latest_time_ && candidate.kind != id_of("block");
+    return candidate.offset + size <= block_end_ && candidate.time - 1 < latest_time_ &&
+           candidate.kind != id_of("block");
   }
 
   bool next_slowly(event& into);

@@ -10,7 +10,8 @@ namespace {
 void sort_by_time(std::vector<event>& events) {
   const auto earlier = [](const event& left, const event& right) { return left.time < right.time; };
   std::ptrdiff_t allowance = 8 * std::ssize(events);
-  for (auto sorted_end = std::is_sorted_until(events.begin(), events.end(), earlier); sorted_end != events.end();) {
+  for (auto sorted_end = std::is_sorted_until(events.begin(), events.end(), earlier);
+       sorted_end != events.end();) {
     const auto run_end = std::is_sorted_until(sorted_end, events.end(), earlier);
     const auto first = std::upper_bound(events.begin(), sorted_end, *sorted_end, earlier);
     const auto last = std::lower_bound(sorted_end, run_end, sorted_end[-1], earlier);
@@ -46,7 +47,9 @@ void time_order::rewind() {
 
 const event* time_order::next_segment() {
   if (current_ != nullptr) leave_segment();
-  const auto index_is_first = [this] { return started_ != index_.size() && (waiting_.empty() || index_[started_] < waiting_.front()); };
+  const auto index_is_first = [this] {
+    return started_ != index_.size() && (waiting_.empty() || index_[started_] < waiting_.front());
+  };
 
   std::size_t number = 0;
   if (index_is_first()) {
@@ -98,9 +101,12 @@ void time_order::load(std::size_t number) {
   source_->seek(piece.start);
   std::size_t used = 0;
   for (event& each : events) {
-    if (!source_->next(each) || used + each.size > piece.payload_size) throw read_error("the log changed while it was being read");
-    if (each.size <= step) std::memcpy(payloads.data() + used, each.data, step);
-    else std::memcpy(payloads.data() + used, each.data, each.size);
+    if (!source_->next(each) || used + each.size > piece.payload_size)
+      throw read_error("the log changed while it was being read");
+    if (each.size <= step)
+      std::memcpy(payloads.data() + used, each.data, step);
+    else
+      std::memcpy(payloads.data() + used, each.data, each.size);
     each.data = payloads.data() + used;
     used += each.size;
   }
@@ -123,7 +129,10 @@ void time_order::shrink() {
     const auto rest = std::span(piece.loaded->events).subspan(piece.loaded->next);
     std::size_t count = 0;
     std::size_t payload_size = 0;
-    for (; count < rest.size() && (count + 1) * sizeof(event) + payload_size + rest[count].size <= share; ++count) payload_size += rest[count].size;
+    for (; count < rest.size() &&
+           (count + 1) * sizeof(event) + payload_size + rest[count].size <= share;
+         ++count)
+      payload_size += rest[count].size;
     if (count < rest.size()) piece.time_after_loaded = rest[count].time;
 
     auto kept = std::make_unique<loaded_events>();

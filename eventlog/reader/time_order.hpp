@@ -18,13 +18,17 @@ public:
     std::size_t memory = std::size_t{24} << 20U;
   };
 
-  /// Makes the first pass, from where `source` stands, and shows `preview` every event in file order.
-  template <class Preview> time_order(scanner& source, const limits& bounds, Preview preview) : source_(&source), bounds_(bounds) {
+  /// Makes the first pass, from where `source` stands, and shows `preview` every event in file
+  /// order.
+  template <class Preview>
+  time_order(scanner& source, const limits& bounds, Preview preview)
+      : source_(&source), bounds_(bounds) {
     event each;
     for (bool has_more = true; has_more;) {
       segment piece{.start = source.where()};
       std::uint64_t earliest = ~std::uint64_t{0};
-      while (piece.events < bounds.segment_events && piece.payload_size < max_segment_payload && (has_more = source.next(each))) {
+      while (piece.events < bounds.segment_events && piece.payload_size < max_segment_payload &&
+             (has_more = source.next(each))) {
         ++piece.events;
         piece.payload_size += each.size;
         earliest = std::min(earliest, each.time);
@@ -39,7 +43,8 @@ public:
 
   /// Null at the end. The event lasts until the next call.
   [[gnu::always_inline]] const event* next() {
-    if (cursor_ != cursor_end_ && cursor_->time < rival_time_) [[likely]] return cursor_++;
+    if (cursor_ != cursor_end_ && cursor_->time < rival_time_) [[likely]]
+      return cursor_++;
     return next_segment();
   }
 
@@ -55,7 +60,9 @@ private:
     std::vector<char> payloads;
     std::size_t next = 0;
 
-    [[nodiscard]] std::size_t memory() const { return events.capacity() * sizeof(event) + payloads.capacity(); }
+    [[nodiscard]] std::size_t memory() const {
+      return events.capacity() * sizeof(event) + payloads.capacity();
+    }
   };
 
   struct segment {
@@ -85,7 +92,8 @@ private:
   /// Each segment's earliest time, sorted, and how many of those have been started on.
   std::vector<due> index_;
   std::size_t started_ = 0;
-  /// The started segments that have events left, apart from the current one. A heap, earliest first.
+  /// The started segments that have events left, apart from the current one. A heap, earliest
+  /// first.
   std::vector<due> waiting_;
   std::size_t memory_ = 0;
   std::unique_ptr<loaded_events> spare_;

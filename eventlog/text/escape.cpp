@@ -10,17 +10,21 @@ namespace {
 std::uint32_t code_point(std::string_view character) {
   std::uint32_t code = static_cast<unsigned char>(character[0]);
   if (character.size() > 1) code &= 0x7fU >> character.size();
-  for (const char each : character.substr(1)) code = code << 6U | (static_cast<unsigned char>(each) & 0x3fU);
+  for (const char each : character.substr(1))
+    code = code << 6U | (static_cast<unsigned char>(each) & 0x3fU);
   return code;
 }
 
 /// Controls, line separators, and the marks that reorder what a terminal shows.
 bool is_control(std::uint32_t code) {
-  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
-/// Writes `text`, with `escape(code, is_valid)` in place of each control, bad byte and `reserved` letter.
-template <class Out, class Escape> void write_escaped(Out append, std::string_view text, std::string_view reserved, Escape escape) {
+/// Writes `text`, with `escape(code, is_valid)` in place of each control, bad byte and `reserved`
+/// letter.
+template <class Out, class Escape>
+void write_escaped(Out append, std::string_view text, std::string_view reserved, Escape escape) {
   std::size_t plain = 0;
   while (plain < text.size()) {
     const char letter = text[plain];
@@ -49,7 +53,9 @@ std::string c_escape(std::uint32_t code, bool is_valid) {
   case '\t': return "\\t";
   case '"': return "\\\"";
   case '\\': return "\\\\";
-  default: return is_valid && code >= 0x80 ? fmt::format("\\u{:04x}", code) : fmt::format("\\x{:02x}", code);
+  default:
+    return is_valid && code >= 0x80 ? fmt::format("\\u{:04x}", code)
+                                    : fmt::format("\\x{:02x}", code);
   }
 }
 

@@ -12,18 +12,22 @@ constexpr std::string_view name_column = "                  ";
 
 } // namespace
 
-plain_text::plain_text(const header& declared, const tracker& state, text_buffer& out) : declared_(&declared), state_(&state), out_(&out) {}
+plain_text::plain_text(const header& declared, const tracker& state, text_buffer& out)
+    : declared_(&declared), state_(&state), out_(&out) {}
 
 void plain_text::write(const event& each) {
   text_buffer& out = *out_;
   write_time(each.time);
-  if (each.engine == no_engine) out << "   -";
-  else out.padded(each.engine, 4, ' ');
+  if (each.engine == no_engine)
+    out << "   -";
+  else
+    out.padded(each.engine, 4, ' ');
 
   const declared_type& type = declared_->type_for(each.id);
   const std::string_view name = type.schema != nullptr ? type.schema->name() : "unknown";
   out << "  " << name;
-  if (each.size != 0 || type.schema == nullptr) out << name_column.substr(std::min(name.size(), name_column.size()));
+  if (each.size != 0 || type.schema == nullptr)
+    out << name_column.substr(std::min(name.size(), name_column.size()));
   if (type.schema == nullptr) {
     out << " id=" << each.id << " description=";
     write_quoted(out, type.description);
@@ -34,7 +38,8 @@ void plain_text::write(const event& each) {
       out << " site=";
       write_name(state_->site_ended_by(each));
     }
-    for_each_field(*type.schema, each.payload(), [&](const field_value& value) { write_field(each, value); });
+    for_each_field(*type.schema, each.payload(),
+                   [&](const field_value& value) { write_field(each, value); });
   }
   out << '\n';
 }
@@ -49,35 +54,45 @@ void plain_text::write_time(std::uint64_t time) {
 void plain_text::write_field(const event& each, const field_value& value) {
   text_buffer& out = *out_;
   // The status has said what tscope's detail means.
-  const bool is_detail = each.kind == id_of("context_stop") && value.declared->type == field_type::u32;
+  const bool is_detail =
+      each.kind == id_of("context_stop") && value.declared->type == field_type::u32;
   if (is_detail && (value.number == 0 || declared_->is_tscope())) return;
 
   out << ' ' << value.declared->name << '=';
-  const auto name_or_number = [&](std::string_view name) { name.empty() ? out << value.number : out << name; };
+  const auto name_or_number = [&](std::string_view name) {
+    name.empty() ? out << value.number : out << name;
+  };
   switch (value.declared->type) {
   case field_type::i64: out << static_cast<std::int64_t>(value.number); break;
   case field_type::identity: (out << "0x").hexadecimal(value.number); break;
   case field_type::status: name_or_number(stop_reason_name(*declared_, each)); break;
   case field_type::set_kind: name_or_number(set_kind_name(value.number)); break;
   case field_type::name:
-    if (value.declared->name == "id") out << value.number;
-    else write_name(value.number);
+    if (value.declared->name == "id")
+      out << value.number;
+    else
+      write_name(value.number);
     break;
   case field_type::text_list: {
     char separator = '[';
-    for (const std::string_view piece : split_list(value.bytes)) write_quoted(out << std::exchange(separator, ','), piece);
+    for (const std::string_view piece : split_list(value.bytes))
+      write_quoted(out << std::exchange(separator, ','), piece);
     out << ']';
     break;
   }
   default:
-    if (width_of(value.declared->type) == 0) write_quoted(out, value.bytes);
-    else out << value.number;
+    if (width_of(value.declared->type) == 0)
+      write_quoted(out, value.bytes);
+    else
+      out << value.number;
   }
 }
 
 void plain_text::write_name(std::uint64_t id) {
-  if (const std::string* name = state_->strings().find(id)) write_quoted(*out_, *name);
-  else *out_ << '?';
+  if (const std::string* name = state_->strings().find(id))
+    write_quoted(*out_, *name);
+  else
+    *out_ << '?';
 }
 
 } // namespace tscope::eventlog

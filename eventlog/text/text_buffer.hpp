@@ -14,7 +14,8 @@ class text_buffer {
 public:
   using sink = std::function<void(std::string_view)>;
 
-  explicit text_buffer(sink destination) : destination_(std::move(destination)), storage_(capacity), at_(storage_.data()) {}
+  explicit text_buffer(sink destination)
+      : destination_(std::move(destination)), storage_(capacity), at_(storage_.data()) {}
 
   text_buffer& operator<<(std::string_view text) {
     if (text.size() > room()) [[unlikely]] {
@@ -51,7 +52,8 @@ public:
     std::size_t digits = 1;
     for (std::uint64_t rest = number; rest >= 10; rest /= 10) ++digits;
     std::memset(start, fill, longest_number);
-    at_ = std::to_chars(start + (std::max(width, digits) - digits), start + longest_number, number).ptr;
+    at_ = std::to_chars(start + (std::max(width, digits) - digits), start + longest_number, number)
+              .ptr;
   }
 
   void flush() {
@@ -63,10 +65,13 @@ private:
   static constexpr std::size_t capacity = std::size_t{128} << 10U;
   static constexpr std::size_t longest_number = 24;
 
-  [[nodiscard]] std::size_t room() const { return static_cast<std::size_t>(storage_.data() + capacity - at_); }
+  [[nodiscard]] std::size_t room() const {
+    return static_cast<std::size_t>(storage_.data() + capacity - at_);
+  }
 
   char* reserve(std::size_t size) {
-    if (size > room()) [[unlikely]] flush();
+    if (size > room()) [[unlikely]]
+      flush();
     return at_;
   }
 

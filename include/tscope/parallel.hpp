@@ -1,7 +1,7 @@
 // tscope's work-stealing scheduler. docs/scheduler.md is the reference.
 //
-// With -DPROFILE_PARALLEL it traces itself. The flag changes no type's layout, so code built with it
-// and without it can share schedulers and futures.
+// With -DPROFILE_PARALLEL it traces itself. The flag changes no type's layout, so code built with
+// it and without it can share schedulers and futures.
 #pragma once
 
 #include "detail/fork_join.hpp"
@@ -71,18 +71,25 @@ template <class Value> class future {
   using stored = std::conditional_t<std::is_void_v<Value>, nothing, Value>;
 
 public:
-  TSCOPE_MODE_TAG_ future(detail::site where = detail::site::here()) { describe<TSCOPE_BUILT_IN_>(nullptr, where); }
+  TSCOPE_MODE_TAG_ future(detail::site where = detail::site::here()) {
+    describe<TSCOPE_BUILT_IN_>(nullptr, where);
+  }
 
   /// The log shows `name` in place of the site.
-  TSCOPE_MODE_TAG_ explicit future(const char* name, detail::site where = detail::site::here()) { describe<TSCOPE_BUILT_IN_>(name, where); }
+  TSCOPE_MODE_TAG_ explicit future(const char* name, detail::site where = detail::site::here()) {
+    describe<TSCOPE_BUILT_IN_>(name, where);
+  }
 
   /// Throws std::logic_error if the future is already set.
-  template <class Given = stored> requires(!std::is_void_v<Value>)
+  template <class Given = stored>
+    requires(!std::is_void_v<Value>)
   void set(Given&& value) {
     core_.settle([&] { value_.emplace(std::forward<Given>(value)); });
   }
 
-  void set() requires std::is_void_v<Value> {
+  void set()
+    requires std::is_void_v<Value>
+  {
     core_.settle([] {});
   }
 
@@ -92,7 +99,8 @@ public:
   /// conjunct. It may return on another OS thread.
   std::add_lvalue_reference_t<Value> get() {
     core_.await();
-    if constexpr (!std::is_void_v<Value>) return *value_; // NOLINT(bugprone-unchecked-optional-access)
+    if constexpr (!std::is_void_v<Value>)
+      return *value_; // NOLINT(bugprone-unchecked-optional-access)
   }
 
   std::add_lvalue_reference_t<const Value> get() const { // NOLINT(modernize-use-nodiscard)
@@ -117,26 +125,34 @@ inline const bool schedulers_are_traced_ = detail::trace_schedulers();
 #endif
 
 /// Calls both, in parallel if an engine is free, and returns when both have. An exception is thrown
-/// on only after that. It may return on another OS thread. Outside a scheduler it calls them in order.
-template <class First, class Second> requires std::is_invocable_v<First> && std::is_invocable_v<Second>
-void par(First&& first, Second&& second, detail::site where = detail::site::here()) {
-  detail::fork_join<TSCOPE_BUILT_IN_>(where, std::forward<First>(first), detail::spark_for<Second>(second));
+/// on only after that. It may return on another OS thread. Outside a scheduler it calls them in
+/// order.
+template <class First, class Second>
+  requires std::is_invocable_v<First> && std::is_invocable_v<Second>
+[[gnu::always_inline]] inline void par(First&& first, Second&& second,
+                                       detail::site where = detail::site::here()) {
+  detail::fork_join<TSCOPE_BUILT_IN_>(where, std::forward<First>(first),
+                                      detail::spark_for<Second>(second));
 }
 
 /// The same for three or more.
-template <class... Rest> requires(sizeof...(Rest) >= 2 && (std::is_invocable_v<Rest> && ...))
+template <class... Rest>
+  requires(sizeof...(Rest) >= 2 && (std::is_invocable_v<Rest> && ...))
 void par(detail::first_conjunct first, Rest&&... rest) {
   detail::fork_join<TSCOPE_BUILT_IN_>(first.where(), first, detail::spark_for<Rest>(rest)...);
 }
 
 /// Calls `body(i)` for each i from `begin` up to `end`, halving the range until at most `grain`
 /// are left. A grain of 0 makes about a thousand pieces.
-template <class Begin, class End, class Body> requires std::is_integral_v<Begin> && std::is_integral_v<End>
-void parallel_for(Begin begin, End end, Body&& body, std::size_t grain = 0, detail::site where = detail::site::here()) {
+template <class Begin, class End, class Body>
+  requires std::is_integral_v<Begin> && std::is_integral_v<End>
+void parallel_for(Begin begin, End end, Body&& body, std::size_t grain = 0,
+                  detail::site where = detail::site::here()) {
   using index = std::common_type_t<Begin, End>;
   if constexpr (std::is_signed_v<End> && std::is_unsigned_v<index>)
     if (end < 0) return;
-  detail::split_range<TSCOPE_BUILT_IN_>(where, static_cast<index>(begin), static_cast<index>(end), body, grain);
+  detail::split_range<TSCOPE_BUILT_IN_>(where, static_cast<index>(begin), static_cast<index>(end),
+                                        body, grain);
 }
 
 } // namespace TSCOPE_MODE_

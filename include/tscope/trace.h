@@ -11,12 +11,21 @@
 
 /* Handles. Keep each with the thing that it stands for, under the same synchronisation. The macros
  * take them by address. Zeros mean "not in the log". */
-typedef struct tscope_context { uint64_t opaque[4]; } tscope_context;
-typedef struct tscope_spark { uint64_t opaque[3]; } tscope_spark;
-typedef struct tscope_conjunction { uint64_t opaque[4]; } tscope_conjunction;
-typedef struct tscope_future { uint64_t opaque[4]; } tscope_future;
+typedef struct tscope_context {
+  uint64_t opaque[4];
+} tscope_context;
+typedef struct tscope_spark {
+  uint64_t opaque[3];
+} tscope_spark;
+typedef struct tscope_conjunction {
+  uint64_t opaque[4];
+} tscope_conjunction;
+typedef struct tscope_future {
+  uint64_t opaque[4];
+} tscope_future;
 
-/* A name and a source location, from TSCOPE_HERE or TSCOPE_SITE. It lasts as long as the process. */
+/* A name and a source location, from TSCOPE_HERE or TSCOPE_SITE. It lasts as long as the process.
+ */
 typedef uint32_t tscope_site;
 
 typedef enum tscope_stop_reason {
@@ -100,7 +109,8 @@ TSCOPE_FUNCTION_(void tscope_trace_resume(void));
 TSCOPE_FUNCTION_(void tscope_trace_flush(void));
 TSCOPE_FUNCTION_(int tscope_trace_is_open(void));
 
-TSCOPE_FUNCTION_(tscope_site tscope_site_intern(const char* name, const char* file, int line, const char* function));
+TSCOPE_FUNCTION_(tscope_site tscope_site_intern(const char* name, const char* file, int line,
+                                                const char* function));
 TSCOPE_FUNCTION_(void tscope_message(const char* text, size_t size));
 TSCOPE_FUNCTION_(void tscope_marker(const char* text));
 TSCOPE_FUNCTION_(void tscope_scope_begin(tscope_site site));
@@ -123,7 +133,8 @@ TSCOPE_FUNCTION_(void tscope_context_label(tscope_context* context, const char* 
 TSCOPE_FUNCTION_(tscope_context tscope_thread_block(tscope_stop_reason reason));
 TSCOPE_FUNCTION_(void tscope_thread_unblock(tscope_context* blocked));
 
-TSCOPE_FUNCTION_(void tscope_spark_create(tscope_spark* spark, const tscope_conjunction* conjunction));
+TSCOPE_FUNCTION_(void tscope_spark_create(tscope_spark* spark,
+                                          const tscope_conjunction* conjunction));
 TSCOPE_FUNCTION_(void tscope_spark_run(const tscope_spark* spark, tscope_context* context));
 TSCOPE_FUNCTION_(void tscope_spark_fizzle(const tscope_spark* spark));
 TSCOPE_FUNCTION_(void tscope_spark_overflow(void));
@@ -132,7 +143,8 @@ TSCOPE_FUNCTION_(void tscope_spark_counters(const tscope_spark_counts* counts));
 TSCOPE_FUNCTION_(void tscope_conjunction_begin(tscope_conjunction* conjunction, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_conjunct_end(tscope_conjunction* conjunction));
 TSCOPE_FUNCTION_(void tscope_conjunction_end(tscope_conjunction* conjunction));
-TSCOPE_FUNCTION_(void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark, tscope_site site));
+TSCOPE_FUNCTION_(void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark,
+                                  tscope_site site));
 TSCOPE_FUNCTION_(void tscope_take_back(tscope_conjunction* conjunction, const tscope_spark* spark));
 TSCOPE_FUNCTION_(void tscope_join(tscope_conjunction* conjunction));
 
@@ -145,7 +157,8 @@ TSCOPE_FUNCTION_(void tscope_future_end(tscope_future* future));
 
 TSCOPE_FUNCTION_(void tscope_gc_begin(void));
 TSCOPE_FUNCTION_(void tscope_gc_enter_phase(tscope_gc_phase phase));
-TSCOPE_FUNCTION_(void tscope_gc_stats(unsigned generation, unsigned threads, uint64_t copied, uint64_t most_copied_by_one));
+TSCOPE_FUNCTION_(void tscope_gc_stats(unsigned generation, unsigned threads, uint64_t copied,
+                                      uint64_t most_copied_by_one));
 TSCOPE_FUNCTION_(void tscope_gc_end(void));
 TSCOPE_FUNCTION_(void tscope_heap_size(uint64_t bytes));
 TSCOPE_FUNCTION_(void tscope_heap_live(uint64_t bytes));
@@ -163,13 +176,16 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 
 /* Sites. TSCOPE_SITE copies its strings, and any of them may be null. */
 #define TSCOPE_HERE TSCOPE_LITERAL_SITE_("")
-#define TSCOPE_SITE(name, file, line, function) TSCOPE_VALUE_(TSCOPE_BUILT_IN_, tscope_site_intern(name, file, line, function), 0U)
+#define TSCOPE_SITE(name, file, line, function)                                                    \
+  TSCOPE_VALUE_(TSCOPE_BUILT_IN_, tscope_site_intern(name, file, line, function), 0U)
 
 /* Messages, markers and scopes. */
 #define TSCOPE_MESSAGE(text) TSCOPE_WHEN_(MESSAGES, tscope_message_of_(text))
 #define TSCOPE_MARKER(text) TSCOPE_WHEN_(MESSAGES, tscope_marker(text))
-#define TSCOPE_SCOPE_BEGIN(literal) TSCOPE_WHEN_(SCOPES, tscope_scope_begin(TSCOPE_LITERAL_SITE_(literal)))
-#define TSCOPE_SCOPE_BEGIN_DYNAMIC(name) TSCOPE_WHEN_(SCOPES, tscope_scope_begin(tscope_site_intern(name, __FILE__, __LINE__, __func__)))
+#define TSCOPE_SCOPE_BEGIN(literal)                                                                \
+  TSCOPE_WHEN_(SCOPES, tscope_scope_begin(TSCOPE_LITERAL_SITE_(literal)))
+#define TSCOPE_SCOPE_BEGIN_DYNAMIC(name)                                                           \
+  TSCOPE_WHEN_(SCOPES, tscope_scope_begin(tscope_site_intern(name, __FILE__, __LINE__, __func__)))
 #define TSCOPE_SCOPE_END() TSCOPE_WHEN_(SCOPES, tscope_scope_end())
 #ifdef __cplusplus
 #define TSCOPE_SCOPE(literal) TSCOPE_UNTIL_BLOCK_ENDS_(TSCOPE_SCOPE_BEGIN(literal))
@@ -184,41 +200,57 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_MAIN_CALL() TSCOPE_WHEN_(SCHED, tscope_main_call())
 
 /* Contexts. */
-#define TSCOPE_CONTEXT_CREATE() TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_context_create(), TSCOPE_NO_CONTEXT_)
+#define TSCOPE_CONTEXT_CREATE()                                                                    \
+  TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_context_create(), TSCOPE_NO_CONTEXT_)
 #define TSCOPE_CONTEXT_RUN(context) TSCOPE_WHEN_(SCHED, tscope_context_run(&(context)))
-#define TSCOPE_CONTEXT_STOP(context, reason) TSCOPE_WHEN_(SCHED, tscope_context_stop(&(context), reason))
+#define TSCOPE_CONTEXT_STOP(context, reason)                                                       \
+  TSCOPE_WHEN_(SCHED, tscope_context_stop(&(context), reason))
 #define TSCOPE_CONTEXT_RUNNABLE(context) TSCOPE_WHEN_(SCHED, tscope_context_runnable(&(context)))
 #define TSCOPE_CONTEXT_WAKE(context) TSCOPE_WHEN_(SCHED, tscope_context_wake(&(context)))
-#define TSCOPE_CONTEXT_MIGRATE(context, engine) TSCOPE_WHEN_(SCHED, tscope_context_migrate(&(context), engine))
+#define TSCOPE_CONTEXT_MIGRATE(context, engine)                                                    \
+  TSCOPE_WHEN_(SCHED, tscope_context_migrate(&(context), engine))
 #define TSCOPE_CONTEXT_RELEASE(context) TSCOPE_WHEN_(SCHED, tscope_context_release(&(context)))
-#define TSCOPE_CONTEXT_LABEL(context, label) TSCOPE_WHEN_(SCHED, tscope_context_label(&(context), label))
+#define TSCOPE_CONTEXT_LABEL(context, label)                                                       \
+  TSCOPE_WHEN_(SCHED, tscope_context_label(&(context), label))
 
 /* Stops whatever context the calling thread runs, until TSCOPE_THREAD_UNBLOCK gets the result. */
-#define TSCOPE_THREAD_BLOCK(reason) TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason), TSCOPE_NO_CONTEXT_)
+#define TSCOPE_THREAD_BLOCK(reason)                                                                \
+  TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason), TSCOPE_NO_CONTEXT_)
 #define TSCOPE_THREAD_UNBLOCK(blocked) TSCOPE_WHEN_(SCHED, tscope_thread_unblock(&(blocked)))
 
-/* Sparks. TSCOPE_SPARK_RUN also runs the context, and logs a steal if the spark is another engine's. */
+/* Sparks. TSCOPE_SPARK_RUN also runs the context, and logs a steal if the spark is another
+ * engine's. */
 #define TSCOPE_SPARK_CREATE(spark) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), NULL), spark)
-#define TSCOPE_SPARK_CREATE_IN(spark, conjunction) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), &(conjunction)), spark)
-#define TSCOPE_SPARK_RUN(spark, context) TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS), tscope_spark_run(&(spark), &(context)))
+#define TSCOPE_SPARK_CREATE_IN(spark, conjunction)                                                 \
+  TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), &(conjunction)), spark)
+#define TSCOPE_SPARK_RUN(spark, context)                                                           \
+  TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS),                             \
+             tscope_spark_run(&(spark), &(context)))
 #define TSCOPE_SPARK_FIZZLE(spark) TSCOPE_WHEN_(SPARKS, tscope_spark_fizzle(&(spark)))
 #define TSCOPE_SPARK_OVERFLOW() TSCOPE_WHEN_(SPARKS, tscope_spark_overflow())
-#define TSCOPE_SPARK_COUNTERS(counts) TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS), tscope_spark_counters(&(counts)))
+#define TSCOPE_SPARK_COUNTERS(counts)                                                              \
+  TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS),                             \
+             tscope_spark_counters(&(counts)))
 
 /* Conjunctions. */
-#define TSCOPE_CONJUNCTION_BEGIN(conjunction, site) TSCOPE_OR_FORGET_(tscope_conjunction_begin(&(conjunction), site), conjunction)
+#define TSCOPE_CONJUNCTION_BEGIN(conjunction, site)                                                \
+  TSCOPE_OR_FORGET_(tscope_conjunction_begin(&(conjunction), site), conjunction)
 #define TSCOPE_CONJUNCT_END(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunct_end(&(conjunction)))
-#define TSCOPE_CONJUNCTION_END(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunction_end(&(conjunction)))
+#define TSCOPE_CONJUNCTION_END(conjunction)                                                        \
+  TSCOPE_WHEN_(SPARKS, tscope_conjunction_end(&(conjunction)))
 
 /* Pairs of the above that share one reading of the clock: CONJUNCTION_BEGIN and SPARK_CREATE_IN;
  * CONJUNCT_END and SPARK_FIZZLE; CONJUNCT_END and CONJUNCTION_END. */
-#define TSCOPE_FORK(conjunction, spark, site) \
-  TSCOPE_EITHER_(TSCOPE_RECORDS(TSCOPE_CLASS_SPARKS), tscope_fork(&(conjunction), &(spark), site), (conjunction).opaque[0] = (spark).opaque[0] = 0)
-#define TSCOPE_TAKE_BACK(conjunction, spark) TSCOPE_WHEN_(SPARKS, tscope_take_back(&(conjunction), &(spark)))
+#define TSCOPE_FORK(conjunction, spark, site)                                                      \
+  TSCOPE_EITHER_(TSCOPE_RECORDS(TSCOPE_CLASS_SPARKS), tscope_fork(&(conjunction), &(spark), site), \
+                 (conjunction).opaque[0] = (spark).opaque[0] = 0)
+#define TSCOPE_TAKE_BACK(conjunction, spark)                                                       \
+  TSCOPE_WHEN_(SPARKS, tscope_take_back(&(conjunction), &(spark)))
 #define TSCOPE_JOIN(conjunction) TSCOPE_WHEN_(SPARKS, tscope_join(&(conjunction)))
 
 /* Futures. A reader logs either READ, or WAIT and then RESUME. */
-#define TSCOPE_FUTURE_CREATE(future, site) TSCOPE_OR_FORGET_(tscope_future_create(&(future), site), future)
+#define TSCOPE_FUTURE_CREATE(future, site)                                                         \
+  TSCOPE_OR_FORGET_(tscope_future_create(&(future), site), future)
 #define TSCOPE_FUTURE_SET(future) TSCOPE_WHEN_(SPARKS, tscope_future_set(&(future)))
 #define TSCOPE_FUTURE_READ(future) TSCOPE_WHEN_(SPARKS, tscope_future_read(&(future)))
 #define TSCOPE_FUTURE_WAIT(future) TSCOPE_WHEN_(SPARKS, tscope_future_wait(&(future)))
@@ -228,7 +260,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 /* Garbage collection and the heap. */
 #define TSCOPE_GC_BEGIN() TSCOPE_WHEN_(GC, tscope_gc_begin())
 #define TSCOPE_GC_PHASE(phase) TSCOPE_WHEN_(GC, tscope_gc_enter_phase(phase))
-#define TSCOPE_GC_STATS(generation, threads, copied, most_copied_by_one) TSCOPE_WHEN_(GC, tscope_gc_stats(generation, threads, copied, most_copied_by_one))
+#define TSCOPE_GC_STATS(generation, threads, copied, most_copied_by_one)                           \
+  TSCOPE_WHEN_(GC, tscope_gc_stats(generation, threads, copied, most_copied_by_one))
 #define TSCOPE_GC_END() TSCOPE_WHEN_(GC, tscope_gc_end())
 #define TSCOPE_HEAP_SIZE(bytes) TSCOPE_WHEN_(GC, tscope_heap_size(bytes))
 #define TSCOPE_HEAP_LIVE(bytes) TSCOPE_WHEN_(GC, tscope_heap_live(bytes))

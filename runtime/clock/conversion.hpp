@@ -1,4 +1,5 @@
-// From ticks to nanoseconds: a line whose slope is refined against the system clock, without a jump.
+// From ticks to nanoseconds: a line whose slope is refined against the system clock, without a
+// jump.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,9 @@ struct line {
 
   /// Never less than zero.
   [[nodiscard]] std::uint64_t at(std::uint64_t when) const;
-  [[nodiscard]] std::uint64_t ticks_in(std::uint64_t duration_ns) const { return (duration_ns << fraction_bits) / slope; }
+  [[nodiscard]] std::uint64_t ticks_in(std::uint64_t duration_ns) const {
+    return (duration_ns << fraction_bits) / slope;
+  }
 };
 
 class conversion {

@@ -25,12 +25,17 @@ bool counter_is_invariant() {
   if (cpuid_has(0x80000007, 8)) return true;
   // Hypervisors often hide that bit. The kernel keeps time by the TSC only if it is sound.
   std::array<char, 16> buffer{};
-  return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", buffer) == "tsc\n";
+  return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                         buffer) == "tsc\n";
 }
 
-bool counter_is_per_cpu() { return true; }
+bool counter_is_per_cpu() {
+  return true;
+}
 
-bool counter_tells_its_cpu() { return cpuid_has(0x80000001, 27); }
+bool counter_tells_its_cpu() {
+  return cpuid_has(0x80000001, 27);
+}
 
 } // namespace tscope::clock
 
@@ -38,9 +43,15 @@ bool counter_tells_its_cpu() { return cpuid_has(0x80000001, 27); }
 
 namespace tscope::clock {
 
-bool counter_is_invariant() { return counter_name != "monotonic"; }
-bool counter_is_per_cpu() { return false; }
-bool counter_tells_its_cpu() { return false; }
+bool counter_is_invariant() {
+  return counter_name != "monotonic";
+}
+bool counter_is_per_cpu() {
+  return false;
+}
+bool counter_tells_its_cpu() {
+  return false;
+}
 
 } // namespace tscope::clock
 

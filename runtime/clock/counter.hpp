@@ -10,7 +10,8 @@ namespace tscope::clock {
 inline std::uint64_t system_nanoseconds(clockid_t which = CLOCK_MONOTONIC) {
   timespec now{};
   clock_gettime(which, &now);
-  return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
+  return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 +
+         static_cast<std::uint64_t>(now.tv_nsec);
 }
 
 struct counter_reading {
@@ -23,7 +24,9 @@ struct counter_reading {
 inline constexpr std::string_view counter_name = "tsc";
 
 /// May execute before earlier loads.
-[[gnu::always_inline]] inline std::uint64_t read_counter() { return __builtin_ia32_rdtsc(); }
+[[gnu::always_inline]] inline std::uint64_t read_counter() {
+  return __builtin_ia32_rdtsc();
+}
 
 /// Executes after all that comes before it, and before all that follows.
 inline std::uint64_t read_counter_in_order() {
@@ -61,13 +64,19 @@ inline std::uint64_t read_counter_in_order() {
 #else
 
 inline constexpr std::string_view counter_name = "monotonic";
-inline std::uint64_t read_counter() { return system_nanoseconds(); }
-inline std::uint64_t read_counter_in_order() { return system_nanoseconds(); }
+inline std::uint64_t read_counter() {
+  return system_nanoseconds();
+}
+inline std::uint64_t read_counter_in_order() {
+  return system_nanoseconds();
+}
 
 #endif
 
 /// Not reached: `counter_tells_its_cpu` is false here.
-inline counter_reading read_counter_and_cpu() { return {read_counter(), 0}; }
+inline counter_reading read_counter_and_cpu() {
+  return {read_counter(), 0};
+}
 
 #endif
 

@@ -25,13 +25,17 @@ struct alignas(cache_line) exchange {
   std::uint32_t await_change_from(std::uint32_t mine) const {
     for (unsigned spins = 0;; ++spins) {
       if (const std::uint32_t now = turn.load(std::memory_order_acquire); now != mine) return now;
-      if (spins < 20'000) relax_cpu();
-      else futex_wait_for(turn, mine, std::chrono::microseconds(100));
+      if (spins < 20'000)
+        relax_cpu();
+      else
+        futex_wait_for(turn, mine, std::chrono::microseconds(100));
     }
   }
 };
 
-bool runs_on(unsigned cpu) { return sched_getcpu() == static_cast<int>(cpu); }
+bool runs_on(unsigned cpu) {
+  return sched_getcpu() == static_cast<int>(cpu);
+}
 
 void* answer(void* argument) {
   auto& line = *static_cast<exchange*>(argument);
@@ -51,7 +55,8 @@ cpu_offset measure_one(unsigned cpu) {
   offset_estimate estimate;
   std::uint32_t turn = line.await_change_from(1);
   const std::uint64_t deadline = system_nanoseconds() + time_per_cpu_ns;
-  for (unsigned trip = 0; trip < round_trips && (trip < 4 || system_nanoseconds() < deadline); ++trip) {
+  for (unsigned trip = 0; trip < round_trips && (trip < 4 || system_nanoseconds() < deadline);
+       ++trip) {
     const std::uint64_t sent = read_counter_in_order();
     line.turn.store(turn + 1, std::memory_order_release);
     turn = line.await_change_from(turn + 1);
@@ -78,7 +83,8 @@ void* ask_each(void* argument) {
 
 } // namespace
 
-void offset_estimate::add_round_trip(std::uint64_t sent, std::uint64_t replied, std::uint64_t returned) {
+void offset_estimate::add_round_trip(std::uint64_t sent, std::uint64_t replied,
+                                     std::uint64_t returned) {
   const std::uint64_t duration = returned - sent;
   if (duration >= quickest_) return;
   quickest_ = duration;
@@ -97,7 +103,8 @@ void measure_offsets(const cpu_mask& cpus, std::span<cpu_offset> by_cpu) {
   if (job.reference == by_cpu.size()) return;
   by_cpu[job.reference].measured = true;
   if (cpus.count() == 1) return;
-  if (const auto asker = start_service_thread(ask_each, &job, cpu_mask::only(job.reference))) pthread_join(*asker, nullptr);
+  if (const auto asker = start_service_thread(ask_each, &job, cpu_mask::only(job.reference)))
+    pthread_join(*asker, nullptr);
 }
 
 } // namespace tscope::clock

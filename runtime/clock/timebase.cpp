@@ -8,17 +8,21 @@
 namespace tscope::clock {
 
 void timebase::calibrate(preference wanted) {
-  const bool use_counter = wanted == preference::counter || (wanted == preference::automatic && counter_is_invariant());
+  const bool use_counter =
+      wanted == preference::counter || (wanted == preference::automatic && counter_is_invariant());
   source_ = use_counter ? survey_cpus() : source::monotonic;
   if (source_ != source::monotonic) measure_rate();
-  if (source_ != source::monotonic) publish(conversion_.current());
-  else publish({.ticks = system_nanoseconds()});
+  if (source_ != source::monotonic)
+    publish(conversion_.current());
+  else
+    publish({.ticks = system_nanoseconds()});
 }
 
 source timebase::survey_cpus() {
   if (!counter_is_per_cpu()) return source::counter;
   measure_offsets(cpu_mask::inherited(), offsets_);
-  if (std::ranges::all_of(offsets_, [](const cpu_offset& each) { return each.ticks == 0; })) return source::counter;
+  if (std::ranges::all_of(offsets_, [](const cpu_offset& each) { return each.ticks == 0; }))
+    return source::counter;
   return counter_tells_its_cpu() ? source::skewed_counter : source::monotonic;
 }
 
@@ -32,7 +36,9 @@ void timebase::measure_rate() {
     for (int naps = 0; naps < 8; ++naps) {
       std::this_thread::sleep_for(std::chrono::microseconds(400));
       second = take_sample();
-      if (second.ticks - first.ticks > (first.uncertainty_ticks + second.uncertainty_ticks) * wanted_precision) break;
+      if (second.ticks - first.ticks >
+          (first.uncertainty_ticks + second.uncertainty_ticks) * wanted_precision)
+        break;
     }
     // Where the CPUs' counters disagree, the system clock may too.
     const bool moved = source_ == source::skewed_counter && sched_getcpu() != cpu;
@@ -47,7 +53,9 @@ void timebase::measure_rate() {
 sample timebase::take_sample() const {
   sample best{.uncertainty_ticks = ~std::uint64_t{0}};
   for (int attempt = 0; attempt < 8; ++attempt) {
-    const auto in_order = [this] { return source_ == source::counter ? read_counter_in_order() : ticks(); };
+    const auto in_order = [this] {
+      return source_ == source::counter ? read_counter_in_order() : ticks();
+    };
     const std::uint64_t before = in_order();
     const std::uint64_t system_ns = system_nanoseconds();
     const std::uint64_t half = (in_order() - before) / 2;

@@ -27,7 +27,9 @@ public:
   void refine();
 
   [[nodiscard]] source kind() const { return source_; }
-  [[nodiscard]] std::string_view name() const { return source_ == source::monotonic ? "monotonic" : counter_name; }
+  [[nodiscard]] std::string_view name() const {
+    return source_ == source::monotonic ? "monotonic" : counter_name;
+  }
   [[nodiscard]] std::span<const cpu_offset> offsets() const { return offsets_; }
   /// For the thread that refines.
   [[nodiscard]] std::uint64_t ticks_per_second() const { return conversion_.ticks_per_second(); }

@@ -3,7 +3,8 @@
 namespace tscope::detail {
 
 context::context(pool& owner, std::size_t stack_size)
-    : owner_(&owner), fiber_(stack_size, [](void* self) { static_cast<context*>(self)->run_sparks(); }, this) {}
+    : owner_(&owner),
+      fiber_(stack_size, [](void* self) { static_cast<context*>(self)->run_sparks(); }, this) {}
 
 void context::run_sparks() {
   for (;;) {

@@ -38,7 +38,8 @@ bool context_store::can_acquire() const {
 std::string context_store::describe_limit() const {
   const std::lock_guard lock(mutex_);
   const std::string waiting = "tscope: " + std::to_string(count_) + " contexts are suspended, and ";
-  return waiting + (memory_ran_out_ ? "the system has no room for another stack; lower scheduler::options::stack_size, or raise vm.max_map_count"
+  return waiting + (memory_ran_out_ ? "the system has no room for another stack; lower "
+                                      "scheduler::options::stack_size, or raise vm.max_map_count"
                                     : "that is the limit; raise scheduler::options::max_contexts");
 }
 

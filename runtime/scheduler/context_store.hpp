@@ -14,7 +14,8 @@ namespace tscope::detail {
 
 class context_store {
 public:
-  context_store(pool& owner, std::size_t stack_size, std::size_t limit) : owner_(&owner), stack_size_(stack_size), limit_(limit) {}
+  context_store(pool& owner, std::size_t stack_size, std::size_t limit)
+      : owner_(&owner), stack_size_(stack_size), limit_(limit) {}
 
   /// A free context, or null at the limit.
   context* acquire() noexcept;

@@ -15,7 +15,8 @@ constexpr std::chrono::microseconds search_time{50};
 
 } // namespace
 
-engine::engine(pool& owner, unsigned number) : owner_(&owner), idle_(&owner.idle()), number_(number), victims_(number + 1) {}
+engine::engine(pool& owner, unsigned number)
+    : owner_(&owner), idle_(&owner.idle()), number_(number), victims_(number + 1) {}
 
 void engine::serve() {
   this_thread.as_engine = this;
@@ -45,8 +46,10 @@ void engine::work_until(const std::atomic<bool>& done) {
   while (!done) {
     report_counts();
     context* next = find_work(done);
-    if (next == nullptr) sleep(done);
-    else if (idle_->any() && owner_->has_visible_work()) idle_->wake_one();
+    if (next == nullptr)
+      sleep(done);
+    else if (idle_->any() && owner_->has_visible_work())
+      idle_->wake_one();
     while (next != nullptr) next = execute(*next);
   }
   report_counts();
@@ -72,8 +75,10 @@ context* engine::find_work(const std::atomic<bool>& done) {
     if (context* woken = owner_->contexts().pop_runnable()) return woken;
     if (context* started = steal()) return started;
     if (std::chrono::steady_clock::now() > give_up_at) break;
-    if (owner_->is_oversubscribed()) std::this_thread::yield();
-    else for (int pause = 0; pause < 8; ++pause) relax_cpu();
+    if (owner_->is_oversubscribed())
+      std::this_thread::yield();
+    else
+      for (int pause = 0; pause < 8; ++pause) relax_cpu();
   }
   return nullptr;
 }
@@ -131,8 +136,10 @@ context* engine::execute(context& current) {
   if (!has_ended) return current.park() ? nullptr : &current;
 
   if (is_traced) TSCOPE_CONTEXT_RELEASE(current.trace());
-  if (spare_ == nullptr) spare_ = &current;
-  else owner_->contexts().release(&current);
+  if (spare_ == nullptr)
+    spare_ = &current;
+  else
+    owner_->contexts().release(&current);
   return end_conjunct(work);
 }
 
@@ -142,8 +149,10 @@ context* engine::end_conjunct(spark& ended) {
   // Unless this was the last, the conjunction may be gone from here on.
   if (parent.balance.fetch_sub(1, std::memory_order_acq_rel) != 1) return nullptr;
   context* waiter = parent.waiter;
-  if (waiter == nullptr) owner_->end_run();
-  else if (owner_->is_traced()) TSCOPE_CONTEXT_WAKE(waiter->trace());
+  if (waiter == nullptr)
+    owner_->end_run();
+  else if (owner_->is_traced())
+    TSCOPE_CONTEXT_WAKE(waiter->trace());
   return waiter;
 }
 
@@ -156,7 +165,8 @@ void engine::sleep(const std::atomic<bool>& done) {
     if (owner_->is_abandoned() || contexts.can_acquire()) return true;
     // At the limit, sparks wait for a context to end. With every engine idle, none will.
     if (!idle_->all()) return false;
-    if (!contexts.has_runnable() && !contexts.can_acquire() && idle_->all()) owner_->abandon_run(contexts.describe_limit());
+    if (!contexts.has_runnable() && !contexts.can_acquire() && idle_->all())
+      owner_->abandon_run(contexts.describe_limit());
     return true;
   };
   idle_->sleep(number_, has_reason_to_stay_up, [this] {

@@ -36,14 +36,16 @@ public:
 
   /// Whether a spark can be offered. If not, it counts as overflowed.
   bool admits_spark() {
-    if (deque_.has_room()) [[likely]] return true;
+    if (deque_.has_room()) [[likely]]
+      return true;
     ++counts_.overflowed;
     return false;
   }
 
   void offer(spark& offered) {
     deque_.push(offered);
-    if (++counts_.created == sparks_per_report || idle_->any()) [[unlikely]] tell_of_sparks();
+    if (++counts_.created == sparks_per_report || idle_->any()) [[unlikely]]
+      tell_of_sparks();
   }
 
   bool take_back(spark& offered) {

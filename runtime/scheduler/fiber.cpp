@@ -41,10 +41,12 @@ constexpr std::size_t guard_size = std::size_t{64} << 10U;
 
 char* map_stack(std::size_t size) {
   char* mapping = map_pages(guard_size + size, MAP_STACK);
-  if (mapping != nullptr && mprotect(mapping, guard_size, PROT_NONE) == 0) return mapping + guard_size;
+  if (mapping != nullptr && mprotect(mapping, guard_size, PROT_NONE) == 0)
+    return mapping + guard_size;
   const int error = errno;
   if (mapping != nullptr) munmap(mapping, guard_size + size);
-  throw std::system_error(error, std::generic_category(), "tscope: cannot map a stack for a context");
+  throw std::system_error(error, std::generic_category(),
+                          "tscope: cannot map a stack for a context");
 }
 
 } // namespace
@@ -52,11 +54,12 @@ char* map_stack(std::size_t size) {
 fiber::fiber(std::size_t stack_size, void (*body)(void*), void* argument)
     : stack_(map_stack(stack_size)), stack_size_(stack_size), body_(body), argument_(argument) {
   FOR_TSAN(sanitizer_fiber_ = __tsan_create_fiber(0));
-  saved_ = switching::make_fcontext(stack_ + stack_size_, stack_size_, [](switching::transfer_t from) {
-    auto& self = *static_cast<fiber*>(from.data);
-    self.arrive(from.fctx);
-    self.body_(self.argument_);
-  });
+  saved_ =
+      switching::make_fcontext(stack_ + stack_size_, stack_size_, [](switching::transfer_t from) {
+        auto& self = *static_cast<fiber*>(from.data);
+        self.arrive(from.fctx);
+        self.body_(self.argument_);
+      });
 }
 
 fiber::~fiber() {
@@ -66,7 +69,8 @@ fiber::~fiber() {
 }
 
 void fiber::resume() {
-  // Exceptions being thrown or handled belong to the fiber, but the C++ runtime keeps them by thread.
+  // Exceptions being thrown or handled belong to the fiber, but the C++ runtime keeps them by
+  // thread.
   void* const of_thread = abi::__cxa_get_globals();
   exception_state of_resumer;
   std::memcpy(&of_resumer, of_thread, sizeof of_resumer);
@@ -92,7 +96,8 @@ void fiber::yield() {
 }
 
 void fiber::arrive(void* from) {
-  FOR_ASAN(__sanitizer_finish_switch_fiber(sanitizer_fiber_, &resumer_stack_, &resumer_stack_size_));
+  FOR_ASAN(
+      __sanitizer_finish_switch_fiber(sanitizer_fiber_, &resumer_stack_, &resumer_stack_size_));
   resumer_ = from;
 }
 

@@ -1,4 +1,5 @@
-// The library's half of `par`. Work that nobody steals stays on the stack, with no allocation or switch.
+// The library's half of `par`. Work that nobody steals stays on the stack, with no allocation or
+// switch.
 #include "pool.hpp"
 #include "waiters.hpp"
 
@@ -6,7 +7,8 @@ namespace tscope::detail {
 namespace {
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_fork(pool& owner) {
-  owner.abandon_run("tscope: recursion has filled a context's stack of " + std::to_string(owner.stack_size() >> 10U) +
+  owner.abandon_run("tscope: recursion has filled a context's stack of " +
+                    std::to_string(owner.stack_size() >> 10U) +
                     " KiB; raise scheduler::options::stack_size");
   owner.throw_reason_for_abandoning();
 }
@@ -14,9 +16,13 @@ namespace {
 /// Gives the engine, or null outside a scheduler.
 [[gnu::always_inline]] inline engine* open_conjunction(conjunction& opened) {
   engine* self = this_thread.as_engine;
-  if (self != nullptr && (self->is_near_stack_end(__builtin_frame_address(0)) || self->owner().is_abandoned())) [[unlikely]]
-    refuse_fork(self->owner());
-  opened.innermost = &innermost_conjunction();
+  if (self != nullptr) [[likely]] {
+    if (self->is_near_stack_end(&opened) || self->owner().is_abandoned()) [[unlikely]]
+      refuse_fork(self->owner());
+    opened.innermost = &this_thread.running->innermost();
+  } else {
+    opened.innermost = &this_thread.innermost;
+  }
   opened.parent = std::exchange(*opened.innermost, &opened);
   return self;
 }
@@ -26,11 +32,37 @@ namespace {
   return offered.is_offered = self != nullptr && self->admits_spark();
 }
 
+/// After a suspension the context may be on another engine. Its spark then stays where it is, for
+/// whichever engine comes to it first.
+[[gnu::always_inline]] inline bool reclaim(spark& offered) {
+  if (!offered.is_offered) [[unlikely]]
+    return true;
+  if (this_thread.as_engine->take_back(offered)) [[likely]]
+    return true;
+  ++offered.parent->away;
+  return false;
+}
+
+[[gnu::noinline]] void join_slowly(conjunction& open) {
+  if (open.is_traced && !open.owner_is_between_conjuncts) TSCOPE_CONJUNCT_END(open.trace);
+  const int away = open.away;
+  if (away != 0 && open.balance.load(std::memory_order_acquire) != -away) {
+    open.waiter = this_thread.running;
+    open.waiter->suspend(TSCOPE_STOP_JOIN, [&open, away] {
+      return open.balance.fetch_add(away, std::memory_order_acq_rel) != -away;
+    });
+  }
+  if (open.is_traced) TSCOPE_CONJUNCTION_END(open.trace);
+  *open.innermost = open.parent;
+  if (open.has_failed) std::rethrow_exception(take_failure(open));
+}
+
 } // namespace
 
 void fork(conjunction& opened, spark& last) {
   engine* self = open_conjunction(opened);
-  if (admit(self, opened, last)) self->offer(last);
+  if (admit(self, opened, last)) [[likely]]
+    self->offer(last);
 }
 
 void fork_traced(conjunction& opened, spark& last, tscope_site where) {
@@ -55,41 +87,34 @@ void offer(conjunction& open, spark& earlier) noexcept {
   }
 }
 
-// After a suspension the context may be on another engine. Its spark then stays where it is, for
-// whichever engine comes to it first.
 bool take_back(spark& offered) noexcept {
-  if (!offered.is_offered || this_thread.as_engine->take_back(offered)) [[likely]] return true;
-  ++offered.parent->away;
-  return false;
+  return reclaim(offered);
 }
 
 bool take_back_traced(spark& offered) noexcept {
   conjunction& open = *offered.parent;
-  const bool is_ours = take_back(offered);
-  const bool ends_conjunct = !std::exchange(open.owner_is_between_conjuncts, !is_ours);
+  const bool is_ours = reclaim(offered);
   const bool fizzles = is_ours && offered.is_offered;
-  if (ends_conjunct && fizzles) [[likely]] TSCOPE_TAKE_BACK(open.trace, offered.trace);
-  else if (ends_conjunct) TSCOPE_CONJUNCT_END(open.trace);
-  else if (fizzles) TSCOPE_SPARK_FIZZLE(offered.trace);
+  if (fizzles && !open.owner_is_between_conjuncts) [[likely]] {
+    TSCOPE_TAKE_BACK(open.trace, offered.trace);
+    return true;
+  }
+  if (!std::exchange(open.owner_is_between_conjuncts, !is_ours)) TSCOPE_CONJUNCT_END(open.trace);
+  if (fizzles) TSCOPE_SPARK_FIZZLE(offered.trace);
   return is_ours;
 }
 
-void fail(conjunction& open, unsigned conjunct) noexcept { record_failure(open, conjunct, std::current_exception()); }
+void fail(conjunction& open, unsigned conjunct) noexcept {
+  record_failure(open, conjunct, std::current_exception());
+}
 
 void join(conjunction& open) {
-  if (open.away == 0) [[likely]] {
-    if (open.is_traced) TSCOPE_JOIN(open.trace);
-  } else {
-    if (open.is_traced && !open.owner_is_between_conjuncts) TSCOPE_CONJUNCT_END(open.trace);
-    const int away = open.away;
-    if (open.balance.load(std::memory_order_acquire) != -away) {
-      open.waiter = this_thread.running;
-      open.waiter->suspend(TSCOPE_STOP_JOIN, [&open, away] { return open.balance.fetch_add(away, std::memory_order_acq_rel) != -away; });
-    }
-    if (open.is_traced) TSCOPE_CONJUNCTION_END(open.trace);
+  if (open.away != 0 || open.has_failed.load(std::memory_order_relaxed)) [[unlikely]] {
+    join_slowly(open);
+    return;
   }
   *open.innermost = open.parent;
-  if (open.has_failed.load(std::memory_order_relaxed)) [[unlikely]] std::rethrow_exception(take_failure(open));
+  if (open.is_traced) TSCOPE_JOIN(open.trace);
 }
 
 tscope_site site_cache::look_up(const char* file, const char* function, int line) noexcept {

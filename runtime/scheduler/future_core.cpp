@@ -8,7 +8,8 @@
 namespace tscope::detail {
 
 void future_core::claim() {
-  if ((state_.fetch_or(claimed) & claimed) != 0) throw std::logic_error("tscope: a future was set twice");
+  if ((state_.fetch_or(claimed) & claimed) != 0)
+    throw std::logic_error("tscope: a future was set twice");
 }
 
 void future_core::fail(std::exception_ptr error) {
@@ -29,7 +30,8 @@ void future_core::await_slowly() {
     if (is_traced_) TSCOPE_FUTURE_WAIT(trace_);
     const conjunction* inside = innermost_conjunction();
     while ((state_ & ready) == 0) {
-      if (const std::exception_ptr sibling_error = failure_around(inside)) std::rethrow_exception(sibling_error);
+      if (const std::exception_ptr sibling_error = failure_around(inside))
+        std::rethrow_exception(sibling_error);
       wait_on(state_, awaited, ready, is_traced_);
     }
     if (is_traced_) TSCOPE_FUTURE_RESUME(trace_);
@@ -42,6 +44,8 @@ void future_core::trace_creation(const char* name, const site& where) noexcept {
   TSCOPE_FUTURE_CREATE(trace_, TSCOPE_SITE(name, where.file, where.line, where.function));
 }
 
-void future_core::trace_end() noexcept { TSCOPE_FUTURE_END(trace_); }
+void future_core::trace_end() noexcept {
+  TSCOPE_FUTURE_END(trace_);
+}
 
 } // namespace tscope::detail

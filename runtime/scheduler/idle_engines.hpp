@@ -2,9 +2,9 @@
 //
 // A sleeper announces itself and then looks for work once more. A waker makes work visible and then
 // looks for sleepers. All these steps are seq_cst, so at least one side sees the other: either the
-// sleeper finds the work, or the waker finds the sleeper. A waker clears the flag of the engine that
-// it picks, so a second waker picks another. An engine may be woken for one piece of work and take
-// another, so whoever takes work and sees more passes the wake-up on.
+// sleeper finds the work, or the waker finds the sleeper. A waker clears the flag of the engine
+// that it picks, so a second waker picks another. An engine may be woken for one piece of work and
+// take another, so whoever takes work and sees more passes the wake-up on.
 #pragma once
 
 #include "futex.hpp"
@@ -18,7 +18,8 @@ public:
   explicit idle_engines(unsigned engines) : beds_(engines) {}
 
   /// Sleeps until woken, unless `has_reason_to_stay_up()`. Calls `before_blocking` otherwise.
-  template <class Reason, class Notice> void sleep(unsigned engine, Reason has_reason_to_stay_up, Notice before_blocking) {
+  template <class Reason, class Notice>
+  void sleep(unsigned engine, Reason has_reason_to_stay_up, Notice before_blocking) {
     futex_word& asleep = beds_[engine].asleep;
     // The count comes first, so it is never less than the number of flags set.
     ++count_;

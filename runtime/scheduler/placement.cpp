@@ -8,7 +8,8 @@
 namespace tscope::detail {
 
 placement::placement(const cpu_mask& allowed, unsigned engines)
-    : allowed_(allowed), pins_(pin_variable().value_or(true) && engines <= allowed.count() && allowed.count() > 1) {}
+    : allowed_(allowed),
+      pins_(pin_variable().value_or(true) && engines <= allowed.count() && allowed.count() > 1) {}
 
 std::optional<unsigned> placement::arrange(std::span<std::thread> workers) {
   const int cpu = pins_ ? sched_getcpu() : 0;
@@ -19,11 +20,13 @@ std::optional<unsigned> placement::arrange(std::span<std::thread> workers) {
       const topology& machine = topology::of_this_machine();
       const std::vector<unsigned> order = machine.filling_order(allowed_, first);
       pins_ = order.size() > workers.size();
-      for (std::size_t index = 0; pins_ && index < workers.size(); ++index) pins_ = machine.bind(workers[index].native_handle(), order[index + 1]);
+      for (std::size_t index = 0; pins_ && index < workers.size(); ++index)
+        pins_ = machine.bind(workers[index].native_handle(), order[index + 1]);
     }
     // The workers may have inherited the one CPU of a pinned thread.
     if (!pins_)
-      for (std::thread& worker : workers) pthread_setaffinity_np(worker.native_handle(), cpu_mask::native_size, allowed_.native());
+      for (std::thread& worker : workers)
+        pthread_setaffinity_np(worker.native_handle(), cpu_mask::native_size, allowed_.native());
   }
   return pins_ && allowed_.has(first) ? std::optional(first) : std::nullopt;
 }

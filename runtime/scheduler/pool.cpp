@@ -14,24 +14,34 @@ constexpr std::size_t least_stack_size = 2 * engine::stack_margin;
 constinit std::atomic<bool> has_traced_code{false};
 
 unsigned engine_count_for(const scheduler::options& wanted) {
-  if (wanted.engines > max_engines) throw std::invalid_argument("tscope: a scheduler has at most " + std::to_string(max_engines) + " engines");
+  if (wanted.engines > max_engines)
+    throw std::invalid_argument("tscope: a scheduler has at most " + std::to_string(max_engines) +
+                                " engines");
   if (wanted.engines != 0) return wanted.engines;
-  return static_cast<unsigned>(count_variable("TSCOPE_ENGINES", 1, max_engines).value_or(std::min(allowed_cpus().count(), max_engines)));
+  return static_cast<unsigned>(count_variable("TSCOPE_ENGINES", 1, max_engines)
+                                   .value_or(std::min(allowed_cpus().count(), max_engines)));
 }
 
 std::size_t stack_size_for(const scheduler::options& wanted) {
-  if (wanted.stack_size < least_stack_size) throw std::invalid_argument("tscope: stack_size must be at least " + std::to_string(least_stack_size) + " bytes");
-  if (wanted.max_contexts == 0) throw std::invalid_argument("tscope: max_contexts must be at least 1");
+  if (wanted.stack_size < least_stack_size)
+    throw std::invalid_argument("tscope: stack_size must be at least " +
+                                std::to_string(least_stack_size) + " bytes");
+  if (wanted.max_contexts == 0)
+    throw std::invalid_argument("tscope: max_contexts must be at least 1");
   return wanted.stack_size / page_size() * page_size();
 }
 
 } // namespace
 
-bool trace_schedulers() noexcept { return has_traced_code = true; }
+bool trace_schedulers() noexcept {
+  return has_traced_code = true;
+}
 
 pool::pool(const scheduler::options& wanted)
-    : engine_count_(engine_count_for(wanted)), is_oversubscribed_(engine_count_ > allowed_cpus().count()),
-      stack_size_(stack_size_for(wanted)), idle_(engine_count_), contexts_(*this, stack_size_, wanted.max_contexts),
+    : engine_count_(engine_count_for(wanted)),
+      is_oversubscribed_(engine_count_ > allowed_cpus().count()),
+      stack_size_(stack_size_for(wanted)), idle_(engine_count_),
+      contexts_(*this, stack_size_, wanted.max_contexts),
       placement_(allowed_cpus(), engine_count_) {
   for (unsigned number = 0; number < engine_count_; ++number) engines_.emplace_back(*this, number);
   follow_the_tracer();
@@ -75,11 +85,14 @@ void pool::follow_the_tracer() {
   TSCOPE_ENGINE_START();
 }
 
-bool pool::can_be_destroyed() const { return process_ == getpid() && run_is_over_; }
+bool pool::can_be_destroyed() const {
+  return process_ == getpid() && run_is_over_;
+}
 
 void pool::run(spark& root) {
   // A forked child has no workers, and maybe a lock that one of them held.
-  if (process_ != getpid() || (this_thread.as_engine != nullptr && &this_thread.as_engine->owner() == this)) {
+  if (process_ != getpid() ||
+      (this_thread.as_engine != nullptr && &this_thread.as_engine->owner() == this)) {
     root.call(root);
     return;
   }
@@ -116,7 +129,8 @@ void pool::end_run() {
 }
 
 void pool::wake(context& suspended) {
-  const bool is_visitor = this_thread.as_engine == nullptr || &this_thread.as_engine->owner() != this;
+  const bool is_visitor =
+      this_thread.as_engine == nullptr || &this_thread.as_engine->owner() != this;
   if (is_visitor) ++visitors_;
   if (is_traced()) TSCOPE_CONTEXT_WAKE(suspended.trace());
   contexts_.push_runnable(suspended);
@@ -149,8 +163,12 @@ scheduler::~scheduler() {
   if (pool_->can_be_destroyed()) delete pool_;
 }
 
-unsigned scheduler::engines() const noexcept { return pool_->engine_count(); }
+unsigned scheduler::engines() const noexcept {
+  return pool_->engine_count();
+}
 
-void scheduler::run_root(detail::spark& root) { pool_->run(root); }
+void scheduler::run_root(detail::spark& root) {
+  pool_->run(root);
+}
 
 } // namespace tscope

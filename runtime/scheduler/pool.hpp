@@ -31,7 +31,9 @@ public:
   /// After a limit is hit, every conjunct that has yet to start or fork throws `reason`.
   void abandon_run(const std::string& reason);
   [[nodiscard]] bool is_abandoned() const { return is_abandoned_.load(std::memory_order_acquire); }
-  [[noreturn]] void throw_reason_for_abandoning() const { std::rethrow_exception(reason_for_abandoning_); }
+  [[noreturn]] void throw_reason_for_abandoning() const {
+    std::rethrow_exception(reason_for_abandoning_);
+  }
 
   [[nodiscard]] bool has_visible_spark();
   [[nodiscard]] bool has_visible_work() { return contexts_.has_runnable() || has_visible_spark(); }

@@ -1,8 +1,9 @@
-// A Chase-Lev deque of fixed size. Its owner pushes and pops at the bottom, and thieves take the top.
+// A Chase-Lev deque of fixed size. Its owner pushes and pops at the bottom, and thieves take the
+// top.
 //
-// The sparks are those from `top_` up to `bottom_`. The owner lowers `bottom_` and then reads `top_`;
-// a thief reads them the other way round. With all four seq_cst, they can meet only over the last
-// spark, and the exchange on `top_` decides that.
+// The sparks are those from `top_` up to `bottom_`. The owner lowers `bottom_` and then reads
+// `top_`; a thief reads them the other way round. With all four seq_cst, they can meet only over
+// the last spark, and the exchange on `top_` decides that.
 #pragma once
 
 #include "futex.hpp"
@@ -18,7 +19,8 @@ public:
   static constexpr std::int64_t capacity = 4096;
 
   [[nodiscard]] bool has_room() const {
-    return bottom_.load(std::memory_order_relaxed) - top_.load(std::memory_order_acquire) < capacity;
+    return bottom_.load(std::memory_order_relaxed) - top_.load(std::memory_order_acquire) <
+           capacity;
   }
 
   /// Needs room. The store is seq_cst for the sake of sleepers: see idle_engines.hpp.
@@ -31,17 +33,20 @@ public:
   /// Pops `wanted` if it is the newest spark.
   bool pop_if_newest(const spark* wanted) {
     const std::int64_t newest = bottom_.load(std::memory_order_relaxed) - 1;
-    if (slot(newest).load(std::memory_order_relaxed) != wanted) return false;
+    if (slot(newest).load(std::memory_order_relaxed) != wanted) [[unlikely]]
+      return false;
     bottom_.store(newest);
     std::int64_t top = top_.load();
-    if (top < newest) [[likely]] return true;
+    if (top < newest) [[likely]]
+      return true;
     const bool won = top == newest && top_.compare_exchange_strong(top, top + 1);
     bottom_.store(newest + 1, std::memory_order_release);
     return won;
   }
 
   spark* pop() {
-    spark* newest = slot(bottom_.load(std::memory_order_relaxed) - 1).load(std::memory_order_relaxed);
+    spark* newest =
+        slot(bottom_.load(std::memory_order_relaxed) - 1).load(std::memory_order_relaxed);
     return pop_if_newest(newest) ? newest : nullptr;
   }
 
@@ -59,7 +64,9 @@ public:
   }
 
 private:
-  std::atomic<spark*>& slot(std::int64_t index) { return slots_[static_cast<std::size_t>(index & (capacity - 1))]; }
+  std::atomic<spark*>& slot(std::int64_t index) {
+    return slots_[static_cast<std::size_t>(index & (capacity - 1))];
+  }
 
   alignas(cache_line) std::atomic<std::int64_t> top_{0};
   alignas(cache_line) std::atomic<std::int64_t> bottom_{0};

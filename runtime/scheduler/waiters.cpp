@@ -23,11 +23,13 @@ constinit std::array<bucket, 256> buckets;
 
 /// Guards every conjunction's `error`. Failures are rare.
 constinit std::mutex failures_mutex;
-/// Open conjunctions that have failed. While there are none, no waiter need walk its chain. A failure
-/// is counted before any bucket is locked, and a waiter checks under its bucket's lock.
+/// Open conjunctions that have failed. While there are none, no waiter need walk its chain. A
+/// failure is counted before any bucket is locked, and a waiter checks under its bucket's lock.
 constinit std::atomic<unsigned> open_failures{0};
 
-bucket& bucket_of(const void* address) { return buckets[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56U]; }
+bucket& bucket_of(const void* address) {
+  return buckets[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56U];
+}
 
 const conjunction* nearest_failed(const conjunction* innermost) {
   if (open_failures == 0) return nullptr;
@@ -41,8 +43,10 @@ template <class Condition> void wake_those(bucket& among, Condition is_due) {
     const std::lock_guard lock(among.mutex);
     for (waiter** link = &among.first; *link != nullptr;) {
       waiter* each = *link;
-      if (is_due(*each)) *link = std::exchange(each->next, std::exchange(due, each));
-      else link = &each->next;
+      if (is_due(*each))
+        *link = std::exchange(each->next, std::exchange(due, each));
+      else
+        link = &each->next;
     }
   }
   while (due != nullptr) {
@@ -63,7 +67,8 @@ void wait_on(std::atomic<unsigned>& state, unsigned awaited, unsigned ready, boo
   const auto enlist = [&] {
     bucket& home = bucket_of(&state);
     const std::lock_guard lock(home.mutex);
-    if ((state.fetch_or(awaited) & ready) != 0 || nearest_failed(self.inside) != nullptr) return false;
+    if ((state.fetch_or(awaited) & ready) != 0 || nearest_failed(self.inside) != nullptr)
+      return false;
     self.next = std::exchange(home.first, &self);
     return true;
   };
@@ -93,7 +98,8 @@ void record_failure(conjunction& open, unsigned conjunct, std::exception_ptr err
     ++open_failures;
     open.has_failed = true;
   }
-  for (bucket& each : buckets) wake_those(each, [](const waiter& one) { return nearest_failed(one.inside) != nullptr; });
+  for (bucket& each : buckets)
+    wake_those(each, [](const waiter& one) { return nearest_failed(one.inside) != nullptr; });
 }
 
 std::exception_ptr take_failure(conjunction& ended) {

@@ -8,13 +8,14 @@
 
 namespace tscope::detail {
 
-/// Suspends the context, or blocks a plain thread. It returns at once if `state` has `ready`, having
-/// set `awaited` there otherwise, or if an enclosing conjunction has failed.
+/// Suspends the context, or blocks a plain thread. It returns at once if `state` has `ready`,
+/// having set `awaited` there otherwise, or if an enclosing conjunction has failed.
 void wait_on(std::atomic<unsigned>& state, unsigned awaited, unsigned ready, bool is_traced);
 
 void wake_waiters_on(const std::atomic<unsigned>* state);
 
-/// Makes `error` the conjunction's, unless an earlier conjunct has failed, and wakes all who wait inside it.
+/// Makes `error` the conjunction's, unless an earlier conjunct has failed, and wakes all who wait
+/// inside it.
 void record_failure(conjunction& open, unsigned conjunct, std::exception_ptr error);
 
 /// For a failed conjunction whose conjuncts have all ended.

@@ -7,7 +7,9 @@ namespace {
 
 constinit cpu_mask mask_at_load;
 
-[[gnu::constructor]] void remember_mask_at_load() { mask_at_load = cpu_mask::of_this_thread(); }
+[[gnu::constructor]] void remember_mask_at_load() {
+  mask_at_load = cpu_mask::of_this_thread();
+}
 
 } // namespace
 

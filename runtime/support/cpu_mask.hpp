@@ -19,11 +19,17 @@ public:
   static cpu_mask only(unsigned cpu);
 
   void add(unsigned cpu) { CPU_SET_S(cpu, sizeof sets_, sets_.data()); }
-  [[nodiscard]] bool has(unsigned cpu) const { return CPU_ISSET_S(cpu, sizeof sets_, sets_.data()); }
-  [[nodiscard]] unsigned count() const { return static_cast<unsigned>(CPU_COUNT_S(sizeof sets_, sets_.data())); }
+  [[nodiscard]] bool has(unsigned cpu) const {
+    return CPU_ISSET_S(cpu, sizeof sets_, sets_.data());
+  }
+  [[nodiscard]] unsigned count() const {
+    return static_cast<unsigned>(CPU_COUNT_S(sizeof sets_, sets_.data()));
+  }
 
   /// Whether the kernel agreed.
-  bool apply_to_this_thread() const { return sched_setaffinity(0, sizeof sets_, sets_.data()) == 0; } // NOLINT(modernize-use-nodiscard)
+  bool apply_to_this_thread() const {
+    return sched_setaffinity(0, sizeof sets_, sets_.data()) == 0;
+  } // NOLINT(modernize-use-nodiscard)
 
   [[nodiscard]] const cpu_set_t* native() const { return sets_.data(); }
   static constexpr std::size_t native_size = max_cpus / 8;

@@ -16,7 +16,8 @@ void reject_variable(const char* name, std::string_view expected) {
   warn("ignoring ", name, "=", variable(name).substr(0, 200), ": expected ", expected);
 }
 
-std::optional<std::string_view> choice_variable(const char* name, std::initializer_list<std::string_view> choices) {
+std::optional<std::string_view> choice_variable(const char* name,
+                                                std::initializer_list<std::string_view> choices) {
   const std::string_view value = variable(name);
   if (value.empty()) return std::nullopt;
   warning_text expected;
@@ -29,7 +30,8 @@ std::optional<std::string_view> choice_variable(const char* name, std::initializ
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least, std::uint64_t most) {
+std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least,
+                                            std::uint64_t most) {
   const std::string_view value = variable(name);
   if (value.empty()) return std::nullopt;
   std::uint64_t count = 0;
@@ -42,11 +44,13 @@ std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t leas
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
   double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  const auto [end, error] =
+      std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
   if (error != std::errc{}) return std::nullopt;
   std::string_view unit(end, text.end());
   constexpr std::string_view prefixes = "kKmMgGtT";
-  if (const std::size_t at = unit.empty() ? std::string_view::npos : prefixes.find(unit[0]); at != std::string_view::npos) {
+  if (const std::size_t at = unit.empty() ? std::string_view::npos : prefixes.find(unit[0]);
+      at != std::string_view::npos) {
     number *= static_cast<double>(std::uint64_t{1} << (10 * (at / 2 + 1)));
     unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
   }

@@ -14,9 +14,11 @@ std::string_view variable(const char* name);
 void reject_variable(const char* name, std::string_view expected);
 
 /// The value, if it is one of `choices`.
-std::optional<std::string_view> choice_variable(const char* name, std::initializer_list<std::string_view> choices);
+std::optional<std::string_view> choice_variable(const char* name,
+                                                std::initializer_list<std::string_view> choices);
 
-std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least, std::uint64_t most);
+std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least,
+                                            std::uint64_t most);
 
 /// Bytes from text such as `4M`, `512kB` or `1.5G`, in powers of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);

@@ -23,7 +23,8 @@ public:
 
   template <std::integral Number> fixed_text& operator<<(Number number) {
     std::array<char, 24> digits{};
-    return *this << std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    return *this << std::string_view(digits.data(),
+                                     std::to_chars(digits.begin(), digits.end(), number).ptr);
   }
 
   [[nodiscard]] std::string_view view() const { return {letters_.data(), size_}; }

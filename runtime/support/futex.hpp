@@ -1,4 +1,5 @@
-// Sleeping on a word. Unlike mutexes and condition variables, these work in signal handlers and after fork.
+// Sleeping on a word. Unlike mutexes and condition variables, these work in signal handlers and
+// after fork.
 #pragma once
 
 #include <atomic>
@@ -21,12 +22,16 @@ inline void futex_wait(const futex_word& word, std::uint32_t expected) {
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr);
 }
 
-inline void futex_wait_for(const futex_word& word, std::uint32_t expected, std::chrono::nanoseconds limit) {
-  const timespec timeout{.tv_sec = limit.count() / std::nano::den, .tv_nsec = limit.count() % std::nano::den};
+inline void futex_wait_for(const futex_word& word, std::uint32_t expected,
+                           std::chrono::nanoseconds limit) {
+  const timespec timeout{.tv_sec = limit.count() / std::nano::den,
+                         .tv_nsec = limit.count() % std::nano::den};
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, &timeout);
 }
 
 /// Uses only the address, so the word may already be gone.
-inline void futex_wake_all(const futex_word* word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+inline void futex_wake_all(const futex_word* word) {
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
 } // namespace tscope

@@ -12,7 +12,9 @@ signal_block::signal_block() {
   pthread_sigmask(SIG_BLOCK, &all, &saved_);
 }
 
-signal_block::~signal_block() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
+signal_block::~signal_block() {
+  pthread_sigmask(SIG_SETMASK, &saved_, nullptr);
+}
 
 write_signal_guard::~write_signal_guard() {
   const errno_guard keep_errno;

@@ -19,7 +19,8 @@ private:
   int saved_ = errno;
 };
 
-/// Keeps `errno`, and holds off cancellation, which would unwind through functions that cannot throw.
+/// Keeps `errno`, and holds off cancellation, which would unwind through functions that cannot
+/// throw.
 class host_guard {
 public:
   host_guard() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }

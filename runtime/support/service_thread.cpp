@@ -4,7 +4,8 @@
 
 namespace tscope {
 
-std::optional<pthread_t> start_service_thread(void* (*body)(void*), void* argument, const cpu_mask& cpus) {
+std::optional<pthread_t> start_service_thread(void* (*body)(void*), void* argument,
+                                              const cpu_mask& cpus) {
   const signal_block inherited_by_the_thread;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

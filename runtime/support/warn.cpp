@@ -15,7 +15,8 @@ void write_warning(std::string_view text) {
   // Paths and variables are the user's text, and must not steer the terminal.
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);
-    const bool is_c1_control = byte == 0xc2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xa0;
+    const bool is_c1_control =
+        byte == 0xc2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xa0;
     at += is_c1_control ? 1 : 0;
     line << (byte < ' ' || byte == 0x7f || is_c1_control ? '?' : text[at]);
   }

@@ -10,9 +10,13 @@ namespace {
 
 } // namespace
 
-cpu_mask allowed_cpus() { return claimed != nullptr ? *claimed : cpu_mask::of_this_thread(); }
+cpu_mask allowed_cpus() {
+  return claimed != nullptr ? *claimed : cpu_mask::of_this_thread();
+}
 
-bool is_placed_by_us() { return claimed != nullptr; }
+bool is_placed_by_us() {
+  return claimed != nullptr;
+}
 
 placement_claim::placement_claim(const cpu_mask& allowed) : allowed_(allowed) {
   if (claimed == nullptr) claimed = &allowed_;
@@ -22,7 +26,8 @@ placement_claim::~placement_claim() {
   if (claimed == &allowed_) claimed = nullptr;
 }
 
-thread_pin::thread_pin(unsigned cpu) : is_bound_(topology::of_this_machine().bind(pthread_self(), cpu)) {}
+thread_pin::thread_pin(unsigned cpu)
+    : is_bound_(topology::of_this_machine().bind(pthread_self(), cpu)) {}
 
 thread_pin::~thread_pin() {
   if (is_bound_) previous_.apply_to_this_thread();

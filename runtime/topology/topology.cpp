@@ -17,7 +17,9 @@ hwloc_topology_t load(const char* synthetic) {
   // Otherwise hwloc visits every CPU, also those outside the mask.
   hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
 #endif
-  if ((synthetic == nullptr || hwloc_topology_set_synthetic(hwloc, synthetic) == 0) && hwloc_topology_load(hwloc) == 0) return hwloc;
+  if ((synthetic == nullptr || hwloc_topology_set_synthetic(hwloc, synthetic) == 0) &&
+      hwloc_topology_load(hwloc) == 0)
+    return hwloc;
   hwloc_topology_destroy(hwloc);
   return nullptr;
 }
@@ -39,7 +41,8 @@ std::vector<unsigned> topology::filling_order(const cpu_mask& allowed, unsigned 
   hwloc_topology_t hwloc = hwloc_.get();
   if (hwloc == nullptr) return {};
   std::vector<hwloc_obj_t> cpus;
-  for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_PU, cpu)) != nullptr;)
+  for (hwloc_obj_t cpu = nullptr;
+       (cpu = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_PU, cpu)) != nullptr;)
     if (allowed.has(cpu->os_index)) cpus.push_back(cpu);
   std::ranges::stable_partition(cpus, [&](hwloc_obj_t cpu) { return cpu->os_index == first; });
 

@@ -17,8 +17,8 @@ public:
   /// This machine, read once.
   static const topology& of_this_machine();
 
-  /// A machine in hwloc's synthetic notation, such as "package:2 core:4 pu:2", or this one for null.
-  /// Where hwloc cannot tell, the topology has no CPUs.
+  /// A machine in hwloc's synthetic notation, such as "package:2 core:4 pu:2", or this one for
+  /// null. Where hwloc cannot tell, the topology has no CPUs.
   explicit topology(const char* synthetic);
 
   /// The allowed CPUs in the order that engines take them: `first`, then free cores by nearness to

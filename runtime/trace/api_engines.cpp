@@ -16,9 +16,13 @@ int visit_engine() {
 
 } // namespace
 
-int tscope_trace_start(const char* path) noexcept { return start_session(path, start_reason::asked) ? 1 : 0; }
+int tscope_trace_start(const char* path) noexcept {
+  return start_session(path, start_reason::asked) ? 1 : 0;
+}
 
-void tscope_trace_stop(const char* reason) noexcept { stop_session(reason != nullptr ? reason : "stopped"); }
+void tscope_trace_stop(const char* reason) noexcept {
+  stop_session(reason != nullptr ? reason : "stopped");
+}
 
 void tscope_trace_pause() noexcept {
   if (pause_session(true)) visit_engine();
@@ -28,13 +32,21 @@ void tscope_trace_resume() noexcept {
   if (pause_session(false)) visit_engine();
 }
 
-void tscope_trace_flush() noexcept { flush_and_wait(); }
+void tscope_trace_flush() noexcept {
+  flush_and_wait();
+}
 
-int tscope_trace_is_open() noexcept { return board.is_open() ? 1 : 0; }
+int tscope_trace_is_open() noexcept {
+  return board.is_open() ? 1 : 0;
+}
 
-int tscope_engine_start() noexcept { return visit_engine(); }
+int tscope_engine_start() noexcept {
+  return visit_engine();
+}
 
-void tscope_engine_end() noexcept { engine_claim().detach(); }
+void tscope_engine_end() noexcept {
+  engine_claim().detach();
+}
 
 void tscope_engine_search(tscope_search search) noexcept {
   switch (search) {
@@ -51,4 +63,6 @@ void tscope_engine_sleep() noexcept {
   });
 }
 
-void tscope_main_call() noexcept { record_event<"main_call">(TSCOPE_CLASS_SCHED); }
+void tscope_main_call() noexcept {
+  record_event<"main_call">(TSCOPE_CLASS_SCHED);
+}

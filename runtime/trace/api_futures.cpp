@@ -5,7 +5,8 @@ using namespace tscope::trace;
 namespace {
 
 /// Logs an event after the future was created or set, and gives `body` its time.
-template <tscope::eventlog::literal Name, bool FollowsSet, class Body> void record_future(const tscope_future* handle, Body body) {
+template <tscope::eventlog::literal Name, bool FollowsSet, class Body>
+void record_future(const tscope_future* handle, Body body) {
   if (handle == nullptr) return;
   record(TSCOPE_CLASS_SPARKS, [=](engine&, auto& out) {
     const future_state& future = *state_in<const future_state>(handle);
@@ -24,7 +25,8 @@ void tscope_future_create(tscope_future* handle, tscope_site site) noexcept {
   if (handle == nullptr) return;
   handle->opaque[0] = 0;
   record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
-    *state_in<future_state>(handle) = {.log = out.log(), .id = ++self.last_id, .created_at = out.time(), .set_at = out.time()};
+    *state_in<future_state>(handle) = {
+        .log = out.log(), .id = ++self.last_id, .created_at = out.time(), .set_at = out.time()};
     out.template put<"future_create">(self.last_id, site);
   });
 }
@@ -36,12 +38,19 @@ void tscope_future_set(tscope_future* handle) noexcept {
   });
 }
 
-void tscope_future_read(const tscope_future* handle) noexcept { record_future<"future_read", true>(handle, nothing_more); }
+void tscope_future_read(const tscope_future* handle) noexcept {
+  record_future<"future_read", true>(handle, nothing_more);
+}
 
-void tscope_future_wait(const tscope_future* handle) noexcept { record_future<"future_wait", false>(handle, nothing_more); }
+void tscope_future_wait(const tscope_future* handle) noexcept {
+  record_future<"future_wait", false>(handle, nothing_more);
+}
 
-void tscope_future_resume(const tscope_future* handle) noexcept { record_future<"future_resume", true>(handle, nothing_more); }
+void tscope_future_resume(const tscope_future* handle) noexcept {
+  record_future<"future_resume", true>(handle, nothing_more);
+}
 
 void tscope_future_end(tscope_future* handle) noexcept {
-  record_future<"future_end", true>(handle, [handle](std::uint64_t /*time*/) { handle->opaque[0] = 0; });
+  record_future<"future_end", true>(handle,
+                                    [handle](std::uint64_t /*time*/) { handle->opaque[0] = 0; });
 }

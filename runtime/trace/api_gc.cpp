@@ -58,16 +58,24 @@ void tscope_gc_enter_phase(tscope_gc_phase phase) noexcept {
   }
 }
 
-void tscope_gc_stats(unsigned generation, unsigned threads, uint64_t copied, uint64_t most_copied_by_one) noexcept {
+void tscope_gc_stats(unsigned generation, unsigned threads, uint64_t copied,
+                     uint64_t most_copied_by_one) noexcept {
   // As in GHC, the figures of balance are for parallel collections alone.
   const bool is_parallel = threads > 1;
-  record_summary<"gc_stats">(process_set, generation, copied, 0, 0, std::max(threads, 1U), is_parallel ? most_copied_by_one : 0, is_parallel ? copied : 0, 0);
+  record_summary<"gc_stats">(process_set, generation, copied, 0, 0, std::max(threads, 1U),
+                             is_parallel ? most_copied_by_one : 0, is_parallel ? copied : 0, 0);
 }
 
-void tscope_heap_size(uint64_t bytes) noexcept { record_event<"heap_size">(TSCOPE_CLASS_GC, process_set, bytes); }
+void tscope_heap_size(uint64_t bytes) noexcept {
+  record_event<"heap_size">(TSCOPE_CLASS_GC, process_set, bytes);
+}
 
-void tscope_heap_live(uint64_t bytes) noexcept { record_event<"heap_live">(TSCOPE_CLASS_GC, process_set, bytes); }
+void tscope_heap_live(uint64_t bytes) noexcept {
+  record_event<"heap_live">(TSCOPE_CLASS_GC, process_set, bytes);
+}
 
 void tscope_heap_allocated(uint64_t bytes) noexcept {
-  record(TSCOPE_CLASS_GC, [bytes](engine& self, auto& out) { out.template put<"heap_allocated">(process_set, self.heap_allocated += bytes); });
+  record(TSCOPE_CLASS_GC, [bytes](engine& self, auto& out) {
+    out.template put<"heap_allocated">(process_set, self.heap_allocated += bytes);
+  });
 }

@@ -6,13 +6,18 @@ using namespace tscope::trace;
 
 namespace {
 
-template <class Out> [[gnu::always_inline]] inline void begin_conjunction(engine& self, Out& out, conjunction_state& conjunction, tscope_site site) {
+template <class Out>
+[[gnu::always_inline]] inline void
+begin_conjunction(engine& self, Out& out, conjunction_state& conjunction, tscope_site site) {
   const std::uint64_t id = ++self.last_id;
-  conjunction = {.log = out.log(), .creator = self.number, .id = id, .time = out.time(), .time_elsewhere = 0};
+  conjunction = {
+      .log = out.log(), .creator = self.number, .id = id, .time = out.time(), .time_elsewhere = 0};
   out.template put<"conjunction_begin">(id, site);
 }
 
-template <class Out> [[gnu::always_inline]] inline void create_spark(engine& self, Out& out, spark_state& spark, std::uint64_t conjunction) {
+template <class Out>
+[[gnu::always_inline]] inline void create_spark(engine& self, Out& out, spark_state& spark,
+                                                std::uint64_t conjunction) {
   const std::uint32_t number = ++self.last_spark;
   spark = {.log = out.log(), .number = number, .time = out.time(), .creator = self.number};
   self.shared.sparks.count_created();
@@ -21,38 +26,50 @@ template <class Out> [[gnu::always_inline]] inline void create_spark(engine& sel
 }
 
 /// Whether the spark, just counted as converted or fizzled, is to be logged.
-template <class Out> [[gnu::always_inline]] inline bool take_spark(engine& self, Out& out, const spark_state& spark) {
-  const bool is_known = out.knows(spark.log, 1);
-  if (is_known && spark.creator != self.number) [[unlikely]] {
+template <class Out>
+[[gnu::always_inline]] inline bool take_spark(engine& self, Out& out, const spark_state& spark) {
+  if (!out.knows(spark.log, 1)) [[unlikely]]
+    return false;
+  if (spark.creator != self.number) [[unlikely]] {
     out.after(spark.time);
     channel* creator = board.channels[spark.creator % max_engines];
     if (creator != nullptr) self.shared.sparks.took_from(creator->sparks);
   }
-  return is_known;
+  return true;
 }
 
-template <class Out> [[gnu::always_inline]] inline void fizzle_spark(engine& self, Out& out, const spark_state& spark) {
-  if (spark.log != 0) self.shared.sparks.count_fizzled();
+template <class Out>
+[[gnu::always_inline]] inline void fizzle_spark(engine& self, Out& out, const spark_state& spark) {
+  if (spark.log != 0) [[likely]]
+    self.shared.sparks.count_fizzled();
   if (take_spark(self, out, spark)) out.template put<"spark_fizzle">(spark.number, spark.creator);
 }
 
-template <class Out> [[gnu::always_inline]] inline void end_conjunct(engine& self, Out& out, conjunction_state& conjunction) {
-  if (!out.knows(conjunction.log, 1)) return;
+template <class Out>
+[[gnu::always_inline]] inline void end_conjunct(engine& self, Out& out,
+                                                conjunction_state& conjunction) {
+  if (!out.knows(conjunction.log, 1)) [[unlikely]]
+    return;
   if (conjunction.creator == self.number) [[likely]] {
     conjunction.time = std::max(conjunction.time, out.time());
   } else {
     const std::atomic_ref latest(conjunction.time_elsewhere);
     std::uint64_t seen = latest.load(std::memory_order_relaxed);
-    while (seen < out.time() && !latest.compare_exchange_weak(seen, out.time(), std::memory_order_relaxed)) {
+    while (seen < out.time() &&
+           !latest.compare_exchange_weak(seen, out.time(), std::memory_order_relaxed)) {
     }
   }
   out.template put<"conjunct_end">(conjunction.id);
 }
 
-template <class Out> [[gnu::always_inline]] inline void end_conjunction(engine& self, Out& out, conjunction_state& conjunction) {
-  if (!out.knows(std::exchange(conjunction.log, 0), 1)) return;
+template <class Out>
+[[gnu::always_inline]] inline void end_conjunction(engine& self, Out& out,
+                                                   conjunction_state& conjunction) {
+  if (!out.knows(std::exchange(conjunction.log, 0), 1)) [[unlikely]]
+    return;
   out.after(conjunction.time_elsewhere);
-  if (conjunction.creator != self.number) [[unlikely]] out.after(conjunction.time);
+  if (conjunction.creator != self.number) [[unlikely]]
+    out.after(conjunction.time);
   out.template put<"conjunction_end">(conjunction.id);
 }
 
@@ -64,7 +81,7 @@ constexpr std::uint64_t counters_interval_ns = 100'000;
 void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent) noexcept {
   if (handle == nullptr) return;
   handle->opaque[0] = 0;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     const auto* conjunction = state_in<const conjunction_state>(parent);
     const bool has_parent = conjunction != nullptr && conjunction->log == self.log;
     create_spark(self, out, *state_in<spark_state>(handle), has_parent ? conjunction->id : 0);
@@ -74,23 +91,29 @@ void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent)
 void tscope_spark_run(const tscope_spark* handle, tscope_context* context) noexcept {
   record_slowly(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
     const auto* spark = state_in<const spark_state>(handle);
-    const bool is_counted = spark != nullptr && spark->log != 0 && self.records(TSCOPE_CLASS_SPARKS);
+    const bool is_counted =
+        spark != nullptr && spark->log != 0 && self.records(TSCOPE_CLASS_SPARKS);
     if (is_counted) self.shared.sparks.count_converted();
     const bool is_logged = is_counted && take_spark(self, out, *spark);
-    if (context != nullptr && self.records(TSCOPE_CLASS_SCHED)) switch_to(self, out, *state_in<context_state>(context), is_logged);
+    if (context != nullptr && self.records(TSCOPE_CLASS_SCHED))
+      switch_to(self, out, *state_in<context_state>(context), is_logged);
     if (!is_logged) return;
-    if (spark->creator == self.number) out.template put<"spark_run">(spark->number);
-    else out.template put<"spark_steal">(spark->creator, spark->number);
+    if (spark->creator == self.number)
+      out.template put<"spark_run">(spark->number);
+    else
+      out.template put<"spark_steal">(spark->creator, spark->number);
   });
 }
 
 void tscope_spark_fizzle(const tscope_spark* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) { fizzle_spark(self, out, *state_in<const spark_state>(handle)); });
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) TSCOPE_INLINE {
+    fizzle_spark(self, out, *state_in<const spark_state>(handle));
+  });
 }
 
 void tscope_spark_overflow() noexcept {
-  record(TSCOPE_CLASS_SPARKS, [](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [](engine& self, auto& out) TSCOPE_INLINE {
     self.shared.sparks.count_overflowed();
     out.template put<"spark_overflow">();
   });
@@ -98,33 +121,41 @@ void tscope_spark_overflow() noexcept {
 
 void tscope_spark_counters(const tscope_spark_counts* counts) noexcept {
   if (counts == nullptr) return;
-  record_slowly(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [counts]<class Out>(engine& self, Out& out) {
-    self.shared.sparks.add_report(*counts);
-    if constexpr (Out::logs)
-      if (out.time() >= self.sparks_logged_at + counters_interval_ns) self.log_sparks_if_changed(out);
-  });
+  record_slowly(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS,
+                [counts]<class Out>(engine& self, Out& out) {
+                  self.shared.sparks.add_report(*counts);
+                  if constexpr (Out::logs)
+                    if (out.time() >= self.sparks_logged_at + counters_interval_ns)
+                      self.log_sparks_if_changed(out);
+                });
 }
 
 void tscope_conjunction_begin(tscope_conjunction* handle, tscope_site site) noexcept {
   if (handle == nullptr) return;
   handle->opaque[0] = 0;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) { begin_conjunction(self, out, *state_in<conjunction_state>(handle), site); });
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
+    begin_conjunction(self, out, *state_in<conjunction_state>(handle), site);
+  });
 }
 
 void tscope_conjunct_end(tscope_conjunction* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) { end_conjunct(self, out, *state_in<conjunction_state>(handle)); });
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) TSCOPE_INLINE {
+    end_conjunct(self, out, *state_in<conjunction_state>(handle));
+  });
 }
 
 void tscope_conjunction_end(tscope_conjunction* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) { end_conjunction(self, out, *state_in<conjunction_state>(handle)); });
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) TSCOPE_INLINE {
+    end_conjunction(self, out, *state_in<conjunction_state>(handle));
+  });
 }
 
 void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark, tscope_site site) noexcept {
   if (conjunction == nullptr || spark == nullptr) return;
   conjunction->opaque[0] = spark->opaque[0] = 0;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     begin_conjunction(self, out, *state_in<conjunction_state>(conjunction), site);
     create_spark(self, out, *state_in<spark_state>(spark), self.last_id);
   });
@@ -132,7 +163,7 @@ void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark, tscope_si
 
 void tscope_take_back(tscope_conjunction* conjunction, const tscope_spark* spark) noexcept {
   if (conjunction == nullptr || spark == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     end_conjunct(self, out, *state_in<conjunction_state>(conjunction));
     fizzle_spark(self, out, *state_in<const spark_state>(spark));
   });
@@ -140,7 +171,7 @@ void tscope_take_back(tscope_conjunction* conjunction, const tscope_spark* spark
 
 void tscope_join(tscope_conjunction* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) TSCOPE_INLINE {
     end_conjunct(self, out, *state_in<conjunction_state>(handle));
     end_conjunction(self, out, *state_in<conjunction_state>(handle));
   });

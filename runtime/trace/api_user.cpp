@@ -8,7 +8,8 @@ using namespace tscope::trace;
 
 namespace {
 
-/// Text of up to 64 bytes, handled in words that may overlap, with no call and no read past its end.
+/// Text of up to 64 bytes, handled in words that may overlap, with no call and no read past its
+/// end.
 struct short_text {
   static constexpr std::size_t max_size = 64;
 
@@ -47,19 +48,29 @@ struct placed_text {
   std::size_t size;
 };
 
-char* store_text(char* at, placed_text text) { return at + text.size; }
-
-template <tscope::eventlog::literal Name> [[gnu::noinline]] void record_any_text(std::string_view text) {
-  record_text(TSCOPE_CLASS_MESSAGES, text, 0, [](engine&, auto& out, const auto& mended) { out.template put<Name>(mended); });
+char* store_text(char* at, placed_text text) {
+  return at + text.size;
 }
 
-std::uint16_t depth_field(std::uint32_t depth) { return static_cast<std::uint16_t>(std::min(depth, 0xffffU)); }
+template <tscope::eventlog::literal Name>
+[[gnu::noinline]] void record_any_text(std::string_view text) {
+  record_text(TSCOPE_CLASS_MESSAGES, text, 0,
+              [](engine&, auto& out, const auto& mended) { out.template put<Name>(mended); });
+}
+
+std::uint16_t depth_field(std::uint32_t depth) {
+  return static_cast<std::uint16_t>(std::min(depth, 0xffffU));
+}
 
 } // namespace
 
-tscope_site tscope_site_intern(const char* name, const char* file, int line, const char* function) noexcept {
-  const auto text = [](const char* letters) { return std::string_view(letters != nullptr ? letters : ""); };
-  return board.names.intern({text(name), text(function), text(file), static_cast<std::uint32_t>(std::max(line, 0))});
+tscope_site tscope_site_intern(const char* name, const char* file, int line,
+                               const char* function) noexcept {
+  const auto text = [](const char* letters) {
+    return std::string_view(letters != nullptr ? letters : "");
+  };
+  return board.names.intern(
+      {text(name), text(function), text(file), static_cast<std::uint32_t>(std::max(line, 0))});
 }
 
 void tscope_message(const char* text, size_t size) noexcept {
@@ -68,16 +79,23 @@ void tscope_message(const char* text, size_t size) noexcept {
     return;
   }
   // Bytes above the mark are nobody's, so the copy can double as the check.
-  const auto place = [=](const engine& self) { return short_text{text, size}.copy_to(self.free_space() + tscope::eventlog::variable_prefix_size); };
+  const auto place = [=](const engine& self) {
+    return short_text{text, size}.copy_to(self.free_space() +
+                                          tscope::eventlog::variable_prefix_size);
+  };
   const auto put = [=](engine&, writer& out) { out.put<"message">(placed_text{size}); };
-  if (size > short_text::max_size || !try_record(engine::longest_call, place, put)) record_any_text<"message">({text, size});
+  if (size > short_text::max_size || !try_record(engine::longest_call, place, put))
+    record_any_text<"message">({text, size});
 }
 
-void tscope_marker(const char* text) noexcept { record_any_text<"marker">(text_or_null(text)); }
+void tscope_marker(const char* text) noexcept {
+  record_any_text<"marker">(text_or_null(text));
+}
 
 void tscope_scope_begin(tscope_site site) noexcept {
   const auto needs_no_introduction = [](const engine& self) {
-    return self.records(TSCOPE_CLASS_SCOPES) && (self.current != nullptr || (self.thread.log == self.log && !self.in_gc));
+    return self.records(TSCOPE_CLASS_SCOPES) &&
+           (self.current != nullptr || (self.thread.log == self.log && !self.in_gc));
   };
   const auto begin = [site](engine& self, writer& out) {
     if (self.current == nullptr) {
@@ -98,12 +116,13 @@ void tscope_scope_begin(tscope_site site) noexcept {
       log_run(self, out);
     }
     const std::uint32_t depth = ++self.current->scope_depth;
-    if (self.records(TSCOPE_CLASS_SCOPES)) out.template put<"scope_begin">(site, depth_field(depth));
+    if (self.records(TSCOPE_CLASS_SCOPES))
+      out.template put<"scope_begin">(site, depth_field(depth));
   });
 }
 
 void tscope_scope_end() noexcept {
-  record(TSCOPE_CLASS_SCOPES, [](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SCOPES, [](engine& self, auto& out) TSCOPE_INLINE {
     context_state& owner = self.current != nullptr ? *self.current : self.thread;
     if (owner.scope_depth == 0) return;
     const std::uint32_t depth = owner.scope_depth--;

@@ -21,7 +21,10 @@ struct engine_home {
   explicit engine_home(std::uint16_t number) : state(number) {}
 
   static std::size_t offset() { return page_size() + thread_setup::signal_stack_size; }
-  static std::size_t mapping_size() { return offset() + sizeof(engine_home) - sizeof(channel) + channel::size_with_chunks(board.wanted); }
+  static std::size_t mapping_size() {
+    return offset() + sizeof(engine_home) - sizeof(channel) +
+           channel::size_with_chunks(board.wanted);
+  }
   char* mapping() { return reinterpret_cast<char*>(this) - offset(); }
 };
 
@@ -59,7 +62,8 @@ engine* attach_to(engine_slot& slot) {
   if (slot.home == nullptr) slot.home = make_home(number);
   if (slot.home == nullptr || !detach_at_thread_exit(&slot.home->state)) {
     slot.taken = false;
-    if (stop_session("out of memory")) warn("out of memory for engine ", number, "; tracing has stopped");
+    if (stop_session("out of memory"))
+      warn("out of memory for engine ", number, "; tracing has stopped");
     return nullptr;
   }
   slot.home->state.shared.thread = gettid();
@@ -75,19 +79,22 @@ engine* attach() {
     for (engine_slot& slot : slots)
       if (!slot.taken && !slot.taken.exchange(true)) return attach_to(slot);
   static constinit std::atomic<bool> warned{false};
-  if (!warned.exchange(true)) warn("more than ", max_engines, " threads trace at once; the events of the others are dropped");
+  if (!warned.exchange(true))
+    warn("more than ", max_engines, " threads trace at once; the events of the others are dropped");
   return nullptr;
 }
 
 void count_lost_event() {
   if (board.phase != phase::recording) return;
-  auto& lost = this_thread.attached != nullptr ? this_thread.attached->shared.lost : board.lost_without_engine;
+  auto& lost = this_thread.attached != nullptr ? this_thread.attached->shared.lost
+                                               : board.lost_without_engine;
   lost.fetch_add(1, std::memory_order_relaxed);
 }
 
 } // namespace
 
-engine_claim::engine_claim() : is_nested_(this_thread.ready.load(std::memory_order_relaxed) == inside_call) {
+engine_claim::engine_claim()
+    : is_nested_(this_thread.ready.load(std::memory_order_relaxed) == inside_call) {
   this_thread.ready.store(inside_call, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
@@ -95,9 +102,11 @@ engine_claim::engine_claim() : is_nested_(this_thread.ready.load(std::memory_ord
 engine_claim::~engine_claim() {
   if (is_nested_) return;
   const engine* self = this_thread.attached;
-  const bool is_fast = self != nullptr && self->away == absence::none && board.time.kind() == clock::source::counter;
+  const bool is_fast =
+      self != nullptr && self->away == absence::none && board.time.kind() == clock::source::counter;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  this_thread.ready.store(is_fast ? reinterpret_cast<std::uintptr_t>(self) : 0, std::memory_order_relaxed);
+  this_thread.ready.store(is_fast ? reinterpret_cast<std::uintptr_t>(self) : 0,
+                          std::memory_order_relaxed);
 }
 
 engine* engine_claim::get(std::uint32_t wanted_classes) const {
@@ -124,7 +133,8 @@ void engine_claim::detach() const {
 }
 
 void reset_engines_in_child() {
-  engine_home* kept = this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
+  engine_home* kept =
+      this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     if (!slots[number].taken && slots[number].home == nullptr) continue;
     engine_home* home = std::exchange(slots[number].home, nullptr);

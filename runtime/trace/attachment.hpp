@@ -1,4 +1,5 @@
-// Which thread is which engine. A thread takes the lowest free number, and gives it back as it ends.
+// Which thread is which engine. A thread takes the lowest free number, and gives it back as it
+// ends.
 #pragma once
 
 #include "engine.hpp"

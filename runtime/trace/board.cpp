@@ -19,7 +19,8 @@ std::uint32_t classes_worth_a_call() {
   // Scopes still count their depth past the size limit.
   case phase::recording: return board.classes() | (board.wanted.classes & TSCOPE_CLASS_SCOPES);
   // These keep the state that an engine needs to come back into the log.
-  case phase::paused: return board.wanted.classes & (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC);
+  case phase::paused:
+    return board.wanted.classes & (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC);
   default: return 0;
   }
 }

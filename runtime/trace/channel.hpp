@@ -24,11 +24,15 @@ struct mark {
   std::uint64_t bits = 0;
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(bits & size_mask); }
-  [[nodiscard]] std::uint32_t running_context() const { return static_cast<std::uint32_t>(bits >> 32U); }
+  [[nodiscard]] std::uint32_t running_context() const {
+    return static_cast<std::uint32_t>(bits >> 32U);
+  }
   [[nodiscard]] bool has(std::uint64_t flag) const { return (bits & flag) != 0; }
 
   void set(std::uint64_t flag, bool on) { bits = on ? bits | flag : bits & ~flag; }
-  void set_running_context(std::uint32_t number) { bits = std::uint64_t{number} << 32U | static_cast<std::uint32_t>(bits); }
+  void set_running_context(std::uint32_t number) {
+    bits = std::uint64_t{number} << 32U | static_cast<std::uint32_t>(bits);
+  }
 };
 
 /// The header of a chunk. Its events follow.
@@ -44,7 +48,8 @@ struct alignas(cache_line) chunk {
 
 /// The header of a buffer. Its chunks follow.
 struct alignas(cache_line) channel {
-  using chunk_queue = boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
+  using chunk_queue =
+      boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
 
   /// How many ticks the engine may go on its fast path. The engine sets it and then reads the
   /// session's phase. Whoever changes the phase then zeroes it. All four are seq_cst, so the engine
@@ -65,13 +70,17 @@ struct alignas(cache_line) channel {
   chunk_queue emptied;
 
   explicit channel(const settings& wanted) : chunk_size(wanted.chunk_size) {
-    for (std::uint32_t index = 0; index < wanted.chunk_count; ++index) emptied.push(static_cast<std::uint8_t>(index));
+    for (std::uint32_t index = 0; index < wanted.chunk_count; ++index)
+      emptied.push(static_cast<std::uint8_t>(index));
   }
 
-  static std::size_t size_with_chunks(const settings& wanted) { return sizeof(channel) + std::size_t{wanted.chunk_count} * wanted.chunk_size; }
+  static std::size_t size_with_chunks(const settings& wanted) {
+    return sizeof(channel) + std::size_t{wanted.chunk_count} * wanted.chunk_size;
+  }
 
   chunk* chunk_at(std::uint8_t index) {
-    return reinterpret_cast<chunk*>(reinterpret_cast<char*>(this + 1) + std::size_t{index} * chunk_size);
+    return reinterpret_cast<chunk*>(reinterpret_cast<char*>(this + 1) +
+                                    std::size_t{index} * chunk_size);
   }
 };
 

@@ -6,7 +6,8 @@
 namespace tscope::trace {
 
 inline bool runs_here(const engine& self, const context_state& handle) {
-  return self.current == &self.guest && handle.number == self.guest.number && handle.seal == self.guest.seal;
+  return self.current == &self.guest && handle.number == self.guest.number &&
+         handle.seal == self.guest.seal;
 }
 
 template <class Out> void switch_to(engine& self, Out& out, context_state& handle, bool for_spark) {

@@ -20,25 +20,40 @@ struct fatal_signal {
 };
 
 constexpr auto fatal_signals = std::to_array<fatal_signal>({
-    {SIGSEGV, "SIGSEGV", true}, {SIGBUS, "SIGBUS", true},    {SIGILL, "SIGILL", true},    {SIGFPE, "SIGFPE", true},
-    {SIGTRAP, "SIGTRAP", true}, {SIGABRT, "SIGABRT", true},  {SIGINT, "SIGINT", false},   {SIGTERM, "SIGTERM", false},
-    {SIGHUP, "SIGHUP", false},  {SIGQUIT, "SIGQUIT", false}, {SIGPIPE, "SIGPIPE", false}, {SIGXCPU, "SIGXCPU", false},
+    {SIGSEGV, "SIGSEGV", true},
+    {SIGBUS, "SIGBUS", true},
+    {SIGILL, "SIGILL", true},
+    {SIGFPE, "SIGFPE", true},
+    {SIGTRAP, "SIGTRAP", true},
+    {SIGABRT, "SIGABRT", true},
+    {SIGINT, "SIGINT", false},
+    {SIGTERM, "SIGTERM", false},
+    {SIGHUP, "SIGHUP", false},
+    {SIGQUIT, "SIGQUIT", false},
+    {SIGPIPE, "SIGPIPE", false},
+    {SIGXCPU, "SIGXCPU", false},
 });
 
 void on_fatal_signal(int number, siginfo_t* info, void* context);
 
-bool is_ours(const struct sigaction& action) { return (action.sa_flags & SA_SIGINFO) != 0 && action.sa_sigaction == on_fatal_signal; }
+bool is_ours(const struct sigaction& action) {
+  return (action.sa_flags & SA_SIGINFO) != 0 && action.sa_sigaction == on_fatal_signal;
+}
 
 void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
   const errno_guard keep_errno;
   const fatal_signal& signal = *std::ranges::find(fatal_signals, number, &fatal_signal::number);
-  // A later handler of the host's may pass signals on to "the one before", which it took for harmless.
-  struct sigaction current {};
-  if (sigaction(number, nullptr, &current) == 0 && !is_ours(current) && current.sa_handler != SIG_DFL && !signal.is_fault) return;
+  // A later handler of the host's may pass signals on to "the one before", which it took for
+  // harmless.
+  struct sigaction current{};
+  if (sigaction(number, nullptr, &current) == 0 && !is_ours(current) &&
+      current.sa_handler != SIG_DFL && !signal.is_fault)
+    return;
 
   fixed_text<64> reason;
   reason << signal.name;
-  if (number == SIGABRT && abi::__cxa_current_exception_type() != nullptr) reason << " after an exception";
+  if (number == SIGABRT && abi::__cxa_current_exception_type() != nullptr)
+    reason << " after an exception";
   stop_session(reason.view());
 
   // It stays pending until this handler returns, so a core dump shows where it struck.
@@ -46,8 +61,11 @@ void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
   (void)raise(number);
 }
 
-// Destructors of this kind run after the host's atexit handlers and static destructors, which may log.
-[[gnu::destructor(101)]] void on_exit_of_process() { end_process("exit"); }
+// Destructors of this kind run after the host's atexit handlers and static destructors, which may
+// log.
+[[gnu::destructor(101)]] void on_exit_of_process() {
+  end_process("exit");
+}
 
 [[gnu::constructor(101)]] void watch_the_process() {
   (void)std::at_quick_exit([] { end_process("quick_exit"); });
@@ -57,14 +75,15 @@ void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
 } // namespace
 
 void handle_fatal_signals() {
-  struct sigaction ours {};
+  struct sigaction ours{};
   ours.sa_sigaction = on_fatal_signal;
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
   for (const fatal_signal& signal : fatal_signals) {
     // By default the first process of a container ignores what is sent to it.
     if (getpid() == 1 && !signal.is_fault) continue;
-    struct sigaction current {};
-    if (sigaction(signal.number, nullptr, &current) == 0 && current.sa_handler == SIG_DFL) sigaction(signal.number, &ours, nullptr);
+    struct sigaction current{};
+    if (sigaction(signal.number, nullptr, &current) == 0 && current.sa_handler == SIG_DFL)
+      sigaction(signal.number, &ours, nullptr);
   }
 }
 

@@ -21,19 +21,25 @@ constexpr std::uint64_t window_ns = 1'000'000;
 constexpr std::size_t thread_name_limit = 15;
 
 /// What `step_out` and then `retire` write.
-constexpr std::uint32_t closing_room = activity_end_size + engine_end_size + size_of<"engine_pause", "context_release", "thread_delete">;
+constexpr std::uint32_t closing_room = activity_end_size + engine_end_size +
+                                       size_of<"engine_pause", "context_release", "thread_delete">;
 
 /// What `prepare` writes ahead of the call's own events.
 constexpr std::uint32_t opening_room =
-    size_of<"engine_create", "set_join", "set_join", "thread_create", "spark_counters", "tracer_wait", "gc_begin",
-            "context_create", "context_label", "context_migrate", "context_run"> + thread_name_limit;
+    size_of<"engine_create", "set_join", "set_join", "thread_create", "spark_counters",
+            "tracer_wait", "gc_begin", "context_create", "context_label", "context_migrate",
+            "context_run"> +
+    thread_name_limit;
 
-std::uint32_t chunk_capacity() { return board.wanted.chunk_size - static_cast<std::uint32_t>(sizeof(chunk)) - closing_room; }
+std::uint32_t chunk_capacity() {
+  return board.wanted.chunk_size - static_cast<std::uint32_t>(sizeof(chunk)) - closing_room;
+}
 
 } // namespace
 
 std::size_t text_limit(std::size_t other_fields) {
-  return std::min<std::size_t>(eventlog::max_payload_size - other_fields, chunk_capacity() - opening_room - engine::longest_call);
+  return std::min<std::size_t>(eventlog::max_payload_size - other_fields,
+                               chunk_capacity() - opening_room - engine::longest_call);
 }
 
 std::uint64_t in_later_microsecond(std::uint64_t time, std::uint64_t earlier) {
@@ -47,7 +53,8 @@ std::uint64_t in_later_microsecond(std::uint64_t time, std::uint64_t earlier) {
 
 void label_with_thread_name(writer& out, std::uint32_t context) {
   std::array<char, thread_name_limit + 1> name{};
-  if (prctl(PR_GET_NAME, name.data()) == 0) out.put<"context_label">(context, eventlog::mended_text(name.data(), thread_name_limit));
+  if (prctl(PR_GET_NAME, name.data()) == 0)
+    out.put<"context_label">(context, eventlog::mended_text(name.data(), thread_name_limit));
 }
 
 bool engine::prepare(std::size_t size) {
@@ -73,7 +80,8 @@ bool engine::prepare(std::size_t size) {
 }
 
 void engine::begin_log(std::uint32_t new_log) {
-  if (open != nullptr) std::exchange(open, nullptr)->mark_bits.fetch_or(mark::sealed, std::memory_order_release);
+  if (open != nullptr)
+    std::exchange(open, nullptr)->mark_bits.fetch_or(mark::sealed, std::memory_order_release);
   // The chunks of the old log have to come back.
   ring_flusher();
   log = new_log;
@@ -94,7 +102,8 @@ void engine::restart_line() {
 
 void engine::notice_pause(phase current_phase) {
   const std::uint32_t pauses = board.pauses;
-  if (std::exchange(pauses_seen, pauses) != pauses || current_phase == phase::paused) step_out(absence::paused, board.paused_at);
+  if (std::exchange(pauses_seen, pauses) != pauses || current_phase == phase::paused)
+    step_out(absence::paused, board.paused_at);
 }
 
 void engine::step_out(absence why, std::uint64_t time) {
@@ -118,7 +127,8 @@ void engine::step_in() {
   writer out(*this, was == absence::paused ? std::min(line.ns, board.resumed_at.load()) : line.ns);
   if (was == absence::new_thread) introduce_thread(out);
   if (was == absence::paused) out.put<"engine_resume">();
-  if (was == absence::starved) out.put<"tracer_wait">(out.time() - std::min(starved_since, out.time()));
+  if (was == absence::starved)
+    out.put<"tracer_wait">(out.time() - std::min(starved_since, out.time()));
   if (was != absence::none) {
     if (in_gc && !out.state().has(mark::in_gc)) out.put<"gc_begin">();
     if (!in_gc && out.state().has(mark::in_gc)) out.put<"gc_end">();
@@ -153,7 +163,8 @@ void engine::log_sparks_if_changed(writer& out) {
 bool engine::open_next_chunk() {
   std::uint8_t index = 0;
   if (!shared.emptied.pop(index)) return false;
-  auto* next = new (shared.chunk_at(index)) chunk{.lost_before = shared.lost.load(std::memory_order_relaxed), .log = log};
+  auto* next = new (shared.chunk_at(index))
+      chunk{.lost_before = shared.lost.load(std::memory_order_relaxed), .log = log};
   if (open != nullptr) {
     const std::uint64_t last = open->mark_bits.load(std::memory_order_relaxed);
     next->mark_bits.store(last & ~mark::size_mask, std::memory_order_relaxed);
@@ -175,6 +186,7 @@ bool engine::wait_for_chunk() {
     shared.starved.exchange(1);
     if (shared.emptied.read_available() != 0) return true;
     ensure_flusher();
+    lend_cpu_to_flusher();
     ring_flusher();
     futex_wait_for(shared.starved, 1, patience::step);
   }
@@ -189,7 +201,9 @@ void engine::retire() {
     if (out.state().has(mark::in_gc)) out.put<"gc_end">();
     if (thread.log == log) out.put<"context_release">(thread.number);
     out.put<"thread_delete">(task);
-    out.put_encoded([&](char* at, std::uint64_t time) { return encode_engine_end(at, time, number, shared.sparks); });
+    out.put_encoded([&](char* at, std::uint64_t time) {
+      return encode_engine_end(at, time, number, shared.sparks);
+    });
     out.state().set(mark::in_gc | mark::engine_exists, false);
     raise_to(board.latest_thread_end, out.time());
     out.commit();
@@ -213,7 +227,8 @@ context_state engine::new_context() {
   const std::uint64_t taken = next_context++;
   if (taken > std::numeric_limits<std::uint32_t>::max()) {
     static constinit std::atomic<bool> warned{false};
-    if (!warned.exchange(true)) warn("context numbers have run out; new contexts are left out of the log");
+    if (!warned.exchange(true))
+      warn("context numbers have run out; new contexts are left out of the log");
     return {};
   }
   const auto fresh = static_cast<std::uint32_t>(taken);

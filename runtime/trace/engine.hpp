@@ -53,11 +53,15 @@ struct alignas(cache_line) engine {
 
   explicit engine(std::uint16_t engine_number) : number(engine_number), shared(board.wanted) {}
 
-  [[nodiscard]] bool records(std::uint32_t wanted_class) const { return (classes & wanted_class) != 0; }
+  [[nodiscard]] bool records(std::uint32_t wanted_class) const {
+    return (classes & wanted_class) != 0;
+  }
   [[nodiscard]] std::uint64_t time_at(std::uint64_t elapsed_ticks) const {
     return line.ns + (elapsed_ticks * line.slope >> clock::line::fraction_bits);
   }
-  [[nodiscard]] std::uint32_t used() const { return mark{open->mark_bits.load(std::memory_order_relaxed)}.size(); }
+  [[nodiscard]] std::uint32_t used() const {
+    return mark{open->mark_bits.load(std::memory_order_relaxed)}.size();
+  }
   [[nodiscard]] bool has_room(std::size_t size) const { return used() + size <= capacity; }
   [[nodiscard]] char* free_space() const { return open->events() + used(); }
 

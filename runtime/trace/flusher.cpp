@@ -21,6 +21,10 @@ struct flusher_state {
   futex_word flushes_done{0};
   /// Counts the logs closed, for those who wait for that.
   futex_word closings{0};
+  /// The flusher thread's id and how many CPUs it has, while it serves.
+  std::atomic<pid_t> thread{0};
+  std::atomic<unsigned> cpu_count{0};
+  std::atomic<bool> is_on_lent_cpu{false};
 };
 
 constinit flusher_state flusher;
@@ -52,12 +56,14 @@ void pass() {
 }
 
 bool has_work_since(std::uint64_t attachments) {
-  return board.phase == phase::closing || (board.is_open() && (flusher.flushes_wanted != flusher.flushes_done || board.attachments != attachments));
+  return board.phase == phase::closing ||
+         (board.is_open() &&
+          (flusher.flushes_wanted != flusher.flushes_done || board.attachments != attachments));
 }
 
 /// Returns when the log is closed, or has all that engines wrote and none is left.
 /// `attachments` is then the count that it has seen to.
-void serve(std::uint64_t& attachments) {
+void serve(const cpu_mask& cpus, std::uint64_t& attachments) {
   std::uint64_t last_tick = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
   while (board.is_open()) {
     const std::uint32_t rung = flusher.bell;
@@ -70,6 +76,7 @@ void serve(std::uint64_t& attachments) {
     // Asked before the pass, so that the pass has all that the last engine wrote.
     attachments = board.attachments;
     const bool is_last = is_tick && !board.has_live_engine();
+    if (flusher.is_on_lent_cpu.exchange(false)) cpus.apply_to_this_thread();
     pass();
     if (is_last) return;
 
@@ -82,9 +89,13 @@ void serve(std::uint64_t& attachments) {
 
 void* run_flusher(void* /*argument*/) {
   pthread_setname_np(pthread_self(), "tscope-flusher");
+  const cpu_mask cpus = cpu_mask::of_this_thread();
   for (bool has_role = true; has_role;) {
     std::uint64_t attachments = 0;
-    serve(attachments);
+    flusher.cpu_count = cpus.count();
+    flusher.thread = gettid();
+    serve(cpus, attachments);
+    flusher.thread = 0;
     flusher.role = false;
     has_role = has_work_since(attachments) && !flusher.role.exchange(true);
   }
@@ -93,7 +104,9 @@ void* run_flusher(void* /*argument*/) {
 
 } // namespace
 
-bool open_log(const char* path) { return the_writer.open(path); }
+bool open_log(const char* path) {
+  return the_writer.open(path);
+}
 
 void ensure_flusher() {
   if (flusher.role.exchange(true)) return;
@@ -101,7 +114,8 @@ void ensure_flusher() {
     pthread_detach(*thread);
     return;
   }
-  warn("cannot start the thread that writes the log: ", describe_error(errno), "; tracing has stopped");
+  warn("cannot start the thread that writes the log: ", describe_error(errno),
+       "; tracing has stopped");
   flusher.role = false;
   stop_session("no thread to write it");
 }
@@ -109,6 +123,15 @@ void ensure_flusher() {
 void ring_flusher() {
   ++flusher.bell;
   if (flusher.asleep && flusher.asleep.exchange(false)) futex_wake_all(&flusher.bell);
+}
+
+void lend_cpu_to_flusher() {
+  const pid_t thread = flusher.thread;
+  const int cpu = sched_getcpu();
+  if (thread == 0 || cpu < 0 || board.attached_threads < flusher.cpu_count) return;
+  sched_setaffinity(thread, cpu_mask::native_size,
+                    cpu_mask::only(static_cast<unsigned>(cpu)).native());
+  flusher.is_on_lent_cpu = true;
 }
 
 void flush_and_wait() {
@@ -137,7 +160,8 @@ void request_close(std::string_view reason) {
 
 void wait_until_closed() {
   const std::uint32_t closings = flusher.closings;
-  for (patience waiting; flusher.closings == closings && (board.is_open() || board.phase == phase::closing);) {
+  for (patience waiting;
+       flusher.closings == closings && (board.is_open() || board.phase == phase::closing);) {
     if (board.phase == phase::closing) {
       const write_signal_guard no_signals;
       if (!flusher.role.exchange(true)) {
@@ -154,6 +178,7 @@ void wait_until_closed() {
 void reset_flusher_in_child() {
   the_writer.disown();
   flusher.role = flusher.asleep = false;
+  flusher.thread = 0;
   flusher.flushes_done = flusher.flushes_wanted.load();
 }
 

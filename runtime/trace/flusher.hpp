@@ -18,6 +18,10 @@ void ensure_flusher();
 /// Asks for a pass soon.
 void ring_flusher();
 
+/// For an engine about to wait. When every CPU has an engine, the kernel leaves the flusher with
+/// half of another engine's CPU, while this one stands idle.
+void lend_cpu_to_flusher();
+
 /// Returns once all that was recorded before the call is in the file, or writing has stalled.
 void flush_and_wait();
 

@@ -12,7 +12,9 @@
 namespace tscope::trace {
 
 /// The `log` of a handle whose creation was dropped, so that its later events count as lost.
-constexpr std::uint32_t dropped_from(std::uint32_t log) { return ~log; }
+constexpr std::uint32_t dropped_from(std::uint32_t log) {
+  return ~log;
+}
 
 enum class context_phase : std::uint8_t { stopped, running, finished };
 
@@ -28,7 +30,8 @@ struct [[gnu::may_alias]] context_state {
   std::uint32_t scope_depth = 0;
   context_phase phase = context_phase::stopped;
   bool is_for_sparks = false;
-  bool is_thread = false; ///< stands for a plain thread inside its scopes
+  bool is_thread = false;   ///< stands for a plain thread inside its scopes
+  std::uint8_t padding = 0; ///< makes a copy two whole moves that do not overlap
 
   [[nodiscard]] bool is_numbered() const { return number != 0 && seal == (number ^ seal_pattern); }
 };

@@ -16,6 +16,8 @@ namespace {
 
 using eventlog::reader_stop;
 
+constexpr std::size_t large_write_size = std::size_t{256} << 10U;
+
 /// Far from the numbers that a program gets after closing all its descriptors.
 int move_out_of_the_way(int descriptor) {
   rlimit limit{};
@@ -33,21 +35,25 @@ int move_out_of_the_way(int descriptor) {
 bool log_file::open(const char* requested) {
   const bool is_forked = opener_ != 0 && opener_ != getpid();
   const path_text earlier_path = path_;
-  if (requested != nullptr || !is_forked || pattern_.view().empty()) (pattern_ = {}) << (requested != nullptr ? requested : "");
+  if (requested != nullptr || !is_forked || pattern_.view().empty())
+    (pattern_ = {}) << (requested != nullptr ? requested : "");
   opener_ = getpid();
   size_ = provisional_size_ = 0;
 
-  const std::string_view pattern = pattern_.view().empty() ? variable("TSCOPE_OUTPUT") : pattern_.view();
+  const std::string_view pattern =
+      pattern_.view().empty() ? variable("TSCOPE_OUTPUT") : pattern_.view();
   const path_text wanted = expand_log_path(pattern);
   claim result = claim::taken;
-  unsigned attempt = is_forked && wanted.view() == earlier_path.view() && wanted.view() != "/dev/null" ? 1 : 0;
+  unsigned attempt =
+      is_forked && wanted.view() == earlier_path.view() && wanted.view() != "/dev/null" ? 1 : 0;
   for (; result == claim::taken && attempt < 100; ++attempt) {
     path_ = attempt == 0 ? wanted : alternative_log_path(wanted, attempt);
     result = try_to_claim(requested == nullptr || attempt != 0);
   }
   if (result != claim::ours) {
     const bool is_from_variable = pattern_.view().empty() && !pattern.empty();
-    warn("cannot write the log to ", path_.view(), is_from_variable ? " (TSCOPE_OUTPUT)" : "", ": ", describe_error(errno), "; running untraced");
+    warn("cannot write the log to ", path_.view(), is_from_variable ? " (TSCOPE_OUTPUT)" : "", ": ",
+         describe_error(errno), "; running untraced");
     return false;
   }
   if (attempt > 1 && !is_forked) warn(wanted.view(), " is another run's; writing ", path_.view());
@@ -57,12 +63,13 @@ bool log_file::open(const char* requested) {
 log_file::claim log_file::try_to_claim(bool spare_relatives) {
   awaits_reader_ = false;
   if (!open_descriptor(O_CREAT)) {
-    struct stat status {};
-    awaits_reader_ = errno == ENXIO && stat(path_.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
+    struct stat status{};
+    awaits_reader_ =
+        errno == ENXIO && stat(path_.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
     is_regular_ = false;
     return awaits_reader_ ? claim::ours : claim::failed;
   }
-  struct stat status {};
+  struct stat status{};
   fstat(*descriptor_, &status);
   if (S_ISCHR(status.st_mode)) return claim::ours;
   const bool is_locked = flock(*descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -79,10 +86,11 @@ log_file::claim log_file::try_to_claim(bool spare_relatives) {
 }
 
 bool log_file::open_descriptor(int flags) {
-  const int opened = ::open(path_.c_str(), flags | O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+  const int opened =
+      ::open(path_.c_str(), flags | O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
   if (opened < 0) return false;
   descriptor_ = move_out_of_the_way(opened);
-  struct stat status {};
+  struct stat status{};
   fstat(*descriptor_, &status);
   device_ = status.st_dev;
   inode_ = status.st_ino;
@@ -92,8 +100,9 @@ bool log_file::open_descriptor(int flags) {
 
 /// The host may have closed our descriptor, and opened a file of its own under that number.
 bool log_file::has_descriptor() const {
-  struct stat status {};
-  return descriptor_ && fstat(*descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+  struct stat status{};
+  return descriptor_ && fstat(*descriptor_, &status) == 0 && status.st_dev == device_ &&
+         status.st_ino == inode_;
 }
 
 bool log_file::recover_descriptor() {
@@ -101,7 +110,8 @@ bool log_file::recover_descriptor() {
   const auto file = std::pair(device_, inode_);
   descriptor_.reset();
   if (!open_descriptor(0)) return false;
-  if ((awaits_reader_ || file == std::pair(device_, inode_)) && (flock(*descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
+  if ((awaits_reader_ || file == std::pair(device_, inode_)) &&
+      (flock(*descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
     awaits_reader_ = false;
     return true;
   }
@@ -125,7 +135,9 @@ bool log_file::append(piece_list& bytes, std::size_t provisional_size) {
   const std::size_t size = bytes.size();
   if (!(is_regular_ ? replace_end(bytes) : write_to_stream(bytes))) {
     // A stall has had its warning.
-    if (errno != ETIMEDOUT) warn("cannot write the log to ", path_.view(), ": ", describe_error(errno), "; tracing has stopped");
+    if (errno != ETIMEDOUT)
+      warn("cannot write the log to ", path_.view(), ": ", describe_error(errno),
+           "; tracing has stopped");
     return false;
   }
   size_ += size - provisional_size;
@@ -137,10 +149,18 @@ bool log_file::replace_end(piece_list& bytes) {
   const std::size_t size = bytes.size();
   const std::size_t head_size = provisional_size_ + reader_stop.size();
   if (provisional_size_ == 0 || size <= head_size)
-    return write_at(size_, bytes) && (size >= provisional_size_ || ftruncate(*descriptor_, static_cast<off_t>(size_ + size)) == 0);
+    return write_at(size_, bytes) &&
+           (size >= provisional_size_ ||
+            ftruncate(*descriptor_, static_cast<off_t>(size_ + size)) == 0);
 
-  // SIGKILL can cut a long write short. So all but the head goes behind the old end, where no reader
-  // looks, and one short write then brings it into view.
+  // Reserving the blocks at once spares ext4 its bookkeeping for each. A failure shows in the
+  // write.
+  if (size > large_write_size)
+    fallocate(*descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_),
+              static_cast<off_t>(size));
+
+  // SIGKILL can cut a long write short. So all but the head goes behind the old end, where no
+  // reader looks, and one short write then brings it into view.
   bytes.remove_prefix(head_size, head_.data());
   bytes.add_in_front(reader_stop);
   const std::size_t tail_size = bytes.size();
@@ -159,7 +179,9 @@ bool log_file::replace_end(piece_list& bytes) {
 bool log_file::write_at(std::uint64_t offset, piece_list& bytes) {
   while (bytes.size() != 0) {
     if (!recover_descriptor()) return false;
-    const ssize_t written = pwritev(*descriptor_, bytes.pieces().data(), static_cast<int>(bytes.pieces().size()), static_cast<off_t>(offset));
+    const ssize_t written =
+        pwritev(*descriptor_, bytes.pieces().data(), static_cast<int>(bytes.pieces().size()),
+                static_cast<off_t>(offset));
     // EBADF: the host closed the descriptor just now.
     if (written < 0 && (errno == EINTR || (errno == EBADF && !has_descriptor()))) continue;
     if (written == 0) errno = ENOSPC;
@@ -175,7 +197,9 @@ bool log_file::write_to_stream(piece_list& bytes) {
   for (patience waiting; bytes.size() != 0;) {
     const bool is_open = recover_descriptor();
     if (!is_open && !(awaits_reader_ && errno == ENXIO)) return false;
-    const ssize_t written = is_open ? writev(*descriptor_, bytes.pieces().data(), static_cast<int>(bytes.pieces().size())) : 0;
+    const ssize_t written = is_open ? writev(*descriptor_, bytes.pieces().data(),
+                                             static_cast<int>(bytes.pieces().size()))
+                                    : 0;
     if (written > 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
       ++board.progress;
@@ -184,7 +208,8 @@ bool log_file::write_to_stream(piece_list& bytes) {
     if (written < 0 && errno != EAGAIN && errno != EINTR) return false;
 
     // While the program runs the reader may take its time: the engines bound their own waits.
-    const bool holds_up_the_end = board.phase == phase::closing || (!board.has_live_engine() && main_thread_has_ended());
+    const bool holds_up_the_end =
+        board.phase == phase::closing || (!board.has_live_engine() && main_thread_has_ended());
     if (holds_up_the_end && waiting.is_over()) {
       errno = ETIMEDOUT;
       return false;

@@ -36,10 +36,14 @@ void expand_letter(path_text& path, char letter) {
 
 /// The pid in a log that this version wrote, or 0.
 pid_t writer_of(int descriptor) {
-  constexpr std::size_t pid_offset = eventlog::event_prefix_size + eventlog::type_of<"pid">.offset_of(1);
+  constexpr std::size_t pid_offset =
+      eventlog::event_prefix_size + eventlog::type_of<"pid">.offset_of(1);
   std::array<char, eventlog::size_of<"pid">> first_event{};
-  const std::size_t offset = eventlog::header_size(eventlog::own_declarations()) + eventlog::block_marker_size;
-  if (pread(descriptor, first_event.data(), first_event.size(), static_cast<off_t>(offset)) != std::ssize(first_event)) return 0;
+  const std::size_t offset =
+      eventlog::header_size(eventlog::own_declarations()) + eventlog::block_marker_size;
+  if (pread(descriptor, first_event.data(), first_event.size(), static_cast<off_t>(offset)) !=
+      std::ssize(first_event))
+    return 0;
   if (eventlog::load<2>(first_event.data()) != eventlog::id_of("pid")) return 0;
   return static_cast<pid_t>(eventlog::load<4>(first_event.data() + pid_offset));
 }
@@ -51,18 +55,23 @@ path_text expand_log_path(std::string_view pattern) {
   // Absolute, to open it again after the program has changed its directory.
   if (!pattern.starts_with('/')) {
     std::array<char, PATH_MAX> directory{};
-    if (getcwd(directory.data(), directory.size()) != nullptr) path << directory.data() << (directory[1] != '\0' ? "/" : "");
+    if (getcwd(directory.data(), directory.size()) != nullptr)
+      path << directory.data() << (directory[1] != '\0' ? "/" : "");
   }
   if (pattern.empty()) return path << program_invocation_short_name << extension;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '%' && at + 1 < pattern.size()) expand_letter(path, pattern[++at]);
-    else path << pattern[at];
+    if (pattern[at] == '%' && at + 1 < pattern.size())
+      expand_letter(path, pattern[++at]);
+    else
+      path << pattern[at];
   }
   return path;
 }
 
 path_text alternative_log_path(const path_text& wanted, unsigned attempt) {
-  const bool is_device = (wanted.view().starts_with("/dev/") && !wanted.view().starts_with("/dev/shm/")) || wanted.view().starts_with("/proc/");
+  const bool is_device =
+      (wanted.view().starts_with("/dev/") && !wanted.view().starts_with("/dev/shm/")) ||
+      wanted.view().starts_with("/proc/");
   const path_text base = is_device ? expand_log_path({}) : wanted;
   std::string_view stem = base.view();
   const bool has_extension = stem.ends_with(extension);
@@ -76,7 +85,7 @@ path_text alternative_log_path(const path_text& wanted, unsigned attempt) {
 bool is_log_of_a_relative(const char* path) {
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return false;
-  struct stat status {};
+  struct stat status{};
   const pid_t writer = fstat(descriptor, &status) == 0 ? writer_of(descriptor) : 0;
   close(descriptor);
   if (writer == 0) return false;

@@ -23,7 +23,8 @@ bool log_writer::open(const char* path) {
   batch_.clear();
 
   char* const start = scratch_.data();
-  scratch_used_ = static_cast<std::size_t>(eventlog::encode_header(start, eventlog::own_declarations()) - start);
+  scratch_used_ = static_cast<std::size_t>(
+      eventlog::encode_header(start, eventlog::own_declarations()) - start);
   batch_.add({start, scratch_used_});
   add_own_block(no_engine, 0, encode_preamble);
   // A process that is killed at once still leaves a log.
@@ -35,7 +36,10 @@ bool log_writer::open(const char* path) {
 
 void log_writer::disown() {
   file_.close();
-  if (std::ranges::any_of(cursors_, [](const cursor& each) { return each.chunk || each.state.bits != 0 || each.lost_written != 0; })) cursors_ = {};
+  if (std::ranges::any_of(cursors_, [](const cursor& each) {
+        return each.chunk || each.state.bits != 0 || each.lost_written != 0;
+      }))
+    cursors_ = {};
   batch_.clear();
   drained_count_ = block_count_ = scratch_used_ = 0;
 }
@@ -51,19 +55,24 @@ void log_writer::write_last_pass(std::string_view reason, bool is_paused) {
   if (!write_published(now)) return;
 
   std::uint64_t end = now;
-  add_block_per_engine(is_paused ? board.paused_at.load() : now, [&](char* at, std::uint64_t time, std::uint16_t number, const channel& source) {
+  add_block_per_engine(is_paused ? board.paused_at.load() : now, [&](char* at, std::uint64_t time,
+                                                                     std::uint16_t number,
+                                                                     const channel& source) {
     end = std::max(end, time);
     cursor& place = cursors_[number];
     const std::uint64_t lost = source.lost - place.lost_written;
     lost_total_ += lost;
     if (lost != 0) at = encode<"events_lost">(at, time, lost);
     at = encode_activity_end(at, time, place.state);
-    return place.state.has(mark::engine_exists) ? encode_engine_end(at, time, number, source.sparks) : at;
+    return place.state.has(mark::engine_exists) ? encode_engine_end(at, time, number, source.sparks)
+                                                : at;
   });
   add_loss(no_engine, end, board.lost_without_engine, lost_without_engine_written_);
-  add_own_block(no_engine, end, [&](char* at, std::uint64_t time) { return encode_postamble(at, time, reason); });
+  add_own_block(no_engine, end,
+                [&](char* at, std::uint64_t time) { return encode_postamble(at, time, reason); });
   batch_.add(eventlog::end_marker);
-  if (send(0) && lost_total_ != 0 && board.stalled_at == 0) warn(lost_total_, " events were dropped; the log says where");
+  if (send(0) && lost_total_ != 0 && board.stalled_at == 0)
+    warn(lost_total_, " events were dropped; the log says where");
 }
 
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
@@ -91,10 +100,15 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
     chunk& current = *source.chunk_at(*place.chunk);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
     if (current.log == board.log && published.size() > place.written) {
-      const std::string_view events(current.events() + place.written, published.size() - place.written);
+      const std::string_view events(current.events() + place.written,
+                                    published.size() - place.written);
       gather_names();
-      if (place.written == 0) add_loss(number, eventlog::load<8>(events.data() + 2), current.lost_before, place.lost_written);
-      add_block(number, events, published.has(mark::sealed) ? current.end_time : source.last_time.load(std::memory_order_relaxed));
+      if (place.written == 0)
+        add_loss(number, eventlog::load<8>(events.data() + 2), current.lost_before,
+                 place.lost_written);
+      add_block(number, events,
+                published.has(mark::sealed) ? current.end_time
+                                            : source.last_time.load(std::memory_order_relaxed));
       place.written = published.size();
       place.state = published;
     }
@@ -113,14 +127,16 @@ void log_writer::gather_names() {
 
 void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {
   char* const marker = scratch_.data() + scratch_used_;
-  eventlog::encode_block_marker(marker, number, eventlog::load<8>(events.data() + 2), end_time, events.size());
+  eventlog::encode_block_marker(marker, number, eventlog::load<8>(events.data() + 2), end_time,
+                                events.size());
   scratch_used_ += eventlog::block_marker_size;
   batch_.add({marker, eventlog::block_marker_size});
   batch_.add(events);
   ++block_count_;
 }
 
-template <class Encoder> void log_writer::add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode) {
+template <class Encoder>
+void log_writer::add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode) {
   char* const marker = scratch_.data() + scratch_used_;
   char* const events = marker + eventlog::block_marker_size;
   const auto size = static_cast<std::size_t>(encode(events, time) - events);
@@ -130,11 +146,14 @@ template <class Encoder> void log_writer::add_own_block(std::uint16_t number, st
   batch_.add({marker, eventlog::block_marker_size + size});
 }
 
-void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost, std::uint64_t& written) {
+void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
+                          std::uint64_t& written) {
   if (lost <= written) return;
   const std::uint64_t count = lost - std::exchange(written, lost);
   lost_total_ += count;
-  add_own_block(number, time, [count](char* at, std::uint64_t when) { return encode<"events_lost">(at, when, count); });
+  add_own_block(number, time, [count](char* at, std::uint64_t when) {
+    return encode<"events_lost">(at, when, count);
+  });
 }
 
 template <class Encoder> void log_writer::add_block_per_engine(std::uint64_t now, Encoder encode) {
@@ -142,19 +161,25 @@ template <class Encoder> void log_writer::add_block_per_engine(std::uint64_t now
     const channel* source = board.channels[number];
     if (source == nullptr) continue;
     // An engine with nothing in this log has the last time of an earlier one.
-    const std::uint64_t last_time = cursors_[number].state.bits != 0 ? source->last_time.load(std::memory_order_relaxed) : 0;
-    add_own_block(number, std::max(now, last_time), [&](char* at, std::uint64_t time) { return encode(at, time, number, *source); });
+    const std::uint64_t last_time =
+        cursors_[number].state.bits != 0 ? source->last_time.load(std::memory_order_relaxed) : 0;
+    add_own_block(number, std::max(now, last_time),
+                  [&](char* at, std::uint64_t time) { return encode(at, time, number, *source); });
   }
 }
 
 bool log_writer::write_batch(std::uint64_t now) {
   const std::size_t lasting_size = batch_.size();
-  const bool is_active = std::ranges::any_of(cursors_, [](const cursor& each) { return each.state.running_context() != 0 || each.state.has(mark::in_gc); });
+  const bool is_active = std::ranges::any_of(cursors_, [](const cursor& each) {
+    return each.state.running_context() != 0 || each.state.has(mark::in_gc);
+  });
   if (file_.is_regular() && (lasting_size != 0 || is_active)) {
-    add_own_block(no_engine, now, [](char* at, std::uint64_t time) { return encode<"log_unfinished">(at, time); });
-    add_block_per_engine(now, [this](char* at, std::uint64_t time, std::uint16_t number, const channel& /*source*/) {
-      return encode_activity_end(at, time, cursors_[number].state);
-    });
+    add_own_block(no_engine, now,
+                  [](char* at, std::uint64_t time) { return encode<"log_unfinished">(at, time); });
+    add_block_per_engine(
+        now, [this](char* at, std::uint64_t time, std::uint16_t number, const channel& /*source*/) {
+          return encode_activity_end(at, time, cursors_[number].state);
+        });
     batch_.add(eventlog::end_marker);
   }
   return send(batch_.size() - lasting_size);
@@ -180,8 +205,11 @@ void log_writer::limit_detail(std::uint64_t now) {
   const std::uint64_t limit = board.wanted.max_size;
   if (limit == 0 || file_.size() <= limit || board.detail_off.exchange(true)) return;
   board.announce();
-  add_own_block(no_engine, now, [limit](char* at, std::uint64_t time) { return encode<"detail_off">(at, time, limit); });
-  warn("the log has passed TSCOPE_MAX_SIZE (", limit, " bytes), so per-spark events and scopes stop here; TSCOPE_MAX_SIZE=0 lifts the limit");
+  add_own_block(no_engine, now, [limit](char* at, std::uint64_t time) {
+    return encode<"detail_off">(at, time, limit);
+  });
+  warn("the log has passed TSCOPE_MAX_SIZE (", limit,
+       " bytes), so per-spark events and scopes stop here; TSCOPE_MAX_SIZE=0 lifts the limit");
 }
 
 } // namespace tscope::trace

@@ -43,8 +43,10 @@ private:
   bool gather(std::uint16_t number, channel& source);
   void gather_names();
   void add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time);
-  template <class Encoder> void add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode);
-  void add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost, std::uint64_t& written);
+  template <class Encoder>
+  void add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode);
+  void add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
+                std::uint64_t& written);
   template <class Encoder> void add_block_per_engine(std::uint64_t now, Encoder encode);
   bool write_batch(std::uint64_t now);
   bool send(std::size_t provisional_size);
@@ -57,7 +59,8 @@ private:
   std::uint64_t lost_without_engine_written_ = 0;
   std::uint64_t lost_total_ = 0;
 
-  // The batch being gathered: pieces of chunks, and of `scratch_` for what the flusher itself writes.
+  // The batch being gathered: pieces of chunks, and of `scratch_` for what the flusher itself
+  // writes.
   piece_list batch_;
   std::array<drained_chunk, max_blocks> drained_{};
   std::size_t drained_count_ = 0;

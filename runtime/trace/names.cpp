@@ -22,7 +22,9 @@ struct name_table::storage {
   std::array<entry, max_names + 1> entries;
   std::array<char, 64U << 20U> definitions;
 
-  std::atomic_ref<std::uint32_t> bucket_of(std::uint64_t hash) { return std::atomic_ref(buckets[hash % buckets.size()]); }
+  std::atomic_ref<std::uint32_t> bucket_of(std::uint64_t hash) {
+    return std::atomic_ref(buckets[hash % buckets.size()]);
+  }
 };
 
 namespace {
@@ -36,12 +38,17 @@ std::uint64_t hash_of(const site_text& site) {
 
 /// Definitions are stamped zero, so that in time order they come before every use.
 char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
-  const auto mended = [](std::string_view text) { return eventlog::mended_text(text, name_table::max_text_size); };
+  const auto mended = [](std::string_view text) {
+    return eventlog::mended_text(text, name_table::max_text_size);
+  };
   fixed_text<name_table::max_text_size + 16> title;
-  if (site.label.empty()) title << site.file.substr(site.file.rfind('/') + 1) << ':' << site.line;
-  else title << site.label;
+  if (site.label.empty())
+    title << site.file.substr(site.file.rfind('/') + 1) << ':' << site.line;
+  else
+    title << site.label;
   at = eventlog::encode<"string">(at, 0, mended(title.view()), id);
-  return eventlog::encode<"site">(at, 0, id, site.line, mended(site.label), mended(site.function), mended(site.file));
+  return eventlog::encode<"site">(at, 0, id, site.line, mended(site.label), mended(site.function),
+                                  mended(site.file));
 }
 
 } // namespace
@@ -65,16 +72,21 @@ std::uint32_t name_table::find(std::uint64_t hash) const {
 }
 
 std::uint32_t name_table::add(const site_text& site, std::uint64_t hash) {
-  constexpr std::size_t longest_definition = eventlog::size_of<"string", "site"> + 4 * (max_text_size + 1);
+  constexpr std::size_t longest_definition =
+      eventlog::size_of<"string", "site"> + 4 * (max_text_size + 1);
   if (storage_ == nullptr) storage_ = reinterpret_cast<storage*>(map_pages(sizeof(storage)));
   storage* table = storage_;
-  if (table == nullptr || count_ == max_names || definitions_size_ + longest_definition > table->definitions.size()) {
-    if (!full_.exchange(true)) warn(table == nullptr ? "out of memory" : "too many different names", "; new sites and scopes go unnamed");
+  if (table == nullptr || count_ == max_names ||
+      definitions_size_ + longest_definition > table->definitions.size()) {
+    if (!full_.exchange(true))
+      warn(table == nullptr ? "out of memory" : "too many different names",
+           "; new sites and scopes go unnamed");
     return 0;
   }
   const std::uint32_t id = ++count_;
   char* const start = table->definitions.data();
-  definitions_size_ = static_cast<std::size_t>(encode_definition(start + definitions_size_, id, site) - start);
+  definitions_size_ =
+      static_cast<std::size_t>(encode_definition(start + definitions_size_, id, site) - start);
   table->entries[id] = {hash, table->bucket_of(hash)};
   table->bucket_of(hash) = id;
   return id;
@@ -82,7 +94,8 @@ std::uint32_t name_table::add(const site_text& site, std::uint64_t hash) {
 
 std::string_view name_table::definitions() const {
   const std::size_t size = definitions_size_;
-  return size == 0 ? std::string_view() : std::string_view(storage_.load()->definitions.data(), size);
+  return size == 0 ? std::string_view()
+                   : std::string_view(storage_.load()->definitions.data(), size);
 }
 
 } // namespace tscope::trace

@@ -15,8 +15,10 @@ public:
   void add(std::string_view bytes) {
     size_ += bytes.size();
     iovec& last = pieces_[end_ - 1];
-    if (end_ != first_ && static_cast<const char*>(last.iov_base) + last.iov_len == bytes.data()) last.iov_len += bytes.size();
-    else pieces_[end_++] = piece_of(bytes);
+    if (end_ != first_ && static_cast<const char*>(last.iov_base) + last.iov_len == bytes.data())
+      last.iov_len += bytes.size();
+    else
+      pieces_[end_++] = piece_of(bytes);
   }
 
   /// There is room for one of these.
@@ -31,7 +33,8 @@ public:
     while (count != 0) {
       iovec& piece = pieces_[first_];
       const std::size_t taken = std::min(count, piece.iov_len);
-      if (copy != nullptr) copy = std::copy_n(static_cast<const char*>(piece.iov_base), taken, copy);
+      if (copy != nullptr)
+        copy = std::copy_n(static_cast<const char*>(piece.iov_base), taken, copy);
       piece = {static_cast<char*>(piece.iov_base) + taken, piece.iov_len - taken};
       count -= taken;
       if (piece.iov_len == 0) ++first_;
@@ -43,11 +46,15 @@ public:
     size_ = 0;
   }
 
-  [[nodiscard]] std::span<const iovec> pieces() const { return std::span(pieces_).subspan(first_, end_ - first_); }
+  [[nodiscard]] std::span<const iovec> pieces() const {
+    return std::span(pieces_).subspan(first_, end_ - first_);
+  }
   [[nodiscard]] std::size_t size() const { return size_; }
 
 private:
-  static iovec piece_of(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+  static iovec piece_of(std::string_view bytes) {
+    return {const_cast<char*>(bytes.data()), bytes.size()};
+  }
 
   std::array<iovec, 1024> pieces_{};
   std::size_t first_ = 0;

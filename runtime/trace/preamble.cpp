@@ -21,7 +21,9 @@ char* encode_arguments(char* at, std::uint64_t time) {
   return encode<"arguments">(at, time, process_set, mended_text(arguments, buffer.size()));
 }
 
-char* encode_clock(char* at, std::uint64_t time) { return encode<"clock">(at, time, board.time.ticks_per_second(), board.time.name()); }
+char* encode_clock(char* at, std::uint64_t time) {
+  return encode<"clock">(at, time, board.time.ticks_per_second(), board.time.name());
+}
 
 } // namespace
 
@@ -35,16 +37,19 @@ char* encode_preamble(char* at, std::uint64_t time) {
   at = encode_arguments(at, time);
 
   const std::uint64_t wall_clock = clock::system_nanoseconds(CLOCK_REALTIME) - (board.now() - time);
-  at = encode<"wall_clock">(at, time, clock_set, wall_clock / std::nano::den, wall_clock % std::nano::den);
+  at = encode<"wall_clock">(at, time, clock_set, wall_clock / std::nano::den,
+                            wall_clock % std::nano::den);
 
   using namespace std::string_view_literals;
-  at = encode<"setting">(at, time, "TSCOPE_ON_FULL"sv, board.wanted.drop_when_full ? "drop"sv : "wait"sv);
+  at = encode<"setting">(at, time, "TSCOPE_ON_FULL"sv,
+                         board.wanted.drop_when_full ? "drop"sv : "wait"sv);
   at = encode<"setting">(at, time, "TSCOPE_EVENTS"sv, board.wanted.class_list().view());
 
   at = encode_clock(at, time);
   const auto offsets = board.time.offsets();
   for (std::size_t cpu = 0; cpu < offsets.size(); ++cpu)
-    if (offsets[cpu].measured) at = encode<"cpu_offset">(at, time, cpu, offsets[cpu].ticks, offsets[cpu].uncertainty);
+    if (offsets[cpu].measured)
+      at = encode<"cpu_offset">(at, time, cpu, offsets[cpu].ticks, offsets[cpu].uncertainty);
   return at;
 }
 

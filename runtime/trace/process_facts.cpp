@@ -10,7 +10,9 @@
 namespace tscope::trace {
 namespace {
 
-std::int64_t read_clock(clockid_t which) { return static_cast<std::int64_t>(clock::system_nanoseconds(which)); }
+std::int64_t read_clock(clockid_t which) {
+  return static_cast<std::int64_t>(clock::system_nanoseconds(which));
+}
 
 /// Word `index` of text with one space between words, as a number.
 std::int64_t number_at(std::string_view text, unsigned index) {
@@ -20,7 +22,9 @@ std::int64_t number_at(std::string_view text, unsigned index) {
   return number;
 }
 
-std::int64_t tick_ns() { return std::nano::den / sysconf(_SC_CLK_TCK); }
+std::int64_t tick_ns() {
+  return std::nano::den / sysconf(_SC_CLK_TCK);
+}
 
 struct process_status {
   char state = '?';
@@ -39,26 +43,32 @@ process_status status_of(pid_t pid) {
   if (name_end == std::string_view::npos) return {};
   text.remove_prefix(name_end + 2);
   const std::int64_t boot = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
-  return {text[0], static_cast<pid_t>(number_at(text, 1)), number_at(text, 17), boot + number_at(text, 19) * tick_ns()};
+  return {text[0], static_cast<pid_t>(number_at(text, 1)), number_at(text, 17),
+          boot + number_at(text, 19) * tick_ns()};
 }
 
-/// The kernel gives a birth only to 10 ms, in which a quick run can end and the next begin. The time
-/// that this thread has run or been ready to gives a closer bound, if taken early.
+/// The kernel gives a birth only to 10 ms, in which a quick run can end and the next begin. The
+/// time that this thread has run or been ready to gives a closer bound, if taken early.
 constinit std::int64_t born_by = 0;
 
 [[gnu::constructor(101)]] void note_birth() {
   const errno_guard keep_errno;
   std::array<char, 128> buffer{};
   const std::string_view times = read_small_file("/proc/thread-self/schedstat", buffer);
-  const std::int64_t lived = read_clock(CLOCK_THREAD_CPUTIME_ID) + (times.empty() ? 0 : number_at(times, 1));
+  const std::int64_t lived =
+      read_clock(CLOCK_THREAD_CPUTIME_ID) + (times.empty() ? 0 : number_at(times, 1));
   born_by = read_clock(CLOCK_REALTIME) - lived;
 }
 
 } // namespace
 
-bool has_other_threads() { return status_of(getpid()).threads != 1; }
+bool has_other_threads() {
+  return status_of(getpid()).threads != 1;
+}
 
-bool main_thread_has_ended() { return status_of(getpid()).state == 'Z'; }
+bool main_thread_has_ended() {
+  return status_of(getpid()).state == 'Z';
+}
 
 bool was_alive_at(std::int64_t time) {
   const std::int64_t born = status_of(getpid()).born;

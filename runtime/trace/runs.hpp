@@ -31,7 +31,8 @@ template <class Out> void introduce(const engine& self, Out& out, context_state&
 
 /// Whether the log shows the current context as running. Collecting interrupts it.
 inline bool shows_run(const engine& self) {
-  return self.current != nullptr && self.current->number != 0 && !self.in_gc && self.records(TSCOPE_CLASS_SCHED);
+  return self.current != nullptr && self.current->number != 0 && !self.in_gc &&
+         self.records(TSCOPE_CLASS_SCHED);
 }
 
 template <class Out> [[gnu::always_inline]] inline void put_run(Out& out, std::uint32_t context) {
@@ -39,13 +40,21 @@ template <class Out> [[gnu::always_inline]] inline void put_run(Out& out, std::u
   out.state().set_running_context(context);
 }
 
+template <class Out>
+[[gnu::always_inline]] inline void put_stop(Out& out, std::uint32_t context, stop_cause cause) {
+  out.template put<"context_stop">(context, cause.status, cause.detail);
+  out.state().set_running_context(0);
+}
+
 template <class Out> void log_run(engine& self, Out& out, bool for_spark = false) {
   if (!shows_run(self)) return;
   context_state& context = *self.current;
   introduce(self, out, context);
   if constexpr (Out::logs) {
-    if (context.last_engine != self.number && context.last_engine != eventlog::no_engine) out.after_microsecond_of(context.time);
-    if (context.home != self.number) out.template put<"context_migrate">(context.number, self.number);
+    if (context.last_engine != self.number && context.last_engine != eventlog::no_engine)
+      out.after_microsecond_of(context.time);
+    if (context.home != self.number)
+      out.template put<"context_migrate">(context.number, self.number);
     context.home = self.number;
   }
   if (for_spark && !std::exchange(context.is_for_sparks, Out::logs || context.is_for_sparks))
@@ -53,11 +62,11 @@ template <class Out> void log_run(engine& self, Out& out, bool for_spark = false
   put_run(out, context.number);
 }
 
-template <class Out> [[gnu::always_inline]] inline void log_stop(engine& self, Out& out, stop_cause cause) {
+template <class Out>
+[[gnu::always_inline]] inline void log_stop(engine& self, Out& out, stop_cause cause) {
   if (!shows_run(self)) return;
   context_state& context = *self.current;
-  out.template put<"context_stop">(context.number, cause.status, cause.detail);
-  out.state().set_running_context(0);
+  put_stop(out, context.number, cause);
   if constexpr (Out::logs) {
     context.time = out.time();
     context.last_engine = self.number;

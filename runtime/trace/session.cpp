@@ -29,7 +29,9 @@ void reset_board() {
   board.origin = is_first ? 0 : board.time.now();
   board.log = std::max(board.log + 1, first_log_tag);
   board.detail_off = false;
-  for (auto* time : {&board.paused_at, &board.resumed_at, &board.latest_thread_end, &board.latest_gc_begin, &board.latest_gc_summary}) *time = 0;
+  for (auto* time : {&board.paused_at, &board.resumed_at, &board.latest_thread_end,
+                     &board.latest_gc_begin, &board.latest_gc_summary})
+    *time = 0;
   ++board.progress;
 }
 
@@ -45,7 +47,8 @@ struct change {
 bool start_session(const char* path, start_reason reason) {
   const change starting;
   const phase before = board.phase;
-  if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use)) return false;
+  if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use))
+    return false;
   if (!process_ends) reset_board();
   const bool is_open = !process_ends && open_log(path);
   someone_stops = false;
@@ -86,7 +89,8 @@ bool pause_session(bool paused) {
   phase expected = paused ? phase::recording : phase::paused;
   if (board.phase != expected) return false;
   (paused ? board.paused_at : board.resumed_at) = board.now();
-  const bool changed = board.phase.compare_exchange_strong(expected, paused ? phase::paused : phase::recording);
+  const bool changed =
+      board.phase.compare_exchange_strong(expected, paused ? phase::paused : phase::recording);
   if (changed && paused) ++board.pauses;
   board.announce();
   return changed;
@@ -99,7 +103,8 @@ void reset_session_in_child() {
   reset_flusher_in_child();
   reset_engines_in_child();
   const phase before = board.phase;
-  board.phase = before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
+  board.phase =
+      before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
   board.announce();
 }
 

@@ -16,7 +16,8 @@ constexpr std::uint64_t mebibyte = kibibyte * 1024;
 constexpr std::uint64_t gibibyte = mebibyte * 1024;
 
 constexpr std::uint32_t user_classes = TSCOPE_CLASS_MESSAGES | TSCOPE_CLASS_SCOPES;
-constexpr std::uint32_t all_classes = TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_GC | user_classes;
+constexpr std::uint32_t all_classes =
+    TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_GC | user_classes;
 
 constexpr auto class_names = std::to_array<std::pair<std::string_view, std::uint32_t>>({
     {"sched", TSCOPE_CLASS_SCHED},
@@ -36,9 +37,11 @@ std::uint32_t classes_variable() {
   std::uint32_t classes = 0;
   while (!rest.empty()) {
     const std::string_view word = rest.substr(0, rest.find_first_of(separators));
-    const auto* known = std::ranges::find_if(class_names, [&](const auto& each) { return each.first == word; });
+    const auto* known =
+        std::ranges::find_if(class_names, [&](const auto& each) { return each.first == word; });
     if (known == class_names.end()) {
-      reject_variable("TSCOPE_EVENTS", "a list from sched, sparks, gc, user, messages and scopes; or all or none");
+      reject_variable("TSCOPE_EVENTS",
+                      "a list from sched, sparks, gc, user, messages and scopes; or all or none");
       return all_classes;
     }
     classes |= known->second;
@@ -47,7 +50,8 @@ std::uint32_t classes_variable() {
   return classes;
 }
 
-std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t least, std::uint64_t most, std::string_view expected) {
+std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t least,
+                            std::uint64_t most, std::string_view expected) {
   if (variable(name).empty()) return usual;
   const auto size = parse_size(variable(name));
   if (size && *size >= least && *size <= most) return *size;
@@ -64,14 +68,17 @@ clock::preference clock_variable() {
 } // namespace
 
 settings settings::from_environment() {
-  const std::uint64_t buffer = size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte, "a size from 4K to 1G, such as 4M");
-  const std::uint64_t chunk_count = std::clamp<std::uint64_t>(buffer / (256 * kibibyte), 4, max_chunks);
+  const std::uint64_t buffer = size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte,
+                                             "a size from 4K to 1G, such as 4M");
+  const std::uint64_t chunk_count =
+      std::clamp<std::uint64_t>(buffer / (256 * kibibyte), 4, max_chunks);
   return {
       .classes = classes_variable(),
       .clock = clock_variable(),
       .chunk_count = static_cast<std::uint32_t>(chunk_count),
       .chunk_size = static_cast<std::uint32_t>(buffer / chunk_count / cache_line * cache_line),
-      .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0}, "a size such as 500M, or 0 for no limit"),
+      .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
+                                "a size such as 500M, or 0 for no limit"),
       .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
       .pin_threads = pin_variable().value_or(false),
       .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off",
@@ -81,7 +88,8 @@ settings settings::from_environment() {
 fixed_text<64> settings::class_list() const {
   fixed_text<64> list;
   for (const auto& [name, bits] : class_names)
-    if (std::has_single_bit(bits) && (classes & bits) != 0) list << (list.view().empty() ? "" : ",") << name;
+    if (std::has_single_bit(bits) && (classes & bits) != 0)
+      list << (list.view().empty() ? "" : ",") << name;
   return classes != 0 ? list : list << "none";
 }
 

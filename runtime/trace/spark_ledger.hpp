@@ -28,7 +28,8 @@ struct spark_totals {
   bool operator==(const spark_totals&) const = default;
 
   char* encode(char* at, std::uint64_t time) const {
-    return eventlog::encode<"spark_counters">(at, time, created, 0, overflowed, converted, 0, fizzled, remaining);
+    return eventlog::encode<"spark_counters">(at, time, created, 0, overflowed, converted, 0,
+                                              fizzled, remaining);
   }
 };
 
@@ -56,14 +57,19 @@ public:
   }
 
   [[nodiscard]] spark_totals totals() const {
-    const auto greater = [this](tally fates::*fate) { return std::max((seen_.*fate).get(), (reported_.*fate).get()); };
-    return {greater(&fates::created), greater(&fates::overflowed), greater(&fates::converted), greater(&fates::fizzled),
-            static_cast<std::uint64_t>(std::max<std::int64_t>(static_cast<std::int64_t>(pool()), 0))};
+    const auto greater = [this](tally fates::* fate) {
+      return std::max((seen_.*fate).get(), (reported_.*fate).get());
+    };
+    return {
+        greater(&fates::created), greater(&fates::overflowed), greater(&fates::converted),
+        greater(&fates::fizzled),
+        static_cast<std::uint64_t>(std::max<std::int64_t>(static_cast<std::int64_t>(pool()), 0))};
   }
 
   void reset() {
     for (fates* each : {&seen_, &reported_})
-      for (tally* count : {&each->created, &each->overflowed, &each->converted, &each->fizzled}) count->reset();
+      for (tally* count : {&each->created, &each->overflowed, &each->converted, &each->fizzled})
+        count->reset();
     pool_correction_.reset();
     taken_by_others_ = 0;
   }
@@ -77,8 +83,8 @@ private:
   };
 
   [[nodiscard]] std::uint64_t pool() const {
-    return seen_.created.get() - seen_.converted.get() - seen_.fizzled.get() + pool_correction_.get() -
-           taken_by_others_.load(std::memory_order_relaxed);
+    return seen_.created.get() - seen_.converted.get() - seen_.fizzled.get() +
+           pool_correction_.get() - taken_by_others_.load(std::memory_order_relaxed);
   }
 
   fates seen_;

@@ -10,7 +10,8 @@ namespace tscope::trace {
 
 void thread_setup::apply(std::uint16_t engine_number, char* signal_stack) {
   stack_t existing{};
-  if (board.wanted.handle_signals && sigaltstack(nullptr, &existing) == 0 && (existing.ss_flags & SS_DISABLE) != 0) {
+  if (board.wanted.handle_signals && sigaltstack(nullptr, &existing) == 0 &&
+      (existing.ss_flags & SS_DISABLE) != 0) {
     const stack_t ours{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = signal_stack_size};
     if (sigaltstack(&ours, nullptr) == 0) signal_stack_ = signal_stack;
   }
@@ -25,7 +26,8 @@ void thread_setup::pin(std::uint16_t engine_number) try {
   // A thread that a pinned engine started has inherited that engine's one CPU.
   const cpu_mask allowed = cpus_for_service_threads();
   allowed.apply_to_this_thread();
-  const auto order = topology::of_this_machine().filling_order(allowed, static_cast<unsigned>(first_cpu));
+  const auto order =
+      topology::of_this_machine().filling_order(allowed, static_cast<unsigned>(first_cpu));
   if (engine_number < order.size()) pin_.emplace(order[engine_number]);
 } catch (const std::bad_alloc&) {
   warn("out of memory; engine ", engine_number, " runs unpinned");
@@ -34,7 +36,8 @@ void thread_setup::pin(std::uint16_t engine_number) try {
 void thread_setup::undo() {
   pin_.reset();
   stack_t existing{};
-  if (signal_stack_ != nullptr && sigaltstack(nullptr, &existing) == 0 && existing.ss_sp == signal_stack_) {
+  if (signal_stack_ != nullptr && sigaltstack(nullptr, &existing) == 0 &&
+      existing.ss_sp == signal_stack_) {
     const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
     sigaltstack(&none, nullptr);
   }

@@ -1,11 +1,13 @@
-// Where a call's events go. Each call is written once, against what these two classes have in common.
+// Where a call's events go. Each call is written once, against what these two classes have in
+// common.
 #pragma once
 
 #include "engine.hpp"
 
 namespace tscope::trace {
 
-/// The earliest time from `time` on that ThreadScope, which rounds up to microseconds, sorts after `earlier`.
+/// The earliest time from `time` on that ThreadScope, which rounds up to microseconds, sorts after
+/// `earlier`.
 std::uint64_t in_later_microsecond(std::uint64_t time, std::uint64_t earlier);
 
 /// Appends to the open chunk, which must have room. Nothing shows until `commit`.
@@ -14,10 +16,13 @@ public:
   static constexpr bool logs = true;
 
   [[gnu::always_inline]] writer(engine& owner, std::uint64_t now)
-      : engine_(&owner), chunk_(owner.open), mark_{chunk_->mark_bits.load(std::memory_order_relaxed)},
-        time_(std::max(now, owner.shared.last_time.load(std::memory_order_relaxed))), at_(chunk_->events() + mark_.size()) {}
+      : engine_(&owner), chunk_(owner.open),
+        mark_{chunk_->mark_bits.load(std::memory_order_relaxed)},
+        time_(std::max(now, owner.shared.last_time.load(std::memory_order_relaxed))),
+        at_(chunk_->events() + mark_.size()) {}
 
-  template <eventlog::literal Name, class... Values> [[gnu::always_inline]] void put(const Values&... values) {
+  template <eventlog::literal Name, class... Values>
+  [[gnu::always_inline]] void put(const Values&... values) {
     advance_to(eventlog::encode<Name>(at_, time_, values...));
   }
 
@@ -28,10 +33,13 @@ public:
   void after(std::uint64_t earlier) { time_ = std::max(time_, earlier + 1); }
   void after_microsecond_of(std::uint64_t earlier) { time_ = in_later_microsecond(time_, earlier); }
 
-  /// Whether the log has the creation of a handle with this tag. If not, `events` for it are left out.
-  [[nodiscard]] bool knows(std::uint32_t handle_log, unsigned events) const {
-    if (handle_log == engine_->log) [[likely]] return true;
-    if (handle_log == dropped_from(engine_->log)) engine_->shared.lost.fetch_add(events, std::memory_order_relaxed);
+  /// Whether the log has the creation of a handle with this tag. If not, `events` for it are left
+  /// out.
+  [[nodiscard, gnu::always_inline]] bool knows(std::uint32_t handle_log, unsigned events) const {
+    if (handle_log == engine_->log) [[likely]]
+      return true;
+    if (handle_log == dropped_from(engine_->log))
+      engine_->shared.lost.fetch_add(events, std::memory_order_relaxed);
     return false;
   }
 
@@ -41,6 +49,8 @@ public:
   mark& state() { return mark_; }
 
   [[gnu::always_inline]] void commit() {
+    // The flusher's CPU read these lines last, and a store would wait for them.
+    __builtin_prefetch(at_ + 16 * cache_line, 1);
     engine_->shared.last_time.store(time_, std::memory_order_relaxed);
     chunk_->mark_bits.store(mark_.bits, std::memory_order_release);
   }

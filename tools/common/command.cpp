@@ -14,9 +14,13 @@ std::string command_name;
 
 } // namespace
 
-void tell(std::string_view text) { (void)std::fputs(fmt::format("{}: {}\n", command_name, eventlog::printable(text)).c_str(), stderr); }
+void tell(std::string_view text) {
+  (void)std::fputs(fmt::format("{}: {}\n", command_name, eventlog::printable(text)).c_str(),
+                   stderr);
+}
 
-command::command(const std::string& name, const std::string& summary, const std::string& examples) : app_(std::make_unique<CLI::App>(summary, name)) {
+command::command(const std::string& name, const std::string& summary, const std::string& examples)
+    : app_(std::make_unique<CLI::App>(summary, name)) {
   command_name = name;
   app_->set_version_flag("--version", name + " (tscope) " TSCOPE_VERSION);
   app_->footer("Examples:\n" + examples);

@@ -15,7 +15,8 @@ using namespace tscope::tools;
 void print(std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(STDOUT_FILENO, text.data(), text.size());
-    if (written < 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    if (written < 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
     text.remove_prefix(static_cast<std::size_t>(written));
   }
 }
@@ -42,7 +43,8 @@ exit_status dump(const std::string& path) try {
 
 int main(int argc, char** argv) {
   std::string path;
-  command line("ts-dump", "Prints an eventlog, one line per event, in time order.", "  ts-dump program.eventlog | less");
+  command line("ts-dump", "Prints an eventlog, one line per event, in time order.",
+               "  ts-dump program.eventlog | less");
   line.add_argument("LOG", path, "The log, or - for standard input");
   return line.run(argc, argv, [&] { return dump(path); });
 }

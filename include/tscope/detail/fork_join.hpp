@@ -23,7 +23,9 @@ struct site {
   const char* function;
   int line;
 
-  static constexpr site here(const char* file = __builtin_FILE(), const char* function = __builtin_FUNCTION(), int line = __builtin_LINE()) {
+  static constexpr site here(const char* file = __builtin_FILE(),
+                             const char* function = __builtin_FUNCTION(),
+                             int line = __builtin_LINE()) {
     return {file, function, line};
   }
 };
@@ -33,7 +35,9 @@ class site_cache {
 public:
   tscope_site id_of(const site& where) {
     const tscope_site id = id_.load(std::memory_order_acquire);
-    return id != 0 && line_ == where.line && file_ == where.file ? id : look_up(where.file, where.function, where.line);
+    return id != 0 && line_ == where.line && file_ == where.file
+               ? id
+               : look_up(where.file, where.function, where.line);
   }
 
 private:
@@ -83,10 +87,14 @@ template <class Work> struct spark_for : spark {
 /// Takes the site for a `par` whose other parameters are a pack, which no default can follow.
 class first_conjunct {
 public:
-  template <class Work> requires std::is_invocable_v<Work> && (!std::is_same_v<std::decay_t<Work>, first_conjunct>)
-  first_conjunct(Work&& work, site where = site::here()) // NOLINT(bugprone-forwarding-reference-overload)
+  template <class Work>
+    requires std::is_invocable_v<Work> && (!std::is_same_v<std::decay_t<Work>, first_conjunct>)
+  first_conjunct(Work&& work,
+                 site where = site::here()) // NOLINT(bugprone-forwarding-reference-overload)
       : where_(where), work_(const_cast<void*>(reinterpret_cast<const void*>(&work))),
-        call_([](void* erased) { std::forward<Work>(*reinterpret_cast<std::remove_reference_t<Work>*>(erased))(); }) {}
+        call_([](void* erased) {
+          std::forward<Work> (*reinterpret_cast<std::remove_reference_t<Work>*>(erased))();
+        }) {}
 
   void operator()() const { call_(work_); }
   [[nodiscard]] const site& where() const { return where_; }
@@ -110,9 +118,12 @@ TSCOPE_API_ void fail(conjunction& open, unsigned conjunct) noexcept;
 TSCOPE_API_ void join(conjunction& open);
 TSCOPE_API_ bool trace_schedulers() noexcept;
 
-inline bool records_sparks() { return (__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & TSCOPE_CLASS_SPARKS) != 0; }
+inline bool records_sparks() {
+  return (__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & TSCOPE_CLASS_SPARKS) != 0;
+}
 
-template <class Work> [[gnu::always_inline]] inline void attempt(conjunction& open, unsigned conjunct, Work&& work) {
+template <class Work>
+[[gnu::always_inline]] inline void attempt(conjunction& open, unsigned conjunct, Work&& work) {
   try {
     std::forward<Work>(work)();
   } catch (...) {
@@ -137,17 +148,23 @@ template <bool Traced, class First, class... Sparks>
   while (--count != 0) offer(open, *in_order[count - 1]);
 
   attempt(open, 0, std::forward<First>(first));
-  (((is_traced ? take_back_traced(sparks) : take_back(sparks)) ? attempt(open, sparks.conjunct, sparks) : void()), ...);
+  (((is_traced ? take_back_traced(sparks) : take_back(sparks))
+        ? attempt(open, sparks.conjunct, sparks)
+        : void()),
+   ...);
 
-  if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed)) join(open);
-  else *open.innermost = open.parent;
+  if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed))
+    join(open);
+  else
+    *open.innermost = open.parent;
 }
 
 template <bool Traced, class Index, class Body>
 void split_range(const site& where, Index begin, Index end, Body& body, std::uintmax_t grain) {
   if (begin >= end) return;
   using count_type = std::make_unsigned_t<Index>;
-  const auto count = static_cast<count_type>(static_cast<count_type>(end) - static_cast<count_type>(begin));
+  const auto count =
+      static_cast<count_type>(static_cast<count_type>(end) - static_cast<count_type>(begin));
   // Not by the number of engines, so that a log from a small machine speaks for a large one.
   if (grain == 0) grain = (count - 1U) / 1024 + 1;
   if (count <= grain) {
@@ -156,7 +173,9 @@ void split_range(const site& where, Index begin, Index end, Body& body, std::uin
   }
   const auto middle = static_cast<Index>(begin + static_cast<Index>(count / 2));
   auto upper = [&] { split_range<Traced>(where, middle, end, body, grain); };
-  fork_join<Traced>(where, [&] { split_range<Traced>(where, begin, middle, body, grain); }, spark_for<decltype(upper)&>(upper));
+  fork_join<Traced>(
+      where, [&] { split_range<Traced>(where, begin, middle, body, grain); },
+      spark_for<decltype(upper)&>(upper));
 }
 
 } // namespace tscope::detail

@@ -5,7 +5,8 @@
 
 namespace tscope::detail {
 
-/// Whether a future is traced is settled where it is made, so its events are all there or all absent.
+/// Whether a future is traced is settled where it is made, so its events are all there or all
+/// absent.
 class future_core {
 public:
   future_core() = default;
@@ -30,7 +31,8 @@ public:
   TSCOPE_API_ void fail(std::exception_ptr error);
 
   void await() {
-    if ((state_.load(std::memory_order_acquire) & ready) == 0 || is_traced_ || error_) await_slowly();
+    if ((state_.load(std::memory_order_acquire) & ready) == 0 || is_traced_ || error_)
+      await_slowly();
   }
 
   TSCOPE_API_ void trace_creation(const char* name, const site& where) noexcept;

@@ -12,26 +12,29 @@ static inline void tscope_message_of_(const char* text) {
 #define TSCOPE_BUILT_IN_ 1
 
 /* Whether any of these classes is being recorded: a guard for work done only to feed the log. */
-#define TSCOPE_RECORDS(classes) ((__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & (classes)) != 0)
+#define TSCOPE_RECORDS(classes)                                                                    \
+  ((__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & (classes)) != 0)
 
 #define TSCOPE_EITHER_(on, call, otherwise) ((on) ? (void)(call) : (void)(otherwise))
+#define TSCOPE_VALUE_(on, call, otherwise) TSCOPE_DISCARDABLE_((on) ? (call) : (otherwise))
 
 /* The empty strings around `literal` reject any other kind of name. */
-#define TSCOPE_LITERAL_SITE_(literal) \
-  __extension__({ \
-    static tscope_site tscope_cached_; \
-    tscope_site tscope_found_ = __atomic_load_n(&tscope_cached_, __ATOMIC_ACQUIRE); \
-    if (__builtin_expect(tscope_found_ == 0, 0)) { \
-      tscope_found_ = tscope_site_intern("" literal "", __FILE__, __LINE__, __func__); \
-      __atomic_store_n(&tscope_cached_, tscope_found_, __ATOMIC_RELEASE); \
-    } \
-    tscope_found_; \
+#define TSCOPE_LITERAL_SITE_(literal)                                                              \
+  __extension__({                                                                                  \
+    static tscope_site tscope_cached_;                                                             \
+    tscope_site tscope_found_ = __atomic_load_n(&tscope_cached_, __ATOMIC_ACQUIRE);                \
+    if (__builtin_expect(tscope_found_ == 0, 0)) {                                                 \
+      tscope_found_ = tscope_site_intern("" literal "", __FILE__, __LINE__, __func__);             \
+      __atomic_store_n(&tscope_cached_, tscope_found_, __ATOMIC_RELEASE);                          \
+    }                                                                                              \
+    tscope_found_;                                                                                 \
   })
 
 #define TSCOPE_PASTE_(left, right) left##right
 #define TSCOPE_GUARD_NAME_(number) TSCOPE_PASTE_(tscope_scope_, number)
-#define TSCOPE_UNTIL_BLOCK_ENDS_(begin) \
-  const ::tscope::detail::scope_guard TSCOPE_GUARD_NAME_(__COUNTER__) = ((begin), ::tscope::detail::scope_guard())
+#define TSCOPE_UNTIL_BLOCK_ENDS_(begin)                                                            \
+  const ::tscope::detail::scope_guard TSCOPE_GUARD_NAME_(__COUNTER__) =                            \
+      ((begin), ::tscope::detail::scope_guard())
 
 #else
 
@@ -39,32 +42,38 @@ static inline void tscope_message_of_(const char* text) {
 #define TSCOPE_BUILT_IN_ 0
 #define TSCOPE_RECORDS(classes) 0
 #define TSCOPE_EITHER_(on, call, otherwise) (0 ? (void)(call) : (void)0)
+#define TSCOPE_VALUE_(on, call, otherwise)                                                         \
+  TSCOPE_DISCARDABLE_((TSCOPE_EITHER_(on, call, 0), otherwise))
 #define TSCOPE_LITERAL_SITE_(literal) ((void)sizeof("" literal ""), 0U)
 #define TSCOPE_UNTIL_BLOCK_ENDS_(begin) (begin)
 
 #endif
 
 #ifdef __cplusplus
-#define TSCOPE_VALUE_(on, call, otherwise) ::tscope::detail::discardable((on) ? (call) : (otherwise))
+#define TSCOPE_DISCARDABLE_(value) ::tscope::detail::discardable(value)
 #else
-#define TSCOPE_VALUE_(on, call, otherwise) __extension__({ (on) ? (call) : (otherwise); })
+#define TSCOPE_DISCARDABLE_(value) __extension__({ value; })
 #endif
 #define TSCOPE_DO_(on, call) TSCOPE_EITHER_(on, call, 0)
 #define TSCOPE_WHEN_(class_name, call) TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_##class_name), call)
-#define TSCOPE_OR_FORGET_(call, handle) TSCOPE_EITHER_(TSCOPE_RECORDS(TSCOPE_CLASS_SPARKS), call, (handle).opaque[0] = 0)
+#define TSCOPE_OR_FORGET_(call, handle)                                                            \
+  TSCOPE_EITHER_(TSCOPE_RECORDS(TSCOPE_CLASS_SPARKS), call, (handle).opaque[0] = 0)
 
 #ifdef __cplusplus
 namespace tscope::detail {
 
 /* Lets a macro's value be ignored without a warning. */
-template <class Value> [[gnu::always_inline]] constexpr Value discardable(Value value) { return value; }
+template <class Value> [[gnu::always_inline]] constexpr Value discardable(Value value) {
+  return value;
+}
 
 struct scope_guard {
   scope_guard() = default;
   scope_guard(const scope_guard&) = delete;
   scope_guard& operator=(const scope_guard&) = delete;
   ~scope_guard() {
-    if ((__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & TSCOPE_CLASS_SCOPES) != 0) tscope_scope_end();
+    if ((__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & TSCOPE_CLASS_SCOPES) != 0)
+      tscope_scope_end();
   }
 };
 

@@ -1,0 +1,53 @@
+#include "measure.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::bench {
+namespace {
+
+side fork_join(const std::string& build, const std::string& kind, int engines, long size,
+               strings variables = {}) {
+  variables.emplace_back("TSCOPE_MAX_SIZE=0");
+  return printed_by(
+      {workload("fork-join-" + build), kind, std::to_string(engines), std::to_string(size)},
+      variables);
+}
+
+long steps_in_ten_microseconds() {
+  constexpr long trial = 100'000'000;
+  return static_cast<long>(10'000 * trial / fork_join("off", "calibrate", 1, trial)());
+}
+
+} // namespace
+
+void bench_scheduler() {
+  const long steps = steps_in_ten_microseconds();
+  for (const int engines : {1, allowed_cpu_count()}) {
+    const auto fib = [&](const std::string& build, const strings& variables = {}) {
+      return fork_join(build, "fib", engines, 34, variables);
+    };
+    const auto named = [&](const std::string& work) {
+      return fmt::format("{}, {} engine{}", work, engines, engines == 1 ? "" : "s");
+    };
+    if (has_workload("fork-join-tbb")) {
+      report(named("Fork-join, flag off"), compare(fib("off"), fib("tbb")), "ns", "oneTBB",
+             1.0 / 6);
+      const side fully_traced = [&] {
+        warm_page_cache(std::size_t{1100} << 20U);
+        return fib("on")();
+      };
+      report(named("Fork-join, fully traced"), compare(fully_traced, fib("tbb")), "ns", "oneTBB",
+             1);
+    } else {
+      report_skipped(named("Fork-join against oneTBB"), "oneTBB is not installed");
+    }
+    report(named("Fork-join, TSCOPE_EVENTS=sched"),
+           compare(fib("on", {"TSCOPE_EVENTS=sched"}), fib("off"), 15), "ns", "flag off", 1.3);
+    report(named("Tasks of 10 us, fully traced"),
+           compare(fork_join("on", "tasks", engines, steps),
+                   fork_join("off", "tasks", engines, steps), 81),
+           "ns", "flag off", 1.02);
+  }
+}
+
+} // namespace tscope::bench

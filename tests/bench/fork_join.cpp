@@ -1,0 +1,81 @@
+// Fork-join workloads, built with the flag, without it, and for oneTBB. Arguments: KIND ENGINES
+// SIZE.
+#include <chrono>
+#include <cstdio>
+#include <string>
+
+#ifdef WITH_TBB
+#include <oneapi/tbb/parallel_invoke.h>
+#include <oneapi/tbb/task_arena.h>
+#include <tscope/trace.h>
+#define FORK_JOIN tbb::parallel_invoke
+#else
+#include <tscope/parallel.hpp>
+#define FORK_JOIN tscope::par
+#endif
+
+namespace {
+
+using std::chrono::steady_clock;
+
+long fib(long n) {
+  if (n < 2) return n;
+  long left = 0;
+  long right = 0;
+  FORK_JOIN([&] { left = fib(n - 1); }, [&] { right = fib(n - 2); });
+  return left + right;
+}
+
+/// Fixed work, so that time taken from the engine shows.
+[[gnu::noinline]] void compute(long steps) {
+  unsigned long state = 1;
+  for (long step = 0; step < steps; ++step) asm volatile("" : "+r"(state = state * state + 3));
+}
+
+void tasks(long count, long steps) {
+  if (count == 1)
+    compute(steps);
+  else
+    FORK_JOIN([=] { tasks(count / 2, steps); }, [=] { tasks(count - count / 2, steps); });
+}
+
+double nanoseconds_since(steady_clock::time_point start) {
+  return std::chrono::duration<double, std::nano>(steady_clock::now() - start).count();
+}
+
+template <class Work> double nanoseconds_for(int engines, Work work) {
+#ifdef WITH_TBB
+  tbb::task_arena pool(engines);
+  pool.execute([] { fib(20); });
+  const auto start = steady_clock::now();
+  pool.execute(work);
+#else
+  tscope::scheduler pool(static_cast<unsigned>(engines));
+  pool.run([] { fib(20); });
+  const auto start = steady_clock::now();
+  pool.run(work);
+#endif
+  TSCOPE_TRACE_STOP("measured");
+  return nanoseconds_since(start);
+}
+
+} // namespace
+
+int main(int /*argc*/, char** argv) {
+  const std::string kind = argv[1];
+  const int engines = std::stoi(argv[2]);
+  const long size = std::stol(argv[3]);
+  if (kind == "fib") {
+    long result = 0;
+    const double elapsed = nanoseconds_for(engines, [&] { result = fib(size); });
+    // fib(n) makes fib(n + 1) - 1 forks.
+    std::printf("%f\n", elapsed / (static_cast<double>(result) * 1.618034));
+  } else if (kind == "tasks") {
+    constexpr long count = 10'000;
+    std::printf("%f\n", nanoseconds_for(engines, [=] { tasks(count, size); }) * engines / count);
+  } else {
+    const auto start = steady_clock::now();
+    compute(size);
+    std::printf("%f\n", nanoseconds_since(start));
+  }
+}

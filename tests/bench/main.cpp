@@ -1,0 +1,20 @@
+// Runs the named groups of benchmarks, or all.
+#include "measure.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+int main(int argc, char** argv) try {
+  using namespace tscope::bench;
+  const std::vector<std::pair<std::string, void (*)()>> groups{
+      {"events", bench_events}, {"scheduler", bench_scheduler}, {"lifetime", bench_lifetime}};
+  const strings chosen(argv + 1, argv + argc);
+  for (const std::string& name : chosen)
+    if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))
+      throw std::invalid_argument("no group is named " + name);
+  for (const auto& [name, run] : groups)
+    if (chosen.empty() || std::ranges::count(chosen, name) != 0) run();
+} catch (const std::exception& error) {
+  (void)std::fprintf(stderr, "bench: %s\n", error.what());
+  return 1;
+}

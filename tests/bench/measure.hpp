@@ -1,0 +1,51 @@
+// The method: alternate the two sides, and take the median of the ratios.
+#pragma once
+
+#include "process.hpp"
+
+#include <functional>
+
+namespace tscope::bench {
+
+using testing::strings;
+
+/// One run's figure.
+using side = std::function<double()>;
+
+struct comparison {
+  double ours;
+  double peer;
+  double ratio; ///< ours over the peer's
+  double least_ratio;
+  double most_ratio;
+};
+
+comparison compare(const side& ours, const side& peer, int pairs = 11);
+
+/// Prints a row whose target is a ratio of at most `limit`.
+void report(const std::string& work, const comparison& result, const std::string& unit,
+            const std::string& peer, double limit);
+void report_figure(const std::string& work, const std::string& figure, const std::string& target,
+                   bool is_met);
+void report_skipped(const std::string& work, const std::string& why);
+
+/// The outcome of a run that must succeed.
+testing::outcome run_checked(const testing::scratch& folder, const strings& command,
+                             const strings& variables = {});
+
+/// A side whose figure is the first number that `command` prints, in a fresh folder each time.
+side printed_by(const strings& command, const strings& variables = {});
+
+/// For just before a run that writes this much. A virtual machine gives free memory back to its
+/// host within seconds, and then takes several times longer to write a file into it.
+void warm_page_cache(std::size_t bytes);
+
+std::string workload(const std::string& name);
+bool has_workload(const std::string& name);
+int allowed_cpu_count();
+
+void bench_events();
+void bench_scheduler();
+void bench_lifetime();
+
+} // namespace tscope::bench

@@ -1,0 +1,56 @@
+#include "checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+void check_example(const std::string& name, const std::string& size,
+                   const std::string& expected_output) {
+  for (const unsigned engines : {1U, 2U, 8U}) {
+    CAPTURE(engines);
+    const traced_run run({built("examples/" + name), size},
+                         {fmt::format("TSCOPE_ENGINES={}", engines)});
+    CHECK(contains(run.result.out, expected_output));
+    CHECK(run.result.err == "");
+    CHECK(run.log.engines() == engines);
+    CHECK(run.log.count(id_of("spark_create")) > 0);
+    check_valid(run.log);
+    check_opens_in_threadscope(run.log.path());
+  }
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("examples");
+
+TEST_CASE("mandelbrot satisfies the real readers") {
+  check_example("mandelbrot", "360", "drew 360 x 300 pixels");
+}
+
+TEST_CASE("sort satisfies the real readers") {
+  check_example("sort", "400000", "sorted 400000 numbers");
+}
+
+TEST_CASE("pipeline satisfies the real readers") {
+  check_example("pipeline", "5", "add up to 346850947\n");
+}
+
+TEST_CASE("the picture is the same on any number of engines") {
+  const scratch folder;
+  for (const std::string engines : {"1", "8"})
+    REQUIRE(folder
+                .run({built("examples/mandelbrot"), "240", engines + ".ppm"},
+                     {"TSCOPE_ENGINES=" + engines})
+                .status == 0);
+  CHECK(read_file(folder / "1.ppm").size() == 15 + 240 * 200 * 3);
+  CHECK(read_file(folder / "1.ppm") == read_file(folder / "8.ppm"));
+}
+
+TEST_CASE("the check on ThreadScope can fail") {
+  const traced_run run(scenario("numbers", {"1"}));
+  const std::string whole = read_file(run.log.path());
+  write_file(run.folder / "empty.eventlog", whole.substr(0, whole.find("datb") + 4) + "\xff\xff");
+  CHECK(run.folder.run({source("tests/support/open-in-viewer"), "empty.eventlog"}).status != 0);
+}
+
+TEST_SUITE_END();

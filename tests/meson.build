@@ -1,0 +1,85 @@
+support_includes = include_directories('support')
+support_dep = declare_dependency(
+  include_directories: support_includes,
+  dependencies: [eventlog_dep, threads],
+  link_with: static_library(
+    'test-support',
+    'support/loaded_log.cpp', 'support/process.cpp',
+    cpp_args: [
+      '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
+      '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    ],
+    dependencies: eventlog_dep,
+    build_by_default: false,
+  ),
+)
+
+programs = [
+  executable(
+    'scenarios',
+    'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
+    cpp_args: '-DPROFILE_PARALLEL',
+    link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: public_includes, build_by_default: false),
+    dependencies: tscope_dep,
+    build_by_default: false,
+  ),
+]
+if host_machine.cpu_family() == 'x86_64'
+  programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
+endif
+
+# Suite: its file, and whether it also runs under the sanitizers.
+suites = {
+  'api': ['runtime/api_test.cpp', true],
+  'clock': ['runtime/clock_test.cpp', false],
+  'examples': ['examples_test.cpp', false],
+  'flag': ['runtime/flag_test.cpp', false],
+  'format': ['eventlog/format_test.cpp', false],
+  'scheduler': ['runtime/scheduler_test.cpp', true],
+  'settings': ['runtime/settings_test.cpp', false],
+  'topology': ['runtime/topology_test.cpp', false],
+  'traced-scheduler': ['runtime/traced_scheduler_test.cpp', true],
+  'ts-dump': ['tools/dump_test.cpp', false],
+}
+
+is_sanitized = get_option('b_sanitize') != 'none'
+test_sources = ['support/checks.cpp', 'support/main.cpp']
+chosen_suites = []
+foreach name, suite : suites
+  if suite[1] or not is_sanitized
+    test_sources += suite[0]
+    chosen_suites += name
+  endif
+endforeach
+
+test_runner = executable(
+  'run-tests',
+  test_sources,
+  cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  # The runtime is linked in whole, so that tests reach its parts.
+  objects: runtime_objects,
+  include_directories: [public_includes, layer_includes['support'], layer_includes['clock'], layer_includes['topology']],
+  dependencies: [support_dep, doctest] + runtime_needs,
+  # Tests need no speed, and compile much faster so.
+  override_options: ['optimization=1'],
+  build_by_default: false,
+)
+
+alias_target('test-programs', test_runner, programs, tools, is_sanitized ? [] : examples)
+
+foreach name : chosen_suites
+  test(
+    name,
+    test_runner,
+    args: ['--test-suite=' + name],
+    depends: programs + tools + examples,
+    env: {
+      'TEST_SUITE': name,
+      'TSAN_OPTIONS': 'halt_on_error=1 suppressions=' + meson.current_source_dir() / 'support/tsan.supp',
+      'UBSAN_OPTIONS': 'halt_on_error=1 print_stacktrace=1',
+    },
+    timeout: 600,
+  )
+endforeach
+
+subdir('bench')

@@ -1,0 +1,49 @@
+// Assertions on logs, by our own reader and by the real ones.
+#pragma once
+
+#include "loaded_log.hpp"
+
+#include <doctest/doctest.h>
+
+#include <ostream>
+
+template <> struct doctest::StringMaker<tscope::testing::strings> {
+  static String convert(const tscope::testing::strings& lines) {
+    std::string joined;
+    for (const std::string& line : lines) joined += "\n    " + line.substr(0, 200);
+    return joined.substr(0, 6000).c_str();
+  }
+};
+
+namespace tscope::testing {
+
+/// Whole, and without findings.
+void check_sound(const loaded_log& log);
+
+/// The lines of `ghc-events show` that are events.
+strings ghc_events_lines(const std::string& path);
+
+/// The same, and ghc-events shows exactly its events, and calls it valid in all five modes.
+void check_valid(const loaded_log& log);
+
+void check_opens_in_threadscope(const std::string& path);
+
+strings scenario(const std::string& name, const strings& arguments = {});
+
+/// A scenario that must exit with status 0, and the one log that it wrote.
+class traced_run {
+public:
+  explicit traced_run(const strings& command, const strings& variables = {});
+
+  scratch folder;
+  outcome result;
+  loaded_log log;
+};
+
+/// Fails unless standard error has exactly one line, which holds every part.
+void check_one_warning(const outcome& result, const strings& parts);
+
+/// "0", "1" and so on.
+strings numbers_below(std::size_t count);
+
+} // namespace tscope::testing
