@@ -22,7 +22,11 @@ public:
   template <class Park> void suspend(tscope_stop_reason why, Park park) {
     reason_ = why;
     park_state_ = &park;
-    park_ = [](void* state) { return (*static_cast<Park*>(state))(); };
+    park_ = [](void* state) {
+      // A copy, since the context's stack is in use again as soon as a waker finds it.
+      const Park on_engine_stack = *static_cast<Park*>(state);
+      return on_engine_stack();
+    };
     fiber_.yield();
   }
 

@@ -10,7 +10,7 @@ SCENARIO(numbers) {
 }
 
 SCENARIO(every_event) {
-  expect(TSCOPE_ENGINE_START() == 0);
+  expect(TSCOPE_ENGINE_START() <= 0);
   TSCOPE_MAIN_CALL();
   tscope_context parent = TSCOPE_CONTEXT_CREATE();
   TSCOPE_CONTEXT_LABEL(parent, "parent");

@@ -52,7 +52,11 @@ static inline void tscope_message_of_(const char* text) {
 #ifdef __cplusplus
 #define TSCOPE_DISCARDABLE_(value) ::tscope::detail::discardable(value)
 #else
-#define TSCOPE_DISCARDABLE_(value) __extension__({ value; })
+#define TSCOPE_DISCARDABLE_(value)                                                                 \
+  __extension__({                                                                                  \
+    __auto_type tscope_value_ = (value);                                                           \
+    tscope_value_;                                                                                 \
+  })
 #endif
 #define TSCOPE_DO_(on, call) TSCOPE_EITHER_(on, call, 0)
 #define TSCOPE_WHEN_(class_name, call) TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_##class_name), call)
