@@ -26,6 +26,7 @@ subdir('runtime')
 if build_tools
   subdir('tools')
 endif
+subdir('packaging')
 if not meson.is_subproject()
   subdir('examples')
 endif

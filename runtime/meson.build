@@ -67,7 +67,9 @@ exports = meson.current_source_dir() / 'exports.map'
 tscope_library = library(
   'tscope',
   objects: runtime_objects,
-  dependencies: runtime_needs,
+  include_directories: public_includes,
+  # Without their include paths, which would end up in tscope.pc.
+  dependencies: [threads, hwloc.partial_dependency(link_args: true), boost_context.partial_dependency(link_args: true)],
   link_language: 'cpp',
   # nodelete: the flusher and the signal handlers must outlive a dlclose.
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + exports],
@@ -75,11 +77,13 @@ tscope_library = library(
   version: meson.project_version(),
   install: true,
 )
-tscope_dep = declare_dependency(include_directories: public_includes, link_with: tscope_library, dependencies: threads)
-meson.override_dependency('tscope', tscope_dep)
-
-import('pkgconfig').generate(
-  tscope_library,
-  description: 'A tracer for parallel programs, and a work-stealing scheduler',
-  libraries: threads,
+# A C program that links the static library does not get these from its compiler.
+cpp_runtime = ['-lstdc++', '-lm']
+is_static = get_option('default_library') == 'static'
+tscope_dep = declare_dependency(
+  include_directories: public_includes,
+  link_with: tscope_library,
+  link_args: is_static ? cpp_runtime : [],
+  dependencies: threads,
 )
+meson.override_dependency('tscope', tscope_dep)

@@ -35,6 +35,31 @@ TEST_CASE("pipeline satisfies the real readers") {
   check_example("pipeline", "5", "add up to 346850947\n");
 }
 
+TEST_CASE("the log of the runtime in C has its contexts, collections and heap") {
+  for (const unsigned engines : {1U, 2U, 8U}) {
+    CAPTURE(engines);
+    const traced_run run({built("examples/green-threads"), std::to_string(engines), "20"});
+    const loaded_log& log = run.log;
+    check_valid(log);
+    check_opens_in_threadscope(log.path());
+    CHECK(log.engines() == engines);
+    CHECK(log.count(id_of("context_label")) == 6);
+    CHECK(log.count(id_of("gc_stats")) >= 3);
+    CHECK(log.count(id_of("gc_begin")) == engines * log.count(id_of("gc_stats")));
+
+    std::uint64_t copied = 0;
+    for (const event& each : log.all(id_of("gc_stats"))) copied += get<"gc_stats", "copied">(each);
+    std::map<std::uint16_t, std::uint64_t> by_engine;
+    for (const event& each : log.all(id_of("heap_allocated")))
+      by_engine[each.engine] = get<"heap_allocated", "bytes">(each);
+    std::uint64_t allocated = 0;
+    for (const auto& [engine, bytes] : by_engine) allocated += bytes;
+    CHECK(run.result.out ==
+          fmt::format("sum 216003600000\ncollections {}\ncopied {}\nallocated {}\n",
+                      log.count(id_of("gc_stats")), copied, allocated));
+  }
+}
+
 TEST_CASE("the picture is the same on any number of engines") {
   const scratch folder;
   for (const std::string engines : {"1", "8"})

@@ -17,10 +17,23 @@ support_dep = declare_dependency(
 programs = [
   executable(
     'scenarios',
-    'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
+    'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/ending_scenarios.cpp',
+    'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
+    'programs/stress_scenario.cpp',
     cpp_args: '-DPROFILE_PARALLEL',
     link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: public_includes, build_by_default: false),
     dependencies: tscope_dep,
+    build_by_default: false,
+  ),
+  shared_module('plugin', 'programs/plugin.c', c_args: '-DPROFILE_PARALLEL', dependencies: tscope_dep, build_by_default: false),
+  executable('plugin-host', 'programs/plugin_host.cpp', dependencies: [threads, dependency('dl')], build_by_default: false),
+  executable(
+    'last-contexts',
+    'programs/last_contexts.cpp',
+    cpp_args: '-DPROFILE_PARALLEL',
+    objects: runtime_objects,
+    include_directories: [public_includes, format_includes, layer_includes['support'], layer_includes['clock'], layer_includes['trace']],
+    dependencies: runtime_needs,
     build_by_default: false,
   ),
 ]
@@ -32,11 +45,17 @@ endif
 suites = {
   'api': ['runtime/api_test.cpp', true],
   'clock': ['runtime/clock_test.cpp', false],
+  'docs': ['docs_test.cpp', false],
+  'endings': ['runtime/endings_test.cpp', false],
   'examples': ['examples_test.cpp', false],
   'flag': ['runtime/flag_test.cpp', false],
   'format': ['eventlog/format_test.cpp', false],
+  'host': ['runtime/host_test.cpp', false],
+  'install': ['install_test.cpp', false],
+  'output': ['runtime/output_test.cpp', false],
   'scheduler': ['runtime/scheduler_test.cpp', true],
   'settings': ['runtime/settings_test.cpp', false],
+  'stress': ['runtime/stress_test.cpp', true],
   'topology': ['runtime/topology_test.cpp', false],
   'traced-scheduler': ['runtime/traced_scheduler_test.cpp', true],
   'ts-dump': ['tools/dump_test.cpp', false],
@@ -78,7 +97,8 @@ foreach name : chosen_suites
       'TSAN_OPTIONS': 'halt_on_error=1 suppressions=' + meson.current_source_dir() / 'support/tsan.supp',
       'UBSAN_OPTIONS': 'halt_on_error=1 print_stacktrace=1',
     },
-    timeout: 600,
+    timeout: 900,
+    priority: name == 'install' ? 1 : 0,
   )
 endforeach
 

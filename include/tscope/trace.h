@@ -167,17 +167,17 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #include "detail/trace_mode.h"
 
 /* The log. None of these is needed: tracing starts at first use and ends with the process. */
-#define TSCOPE_TRACE_START(path) TSCOPE_VALUE_(TSCOPE_BUILT_IN_, tscope_trace_start(path), 0)
+#define TSCOPE_TRACE_START(path) TSCOPE_VALUE_(int, TSCOPE_BUILT_IN_, tscope_trace_start(path), 0)
 #define TSCOPE_TRACE_STOP(reason) TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_stop(reason))
 #define TSCOPE_TRACE_PAUSE() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_pause())
 #define TSCOPE_TRACE_RESUME() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_resume())
 #define TSCOPE_TRACE_FLUSH() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_flush())
-#define TSCOPE_TRACE_IS_OPEN() TSCOPE_VALUE_(TSCOPE_BUILT_IN_, tscope_trace_is_open(), 0)
+#define TSCOPE_TRACE_IS_OPEN() TSCOPE_VALUE_(int, TSCOPE_BUILT_IN_, tscope_trace_is_open(), 0)
 
 /* Sites. TSCOPE_SITE copies its strings, and any of them may be null. */
 #define TSCOPE_HERE TSCOPE_LITERAL_SITE_("")
 #define TSCOPE_SITE(name, file, line, function)                                                    \
-  TSCOPE_VALUE_(TSCOPE_BUILT_IN_, tscope_site_intern(name, file, line, function), 0U)
+  TSCOPE_VALUE_(site, TSCOPE_BUILT_IN_, tscope_site_intern(name, file, line, function), 0U)
 
 /* Messages, markers and scopes. */
 #define TSCOPE_MESSAGE(text) TSCOPE_WHEN_(MESSAGES, tscope_message_of_(text))
@@ -193,7 +193,7 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #endif
 
 /* Engines. TSCOPE_ENGINE_START gives the calling thread's number, or -1. */
-#define TSCOPE_ENGINE_START() TSCOPE_VALUE_(TSCOPE_RECORDS(~0U), tscope_engine_start(), -1)
+#define TSCOPE_ENGINE_START() TSCOPE_VALUE_(int, TSCOPE_RECORDS(~0U), tscope_engine_start(), -1)
 #define TSCOPE_ENGINE_END() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_engine_end())
 #define TSCOPE_ENGINE_SEARCH(search) TSCOPE_WHEN_(SCHED, tscope_engine_search(search))
 #define TSCOPE_ENGINE_SLEEP() TSCOPE_WHEN_(SCHED, tscope_engine_sleep())
@@ -201,7 +201,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 
 /* Contexts. */
 #define TSCOPE_CONTEXT_CREATE()                                                                    \
-  TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_context_create(), TSCOPE_NO_CONTEXT_)
+  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_context_create(),              \
+                TSCOPE_NO_CONTEXT_)
 #define TSCOPE_CONTEXT_RUN(context) TSCOPE_WHEN_(SCHED, tscope_context_run(&(context)))
 #define TSCOPE_CONTEXT_STOP(context, reason)                                                       \
   TSCOPE_WHEN_(SCHED, tscope_context_stop(&(context), reason))
@@ -215,7 +216,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 
 /* Stops whatever context the calling thread runs, until TSCOPE_THREAD_UNBLOCK gets the result. */
 #define TSCOPE_THREAD_BLOCK(reason)                                                                \
-  TSCOPE_VALUE_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason), TSCOPE_NO_CONTEXT_)
+  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason),          \
+                TSCOPE_NO_CONTEXT_)
 #define TSCOPE_THREAD_UNBLOCK(blocked) TSCOPE_WHEN_(SCHED, tscope_thread_unblock(&(blocked)))
 
 /* Sparks. TSCOPE_SPARK_RUN also runs the context, and logs a steal if the spark is another

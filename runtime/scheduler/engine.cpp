@@ -22,6 +22,8 @@ void engine::serve() {
   this_thread.as_engine = this;
   if (owner_->is_traced()) TSCOPE_ENGINE_START();
   work_until(owner_->is_ending());
+  // Thread-local destructors may still call `par`.
+  this_thread = {};
 }
 
 void engine::run(context& root) {
@@ -103,7 +105,10 @@ context* engine::take_spark(spark_deque& source) {
 
 context* engine::start(spark& taken) {
   conjunction& parent = *taken.parent;
-  if (owner_->is_abandoned()) {
+  // The run that was abandoned may have been an earlier one.
+  if (spare_ == nullptr && (spare_ = owner_->contexts().acquire()) == nullptr)
+    owner_->abandon_run(owner_->contexts().describe_limit());
+  if (spare_ == nullptr || owner_->is_abandoned()) {
     ++counts_.fizzled;
     if (parent.is_traced) TSCOPE_SPARK_FIZZLE(taken.trace);
     attempt(parent, taken.conjunct, [this] { owner_->throw_reason_for_abandoning(); });

@@ -27,6 +27,14 @@ constinit std::mutex failures_mutex;
 /// failure is counted before any bucket is locked, and a waiter checks under its bucket's lock.
 constinit std::atomic<unsigned> open_failures{0};
 
+/// The threads that waited, or held a lock, do not exist in a forked child.
+[[gnu::constructor]] void forget_waiters_at_fork() {
+  pthread_atfork(nullptr, nullptr, [] {
+    std::construct_at(&buckets);
+    std::construct_at(&failures_mutex);
+  });
+}
+
 bucket& bucket_of(const void* address) {
   return buckets[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56U];
 }

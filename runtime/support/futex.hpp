@@ -2,6 +2,8 @@
 // after fork.
 #pragma once
 
+#include "host_guard.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <climits>
@@ -19,6 +21,7 @@ using futex_word = std::atomic<std::uint32_t>;
 
 /// Sleeps if `word` holds `expected`. It may return early, so callers look again.
 inline void futex_wait(const futex_word& word, std::uint32_t expected) {
+  const errno_guard keep_errno;
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr);
 }
 

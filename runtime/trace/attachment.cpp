@@ -149,6 +149,7 @@ void reset_engines_in_child() {
   self.number = 0;
   self.open = nullptr;
   self.task = 0;
+  self.is_forked = board.is_open();
   self.away = absence::new_thread;
   new (&self.shared) channel(board.wanted);
   self.shared.thread = gettid();

@@ -4,6 +4,7 @@
 #include "host_guard.hpp"
 #include "session.hpp"
 
+#include <atomic>
 #include <cstdlib>
 #include <typeinfo>
 
@@ -34,6 +35,9 @@ constexpr auto fatal_signals = std::to_array<fatal_signal>({
     {SIGXCPU, "SIGXCPU", false},
 });
 
+/// The process that one of these signals is about to end.
+constinit std::atomic<pid_t> dying{0};
+
 void on_fatal_signal(int number, siginfo_t* info, void* context);
 
 bool is_ours(const struct sigaction& action) {
@@ -50,6 +54,7 @@ void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
       current.sa_handler != SIG_DFL && !signal.is_fault)
     return;
 
+  dying = getpid();
   fixed_text<64> reason;
   reason << signal.name;
   if (number == SIGABRT && abi::__cxa_current_exception_type() != nullptr)
@@ -61,14 +66,20 @@ void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
   (void)raise(number);
 }
 
+void on_orderly_end(std::string_view reason) {
+  end_process(reason);
+  // Untraced, the signal would have come first.
+  if (dying == getpid()) sleep(1);
+}
+
 // Destructors of this kind run after the host's atexit handlers and static destructors, which may
 // log.
 [[gnu::destructor(101)]] void on_exit_of_process() {
-  end_process("exit");
+  on_orderly_end("exit");
 }
 
 [[gnu::constructor(101)]] void watch_the_process() {
-  (void)std::at_quick_exit([] { end_process("quick_exit"); });
+  (void)std::at_quick_exit([] { on_orderly_end("quick_exit"); });
   pthread_atfork(nullptr, nullptr, reset_session_in_child);
 }
 

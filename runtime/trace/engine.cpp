@@ -84,6 +84,8 @@ void engine::begin_log(std::uint32_t new_log) {
     std::exchange(open, nullptr)->mark_bits.fetch_or(mark::sealed, std::memory_order_release);
   // The chunks of the old log have to come back.
   ring_flusher();
+  // While no log was open, the calls that end things did not come.
+  if (!std::exchange(is_forked, false)) forget_activity();
   log = new_log;
   away = absence::new_thread;
   pauses_seen = board.pauses;
@@ -209,11 +211,16 @@ void engine::retire() {
     out.commit();
   }
   away = absence::new_thread;
+  task = 0;
+  forget_activity();
+  shared.window = 0;
+}
+
+void engine::forget_activity() {
   current = nullptr;
   thread = {};
-  task = thread_blocks = 0;
+  thread_blocks = 0;
   in_gc = false;
-  shared.window = 0;
 }
 
 context_state engine::new_context() {

@@ -37,6 +37,7 @@ struct alignas(cache_line) engine {
   context_state guest;
   context_state thread;
   std::uint32_t thread_blocks = 0;
+  bool is_forked = false; ///< and has yet to begin the child's log
 
   std::uint64_t next_context = 0;
   std::uint64_t contexts_end = 0;
@@ -79,6 +80,7 @@ struct alignas(cache_line) engine {
 
 private:
   void begin_log(std::uint32_t new_log);
+  void forget_activity();
   void restart_line();
   void notice_pause(phase current_phase);
   void step_out(absence why, std::uint64_t time);

@@ -109,6 +109,8 @@ bool open_log(const char* path) {
 }
 
 void ensure_flusher() {
+  if (flusher.role) return;
+  const signal_block no_handler_waits_for_this_thread;
   if (flusher.role.exchange(true)) return;
   if (const auto thread = start_service_thread(run_flusher, nullptr, cpus_for_service_threads())) {
     pthread_detach(*thread);
@@ -159,14 +161,18 @@ void request_close(std::string_view reason) {
 }
 
 void wait_until_closed() {
-  const std::uint32_t closings = flusher.closings;
-  for (patience waiting;
-       flusher.closings == closings && (board.is_open() || board.phase == phase::closing);) {
-    if (board.phase == phase::closing) {
+  const std::uint32_t log = board.log;
+  for (patience waiting;;) {
+    const std::uint32_t closings = flusher.closings;
+    const phase current = board.phase;
+    if (board.log != log || current == phase::unstarted || current == phase::closed) return;
+    if (current == phase::closing) {
       const write_signal_guard no_signals;
       if (!flusher.role.exchange(true)) {
         if (board.phase == phase::closing) close_log();
         flusher.role = false;
+        // Another thread may have opened the next log already, and found the role taken.
+        if (board.is_open()) ensure_flusher();
         return;
       }
     }

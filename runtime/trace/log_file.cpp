@@ -155,7 +155,7 @@ bool log_file::replace_end(piece_list& bytes) {
 
   // Reserving the blocks at once spares ext4 its bookkeeping for each. A failure shows in the
   // write.
-  if (size > large_write_size)
+  if (size > large_write_size && has_descriptor())
     fallocate(*descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_),
               static_cast<off_t>(size));
 

@@ -15,6 +15,9 @@ constinit futex_lock changing;
 constinit bool is_calibrated = false;
 constinit std::atomic<bool> process_ends{false};
 constinit std::atomic<bool> someone_stops{false};
+/// A child has its parent's session until the fork handler has run, and for good after a raw clone.
+constinit std::atomic<pid_t> owner{0};
+constinit bool was_forked_in_pause = false;
 
 /// Tags are far from the values that an uninitialised handle tends to hold.
 constexpr std::uint32_t first_log_tag = 0x5ca1e001;
@@ -52,7 +55,12 @@ bool start_session(const char* path, start_reason reason) {
   if (!process_ends) reset_board();
   const bool is_open = !process_ends && open_log(path);
   someone_stops = false;
-  board.phase = is_open ? phase::recording : phase::closed;
+  owner = getpid();
+  const phase opening =
+      std::exchange(was_forked_in_pause, false) && reason == start_reason::first_use
+          ? phase::paused
+          : phase::recording;
+  board.phase = is_open ? opening : phase::closed;
   board.announce();
   if (!is_open) return false;
   if (board.wanted.handle_signals) handle_fatal_signals();
@@ -63,6 +71,7 @@ bool start_session(const char* path, start_reason reason) {
 }
 
 bool stop_session(std::string_view reason) {
+  if (owner != getpid()) return false;
   const host_guard guard;
   bool is_first = false;
   if (board.is_open()) {
@@ -76,7 +85,7 @@ bool stop_session(std::string_view reason) {
 
 void end_process(std::string_view reason) {
   process_ends = true;
-  {
+  if (owner == 0 || owner == getpid()) {
     // Another thread may be half way through starting the log.
     const change let_it_finish;
   }
@@ -86,6 +95,7 @@ void end_process(std::string_view reason) {
 bool pause_session(bool paused) {
   if (paused && board.phase == phase::unstarted) start_session(nullptr, start_reason::first_use);
   const change pausing;
+  if (!paused) was_forked_in_pause = false;
   phase expected = paused ? phase::recording : phase::paused;
   if (board.phase != expected) return false;
   (paused ? board.paused_at : board.resumed_at) = board.now();
@@ -103,6 +113,7 @@ void reset_session_in_child() {
   reset_flusher_in_child();
   reset_engines_in_child();
   const phase before = board.phase;
+  was_forked_in_pause = was_forked_in_pause || before == phase::paused;
   board.phase =
       before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
   board.announce();

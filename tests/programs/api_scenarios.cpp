@@ -186,3 +186,15 @@ SCENARIO(flush_and_vanish) {
   TSCOPE_TRACE_FLUSH();
   std::_Exit(0);
 }
+
+SCENARIO(activity_ends_between_logs) {
+  TSCOPE_SCOPE_BEGIN("ends unseen");
+  TSCOPE_GC_BEGIN();
+  TSCOPE_TRACE_STOP("first");
+  TSCOPE_GC_END();
+  TSCOPE_SCOPE_END();
+  TSCOPE_TRACE_START("scenarios.eventlog");
+  tscope_context context = TSCOPE_CONTEXT_CREATE();
+  TSCOPE_CONTEXT_RUN(context);
+  TSCOPE_CONTEXT_STOP(context, TSCOPE_STOP_FINISHED);
+}

@@ -224,6 +224,13 @@ TEST_CASE("one log can follow another, even in the middle of a conjunction") {
   CHECK(second.count(id_of("conjunction_end")) == 232);
 }
 
+TEST_CASE("what ends between two logs is not in the second") {
+  const traced_run run(scenario("activity_ends_between_logs"));
+  check_valid(run.log);
+  CHECK(run.log.count(id_of("gc_begin")) == 0);
+  CHECK(run.log.count(id_of("context_run")) == 1);
+}
+
 TEST_CASE("a flush puts every earlier event in the file") {
   const traced_run run(scenario("flush_and_vanish"));
   check_valid(run.log);

@@ -275,6 +275,20 @@ TEST_CASE("at the limit, a chain of futures waits its turn instead of failing") 
   CHECK(chain.back().get() == 2000);
 }
 
+TEST_CASE("a worker's thread-local destructor can fork") {
+  static std::atomic<long> result{0};
+  struct forks_at_exit {
+    ~forks_at_exit() { result = fib(10); }
+  };
+  std::atomic<bool> has_started{false};
+  const auto on_worker = [&] {
+    thread_local const forks_at_exit local;
+    has_started = true;
+  };
+  scheduler(2).run([&] { par([&] { spin_until(has_started); }, on_worker); });
+  CHECK(result == 55);
+}
+
 TEST_CASE("impossible options are refused") {
   CHECK_THROWS_AS(scheduler({.stack_size = 4096}), std::invalid_argument);
   CHECK_THROWS_AS(scheduler({.max_contexts = 0}), std::invalid_argument);

@@ -2,9 +2,22 @@
 #ifndef TSCOPE_DETAIL_TRACE_MODE_H
 #define TSCOPE_DETAIL_TRACE_MODE_H
 
-static inline void tscope_message_of_(const char* text) {
-  /* Inline, so that the compiler counts a literal's bytes. */
+#define TSCOPE_INLINE_ extern __inline__ __attribute__((gnu_inline, always_inline))
+
+/* Inline, so that the compiler counts a literal's bytes. */
+TSCOPE_INLINE_ void tscope_message_of_(const char* text) {
   tscope_message(text, text ? __builtin_strlen(text) : 0);
+}
+
+/* As a call's result, a macro's value can be ignored without a warning. */
+TSCOPE_INLINE_ int tscope_as_int_(int value) {
+  return value;
+}
+TSCOPE_INLINE_ tscope_site tscope_as_site_(tscope_site value) {
+  return value;
+}
+TSCOPE_INLINE_ tscope_context tscope_as_context_(tscope_context value) {
+  return value;
 }
 
 #ifdef PROFILE_PARALLEL
@@ -16,7 +29,7 @@ static inline void tscope_message_of_(const char* text) {
   ((__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & (classes)) != 0)
 
 #define TSCOPE_EITHER_(on, call, otherwise) ((on) ? (void)(call) : (void)(otherwise))
-#define TSCOPE_VALUE_(on, call, otherwise) TSCOPE_DISCARDABLE_((on) ? (call) : (otherwise))
+#define TSCOPE_VALUE_(type, on, call, otherwise) tscope_as_##type##_((on) ? (call) : (otherwise))
 
 /* The empty strings around `literal` reject any other kind of name. */
 #define TSCOPE_LITERAL_SITE_(literal)                                                              \
@@ -42,22 +55,13 @@ static inline void tscope_message_of_(const char* text) {
 #define TSCOPE_BUILT_IN_ 0
 #define TSCOPE_RECORDS(classes) 0
 #define TSCOPE_EITHER_(on, call, otherwise) (0 ? (void)(call) : (void)0)
-#define TSCOPE_VALUE_(on, call, otherwise)                                                         \
-  TSCOPE_DISCARDABLE_((TSCOPE_EITHER_(on, call, 0), otherwise))
+#define TSCOPE_VALUE_(type, on, call, otherwise)                                                   \
+  tscope_as_##type##_((TSCOPE_EITHER_(on, call, 0), otherwise))
 #define TSCOPE_LITERAL_SITE_(literal) ((void)sizeof("" literal ""), 0U)
 #define TSCOPE_UNTIL_BLOCK_ENDS_(begin) (begin)
 
 #endif
 
-#ifdef __cplusplus
-#define TSCOPE_DISCARDABLE_(value) ::tscope::detail::discardable(value)
-#else
-#define TSCOPE_DISCARDABLE_(value)                                                                 \
-  __extension__({                                                                                  \
-    __auto_type tscope_value_ = (value);                                                           \
-    tscope_value_;                                                                                 \
-  })
-#endif
 #define TSCOPE_DO_(on, call) TSCOPE_EITHER_(on, call, 0)
 #define TSCOPE_WHEN_(class_name, call) TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_##class_name), call)
 #define TSCOPE_OR_FORGET_(call, handle)                                                            \
@@ -65,11 +69,6 @@ static inline void tscope_message_of_(const char* text) {
 
 #ifdef __cplusplus
 namespace tscope::detail {
-
-/* Lets a macro's value be ignored without a warning. */
-template <class Value> [[gnu::always_inline]] constexpr Value discardable(Value value) {
-  return value;
-}
 
 struct scope_guard {
   scope_guard() = default;

@@ -1,0 +1,112 @@
+// tscope as others get it: from an archive or a git URL, outside this checkout.
+#include "checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+struct toolchain {
+  std::string c;
+  std::string cpp;
+};
+
+const std::array toolchains{toolchain{"gcc", "g++"}, toolchain{"clang-19", "clang++-19"}};
+
+std::string must(const scratch& folder, const std::string& script, strings variables = {}) {
+  // Otherwise programs could find this build's library.
+  variables.emplace_back("LD_LIBRARY_PATH=");
+  const outcome result =
+      child(folder, {"bash", "-ec", script}, variables).wait(std::chrono::seconds(800));
+  INFO(script, "\n",
+       result.out.substr(result.out.size() - std::min<std::size_t>(result.out.size(), 3000)),
+       result.err);
+  REQUIRE(result.status == 0);
+  return result.out;
+}
+
+/// A repository of the sources as they are now, committed or not.
+const scratch& repository() {
+  static const scratch folder;
+  if (!std::filesystem::exists(folder / ".git")) {
+    must(folder, "tar -C '" + source("") +
+                     "' -c --exclude=./build --exclude=./.git . | tar -x --no-same-owner; git init "
+                     "-q; git add -A;"
+                     "git -c user.name=test -c user.email=test@example.invalid -c "
+                     "commit.gpgsign=false commit -qm sources");
+  }
+  return folder;
+}
+
+void check_writes_log(const std::string& command) {
+  CAPTURE(command);
+  const scratch folder;
+  must(folder, command);
+  const loaded_log log(folder.logs().at(0));
+  check_sound(log);
+  CHECK(log.messages() == strings{"installed"});
+  CHECK(log.ending() == "log ends: exit");
+}
+
+void check_consumers(const std::string& prefix) {
+  for (const auto& [c, cpp] : toolchains) {
+    for (const bool is_c : {true, false}) {
+      const std::string file = is_c ? "main.c" : "main.cpp";
+      check_writes_log(
+          fmt::format("export PKG_CONFIG_PATH={0}/lib/pkgconfig LD_LIBRARY_PATH={0}/lib;"
+                      "{1} -DPROFILE_PARALLEL {2} $(pkg-config --cflags --libs tscope); ./a.out",
+                      prefix, is_c ? c : cpp + " -std=c++20", source("tests/consumer/" + file)));
+      check_writes_log(
+          fmt::format("CC={} CXX={} cmake -G Ninja -S {} -B build -DCMAKE_PREFIX_PATH={} "
+                      "-DLANGUAGE={} -DSOURCE={}; ninja -C build; build/program",
+                      c, cpp, source("tests/consumer"), prefix, is_c ? "C" : "CXX", file));
+    }
+  }
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("install");
+
+TEST_CASE("an archive installs, shared and static, and serves pkg-config and CMake") {
+  const scratch folder;
+  const std::string setup = "meson setup --libdir=lib --buildtype=plain -Dtests=disabled";
+  must(folder, fmt::format("{0} packing {1}; meson dist -C packing --no-tests --formats gztar; tar "
+                           "-xf packing/meson-dist/tscope-*.tar.gz;"
+                           "{0} build tscope-*/ --prefix=$PWD/shared; meson install -C build;"
+                           "meson configure build --prefix=$PWD/static -Ddefault_library=static; "
+                           "meson install -C build; rm -r build tscope-*/",
+                           setup, repository().path().string()));
+  for (const std::string file : {"include/tscope/trace.h", "include/tscope/parallel.hpp",
+                                 "lib/libtscope.so.0", "share/man/man1/ts-dump.1"})
+    CHECK_MESSAGE(std::filesystem::exists(folder / ("shared/" + file)), file);
+  CHECK(contains(must(folder, "shared/bin/ts-dump --version"), "(tscope) "));
+  CHECK(!contains(must(folder, "PKG_CONFIG_PATH=shared/lib/pkgconfig pkg-config --cflags tscope"),
+                  "PROFILE_PARALLEL"));
+  CHECK(!std::filesystem::exists(folder / "static/lib/libtscope.so"));
+  check_consumers(folder / "shared");
+  check_consumers(folder / "static");
+}
+
+TEST_CASE("it works as a Meson subproject from a git URL") {
+  for (const auto& [c, cpp] : toolchains) {
+    const scratch folder;
+    must(folder, "cp " + source("tests/consumer") + "/* .; mkdir subprojects");
+    write_file(folder / "subprojects/tscope.wrap",
+               fmt::format("[wrap-git]\nurl = file://{}\nrevision = "
+                           "HEAD\n\n[provide]\ndependency_names = tscope\n",
+                           repository().path().string()));
+    must(folder, "meson setup build --buildtype=plain --force-fallback-for=tscope; ninja -C build",
+         {"CC=" + c, "CXX=" + cpp});
+    check_writes_log(folder / "build/program-c");
+    check_writes_log(folder / "build/program-cpp");
+  }
+}
+
+TEST_CASE("the libraries export what they always have, and nothing else") {
+  const std::string exported =
+      must(scratch(), "nm -DC --defined-only -j " + built("runtime/libtscope.so") + " | sort -u",
+           {"LC_ALL=C"});
+  CHECK(lines_of(exported) == lines_of(read_file(source("tests/data/exported-symbols.txt"))));
+}
+
+TEST_SUITE_END();
