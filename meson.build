@@ -19,6 +19,7 @@ add_project_arguments('-Wconversion', '-Wshadow', '-Wstrict-prototypes', languag
 version_define = '-DTSCOPE_VERSION="@0@"'.format(meson.project_version())
 public_includes = include_directories('include')
 threads = dependency('threads')
+exports = meson.current_source_dir() / 'packaging/exports.map'
 build_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 
 subdir('eventlog')

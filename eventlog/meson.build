@@ -14,21 +14,52 @@ endif
 
 fmt = dependency('fmt', version: '>=9', include_type: 'system')
 
-reading_includes = [format_includes, include_directories('reader', 'analysis', 'text')]
-reading_library = static_library(
-  'tscope-reading',
-  'reader/byte_source.cpp', 'reader/file_source.cpp', 'reader/header.cpp', 'reader/scanner.cpp',
-  'reader/time_order.cpp',
-  'analysis/context_rules.cpp', 'analysis/log_facts.cpp', 'analysis/tracker.cpp',
-  'analysis/viewer_rules.cpp', 'analysis/work_rules.cpp',
-  'text/escape.cpp', 'text/plain_text.cpp', 'text/value_names.cpp',
-  include_directories: reading_includes,
-  dependencies: fmt,
+compression = [dependency('zlib'), dependency('libzstd')]
+
+reader_includes = [format_includes, include_directories('reader')]
+reader_sources = files(
+  'reader/byte_source.cpp', 'reader/decompression.cpp', 'reader/diagnosis.cpp',
+  'reader/file_source.cpp', 'reader/header.cpp', 'reader/scanner.cpp', 'reader/time_order.cpp',
+)
+reader_library = static_library(
+  'tscope-reader',
+  reader_sources,
+  include_directories: reader_includes,
+  dependencies: compression,
   link_with: format_library,
   gnu_symbol_visibility: 'inlineshidden',
 )
+
+eventlog_includes = reader_includes + include_directories('analysis', 'rewrite', 'text')
+eventlog_sources = files(
+  'analysis/context_rules.cpp', 'analysis/event_filter.cpp', 'analysis/log_facts.cpp',
+  'analysis/tracker.cpp', 'analysis/viewer_rules.cpp', 'analysis/work_rules.cpp',
+  'rewrite/log_output.cpp', 'rewrite/memberships.cpp', 'rewrite/mender.cpp', 'rewrite/overview.cpp',
+  'rewrite/renumbering.cpp', 'rewrite/type_table.cpp',
+  'text/chrome_trace.cpp', 'text/escape.cpp', 'text/ghc_text.cpp', 'text/json_lines.cpp',
+  'text/plain_text.cpp', 'text/value_names.cpp',
+)
 eventlog_dep = declare_dependency(
-  include_directories: reading_includes,
-  link_with: [reading_library, format_library],
+  include_directories: eventlog_includes,
+  link_with: [
+    static_library('tscope-analysis', eventlog_sources, include_directories: eventlog_includes, dependencies: fmt),
+    reader_library,
+    format_library,
+  ],
   dependencies: fmt,
 )
+
+public_reader = library(
+  'tscope-eventlog',
+  'reader/log_reader.cpp',
+  objects: [reader_library.extract_all_objects(recursive: false), format_library.extract_all_objects(recursive: false)],
+  include_directories: reader_includes + public_includes,
+  dependencies: compression,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--version-script=' + exports,
+  link_depends: exports,
+  version: meson.project_version(),
+  install: true,
+)
+public_reader_dep = declare_dependency(include_directories: public_includes, link_with: public_reader)
+meson.override_dependency('tscope-eventlog', public_reader_dep)

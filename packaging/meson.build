@@ -3,6 +3,7 @@ if build_tools
   foreach tool : tools
     install_man('../docs/man' / tool.name() + '.1')
   endforeach
+  import('pkgconfig').generate(public_reader, description: 'Reads the eventlogs of tscope, GHC, Mercury and Eden')
 endif
 
 # For a static library, pkg-config makes what is private here public.

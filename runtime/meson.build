@@ -63,7 +63,7 @@ foreach name, layer : layers
 endforeach
 
 runtime_needs = [threads, hwloc, boost_context]
-exports = meson.current_source_dir() / 'exports.map'
+
 tscope_library = library(
   'tscope',
   objects: runtime_objects,

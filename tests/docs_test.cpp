@@ -37,12 +37,17 @@ void check_program(const std::string& language, const std::string& text) {
   write_file(folder / ("program." + language), text);
   const outcome result = folder.shell(
       fmt::format("{} -Wall -Werror -DPROFILE_PARALLEL program.{} $(pkg-config --cflags --libs "
-                  "tscope) && ./a.out",
-                  language == "c" ? "gcc -std=c99" : "g++ -std=c++20", language),
-      {"PKG_CONFIG_PATH=" + built("meson-uninstalled"), "LD_LIBRARY_PATH=" + built("runtime")});
+                  "tscope tscope-eventlog) && ./a.out {}",
+                  language == "c" ? "gcc -std=c99" : "g++ -std=c++20", language,
+                  source("tests/data/format-1.eventlog")),
+      {"PKG_CONFIG_PATH=" + built("meson-uninstalled"),
+       "LD_LIBRARY_PATH=" + built("runtime") + ":" + built("eventlog")});
   INFO(result.err);
   REQUIRE(result.status == 0);
-  check_sound(loaded_log(folder.logs().at(0)));
+  if (contains(text, "log_reader"))
+    CHECK(contains(result.out, "hello"));
+  else
+    check_sound(loaded_log(folder.logs().at(0)));
 }
 
 } // namespace
@@ -82,7 +87,7 @@ TEST_CASE("every macro is in the reference") {
   const std::string reference = read_file(source("docs/trace-api.md"));
   const strings macros =
       lines_of(scratch()
-                   .shell("sed -n 's/^#define \\(TSCOPE_[A-Z_]*[A-Z]\\)[( ].*/\\1/p' " +
+                   .shell(R"(sed -n 's/^#define \(TSCOPE_[A-Z_]*[A-Z]\)[( ].*/\1/p' )" +
                           source("include/tscope/trace.h"))
                    .out);
   CHECK(macros.size() > 50);

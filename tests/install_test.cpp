@@ -47,7 +47,23 @@ void check_writes_log(const std::string& command) {
   CHECK(log.ending() == "log ends: exit");
 }
 
+void check_reader(const std::string& prefix) {
+  const std::string arguments = " " + source("tests/data/format-1.eventlog");
+  CHECK(must(scratch(),
+             fmt::format("export PKG_CONFIG_PATH={0}/lib/pkgconfig LD_LIBRARY_PATH={0}/lib; g++ "
+                         "-std=c++20 {1} $(pkg-config --cflags --libs tscope-eventlog); ./a.out",
+                         prefix, source("tests/consumer/reader.cpp")) +
+                 arguments) == "hello\n");
+  CHECK(must(scratch(),
+             fmt::format(
+                 "cmake -G Ninja -S {} -B build -DCMAKE_PREFIX_PATH={} -DLANGUAGE=CXX "
+                 "-DSOURCE=reader.cpp -DLIBRARY=eventlog >&2; ninja -C build >&2; build/program",
+                 source("tests/consumer"), prefix) +
+                 arguments) == "hello\n");
+}
+
 void check_consumers(const std::string& prefix) {
+  check_reader(prefix);
   for (const auto& [c, cpp] : toolchains) {
     for (const bool is_c : {true, false}) {
       const std::string file = is_c ? "main.c" : "main.cpp";
@@ -103,9 +119,10 @@ TEST_CASE("it works as a Meson subproject from a git URL") {
 }
 
 TEST_CASE("the libraries export what they always have, and nothing else") {
-  const std::string exported =
-      must(scratch(), "nm -DC --defined-only -j " + built("runtime/libtscope.so") + " | sort -u",
-           {"LC_ALL=C"});
+  const std::string exported = must(scratch(),
+                                    "for each in " + built("*/libtscope*.so") +
+                                        "; do nm -DC --defined-only -j $each; done | sort -u",
+                                    {"LC_ALL=C"});
   CHECK(lines_of(exported) == lines_of(read_file(source("tests/data/exported-symbols.txt"))));
 }
 

@@ -4,7 +4,7 @@ support_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
-    'support/loaded_log.cpp', 'support/process.cpp',
+    'support/exercise.cpp', 'support/loaded_log.cpp', 'support/process.cpp',
     cpp_args: [
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
@@ -52,13 +52,19 @@ suites = {
   'format': ['eventlog/format_test.cpp', false],
   'host': ['runtime/host_test.cpp', false],
   'install': ['install_test.cpp', false],
+  'other-runtimes': ['tools/other_runtimes_test.cpp', false],
   'output': ['runtime/output_test.cpp', false],
+  'reader': ['eventlog/reader_test.cpp', false],
   'scheduler': ['runtime/scheduler_test.cpp', true],
   'settings': ['runtime/settings_test.cpp', false],
   'stress': ['runtime/stress_test.cpp', true],
+  'tool-input': ['tools/input_test.cpp', false],
   'topology': ['runtime/topology_test.cpp', false],
   'traced-scheduler': ['runtime/traced_scheduler_test.cpp', true],
+  'ts-check': ['tools/check_test.cpp', false],
+  'ts-cut': ['tools/cut_test.cpp', false],
   'ts-dump': ['tools/dump_test.cpp', false],
+  'ts-merge': ['tools/merge_test.cpp', false],
 }
 
 is_sanitized = get_option('b_sanitize') != 'none'
@@ -78,9 +84,9 @@ test_runner = executable(
   # The runtime is linked in whole, so that tests reach its parts.
   objects: runtime_objects,
   include_directories: [public_includes, layer_includes['support'], layer_includes['clock'], layer_includes['topology']],
-  dependencies: [support_dep, doctest] + runtime_needs,
+  dependencies: [support_dep, doctest, public_reader_dep] + runtime_needs,
   # Tests need no speed, and compile much faster so.
-  override_options: ['optimization=1'],
+  override_options: ['optimization=0'],
   build_by_default: false,
 )
 
@@ -101,5 +107,12 @@ foreach name : chosen_suites
     priority: name == 'install' ? 1 : 0,
   )
 endforeach
+
+# Without libFuzzer it is still compiled, so that it cannot rot.
+if get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
+  executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', dependencies: support_dep, build_by_default: false)
+else
+  static_library('fuzz-reader', 'eventlog/fuzz_reader.cpp', dependencies: support_dep, build_by_default: get_option('tests').enabled())
+endif
 
 subdir('bench')

@@ -34,6 +34,8 @@ void context_rules::check(const event& each) {
   case id_of("context_release"):
     if (judge_->is_by(writer_kind::tscope)) contexts_.erase(number_in(each));
     break;
+  case id_of("old_spark_run"):
+  case id_of("old_spark_steal"):
   case id_of("spark_run"):
   case id_of("spark_steal"):
     if (const auto found = contexts_.find(host.running);
@@ -108,8 +110,9 @@ void context_rules::check_hand_off(const event& each, const context& moved) {
   if (microsecond_of(each.time) != microsecond_of(moved.stopped_at) ||
       judge_->is_by(writer_kind::ghc))
     return;
-  // Ties keep file order, which tscope does not rely on.
-  if (each.offset < moved.stop_offset || judge_->is_by(writer_kind::tscope))
+  // Ties keep file order, which the tracer does not rely on.
+  if (each.offset < moved.stop_offset ||
+      (judge_->is_by(writer_kind::tscope) && !judge_->facts->has_gaps()))
     judge_->object(each, "hand-off",
                    "context {} runs in the microsecond that it stopped on engine {}; ThreadScope "
                    "may see the run first",

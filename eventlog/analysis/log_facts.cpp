@@ -19,6 +19,8 @@ void log_facts::note(const event& each) {
     has_gaps_ = true;
     break;
   case id_of("log_unfinished"): is_unfinished_ = has_gaps_ = true; break;
+  case id_of("excerpt"):
+  case id_of("overview"):
   case id_of("engine_pause"):
   case id_of("detail_off"): has_gaps_ = true; break;
   default: break;

@@ -16,11 +16,13 @@ public:
     ++events_;
     end_time_ = std::max(end_time_, each.time);
     if (each.engine != no_engine) engines_ = std::max(engines_, each.engine + 1U);
+    has_spark_runs_ = has_spark_runs_ || each.kind == id_of("spark_run") ||
+                      each.kind == id_of("spark_steal") || each.kind == id_of("old_spark_run") ||
+                      each.kind == id_of("old_spark_steal");
     if (each.kind == id_of("runtime_name") || each.kind >= id_of("events_lost")) note(each);
   }
 
-  /// Also for a log that is cut or damaged.
-  void set_has_gaps() { has_gaps_ = true; }
+  void set_damaged() { is_damaged_ = has_gaps_ = true; }
 
   [[nodiscard]] writer_kind writer() const { return writer_; }
   [[nodiscard]] std::uint64_t events() const { return events_; }
@@ -30,6 +32,8 @@ public:
   [[nodiscard]] std::uint64_t events_lost() const { return events_lost_; }
   /// Whether sparks, conjunctions, futures and scopes may lack some of their events.
   [[nodiscard]] bool has_gaps() const { return has_gaps_; }
+  [[nodiscard]] bool is_damaged() const { return is_damaged_; }
+  [[nodiscard]] bool has_spark_runs() const { return has_spark_runs_; }
   /// Whether its program was killed, or still runs.
   [[nodiscard]] bool is_unfinished() const { return is_unfinished_; }
 
@@ -42,6 +46,8 @@ private:
   std::uint64_t events_lost_ = 0;
   unsigned engines_ = 0;
   bool has_gaps_ = false;
+  bool is_damaged_ = false;
+  bool has_spark_runs_ = false;
   bool is_unfinished_ = false;
 };
 

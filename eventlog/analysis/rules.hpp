@@ -40,6 +40,10 @@ struct judge {
 /// the log.
 inline constexpr std::size_t max_tracked = 150'000;
 
+/// The fields of `spark_counters` that never go down: all but the last.
+using spark_totals = std::array<std::uint64_t, 6>;
+spark_totals totals_in(const event& counters);
+
 /// Contexts, the engines that run them, and collections.
 class context_rules {
 public:
@@ -106,7 +110,7 @@ private:
   table sparks_;
   table conjunctions_;
   table futures_;
-  std::unordered_map<std::uint16_t, std::array<std::uint64_t, 6>> counters_;
+  std::unordered_map<std::uint16_t, spark_totals> counters_;
   bool has_overflowed_ = false;
 };
 
@@ -130,6 +134,17 @@ private:
   std::unordered_map<std::uint64_t, std::uint64_t> just_ended_;
   std::uint64_t microsecond_ = 0;
 };
+
+constexpr std::uint64_t spark_key(std::uint16_t creator, std::uint32_t number) {
+  return std::uint64_t{creator} << 32U | number;
+}
+
+/// Whether ThreadScope and the validators can make no sense of this event outside an engine's
+/// block.
+bool needs_engine(std::uint16_t kind);
+
+/// Whether ghc-events reads all that follows the event's numbers as UTF-8.
+bool has_strict_text(std::uint16_t kind);
 
 /// The microsecond that ThreadScope gives an event.
 constexpr std::uint64_t microsecond_of(std::uint64_t time) {

@@ -22,7 +22,11 @@ std::uint64_t tracker::scope_owner(std::uint16_t engine) const {
 }
 
 std::span<const tracker::open_scope> tracker::scopes_on(std::uint16_t engine) const {
-  const auto found = scopes_.find(scope_owner(engine));
+  return scopes_of(scope_owner(engine));
+}
+
+std::span<const tracker::open_scope> tracker::scopes_of(std::uint64_t context) const {
+  const auto found = scopes_.find(context);
   return found != scopes_.end() ? std::span(found->second) : std::span<const open_scope>();
 }
 
@@ -59,8 +63,7 @@ void tracker::update(const event& each) {
   case id_of("context_release"): scopes_.erase(get<"context_release", "context">(each)); break;
   case id_of("scope_begin"): {
     const std::uint16_t depth = get<"scope_begin", "depth">(each);
-    scopes_outside(each.engine, depth)
-        .push_back({get<"scope_begin", "site">(each), depth, each.time});
+    scopes_outside(each.engine, depth).push_back({get<"scope_begin", "site">(each), depth});
     break;
   }
   case id_of("scope_end"): scopes_outside(each.engine, get<"scope_end", "depth">(each)); break;

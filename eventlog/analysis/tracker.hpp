@@ -27,7 +27,6 @@ public:
   struct open_scope {
     std::uint32_t site;
     std::uint16_t depth;
-    std::uint64_t since;
   };
 
   /// Call it after using the event, so that a stop still has its context and an end its scope.
@@ -49,6 +48,8 @@ public:
 
   /// Outermost first: those of the engine's context, or with none, of the engine.
   [[nodiscard]] std::span<const open_scope> scopes_on(std::uint16_t engine) const;
+
+  [[nodiscard]] std::span<const open_scope> scopes_of(std::uint64_t context) const;
 
   /// The site of the scope that a `scope_end` closes, or 0 if the log lacks its beginning.
   [[nodiscard]] std::uint32_t site_ended_by(const event& scope_end) const;

@@ -8,7 +8,9 @@ namespace {
 
 constexpr unsigned most_engines_shown = 512;
 
-constexpr bool needs_engine(std::uint16_t kind) {
+} // namespace
+
+bool needs_engine(std::uint16_t kind) {
   switch (kind) {
   case id_of("context_create"):
   case id_of("context_run"):
@@ -25,7 +27,11 @@ constexpr bool needs_engine(std::uint16_t kind) {
   }
 }
 
-} // namespace
+bool has_strict_text(std::uint16_t kind) {
+  return kind == id_of("message") || kind == id_of("marker") || kind == id_of("runtime_message") ||
+         kind == id_of("context_label") || kind == id_of("runtime_name") ||
+         kind == id_of("arguments") || kind == id_of("environment");
+}
 
 void viewer_rules::check_header() {
   const header& declared = *judge_->declared;
@@ -47,6 +53,7 @@ void viewer_rules::check(const event& each) {
   if (each.engine == no_engine && needs_engine(each.kind))
     judge_->object(each, "no-engine", "{} is outside any engine's block",
                    judge_->declared->type_for(each.id).schema->name());
+  if (has_strict_text(each.kind)) check_text(each);
   switch (each.kind) {
   case id_of("context_stop"): {
     // Logs from before markers have their own numbering.
@@ -57,12 +64,6 @@ void viewer_rules::check(const event& each) {
                      status);
     break;
   }
-  case id_of("message"):
-  case id_of("marker"):
-  case id_of("runtime_message"):
-  case id_of("context_label"):
-  case id_of("runtime_name"):
-  case id_of("arguments"): check_text(each); break;
   case id_of("engine_create"):
   case id_of("engine_delete"): check_engine(each); break;
   case id_of("thread_create"):

@@ -5,10 +5,6 @@
 namespace tscope::eventlog {
 namespace {
 
-std::uint64_t spark_key(std::uint16_t creator, std::uint32_t number) {
-  return std::uint64_t{creator} << 32U | number;
-}
-
 /// Every event about a conjunction or future has its id first.
 std::uint64_t id_in(const event& each) {
   return get<"future_set", "future">(each);
@@ -17,7 +13,7 @@ std::uint64_t id_in(const event& each) {
 } // namespace
 
 void work_rules::check(const event& each) {
-  const bool names_sparks = judge_->declared->is_tscope() && !judge_->is_by(writer_kind::ghc);
+  const bool names_sparks = judge_->is_by(writer_kind::tscope);
   switch (each.kind) {
   case id_of("spark_counters"): check_counters(each); break;
   case id_of("conjunction_spark"):
@@ -123,13 +119,20 @@ void work_rules::check_future(const event& each) {
 }
 
 void work_rules::check_counters(const event& each) {
-  auto& totals = counters_[each.engine];
-  std::size_t index = 0;
-  for_each_field(type_of<"spark_counters">, each.payload(), [&](const field_value& value) {
-    // The last field, the pool's size, is no total.
-    if (index < totals.size() && std::exchange(totals[index++], value.number) > value.number)
-      judge_->object(each, "spark-state", "the count of {} sparks goes down", value.declared->name);
-  });
+  const spark_totals now = totals_in(each);
+  const spark_totals before = std::exchange(counters_[each.engine], now);
+  for (std::size_t index = 0; index < now.size(); ++index)
+    if (now[index] < before[index])
+      judge_->object(each, "spark-state", "the count of {} sparks goes down",
+                     type_of<"spark_counters">.fields()[index].name);
+}
+
+spark_totals totals_in(const event& counters) {
+  spark_totals totals{};
+  for (std::size_t index = 0; index < std::min<std::size_t>(totals.size(), counters.size / 8);
+       ++index)
+    totals[index] = load<8>(counters.data + 8 * index);
+  return totals;
 }
 
 } // namespace tscope::eventlog

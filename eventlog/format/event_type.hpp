@@ -18,19 +18,25 @@ enum class field_type : std::uint8_t {
   u32,
   u64,
   i64,
-  context,  ///< u32
-  engine,   ///< u16
-  set,      ///< u32: a set of engines
-  set_kind, ///< u16
-  status,   ///< u16: why a context stopped
-  name,     ///< u32: the id of an interned string
-  spark,    ///< u32: unique among the live sparks of the engine that created it
-  identity, ///< u64: a conjunction, future or task
+  context,     ///< u32
+  engine,      ///< u16
+  set,         ///< u32: a set of engines
+  set_kind,    ///< u16
+  status,      ///< u16: why a context stopped
+  name,        ///< u32: the id of an interned string
+  spark,       ///< u32: unique among the live sparks of the engine that created it
+  identity,    ///< u64: a conjunction, future or task
+  address,     ///< u64
+  thread_id,   ///< u64: the kernel's
+  cost_centre, ///< u32
+  wide_engine, ///< u32
   // The types from here on make an event variable in size.
   text,           ///< to the end of the payload
   text_list,      ///< NUL-separated, to the end of the payload
   text_before_id, ///< all but the last four bytes
   zero_text,      ///< ends with NUL
+  binary,         ///< to the end of the payload
+  cost_centres,   ///< a u8 count, and a u32 for each
 };
 
 /// Bytes in a field, or 0 if that depends on its value.
@@ -46,10 +52,14 @@ constexpr std::size_t width_of(field_type type) {
   case context:
   case set:
   case name:
-  case spark: return 4;
+  case spark:
+  case cost_centre:
+  case wide_engine: return 4;
   case u64:
   case i64:
-  case identity: return 8;
+  case identity:
+  case address:
+  case thread_id: return 8;
   default: return 0;
   }
 }
@@ -75,13 +85,17 @@ inline constexpr std::uint16_t no_engine = 0xffff;
 
 class event_type {
 public:
-  constexpr event_type(std::uint16_t id, std::string_view name, std::initializer_list<field> fields)
-      : id_(id), name_(name), field_count_(fields.size()) {
+  constexpr event_type(std::uint16_t id, std::string_view name, std::initializer_list<field> fields,
+                       std::string_view ghc_text = {})
+      : id_(id), name_(name), ghc_text_(ghc_text), field_count_(fields.size()) {
     std::ranges::copy(fields, fields_.begin());
   }
 
   [[nodiscard]] constexpr std::uint16_t id() const { return id_; }
   [[nodiscard]] constexpr std::string_view name() const { return name_; }
+  /// What `ghc-events show` prints, or nothing if it does not know the event. `{field}` and
+  /// `{field:style}` stand for values, and what is in `[]` shows only if the payload has its field.
+  [[nodiscard]] constexpr std::string_view ghc_text() const { return ghc_text_; }
   [[nodiscard]] constexpr std::span<const field> fields() const {
     return {fields_.data(), field_count_};
   }
@@ -109,6 +123,7 @@ public:
 private:
   std::uint16_t id_;
   std::string_view name_;
+  std::string_view ghc_text_;
   std::size_t field_count_;
   std::array<field, max_fields> fields_{};
 };
@@ -116,6 +131,7 @@ private:
 /// A string literal as a template argument, so that a misspelt event or field does not compile.
 template <std::size_t Size> struct literal {
   std::array<char, Size> letters{};
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   consteval literal(const char (&text)[Size]) { std::ranges::copy(text, letters.begin()); }
   [[nodiscard]] constexpr std::string_view view() const { return {letters.data(), Size - 1}; }
 };

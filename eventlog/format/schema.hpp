@@ -3,8 +3,6 @@
 
 #include "event_type.hpp"
 
-#include <stdexcept>
-
 namespace tscope::eventlog {
 
 /// The version of the events that are tscope's own. Logs carry it in `format_version`.
@@ -17,70 +15,89 @@ using enum field_type;
 // clang-format off
 /// The events that tscope writes, and declares in its header.
 inline constexpr auto written = std::to_array<event_type>({
-  {0, "context_create", {{"context", context}}},
-  {1, "context_run", {{"context", context}}},
-  {2, "context_stop", {{"context", context}, {"status", status}, {"detail", u32}}},
-  {3, "context_runnable", {{"context", context}}},
-  {4, "context_migrate", {{"context", context}, {"to", engine}}},
-  {8, "context_wake", {{"context", context}, {"on", engine}}},
-  {9, "gc_begin", {}},
-  {10, "gc_end", {}},
-  {11, "gc_request_sequential", {}},
-  {12, "gc_request_parallel", {}},
-  {15, "context_for_sparks", {{"context", context}}},
-  {16, "runtime_message", {{"text", text}}},
+  {0, "context_create", {{"context", context}}, "creating thread {context}"},
+  {1, "context_run", {{"context", context}}, "running thread {context}"},
+  {2, "context_stop", {{"context", context}, {"status", status}, {"detail", u32}},
+   "stopping thread {context} ({status:stop})"},
+  {3, "context_runnable", {{"context", context}}, "thread {context} is runnable"},
+  {4, "context_migrate", {{"context", context}, {"to", engine}},
+   "migrating thread {context} to cap {to}"},
+  {8, "context_wake", {{"context", context}, {"on", engine}},
+   "waking up thread {context} on cap {on}"},
+  {9, "gc_begin", {}, "starting GC"},
+  {10, "gc_end", {}, "finished GC"},
+  {11, "gc_request_sequential", {}, "requesting sequential GC"},
+  {12, "gc_request_parallel", {}, "requesting parallel GC"},
+  {15, "context_for_sparks", {{"context", context}}, "creating spark thread {context}"},
+  {16, "runtime_message", {{"text", text}}, "{text}"},
   {18, "block", {{"size", u32}, {"end_time", u64}, {"owner", engine}}},
-  {19, "message", {{"text", text}}},
-  {20, "gc_idle", {}},
-  {21, "gc_work", {}},
-  {22, "gc_done", {}},
-  {25, "set_create", {{"set", set}, {"kind", set_kind}}},
-  {26, "set_delete", {{"set", set}}},
-  {27, "set_join", {{"set", set}, {"member", engine}}},
-  {28, "set_leave", {{"set", set}, {"member", engine}}},
-  {29, "runtime_name", {{"set", set}, {"text", text}}},
-  {30, "arguments", {{"set", set}, {"arguments", text_list}}},
-  {32, "pid", {{"set", set}, {"pid", u32}}},
-  {33, "parent_pid", {{"set", set}, {"pid", u32}}},
+  {19, "message", {{"text", text}}, "{text}"},
+  {20, "gc_idle", {}, "GC idle"},
+  {21, "gc_work", {}, "GC working"},
+  {22, "gc_done", {}, "GC done"},
+  {25, "set_create", {{"set", set}, {"kind", set_kind}}, "created capset {set} of type {kind:set}"},
+  {26, "set_delete", {{"set", set}}, "deleted capset {set}"},
+  {27, "set_join", {{"set", set}, {"member", engine}}, "assigned cap {member} to capset {set}"},
+  {28, "set_leave", {{"set", set}, {"member", engine}}, "removed cap {member} from capset {set}"},
+  {29, "runtime_name", {{"set", set}, {"text", text}}, "capset {set}: RTS version \"{text}\""},
+  {30, "arguments", {{"set", set}, {"arguments", text_list}},
+   "capset {set}: args: {arguments:list}"},
+  {32, "pid", {{"set", set}, {"pid", u32}}, "capset {set}: pid {pid}"},
+  {33, "parent_pid", {{"set", set}, {"pid", u32}}, "capset {set}: parent pid {pid}"},
   {34, "spark_counters", {{"created", u64}, {"dud", u64}, {"overflowed", u64}, {"converted", u64},
-                          {"collected", u64}, {"fizzled", u64}, {"remaining", u64}}},
-  {35, "spark_create", {}},
-  {37, "spark_overflow", {}},
+                          {"collected", u64}, {"fizzled", u64}, {"remaining", u64}},
+   "spark stats: {created} created, {converted} converted, {remaining} remaining "
+   "({overflowed} overflowed, {dud} dud, {collected} GC'd, {fizzled} fizzled)"},
+  {35, "spark_create", {}, "spark created"},
+  {37, "spark_overflow", {}, "overflowed spark discarded"},
   // GHC's forms of the next three end before `spark`.
-  {38, "spark_run", {{"spark", spark}}},
-  {39, "spark_steal", {{"victim", engine}, {"spark", spark}}},
-  {40, "spark_fizzle", {{"spark", spark}, {"creator", engine}}},
-  {42, "string", {{"text", text_before_id}, {"id", name}}},
-  {43, "wall_clock", {{"set", set}, {"seconds", u64}, {"nanoseconds", u32}}},
-  {44, "context_label", {{"context", context}, {"text", text}}},
-  {45, "engine_create", {{"number", engine}}},
-  {46, "engine_delete", {{"number", engine}}},
-  {49, "heap_allocated", {{"set", set}, {"bytes", u64}}},
-  {50, "heap_size", {{"set", set}, {"bytes", u64}}},
-  {51, "heap_live", {{"set", set}, {"bytes", u64}}},
+  {38, "spark_run", {{"spark", spark}}, "running a local spark"},
+  {39, "spark_steal", {{"victim", engine}, {"spark", spark}}, "stealing a spark from cap {victim}"},
+  {40, "spark_fizzle", {{"spark", spark}, {"creator", engine}}, "spark fizzled"},
+  {42, "string", {{"text", text_before_id}, {"id", name}},
+   "Interned string: \"{text}\" with id {id}"},
+  {43, "wall_clock", {{"set", set}, {"seconds", u64}, {"nanoseconds", u32}},
+   "capset {set}: wall clock time {seconds}s {nanoseconds}ns (unix epoch)"},
+  {44, "context_label", {{"context", context}, {"text", text}},
+   "thread {context} has label \"{text}\""},
+  {45, "engine_create", {{"number", engine}}, "created cap {number}"},
+  {46, "engine_delete", {{"number", engine}}, "deleted cap {number}"},
+  {49, "heap_allocated", {{"set", set}, {"bytes", u64}},
+   "allocated on heap capset {set}: {bytes} total bytes till now"},
+  {50, "heap_size", {{"set", set}, {"bytes", u64}}, "size of heap capset {set}: {bytes} bytes"},
+  {51, "heap_live", {{"set", set}, {"bytes", u64}},
+   "live data in heap capset {set}: {bytes} bytes"},
   {53, "gc_stats", {{"set", set}, {"generation", u16}, {"copied", u64}, {"slop", u64},
                     {"fragmentation", u64}, {"threads", u32}, {"max_copied", u64},
-                    {"total_copied", u64}, {"balanced_copied", u64}}},
-  {54, "gc_all_stopped", {}},
-  {55, "thread_create", {{"task", identity}, {"on", engine}, {"tid", u64}}},
-  {57, "thread_delete", {{"task", identity}}},
-  {58, "marker", {{"text", text}}},
+                    {"total_copied", u64}, {"balanced_copied", u64}},
+   "GC stats for heap capset {set}: generation {generation}, {copied} bytes copied, "
+   "{slop} bytes slop, {fragmentation} bytes fragmentation, {threads} par threads, "
+   "{max_copied} bytes max par copied, {total_copied} bytes total par copied"
+   "[, {balanced_copied} bytes balanced par copied]"},
+  {54, "gc_all_stopped", {}, "all caps stopped for GC"},
+  {55, "thread_create", {{"task", identity}, {"on", engine}, {"tid", thread_id}},
+   "task 0x{task:hex} created on cap {on} with OS kernel thread {tid}"},
+  {57, "thread_delete", {{"task", identity}}, "task 0x{task:hex} deleted"},
+  {58, "marker", {{"text", text}}, "marker: {text}"},
   // Never written. Without it, ghc-events takes the log for GHC 7.8.2's and shifts stop statuses.
   {59, "not_ghc_7_8_2", {}},
-  {100, "conjunction_begin", {{"conjunction", identity}, {"site", name}}},
-  {101, "conjunction_end", {{"conjunction", identity}}},
-  {102, "conjunct_end", {{"conjunction", identity}}},
-  {103, "conjunction_spark", {{"conjunction", identity}, {"spark", spark}}},
-  {104, "future_create", {{"future", identity}, {"site", name}}},
-  {105, "future_read", {{"future", identity}}},
-  {106, "future_wait", {{"future", identity}}},
-  {107, "future_set", {{"future", identity}}},
-  {108, "search_context", {}},
-  {109, "search_steal", {}},
-  {110, "context_release", {{"context", context}}},
-  {111, "engine_sleep", {}},
-  {112, "search_local_spark", {}},
-  {113, "main_call", {}},
+  {100, "conjunction_begin", {{"conjunction", identity}, {"site", name}},
+   "Start a parallel conjunction 0x{conjunction:hex}, static_id: {site}"},
+  {101, "conjunction_end", {{"conjunction", identity}}, "End par conjunction: 0x{conjunction:hex}"},
+  {102, "conjunct_end", {{"conjunction", identity}}, "End par conjunct: 0x{conjunction:hex}"},
+  {103, "conjunction_spark", {{"conjunction", identity}, {"spark", spark}},
+   "Create spark for conjunction: 0x{conjunction:hex} spark: 0x{spark:hex}"},
+  {104, "future_create", {{"future", identity}, {"site", name}},
+   "Create future 0x{future:hex} named {site}"},
+  {105, "future_read", {{"future", identity}}, "Wait didn't suspend for future: 0x{future:hex}"},
+  {106, "future_wait", {{"future", identity}}, "Wait suspended on future: 0x{future:hex}"},
+  {107, "future_set", {{"future", identity}}, "Signaled future 0x{future:hex}"},
+  {108, "search_context", {}, "Looking for global thread to resume"},
+  {109, "search_steal", {}, "Trying to steal a spark"},
+  {110, "context_release", {{"context", context}}, "Releasing thread {context} to the free pool"},
+  {111, "engine_sleep", {}, "Capability going to sleep"},
+  {112, "search_local_spark", {}, "Looking for a local spark to execute"},
+  {113, "main_call", {}, "About to call the program entry point"},
 
   {1000, "format_version", {{"version", u32}}},
   {1001, "clock", {{"ticks_per_second", u64}, {"source", text}}},
@@ -99,14 +116,134 @@ inline constexpr auto written = std::to_array<event_type>({
   {1013, "detail_off", {{"max_size", u64}}},
   {1014, "log_unfinished", {}},
 });
+
+/// The events that only other runtimes and the tools write. Where two share an id, the size in a
+/// log's header tells which it has.
+inline constexpr auto read_only = std::to_array<event_type>({
+  {5, "old_spark_run", {{"context", context}, {"spark", spark}}, "running a local spark"},
+  {6, "old_spark_steal", {{"context", context}, {"victim", engine}, {"spark", spark}},
+   "stealing a spark from cap {victim}"},
+  {7, "shutdown", {}, "shutting down"},
+  {17, "startup", {{"engines", u16}}, "startup: {engines} capabilities"},
+  {23, "eden_version", {{"text", text}}, "compiler version is {text}"},
+  {24, "eden_invocation", {{"text", text}}, "program invocation: {text}"},
+  {31, "environment", {{"set", set}, {"variables", text_list}},
+   "capset {set}: env: {variables:list}"},
+  {36, "spark_dud", {}, "dud spark discarded"},
+  {41, "spark_collect", {}, "spark GCed"},
+  {47, "engine_disable", {{"number", engine}}, "disabled cap {number}"},
+  {48, "engine_enable", {{"number", engine}}, "enabled cap {number}"},
+  {52, "heap_parameters", {{"set", set}, {"generations", u16}, {"max_size", u64},
+                           {"allocation_area", u64}, {"megablock", u64}, {"block", u64}},
+   "heap stats for heap capset {set}: generations {generations}, {max_size} bytes max heap size, "
+   "{allocation_area} bytes alloc area size, {megablock} bytes mblock size, "
+   "{block} bytes block size"},
+  {56, "thread_migrate", {{"task", identity}, {"from", engine}, {"to", engine}},
+   "task 0x{task:hex} migrated from cap {from} to cap {to}"},
+  {60, "eden_receive_begin", {}, "starting to receive"},
+  {61, "eden_receive_end", {}, "stop receiving"},
+  {62, "eden_process_create", {{"process", u32}}, "creating process {process}"},
+  {63, "eden_process_kill", {{"process", u32}}, "killing process {process}"},
+  {64, "eden_assign", {{"context", context}, {"process", u32}},
+   "assigning thread {context} to process {process}"},
+  {65, "eden_machine_create", {{"machine", u16}, {"real_time", u64}},
+   "creating machine {machine} at {real_time}"},
+  {66, "eden_machine_kill", {{"machine", u16}}, "killing machine {machine}"},
+  {67, "eden_send", {{"tag", u8}, {"process", u32}, {"context", context}, {"to_machine", u16},
+                     {"to_process", u32}, {"port", u32}},
+   "sending message with tag {tag:tag} from process {process}, thread {context} to machine "
+   "{to_machine}, process {to_process} on inport {port}"},
+  {68, "eden_receive", {{"tag", u8}, {"process", u32}, {"port", u32}, {"from_machine", u16},
+                        {"from_process", u32}, {"from_context", u32}, {"size", u32}},
+   "receiving message with tag {tag:tag} at process {process}, inport {port} from machine "
+   "{from_machine}, process {from_process}, thread {from_context} with size {size}"},
+  {69, "eden_local_message", {{"tag", u8}, {"process", u32}, {"context", context},
+                              {"to_process", u32}, {"port", u32}},
+   "sending/receiving message with tag {tag:tag} from process {process}, thread {context} to "
+   "process {to_process} on inport {port}"},
+  {90, "memory_return", {{"set", set}, {"current", u32}, {"needed", u32}, {"returned", u32}},
+   "memory returned (mblocks): current({current}) needed({needed}) returned({returned})"},
+  {91, "blocks_size", {{"set", set}, {"bytes", u64}},
+   "blocks size of heap capset {set}: {bytes} bytes"},
+  {114, "mercury_spark_run", {{"spark", spark}}},
+  {115, "mercury_spark_steal", {{"victim", engine}, {"spark", spark}}},
+  {116, "context_reuse", {{"context", context}, {"old_context", context}}},
+  {140, "perf_name", {{"number", u32}, {"text", text}}, "perf event {number} named \"{text}\""},
+  {141, "perf_counter", {{"number", u32}, {"tid", thread_id}, {"period", u64}},
+   "perf event counter {number} incremented by {period:plus_one} in OS thread {tid}"},
+  {142, "perf_tracepoint", {{"number", u32}, {"tid", thread_id}},
+   "perf event tracepoint {number} reached in OS thread {tid}"},
+  {160, "heap_profile_begin", {{"profile", u8}, {"period", u64}, {"breakdown", u32},
+                               {"module", zero_text}, {"closure", zero_text}, {"type", zero_text},
+                               {"cost_centre", zero_text}, {"stack", zero_text},
+                               {"retainer", zero_text}, {"biography", zero_text}},
+   "start heap profiling {profile} at sampling period {period} broken down by "
+   "{breakdown:breakdown}{module:filters}"},
+  {161, "cost_centre", {{"id", cost_centre}, {"label", zero_text}, {"module", zero_text},
+                        {"location", zero_text}, {"flags", u8}},
+   "cost centre {id} {label} in {module} at {location}{flags:caf}"},
+  {162, "heap_sample_begin", {{"era", u64}}, "start heap prof sample {era}"},
+  {163, "heap_sample_stack", {{"profile", u8}, {"bytes", u64}, {"stack", cost_centres}},
+   "heap prof sample {profile}, residency {bytes}, cost centre stack {stack}"},
+  {164, "heap_sample_label", {{"profile", u8}, {"bytes", u64}, {"label", zero_text}},
+   "heap prof sample {profile}, residency {bytes}, label {label}"},
+  {165, "heap_sample_end", {{"era", u64}}, "end prof sample {era}"},
+  {166, "biography_begin", {{"era", u64}, {"sample_time", u64}},
+   "start heap prof sample {era} at time {sample_time}"},
+  {167, "time_sample", {{"on", wide_engine}, {"tick", u64}, {"stack", cost_centres}},
+   "cap no {on}, prof sample {tick}, cost centre stack {stack}"},
+  {168, "time_profile_begin", {{"interval_ns", u64}},
+   "start time profiling, tick interval {interval_ns} (ns)"},
+  {169, "info_table", {{"address", address}, {"name", zero_text}, {"closure_type", zero_text},
+                       {"type", zero_text}, {"label", zero_text}, {"module", zero_text},
+                       {"location", zero_text}},
+   "Info Table: {address:hex}:{closure_type}:{name} - {location}"},
+  {181, "binary_message", {{"data", binary}}, "binary message {data}"},
+  {200, "concurrent_mark_begin", {}, "concurrent mark began"},
+  {201, "concurrent_mark_end", {{"objects", u32}},
+   "concurrent mark ended: marked {objects} objects"},
+  {202, "concurrent_sync_begin", {}, "post-mark synchronization began"},
+  {203, "concurrent_sync_end", {}, "post-mark synchronization ended"},
+  {204, "concurrent_sweep_begin", {}, "concurrent sweep began"},
+  {205, "concurrent_sweep_end", {}, "concurrent sweep ended"},
+  {206, "remembered_set_flush", {{"by", engine}}, "update remembered set flushed by {by}"},
+  {207, "heap_census", {{"log2_size", u8}, {"active", u32}, {"filled", u32}, {"live", u32}},
+   "nonmoving heap census {log2_size:power}: {active} active segments, {filled} filled segments, "
+   "{live} live blocks"},
+  {207, "heap_census", {{"size", u16}, {"active", u32}, {"filled", u32}, {"live", u32}},
+   "nonmoving heap census {size}: {active} active segments, {filled} filled segments, "
+   "{live} live blocks"},
+  {208, "segments_prune", {{"pruned", u32}, {"free", u32}},
+   "nonmoving segments pruned: {pruned} pruned segments, {free} free segments retained"},
+  {210, "ticky_define", {{"id", u64}, {"arity", u16}, {"kinds", zero_text}, {"name", zero_text},
+                         {"info_table", address}, {"json", zero_text}},
+   "ticky counter definition {id}, arity: {arity}, def kinds: {kinds}, name: {name}"
+   "[, itbl: {info_table:hex}]"},
+  {211, "ticky_sample", {{"id", u64}, {"entries", u64}, {"allocs", u64}, {"allocated", u64}},
+   "ticky counter sample {id}: entry count: {entries}, {allocs} allocs, {allocated} allocd"},
+  {212, "ticky_sample_begin", {}, "ticky begin counter sample"},
+
+  {1015, "excerpt", {{"from_ns", u64}, {"to_ns", u64}}},
+  {1016, "overview", {{"resolution_ns", u64}}},
+});
 // clang-format on
+
+/// Both tables.
+inline constexpr std::array<std::span<const event_type>, 2> all{written, read_only};
 
 } // namespace schema
 
+/// Null if no event has that name.
+constexpr const event_type* find_type(std::string_view name) {
+  for (const auto table : schema::all)
+    for (const event_type& type : table)
+      if (type.name() == name) return &type;
+  return nullptr;
+}
+
+/// For a name that no event has, this does not compile.
 consteval const event_type& type_named(std::string_view name) {
-  for (const event_type& type : schema::written)
-    if (type.name() == name) return type;
-  throw std::invalid_argument("no such event");
+  return *find_type(name);
 }
 
 consteval std::uint16_t id_of(std::string_view name) {

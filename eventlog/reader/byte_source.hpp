@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,14 @@ namespace tscope::eventlog {
 class read_error : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
+};
+
+/// It is a log, but its header is cut or damaged.
+struct header_error : read_error {
+  explicit header_error(const std::string& message, bool ends_early = false)
+      : read_error(message), is_cut(ends_early) {}
+
+  bool is_cut;
 };
 
 class byte_source {
@@ -30,6 +39,9 @@ public:
 
   /// Bytes in all, or 0 if that is unknown.
   [[nodiscard]] virtual std::uint64_t size() const { return 0; }
+
+  /// Why the bytes ended early, if the source knows.
+  [[nodiscard]] virtual std::string trouble() const { return {}; }
 };
 
 class memory_source final : public byte_source {
@@ -72,6 +84,11 @@ public:
   void skip(std::size_t count) { position_ += count; }
 
   void seek(std::uint64_t target);
+
+  /// For a source whose bytes may have changed.
+  void forget_unread() { filled_ = position_; }
+
+  [[nodiscard]] std::string trouble() const { return source_->trouble(); }
 
 private:
   static constexpr std::size_t read_size = std::size_t{64} << 10U;

@@ -11,8 +11,8 @@ inline constexpr std::uint16_t unknown_kind = 0xffff;
 
 struct event {
   std::uint64_t time = 0;
-  std::uint64_t offset = 0;   ///< of its first byte in the log
-  const char* data = nullptr; ///< its payload, which lasts until the next event is read
+  std::uint64_t offset = 0; ///< of its first byte in the log
+  const char* data = "";    ///< its payload, which lasts until the next event is read
   std::uint16_t size = 0;
   std::uint16_t id = 0;   ///< as the log numbers it
   std::uint16_t kind = 0; ///< as the schema does
@@ -33,7 +33,7 @@ template <literal Name, literal Field> auto get(const event& source) {
 struct field_value {
   const field* declared = nullptr;
   std::uint64_t number = 0;
-  std::string_view bytes; ///< of text without its NUL, or of the number as stored
+  std::string_view bytes; ///< of text without its NUL, a list without its count, or a number
 };
 
 /// Calls `visit(field_value)` for each field that the payload holds whole.
@@ -51,6 +51,11 @@ void for_each_field(const event_type& type, std::string_view payload, Visit visi
     default: size = payload.size();
     }
     if (each.type == field_type::text_before_id) size -= std::min<std::size_t>(size, 4);
+    if (each.type == field_type::cost_centres) {
+      if (payload.empty() || payload.size() <= 4 * std::size_t{load<1>(payload.data())}) return;
+      size = 4 * std::size_t{load<1>(payload.data())};
+      payload.remove_prefix(1);
+    }
     if (each.type == field_type::zero_text) {
       if (payload.empty()) return;
       size = std::min(payload.find('\0'), size);

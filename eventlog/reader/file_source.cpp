@@ -73,6 +73,7 @@ public:
   }
 
   [[nodiscard]] bool can_seek() const override { return true; }
+  [[nodiscard]] std::string trouble() const override { return stream_->trouble(); }
 
 private:
   [[noreturn]] void fail_to_spool() const {

@@ -39,8 +39,12 @@ public:
 
   [[nodiscard]] bool is_tscope() const { return is_tscope_; }
 
+  /// A stop's status in today's numbering, which GHC 7.8.2 alone departed from.
+  [[nodiscard]] std::uint16_t status_of(const event& stop) const;
+
 private:
   void match_to_schema();
+  [[nodiscard]] const event_type* schema_for(const declared_type& type) const;
 
   std::vector<declared_type> types_;
   std::vector<shape> shapes_;

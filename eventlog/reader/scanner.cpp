@@ -1,14 +1,12 @@
 #include "scanner.hpp"
 
+#include "diagnosis.hpp"
 #include "encoder.hpp"
 
 namespace tscope::eventlog {
 namespace {
 
 constexpr std::size_t max_faults_kept = 20;
-
-/// About nine years. Damaged bytes mostly read as far more.
-constexpr std::uint64_t longest_run_ns = std::uint64_t{1} << 58U;
 
 /// Writers' clocks are loose about a block's end time, but not by an hour.
 constexpr std::uint64_t block_slack_ns = 3'600'000'000'000;
@@ -48,14 +46,7 @@ bool scanner::next_slowly(event& into) {
       bytes = input_.peek(size);
     }
     if (bytes.size() < size) {
-      // A damaged length can reach past the end too, but not past its block.
-      if (offset < block_end_ && offset + size > block_end_) {
-        recover("an event is longer than its block");
-        continue;
-      }
-      report(offset, "the log is cut at byte " + std::to_string(offset) +
-                         "; its program may have been killed or still run, or the disk was full");
-      has_ended_ = true;
+      run_out(size);
       continue;
     }
 
@@ -69,6 +60,22 @@ bool scanner::next_slowly(event& into) {
     enter_block(into);
   }
   return false;
+}
+
+/// The bytes end inside an event of `size`.
+void scanner::run_out(std::size_t size) {
+  const std::uint64_t offset = input_.offset();
+  // A damaged length can reach past the end too, but a true one never past its block.
+  if (offset < block_end_ && offset + size > block_end_) {
+    recover("an event is longer than its block");
+    return;
+  }
+  const std::string cause =
+      input_.trouble().empty()
+          ? "its program may have been killed or still run, or the disk was full"
+          : input_.trouble();
+  report({offset, true, "the log is cut at byte " + std::to_string(offset) + "; " + cause});
+  has_ended_ = true;
 }
 
 const char* scanner::objection_to(const event& candidate, std::size_t size) const {
@@ -95,6 +102,10 @@ void scanner::enter_block(const event& marker) {
 
 void scanner::finish() {
   const std::string_view rest = input_.peek(2 + event_prefix_size).substr(2);
+  if (!input_.trouble().empty())
+    report({input_.offset(), false,
+            "the log is damaged before byte " + std::to_string(input_.offset()) + ": " +
+                input_.trouble()});
   if (rest.empty() ||
       (header_.is_tscope() && reader_stop.starts_with(rest.substr(0, reader_stop.size()))))
     has_ended_ = true;
@@ -106,15 +117,20 @@ void scanner::finish() {
 
 void scanner::recover(const std::string& objection) {
   const std::uint64_t offset = input_.offset();
+  const std::string cause =
+      fault_count_ < max_faults_kept ? conversion_suffered_by(input_.buffered()) : "";
   const bool another_log_follows = input_.buffered().starts_with("\xff\xffhdrb");
   block_end_ = 0;
   do {
     input_.skip(1);
     has_ended_ = another_log_follows || input_.peek(block_marker_size).size() < block_marker_size;
   } while (!has_ended_ && !starts_intact_block());
-  report(offset, "the log is damaged at byte " + std::to_string(offset) + ": " + objection +
-                     (has_ended_ ? "; nothing after it was read"
-                                 : "; reading went on at byte " + std::to_string(input_.offset())));
+  const std::string outcome = has_ended_
+                                  ? "; nothing after it was read"
+                                  : "; reading went on at byte " + std::to_string(input_.offset());
+  report({offset, false,
+          "the log is damaged at byte " + std::to_string(offset) + ": " + objection + cause +
+              outcome});
 }
 
 bool scanner::starts_intact_block() {
@@ -144,10 +160,18 @@ bool scanner::starts_intact_block() {
   return true;
 }
 
-void scanner::report(std::uint64_t offset, std::string message) {
-  if (offset < reported_up_to_) return;
-  reported_up_to_ = offset + 1;
-  if (++fault_count_ <= max_faults_kept) faults_.push_back({offset, std::move(message)});
+void scanner::report(fault found) {
+  if (found.offset < reported_up_to_) return;
+  reported_up_to_ = found.offset + 1;
+  if (++fault_count_ <= max_faults_kept) faults_.push_back(std::move(found));
+}
+
+void scanner::retry_from(const position& target) {
+  fault_count_ -=
+      std::erase_if(faults_, [&](const fault& each) { return each.offset >= target.offset; });
+  reported_up_to_ = std::min(reported_up_to_, target.offset);
+  seek(target);
+  input_.forget_unread();
 }
 
 } // namespace tscope::eventlog

@@ -5,9 +5,13 @@
 
 namespace tscope::eventlog {
 
+/// 73 years, so that even times since 1970 pass. Damaged bytes mostly read as more.
+inline constexpr std::uint64_t longest_run_ns = std::uint64_t{1} << 61U;
+
 /// A place where the log is cut or damaged.
 struct fault {
   std::uint64_t offset = 0;
+  bool is_cut = false;
   std::string message;
 };
 
@@ -38,6 +42,9 @@ public:
     return {input_.offset(), block_end_, latest_time_, engine_};
   }
   void seek(const position& target);
+  /// For a log that is still being written: reads afresh from `target`, and forgets faults from
+  /// there on.
+  void retry_from(const position& target);
 
   [[nodiscard]] const header& declared() const { return header_; }
 
@@ -70,11 +77,12 @@ private:
 
   bool next_slowly(event& into);
   [[nodiscard]] const char* objection_to(const event& candidate, std::size_t size) const;
+  void run_out(std::size_t size);
   void enter_block(const event& marker);
   void finish();
   void recover(const std::string& objection);
   bool starts_intact_block();
-  void report(std::uint64_t offset, std::string message);
+  void report(fault found);
 
   byte_window input_;
   header header_;

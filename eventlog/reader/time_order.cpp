@@ -10,13 +10,13 @@ namespace {
 void sort_by_time(std::vector<event>& events) {
   const auto earlier = [](const event& left, const event& right) { return left.time < right.time; };
   std::ptrdiff_t allowance = 8 * std::ssize(events);
-  for (auto sorted_end = std::is_sorted_until(events.begin(), events.end(), earlier);
+  for (auto sorted_end = std::ranges::is_sorted_until(events, earlier);
        sorted_end != events.end();) {
     const auto run_end = std::is_sorted_until(sorted_end, events.end(), earlier);
     const auto first = std::upper_bound(events.begin(), sorted_end, *sorted_end, earlier);
     const auto last = std::lower_bound(sorted_end, run_end, sorted_end[-1], earlier);
     if ((allowance -= last - first) < 0) {
-      std::stable_sort(events.begin(), events.end(), earlier);
+      std::ranges::stable_sort(events, earlier);
       return;
     }
     std::inplace_merge(first, sorted_end, last, earlier);

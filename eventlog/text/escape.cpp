@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace tscope::eventlog {
 namespace {
 
@@ -64,6 +66,59 @@ std::string c_escape(std::uint32_t code, bool is_valid) {
 void write_quoted(text_buffer& out, std::string_view text) {
   out << '"';
   write_escaped([&](std::string_view piece) { out << piece; }, text, "\"\\", c_escape);
+  out << '"';
+}
+
+void write_json_string(text_buffer& out, std::string_view text) {
+  out << '"';
+  write_escaped([&](std::string_view piece) { out << piece; }, text, "\"\\",
+                [](std::uint32_t code, bool is_valid) {
+                  const bool has_short_form =
+                      code == '"' || code == '\\' || code == '\n' || code == '\t';
+                  return has_short_form ? c_escape(code, true)
+                                        : fmt::format("\\u{:04x}", is_valid ? code : 0xfffd);
+                });
+  out << '"';
+}
+
+void write_as_utf8(text_buffer& out, std::string_view text) {
+  if (is_utf8(text)) {
+    out << text;
+    return;
+  }
+  const mended_text mended(text, replacement_character.size() * text.size());
+  std::string stored(mended.size(), '\0');
+  store_text(stored.data(), mended);
+  out << stored;
+}
+
+void write_dotted(text_buffer& out, std::string_view text) {
+  write_escaped([&](std::string_view piece) { out << piece; }, text, {},
+                [](std::uint32_t, bool) { return "."; });
+}
+
+void write_haskell_string(text_buffer& out, std::string_view text) {
+  static constexpr std::array<std::string_view, 32> control_names{
+      "NUL", "SOH", "STX", "ETX", "EOT", "ENQ", "ACK", "a",   "b",   "t",   "n",
+      "v",   "f",   "r",   "SO",  "SI",  "DLE", "DC1", "DC2", "DC3", "DC4", "NAK",
+      "SYN", "ETB", "CAN", "EM",  "SUB", "ESC", "FS",  "GS",  "RS",  "US"};
+  out << '"';
+  while (!text.empty()) {
+    const std::size_t size = utf8_character_size(text);
+    const std::uint32_t code = size != 0 ? code_point(text.substr(0, size)) : 0xfffd;
+    text.remove_prefix(std::max<std::size_t>(size, 1));
+    // "\&" parts an escape from a letter that would otherwise belong to it.
+    const char next = text.empty() ? '\0' : text[0];
+    if (code > 0x7f)
+      out << '\\' << code << (next >= '0' && next <= '9' ? "\\&" : "");
+    else if (code < control_names.size())
+      out << '\\' << control_names[code]
+          << (control_names[code] == "SO" && next == 'H' ? "\\&" : "");
+    else if (code == 0x7f)
+      out << "\\DEL";
+    else
+      out << (code == '"' || code == '\\' ? "\\" : "") << static_cast<char>(code);
+  }
   out << '"';
 }
 

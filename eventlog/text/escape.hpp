@@ -10,7 +10,19 @@ namespace tscope::eventlog {
 /// In double quotes, with C's escapes for control characters and for bytes that are not UTF-8.
 void write_quoted(text_buffer& out, std::string_view text);
 
-/// The same escapes without the quotes, for a message.
+/// As a JSON string. A byte that is not UTF-8 becomes U+FFFD.
+void write_json_string(text_buffer& out, std::string_view text);
+
+/// As it is, but that a byte which is not UTF-8 becomes U+FFFD.
+void write_as_utf8(text_buffer& out, std::string_view text);
+
+/// With a dot for each control character, and each byte that is not UTF-8.
+void write_dotted(text_buffer& out, std::string_view text);
+
+/// As Haskell's `show` gives a string.
+void write_haskell_string(text_buffer& out, std::string_view text);
+
+/// C's escapes without the quotes, for a message.
 std::string printable(std::string_view text);
 
 } // namespace tscope::eventlog

@@ -3,8 +3,6 @@
 #include "escape.hpp"
 #include "value_names.hpp"
 
-#include <utility>
-
 namespace tscope::eventlog {
 namespace {
 
@@ -64,6 +62,11 @@ void plain_text::write_field(const event& each, const field_value& value) {
   };
   switch (value.declared->type) {
   case field_type::i64: out << static_cast<std::int64_t>(value.number); break;
+  case field_type::cost_centres:
+    write_cost_centres(out << '[', value.bytes, ",");
+    out << ']';
+    break;
+  case field_type::address:
   case field_type::identity: (out << "0x").hexadecimal(value.number); break;
   case field_type::status: name_or_number(stop_reason_name(*declared_, each)); break;
   case field_type::set_kind: name_or_number(set_kind_name(value.number)); break;
@@ -73,13 +76,7 @@ void plain_text::write_field(const event& each, const field_value& value) {
     else
       write_name(value.number);
     break;
-  case field_type::text_list: {
-    char separator = '[';
-    for (const std::string_view piece : split_list(value.bytes))
-      write_quoted(out << std::exchange(separator, ','), piece);
-    out << ']';
-    break;
-  }
+  case field_type::text_list: write_list(out, value.bytes, write_quoted); break;
   default:
     if (width_of(value.declared->type) == 0)
       write_quoted(out, value.bytes);

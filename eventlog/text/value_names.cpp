@@ -1,17 +1,14 @@
 #include "value_names.hpp"
 
 namespace tscope::eventlog {
-namespace {
-
 std::string_view pick(std::initializer_list<std::string_view> names, std::uint64_t index) {
   return index < names.size() ? names.begin()[index] : "";
 }
 
-} // namespace
-
 std::string_view stop_reason_name(const header& declared, const event& stop) {
-  const std::uint16_t status = get<"context_stop", "status">(stop);
-  if (declared.is_tscope()) {
+  const std::uint16_t status = declared.status_of(stop);
+  constexpr std::uint16_t black_hole = 8;
+  if (declared.is_tscope() && status != black_hole) {
     const std::string_view detail = pick({"", "join", "future", "lock", "gc", "tracer", "log_end"},
                                          get<"context_stop", "detail">(stop));
     if (!detail.empty()) return detail;
@@ -30,14 +27,20 @@ std::string_view set_kind_name(std::uint64_t kind) {
   return pick({"", "custom", "process", "clock_domain"}, kind);
 }
 
-std::vector<std::string_view> split_list(std::string_view list) {
+void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator) {
+  for (std::size_t at = 0; at < ids.size(); at += 4)
+    out << (at == 0 ? "" : separator) << load<4>(ids.data() + at);
+}
+
+void write_list(text_buffer& out, std::string_view list,
+                void (*write_piece)(text_buffer&, std::string_view)) {
   while (list.ends_with('\0')) list.remove_suffix(1);
-  std::vector<std::string_view> pieces;
+  out << '[';
   for (std::size_t end = 0; end != std::string_view::npos; list.remove_prefix(end + 1)) {
     end = list.find('\0');
-    pieces.push_back(list.substr(0, end));
+    write_piece(out, list.substr(0, end));
+    out << (end != std::string_view::npos ? ',' : ']');
   }
-  return pieces;
 }
 
 } // namespace tscope::eventlog

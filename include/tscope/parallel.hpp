@@ -55,7 +55,7 @@ public:
       };
       std::optional<box> result;
       run([&] { result.emplace(box{std::forward<Work>(work)()}); });
-      return std::forward<result_type>(result->value); // NOLINT(bugprone-unchecked-optional-access)
+      return std::forward<result_type>(result->value);
     }
   }
 
@@ -99,13 +99,10 @@ public:
   /// conjunct. It may return on another OS thread.
   std::add_lvalue_reference_t<Value> get() {
     core_.await();
-    if constexpr (!std::is_void_v<Value>)
-      return *value_; // NOLINT(bugprone-unchecked-optional-access)
+    if constexpr (!std::is_void_v<Value>) return *value_;
   }
 
-  std::add_lvalue_reference_t<const Value> get() const { // NOLINT(modernize-use-nodiscard)
-    return const_cast<future*>(this)->get();
-  }
+  std::add_lvalue_reference_t<const Value> get() const { return const_cast<future*>(this)->get(); }
 
 private:
   template <bool Traced> void describe(const char* name, const detail::site& where) {

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* This is C. NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, performance-enum-size) */
+
 /* Handles. Keep each with the thing that it stands for, under the same synchronisation. The macros
  * take them by address. Zeros mean "not in the log". */
 typedef struct tscope_context {
@@ -75,6 +77,8 @@ enum {
   TSCOPE_CLASS_MESSAGES = 8,
   TSCOPE_CLASS_SCOPES = 16
 };
+
+/* NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, performance-enum-size) */
 
 #if defined(__has_attribute)
 #if __has_attribute(noplt)
@@ -185,7 +189,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_SCOPE_BEGIN(literal)                                                                \
   TSCOPE_WHEN_(SCOPES, tscope_scope_begin(TSCOPE_LITERAL_SITE_(literal)))
 #define TSCOPE_SCOPE_BEGIN_DYNAMIC(name)                                                           \
-  TSCOPE_WHEN_(SCOPES, tscope_scope_begin(tscope_site_intern(name, __FILE__, __LINE__, __func__)))
+  TSCOPE_WHEN_(SCOPES, tscope_scope_begin(                                                         \
+                           tscope_site_intern(name, __FILE__, __LINE__, __builtin_FUNCTION())))
 #define TSCOPE_SCOPE_END() TSCOPE_WHEN_(SCOPES, tscope_scope_end())
 #ifdef __cplusplus
 #define TSCOPE_SCOPE(literal) TSCOPE_UNTIL_BLOCK_ENDS_(TSCOPE_SCOPE_BEGIN(literal))

@@ -22,7 +22,7 @@ struct alignas(cache_line) exchange {
   bool on_the_right_cpu = true;
 
   /// Spins for the other side, and sleeps once it seems not to be running.
-  std::uint32_t await_change_from(std::uint32_t mine) const {
+  [[nodiscard]] std::uint32_t await_change_from(std::uint32_t mine) const {
     for (unsigned spins = 0;; ++spins) {
       if (const std::uint32_t now = turn.load(std::memory_order_acquire); now != mine) return now;
       if (spins < 20'000)
@@ -74,10 +74,10 @@ struct survey {
 };
 
 void* ask_each(void* argument) {
-  const auto& [cpus, by_cpu, reference] = *static_cast<survey*>(argument);
-  if (!runs_on(reference)) return nullptr;
-  for (unsigned cpu = reference + 1; cpu < by_cpu.size(); ++cpu)
-    if (cpus->has(cpu)) by_cpu[cpu] = measure_one(cpu);
+  const survey& job = *static_cast<survey*>(argument);
+  if (!runs_on(job.reference)) return nullptr;
+  for (unsigned cpu = job.reference + 1; cpu < job.by_cpu.size(); ++cpu)
+    if (job.cpus->has(cpu)) job.by_cpu[cpu] = measure_one(cpu);
   return nullptr;
 }
 

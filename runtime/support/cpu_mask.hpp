@@ -29,7 +29,7 @@ public:
   /// Whether the kernel agreed.
   bool apply_to_this_thread() const {
     return sched_setaffinity(0, sizeof sets_, sets_.data()) == 0;
-  } // NOLINT(modernize-use-nodiscard)
+  }
 
   [[nodiscard]] const cpu_set_t* native() const { return sets_.data(); }
   static constexpr std::size_t native_size = max_cpus / 8;

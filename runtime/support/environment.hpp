@@ -20,9 +20,6 @@ std::optional<std::string_view> choice_variable(const char* name,
 std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t least,
                                             std::uint64_t most);
 
-/// Bytes from text such as `4M`, `512kB` or `1.5G`, in powers of 1024.
-std::optional<std::uint64_t> parse_size(std::string_view text);
-
 /// TSCOPE_PIN, which both the tracer and the scheduler obey.
 std::optional<bool> pin_variable();
 

@@ -196,7 +196,7 @@ bool log_file::write_at(std::uint64_t offset, piece_list& bytes) {
 bool log_file::write_to_stream(piece_list& bytes) {
   for (patience waiting; bytes.size() != 0;) {
     const bool is_open = recover_descriptor();
-    if (!is_open && !(awaits_reader_ && errno == ENXIO)) return false;
+    if (!is_open && (!awaits_reader_ || errno != ENXIO)) return false;
     const ssize_t written = is_open ? writev(*descriptor_, bytes.pieces().data(),
                                              static_cast<int>(bytes.pieces().size()))
                                     : 0;

@@ -47,7 +47,7 @@ template <class Out>
 }
 
 template <class Out> void log_run(engine& self, Out& out, bool for_spark = false) {
-  if (!shows_run(self)) return;
+  if (self.current == nullptr || !shows_run(self)) return;
   context_state& context = *self.current;
   introduce(self, out, context);
   if constexpr (Out::logs) {

@@ -2,6 +2,7 @@
 
 #include "environment.hpp"
 #include "futex.hpp"
+#include "parse_size.hpp"
 
 #include <tscope/trace.h>
 
@@ -53,7 +54,7 @@ std::uint32_t classes_variable() {
 std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t least,
                             std::uint64_t most, std::string_view expected) {
   if (variable(name).empty()) return usual;
-  const auto size = parse_size(variable(name));
+  const auto size = eventlog::parse_size(variable(name));
   if (size && *size >= least && *size <= most) return *size;
   reject_variable(name, expected);
   return usual;

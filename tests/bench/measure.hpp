@@ -47,5 +47,6 @@ int allowed_cpu_count();
 void bench_events();
 void bench_scheduler();
 void bench_lifetime();
+void bench_tools();
 
 } // namespace tscope::bench

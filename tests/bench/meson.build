@@ -33,6 +33,7 @@ benchmarks = [
   executable(
     'bench',
     'main.cpp', 'measure.cpp', 'bench_events.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
+    'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
   ),

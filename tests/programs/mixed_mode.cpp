@@ -12,8 +12,8 @@ std::unique_ptr<tscope::scheduler> make_scheduler() {
 
 std::unique_ptr<tscope::future<int>> make_future() {
   // Not make_unique: the linker keeps one copy of that for both halves.
-  return std::unique_ptr<tscope::future<int>>(
-      new tscope::future<int>("made untraced")); // NOLINT(modernize-make-unique)
+  // NOLINTNEXTLINE(modernize-make-unique)
+  return std::unique_ptr<tscope::future<int>>(new tscope::future<int>("made untraced"));
 }
 
 int run_beside(tscope::scheduler& pool, tscope::future<int>& input, tscope::future<int>& output,

@@ -13,9 +13,8 @@
 #include <unistd.h>
 
 // The vDSO's version would trap as well.
-extern "C" int clock_gettime(
-    clockid_t which,
-    timespec* now) noexcept { // NOLINT(readability-inconsistent-declaration-parameter-name)
+extern "C" int read_system_clock(clockid_t which, timespec* now) __asm__("clock_gettime");
+int read_system_clock(clockid_t which, timespec* now) {
   return static_cast<int>(syscall(SYS_clock_gettime, which, now));
 }
 
@@ -35,7 +34,7 @@ void emulate(int number, siginfo_t* /*info*/, void* context) {
   }
   const int cpu = sched_getcpu();
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  read_system_clock(CLOCK_MONOTONIC, &now);
   const long ticks =
       (now.tv_sec + 100) * 1'000'000'000 + now.tv_nsec + (cpu == skewed_cpu ? skew_ns : 0);
   registers[REG_RAX] = ticks & 0xffffffff;

@@ -38,6 +38,7 @@ void check_valid(const loaded_log& log) {
     if (!shown[index].starts_with(start)) REQUIRE(shown[index] == start);
   }
   const scratch folder;
+  CHECK(folder.run({built("tools/ts-check"), log.path()}).status == 0);
   for (const std::string mode : {"threads", "threadpool", "threadrun", "tasks", "sparks"}) {
     const outcome verdict = folder.run({"ghc-events", "validate", mode, log.path()});
     INFO(mode, ": ", verdict.out.substr(0, 300), verdict.err);

@@ -23,7 +23,8 @@ void check_sound(const loaded_log& log);
 /// The lines of `ghc-events show` that are events.
 strings ghc_events_lines(const std::string& path);
 
-/// The same, and ghc-events shows exactly its events, and calls it valid in all five modes.
+/// The same by ts-check, and ghc-events shows exactly its events, and calls it valid in all five
+/// modes.
 void check_valid(const loaded_log& log);
 
 void check_opens_in_threadscope(const std::string& path);

@@ -12,6 +12,7 @@ loaded_log::loaded_log(const std::string& path) : path_(path) {
   scanner log(*source);
   log_facts facts(log.declared());
   time_order in_order(log, {}, [&](const event& each) { facts.add(each); });
+  if (log.fault_count() != 0) facts.set_damaged();
   for (const fault& each : log.faults()) faults_ += each.message + "\n";
   engines_ = facts.engines();
   events_lost_ = facts.events_lost();

@@ -45,10 +45,8 @@ public:
   [[nodiscard]] strings logs() const;
 
   /// `variables` are NAME=value.
-  outcome run(const strings& command,
-              const strings& variables = {}) const; // NOLINT(modernize-use-nodiscard)
-  outcome shell(const std::string& script,
-                const strings& variables = {}) const; // NOLINT(modernize-use-nodiscard)
+  outcome run(const strings& command, const strings& variables = {}) const;
+  outcome shell(const std::string& script, const strings& variables = {}) const;
 
 private:
   std::filesystem::path path_;

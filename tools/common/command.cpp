@@ -1,5 +1,6 @@
 #include "command.hpp"
 
+#include "byte_source.hpp"
 #include "escape.hpp"
 
 #include <CLI/CLI.hpp>
@@ -11,10 +12,17 @@ namespace tscope::tools {
 namespace {
 
 std::string command_name;
+bool has_progress_line = false;
 
 } // namespace
 
+void show_progress(std::string_view text) {
+  if (std::exchange(has_progress_line, !text.empty()) || !text.empty())
+    (void)std::fputs(("\r\033[K" + eventlog::printable(text)).c_str(), stderr);
+}
+
 void tell(std::string_view text) {
+  show_progress("");
   (void)std::fputs(fmt::format("{}: {}\n", command_name, eventlog::printable(text)).c_str(),
                    stderr);
 }
@@ -26,15 +34,47 @@ command::command(const std::string& name, const std::string& summary, const std:
   app_->footer("Examples:\n" + examples);
 }
 
-command::~command() = default;
+command::~command() {
+  show_progress("");
+}
 
 void command::add_argument(const std::string& name, std::string& value, const std::string& help) {
-  app_->add_option(name, value, help)->required()->type_name("");
+  app_->add_option(name, value, help)->required()->type_name(name.starts_with('-') ? "OUT" : "");
+}
+
+void command::add_arguments(const std::string& name, std::vector<std::string>& values,
+                            const std::string& help) {
+  app_->add_option(name, values, help)->required()->type_name("");
+}
+
+void command::add_option(const std::string& name, const std::string& value_name,
+                         const std::string& help,
+                         const std::function<void(const std::string&)>& take) {
+  const auto take_each = [=](const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      try {
+        take(value);
+      } catch (const std::invalid_argument& error) {
+        throw usage_error(
+            fmt::format("{} {}: {}", name.substr(name.find("--")), value, error.what()));
+      }
+    }
+  };
+  app_->add_option_function<std::vector<std::string>>(name, take_each, help)
+      ->type_name(value_name)
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+void command::add_flag(const std::string& name, bool& is_given, const std::string& help) {
+  app_->add_flag(name, is_given, help);
 }
 
 int command::run(int argc, char** argv, const std::function<exit_status()>& work) {
   // A reader that has seen enough, as `head` has, is no failure.
   (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   const auto refuse = [](const std::exception& error) {
     tell(fmt::format("{}; see {} --help", error.what(), command_name));
     return static_cast<int>(exit_status::usage);
@@ -48,6 +88,9 @@ int command::run(int argc, char** argv, const std::function<exit_status()>& work
     return refuse(error);
   } catch (const usage_error& error) {
     return refuse(error);
+  } catch (const eventlog::header_error& error) {
+    tell(error.what());
+    return static_cast<int>(exit_status::damaged_log);
   } catch (const std::system_error& error) {
     if (error.code() == std::errc::broken_pipe) return static_cast<int>(exit_status::fine);
     tell(error.what());

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-namespace CLI { // NOLINT(readability-identifier-naming)
-class App;
+namespace CLI {
+class App; // NOLINT(readability-identifier-naming)
 }
 
 namespace tscope::tools {
@@ -25,13 +25,24 @@ public:
 /// Prints "<command>: <text>" as one line on standard error.
 void tell(std::string_view text);
 
+/// Rewrites the last line of the terminal, until the next message or the end. Empty text clears it.
+void show_progress(std::string_view text);
+
 /// Keeps CLI11, which is slow to compile, in one file.
 class command {
 public:
   command(const std::string& name, const std::string& summary, const std::string& examples);
   ~command();
 
+  /// Required, by position or by name.
   void add_argument(const std::string& name, std::string& value, const std::string& help);
+  void add_arguments(const std::string& name, std::vector<std::string>& values,
+                     const std::string& help);
+
+  /// `take` may throw std::invalid_argument. It is called for each time that the option is given.
+  void add_option(const std::string& name, const std::string& value_name, const std::string& help,
+                  const std::function<void(const std::string&)>& take);
+  void add_flag(const std::string& name, bool& is_given, const std::string& help);
 
   /// Parses the command line and calls `work`. An exception becomes a message and a status.
   int run(int argc, char** argv, const std::function<exit_status()>& work);

@@ -1,50 +1,134 @@
-#include "command.hpp"
-#include "file_source.hpp"
+#include "chrome_trace.hpp"
+#include "follow.hpp"
+#include "ghc_text.hpp"
+#include "json_lines.hpp"
+#include "options.hpp"
+#include "output.hpp"
 #include "plain_text.hpp"
-#include "time_order.hpp"
-
-#include <system_error>
-
-#include <unistd.h>
 
 namespace {
 
 using namespace tscope::eventlog;
 using namespace tscope::tools;
 
-void print(std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(STDOUT_FILENO, text.data(), text.size());
-    if (written < 0)
-      throw std::system_error(errno, std::generic_category(), "cannot write the output");
-    text.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
+struct request {
+  std::string path;
+  std::string output_path;
+  std::string format = "text";
+  event_filter::conditions wanted;
+  bool follows = false;
+};
 
-exit_status dump(const std::string& path) try {
-  const auto source = make_seekable(open_file(path));
-  scanner log(*source);
-  time_order events(log, {}, [](const event&) {});
-  tracker state;
-  text_buffer out(print);
-  plain_text format(log.declared(), state, out);
-  while (const event* each = events.next()) {
-    format.write(*each);
-    state.apply(*each);
+class dump {
+public:
+  explicit dump(const request& asked)
+      : asked_(&asked), destination_(asked.output_path, {&asked.path, 1}),
+        log_(asked.path,
+             asked.follows ? log_input::access::once_through : log_input::access::repeated) {}
+
+  exit_status run() {
+    if (asked_->follows) wait_for_header(log_);
+    const event_filter filter(asked_->wanted, log_.declared(), state_);
+    const auto print = [&](auto&& format) {
+      for_each_event([&](const event& each) {
+        if (filter.accepts(each)) format.write(each);
+      });
+    };
+    if (asked_->format == "text") {
+      print(plain_text(log_.declared(), state_, out_));
+    } else if (asked_->format == "json") {
+      print(json_lines(log_.declared(), state_, out_));
+    } else if (asked_->format == "ghc") {
+      ghc_text format(log_.declared(), out_);
+      format.write_header();
+      print(format);
+      format.write_end();
+    } else {
+      chrome_trace format(state_, filter, out_);
+      for_each_event([&](const event& each) { format.write(each); });
+      format.write_end();
+    }
+    out_.flush();
+    destination_.commit();
+    return log_.report_faults();
   }
-  out.flush();
-  for (const fault& each : log.faults()) tell(path + ": " + each.message);
-  return log.faults().empty() ? exit_status::fine : exit_status::damaged_log;
-} catch (const read_error& error) {
-  throw read_error(path + ": " + error.what());
+
+private:
+  template <class Use> void for_each_event(Use use) {
+    const auto step = [&](const event& each) {
+      use(each);
+      state_.apply(each);
+    };
+    if (asked_->follows) {
+      log_.hide_progress();
+      log_.before_each_read([this] { out_.flush(); });
+      follow(log_, asked_->path, step);
+      return;
+    }
+    time_order& events = log_.sort();
+    if (destination_.is_terminal()) log_.hide_progress();
+    while (const event* each = events.next()) {
+      step(*each);
+      if (each->time >= asked_->wanted.window.to) break;
+    }
+  }
+
+  const request* asked_;
+  output destination_;
+  log_input log_;
+  tracker state_;
+  text_buffer out_{[this](std::string_view text) { destination_.write(text); }};
+};
+
+/// Names of events, where a last * stands for any ending.
+void add_kinds(number_set& kinds, const std::string& list) {
+  for (const std::string& name : split_at_commas(list)) {
+    const std::size_t before = kinds.ranges.size();
+    if (name == "unknown") kinds.ranges.emplace_back(unknown_kind, unknown_kind);
+    for (const auto table : schema::all)
+      for (const event_type& type : table)
+        if (name.ends_with('*') ? type.name().starts_with(name.substr(0, name.size() - 1))
+                                : type.name() == name)
+          kinds.ranges.emplace_back(type.id(), type.id());
+    if (kinds.ranges.size() == before)
+      throw std::invalid_argument(
+          "no event is named " + name +
+          "; use the names that the text format shows, such as message or gc_*");
+  }
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-  std::string path;
+  request asked;
   command line("ts-dump", "Prints an eventlog, one line per event, in time order.",
-               "  ts-dump program.eventlog | less");
-  line.add_argument("LOG", path, "The log, or - for standard input");
-  return line.run(argc, argv, [&] { return dump(path); });
+               "  ts-dump program.eventlog | less\n"
+               "  ts-dump --from 1.5s --to 1.6s --engine 0 program.eventlog\n"
+               "  ts-dump --event message,marker --grep 'retry [0-9]+' program.eventlog.zst\n"
+               "  ts-dump --format chrome -o trace.json program.eventlog");
+  line.add_argument("LOG", asked.path, "The log, or - for standard input");
+  line.add_option("-o,--output", "OUT", "Write to this file",
+                  [&](const std::string& path) { asked.output_path = path; });
+  line.add_option("--format", "FORMAT", "text (the default), ghc, json or chrome",
+                  [&](const std::string& format) {
+                    if (format != "text" && format != "ghc" && format != "json" &&
+                        format != "chrome")
+                      throw std::invalid_argument("expected text, ghc, json or chrome");
+                    asked.format = format;
+                  });
+  add_window_options(line, asked.wanted.window);
+  add_numbers_option(line, "--engine", "Only these engines, such as 0,2-5", asked.wanted.engines);
+  add_numbers_option(line, "--context", "Only events about or inside these contexts",
+                     asked.wanted.contexts);
+  line.add_option("--event", "NAMES", "Only these kinds of event, such as message,gc_*",
+                  [&](const std::string& list) { add_kinds(asked.wanted.kinds, list); });
+  line.add_option("--grep", "PATTERN", "Only events with text or a name that matches",
+                  [&](const std::string& pattern) { asked.wanted.pattern.emplace(pattern); });
+  line.add_flag("--follow", asked.follows, "Print a growing log or a FIFO, in file order");
+  return line.run(argc, argv, [&] {
+    check_window(asked.wanted.window);
+    if (asked.follows && asked.format == "chrome")
+      throw usage_error("the chrome format needs time order, which --follow cannot give");
+    return dump(asked).run();
+  });
 }

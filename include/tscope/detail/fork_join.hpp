@@ -131,6 +131,13 @@ template <class Work>
   }
 }
 
+template <class Spark>
+[[gnu::always_inline]] inline void run_if_taken_back(conjunction& open, Spark& offered,
+                                                     bool is_traced) {
+  if (is_traced ? take_back_traced(offered) : take_back(offered))
+    attempt(open, offered.conjunct, offered);
+}
+
 template <bool Traced, class First, class... Sparks>
 [[gnu::always_inline]] inline void fork_join(const site& where, First&& first, Sparks&&... sparks) {
   conjunction open;
@@ -148,10 +155,7 @@ template <bool Traced, class First, class... Sparks>
   while (--count != 0) offer(open, *in_order[count - 1]);
 
   attempt(open, 0, std::forward<First>(first));
-  (((is_traced ? take_back_traced(sparks) : take_back(sparks))
-        ? attempt(open, sparks.conjunct, sparks)
-        : void()),
-   ...);
+  (run_if_taken_back(open, sparks, is_traced), ...);
 
   if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed))
     join(open);

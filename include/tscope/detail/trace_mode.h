@@ -37,7 +37,7 @@ TSCOPE_INLINE_ tscope_context tscope_as_context_(tscope_context value) {
     static tscope_site tscope_cached_;                                                             \
     tscope_site tscope_found_ = __atomic_load_n(&tscope_cached_, __ATOMIC_ACQUIRE);                \
     if (__builtin_expect(tscope_found_ == 0, 0)) {                                                 \
-      tscope_found_ = tscope_site_intern("" literal "", __FILE__, __LINE__, __func__);             \
+      tscope_found_ = tscope_site_intern("" literal "", __FILE__, __LINE__, __builtin_FUNCTION()); \
       __atomic_store_n(&tscope_cached_, tscope_found_, __ATOMIC_RELEASE);                          \
     }                                                                                              \
     tscope_found_;                                                                                 \

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "byte_source.hpp"
+
+#include <memory>
+
+namespace tscope::eventlog {
+
+/// What `source` holds, unpacked if it starts as gzip or zstd does.
+std::unique_ptr<byte_source> decompressed(std::unique_ptr<byte_source> source);
+
+} // namespace tscope::eventlog

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "event_sink.hpp"
+#include "type_table.hpp"
+
+#include <functional>
+
+namespace tscope::eventlog {
+
+/// Gathers events into a block for each engine, and writes them as a log.
+class log_output final : public event_sink {
+public:
+  using byte_sink = std::function<void(std::string_view)>;
+
+  log_output(const type_table& types, byte_sink destination);
+
+  /// Whether to keep the order of scheduling events that share a microsecond, at the cost of more
+  /// blocks. tscope's own logs do not rely on it.
+  void keep_close_events_in_order(bool wanted) { keeps_order_ = wanted; }
+
+  /// A payload of fixed size is cut or padded to the size in the header.
+  void put(const event& each) override;
+  void order_after(std::uint16_t engine) override;
+  void finish() override;
+
+private:
+  struct block {
+    std::vector<char> bytes;
+    std::size_t size = 0;
+    std::uint64_t first_time = 0;
+    std::uint64_t last_time = 0;
+  };
+
+  /// The process's block is first, which keeps its events ahead in a tie.
+  static std::size_t index_of(std::uint16_t engine) {
+    return static_cast<std::uint16_t>(engine + 1);
+  }
+  void keep_in_order(const event& each);
+  char* make_room(std::uint16_t engine, std::size_t size);
+  void write_all_blocks();
+
+  byte_sink destination_;
+  std::vector<std::uint16_t> size_by_id_;
+  std::map<std::uint16_t, std::uint16_t> id_by_kind_;
+  std::vector<block> blocks_;
+  std::size_t memory_ = 0;
+  bool keeps_order_ = true;
+  std::uint64_t close_microsecond_ = 0;
+  std::uint16_t close_engine_ = no_engine;
+};
+
+} // namespace tscope::eventlog

@@ -1,0 +1,116 @@
+// Making a log small enough for ThreadScope, in two degrees.
+#pragma once
+
+#include "event_filter.hpp"
+#include "event_sink.hpp"
+
+#include <map>
+#include <set>
+
+namespace tscope::eventlog {
+
+/// How many bytes each kind of event takes, from a pass in any order.
+class census {
+public:
+  void add(const event& each) {
+    bytes_by_kind_[std::min<std::size_t>(each.kind, bytes_by_kind_.size() - 1)] +=
+        variable_prefix_size + each.size;
+    if (each.kind <= id_of("context_run"))
+      highest_context_ = std::max(highest_context_, get<"context_run", "context">(each));
+  }
+
+  template <class Condition> [[nodiscard]] std::uint64_t bytes_of(Condition is_counted) const {
+    std::uint64_t total = 0;
+    for (std::size_t kind = 0; kind < bytes_by_kind_.size(); ++kind)
+      total += is_counted(static_cast<std::uint16_t>(kind)) ? bytes_by_kind_[kind] : 0;
+    return total;
+  }
+
+  [[nodiscard]] std::uint32_t highest_context() const { return highest_context_; }
+
+private:
+  std::array<std::uint64_t, 1100> bytes_by_kind_{}; ///< the last is for unknown events
+  std::uint32_t highest_context_ = 0;
+};
+
+/// The first degree: all stays but per-spark detail.
+class without_spark_detail final : public stage {
+public:
+  without_spark_detail(std::uint64_t start_time, event_sink& next);
+
+  void put(const event& each) override {
+    if (!is_spark_detail(each.kind)) next().put(each);
+  }
+};
+
+/// The second degree. On each engine, short runs within `resolution` of the first are joined into
+/// one of their total length, and likewise collections if they are many. Work thus moves by less
+/// than the resolution. Counters, messages and markers are thinned, and the rest goes.
+class joined_runs final : public stage {
+public:
+  struct plan {
+    time_window window; ///< with a real end
+    std::uint64_t budget = 0;
+    std::uint64_t resolution = 0;
+    unsigned engines = 0;
+  };
+
+  /// The finest resolution that is sure to fit, if that is no coarser than `coarsest_resolution`.
+  static std::uint64_t resolution_for(const plan& wanted);
+
+  /// Work moves by half the resolution at most, which has to be within 2% of a hundredth of the
+  /// run.
+  static std::uint64_t coarsest_resolution(const time_window& window) {
+    return std::max<std::uint64_t>((window.to - window.from) / 2600, 1);
+  }
+
+  joined_runs(const plan& wanted, const census& input, event_sink& next);
+
+  void put(const event& each) override;
+  void order_after(std::uint16_t /*engine*/) override {}
+  void finish() override;
+
+private:
+  struct gauge {
+    std::optional<std::uint64_t> written_at;
+    std::optional<kept_event> held;
+  };
+
+  struct engine {
+    std::uint64_t began_at = 0; ///< the run or collection under way
+    std::uint64_t group_start = 0;
+    std::uint64_t group_busy = 0;
+    std::uint64_t group_gc = 0;
+    bool has_context = false;
+    std::map<std::uint16_t, gauge> gauges;
+  };
+
+  /// Spends a share of the budget evenly over the window, unless all that asks for it fits.
+  struct allowance {
+    std::uint64_t total = 0;
+    bool is_enough = false;
+    std::uint64_t spent = 0;
+  };
+
+  void put_on_engine(const event& each);
+  void put_long_run(const event& stop, std::uint64_t start);
+  bool join(std::uint16_t number, std::uint64_t end, std::uint64_t engine::* total);
+  void write_group(std::uint16_t number);
+  void put_gauge(const event& each);
+  void put_within(allowance& share, const event& each);
+
+  plan plan_;
+  std::uint32_t highest_context_;
+  bool keeps_gcs_;
+  std::uint64_t gauge_interval_;
+  allowance markers_;
+  allowance messages_;
+  allowance labels_allowed_;
+  std::vector<engine> engines_;
+  std::set<std::pair<std::uint32_t, std::uint16_t>> joined_sets_;
+  std::unordered_map<std::uint32_t, kept_event> labels_;
+  /// Contexts in the output that have not finished, and where each last ran.
+  std::unordered_map<std::uint32_t, std::uint16_t> written_;
+};
+
+} // namespace tscope::eventlog

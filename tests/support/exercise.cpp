@@ -1,0 +1,138 @@
+#include "exercise.hpp"
+
+#include "chrome_trace.hpp"
+#include "decompression.hpp"
+#include "ghc_text.hpp"
+#include "json_lines.hpp"
+#include "log_output.hpp"
+#include "mender.hpp"
+#include "overview.hpp"
+#include "plain_text.hpp"
+#include "renumbering.hpp"
+#include "time_order.hpp"
+#include "utf8.hpp"
+#include "validator.hpp"
+
+namespace tscope::testing {
+namespace {
+
+using namespace eventlog;
+
+void promise(bool is_kept, const std::string& what) {
+  if (!is_kept) throw std::logic_error(what);
+}
+
+/// With tiny limits, so that small logs take the paths of huge ones.
+struct opened_log {
+  explicit opened_log(std::string_view bytes) : source(bytes) {
+    if (log.fault_count() != 0) facts.set_damaged();
+  }
+
+  memory_source source;
+  scanner log{source};
+  log_facts facts{log.declared()};
+  census sizes;
+  time_order events{log, {.segment_events = 16, .memory = 4096}, [this](const event& each) {
+                      facts.add(each);
+                      sizes.add(each);
+                    }};
+};
+
+std::string unpacked(std::string_view bytes) {
+  const auto source = decompressed(std::make_unique<memory_source>(bytes));
+  std::string plain(bytes.size() + 20'000, '\0');
+  std::size_t size = 0;
+  for (std::size_t got = 1; got != 0 && size < plain.size(); size += got)
+    got = source->read(size, std::span(plain).subspan(size));
+  plain.resize(size);
+  return plain;
+}
+
+void print_every_way(opened_log& input) {
+  std::string lines;
+  text_buffer line_out([&](std::string_view text) { lines += text; });
+  text_buffer other_out([](std::string_view) {});
+  const header& declared = input.log.declared();
+  tracker state;
+  const event_filter filter({}, declared, state);
+  plain_text plain(declared, state, line_out);
+  json_lines json(declared, state, line_out);
+  ghc_text ghc(declared, other_out);
+  chrome_trace chrome(state, filter, other_out);
+  validator rules(declared, input.facts, [](const finding&) {});
+
+  std::pair<std::uint64_t, std::uint64_t> last;
+  std::uint64_t count = 0;
+  for (; const event* each = input.events.next(); ++count) {
+    promise(std::exchange(last, {each->time, each->offset}) < std::pair(each->time, each->offset),
+            "events come in time order, and ties in file order");
+    plain.write(*each);
+    json.write(*each);
+    ghc.write(*each);
+    chrome.write(*each);
+    rules.check(*each);
+    state.apply(*each);
+  }
+  chrome.write_end();
+  rules.check_end();
+  line_out.flush();
+  promise(count == input.facts.events(), "time order has every event");
+  promise(is_utf8(lines) && static_cast<std::uint64_t>(std::ranges::count_if(
+                                lines, [](unsigned char each) { return each < ' '; })) == 2 * count,
+          "an event is one line of UTF-8");
+}
+
+enum class rewriting : std::uint8_t { repair, window, overview, merge };
+
+std::string rewritten(opened_log& input, rewriting way) {
+  type_table types;
+  renumbering::plan moves{.offsets = {.contexts = 3, .names = 5}, .new_ids = {}};
+  if (way == rewriting::merge)
+    moves.new_ids = types.unite(input.log.declared());
+  else
+    types = type_table(input.log.declared());
+  types.add_made_up_types();
+
+  std::string bytes;
+  log_output file(types, [&](std::string_view more) { bytes += more; });
+  const std::uint64_t end = input.facts.end_time();
+  std::unique_ptr<event_sink> middle = std::make_unique<stage>(file);
+  if (way == rewriting::merge)
+    middle = std::make_unique<renumbering>(input.log.declared(), moves, file);
+  if (way == rewriting::overview)
+    middle = std::make_unique<joined_runs>(
+        joined_runs::plan{{0, end}, 2000, end / 10 + 1, input.facts.engines()}, input.sizes, file);
+  mender mended(input.facts,
+                way == rewriting::window ? selection{{end / 3, end / 3 * 2 + 1}, {{{0, 1}}}}
+                                         : selection{},
+                *middle);
+  input.events.rewind();
+  for (const event* each = input.events.next(); each != nullptr && mended.add(*each);)
+    each = input.events.next();
+  mended.end();
+  middle->finish();
+  return bytes;
+}
+
+} // namespace
+
+std::string exercise(std::string_view bytes) try {
+  const std::string plain = unpacked(bytes);
+  const auto input = std::make_unique<opened_log>(plain);
+  print_every_way(*input);
+  // One way for each input keeps a fuzzer quick.
+  const std::string output = rewritten(*input, static_cast<rewriting>(plain.size() % 4));
+  try {
+    const auto reread = std::make_unique<opened_log>(output);
+    print_every_way(*reread);
+  } catch (const read_error& error) {
+    return std::string("a rewritten log opens: ") + error.what();
+  }
+  return {};
+} catch (const std::runtime_error&) {
+  return {};
+} catch (const std::logic_error& broken) {
+  return broken.what();
+}
+
+} // namespace tscope::testing

@@ -1,0 +1,137 @@
+// What all the commands do alike.
+#include "tool_checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+const std::array<const char*, 4> commands{"ts-dump", "ts-check", "ts-cut -o out",
+                                          "ts-merge -o out"};
+
+std::string our_log() {
+  return read_file(source("tests/data/format-1.eventlog"));
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("tool-input");
+
+TEST_CASE("files and standard input, plain or packed, give the same result") {
+  const workbench bench;
+  bench.out("TSCOPE_OUTPUT=log scenarios fib 17; gzip -k log; zstd -q log; head -c 5000 log | gzip "
+            "> two.gz; tail -c +5001 log | gzip >> two.gz");
+  for (const std::string command : commands) {
+    const std::string result =
+        " | sed 's/^[^:]*: valid//' | cksum; cksum out 2>/dev/null; rm -f out";
+    const std::string expected = bench.out(command + " log" + result);
+    for (const std::string& script :
+         {command + " - < log", "cat log | " + command + " -", command + " log.gz",
+          command + " two.gz", command + " log.zst", "cat log.zst | " + command + " -"}) {
+      CAPTURE(script);
+      CHECK(bench.out(script + result) == expected);
+    }
+  }
+}
+
+TEST_CASE("what is no log gets a message that says what it is, and status 1") {
+  const workbench bench;
+  bench.out("mkdir folder; echo hello > text; echo '{}' | gzip > json; cp /bin/true program; "
+            "printf '\\xfd7zXZ' > xz");
+  for (const std::string command : commands) {
+    for (const auto& [name, what] : std::map<std::string, std::string>{{"log", "empty"},
+                                                                       {"folder", "a folder"},
+                                                                       {"text", "is text"},
+                                                                       {"json", "is JSON"},
+                                                                       {"program", "a program"},
+                                                                       {"xz", "xz -d"},
+                                                                       {"absent", "No such file"},
+                                                                       {"/dev/zero", "zeros"}}) {
+      CAPTURE(command);
+      const outcome result = bench.sh(command + " " + name);
+      CHECK(result.status == 1);
+      check_one_warning(result, {name + ": ", what});
+    }
+  }
+  CHECK(!std::filesystem::exists(bench / "out"));
+}
+
+TEST_CASE("a cut or damaged log gives the offset, the likely cause and status 3") {
+  const workbench bench(our_log());
+  bench.out("head -c -100 log > cut; sed 's/$/\\r/' log > windows; gzip < log | head -c -30 > "
+            "packed; zstd < log | head -c -3 > frame; cat log log > twice");
+  for (const std::string command : commands) {
+    for (const auto& [name, cause] :
+         std::map<std::string, std::string>{{"cut", "cut at byte"},
+                                            {"windows", "line ends"},
+                                            {"packed", "compressed data ends early"},
+                                            {"frame", "compressed data ends early"},
+                                            {"twice", "another log follows"}}) {
+      CAPTURE(command);
+      const outcome result = bench.sh(command + " " + name);
+      CHECK(result.status == 3);
+      check_one_warning(result, {name + ": ", "byte ", cause});
+    }
+  }
+}
+
+TEST_CASE("a length field makes nothing allocate") {
+  std::string huge_header = our_log();
+  std::string huge_block = our_log();
+  const workbench bench(huge_header.replace(16, 4, "\x7f\xff\xff\xff"));
+  write_file(bench / "block",
+             huge_block.replace(huge_block.find("datb") + 14, 4, "\xff\xff\xff\xf0"));
+  for (const std::string command : commands) {
+    CHECK(
+        contains(bench.sh("ulimit -v 100000; " + command + " log").err, "a length is impossible"));
+    CHECK(bench.sh("ulimit -v 100000; " + command + " block").err == "");
+  }
+}
+
+TEST_CASE("an output appears whole or not at all, and is never an input") {
+  const workbench bench(our_log());
+  for (const std::string command : {"ts-dump", "ts-cut", "ts-merge"}) {
+    CAPTURE(command);
+    bench.out("rm -f link; ln -s log link; echo earlier > out");
+    for (const std::string arguments : {" -o log log", " -o link ./log", " -o log - < log"})
+      CHECK(bench.sh(command + arguments).status == 2);
+    const outcome too_large = bench.sh("ulimit -f 1; " + command + " -o out log");
+    CHECK(too_large.status == 1);
+    check_one_warning(too_large, {"out", "File too large"});
+    check_one_warning(bench.sh(command + " -o missing/out log"), {"missing/out", "No such file"});
+    CHECK(bench.out("cat out; ls -A") == "earlier\nlink\nlog\nout\n");
+    CHECK(read_file(bench / "log") == our_log());
+  }
+}
+
+TEST_CASE("each command has help with examples, a version, and its options in its man page and the "
+          "manual") {
+  const workbench bench;
+  for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge"}) {
+    CAPTURE(name);
+    CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
+    CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));
+    CHECK(bench.sh(name).status == 2);
+    const std::string page = bench.out("tr -d '\\\\' < " + source("docs/man/" + name + ".1"));
+    for (const std::string& option : bench.lines(name + " --help | grep -o -- '--[a-z-]*'")) {
+      CHECK_MESSAGE(contains(page, option), option);
+      CHECK_MESSAGE(contains(read_file(source("docs/tools.md")), option), option);
+    }
+  }
+}
+
+TEST_CASE("memory stays bounded when a nearly silent engine spans the whole log") {
+  const workbench bench;
+  {
+    log_builder log;
+    for (std::uint64_t time = 1000; time < 3'000'000; ++time) {
+      if (time % 4000 == 0) log.on(1).add(time / 4000, 35).on(0);
+      log.add(time, 35);
+    }
+    write_file(bench / "log", log.bytes());
+  }
+  // All 3 million events at once would take 96 MB.
+  for (const std::string command : commands)
+    CHECK(bench.sh("ulimit -d 64000; " + command + " log > /dev/null").status == 0);
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,108 @@
+#include "log_input.hpp"
+
+#include "decompression.hpp"
+#include "file_source.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+std::uint64_t milliseconds_now() {
+  return static_cast<std::uint64_t>(std::chrono::duration_cast<std::chrono::milliseconds>(
+                                        std::chrono::steady_clock::now().time_since_epoch())
+                                        .count());
+}
+
+template <class Work> auto naming_errors(const std::string& name, Work work) {
+  try {
+    return work();
+  } catch (const eventlog::header_error& error) {
+    throw eventlog::header_error(name + ": " + error.what());
+  } catch (const eventlog::read_error& error) {
+    throw std::runtime_error(name + ": " + error.what());
+  }
+}
+
+} // namespace
+
+class log_input::watched_source final : public eventlog::byte_source {
+public:
+  watched_source(log_input& owner, std::unique_ptr<byte_source> source)
+      : owner_(&owner), source_(std::move(source)) {}
+
+  std::size_t read(std::uint64_t offset, std::span<char> into) override {
+    owner_->note_read(offset);
+    return naming_errors(owner_->name_, [&] { return source_->read(offset, into); });
+  }
+
+  [[nodiscard]] bool can_seek() const override { return source_->can_seek(); }
+  [[nodiscard]] std::uint64_t size() const override { return source_->size(); }
+  [[nodiscard]] std::string trouble() const override { return source_->trouble(); }
+
+private:
+  log_input* owner_;
+  std::unique_ptr<byte_source> source_;
+};
+
+log_input::log_input(const std::string& path, access needed)
+    : name_(path == "-" ? "standard input" : path), shows_progress_(isatty(STDERR_FILENO) != 0),
+      next_progress_ms_(milliseconds_now() + 1000) {
+  source_ = naming_errors(name_, [&] {
+    auto source = eventlog::decompressed(eventlog::open_file(path));
+    return std::make_unique<watched_source>(*this, needed == access::repeated
+                                                       ? eventlog::make_seekable(std::move(source))
+                                                       : std::move(source));
+  });
+}
+
+eventlog::scanner& log_input::scanner() {
+  if (scanner_) return *scanner_;
+  return *naming_errors(name_, [this] { return &scanner_.emplace(*source_); });
+}
+
+bool log_input::has_whole_header() {
+  std::array<char, 1> first{};
+  if (source_->read(0, first) == 0) return false;
+  try {
+    scanner_.emplace(*source_);
+  } catch (const eventlog::header_error& error) {
+    return !error.is_cut;
+  } catch (const eventlog::read_error&) { // NOLINT(bugprone-empty-catch): `scanner` will report it
+  }
+  return true;
+}
+
+void log_input::put_aside() {
+  sorted_.reset();
+  scanner_.reset();
+}
+
+void log_input::note_read(std::uint64_t offset) {
+  if (before_read_) before_read_();
+  if (!shows_progress_ || milliseconds_now() < next_progress_ms_) return;
+  next_progress_ms_ = milliseconds_now() + 200;
+  const std::string of_total =
+      source_->size() != 0 ? fmt::format(" of {}", source_->size() >> 20U) : "";
+  show_progress(fmt::format("{}: {} {}{} MB", name_, sorted_ ? "working, at" : "scanning, at",
+                            offset >> 20U, of_total));
+}
+
+void log_input::hide_progress() {
+  shows_progress_ = false;
+  show_progress("");
+}
+
+exit_status log_input::report_faults() {
+  const auto faults = scanner().faults();
+  for (const eventlog::fault& each : faults) tell(name_ + ": " + each.message);
+  if (scanner().fault_count() > faults.size())
+    tell(fmt::format("{}: and at {} more places", name_, scanner().fault_count() - faults.size()));
+  return faults.empty() ? exit_status::fine : exit_status::damaged_log;
+}
+
+} // namespace tscope::tools

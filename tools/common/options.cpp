@@ -1,0 +1,87 @@
+#include "options.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace tscope::tools {
+namespace {
+
+using unit = std::pair<std::string_view, std::uint64_t>;
+constexpr auto units = std::to_array<unit>(
+    {{"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"µs", 1000}, {"μs", 1000}, {"ns", 1}});
+
+std::optional<std::uint64_t> parse_number(std::string_view digits) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
+}
+
+/// In whole numbers, since a double would lose nanoseconds.
+std::uint64_t parse_time(std::string_view text) {
+  if (text == "0") return 0;
+  const std::size_t number_size = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string_view number = text.substr(0, number_size);
+  const std::size_t point = std::min(number.find('.'), number.size());
+  const std::string_view fraction = number.substr(std::min(point + 1, number.size()));
+  const auto whole = point == 0 && !fraction.empty() ? 0 : parse_number(number.substr(0, point));
+  const auto* scale = std::ranges::find(units, text.substr(number_size), &unit::first);
+  if (!whole || scale == units.end() || fraction.find('.') != std::string_view::npos ||
+      *whole >= (std::uint64_t{1} << 63U) / scale->second)
+    throw std::invalid_argument("expected a time such as 1.5s, 20ms, 300us or 40ns");
+  std::uint64_t time = *whole * scale->second;
+  std::uint64_t place = scale->second;
+  for (const char digit : fraction) time += (place /= 10) * static_cast<std::uint64_t>(digit - '0');
+  return time;
+}
+
+} // namespace
+
+void add_window_options(command& line, eventlog::time_window& window) {
+  line.add_option("--from", "TIME", "Start at this time, such as 1.5s or 20ms",
+                  [&](const std::string& text) { window.from = parse_time(text); });
+  line.add_option("--to", "TIME", "End just before this time",
+                  [&](const std::string& text) { window.to = parse_time(text); });
+}
+
+void check_window(const eventlog::time_window& window) {
+  if (window.from >= window.to)
+    throw usage_error(fmt::format("the window from {} to {} is empty", describe_time(window.from),
+                                  describe_time(window.to)));
+}
+
+void add_numbers_option(command& line, const std::string& name, const std::string& help,
+                        eventlog::number_set& numbers) {
+  line.add_option(name, "LIST", help, [&](const std::string& list) {
+    for (const std::string& range : split_at_commas(list)) {
+      const std::size_t dash = range.find('-');
+      const auto first = parse_number(range.substr(0, dash));
+      const auto last = dash == std::string::npos ? first : parse_number(range.substr(dash + 1));
+      if (!first || !last || *first > *last)
+        throw std::invalid_argument("expected numbers and ranges, such as 0,2-5");
+      numbers.ranges.emplace_back(*first, *last);
+    }
+  });
+}
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> pieces(1);
+  for (const char letter : list) {
+    if (letter == ',')
+      pieces.emplace_back();
+    else if (letter != ' ')
+      pieces.back() += letter;
+  }
+  return pieces;
+}
+
+std::string describe_time(std::uint64_t nanoseconds) {
+  const auto* scale = std::ranges::find_if(units, [=](const unit& each) {
+    return each.second <= std::max<std::uint64_t>(nanoseconds, 1);
+  });
+  return fmt::format("{:.6g} {}",
+                     static_cast<double>(nanoseconds) / static_cast<double>(scale->second),
+                     scale->first);
+}
+
+} // namespace tscope::tools

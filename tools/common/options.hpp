@@ -1,0 +1,24 @@
+// Options that several commands take.
+#pragma once
+
+#include "command.hpp"
+#include "event_filter.hpp"
+
+namespace tscope::tools {
+
+/// --from and --to.
+void add_window_options(command& line, eventlog::time_window& window);
+
+/// Throws `usage_error` if it is empty.
+void check_window(const eventlog::time_window& window);
+
+/// An option that takes numbers and ranges, such as 0,2-5.
+void add_numbers_option(command& line, const std::string& name, const std::string& help,
+                        eventlog::number_set& numbers);
+
+std::vector<std::string> split_at_commas(const std::string& list);
+
+/// Such as "1.25 ms", for a message.
+std::string describe_time(std::uint64_t nanoseconds);
+
+} // namespace tscope::tools

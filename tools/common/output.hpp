@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace tscope::tools {
+
+/// Standard output, or a file that appears whole or not at all.
+class output {
+public:
+  /// An empty path or "-" is standard output. Throws `usage_error` if the file is one of `inputs`.
+  output(const std::string& path, std::span<const std::string> inputs);
+  output(const output&) = delete;
+  output& operator=(const output&) = delete;
+  ~output();
+
+  /// Throws std::system_error.
+  void write(std::string_view bytes);
+
+  /// Puts the file in its place.
+  void commit();
+
+  /// Whether nothing shows until `commit`.
+  [[nodiscard]] bool can_be_discarded() const { return replaces_; }
+  [[nodiscard]] bool is_terminal() const;
+
+private:
+  void open_temporary();
+  void write_out(std::string_view bytes);
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::string temporary_; ///< its name, once it has one
+  int descriptor_;
+  bool replaces_ = false;
+  std::string pending_;
+};
+
+} // namespace tscope::tools

@@ -1,0 +1,60 @@
+#include "follow.hpp"
+
+#include <system_error>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+/// Throws if the reader of our output has left meanwhile.
+void wait_a_moment() {
+  pollfd out{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  if (poll(&out, 1, 50) > 0) throw std::system_error(std::make_error_code(std::errc::broken_pipe));
+}
+
+/// The tracer holds a lock on its file for as long as it lives.
+bool has_tracer(const std::string& path) {
+  const int descriptor = open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return is_locked;
+}
+
+} // namespace
+
+void wait_for_header(log_input& log) {
+  while (log.can_seek() && !log.has_whole_header()) wait_a_moment();
+}
+
+void follow(log_input& log, const std::string& path,
+            const std::function<void(const eventlog::event&)>& use) {
+  eventlog::scanner& events = log.scanner();
+  bool may_grow = log.can_seek();
+  bool has_retried = false;
+  for (eventlog::event each;;) {
+    const auto place = events.where();
+    const std::uint64_t faults_before = events.fault_count();
+    const bool has_event = events.next(each);
+    const bool has_fault =
+        events.fault_count() != faults_before && events.fault_count() == events.faults().size();
+    // The tracer replaces its provisional end, and a read at that moment can look like damage.
+    const bool is_at_growing_end = has_event ? each.kind == eventlog::id_of("log_unfinished")
+                                             : has_fault && events.faults().back().is_cut;
+    if (may_grow && (is_at_growing_end || (has_fault && !has_retried))) {
+      wait_a_moment();
+      may_grow = !events.declared().is_tscope() || has_tracer(path);
+      has_retried = !is_at_growing_end;
+      events.retry_from(place);
+      continue;
+    }
+    if (!has_event) return;
+    has_retried = false;
+    use(each);
+  }
+}
+
+} // namespace tscope::tools

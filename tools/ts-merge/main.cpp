@@ -1,0 +1,126 @@
+#include "log_input.hpp"
+#include "log_output.hpp"
+#include "mender.hpp"
+#include "output.hpp"
+#include "renumbering.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+namespace {
+
+using namespace tscope::eventlog;
+using namespace tscope::tools;
+
+/// One process's log. Inputs are read one at a time, so memory does not grow with their number.
+class process {
+public:
+  explicit process(const std::string& path) : log_(path, log_input::access::repeated) {}
+
+  /// Adds its types and numbers to those of the inputs before it.
+  void survey(type_table& types, numbering& taken) {
+    for (event each; log_.scanner().next(each);) {
+      used_.cover(log_.declared(), each);
+      if (each.kind == id_of("wall_clock") && !start_) start_ = wall_clock_at_zero(each);
+      has_set_ =
+          has_set_ || (each.kind == id_of("set_create") &&
+                       get<"set_create", "kind">(each) == static_cast<unsigned>(set_kind::process));
+    }
+    try {
+      plan_ = {.offsets = taken, .new_ids = types.unite(log_.declared())};
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("cannot merge {}: {}", log_.name(), error.what()));
+    }
+    log_.put_aside();
+    if (!start_) tell(log_.name() + " has no wall clock, so it starts with the earliest input");
+    used_.engines = std::max<std::uint64_t>(used_.engines, 1);
+    taken += used_;
+    taken.sets += has_set_ ? 0 : 1;
+  }
+
+  exit_status write(std::uint64_t earliest_start, log_output& file) {
+    // By whole microseconds, so that ThreadScope rounds as before.
+    plan_.delay = (start_.value_or(earliest_start) - earliest_start + 500) / 1000 * 1000;
+    time_order& events = log_.sort();
+    if (plan_.delay >= longest_run_ns - log_.facts().end_time())
+      throw std::runtime_error("cannot merge " + log_.name() +
+                               ": its wall clock is decades from the others'");
+    file.keep_close_events_in_order(log_.facts().writer() != writer_kind::tscope);
+    renumbering moved(log_.declared(), plan_, file);
+    if (!has_set_) {
+      moved.make<"set_create">(no_engine, 0, used_.sets, set_kind::process);
+      for (std::uint64_t engine = 0; engine < used_.engines; ++engine)
+        moved.make<"set_join">(no_engine, 0, used_.sets, engine);
+    }
+    mender mended(log_.facts(), {}, moved);
+    while (const event* each = events.next()) mended.add(*each);
+    mended.end();
+    const exit_status status = log_.report_faults();
+    log_.put_aside();
+    return status;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
+
+private:
+  log_input log_;
+  numbering used_;
+  std::optional<std::uint64_t> start_; ///< by the wall clock
+  bool has_set_ = false;
+  renumbering::plan plan_;
+};
+
+void check_numbers(const numbering& taken) {
+  if (taken.engines >= no_engine)
+    throw std::runtime_error(fmt::format("the inputs have {} engines, and a log holds {}",
+                                         taken.engines, no_engine - 1));
+  if (std::max({taken.contexts, taken.names, taken.sets, taken.cost_centres}) >= 0xffffffff)
+    throw std::runtime_error(
+        "the inputs' contexts, strings or sets together need numbers of more than 32 bits");
+  if (taken.engines > 512)
+    tell(fmt::format(
+        "the result has {} engines, and ThreadScope loads about 512; ts-cut --engine takes some",
+        taken.engines));
+}
+
+exit_status merge(const std::vector<std::string>& paths, const std::string& output_path) {
+  if (std::ranges::count(paths, "-") > 1)
+    throw usage_error("standard input can be only one of the inputs");
+  output destination(output_path, paths);
+  std::deque<process> inputs;
+  type_table types;
+  numbering taken;
+  std::uint64_t earliest_start = ~std::uint64_t{0};
+  for (const std::string& path : paths) {
+    process& input = inputs.emplace_back(path);
+    input.survey(types, taken);
+    earliest_start = std::min(earliest_start, input.start().value_or(earliest_start));
+  }
+  check_numbers(taken);
+  types.add_made_up_types();
+  types.use_todays_stops();
+  for (const std::string_view name : {"set_create", "set_join"})
+    types.add_if_missing(*find_type(name));
+
+  log_output file(types, [&](std::string_view bytes) { destination.write(bytes); });
+  exit_status status = exit_status::fine;
+  for (process& input : inputs) status = std::max(status, input.write(earliest_start, file));
+  file.finish();
+  destination.commit();
+  return status;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  std::vector<std::string> paths;
+  std::string output_path;
+  command line("ts-merge",
+               "Joins the eventlogs of several processes or hosts into one, aligned by wall clock.",
+               "  ts-merge -o all.eventlog server.eventlog client.eventlog\n"
+               "  ts-merge -o run.eventlog run.*.eventlog");
+  line.add_arguments("LOG", paths, "The logs; one may be - for standard input");
+  line.add_argument("-o,--output", output_path, "The log to write, or - for standard output");
+  return line.run(argc, argv, [&] { return merge(paths, output_path); });
+}
