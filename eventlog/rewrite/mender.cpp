@@ -288,8 +288,8 @@ void mender::end() {
     const std::uint64_t time = is_known ? end : engines_[number].last_time;
     if (const auto running = engines_[number].output_running) {
       const auto scopes = state_.scopes_of(*running);
-      for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope)
-        out_->make<"scope_end">(number, time, scope->depth);
+      for (std::size_t open = scopes.size(); open != 0; --open)
+        out_->make<"scope_end">(number, time, scopes[open - 1].depth);
     }
     close_activity(number, time);
   }

@@ -263,16 +263,11 @@ TEST_CASE("the limit on contexts is exact, and fails with a message") {
         }) == "nothing");
 }
 
-TEST_CASE("at the limit, a chain of futures waits its turn instead of failing") {
-  scheduler pool({.engines = 4, .max_contexts = 8});
-  std::vector<future<int>> chain(2000);
-  pool.run([&] {
-    parallel_for(
-        0U, chain.size(),
-        [&](std::size_t index) { chain[index].set(index == 0 ? 1 : chain[index - 1].get() + 1); },
-        1);
-  });
-  CHECK(chain.back().get() == 2000);
+TEST_CASE("at the limit, sparks wait their turn while any context runs") {
+  for (const std::size_t limit : {1U, 2U, 3U}) {
+    scheduler pool({.engines = 4, .max_contexts = limit});
+    CHECK(pool.run([] { return fib(22); }) == 17711);
+  }
 }
 
 TEST_CASE("a worker's thread-local destructor can fork") {

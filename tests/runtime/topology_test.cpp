@@ -87,7 +87,8 @@ TEST_CASE("under taskset with 8 engines, nothing leaves the mask") {
       {"TSCOPE_ENGINES=8", "TSCOPE_PIN=on"});
   check_valid(run.log);
   CHECK(masks(run.result, "engine") == strings(8, std::to_string(last)));
-  CHECK(get<"cpu_offset", "cpu">(run.log.all(id_of("cpu_offset")).at(0)) == last);
+  for (const event& each : run.log.all(id_of("cpu_offset")))
+    CHECK(get<"cpu_offset", "cpu">(each) == last);
 }
 
 TEST_CASE("the flusher does not inherit a pinned thread's one CPU") {

@@ -22,7 +22,10 @@ strings ghc_events_lines(const std::string& path) {
   const outcome shown = scratch().run({"ghc-events", "show", path}, {"LC_ALL=C.UTF-8"});
   REQUIRE(shown.err == "");
   strings lines = lines_of(std::string_view(shown.out).substr(shown.out.find("\nEvents:\n") + 9));
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  // A message with line ends goes on over lines that have no time.
+  std::erase_if(lines, [](const std::string& line) {
+    return line.empty() || line.find_first_not_of("0123456789") != line.find(": ");
+  });
   return lines;
 }
 

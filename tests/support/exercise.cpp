@@ -22,7 +22,9 @@ void promise(bool is_kept, const std::string& what) {
   if (!is_kept) throw std::logic_error(what);
 }
 
-/// With tiny limits, so that small logs take the paths of huge ones.
+/// So that small logs take the paths of huge ones.
+constexpr time_order::limits tiny{.segment_events = 16, .memory = 4096};
+
 struct opened_log {
   explicit opened_log(std::string_view bytes) : source(bytes) {
     if (log.fault_count() != 0) facts.set_damaged();
@@ -32,7 +34,7 @@ struct opened_log {
   scanner log{source};
   log_facts facts{log.declared()};
   census sizes;
-  time_order events{log, {.segment_events = 16, .memory = 4096}, [this](const event& each) {
+  time_order events{log, tiny, [this](const event& each) {
                       facts.add(each);
                       sizes.add(each);
                     }};

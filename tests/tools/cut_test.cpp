@@ -93,12 +93,12 @@ TEST_CASE("any window and choice of engines is valid, and adjacent cuts add up t
                             "--engine 0,2 -o some log",
                             std::exchange(from, to), to));
       const loaded_log part = bench.valid("part");
-      for (std::uint16_t engine = 0; engine < whole.engines(); ++engine)
+      for (std::uint16_t engine = 0; engine < static_cast<std::uint16_t>(whole.engines()); ++engine)
         busy[engine] += busy_time(part, engine);
       CHECK(busy_time(bench.valid("some"), 1) == 0);
       if (fifths == 3) check_opens_in_threadscope(bench / "part");
     }
-    for (std::uint16_t engine = 0; engine < whole.engines(); ++engine)
+    for (std::uint16_t engine = 0; engine < static_cast<std::uint16_t>(whole.engines()); ++engine)
       CHECK(busy[engine] == busy_time(whole, engine));
   }
 }

@@ -152,7 +152,7 @@ TEST_CASE("chrome has runs, scopes inside them, GC, counters and an arrow for a 
 TEST_CASE("the ghc format is that of ghc-events, for our logs and for hard text") {
   const workbench bench;
   for (const std::string scenario :
-       {"every_event", "texts", "stop_reasons", "numbers 1 $'\\x0eH \\u00e91 \\x7f\"\\\\' '' x"}) {
+       {"every_event", "texts", "stop_reasons", R"(numbers 1 $'\x0eH \u00e91 \x7f"\\' '' x)"}) {
     bench.out("TSCOPE_OUTPUT=log scenarios " + scenario);
     CHECK(bench.lines("ts-dump --format ghc log") == bench.lines("ghc-events show log"));
   }

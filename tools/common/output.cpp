@@ -26,7 +26,7 @@ std::string name_beside(const std::string& path) {
 } // namespace
 
 output::output(const std::string& path, std::span<const std::string> inputs)
-    : path_(path == "-" ? "" : path), descriptor_(STDOUT_FILENO) {
+    : path_(path == "-" ? "" : path) {
   struct stat existing{};
   const bool exists =
       (path_.empty() ? fstat(descriptor_, &existing) : stat(path_.c_str(), &existing)) == 0;

@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include <unistd.h>
+
 namespace tscope::tools {
 
 /// Standard output, or a file that appears whole or not at all.
@@ -31,7 +33,7 @@ private:
 
   std::string path_;
   std::string temporary_; ///< its name, once it has one
-  int descriptor_;
+  int descriptor_ = STDOUT_FILENO;
   bool replaces_ = false;
   std::string pending_;
 };
