@@ -179,7 +179,7 @@ text_buffer& chrome_trace::begin_object(char phase, std::uint16_t engine, std::u
 }
 
 text_buffer& chrome_trace::write_microseconds(std::uint64_t nanoseconds) {
-  (*out_ << nanoseconds / 1000 << '.').padded(nanoseconds % 1000, 3, '0');
+  (*out_ << nanoseconds / 1000 << '.').three_digits(nanoseconds % 1000);
   return *out_;
 }
 

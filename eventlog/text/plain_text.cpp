@@ -19,7 +19,7 @@ void plain_text::write(const event& each) {
   if (each.engine == no_engine)
     out << "   -";
   else
-    out.padded(each.engine, 4, ' ');
+    out.right_aligned<4>(each.engine);
 
   const declared_type& type = declared_->type_for(each.id);
   const std::string_view name = type.schema != nullptr ? type.schema->name() : "unknown";
@@ -31,7 +31,7 @@ void plain_text::write(const event& each) {
     write_quoted(out, type.description);
     out << " payload=";
     write_quoted(out, each.payload());
-  } else {
+  } else if (each.size != 0) {
     if (each.kind == id_of("scope_end")) {
       out << " site=";
       write_name(state_->site_ended_by(each));
@@ -44,9 +44,12 @@ void plain_text::write(const event& each) {
 
 void plain_text::write_time(std::uint64_t time) {
   constexpr std::uint64_t second = 1'000'000'000;
-  out_->padded(time / second, 4, ' ');
+  out_->right_aligned<4>(time / second);
   *out_ << '.';
-  out_->padded(time % second, 9, '0');
+  const auto fraction = static_cast<std::uint32_t>(time % second);
+  out_->three_digits(fraction / 1'000'000);
+  out_->three_digits(fraction / 1000 % 1000);
+  out_->three_digits(fraction % 1000);
 }
 
 void plain_text::write_field(const event& each, const field_value& value) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <string_view>
@@ -17,7 +19,7 @@ public:
   explicit text_buffer(sink destination)
       : destination_(std::move(destination)), storage_(capacity), at_(storage_.data()) {}
 
-  text_buffer& operator<<(std::string_view text) {
+  [[gnu::always_inline]] text_buffer& operator<<(std::string_view text) {
     if (text.size() > room()) [[unlikely]] {
       flush();
       if (text.size() > capacity) {
@@ -46,14 +48,28 @@ public:
     at_ = std::to_chars(start, start + longest_number, number, 16).ptr;
   }
 
-  /// At least `width` characters, with `fill` on the left.
-  void padded(std::uint64_t number, std::size_t width, char fill) {
+  /// At least `Width` characters, with spaces on the left.
+  template <std::size_t Width> void right_aligned(std::uint64_t number) {
     char* const start = reserve(longest_number);
     std::size_t digits = 1;
     for (std::uint64_t rest = number; rest >= 10; rest /= 10) ++digits;
-    std::memset(start, fill, longest_number);
-    at_ = std::to_chars(start + (std::max(width, digits) - digits), start + longest_number, number)
-              .ptr;
+    std::memset(start, ' ', Width);
+    at_ = start + std::max(Width, digits);
+    for (char* place = at_; digits != 0; --digits, number /= 10)
+      *--place = static_cast<char>('0' + number % 10);
+  }
+
+  /// Exactly three digits, for a number below 1000.
+  void three_digits(std::uint64_t number) {
+    static constexpr auto table = [] {
+      std::array<std::array<char, 4>, 1000> all{};
+      for (std::size_t each = 0; each < all.size(); ++each)
+        all[each] = {static_cast<char>('0' + each / 100), static_cast<char>('0' + each / 10 % 10),
+                     static_cast<char>('0' + each % 10)};
+      return all;
+    }();
+    std::memcpy(reserve(4), table[number].data(), 4);
+    at_ += 3;
   }
 
   void flush() {
