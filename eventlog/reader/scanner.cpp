@@ -51,6 +51,14 @@ bool scanner::next_slowly(event& into) {
     }
 
     decode(bytes, into);
+    if (into.kind == id_of("block") && offset < block_end_) {
+      // Blocks do not nest, so this is either damage or the block after some.
+      if (!starts_intact_block()) {
+        recover("a block starts inside another");
+        continue;
+      }
+      decode(input_.buffered(), into);
+    }
     if (const char* objection = objection_to(into, size)) {
       recover(objection);
       continue;

@@ -21,6 +21,7 @@ engine::engine(pool& owner, unsigned number)
 void engine::serve() {
   this_thread.as_engine = this;
   if (owner_->is_traced()) TSCOPE_ENGINE_START();
+  owner_->count_started_worker();
   work_until(owner_->is_ending());
   // Thread-local destructors may still call `par`.
   this_thread = {};

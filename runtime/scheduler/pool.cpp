@@ -68,6 +68,8 @@ void pool::start_workers() {
     });
   }
   placement_.arrange(workers_);
+  // After a short run, a late worker would get the row in the log of one that has ended.
+  while (is_traced() && started_workers_ != workers_.size()) std::this_thread::yield();
 }
 
 void pool::stop_workers() {

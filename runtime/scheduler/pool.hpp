@@ -27,6 +27,7 @@ public:
   void wake(context& suspended);
 
   void end_run();
+  void count_started_worker() { ++started_workers_; }
 
   /// After a limit is hit, every conjunct that has yet to start or fork throws `reason`.
   void abandon_run(const std::string& reason);
@@ -68,6 +69,7 @@ private:
   context_store contexts_;
   placement placement_;
   std::vector<std::thread> workers_;
+  std::atomic<unsigned> started_workers_{0};
   /// Other threads inside `wake`, which the end of the run does not wait for.
   std::atomic<unsigned> visitors_{0};
   std::mutex running_;

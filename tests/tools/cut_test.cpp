@@ -25,6 +25,22 @@ std::string bursty_log(std::uint16_t engines) {
   return log.add_text(500'000'000, 58, "half way").declare(59, 0).bytes();
 }
 
+/// Contexts that move round three engines, in small blocks.
+std::string migrating_log() {
+  log_builder log;
+  for (std::uint32_t turn = 0; turn < 600; ++turn) {
+    const std::uint32_t context = 1 + turn / 40 * 4 + turn % 4;
+    const std::uint64_t time = 1000 + turn * 10'000;
+    log.on(static_cast<std::uint16_t>(turn % 3));
+    if (turn % 40 < 4) log.add(time, 0, be(4, context));
+    log.add(time, 1, be(4, context)).add_text(time + 1000, 19, "working");
+    log.add(time + 2000, 34, be(8, turn) + std::string(48, '\0'));
+    log.add(time + 3000, 2, stop(context, turn % 40 < 36 ? 3 : 5));
+    log.add(time + 4000, 9).add(time + 5000, 10);
+  }
+  return log.bytes();
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("ts-cut");
@@ -145,8 +161,7 @@ TEST_CASE(
 
 TEST_CASE("a cut or damaged log is repaired") {
   const workbench bench;
-  bench.out("TSCOPE_ENGINES=3 TSCOPE_BUFFER=8K TSCOPE_OUTPUT=log scenarios stress 3 400 steady");
-  const std::string whole = read_file(bench / "log");
+  const std::string whole = migrating_log();
   std::mt19937 random(5);
   for (int round = 0; round < 12; ++round) {
     std::string broken = whole.substr(0, whole.size() / 2 + random() % (whole.size() / 2));
