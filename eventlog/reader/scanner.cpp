@@ -51,14 +51,6 @@ bool scanner::next_slowly(event& into) {
     }
 
     decode(bytes, into);
-    if (into.kind == id_of("block") && offset < block_end_) {
-      // Blocks do not nest, so this is either damage or the block after some.
-      if (!starts_intact_block()) {
-        recover("a block starts inside another");
-        continue;
-      }
-      decode(input_.buffered(), into);
-    }
     if (const char* objection = objection_to(into, size)) {
       recover(objection);
       continue;
@@ -86,8 +78,14 @@ void scanner::run_out(std::size_t size) {
   has_ended_ = true;
 }
 
-const char* scanner::objection_to(const event& candidate, std::size_t size) const {
+const char* scanner::objection_to(event& candidate, std::size_t size) {
   const bool is_marker = candidate.kind == id_of("block");
+  if (is_marker && candidate.offset < block_end_) {
+    // Blocks do not nest, so this is either damage or the block after some.
+    if (!starts_intact_block()) return "a block starts inside another";
+    // Looking ahead may have moved the bytes.
+    decode(input_.buffered(), candidate);
+  }
   const bool is_in_block = candidate.offset < block_end_ && !is_marker;
   if (is_in_block && candidate.offset + size > block_end_)
     return "an event is longer than its block";

@@ -76,7 +76,7 @@ private:
   }
 
   bool next_slowly(event& into);
-  [[nodiscard]] const char* objection_to(const event& candidate, std::size_t size) const;
+  [[nodiscard]] const char* objection_to(event& candidate, std::size_t size);
   void run_out(std::size_t size);
   void enter_block(const event& marker);
   void finish();
