@@ -2,10 +2,12 @@ boost = dependency('boost', include_type: 'system')
 boost_context = dependency('boost', modules: ['context'], include_type: 'system')
 hwloc = dependency('hwloc', version: '>=2.0', include_type: 'system')
 
+modules_folder = get_option('libdir') / 'tscope'
+
 # Folder: its sources, the layers that it may include, and what else it needs.
 layers = {
   'support': {
-    'sources': ['cpu_mask', 'environment', 'host_guard', 'service_thread', 'warn'],
+    'sources': ['cpu_mask', 'environment', 'host_guard', 'loaded_object', 'service_thread', 'supervisor', 'warn'],
   },
   'clock': {
     'sources': ['conversion', 'counter', 'cpu_offsets', 'timebase'],
@@ -18,13 +20,17 @@ layers = {
   },
   'trace': {
     'sources': [
-      'api_contexts', 'api_engines', 'api_futures', 'api_gc', 'api_sparks', 'api_user', 'attachment',
-      'board', 'endings', 'engine', 'flusher', 'log_file', 'log_path', 'log_writer', 'names',
-      'preamble', 'process_facts', 'session', 'settings', 'thread_setup',
+      'api_contexts', 'api_engines', 'api_futures', 'api_gates', 'api_gc', 'api_sparks', 'api_user',
+      'arena', 'attachment', 'board', 'endings', 'engine', 'flusher', 'log_file', 'log_path',
+      'log_writer', 'names', 'passes', 'preamble', 'process_facts', 'recorder_start', 'session',
+      'settings', 'thread_setup',
     ],
     'uses': ['support', 'clock', 'topology'],
     'needs': [boost, format_dep.partial_dependency(includes: true)],
-    'arguments': [version_define],
+    'arguments': [
+      version_define,
+      '-DTSCOPE_RECORDER_PATH="@0@"'.format(get_option('prefix') / modules_folder / 'tscope-recorder'),
+    ],
   },
   # Like any other runtime, it sees the tracer through trace.h alone.
   'scheduler': {
@@ -39,6 +45,7 @@ layers = {
 }
 
 layer_includes = {}
+layer_libraries = {}
 runtime_objects = [format_library.extract_all_objects(recursive: false)]
 foreach name, layer : layers
   layer_includes += {name: include_directories(name)}
@@ -50,7 +57,7 @@ foreach name, layer : layers
   foreach source : layer['sources']
     sources += name / source + '.cpp'
   endforeach
-  runtime_objects += static_library(
+  built = static_library(
     'tscope-' + name,
     sources,
     include_directories: includes,
@@ -59,7 +66,9 @@ foreach name, layer : layers
     cpp_args: ['-fno-semantic-interposition'] + layer.get('arguments', []),
     gnu_symbol_visibility: 'inlineshidden',
     build_by_default: false,
-  ).extract_all_objects(recursive: false)
+  )
+  layer_libraries += {name: built}
+  runtime_objects += built.extract_all_objects(recursive: false)
 endforeach
 
 runtime_needs = [threads, hwloc, boost_context]
@@ -87,3 +96,68 @@ tscope_dep = declare_dependency(
   dependencies: threads,
 )
 meson.override_dependency('tscope', tscope_dep)
+
+if not build_tools
+  subdir_done()
+endif
+
+# These two are built beside the library, which is where it and ts-record look for them.
+libdw = dependency('libdw', include_type: 'system')
+symbols_includes = include_directories('symbols')
+symbols_dep = declare_dependency(
+  include_directories: symbols_includes,
+  dependencies: libdw,
+  link_with: static_library(
+    'tscope-symbols',
+    'symbols/debug_info.cpp', 'symbols/module.cpp', 'symbols/symbol_table.cpp',
+    implicit_include_directories: false,
+    dependencies: libdw,
+  ),
+)
+recorder = executable(
+  'tscope-recorder',
+  'recorder/host_watch.cpp', 'recorder/main.cpp', 'recorder/site_resolver.cpp',
+  include_directories: [public_includes, reader_includes, layer_includes['support'], layer_includes['clock'], layer_includes['trace']],
+  implicit_include_directories: false,
+  link_with: [layer_libraries['trace'], layer_libraries['topology'], layer_libraries['clock'], layer_libraries['support'], format_library],
+  dependencies: [symbols_dep, boost, threads],
+  install: true,
+  install_dir: modules_folder,
+)
+
+# Distributions keep omp-tools.h among Clang's own headers, which must not come before the compiler's.
+ompt_arguments = []
+if not cpp.has_header('omp-tools.h')
+  found = run_command('sh', '-c', 'ls -dv /usr/lib*/llvm*/lib/clang/*/include/omp-tools.h /usr/lib*/clang/*/include/omp-tools.h', check: false)
+  foreach header : found.stdout().split()
+    ompt_arguments = ['-idirafter' + import('fs').parent(header)]
+  endforeach
+endif
+has_ompt = cpp.has_header('omp-tools.h', args: ompt_arguments)
+ompt_define = has_ompt ? ['-DTSCOPE_HAS_OMPT'] : []
+
+preload_exports = meson.project_source_root() / 'packaging/preload.map'
+
+# Like any other runtime, the adapters see the tracer through trace.h alone.
+preload = shared_module(
+  'tscope-preload',
+  'adapters/common/call_sites.cpp', 'adapters/common/dynamic_info.cpp', 'adapters/common/process.cpp',
+  'adapters/openmp/runtime_choice.cpp',
+  'adapters/pthread/barriers.cpp', 'adapters/pthread/locks.cpp', 'adapters/pthread/system_waits.cpp',
+  'adapters/pthread/threads.cpp', 'adapters/pthread/waits.cpp',
+  has_ompt ? files(
+    'adapters/openmp/callbacks.cpp', 'adapters/openmp/mutexes.cpp', 'adapters/openmp/task.cpp',
+    'adapters/openmp/team_member.cpp',
+  ) : [],
+  cpp_args: ['-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, ompt_define],
+  include_directories: [layer_includes['support'], include_directories('adapters/common', 'adapters/openmp', 'adapters/pthread')],
+  implicit_include_directories: false,
+  link_with: layer_libraries['support'],
+  dependencies: [tscope_dep, dependency('dl')],
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--exclude-libs,ALL', '-Wl,--version-script=' + preload_exports],
+  link_depends: preload_exports,
+  install: true,
+  install_dir: modules_folder,
+  install_rpath: '$ORIGIN/..',
+)

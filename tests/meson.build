@@ -37,6 +37,13 @@ programs = [
     build_by_default: false,
   ),
 ]
+# Programs for ts-record, whose sites are to have lines.
+with_lines = ['debug=true']
+programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
+openmp = dependency('openmp', required: false)
+if openmp.found()
+  programs += executable('openmp', 'programs/openmp.c', dependencies: openmp, override_options: with_lines, build_by_default: false)
+endif
 if host_machine.cpu_family() == 'x86_64'
   programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
 endif
@@ -64,11 +71,14 @@ suites = {
   'ts-check': ['tools/check_test.cpp', false],
   'ts-cut': ['tools/cut_test.cpp', false],
   'ts-dump': ['tools/dump_test.cpp', false],
+  'ts-record': ['tools/record_test.cpp', false],
+  'ts-record-openmp': ['tools/record_openmp_test.cpp', false],
+  'ts-record-real': ['tools/record_real_test.cpp', false],
   'ts-merge': ['tools/merge_test.cpp', false],
 }
 
 is_sanitized = get_option('b_sanitize') != 'none'
-test_sources = ['support/checks.cpp', 'support/main.cpp']
+test_sources = ['support/checks.cpp']
 chosen_suites = []
 foreach name, suite : suites
   if suite[1] or not is_sanitized
@@ -83,6 +93,8 @@ test_runner = executable(
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   # The runtime is linked in whole, so that tests reach its parts.
   objects: runtime_objects,
+  # Apart, since it has doctest's implementation.
+  link_whole: static_library('test-main', 'support/main.cpp', dependencies: [support_dep, doctest], override_options: ['optimization=0'], build_by_default: false),
   include_directories: [public_includes, layer_includes['support'], layer_includes['clock'], layer_includes['topology']],
   dependencies: [support_dep, doctest, public_reader_dep] + runtime_needs,
   # Tests need no speed, and compile much faster so.
@@ -90,7 +102,7 @@ test_runner = executable(
   build_by_default: false,
 )
 
-alias_target('test-programs', test_runner, programs, tools, is_sanitized ? [] : examples)
+alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools[0], tools[2]] : [programs, tools, examples])
 
 foreach name : chosen_suites
   test(

@@ -16,3 +16,20 @@ tools = []
 foreach name, more_sources : {'ts-check': [], 'ts-cut': [], 'ts-dump': ['ts-dump/follow.cpp'], 'ts-merge': []}
   tools += executable(name, name / 'main.cpp', more_sources, dependencies: common_dep, install: true)
 endforeach
+
+# Its libraries are found from where it is, so that a prefix can be moved.
+from_bindir = ''
+foreach part : get_option('bindir').split('/')
+  from_bindir += '../'
+endforeach
+tools += executable(
+  'ts-record',
+  'ts-record/child.cpp', 'ts-record/main.cpp', 'ts-record/program.cpp', 'ts-record/recorded_log.cpp',
+  'ts-record/recorders.cpp', 'ts-record/variables.cpp',
+  cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder), ompt_define],
+  include_directories: layer_includes['support'],
+  link_with: layer_libraries['support'],
+  link_depends: [preload, recorder],
+  dependencies: [common_dep, dependency('dl')],
+  install: true,
+)

@@ -115,6 +115,12 @@ inline constexpr auto written = std::to_array<event_type>({
   {1012, "engine_resume", {}},
   {1013, "detail_off", {{"max_size", u64}}},
   {1014, "log_unfinished", {}},
+  {1017, "wait_site", {{"site", name}}},
+  {1018, "spark_site", {{"site", name}}},
+  {1019, "conjunct_begin", {{"conjunction", identity}}},
+  {1020, "gate_arrive", {{"gate", identity}}},
+  {1021, "gate_pass", {{"gate", identity}}},
+  {1022, "gate_end", {{"gate", identity}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -252,7 +258,7 @@ consteval std::uint16_t id_of(std::string_view name) {
 
 template <literal Name> inline constexpr event_type type_of = type_named(Name.view());
 
-/// The standard statuses that tscope writes. Status 4 is left out: new ghc-events aborts on it.
+/// Standard statuses. Status 4 is left out: new ghc-events aborts on it.
 enum class stop_status : std::uint8_t {
   heap_overflow = 1,
   stack_overflow = 2,
@@ -260,13 +266,14 @@ enum class stop_status : std::uint8_t {
   finished = 5,
   foreign_call = 6,
   blocked = 7,
+  black_hole = 8, ///< GHC's alone
   read = 9,
   write = 10,
   sleep = 11,
 };
 
 /// What tscope's logs add to a status, in the `detail` that GHC uses for black holes alone.
-enum class stop_detail : std::uint8_t { none, join, future, lock, gc, tracer, log_end };
+enum class stop_detail : std::uint8_t { none, join, future, lock, gc, tracer, log_end, condition, rwlock, semaphore, barrier, futex, poll };
 
 enum class set_kind : std::uint8_t { custom = 1, process, clock_domain };
 

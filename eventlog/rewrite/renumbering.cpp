@@ -113,9 +113,8 @@ void renumbering::modernise_stop(const event& stop) {
   default: break;
   }
   store<2>(&payload_[status_offset], status);
-  constexpr std::uint16_t black_hole = 8;
   const std::uint32_t owner = get<"context_stop", "detail">(stop);
-  if (status == black_hole && owner != 0)
+  if (status == static_cast<unsigned>(stop_status::black_hole) && owner != 0)
     store<4>(&payload_[detail_offset], owner + offsets_.contexts);
 }
 

@@ -25,6 +25,9 @@ typedef struct tscope_conjunction {
 typedef struct tscope_future {
   uint64_t opaque[4];
 } tscope_future;
+typedef struct tscope_gate {
+  uint64_t opaque[2];
+} tscope_gate;
 
 /* A name and a source location, from TSCOPE_HERE or TSCOPE_SITE. It lasts as long as the process.
  */
@@ -42,7 +45,13 @@ typedef enum tscope_stop_reason {
   TSCOPE_STOP_WRITE,
   TSCOPE_STOP_FOREIGN_CALL,
   TSCOPE_STOP_HEAP_OVERFLOW,
-  TSCOPE_STOP_STACK_OVERFLOW
+  TSCOPE_STOP_STACK_OVERFLOW,
+  TSCOPE_STOP_CONDITION,
+  TSCOPE_STOP_RWLOCK,
+  TSCOPE_STOP_SEMAPHORE,
+  TSCOPE_STOP_BARRIER,
+  TSCOPE_STOP_FUTEX,
+  TSCOPE_STOP_POLL
 } tscope_stop_reason;
 
 typedef enum tscope_search {
@@ -134,17 +143,18 @@ TSCOPE_FUNCTION_(void tscope_context_wake(tscope_context* context));
 TSCOPE_FUNCTION_(void tscope_context_migrate(tscope_context* context, int engine));
 TSCOPE_FUNCTION_(void tscope_context_release(tscope_context* context));
 TSCOPE_FUNCTION_(void tscope_context_label(tscope_context* context, const char* label));
-TSCOPE_FUNCTION_(tscope_context tscope_thread_block(tscope_stop_reason reason));
+TSCOPE_FUNCTION_(tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_thread_unblock(tscope_context* blocked));
 
 TSCOPE_FUNCTION_(void tscope_spark_create(tscope_spark* spark,
-                                          const tscope_conjunction* conjunction));
+                                          const tscope_conjunction* conjunction, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_spark_run(const tscope_spark* spark, tscope_context* context));
 TSCOPE_FUNCTION_(void tscope_spark_fizzle(const tscope_spark* spark));
 TSCOPE_FUNCTION_(void tscope_spark_overflow(void));
 TSCOPE_FUNCTION_(void tscope_spark_counters(const tscope_spark_counts* counts));
 
 TSCOPE_FUNCTION_(void tscope_conjunction_begin(tscope_conjunction* conjunction, tscope_site site));
+TSCOPE_FUNCTION_(void tscope_conjunct_begin(tscope_conjunction* conjunction));
 TSCOPE_FUNCTION_(void tscope_conjunct_end(tscope_conjunction* conjunction));
 TSCOPE_FUNCTION_(void tscope_conjunction_end(tscope_conjunction* conjunction));
 TSCOPE_FUNCTION_(void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark,
@@ -158,6 +168,10 @@ TSCOPE_FUNCTION_(void tscope_future_read(const tscope_future* future));
 TSCOPE_FUNCTION_(void tscope_future_wait(const tscope_future* future));
 TSCOPE_FUNCTION_(void tscope_future_resume(const tscope_future* future));
 TSCOPE_FUNCTION_(void tscope_future_end(tscope_future* future));
+
+TSCOPE_FUNCTION_(void tscope_gate_arrive(tscope_gate* gate));
+TSCOPE_FUNCTION_(void tscope_gate_pass(tscope_gate* gate));
+TSCOPE_FUNCTION_(void tscope_gate_end(tscope_gate* gate));
 
 TSCOPE_FUNCTION_(void tscope_gc_begin(void));
 TSCOPE_FUNCTION_(void tscope_gc_enter_phase(tscope_gc_phase phase));
@@ -220,16 +234,18 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
   TSCOPE_WHEN_(SCHED, tscope_context_label(&(context), label))
 
 /* Stops whatever context the calling thread runs, until TSCOPE_THREAD_UNBLOCK gets the result. */
-#define TSCOPE_THREAD_BLOCK(reason)                                                                \
-  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason),          \
+#define TSCOPE_THREAD_BLOCK(reason) TSCOPE_THREAD_BLOCK_AT(reason, 0U)
+#define TSCOPE_THREAD_BLOCK_AT(reason, site)                                                                \
+  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason, site),          \
                 TSCOPE_NO_CONTEXT_)
 #define TSCOPE_THREAD_UNBLOCK(blocked) TSCOPE_WHEN_(SCHED, tscope_thread_unblock(&(blocked)))
 
 /* Sparks. TSCOPE_SPARK_RUN also runs the context, and logs a steal if the spark is another
  * engine's. */
-#define TSCOPE_SPARK_CREATE(spark) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), NULL), spark)
-#define TSCOPE_SPARK_CREATE_IN(spark, conjunction)                                                 \
-  TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), &(conjunction)), spark)
+#define TSCOPE_SPARK_CREATE(spark) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), NULL, 0U), spark)
+#define TSCOPE_SPARK_CREATE_IN(spark, conjunction) TSCOPE_SPARK_CREATE_AT(spark, conjunction, 0U)
+#define TSCOPE_SPARK_CREATE_AT(spark, conjunction, site)                                                 \
+  TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), &(conjunction), site), spark)
 #define TSCOPE_SPARK_RUN(spark, context)                                                           \
   TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS),                             \
              tscope_spark_run(&(spark), &(context)))
@@ -242,6 +258,7 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 /* Conjunctions. */
 #define TSCOPE_CONJUNCTION_BEGIN(conjunction, site)                                                \
   TSCOPE_OR_FORGET_(tscope_conjunction_begin(&(conjunction), site), conjunction)
+#define TSCOPE_CONJUNCT_BEGIN(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunct_begin(&(conjunction)))
 #define TSCOPE_CONJUNCT_END(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunct_end(&(conjunction)))
 #define TSCOPE_CONJUNCTION_END(conjunction)                                                        \
   TSCOPE_WHEN_(SPARKS, tscope_conjunction_end(&(conjunction)))
@@ -263,6 +280,12 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_FUTURE_WAIT(future) TSCOPE_WHEN_(SPARKS, tscope_future_wait(&(future)))
 #define TSCOPE_FUTURE_RESUME(future) TSCOPE_WHEN_(SPARKS, tscope_future_resume(&(future)))
 #define TSCOPE_FUTURE_END(future) TSCOPE_WHEN_(SPARKS, tscope_future_end(&(future)))
+
+/* Gates: what a context did before it arrived comes before what any does after it passes. A gate
+ * starts as zeros. */
+#define TSCOPE_GATE_ARRIVE(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_arrive(&(gate)))
+#define TSCOPE_GATE_PASS(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_pass(&(gate)))
+#define TSCOPE_GATE_END(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_end(&(gate)))
 
 /* Garbage collection and the heap. */
 #define TSCOPE_GC_BEGIN() TSCOPE_WHEN_(GC, tscope_gc_begin())

@@ -28,7 +28,7 @@ struct alignas(cache_line) exchange {
       if (spins < 20'000)
         relax_cpu();
       else
-        futex_wait_for(turn, mine, std::chrono::microseconds(100));
+        shared_futex_wait_for(turn, mine, std::chrono::microseconds(100));
     }
   }
 };

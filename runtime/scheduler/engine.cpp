@@ -20,9 +20,14 @@ engine::engine(pool& owner, unsigned number)
 
 void engine::serve() {
   this_thread.as_engine = this;
-  if (owner_->is_traced()) TSCOPE_ENGINE_START();
+  const bool is_traced = owner_->is_traced();
+  // Under ts-record the thread has a context of its own, which must not look busy meanwhile.
+  tscope_context own{};
+  if (is_traced) TSCOPE_ENGINE_START();
+  if (is_traced) own = TSCOPE_THREAD_BLOCK(TSCOPE_STOP_YIELD);
   owner_->count_started_worker();
   work_until(owner_->is_ending());
+  if (is_traced) TSCOPE_THREAD_UNBLOCK(own);
   // Thread-local destructors may still call `par`.
   this_thread = {};
 }
@@ -42,6 +47,8 @@ void engine::run(context& root) {
   if (is_traced) {
     TSCOPE_ENGINE_SLEEP();
     TSCOPE_THREAD_UNBLOCK(caller);
+    TSCOPE_GATE_PASS(owner_->end_of_run());
+    TSCOPE_GATE_END(owner_->end_of_run());
   }
 }
 
@@ -138,6 +145,7 @@ context* engine::execute(context& current) {
   spark& work = current.work();
   const bool has_ended = current.stop_reason() == TSCOPE_STOP_FINISHED;
   if (has_ended && work.parent->is_traced) TSCOPE_CONJUNCT_END(work.parent->trace);
+  if (has_ended && is_traced && owner_->is_root(current)) TSCOPE_GATE_ARRIVE(owner_->end_of_run());
   if (is_traced) TSCOPE_CONTEXT_STOP(current.trace(), current.stop_reason());
   if (!has_ended) return current.park() ? nullptr : &current;
 

@@ -118,6 +118,7 @@ void pool::run(spark& root) {
       throw std::runtime_error(reason);
     }
     first->assign(root);
+    root_.store(first, std::memory_order_relaxed);
     is_abandoned_ = run_is_over_ = false;
     engines_[0].run(*first);
     contexts_.trim(2 * std::size_t{engine_count_});

@@ -48,6 +48,9 @@ public:
   engine& engine_at(unsigned number) { return engines_[number]; }
   context_store& contexts() { return contexts_; }
   idle_engines& idle() { return idle_; }
+  [[nodiscard]] bool is_root(const context& one) const { return &one == root_.load(std::memory_order_relaxed); }
+  /// Orders what the caller of `run` does next after all the run's work.
+  tscope_gate& end_of_run() { return end_of_run_; }
 
 private:
   void start_workers();
@@ -72,6 +75,8 @@ private:
   std::atomic<unsigned> started_workers_{0};
   /// Other threads inside `wake`, which the end of the run does not wait for.
   std::atomic<unsigned> visitors_{0};
+  std::atomic<const context*> root_{nullptr};
+  tscope_gate end_of_run_{};
   std::mutex running_;
   std::mutex abandoning_;
   std::exception_ptr reason_for_abandoning_;

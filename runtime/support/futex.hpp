@@ -25,11 +25,16 @@ inline void futex_wait(const futex_word& word, std::uint32_t expected) {
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr);
 }
 
-inline void futex_wait_for(const futex_word& word, std::uint32_t expected,
+/// These two also work on a word that another process maps.
+inline void shared_futex_wait_for(const futex_word& word, std::uint32_t expected,
                            std::chrono::nanoseconds limit) {
   const timespec timeout{.tv_sec = limit.count() / std::nano::den,
                          .tv_nsec = limit.count() % std::nano::den};
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, &timeout);
+  syscall(SYS_futex, &word, FUTEX_WAIT, expected, &timeout);
+}
+
+inline void shared_futex_wake_all(const futex_word* word) {
+  syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
 /// Uses only the address, so the word may already be gone.

@@ -11,6 +11,10 @@ inline std::size_t page_size() {
   return static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+inline std::size_t whole_pages(std::size_t size) {
+  return (size + page_size() - 1) / page_size() * page_size();
+}
+
 /// Zeroed memory that costs nothing until it is touched, or null.
 inline char* map_pages(std::size_t size, int extra_flags = 0) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,

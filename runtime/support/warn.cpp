@@ -1,6 +1,7 @@
 #include "warn.hpp"
 
 #include "host_guard.hpp"
+#include "supervisor.hpp"
 
 #include <cstring>
 
@@ -22,6 +23,7 @@ void write_warning(std::string_view text) {
   }
   line << '\n';
 
+  if (tell_supervisor(line.view())) return;
   const host_guard guard;
   const write_signal_guard no_signals;
   // Standard error may be a pipe that nobody reads.

@@ -22,8 +22,14 @@ stop_cause cause_of(tscope_stop_reason reason) {
       {stop_status::foreign_call},
       {stop_status::heap_overflow},
       {stop_status::stack_overflow},
+      {stop_status::blocked, stop_detail::condition},
+      {stop_status::blocked, stop_detail::rwlock},
+      {stop_status::blocked, stop_detail::semaphore},
+      {stop_status::blocked, stop_detail::barrier},
+      {stop_status::blocked, stop_detail::futex},
+      {stop_status::read, stop_detail::poll},
   });
-  static_assert(causes.size() == TSCOPE_STOP_STACK_OVERFLOW + 1);
+  static_assert(causes.size() == TSCOPE_STOP_POLL + 1);
   const auto index = static_cast<std::size_t>(reason);
   return causes[index < causes.size() ? index : std::size_t{TSCOPE_STOP_BLOCKED}];
 }
@@ -130,7 +136,7 @@ void tscope_context_release(tscope_context* handle) noexcept {
   record(TSCOPE_CLASS_SCHED, [handle](engine&, auto& out) {
     context_state& context = *state_in<context_state>(handle);
     if (!context.is_numbered() || context.phase == context_phase::running) return;
-    if (out.knows(context.log, 1)) {
+    if (out.knows(context.log)) {
       out.after(context.time);
       out.template put<"context_release">(context.number);
     }
@@ -151,9 +157,10 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
               });
 }
 
-tscope_context tscope_thread_block(tscope_stop_reason reason) noexcept {
+tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) noexcept {
   tscope_context blocked{};
   record_slowly(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
+    if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
     log_stop(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason));
     *state_in<context_state>(&blocked) =
         self.current == &self.guest ? self.guest : context_state{.is_thread = true};

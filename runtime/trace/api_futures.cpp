@@ -10,7 +10,7 @@ void record_future(const tscope_future* handle, Body body) {
   if (handle == nullptr) return;
   record(TSCOPE_CLASS_SPARKS, [=](engine&, auto& out) {
     const future_state& future = *state_in<const future_state>(handle);
-    if (!out.knows(future.log, 1)) return;
+    if (!out.knows(future.log)) return;
     out.after(FollowsSet ? future.set_at : future.created_at);
     out.template put<Name>(future.id);
     body(out.time());

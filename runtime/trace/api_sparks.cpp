@@ -28,11 +28,11 @@ template <class Out>
 /// Whether the spark, just counted as converted or fizzled, is to be logged.
 template <class Out>
 [[gnu::always_inline]] inline bool take_spark(engine& self, Out& out, const spark_state& spark) {
-  if (!out.knows(spark.log, 1)) [[unlikely]]
+  if (!out.knows(spark.log)) [[unlikely]]
     return false;
   if (spark.creator != self.number) [[unlikely]] {
     out.after(spark.time);
-    channel* creator = board.channels[spark.creator % max_engines];
+    channel* creator = channels[spark.creator % max_engines];
     if (creator != nullptr) self.shared.sparks.took_from(creator->sparks);
   }
   return true;
@@ -48,16 +48,12 @@ template <class Out>
 template <class Out>
 [[gnu::always_inline]] inline void end_conjunct(engine& self, Out& out,
                                                 conjunction_state& conjunction) {
-  if (!out.knows(conjunction.log, 1)) [[unlikely]]
+  if (!out.knows(conjunction.log)) [[unlikely]]
     return;
   if (conjunction.creator == self.number) [[likely]] {
-    conjunction.time = std::max(conjunction.time, out.time());
+    std::atomic_ref(conjunction.time).store(out.time(), std::memory_order_relaxed);
   } else {
-    const std::atomic_ref latest(conjunction.time_elsewhere);
-    std::uint64_t seen = latest.load(std::memory_order_relaxed);
-    while (seen < out.time() &&
-           !latest.compare_exchange_weak(seen, out.time(), std::memory_order_relaxed)) {
-    }
+    raise_to(std::atomic_ref(conjunction.time_elsewhere), out.time());
   }
   out.template put<"conjunct_end">(conjunction.id);
 }
@@ -65,7 +61,7 @@ template <class Out>
 template <class Out>
 [[gnu::always_inline]] inline void end_conjunction(engine& self, Out& out,
                                                    conjunction_state& conjunction) {
-  if (!out.knows(std::exchange(conjunction.log, 0), 1)) [[unlikely]]
+  if (!out.knows(std::exchange(conjunction.log, 0))) [[unlikely]]
     return;
   out.after(conjunction.time_elsewhere);
   if (conjunction.creator != self.number) [[unlikely]]
@@ -78,13 +74,14 @@ constexpr std::uint64_t counters_interval_ns = 100'000;
 
 } // namespace
 
-void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent) noexcept {
+void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent, tscope_site site) noexcept {
   if (handle == nullptr) return;
   handle->opaque[0] = 0;
   record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     const auto* conjunction = state_in<const conjunction_state>(parent);
     const bool has_parent = conjunction != nullptr && conjunction->log == self.log;
     create_spark(self, out, *state_in<spark_state>(handle), has_parent ? conjunction->id : 0);
+    if (site != 0) out.template put<"spark_site">(site);
   });
 }
 
@@ -135,6 +132,16 @@ void tscope_conjunction_begin(tscope_conjunction* handle, tscope_site site) noex
   handle->opaque[0] = 0;
   record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     begin_conjunction(self, out, *state_in<conjunction_state>(handle), site);
+  });
+}
+
+void tscope_conjunct_begin(tscope_conjunction* handle) noexcept {
+  if (handle == nullptr) return;
+  record(TSCOPE_CLASS_SPARKS, [handle](engine&, auto& out) {
+    conjunction_state& conjunction = *state_in<conjunction_state>(handle);
+    if (!out.knows(conjunction.log)) return;
+    out.after(std::atomic_ref(conjunction.time).load(std::memory_order_relaxed));
+    out.template put<"conjunct_begin">(conjunction.id);
   });
 }
 

@@ -1,4 +1,5 @@
 // Sites, messages, markers and scopes.
+#include "names.hpp"
 #include "record.hpp"
 #include "runs.hpp"
 
@@ -52,10 +53,9 @@ char* store_text(char* at, placed_text text) {
   return at + text.size;
 }
 
-template <tscope::eventlog::literal Name>
-[[gnu::noinline]] void record_any_text(std::string_view text) {
+[[gnu::noinline]] void record_any_message(std::string_view text) {
   record_text(TSCOPE_CLASS_MESSAGES, text, 0,
-              [](engine&, auto& out, const auto& mended) { out.template put<Name>(mended); });
+              [](engine&, auto& out, const auto& mended) { out.template put<"message">(mended); });
 }
 
 std::uint16_t depth_field(std::uint32_t depth) {
@@ -69,13 +69,13 @@ tscope_site tscope_site_intern(const char* name, const char* file, int line,
   const auto text = [](const char* letters) {
     return std::string_view(letters != nullptr ? letters : "");
   };
-  return board.names.intern(
+  return names.intern(
       {text(name), text(function), text(file), static_cast<std::uint32_t>(std::max(line, 0))});
 }
 
 void tscope_message(const char* text, size_t size) noexcept {
   if (text == nullptr) [[unlikely]] {
-    record_any_text<"message">(text_or_null(text));
+    record_any_message(text_or_null(text));
     return;
   }
   // Bytes above the mark are nobody's, so the copy can double as the check.
@@ -85,11 +85,16 @@ void tscope_message(const char* text, size_t size) noexcept {
   };
   const auto put = [=](engine&, writer& out) { out.put<"message">(placed_text{size}); };
   if (size > short_text::max_size || !try_record(engine::longest_call, place, put))
-    record_any_text<"message">({text, size});
+    record_any_message({text, size});
 }
 
 void tscope_marker(const char* text) noexcept {
-  record_any_text<"marker">(text_or_null(text));
+  record_text(TSCOPE_CLASS_MESSAGES, text_or_null(text), 0,
+              [](engine& self, auto& out, const auto& mended) {
+                // Markers bound windows, so no earlier event may share one's time.
+                out.after(self.shared.last_time.load(std::memory_order_relaxed));
+                out.template put<"marker">(mended);
+              });
 }
 
 void tscope_scope_begin(tscope_site site) noexcept {

@@ -1,5 +1,6 @@
 #include "attachment.hpp"
 
+#include "arena.hpp"
 #include "flusher.hpp"
 #include "host_guard.hpp"
 #include "pages.hpp"
@@ -20,7 +21,11 @@ struct engine_home {
 
   explicit engine_home(std::uint16_t number) : state(number) {}
 
-  static std::size_t offset() { return page_size() + thread_setup::signal_stack_size; }
+  /// The channel starts a page, so that a recorder can share it and nothing else.
+  static std::size_t offset() {
+    constexpr std::size_t before_channel = sizeof(engine_home) - sizeof(channel);
+    return whole_pages(page_size() + thread_setup::signal_stack_size + before_channel) - before_channel;
+  }
   static std::size_t mapping_size() {
     return offset() + sizeof(engine_home) - sizeof(channel) +
            channel::size_with_chunks(board.wanted);
@@ -40,8 +45,14 @@ engine_home* make_home(std::uint16_t number) {
   char* mapping = map_pages(engine_home::mapping_size());
   if (mapping == nullptr) return nullptr;
   mprotect(mapping, page_size(), PROT_NONE);
-  auto* home = new (mapping + engine_home::offset()) engine_home(number);
-  board.channels[number] = &home->state.shared;
+  char* const place = mapping + engine_home::offset();
+  if (!share_channel(number, place + sizeof(engine_home) - sizeof(channel))) {
+    munmap(mapping, engine_home::mapping_size());
+    return nullptr;
+  }
+  auto* home = new (place) engine_home(number);
+  channels[number] = &home->state.shared;
+  board.has_channel[number] = true;
   return home;
 }
 
@@ -140,8 +151,9 @@ void reset_engines_in_child() {
     engine_home* home = std::exchange(slots[number].home, nullptr);
     if (home != nullptr && home != kept) munmap(home->mapping(), engine_home::mapping_size());
     slots[number].taken = false;
-    board.channels[number] = nullptr;
+    channels[number] = nullptr;
   }
+  for (auto& exists : board.has_channel) exists = false;
   board.attached_threads = kept != nullptr ? 1 : 0;
   if (kept == nullptr) return;
 
@@ -151,12 +163,14 @@ void reset_engines_in_child() {
   self.task = 0;
   self.is_forked = board.is_open();
   self.away = absence::new_thread;
+  unshare_channel(&self.shared);
   new (&self.shared) channel(board.wanted);
   self.shared.thread = gettid();
   this_thread.ready = 0;
   slots[0].taken = true;
   slots[0].home = kept;
-  board.channels[0] = &self.shared;
+  channels[0] = &self.shared;
+  board.has_channel[0] = true;
 }
 
 } // namespace tscope::trace

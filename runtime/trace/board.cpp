@@ -1,5 +1,6 @@
 #include "board.hpp"
 
+#include "tracer_note.hpp"
 #include "warn.hpp"
 
 #include <csignal>
@@ -10,8 +11,11 @@ std::uint32_t tscope_classes = ~0U;
 namespace tscope::trace {
 
 constinit shared_board board;
+constinit std::array<std::atomic<channel*>, max_engines> channels{};
 
 namespace {
+
+[[gnu::used, gnu::section(".note.tscope"), gnu::aligned(4)]] constexpr elf_note own_note = tracer_note;
 
 std::uint32_t classes_worth_a_call() {
   switch (board.phase) {
@@ -32,13 +36,15 @@ std::uint32_t shared_board::classes() const {
   return detail_off ? wanted.classes & ~detail : wanted.classes;
 }
 
-void shared_board::announce() {
-  // Two threads may announce at once, and the later state must win.
-  for (std::uint32_t stored = classes_worth_a_call();;) {
-    __atomic_store_n(&tscope_classes, stored, __ATOMIC_SEQ_CST);
-    const std::uint32_t current = classes_worth_a_call();
-    if (std::exchange(stored, current) == current) break;
-  }
+void publish_classes() {
+  // Two threads may be here at once, and the later state must win.
+  while (__atomic_load_n(&tscope_classes, __ATOMIC_SEQ_CST) != classes_worth_a_call())
+    __atomic_store_n(&tscope_classes, classes_worth_a_call(), __ATOMIC_SEQ_CST);
+}
+
+void announce() {
+  publish_classes();
+
   for (const auto& slot : channels)
     if (channel* each = slot; each != nullptr) each->window = 0;
 }

@@ -1,9 +1,9 @@
 // What the engines, the flusher and the session all read. It needs no constructor and has no
-// destructor, so events are safe at any time in the life of the process.
+// destructor, so events are safe at any time in the life of the process. A recorder maps it too, so
+// it holds no pointer.
 #pragma once
 
 #include "channel.hpp"
-#include "names.hpp"
 
 namespace tscope::trace {
 
@@ -14,11 +14,35 @@ inline constexpr std::uint16_t max_engines = 512;
 inline constexpr std::uint32_t process_set = 0;
 inline constexpr std::uint32_t clock_set = 1;
 
+/// Memory that two processes share is laid out in multiples of this.
+inline constexpr std::size_t largest_page = std::size_t{64} << 10U;
+
 enum class phase : std::uint8_t { unstarted, recording, paused, closing, closed };
 
-struct shared_board {
+/// How the others talk to whoever writes the log. All seq_cst.
+struct flusher_state {
+  /// Whoever sets it may write, until clearing it.
+  std::atomic<bool> role{false};
+  futex_word bell{0};
+  std::atomic<bool> asleep{false};
+  futex_word flushes_wanted{0};
+  futex_word flushes_done{0};
+  /// Counts the logs closed, for those who wait for that.
+  futex_word closings{0};
+  /// The writing thread's id and how many CPUs it has, while it serves.
+  std::atomic<pid_t> thread{0};
+  std::atomic<unsigned> cpu_count{0};
+  std::atomic<bool> is_on_lent_cpu{false};
+  /// Set before the phase becomes `closing`.
+  fixed_text<200> closing_reason;
+  bool closed_while_paused = false;
+};
+
+struct alignas(largest_page) shared_board {
   settings wanted;
-  name_table names;
+  pid_t process = 0;
+  pid_t parent = 0;
+  flusher_state flusher;
 
   /// Atomics here are seq_cst. What describes a log is set before the phase becomes `recording`.
   std::atomic<trace::phase> phase{phase::unstarted};
@@ -47,8 +71,8 @@ struct shared_board {
   std::atomic<std::uint32_t> attached_threads{0};
   /// Counts every time that a thread became an engine.
   std::atomic<std::uint64_t> attachments{0};
-  /// A channel, once there, stays for every thread that gets its number.
-  std::array<std::atomic<channel*>, max_engines> channels{};
+  /// Tells a recorder which of `channels` exist.
+  std::array<std::atomic<bool>, max_engines> has_channel{};
 
   clock::timebase time;
 
@@ -65,8 +89,7 @@ struct shared_board {
   /// The classes that engines write.
   [[nodiscard]] std::uint32_t classes() const;
 
-  /// After a change of `phase` or `detail_off`: makes every engine see it by its next event.
-  void announce();
+  
 
   /// Whether a thread that is an engine still lives.
   [[nodiscard]] bool has_live_engine() const;
@@ -74,7 +97,16 @@ struct shared_board {
 
 extern constinit shared_board board;
 
-inline void raise_to(std::atomic<std::uint64_t>& latest, std::uint64_t time) {
+/// A channel, once there, stays for every thread that gets its number.
+extern constinit std::array<std::atomic<channel*>, max_engines> channels;
+
+/// After a change of `phase` or `detail_off`: makes every engine see it by its next event.
+void announce();
+
+/// Brings the macros' mask up to date, which a recorder's `announce` cannot.
+void publish_classes();
+
+template <class Atomic> void raise_to(Atomic&& latest, std::uint64_t time) {
   std::uint64_t seen = latest.load(std::memory_order_relaxed);
   while (seen < time && !latest.compare_exchange_weak(seen, time, std::memory_order_relaxed)) {
   }

@@ -11,6 +11,8 @@
 
 #include <boost/lockfree/spsc_queue.hpp>
 
+#include <optional>
+
 namespace tscope::trace {
 
 /// Where a chunk's events end, and the state that they leave the engine in. Being one word, it is
@@ -68,6 +70,10 @@ struct alignas(cache_line) channel {
   std::uint32_t chunk_size;
   chunk_queue opened;
   chunk_queue emptied;
+
+  /// The flusher's: the chunk that it is reading, and how much of it is written.
+  alignas(cache_line) std::optional<std::uint8_t> reading;
+  std::uint32_t written = 0;
 
   explicit channel(const settings& wanted) : chunk_size(wanted.chunk_size) {
     for (std::uint32_t index = 0; index < wanted.chunk_count; ++index)

@@ -80,7 +80,7 @@ void on_orderly_end(std::string_view reason) {
 
 [[gnu::constructor(101)]] void watch_the_process() {
   (void)std::at_quick_exit([] { on_orderly_end("quick_exit"); });
-  pthread_atfork(nullptr, nullptr, reset_session_in_child);
+  pthread_atfork(note_session_before_fork, nullptr, reset_session_in_child);
 }
 
 } // namespace

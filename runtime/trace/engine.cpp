@@ -63,6 +63,7 @@ bool engine::prepare(std::size_t size) {
     if (const std::uint32_t current_log = board.log; current_log != log) begin_log(current_log);
     const phase current_phase = board.phase;
     classes = board.classes();
+    publish_classes();
     if (current_phase != phase::recording && current_phase != phase::paused) break;
     notice_pause(current_phase);
     if (current_phase == phase::paused) break;
@@ -190,7 +191,7 @@ bool engine::wait_for_chunk() {
     ensure_flusher();
     lend_cpu_to_flusher();
     ring_flusher();
-    futex_wait_for(shared.starved, 1, patience::step);
+    shared_futex_wait_for(shared.starved, 1, patience::step);
   }
   return false;
 }

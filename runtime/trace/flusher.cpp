@@ -1,7 +1,8 @@
 #include "flusher.hpp"
 
 #include "host_guard.hpp"
-#include "log_writer.hpp"
+#include "passes.hpp"
+#include "recorder_start.hpp"
 #include "service_thread.hpp"
 #include "session.hpp"
 #include "warn.hpp"
@@ -9,51 +10,22 @@
 namespace tscope::trace {
 namespace {
 
-constexpr std::chrono::milliseconds pass_interval{50};
-constexpr std::uint64_t pass_interval_ns = std::chrono::nanoseconds(pass_interval).count();
+constinit flusher_state& flusher = board.flusher;
 
-/// All seq_cst.
-struct flusher_state {
-  std::atomic<bool> role{false};
-  futex_word bell{0};
-  std::atomic<bool> asleep{false};
-  futex_word flushes_wanted{0};
-  futex_word flushes_done{0};
-  /// Counts the logs closed, for those who wait for that.
-  futex_word closings{0};
-  /// The flusher thread's id and how many CPUs it has, while it serves.
-  std::atomic<pid_t> thread{0};
-  std::atomic<unsigned> cpu_count{0};
-  std::atomic<bool> is_on_lent_cpu{false};
+/// Keeps the pattern and the path for a forked child.
+constinit log_file own_file;
+constinit bool has_recorder = false;
+
+struct names_of_process final : definition_source {
+  std::size_t given = 0;
+
+  std::string_view take_new() override {
+    const std::string_view all = names.definitions();
+    return all.substr(std::exchange(given, all.size()));
+  }
 };
 
-constinit flusher_state flusher;
-constinit log_writer the_writer;
-/// Set before the phase becomes `closing`.
-constinit fixed_text<200> closing_reason;
-constinit bool closed_while_paused = false;
-
-void mark_closed() {
-  the_writer.close();
-  board.phase = phase::closed;
-  board.announce();
-  ++flusher.closings;
-  futex_wake_all(&flusher.closings);
-  futex_wake_all(&flusher.flushes_done);
-}
-
-void close_log() {
-  // Only once no engine can go on is the last pass a consistent cut.
-  board.announce();
-  the_writer.write_last_pass(closing_reason.view(), closed_while_paused);
-  mark_closed();
-}
-
-void pass() {
-  const std::uint32_t wanted = flusher.flushes_wanted;
-  if (!the_writer.write_pass()) mark_closed();
-  if (flusher.flushes_done.exchange(wanted) != wanted) futex_wake_all(&flusher.flushes_done);
-}
+constinit names_of_process own_definitions;
 
 bool has_work_since(std::uint64_t attachments) {
   return board.phase == phase::closing ||
@@ -63,38 +35,25 @@ bool has_work_since(std::uint64_t attachments) {
 
 /// Returns when the log is closed, or has all that engines wrote and none is left.
 /// `attachments` is then the count that it has seen to.
-void serve(const cpu_mask& cpus, std::uint64_t& attachments) {
-  std::uint64_t last_tick = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
+void serve(pacing& pace, std::uint64_t& attachments) {
   while (board.is_open()) {
-    const std::uint32_t rung = flusher.bell;
-    const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
-    const bool is_tick = now - last_tick >= pass_interval_ns / 2;
-    if (is_tick) {
-      last_tick = now;
-      board.time.refine();
-    }
+    const bool is_tick = pace.begin_round();
     // Asked before the pass, so that the pass has all that the last engine wrote.
     attachments = board.attachments;
     const bool is_last = is_tick && !board.has_live_engine();
-    if (flusher.is_on_lent_cpu.exchange(false)) cpus.apply_to_this_thread();
-    pass();
+    write_pass();
     if (is_last) return;
-
-    flusher.asleep = true;
-    if (board.is_open()) futex_wait_for(flusher.bell, rung, pass_interval);
-    flusher.asleep = false;
+    pace.await_next_round();
   }
-  if (board.phase == phase::closing) close_log();
+  if (board.phase == phase::closing) close_log(board.now());
 }
 
 void* run_flusher(void* /*argument*/) {
   pthread_setname_np(pthread_self(), "tscope-flusher");
-  const cpu_mask cpus = cpu_mask::of_this_thread();
   for (bool has_role = true; has_role;) {
     std::uint64_t attachments = 0;
-    flusher.cpu_count = cpus.count();
-    flusher.thread = gettid();
-    serve(cpus, attachments);
+    pacing pace;
+    serve(pace, attachments);
     flusher.thread = 0;
     flusher.role = false;
     has_role = has_work_since(attachments) && !flusher.role.exchange(true);
@@ -105,7 +64,17 @@ void* run_flusher(void* /*argument*/) {
 } // namespace
 
 bool open_log(const char* path) {
-  return the_writer.open(path);
+  if (std::exchange(has_recorder, false)) flusher.role = false;
+  if (!own_file.open(path)) return false;
+  if ((has_recorder = start_recorder(own_file))) {
+    flusher.role = true;
+    own_file.let_go();
+    return true;
+  }
+  own_definitions.given = 0;
+  const bool has_begun = begin_log(own_file, own_definitions);
+  own_file.forget_descriptor();
+  return has_begun;
 }
 
 void ensure_flusher() {
@@ -124,7 +93,7 @@ void ensure_flusher() {
 
 void ring_flusher() {
   ++flusher.bell;
-  if (flusher.asleep && flusher.asleep.exchange(false)) futex_wake_all(&flusher.bell);
+  if (flusher.asleep && flusher.asleep.exchange(false)) shared_futex_wake_all(&flusher.bell);
 }
 
 void lend_cpu_to_flusher() {
@@ -145,18 +114,18 @@ void flush_and_wait() {
   for (patience waiting; board.is_open() && !waiting.is_over();) {
     const std::uint32_t done = flusher.flushes_done;
     if (static_cast<std::int32_t>(done - wanted) >= 0) return;
-    futex_wait_for(flusher.flushes_done, done, patience::step);
+    shared_futex_wait_for(flusher.flushes_done, done, patience::step);
   }
 }
 
 void request_close(std::string_view reason) {
-  closing_reason = {};
-  closing_reason << reason;
+  flusher.closing_reason = {};
+  flusher.closing_reason << reason;
   for (phase before = board.phase; before == phase::recording || before == phase::paused;) {
-    closed_while_paused = before == phase::paused;
+    flusher.closed_while_paused = before == phase::paused;
     if (board.phase.compare_exchange_strong(before, phase::closing)) break;
   }
-  board.announce();
+  announce();
   ring_flusher();
 }
 
@@ -169,7 +138,7 @@ void wait_until_closed() {
     if (current == phase::closing) {
       const write_signal_guard no_signals;
       if (!flusher.role.exchange(true)) {
-        if (board.phase == phase::closing) close_log();
+        if (board.phase == phase::closing) close_log(board.now());
         flusher.role = false;
         // Another thread may have opened the next log already, and found the role taken.
         if (board.is_open()) ensure_flusher();
@@ -177,12 +146,13 @@ void wait_until_closed() {
       }
     }
     if (waiting.is_over()) return;
-    futex_wait_for(flusher.closings, closings, patience::step);
+    shared_futex_wait_for(flusher.closings, closings, patience::step);
   }
 }
 
 void reset_flusher_in_child() {
-  the_writer.disown();
+  disown_log();
+  own_file.let_go();
   flusher.role = flusher.asleep = false;
   flusher.thread = 0;
   flusher.flushes_done = flusher.flushes_wanted.load();

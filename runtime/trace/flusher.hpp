@@ -3,7 +3,7 @@
 // One thread at a time has the `role` of writing. It is the flusher thread, which ends once no
 // engine is left, so that it never keeps the process alive; or, with no flusher, whoever waits for
 // the log to close. Whoever gives up the role then looks again for work, and whoever makes work
-// then tries for the role, so none is missed.
+// then tries for the role, so none is missed. A recorder has the role until the next log opens.
 #pragma once
 
 #include <string_view>

@@ -47,7 +47,7 @@ struct [[gnu::may_alias]] conjunction_state {
   std::uint32_t log;
   std::uint16_t creator;
   std::uint64_t id;
-  std::uint64_t time;           ///< its latest event on `creator`
+  std::uint64_t time;           ///< its latest event on `creator`; stored atomically
   std::uint64_t time_elsewhere; ///< its latest on any other engine; accessed atomically
 };
 
@@ -56,6 +56,12 @@ struct [[gnu::may_alias]] future_state {
   std::uint64_t id;
   std::uint64_t created_at;
   std::uint64_t set_at; ///< apart, since a waiter reads `created_at` while the setter writes this
+};
+
+/// Any thread may use a gate at any time, so both are accessed atomically.
+struct [[gnu::may_alias]] gate_state {
+  std::uint64_t id; ///< 0 until the first arrival
+  std::uint64_t time;
 };
 
 template <class State, class Handle> State* state_in(Handle* handle) {

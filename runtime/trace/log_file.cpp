@@ -4,6 +4,7 @@
 #include "environment.hpp"
 #include "host_guard.hpp"
 #include "process_facts.hpp"
+#include "supervisor.hpp"
 #include "warn.hpp"
 
 #include <fcntl.h>
@@ -44,8 +45,9 @@ bool log_file::open(const char* requested) {
       pattern_.view().empty() ? variable("TSCOPE_OUTPUT") : pattern_.view();
   const path_text wanted = expand_log_path(pattern);
   claim result = claim::taken;
-  unsigned attempt =
-      is_forked && wanted.view() == earlier_path.view() && wanted.view() != "/dev/null" ? 1 : 0;
+  const bool is_spoken_for = (is_forked && wanted.view() == earlier_path.view()) ||
+                             (requested == nullptr && is_recorded_descendant() && pattern.find("%p") == std::string_view::npos);
+  unsigned attempt = is_spoken_for && wanted.view() != "/dev/null" ? 1 : 0;
   for (; result == claim::taken && attempt < 100; ++attempt) {
     path_ = attempt == 0 ? wanted : alternative_log_path(wanted, attempt);
     result = try_to_claim(requested == nullptr || attempt != 0);
@@ -56,7 +58,7 @@ bool log_file::open(const char* requested) {
          describe_error(errno), "; running untraced");
     return false;
   }
-  if (attempt > 1 && !is_forked) warn(wanted.view(), " is another run's; writing ", path_.view());
+  if (attempt > 1 && !is_forked && !is_recorded()) warn(wanted.view(), " is another run's; writing ", path_.view());
   return true;
 }
 
@@ -120,12 +122,18 @@ bool log_file::recover_descriptor() {
   return false;
 }
 
+void log_file::let_go() {
+  if (descriptor_) ::close(*descriptor_);
+  descriptor_.reset();
+}
+
 void log_file::close() {
   if (has_descriptor()) {
     // To the nanosecond, for `is_log_of_a_relative`.
     std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_OMIT}, {}}};
     clock_gettime(CLOCK_REALTIME, &times[1]);
-    if (is_regular_ && size_ != 0 && opener_ == getpid()) futimens(*descriptor_, times.data());
+    const bool is_opener = opener_ == getpid();
+    if (is_regular_ && size_ != 0 && is_opener) futimens(*descriptor_, times.data());
     ::close(*descriptor_);
   }
   descriptor_.reset();

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace tscope::trace {
 
@@ -22,6 +23,16 @@ public:
   bool append(piece_list& bytes, std::size_t provisional_size);
 
   void close();
+
+  /// After a copy of this has gone to another process, with the descriptor.
+  void let_go();
+  /// In the process that it has gone to.
+  void take_over() { opener_ = getpid(); }
+  /// After a copy of this has gone to the writer.
+  void forget_descriptor() { descriptor_.reset(); }
+
+  [[nodiscard]] std::optional<int> descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string_view path() const { return path_.view(); }
 
   [[nodiscard]] bool is_regular() const { return is_regular_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }

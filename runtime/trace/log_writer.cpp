@@ -10,16 +10,17 @@ namespace tscope::trace {
 using eventlog::encode;
 using eventlog::no_engine;
 
-bool log_writer::open(const char* path) {
-  if (!file_.open(path)) return false;
+bool log_writer::begin(const log_file& claimed, definition_source& definitions) {
+  file_ = claimed;
+  definitions_ = &definitions;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
-    if (const channel* source = board.channels[number]; source != nullptr) {
+    if (const channel* source = channels[number]; source != nullptr) {
       cursors_[number].state = {};
       cursors_[number].lost_written = source->lost;
     }
   }
   lost_without_engine_written_ = board.lost_without_engine;
-  names_written_ = lost_total_ = 0;
+  lost_total_ = 0;
   batch_.clear();
 
   char* const start = scratch_.data();
@@ -37,7 +38,7 @@ bool log_writer::open(const char* path) {
 void log_writer::disown() {
   file_.close();
   if (std::ranges::any_of(cursors_, [](const cursor& each) {
-        return each.chunk || each.state.bits != 0 || each.lost_written != 0;
+        return each.state.bits != 0 || each.lost_written != 0;
       }))
     cursors_ = {};
   batch_.clear();
@@ -50,8 +51,7 @@ bool log_writer::write_pass() {
   return write_published(now) && write_batch(now);
 }
 
-void log_writer::write_last_pass(std::string_view reason, bool is_paused) {
-  const std::uint64_t now = board.now();
+void log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
   if (!write_published(now)) return;
 
   std::uint64_t end = now;
@@ -78,7 +78,7 @@ void log_writer::write_last_pass(std::string_view reason, bool is_paused) {
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
 bool log_writer::write_published(std::uint64_t now) {
   for (std::uint16_t number = 0; number < max_engines; ++number) {
-    channel* source = board.channels[number];
+    channel* source = channels[number];
     while (source != nullptr && !gather(number, *source))
       if (!write_batch(now)) return false;
   }
@@ -91,38 +91,37 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
   cursor& place = cursors_[number];
   // No chunk goes back to the engine meanwhile, so this ends however fast the engine is.
   while (block_count_ < max_blocks && drained_count_ < max_blocks) {
-    if (!place.chunk) {
+    if (!source.reading) {
       std::uint8_t index = 0;
       if (!source.opened.pop(index)) return true;
-      place.chunk = index;
-      place.written = 0;
+      source.reading = index;
+      source.written = 0;
     }
-    chunk& current = *source.chunk_at(*place.chunk);
+    chunk& current = *source.chunk_at(*source.reading);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (current.log == board.log && published.size() > place.written) {
-      const std::string_view events(current.events() + place.written,
-                                    published.size() - place.written);
+    if (current.log == board.log && published.size() > source.written) {
+      const std::string_view events(current.events() + source.written,
+                                    published.size() - source.written);
       gather_names();
-      if (place.written == 0)
+      if (source.written == 0)
         add_loss(number, eventlog::load<8>(events.data() + 2), current.lost_before,
                  place.lost_written);
       add_block(number, events,
                 published.has(mark::sealed) ? current.end_time
                                             : source.last_time.load(std::memory_order_relaxed));
-      place.written = published.size();
+      source.written = published.size();
       place.state = published;
     }
     if (!published.has(mark::sealed)) return true;
-    drained_[drained_count_++] = {&source, *std::exchange(place.chunk, std::nullopt)};
+    drained_[drained_count_++] = {&source, *std::exchange(source.reading, std::nullopt)};
   }
   return false;
 }
 
 /// Called after loading a mark, this has every name that the events below the mark use.
 void log_writer::gather_names() {
-  const std::string_view fresh = board.names.definitions().substr(names_written_);
+  const std::string_view fresh = definitions_->take_new();
   if (!fresh.empty()) add_block(no_engine, fresh, 0);
-  names_written_ += fresh.size();
 }
 
 void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {
@@ -158,7 +157,7 @@ void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_
 
 template <class Encoder> void log_writer::add_block_per_engine(std::uint64_t now, Encoder encode) {
   for (std::uint16_t number = 0; number < max_engines; ++number) {
-    const channel* source = board.channels[number];
+    const channel* source = channels[number];
     if (source == nullptr) continue;
     // An engine with nothing in this log has the last time of an earlier one.
     const std::uint64_t last_time =
@@ -190,6 +189,7 @@ bool log_writer::send(std::size_t provisional_size) {
   if (is_written) ++board.progress;
   batch_.clear();
   block_count_ = scratch_used_ = 0;
+  definitions_->forget_taken();
   return_chunks();
   return is_written;
 }
@@ -198,13 +198,13 @@ void log_writer::return_chunks() {
   const auto drained = std::span(drained_).first(std::exchange(drained_count_, 0));
   for (const auto& [owner, index] : drained) owner->emptied.push(index);
   for (const auto& [owner, index] : drained)
-    if (owner->starved.exchange(0) != 0) futex_wake_all(&owner->starved);
+    if (owner->starved.exchange(0) != 0) shared_futex_wake_all(&owner->starved);
 }
 
 void log_writer::limit_detail(std::uint64_t now) {
   const std::uint64_t limit = board.wanted.max_size;
   if (limit == 0 || file_.size() <= limit || board.detail_off.exchange(true)) return;
-  board.announce();
+  announce();
   add_own_block(no_engine, now, [limit](char* at, std::uint64_t time) {
     return encode<"detail_off">(at, time, limit);
   });

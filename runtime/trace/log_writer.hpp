@@ -4,19 +4,21 @@
 
 #include "board.hpp"
 #include "log_file.hpp"
+#include "names.hpp"
 
 namespace tscope::trace {
 
 class log_writer {
 public:
-  bool open(const char* path);
+  /// Takes over the file, and writes the start of the log.
+  bool begin(const log_file& claimed, definition_source& definitions);
 
   /// Writes all that is published, and a provisional end that closes the open runs. False if the
   /// file failed.
   bool write_pass();
 
   /// Writes the rest and the real end. No engine may publish anything that another has yet to see.
-  void write_last_pass(std::string_view reason, bool is_paused);
+  void write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now);
 
   void close() { file_.close(); }
 
@@ -24,11 +26,9 @@ public:
   void disown();
 
 private:
-  /// How far one channel has been read.
+  /// What the file says of one channel.
   struct cursor {
-    std::optional<std::uint8_t> chunk;
-    std::uint32_t written = 0;
-    mark state; ///< as the file has it
+    mark state;
     std::uint64_t lost_written = 0;
   };
 
@@ -55,7 +55,7 @@ private:
 
   log_file file_;
   std::array<cursor, max_engines> cursors_{};
-  std::size_t names_written_ = 0;
+  definition_source* definitions_ = nullptr;
   std::uint64_t lost_without_engine_written_ = 0;
   std::uint64_t lost_total_ = 0;
 

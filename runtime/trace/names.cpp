@@ -10,6 +10,10 @@
 
 namespace tscope::trace {
 
+constinit name_table names;
+
+static_assert(name_table::longest_definition >= eventlog::size_of<"string", "site"> + 4 * (name_table::max_text_size + 1));
+
 /// Lives in fresh pages, whose zeros are its initial values.
 struct name_table::storage {
   struct entry {
@@ -20,7 +24,7 @@ struct name_table::storage {
 
   std::array<std::uint32_t, 1U << 16U> buckets;
   std::array<entry, max_names + 1> entries;
-  std::array<char, 64U << 20U> definitions;
+  std::array<char, shared_definitions::capacity> definitions;
 
   std::atomic_ref<std::uint32_t> bucket_of(std::uint64_t hash) {
     return std::atomic_ref(buckets[hash % buckets.size()]);
@@ -36,7 +40,8 @@ std::uint64_t hash_of(const site_text& site) {
   return hash;
 }
 
-/// Definitions are stamped zero, so that in time order they come before every use.
+} // namespace
+
 char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
   const auto mended = [](std::string_view text) {
     return eventlog::mended_text(text, name_table::max_text_size);
@@ -51,7 +56,6 @@ char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
                                   mended(site.file));
 }
 
-} // namespace
 
 std::uint32_t name_table::intern(const site_text& site) {
   const std::uint64_t hash = hash_of(site);
@@ -72,8 +76,6 @@ std::uint32_t name_table::find(std::uint64_t hash) const {
 }
 
 std::uint32_t name_table::add(const site_text& site, std::uint64_t hash) {
-  constexpr std::size_t longest_definition =
-      eventlog::size_of<"string", "site"> + 4 * (max_text_size + 1);
   if (storage_ == nullptr) storage_ = reinterpret_cast<storage*>(map_pages(sizeof(storage)));
   storage* table = storage_;
   if (table == nullptr || count_ == max_names ||
@@ -87,9 +89,23 @@ std::uint32_t name_table::add(const site_text& site, std::uint64_t hash) {
   char* const start = table->definitions.data();
   definitions_size_ =
       static_cast<std::size_t>(encode_definition(start + definitions_size_, id, site) - start);
+  update_copy();
   table->entries[id] = {hash, table->bucket_of(hash)};
   table->bucket_of(hash) = id;
   return id;
+}
+
+void name_table::share_with(shared_definitions& copy) {
+  const std::lock_guard lock(adding_);
+  copy_ = &copy;
+  update_copy();
+}
+
+void name_table::update_copy() {
+  if (copy_ == nullptr) return;
+  const std::string_view fresh = definitions().substr(copy_->size);
+  std::ranges::copy(fresh, copy_->bytes.data() + copy_->size);
+  copy_->size += fresh.size();
 }
 
 std::string_view name_table::definitions() const {

@@ -16,7 +16,10 @@ using eventlog::mended_text;
 char* encode_arguments(char* at, std::uint64_t time) {
   // Static, since the first event may come on a small stack. One log starts at a time.
   static constinit std::array<char, eventlog::max_payload_size - sizeof process_set> buffer{};
-  std::string_view arguments = read_small_file("/proc/self/cmdline", buffer);
+  fixed_text<32> path;
+  path << "/proc/";
+  (board.process == getpid() ? path << "self" : path << board.process) << "/cmdline";
+  std::string_view arguments = read_small_file(path.c_str(), buffer);
   if (arguments.empty()) arguments = program_invocation_name;
   return encode<"arguments">(at, time, process_set, mended_text(arguments, buffer.size()));
 }
@@ -28,8 +31,8 @@ char* encode_clock(char* at, std::uint64_t time) {
 } // namespace
 
 char* encode_preamble(char* at, std::uint64_t time) {
-  at = encode<"pid">(at, time, process_set, getpid());
-  at = encode<"parent_pid">(at, time, process_set, getppid());
+  at = encode<"pid">(at, time, process_set, board.process);
+  at = encode<"parent_pid">(at, time, process_set, board.parent);
   at = encode<"format_version">(at, time, eventlog::format_version);
   at = encode<"set_create">(at, time, process_set, eventlog::set_kind::process);
   at = encode<"set_create">(at, time, clock_set, eventlog::set_kind::clock_domain);

@@ -1,9 +1,12 @@
 #include "session.hpp"
 
+#include "arena.hpp"
 #include "attachment.hpp"
 #include "endings.hpp"
 #include "flusher.hpp"
 #include "host_guard.hpp"
+#include "names.hpp"
+#include "supervisor.hpp"
 
 #include <mutex>
 
@@ -18,6 +21,9 @@ constinit std::atomic<bool> someone_stops{false};
 /// A child has its parent's session until the fork handler has run, and for good after a raw clone.
 constinit std::atomic<pid_t> owner{0};
 constinit bool was_forked_in_pause = false;
+/// The parent goes on changing a board that it shares, while the child copies it.
+[[gnu::tls_model("initial-exec")]] constinit thread_local phase phase_at_fork = phase::unstarted;
+constinit bool has_been_asked_to_start = false;
 
 /// Tags are far from the values that an uninitialised handle tends to hold.
 constexpr std::uint32_t first_log_tag = 0x5ca1e001;
@@ -31,7 +37,10 @@ void reset_board() {
   }
   board.origin = is_first ? 0 : board.time.now();
   board.log = std::max(board.log + 1, first_log_tag);
+  board.process = getpid();
+  board.parent = getppid();
   board.detail_off = false;
+  board.flusher.closing_reason = {};
   for (auto* time : {&board.paused_at, &board.resumed_at, &board.latest_thread_end,
                      &board.latest_gc_begin, &board.latest_gc_summary})
     *time = 0;
@@ -50,6 +59,9 @@ struct change {
 bool start_session(const char* path, start_reason reason) {
   const change starting;
   const phase before = board.phase;
+  // To a program under ts-record, the log that began with it stands for the one that it asks for.
+  if (reason == start_reason::asked && !std::exchange(has_been_asked_to_start, true) && board.is_open() && is_recorded())
+    return true;
   if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use))
     return false;
   if (!process_ends) reset_board();
@@ -61,9 +73,10 @@ bool start_session(const char* path, start_reason reason) {
           ? phase::paused
           : phase::recording;
   board.phase = is_open ? opening : phase::closed;
-  board.announce();
+  announce();
   if (!is_open) return false;
   if (board.wanted.handle_signals) handle_fatal_signals();
+  ring_flusher();
   // A flusher on its way out must see this log as new work.
   ++board.attachments;
   ensure_flusher();
@@ -102,21 +115,27 @@ bool pause_session(bool paused) {
   const bool changed =
       board.phase.compare_exchange_strong(expected, paused ? phase::paused : phase::recording);
   if (changed && paused) ++board.pauses;
-  board.announce();
+  announce();
   return changed;
+}
+
+void note_session_before_fork() {
+  phase_at_fork = board.phase;
 }
 
 void reset_session_in_child() {
   const errno_guard keep_errno;
+  const phase before = is_board_shared() ? phase_at_fork : board.phase.load();
+  unshare_board();
   changing.unlock();
-  board.names.after_fork_in_child();
+  names.after_fork_in_child();
   reset_flusher_in_child();
   reset_engines_in_child();
-  const phase before = board.phase;
+  forget_arena();
   was_forked_in_pause = was_forked_in_pause || before == phase::paused;
   board.phase =
       before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
-  board.announce();
+  announce();
 }
 
 } // namespace tscope::trace

@@ -21,6 +21,7 @@ void end_process(std::string_view reason);
 /// Whether anything changed.
 bool pause_session(bool paused);
 
+void note_session_before_fork();
 void reset_session_in_child();
 
 } // namespace tscope::trace

@@ -3,6 +3,7 @@
 #include "environment.hpp"
 #include "futex.hpp"
 #include "parse_size.hpp"
+#include "supervisor.hpp"
 
 #include <tscope/trace.h>
 
@@ -82,7 +83,8 @@ settings settings::from_environment() {
                                 "a size such as 500M, or 0 for no limit"),
       .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
       .pin_threads = pin_variable().value_or(false),
-      .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off",
+      // A recorder needs no handler, and some programs set their own only where they find none.
+      .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off" && !is_recorded(),
   };
 }
 

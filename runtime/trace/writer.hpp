@@ -33,13 +33,12 @@ public:
   void after(std::uint64_t earlier) { time_ = std::max(time_, earlier + 1); }
   void after_microsecond_of(std::uint64_t earlier) { time_ = in_later_microsecond(time_, earlier); }
 
-  /// Whether the log has the creation of a handle with this tag. If not, `events` for it are left
-  /// out.
-  [[nodiscard, gnu::always_inline]] bool knows(std::uint32_t handle_log, unsigned events) const {
+  /// Whether the log has the creation of a handle with this tag. If not, the event is left out.
+  [[nodiscard, gnu::always_inline]] bool knows(std::uint32_t handle_log) const {
     if (handle_log == engine_->log) [[likely]]
       return true;
     if (handle_log == dropped_from(engine_->log))
-      engine_->shared.lost.fetch_add(events, std::memory_order_relaxed);
+      engine_->shared.lost.fetch_add(1, std::memory_order_relaxed);
     return false;
   }
 
@@ -82,7 +81,7 @@ public:
   void after(std::uint64_t /*earlier*/) {}
   void after_microsecond_of(std::uint64_t /*earlier*/) {}
 
-  [[nodiscard]] bool knows(std::uint32_t handle_log, unsigned /*events*/) const {
+  [[nodiscard]] bool knows(std::uint32_t handle_log) const {
     return handle_log == engine_->log || handle_log == dropped_from(engine_->log);
   }
 

@@ -7,20 +7,6 @@ namespace {
 
 using testing::scratch;
 
-/// Seconds for a script, whose files are gone again before the next run.
-side timed(const scratch& folder, const std::string& script, std::size_t bytes_written = 0) {
-  return [&folder, script, bytes_written] {
-    if (bytes_written != 0) warm_page_cache(bytes_written);
-    const double seconds = run_checked(folder, {"sh", "-c", script}, {"LC_ALL=C.UTF-8"}).seconds;
-    std::filesystem::remove(folder / "out");
-    return seconds;
-  };
-}
-
-std::string tool(const std::string& command) {
-  return testing::built("tools/" + command);
-}
-
 void speed(const scratch& folder) {
   const side dump = timed(folder, tool("ts-dump small.eventlog > /dev/null"));
   const side ghc_format = timed(folder, tool("ts-dump --format ghc small.eventlog > /dev/null"));

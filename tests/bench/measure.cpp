@@ -70,6 +70,19 @@ side printed_by(const strings& command, const strings& variables) {
   return [=] { return std::stod(run_checked(testing::scratch(), command, variables).out); };
 }
 
+side timed(const testing::scratch& folder, const std::string& script, std::size_t bytes_written) {
+  return [&folder, script, bytes_written] {
+    if (bytes_written != 0) warm_page_cache(bytes_written);
+    const double seconds = run_checked(folder, {"sh", "-c", script}, {"LC_ALL=C.UTF-8"}).seconds;
+    std::filesystem::remove(folder / "out");
+    return seconds;
+  };
+}
+
+std::string tool(const std::string& command) {
+  return testing::built("tools/" + command);
+}
+
 void warm_page_cache(std::size_t bytes) {
   run_checked(testing::scratch(), {"dd", "if=/dev/zero", "of=filler", "bs=1M",
                                    "count=" + std::to_string((bytes >> 20U) * 5 / 4)});

@@ -36,10 +36,14 @@ testing::outcome run_checked(const testing::scratch& folder, const strings& comm
 /// A side whose figure is the first number that `command` prints, in a fresh folder each time.
 side printed_by(const strings& command, const strings& variables = {});
 
+/// Seconds for a script, whose files are gone again before the next run.
+side timed(const testing::scratch& folder, const std::string& script, std::size_t bytes_written = 0);
+
 /// For just before a run that writes this much. A virtual machine gives free memory back to its
 /// host within seconds, and then takes several times longer to write a file into it.
 void warm_page_cache(std::size_t bytes);
 
+std::string tool(const std::string& command);
 std::string workload(const std::string& name);
 bool has_workload(const std::string& name);
 int allowed_cpu_count();
@@ -48,5 +52,6 @@ void bench_events();
 void bench_scheduler();
 void bench_lifetime();
 void bench_tools();
+void bench_record();
 
 } // namespace tscope::bench

@@ -8,7 +8,11 @@ workloads = {
   'fork-join-off': ['fork_join.cpp', [], [tscope_dep]],
   'lifetime-on': ['lifetime.cpp', traced, [tscope_dep]],
   'lifetime-off': ['lifetime.cpp', [], []],
+  'uncontended-lock': ['uncontended_lock.cpp', [], []],
 }
+if openmp.found()
+  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]]}
+endif
 
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
@@ -33,7 +37,7 @@ benchmarks = [
   executable(
     'bench',
     'main.cpp', 'measure.cpp', 'bench_events.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
-    'bench_tools.cpp',
+    'bench_record.cpp', 'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
   ),

@@ -81,8 +81,7 @@ SCENARIO(stop_reasons) {
   for (const auto reason :
        {TSCOPE_STOP_YIELD, TSCOPE_STOP_BLOCKED, TSCOPE_STOP_JOIN, TSCOPE_STOP_FUTURE,
         TSCOPE_STOP_LOCK, TSCOPE_STOP_SLEEP, TSCOPE_STOP_READ, TSCOPE_STOP_WRITE,
-        TSCOPE_STOP_FOREIGN_CALL, TSCOPE_STOP_HEAP_OVERFLOW, TSCOPE_STOP_STACK_OVERFLOW,
-        TSCOPE_STOP_FINISHED}) {
+        TSCOPE_STOP_FOREIGN_CALL, TSCOPE_STOP_HEAP_OVERFLOW, TSCOPE_STOP_STACK_OVERFLOW, TSCOPE_STOP_CONDITION, TSCOPE_STOP_RWLOCK, TSCOPE_STOP_SEMAPHORE, TSCOPE_STOP_BARRIER, TSCOPE_STOP_FUTEX, TSCOPE_STOP_POLL, TSCOPE_STOP_FINISHED}) {
     TSCOPE_CONTEXT_RUN(context);
     TSCOPE_CONTEXT_STOP(context, reason);
   }
@@ -146,6 +145,7 @@ SCENARIO(ping_pong) {
       TSCOPE_MESSAGE(std::to_string(round).c_str());
       TSCOPE_SPARK_RUN(spark, context);
       TSCOPE_SPARK_CREATE(spark);
+      TSCOPE_MARKER("passing");
       TSCOPE_CONTEXT_STOP(context, TSCOPE_STOP_YIELD);
       ++turn;
     }
@@ -166,7 +166,7 @@ SCENARIO(timed_sleep) {
 }
 
 SCENARIO(two_logs) {
-  expect(TSCOPE_TRACE_IS_OPEN() == 0);
+  expect(TSCOPE_TRACE_IS_OPEN() == (std::getenv("TSCOPE_SUPERVISOR") != nullptr ? 1 : 0));
   expect(TSCOPE_TRACE_START("first.eventlog") == 1);
   expect(TSCOPE_TRACE_START("refused.eventlog") == 0);
   tscope::scheduler pool(2);

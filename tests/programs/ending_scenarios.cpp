@@ -190,3 +190,9 @@ SCENARIO(pause_and_resume) {
     TSCOPE_TRACE_PAUSE();
   });
 }
+
+SCENARIO(killed_at_once) {
+  TSCOPE_SCOPE("never ended");
+  log_numbers(number_argument(0));
+  (void)raise(SIGKILL);
+}

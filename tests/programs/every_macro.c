@@ -17,8 +17,9 @@ int main(void) {
   static tscope_conjunction conjunction;
   static tscope_spark spark;
   static tscope_future future;
+  static tscope_gate gate;
   static tscope_spark_counts counts;
-  (void)context, (void)conjunction, (void)spark, (void)future, (void)counts;
+  (void)context, (void)conjunction, (void)spark, (void)future, (void)gate, (void)counts;
 
   USE(TSCOPE_TRACE_START(COUNTED("macros.eventlog")); TSCOPE_TRACE_PAUSE(); TSCOPE_TRACE_RESUME();
       TSCOPE_TRACE_IS_OPEN());
@@ -35,6 +36,8 @@ int main(void) {
   USE(TSCOPE_CONJUNCTION_BEGIN(conjunction, TSCOPE_SITE(COUNTED("site"), "file", 1, "function")));
   USE(TSCOPE_SPARK_CREATE_IN(spark, conjunction); TSCOPE_SPARK_FIZZLE(spark);
       TSCOPE_CONJUNCT_END(conjunction); TSCOPE_CONJUNCTION_END(conjunction));
+  USE(TSCOPE_CONJUNCTION_BEGIN(conjunction, 0); TSCOPE_SPARK_CREATE_AT(spark, conjunction, TSCOPE_HERE); TSCOPE_CONJUNCT_BEGIN(conjunction));
+  USE(TSCOPE_GATE_ARRIVE(gate); TSCOPE_GATE_PASS(gate); TSCOPE_GATE_END(gate));
   USE(TSCOPE_FORK(conjunction, spark, TSCOPE_HERE); TSCOPE_TAKE_BACK(conjunction, spark);
       TSCOPE_JOIN(conjunction));
   USE(TSCOPE_SPARK_CREATE(spark); TSCOPE_SPARK_RUN(spark, context); TSCOPE_SPARK_OVERFLOW();
@@ -48,7 +51,7 @@ int main(void) {
   USE(TSCOPE_CONTEXT_STOP(context, COUNTED(TSCOPE_STOP_BLOCKED)); TSCOPE_CONTEXT_WAKE(context);
       TSCOPE_CONTEXT_RUNNABLE(context));
   USE(TSCOPE_CONTEXT_MIGRATE(context, 0); TSCOPE_CONTEXT_RELEASE(context));
-  USE(TSCOPE_THREAD_BLOCK(TSCOPE_STOP_LOCK); TSCOPE_THREAD_UNBLOCK(context));
+  USE(TSCOPE_THREAD_BLOCK(TSCOPE_STOP_LOCK); TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_POLL, TSCOPE_HERE); TSCOPE_THREAD_UNBLOCK(context));
   USE(if (TSCOPE_RECORDS(TSCOPE_CLASS_GC))++ evaluated);
   USE(TSCOPE_ENGINE_END(); TSCOPE_TRACE_FLUSH(); TSCOPE_TRACE_STOP(COUNTED("done")));
   return evaluated;

@@ -24,7 +24,11 @@ SCENARIO(null_pointers) {
   for (const auto call : {tscope_context_run, tscope_context_runnable, tscope_context_wake,
                           tscope_context_release, tscope_thread_unblock})
     call(nullptr);
-  tscope_spark_create(nullptr, nullptr);
+  tscope_spark_create(nullptr, nullptr, 0);
+  tscope_conjunct_begin(nullptr);
+  tscope_gate_arrive(nullptr);
+  tscope_gate_pass(nullptr);
+  tscope_gate_end(nullptr);
   tscope_spark_run(nullptr, nullptr);
   tscope_spark_fizzle(nullptr);
   tscope_spark_counters(nullptr);

@@ -52,4 +52,17 @@ private:
   std::string findings_;
 };
 
+/// Nanoseconds for which the engine runs a context within the window.
+inline std::uint64_t busy_time(const loaded_log& log, std::uint16_t engine, std::uint64_t from = 0,
+                               std::uint64_t to = ~std::uint64_t{0}) {
+  std::uint64_t busy = 0;
+  std::uint64_t since = 0;
+  for (const event& each : log.events()) {
+    if (each.engine == engine && each.kind == id_of("context_run")) since = each.time;
+    if (each.engine == engine && each.kind == id_of("context_stop"))
+      busy += std::clamp(each.time, from, to) - std::clamp(since, from, to);
+  }
+  return busy;
+}
+
 } // namespace tscope::testing

@@ -49,17 +49,17 @@ inline std::string stop(std::uint32_t context, std::uint16_t status = 3) {
   return be(4, context) + be(2, status) + be(4, 0);
 }
 
-/// Nanoseconds for which the engine runs a context within the window.
-inline std::uint64_t busy_time(const loaded_log& log, std::uint16_t engine, std::uint64_t from = 0,
-                               std::uint64_t to = ~std::uint64_t{0}) {
-  std::uint64_t busy = 0;
-  std::uint64_t since = 0;
-  for (const event& each : log.events()) {
-    if (each.engine == engine && each.kind == id_of("context_run")) since = each.time;
-    if (each.engine == engine && each.kind == id_of("context_stop"))
-      busy += std::clamp(each.time, from, to) - std::clamp(since, from, to);
-  }
-  return busy;
+/// As "file:line", the first line of a test program that holds `text`.
+inline std::string line_with(const std::string& program, const std::string& text) {
+  const strings lines = lines_of(read_file(source("tests/programs/" + program)));
+  const auto found = std::ranges::find_if(lines, [&](const std::string& each) { return contains(each, text); });
+  REQUIRE(found != lines.end());
+  return program + ":" + std::to_string(found - lines.begin() + 1);
+}
+
+/// How many contexts stop with this detail.
+inline std::ptrdiff_t stops_for(const loaded_log& log, eventlog::stop_detail why) {
+  return std::ranges::count(log.all(id_of("context_stop")), static_cast<unsigned>(why), get<"context_stop", "detail">);
 }
 
 /// The folder of real logs that TSCOPE_REAL_LOGS names, or else the one beside the checkout.

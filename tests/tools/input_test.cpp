@@ -106,15 +106,16 @@ TEST_CASE("an output appears whole or not at all, and is never an input") {
 TEST_CASE("each command has help with examples, a version, and its options in its man page and the "
           "manual") {
   const workbench bench;
-  for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge"}) {
-    CAPTURE(name);
+  const std::string manual = bench.out("cat " + source("docs") + "/*.md");
+  for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record"}) {
+ CAPTURE(name);
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
     CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));
     CHECK(bench.sh(name).status == 2);
     const std::string page = bench.out("tr -d '\\\\' < " + source("docs/man/" + name + ".1"));
-    for (const std::string& option : bench.lines(name + " --help | grep -o -- '--[a-z-]*'")) {
+    for (const std::string& option : bench.lines(name + " --help | grep -o -- '--[a-z][a-z-]*'")) {
       CHECK_MESSAGE(contains(page, option), option);
-      CHECK_MESSAGE(contains(read_file(source("docs/tools.md")), option), option);
+      CHECK_MESSAGE(contains(manual, option), option);
     }
   }
 }

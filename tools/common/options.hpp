@@ -18,6 +18,9 @@ void add_numbers_option(command& line, const std::string& name, const std::strin
 
 std::vector<std::string> split_at_commas(const std::string& list);
 
+/// Quoted if need be, for a command that the user is to paste.
+std::string shell_word(std::string_view text);
+
 /// Such as "1.25 ms", for a message.
 std::string describe_time(std::uint64_t nanoseconds);
 

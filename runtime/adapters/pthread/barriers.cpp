@@ -1,0 +1,68 @@
+// What each thread does after a barrier follows from what all did before it.
+#include "threads.hpp"
+#include "waits.hpp"
+
+#include <array>
+
+#include <pthread.h>
+
+using namespace tscope::adapters;
+
+namespace {
+
+struct barrier_record {
+  std::atomic<const void*> address{nullptr};
+  unsigned threads = 0;
+  std::atomic<std::uint64_t> arrivals{0};
+  /// One thread may reach the next round before another has left this one, but never the one after.
+  std::array<tscope_gate, 2> rounds{};
+};
+
+/// A barrier that finds no place has its waits shown, without the edges.
+constinit std::array<barrier_record, 1024> barriers;
+
+template <class Condition> barrier_record* find_near(const void* address, Condition is_it) {
+  const std::size_t first = reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 54U;
+  for (std::size_t step = 0; step < 16; ++step)
+    if (barrier_record& each = barriers[(first + step) % barriers.size()]; is_it(each)) return &each;
+  return nullptr;
+}
+
+barrier_record* record_of(const void* address) {
+  return find_near(address, [address](const barrier_record& each) { return each.address == address; });
+}
+
+} // namespace
+
+INTERPOSE(int, pthread_barrier_init, (pthread_barrier_t * barrier, const pthread_barrierattr_t* attributes, unsigned threads)) {
+  const int result = next_pthread_barrier_init.get()(barrier, attributes, threads);
+  if (result != 0) return result;
+  barrier_record* record = record_of(barrier);
+  if (record == nullptr)
+    record = find_near(barrier, [barrier](barrier_record& each) {
+      const void* vacant = nullptr;
+      return each.address.compare_exchange_strong(vacant, barrier);
+    });
+  if (record == nullptr) return 0;
+  record->threads = threads;
+  record->arrivals = 0;
+  // Left open at the barrier's destruction, since a thread that it let go may have yet to pass.
+  if (is_traced_thread())
+    for (tscope_gate& round : record->rounds) TSCOPE_GATE_END(round);
+  return 0;
+}
+
+INTERPOSE(int, pthread_barrier_destroy, (pthread_barrier_t * barrier)) {
+  if (barrier_record* record = record_of(barrier)) record->address = nullptr;
+  return next_pthread_barrier_destroy.get()(barrier);
+}
+
+INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier)) {
+  barrier_record* record = record_of(barrier);
+  tscope_gate* round = record != nullptr ? &record->rounds[record->arrivals++ / record->threads % 2] : nullptr;
+  const bool has_edges = round != nullptr && is_traced_thread();
+  if (has_edges) TSCOPE_GATE_ARRIVE(*round);
+  const int result = waiting(TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);
+  if (has_edges) TSCOPE_GATE_PASS(*round);
+  return result;
+}

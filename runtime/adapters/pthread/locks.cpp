@@ -1,0 +1,88 @@
+// Mutexes, conditions, read-write locks, semaphores and futexes. Each is first tried without
+// waiting, so that one which is free records nothing.
+#include "host_guard.hpp"
+#include "waits.hpp"
+
+#include <array>
+#include <cstdarg>
+
+#include <linux/futex.h>
+#include <semaphore.h>
+#include <sys/syscall.h>
+
+namespace {
+
+bool takes_at_once(sem_t* semaphore) {
+  const tscope::errno_guard keep_errno;
+  pthread_testcancel();
+  return sem_trywait(semaphore) == 0;
+}
+
+bool is_futex_wait(long number, long operation) {
+  const long command = operation & FUTEX_CMD_MASK;
+  return number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
+}
+
+} // namespace
+
+using tscope::adapters::waiting;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INTERPOSE_LOCK(reason, attempt, name, parameters, ...)                                     \
+  INTERPOSE(int, name, parameters) {                                                               \
+    const int result = attempt(lock);                                                              \
+    if (result != EBUSY) [[likely]]                                                                \
+      return result;                                                                               \
+    return waiting(TSCOPE_STOP_##reason, CALLER, next_##name, __VA_ARGS__);                        \
+  }
+
+#define INTERPOSE_SEMAPHORE(name, parameters, ...)                                                 \
+  INTERPOSE(int, name, parameters) {                                                               \
+    return takes_at_once(semaphore) ? 0 : waiting(TSCOPE_STOP_SEMAPHORE, CALLER, next_##name, __VA_ARGS__); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_lock, (pthread_mutex_t* lock), lock)
+INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_timedlock,
+               (pthread_mutex_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_clocklock,
+               (pthread_mutex_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+INTERPOSE_LOCK(LOCK, pthread_spin_trylock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
+
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_rdlock, (pthread_rwlock_t* lock), lock)
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_wrlock, (pthread_rwlock_t* lock), lock)
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_timedrdlock,
+               (pthread_rwlock_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_timedwrlock,
+               (pthread_rwlock_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_clockrdlock,
+               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_clockwrlock,
+               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+
+INTERPOSE_SEMAPHORE(sem_wait, (sem_t* semaphore), semaphore)
+INTERPOSE_SEMAPHORE(sem_timedwait, (sem_t* semaphore, const timespec* until), semaphore, until)
+INTERPOSE_SEMAPHORE(sem_clockwait, (sem_t* semaphore, clockid_t clock, const timespec* until),
+                    semaphore, clock, until)
+
+INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_wait,
+               (pthread_cond_t* condition, pthread_mutex_t* lock), (condition, lock))
+INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_timedwait,
+               (pthread_cond_t* condition, pthread_mutex_t* lock, const timespec* until),
+               (condition, lock, until))
+INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_clockwait,
+               (pthread_cond_t* condition, pthread_mutex_t* lock, clockid_t clock, const timespec* until),
+               (condition, lock, clock, until))
+// clang-format on
+
+INTERPOSE(long, syscall, (long number, ...)) {
+  std::va_list rest;
+  va_start(rest, number);
+  std::array<long, 6> word{};
+  for (long& each : word) each = va_arg(rest, long);
+  va_end(rest);
+  if (!is_futex_wait(number, word[1]))
+    return next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
+  return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2], word[3], word[4], word[5]);
+}

@@ -1,0 +1,227 @@
+#include "threads.hpp"
+
+#include "call_sites.hpp"
+#include "futex_lock.hpp"
+#include "next_function.hpp"
+#include "process.hpp"
+#include "waits.hpp"
+
+#include <array>
+#include <cstdarg>
+#include <memory>
+#include <mutex>
+
+#include <sys/prctl.h>
+
+namespace tscope::adapters {
+namespace {
+
+using thread_name = std::array<char, 16>;
+
+/// It lasts from a thread's creation until the thread has ended and nobody can join it.
+struct thread_record {
+  void* (*body)(void*) = nullptr;
+  void* argument = nullptr;
+  tscope_context context{};
+  tscope_gate ended{};
+
+  // Under the registry's lock.
+  pthread_t id{};
+  thread_record* next = nullptr;
+  thread_name name{};
+  tscope_context while_running{}; ///< a copy, for other threads to label
+  bool is_running = false;
+  bool has_ended = false;
+  bool is_detached = false;
+};
+
+/// It allocates nothing, so that an allocator may wait for a thread that wants the lock.
+struct registry {
+  futex_lock lock;
+  std::array<thread_record*, 256> buckets{};
+
+  thread_record*& link_to(pthread_t id) {
+    thread_record** link = &buckets[std::uint64_t{id} * 0x9e3779b97f4a7c15 >> 56U];
+    while (*link != nullptr && (*link)->id != id) link = &(*link)->next;
+    return *link;
+  }
+
+  /// Gives the record that had the same id, if nobody was seen to join it.
+  thread_record* add(thread_record& fresh) {
+    thread_record* stale = remove(fresh.id);
+    link_to(fresh.id) = &fresh;
+    return stale;
+  }
+
+  thread_record* remove(pthread_t id) {
+    thread_record*& link = link_to(id);
+    return link != nullptr ? std::exchange(link, std::exchange(link->next, nullptr)) : nullptr;
+  }
+};
+
+constinit registry threads;
+constinit thread_record main_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_record* own_record = nullptr;
+
+void discard(thread_record* record) {
+  if (record == nullptr || record == &main_thread) return;
+  TSCOPE_GATE_END(record->ended);
+  delete record;
+}
+
+void label(thread_record& record, const char* name) {
+  if (!record.is_running || std::string_view(record.name.data()) == name) return;
+  record.name = {};
+  std::string_view(name).copy(record.name.data(), record.name.size() - 1);
+  TSCOPE_CONTEXT_LABEL(record.while_running, record.name.data());
+}
+
+void begin_thread(thread_record& record) {
+  TSCOPE_CONTEXT_RUN(record.context);
+  own_record = &record;
+  thread_record* stale = nullptr;
+  {
+    const std::lock_guard lock(threads.lock);
+    record.id = pthread_self();
+    record.while_running = record.context;
+    record.is_running = true;
+    stale = threads.add(record);
+  }
+  discard(stale);
+  label_this_thread();
+}
+
+bool is_this_thread_detached() {
+  pthread_attr_t attributes;
+  int state = PTHREAD_CREATE_JOINABLE;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
+  pthread_attr_getdetachstate(&attributes, &state);
+  pthread_attr_destroy(&attributes);
+  return state == PTHREAD_CREATE_DETACHED;
+}
+
+/// Ends the context however the thread does: by a return, `pthread_exit` or cancellation.
+struct thread_ending {
+  ~thread_ending() {
+    if (!is_traced_thread()) return;
+    const errno_guard keep_errno;
+    label_this_thread();
+    thread_record& record = *std::exchange(own_record, nullptr);
+    const bool is_detached = is_this_thread_detached();
+    if (!is_detached) TSCOPE_GATE_ARRIVE(record.ended);
+    std::unique_lock lock(threads.lock);
+    record.is_running = false;
+    TSCOPE_CONTEXT_STOP(record.context, TSCOPE_STOP_FINISHED);
+    record.has_ended = true;
+    thread_record* unwanted = is_detached || record.is_detached ? threads.remove(record.id) : nullptr;
+    lock.unlock();
+    discard(unwanted);
+  }
+};
+
+void* run_thread(void* argument) {
+  thread_record& record = *static_cast<thread_record*>(argument);
+  begin_thread(record);
+  const thread_ending ending;
+  return record.body(record.argument);
+}
+
+/// Null unless the thread has ended, in which case the record is the caller's.
+thread_record* give_up(pthread_t id) {
+  const std::lock_guard lock(threads.lock);
+  thread_record* record = threads.link_to(id);
+  if (record == nullptr) return nullptr;
+  if (record->has_ended) return threads.remove(id);
+  record->is_detached = true;
+  return nullptr;
+}
+
+int after_join(int result, pthread_t id, const void* caller) {
+  if (result != 0 || !is_traced_thread() || is_our_call(caller)) return result;
+  std::unique_lock lock(threads.lock);
+  // The id may be a new thread's already.
+  const thread_record* found = threads.link_to(id);
+  thread_record* record = found != nullptr && found->has_ended ? threads.remove(id) : nullptr;
+  lock.unlock();
+  if (record != nullptr) TSCOPE_GATE_PASS(record->ended);
+  discard(record);
+  return result;
+}
+
+} // namespace
+
+void begin_main_thread() {
+  main_thread = {.context = TSCOPE_CONTEXT_CREATE()};
+  begin_thread(main_thread);
+}
+
+void forget_threads_of_parent() {
+  std::construct_at(&threads);
+  own_record = nullptr;
+}
+
+void label_this_thread() {
+  const errno_guard keep_errno;
+  if (own_record == nullptr) return;
+  const std::lock_guard lock(threads.lock);
+  thread_name name{};
+  if (prctl(PR_GET_NAME, name.data()) == 0) label(*own_record, name.data());
+}
+
+bool is_traced_thread() {
+  return own_record != nullptr && is_tracing();
+}
+
+} // namespace tscope::adapters
+
+using namespace tscope::adapters;
+
+INTERPOSE(int, pthread_create, (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
+  const auto create = next_pthread_create.get();
+  auto* record = !is_our_call(CALLER) && start_tracing() ? new (std::nothrow) thread_record{body, argument} : nullptr;
+  if (record == nullptr) return create(id, attributes, body, argument);
+  // Created here, the context follows from what its creator has done so far.
+  record->context = TSCOPE_CONTEXT_CREATE();
+  const int result = create(id, attributes, run_thread, record);
+  if (result == 0) return 0;
+  TSCOPE_CONTEXT_RELEASE(record->context);
+  discard(record);
+  return result;
+}
+
+INTERPOSE(int, pthread_join, (pthread_t id, void** value)) {
+  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_join, id, value), id, CALLER);
+}
+
+INTERPOSE(int, pthread_timedjoin_np, (pthread_t id, void** value, const timespec* until)) {
+  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_timedjoin_np, id, value, until), id, CALLER);
+}
+
+INTERPOSE(int, pthread_tryjoin_np, (pthread_t id, void** value)) {
+  return after_join(next_pthread_tryjoin_np.get()(id, value), id, CALLER);
+}
+
+INTERPOSE(int, pthread_detach, (pthread_t id)) {
+  if (is_traced_thread() && !is_our_call(CALLER)) discard(give_up(id));
+  return next_pthread_detach.get()(id);
+}
+
+INTERPOSE(int, pthread_setname_np, (pthread_t id, const char* name)) {
+  const int result = next_pthread_setname_np.get()(id, name);
+  if (result != 0 || !is_traced_thread()) return result;
+  const tscope::errno_guard keep_errno;
+  const std::lock_guard lock(threads.lock);
+  if (thread_record* named = threads.link_to(id)) label(*named, name);
+  return result;
+}
+
+INTERPOSE(int, prctl, (int option, ...)) {
+  std::va_list rest;
+  va_start(rest, option);
+  std::array<unsigned long, 4> arguments{};
+  for (unsigned long& each : arguments) each = va_arg(rest, unsigned long);
+  va_end(rest);
+  const int result = next_prctl.get()(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+  if (option == PR_SET_NAME && is_traced_thread()) label_this_thread();
+  return result;
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "next_function.hpp"
+
+#include <tscope/trace.h>
+
+namespace tscope::adapters {
+
+/// Shows whatever the thread runs as stopped, for as long as it lives. Cancellation unwinds
+/// through it.
+class shown_wait {
+public:
+  shown_wait(tscope_stop_reason reason, const void* caller);
+  shown_wait(const shown_wait&) = delete;
+  shown_wait& operator=(const shown_wait&) = delete;
+  ~shown_wait();
+
+private:
+  bool is_shown_ = false;
+};
+
+/// Calls a function that is expected to block.
+template <class Signature, class... Arguments>
+auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signature>& next, Arguments... arguments) {
+  const shown_wait shown(reason, caller);
+  return next.get()(arguments...);
+}
+
+} // namespace tscope::adapters
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+/// A function that counts as a wait whenever `may_block`.
+#define INTERPOSE_WAIT(reason, may_block, result, name, parameters, arguments)                     \
+  INTERPOSE(result, name, parameters) {                                                            \
+    if (!(may_block)) return next_##name.get() arguments;                                          \
+    const ::tscope::adapters::shown_wait shown(TSCOPE_STOP_##reason, CALLER);                            \
+    return next_##name.get() arguments;                                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,121 @@
+// tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
+#include "arena.hpp"
+#include "host_watch.hpp"
+#include "passes.hpp"
+#include "site_resolver.hpp"
+#include "supervisor.hpp"
+#include "warn.hpp"
+
+#include <filesystem>
+
+#include <fcntl.h>
+#include <poll.h>
+
+namespace tscope::recorder {
+namespace {
+
+using namespace trace;
+
+/// A pipe of the host's must end when the host closes it.
+void drop_inherited_descriptors(int arena, int log) {
+  std::vector<int> inherited;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    inherited.push_back(std::stoi(entry.path().filename()));
+  for (const int each : inherited)
+    if (each != arena && each != log && (each != STDERR_FILENO || is_recorded())) close(each);
+  // No file of ours may get the number that warnings go to.
+  while (fcntl(STDERR_FILENO, F_GETFD) < 0 && open("/dev/null", O_RDWR) >= 0) {
+  }
+}
+
+void send_to(int supervisor, std::string_view kind, const std::string& rest) {
+  const std::string message = std::string(kind) + rest;
+  send(supervisor, message.data(), message.size(), MSG_NOSIGNAL);
+}
+
+/// Only a parent learns how a process ended.
+std::string ending_of_host(int supervisor) {
+  std::array<char, 64> answer{};
+  pollfd source{.fd = supervisor, .events = POLLIN, .revents = 0};
+  const bool is_answered = recorded_program() == board.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
+  const ssize_t size = is_answered ? recv(supervisor, answer.data(), answer.size(), 0) : 0;
+  return size > 0 ? std::string(answer.data(), static_cast<std::size_t>(size)) : "a signal, _exit or exec";
+}
+
+/// libomp keeps a file for each process, which only an orderly exit removes.
+void remove_file_of_libomp() {
+  const std::string name = "/__KMP_REGISTERED_LIB_" + std::to_string(board.process) + "_" + std::to_string(getuid());
+  for (const char* folder : {"/dev/shm", "/tmp"}) unlink((folder + name).c_str());
+}
+
+bool tell_host(recorder_state state) {
+  auto expected = static_cast<std::uint32_t>(recorder_state::starting);
+  futex_word& shared = header_of_arena().state;
+  const bool is_awaited = shared.compare_exchange_strong(expected, static_cast<std::uint32_t>(state));
+  shared_futex_wake_all(&shared);
+  return is_awaited;
+}
+
+/// Gives the time at which the log ends.
+std::uint64_t serve(const host_watch& host, int supervisor) {
+  // The phase is the host's to set, once it has heard from us.
+  const std::uint32_t closings = board.flusher.closings;
+  for (pacing pace; board.flusher.closings == closings; pace.await_next_round()) {
+    pace.begin_round();
+    const bool is_over = board.phase == phase::closing || host.gone_at();
+    find_channels();
+    if (is_over) break;
+    if (board.is_open()) write_pass();
+  }
+  board.flusher.thread = 0;
+  const std::uint64_t end = host.gone_at().value_or(board.now());
+  if (board.flusher.closings != closings) return end;
+  if (host.gone_at() && board.flusher.closing_reason.view().empty()) {
+    const std::string ending = ending_of_host(supervisor);
+    board.flusher.closing_reason << ending;
+    if (ending.starts_with("SIG") || ending == "exit" || kill(board.process, 0) != 0) remove_file_of_libomp();
+  }
+  close_log(end);
+  return end;
+}
+
+int record(int inherited) {
+  const int arena = reopen_arena(inherited);
+  if (arena < 0 || !join_arena(arena)) throw std::system_error(errno, std::generic_category());
+  log_file& file = header_of_arena().claimed;
+  file.take_over();
+  drop_inherited_descriptors(arena, file.descriptor().value_or(-1));
+  std::filesystem::current_path("/");
+
+  static host_watch host;
+  host.start(arena);
+  symbols::module_cache modules;
+  site_resolver sites(header_of_arena().definitions, modules);
+  find_channels();
+  if (!begin_log(file, sites)) {
+    tell_host(recorder_state::failed);
+    return 1;
+  }
+  const int supervisor = connect_to_supervisor();
+  send_to(supervisor, log_opened_message, std::to_string(board.process) + " " + std::string(file.path()));
+  const std::uint64_t attachments = board.attachments;
+  if (!tell_host(recorder_state::serving)) return 1;
+
+  const std::uint64_t end = serve(host, supervisor);
+  // The start of the session counts as one.
+  const std::uint64_t threads = std::max(board.attachments - attachments, std::uint64_t{1}) - 1;
+  send_to(supervisor, log_closed_message, std::to_string(threads) + " " + std::to_string(end));
+  // Freeing the debug information would only keep ts-record waiting.
+  _exit(0);
+}
+
+} // namespace
+} // namespace tscope::recorder
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("it is started by traced programs, and not by hand");
+  return tscope::recorder::record(std::stoi(argv[1]));
+} catch (const std::exception& error) {
+  tscope::warn("the recorder has failed: ", error.what());
+  return 1;
+}

@@ -1,0 +1,52 @@
+#include "supervisor.hpp"
+
+#include "environment.hpp"
+#include "host_guard.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+
+#include <unistd.h>
+
+namespace tscope {
+
+socket_address::socket_address(std::string_view name) {
+  name = name.substr(0, sizeof address.sun_path - 1);
+  address.sun_family = AF_UNIX;
+  std::ranges::copy(name, &address.sun_path[1]);
+  size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
+}
+
+pid_t recorded_program() {
+  const std::string_view value = variable(supervisor_variable);
+  pid_t pid = 0;
+  std::from_chars(value.begin(), value.end(), pid);
+  return pid;
+}
+
+bool is_recorded_descendant() {
+  return is_recorded() && recorded_program() != getpid();
+}
+
+int connect_to_supervisor() {
+  if (!is_recorded()) return -1;
+  const std::string_view value = variable(supervisor_variable);
+  const socket_address address(value.substr(value.find(':') + 1));
+  // A ts-record that is stopped must hold up nobody.
+  const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (connection < 0 || connect(connection, address.get(), address.size) == 0) return connection;
+  close(connection);
+  return -1;
+}
+
+bool tell_supervisor(std::string_view text) {
+  const host_guard guard;
+  const int connection = connect_to_supervisor();
+  if (connection < 0) return false;
+  const bool is_sent = send(connection, text.data(), text.size(), MSG_NOSIGNAL) > 0;
+  close(connection);
+  return is_sent;
+}
+
+} // namespace tscope

@@ -1,0 +1,46 @@
+// What a program's or library's file says of its code. Addresses are the file's own.
+#pragma once
+
+#include "debug_info.hpp"
+#include "symbol_table.hpp"
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include <elfutils/libdwfl.h>
+
+namespace tscope::symbols {
+
+class module {
+public:
+  /// A file that cannot be read gives a module that knows nothing.
+  explicit module(const std::string& path);
+
+  /// The file's name without its folder.
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// Innermost first. Empty if the address is in no known function.
+  std::vector<source_frame> frames_at(std::uint64_t address);
+
+private:
+  void load_names();
+
+  std::string name_;
+  std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, &dwfl_end};
+  Dwfl_Module* module_ = nullptr;
+  std::optional<symbol_table> symbols_;
+  debug_info debug_;
+  Dwarf_Addr debug_bias_ = 0;
+};
+
+/// Opens each file once.
+class module_cache {
+public:
+  module& at(const std::string& path) { return modules_.try_emplace(path, path).first->second; }
+
+private:
+  std::map<std::string, module> modules_;
+};
+
+} // namespace tscope::symbols

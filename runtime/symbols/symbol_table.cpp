@@ -1,0 +1,81 @@
+#include "symbol_table.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+#include <cxxabi.h>
+#include <elfutils/libdwfl.h>
+
+namespace tscope::symbols {
+namespace {
+
+std::string_view without_parameters(std::string_view name) {
+  const std::size_t close = name.rfind(')');
+  // A name that goes on after its last bracket ends in a lambda or a template's arguments.
+  if (close == std::string_view::npos || name.find_first_of(":>}", close) != std::string_view::npos)
+    return name;
+  int depth = 0;
+  for (std::size_t at = close; at != 0; --at) {
+    depth += name[at] == ')' ? 1 : 0;
+    if (name[at] == '(' && --depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+/// Only a template's instantiation has one.
+std::string_view without_return_type(std::string_view name) {
+  std::size_t start = 0;
+  int depth = 0;
+  for (std::size_t at = 0; at < name.size() && !name.substr(at).starts_with("operator"); ++at) {
+    if (std::string_view("<({[").find(name[at]) != std::string_view::npos) ++depth;
+    if (std::string_view(">)}]").find(name[at]) != std::string_view::npos) --depth;
+    if (name[at] == ' ' && depth == 0) start = at + 1;
+  }
+  return name.ends_with('>') ? name.substr(start) : name;
+}
+
+} // namespace
+
+std::string readable_name(std::string_view symbol) {
+  symbol = symbol.substr(0, symbol.find('@'));
+  for (const std::string_view copy : {".cold", ".isra", ".constprop", ".part", ".lto_priv", ".llvm", ".localalias"})
+    symbol = symbol.substr(0, symbol.find(copy));
+  // What is left of a suffix, such as OpenMP's for an outlined region, tells functions apart.
+  const std::string mangled(symbol.substr(0, symbol.find('.')));
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      &std::free);
+  if (!demangled) return std::string(symbol);
+  std::string name(without_return_type(without_parameters(demangled.get())));
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = name.find(anonymous)) != std::string::npos;)
+    name.erase(at, anonymous.size());
+  return name.append(symbol.substr(mangled.size()));
+}
+
+symbol_table::symbol_table(Dwfl_Module* module) {
+  const int count = dwfl_module_getsymtab(module);
+  for (int index = 1; index < count; ++index) {
+    GElf_Sym entry;
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(module, index, &entry, &address, nullptr, nullptr, nullptr);
+    const int type = name != nullptr ? GELF_ST_TYPE(entry.st_info) : STT_NOTYPE;
+    if ((type == STT_FUNC || type == STT_GNU_IFUNC) && entry.st_shndx != SHN_UNDEF && entry.st_size != 0)
+      symbols_.push_back({address, entry.st_size, name});
+  }
+  // Of several names for one address, the plainest stands for all.
+  std::ranges::sort(symbols_, {}, [](const symbol& each) {
+    return std::tuple(each.start, each.name.find_first_not_of('_'), each.name.size(), each.name);
+  });
+  const auto aliases = std::ranges::unique(symbols_, {}, &symbol::start);
+  symbols_.erase(aliases.begin(), aliases.end());
+}
+
+std::string symbol_table::function_at(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &symbol::start);
+  if (after == symbols_.begin() || address - after[-1].start >= after[-1].size) return "";
+  return readable_name(after[-1].name);
+}
+
+} // namespace tscope::symbols

@@ -1,0 +1,123 @@
+#include "recorder_start.hpp"
+
+#include "arena.hpp"
+#include "environment.hpp"
+#include "loaded_object.hpp"
+#include "pages.hpp"
+#include "supervisor.hpp"
+#include "warn.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+namespace tscope::trace {
+namespace {
+
+/// What the two short-lived processes between here and the recorder need. They run in this
+/// process's memory while the calling thread is suspended, and allocate nothing.
+struct launch {
+  static constexpr std::size_t stack_size = std::size_t{64} << 10U;
+
+  path_text program;
+  fixed_text<16> arena_argument;
+  fixed_text<128> supervisor_variable;
+  path_text library_variable;
+  std::array<int, 2> descriptors{};
+  char* stacks = nullptr;
+  int error = 0;
+};
+
+/// In the build tree it is beside the library, and once installed in a folder beside it.
+path_text recorder_program() {
+  const std::string_view library = object_at(reinterpret_cast<const void*>(&recorder_program)).path;
+  const std::string_view folder = library.substr(0, library.rfind('/') + 1);
+  for (const std::string_view relative : {"tscope-recorder", "tscope/tscope-recorder"}) {
+    path_text path;
+    if (!folder.empty() && access((path << folder << relative).c_str(), X_OK) == 0) return path;
+  }
+  return path_text() << TSCOPE_RECORDER_PATH;
+}
+
+int become_recorder(void* argument) {
+  launch& plan = *static_cast<launch*>(argument);
+  for (const int descriptor : plan.descriptors) fcntl(descriptor, F_SETFD, 0);
+  const auto word = [](const auto& text) { return const_cast<char*>(text.c_str()); };
+  const std::array<char*, 3> arguments{word(plan.program), word(plan.arena_argument), nullptr};
+  const std::array<char*, 3> variables{word(plan.supervisor_variable), word(plan.library_variable),
+                                       nullptr};
+  execve(arguments[0], arguments.data(), variables.data());
+  plan.error = errno;
+  return 1;
+}
+
+/// It ends at once, so that the recorder is no child for the host to wait for.
+int be_middleman(void* argument) {
+  launch& plan = *static_cast<launch*>(argument);
+  // Signals for the host's process group must not end the recorder.
+  setsid();
+  if (clone(become_recorder, plan.stacks + launch::stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD, &plan) < 0)
+    plan.error = errno;
+  return 0;
+}
+
+/// Gives an error number, or 0.
+int spawn(launch& plan) {
+  plan.stacks = map_pages(2 * launch::stack_size, MAP_STACK);
+  if (plan.stacks == nullptr) return errno;
+  // With no exit signal, the host gets no SIGCHLD.
+  const pid_t middleman =
+      clone(be_middleman, plan.stacks + 2 * launch::stack_size, CLONE_VM | CLONE_VFORK, &plan);
+  if (middleman < 0)
+    plan.error = errno;
+  else
+    waitpid(middleman, nullptr, static_cast<int>(__WCLONE));
+  munmap(plan.stacks, 2 * launch::stack_size);
+  return plan.error;
+}
+
+bool await_recorder() {
+  constexpr auto starting = static_cast<std::uint32_t>(recorder_state::starting);
+  futex_word& state = header_of_arena().state;
+  for (int steps = 0; steps < 100 && state == starting; ++steps)
+    shared_futex_wait_for(state, starting, patience::step);
+  // One that comes after this finds that it is not wanted.
+  std::uint32_t seen = starting;
+  state.compare_exchange_strong(seen, static_cast<std::uint32_t>(recorder_state::failed));
+  return seen == static_cast<std::uint32_t>(recorder_state::serving);
+}
+
+/// Gives the cause of a failure.
+std::string_view try_to_start(launch& plan, const log_file& claimed) {
+  const int arena = create_arena();
+  if (arena < 0) return describe_error(errno);
+  header_of_arena().claimed = claimed;
+  plan.arena_argument << arena;
+  plan.supervisor_variable << supervisor_variable << '=' << variable(supervisor_variable);
+  plan.library_variable << "LD_LIBRARY_PATH=" << variable("LD_LIBRARY_PATH");
+  plan.descriptors = {arena, claimed.descriptor().value_or(arena)};
+  const int error = spawn(plan);
+  close(arena);
+  if (error != 0) return describe_error(error);
+  return await_recorder() ? "" : "it did not answer";
+}
+
+} // namespace
+
+bool start_recorder(const log_file& claimed) {
+  // Later logs have engines whose buffers are already in place.
+  static constinit pid_t tried_by = 0;
+  if (!is_recorded() || std::exchange(tried_by, getpid()) == getpid()) return false;
+
+  // Static, since the first event may come on a small stack.
+  static constinit launch plan;
+  plan = {};
+  plan.program = recorder_program();
+  const std::string_view trouble = try_to_start(plan, claimed);
+  if (trouble.empty()) return true;
+  warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble,
+       "; the log will lack source lines, and its end if the program is killed");
+  return false;
+}
+
+} // namespace tscope::trace

@@ -1,0 +1,124 @@
+/* An OpenMP program that knows nothing of tscope: openmp MODE. It prints a result to compare. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static void spin(double seconds) {
+  const double until = omp_get_wtime() + seconds;
+  while (omp_get_wtime() < until) {
+  }
+}
+
+static long fib(int n) {
+  long left = 0;
+  long right = 0;
+  if (n < 2) return n;
+#pragma omp task shared(left) /* the first task */
+  left = fib(n - 1);
+#pragma omp task shared(right) untied
+  right = fib(n - 2);
+#pragma omp taskwait
+  return left + right;
+}
+
+static long tasks(void) {
+  long result = 0;
+#pragma omp parallel /* the region of tasks */
+#pragma omp single
+  result = fib(12);
+  return result;
+}
+
+static long dependences(void) {
+  long value = 1;
+  long copies[2] = {0, 0};
+#pragma omp parallel
+#pragma omp single nowait
+#pragma omp taskgroup
+  for (int round = 0; round < 10; ++round) {
+#pragma omp task depend(inout : value) shared(value)
+    value *= 2;
+    for (int side = 0; side < 2; ++side) {
+#pragma omp task depend(in : value) shared(value, copies)
+      copies[side] += value;
+    }
+#pragma omp task if (0) depend(inout : value) shared(value)
+    ++value;
+  }
+  return value + copies[0] + copies[1];
+}
+
+static long loops(void) {
+  long sum = 0;
+  omp_set_max_active_levels(2);
+#pragma omp parallel reduction(+ : sum)
+  {
+#pragma omp for schedule(static)
+    for (int each = 0; each < 100; ++each) sum += each;
+#pragma omp for schedule(dynamic, 3)
+    for (int each = 0; each < 100; ++each) sum += each;
+#pragma omp barrier
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+    ++sum;
+#pragma omp single
+#pragma omp taskloop num_tasks(7)
+    for (int each = 0; each < 70; ++each) spin(1e-6);
+  }
+  return sum;
+}
+
+static long serial_between(void) {
+  for (int round = 0; round < 3; ++round) {
+#pragma omp parallel
+    spin(0.001);
+    spin(0.02);
+  }
+  return 0;
+}
+
+static long locks(void) {
+  omp_lock_t lock;
+  omp_nest_lock_t nested;
+  long failed_tests = 0;
+  omp_init_lock(&lock);
+  omp_init_nest_lock(&nested);
+  for (int each = 0; each < 100000; ++each) {
+    omp_set_lock(&lock);
+    omp_set_nest_lock(&nested);
+    omp_set_nest_lock(&nested);
+    omp_unset_nest_lock(&nested);
+    omp_unset_nest_lock(&nested);
+    omp_unset_lock(&lock);
+  }
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 0) omp_set_lock(&lock);
+#pragma omp barrier
+    if (omp_get_thread_num() == 1) failed_tests += !omp_test_lock(&lock);
+#pragma omp barrier
+    if (omp_get_thread_num() == 0)
+      spin(0.5);
+    else
+      omp_set_lock(&lock); /* contended */
+    omp_unset_lock(&lock);
+  }
+  return failed_tests;
+}
+
+static long killed(void) {
+  tasks();
+  return raise(SIGKILL);
+}
+
+int main(int count, char** arguments) {
+  static const struct {
+    const char* name;
+    long (*run)(void);
+  } modes[] = {{"tasks", tasks}, {"dependences", dependences}, {"loops", loops}, {"serial", serial_between},
+               {"locks", locks}, {"killed", killed}};
+  for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)
+    if (strcmp(arguments[1], modes[index].name) == 0) return printf("%ld\n", modes[index].run()) < 0;
+  return 2;
+}

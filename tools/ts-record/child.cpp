@@ -1,0 +1,124 @@
+#include "child.hpp"
+
+#include "command.hpp"
+#include "program.hpp"
+#include "supervisor.hpp"
+
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+constexpr std::array changed_signals{SIGPIPE, SIGXFSZ, SIGCHLD};
+
+bool is_stop_signal(int number) {
+  return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/// A terminal signals the whole process group, but for a hang-up to a session's leader.
+bool has_reached_program(const signalfd_siginfo& signal, pid_t program) {
+  if (signal.ssi_code != SI_KERNEL) return std::cmp_equal(signal.ssi_pid, program) || std::cmp_equal(signal.ssi_pid, getpid());
+  const auto number = static_cast<int>(signal.ssi_signo);
+  if (number == SIGHUP || number == SIGCONT) return getsid(0) != getpid();
+  return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop_signal(number);
+}
+
+void take_default_action(int number) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, number);
+  (void)std::signal(number, SIG_DFL);
+  (void)raise(number);
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+  sigprocmask(SIG_BLOCK, &one, nullptr);
+}
+
+} // namespace
+
+inherited_signals::inherited_signals() {
+  sigprocmask(SIG_BLOCK, nullptr, &mask_);
+  for (const int number : changed_signals)
+    if (std::signal(number, SIG_DFL) == SIG_IGN) sigaddset(&ignored_, number);
+}
+
+void inherited_signals::restore() const {
+  for (const int number : changed_signals)
+    (void)std::signal(number, sigismember(&ignored_, number) != 0 ? SIG_IGN : SIG_DFL);
+  sigprocmask(SIG_SETMASK, &mask_, nullptr);
+}
+
+child::child(const std::string& path, char** arguments, const inherited_signals& signals, const std::string& supervisor) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  signals_ = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+  // Recorders become our children, so that none is left a zombie where nothing else reaps.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (signals_ < 0 || (pid_ = fork()) < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + path);
+  if (pid_ == 0) {
+    // SIGKILL cannot be passed on in any other way.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setenv(supervisor_variable, (std::to_string(getpid()) + ":" + supervisor).c_str(), 1);
+    signals.restore();
+    execvp(path.c_str(), arguments);
+    const int error = errno;
+    tell("cannot run " + path + ": " + (error == ENOENT ? "its interpreter is missing" : std::strerror(error)));
+    _exit(error == ENOENT ? program_error::not_found : program_error::cannot_run);
+  }
+  // Whoever is at the other end of a pipe must see the program close it.
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
+    if (fcntl(stream, F_GETFD) == 0) dup2(nothing, stream);
+}
+
+bool child::take_signals() {
+  for (signalfd_siginfo signal{}; read(signals_, &signal, sizeof signal) == sizeof signal;) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    if (number == SIGCHLD) {
+      reap();
+      continue;
+    }
+    if (has_ended()) {
+      if (number == SIGINT || number == SIGTERM || number == SIGHUP) return false;
+      continue;
+    }
+    if (!has_reached_program(signal, pid_)) kill(pid_, number);
+    if (is_stop_signal(number)) stop_request_ = number;
+  }
+  // The shell is waiting for us to stop, but a program may choose not to.
+  if (is_stopped_ && stop_request_ != 0) take_default_action(std::exchange(stop_request_, 0));
+  return true;
+}
+
+void child::reap() {
+  int status = 0;
+  for (pid_t changed = 0; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+    if (changed != pid_) continue;
+    is_stopped_ = WIFSTOPPED(status);
+    if (WIFEXITED(status) || WIFSIGNALED(status)) status_ = status;
+  }
+}
+
+std::string child::ending() const {
+  if (!WIFSIGNALED(*status_)) return "exit";
+  const char* name = sigabbrev_np(WTERMSIG(*status_));
+  return "SIG" + (name != nullptr ? name : std::to_string(WTERMSIG(*status_)));
+}
+
+void child::end_likewise() const {
+  if (!WIFSIGNALED(*status_)) _exit(WEXITSTATUS(*status_));
+  // A core dump of ours would replace the program's.
+  prctl(PR_SET_DUMPABLE, 0);
+  take_default_action(WTERMSIG(*status_));
+  _exit(128 + WTERMSIG(*status_));
+}
+
+} // namespace tscope::tools

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace tscope::tools {
+
+/// What the program is to inherit, though ts-record changes it for itself. Make it first of all.
+class inherited_signals {
+public:
+  inherited_signals();
+  void restore() const;
+
+private:
+  sigset_t mask_{};
+  sigset_t ignored_{};
+};
+
+/// The traced program. It gets the signals that are sent to ts-record.
+class child {
+public:
+  /// `arguments` end with a null pointer. `supervisor` is the name of the socket.
+  child(const std::string& path, char** arguments, const inherited_signals& signals, const std::string& supervisor);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Readable when `take_signals` has something to do.
+  [[nodiscard]] int descriptor() const { return signals_; }
+  /// False for a request to end that came after the program had.
+  bool take_signals();
+
+  [[nodiscard]] bool has_ended() const { return status_.has_value(); }
+  /// "exit", or the name of the signal.
+  [[nodiscard]] std::string ending() const;
+
+  /// Ends this process as the program ended.
+  [[noreturn]] void end_likewise() const;
+
+private:
+  void reap();
+
+  pid_t pid_ = 0;
+  int signals_ = -1;
+  std::optional<int> status_;
+  bool is_stopped_ = false;
+  int stop_request_ = 0;
+};
+
+} // namespace tscope::tools

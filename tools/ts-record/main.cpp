@@ -1,0 +1,66 @@
+#include "command.hpp"
+#include "program.hpp"
+#include "recorders.hpp"
+#include "variables.hpp"
+
+#include <vector>
+
+namespace {
+
+using namespace tscope::tools;
+
+/// Where PROGRAM is. What follows it is the program's own, and no parser of ours may touch it.
+int index_of_program(int argc, char** argv) {
+  for (int index = 1; index < argc; ++index) {
+    const std::string_view word = argv[index];
+    if (word == "--") return index + 1;
+    if (!word.starts_with('-')) return index;
+    if (word == "-o" || word == "--output") ++index;
+  }
+  return argc;
+}
+
+struct request {
+  std::string program_name;
+  std::string output;
+  bool keeps_libgomp = false;
+};
+
+[[noreturn]] void record(const request& asked, char** arguments, const inherited_signals& signals) try {
+  const program found = find_traceable(asked.program_name);
+  arrange_output(asked.output, found.path);
+  arrange_preloading(!asked.keeps_libgomp);
+  recorders writers;
+  child running(found.path, arguments, signals, writers.socket_name());
+  std::vector<recorded_log> logs = writers.follow(running);
+  try {
+    see_through_wrappers(logs, running.pid(), found.is_script);
+  } catch (const std::exception& error) {
+    // The status is still to be the program's.
+    tell(error.what());
+  }
+  if (running.ending() != "exit") tell(asked.program_name + " was ended by " + running.ending());
+  tell_of_logs(logs);
+  running.end_likewise();
+} catch (const program_error& error) {
+  tell(error.what());
+  std::exit(error.status);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const inherited_signals signals;
+  request asked;
+  command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
+               "  ts-record -- pigz -k big.tar\n"
+               "  ts-record -o blur.eventlog -- convert in.png -blur 0x8 out.png\n"
+               "  mpirun -n 4 ts-record -o run.%r.eventlog -- ./program");
+  line.add_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
+  line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
+                  [&](const std::string& path) { asked.output = path; });
+  line.add_flag("--keep-libgomp", asked.keeps_libgomp, "Do not preload LLVM's libomp; trace GCC's OpenMP as plain threads");
+  const int program_at = index_of_program(argc, argv);
+  return line.run(std::min(program_at + 1, argc), argv,
+                  [&]() -> exit_status { record(asked, argv + program_at, signals); });
+}

@@ -1,0 +1,112 @@
+#include "recorders.hpp"
+
+#include "command.hpp"
+#include "supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+#include <sstream>
+#include <utility>
+
+#include <poll.h>
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+bool is_alive(pid_t process) {
+  std::string status;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status, '\0');
+  const std::size_t name_end = status.rfind(") ");
+  return name_end != std::string::npos && status[name_end + 2] != 'Z';
+}
+
+/// Any user can reach an abstract socket, and we rename and remove the files that we are told of.
+bool is_own_user(int connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+} // namespace
+
+recorders::recorders()
+    : name_(fmt::format("tscope-{}-{:x}", getpid(), std::random_device()())),
+      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+  const socket_address address(name_);
+  if (listener_ < 0 || bind(listener_, address.get(), address.size) != 0 || listen(listener_, SOMAXCONN) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a socket for the recorders");
+}
+
+std::vector<recorded_log> recorders::follow(child& program) {
+  for (;;) {
+    if (!program.take_signals()) break;
+    accept_new();
+    // In the order of their coming, so that the log before an exec is known before the one after.
+    for (connection& peer : connections_)
+      if (!read_from(peer)) close(std::exchange(peer.descriptor, -1));
+    std::erase_if(connections_, [](const connection& peer) { return peer.descriptor < 0; });
+    if (program.has_ended()) {
+      answer(program.pid(), program.ending());
+      if (!awaits_any()) break;
+    }
+    std::vector<pollfd> watched{{program.descriptor(), POLLIN, 0}, {listener_, POLLIN, 0}};
+    for (const connection& peer : connections_) watched.push_back({peer.descriptor, POLLIN, 0});
+    poll(watched.data(), watched.size(), -1);
+  }
+  return logs_;
+}
+
+void recorders::accept_new() {
+  for (int fresh = 0; (fresh = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    if (is_own_user(fresh))
+      connections_.push_back({fresh, std::nullopt});
+    else
+      close(fresh);
+  }
+}
+
+bool recorders::read_from(connection& peer) {
+  for (std::array<char, 8192> message{};;) {
+    const ssize_t size = recv(peer.descriptor, message.data(), message.size(), 0);
+    // A recorder that had no use for our answer resets the connection, with its own still to read.
+    if (size < 0 && errno == ECONNRESET) continue;
+    if (size <= 0) return size < 0 && errno == EAGAIN;
+    take_message(peer, {message.data(), static_cast<std::size_t>(size)});
+  }
+}
+
+void recorders::take_message(connection& peer, std::string_view message) {
+  std::istringstream rest(std::string(message.substr(message.find(' ') + 1)));
+  if (message.starts_with(log_opened_message)) {
+    recorded_log log;
+    std::getline((rest >> log.process).ignore(), log.path, '\0');
+    answer(log.process, "exec");
+    for (recorded_log& earlier : logs_) earlier.ended_in_exec = earlier.ended_in_exec || earlier.process == log.process;
+    peer.log = logs_.size();
+    logs_.push_back(log);
+  } else if (message.starts_with(log_closed_message) && peer.log) {
+    recorded_log& log = logs_[*peer.log];
+    rest >> log.threads >> log.duration_ns;
+    log.is_closed = true;
+  } else if (std::string warning; std::getline(rest, warning) && warnings_.insert(warning).second) {
+    tell(warning);
+  }
+}
+
+void recorders::answer(pid_t process, const std::string& ending) {
+  for (connection& peer : connections_)
+    if (peer.log && logs_[*peer.log].process == process && !std::exchange(peer.has_been_answered, true))
+      send(peer.descriptor, ending.data(), ending.size(), MSG_NOSIGNAL);
+}
+
+bool recorders::awaits_any() const {
+  return std::ranges::any_of(connections_, [this](const connection& peer) {
+    return peer.log && (peer.has_been_answered || !is_alive(logs_[*peer.log].process));
+  });
+}
+
+} // namespace tscope::tools
