@@ -5,10 +5,10 @@ using namespace tscope::trace;
 namespace {
 
 /// Logs an event after all the gate's earlier ones. With no arrival there is nothing to follow.
-template <tscope::eventlog::literal Name, class Out> void follow_gate(Out& out, gate_state& gate) {
+template <tscope::eventlog::literal Name, class Out> void follow_gate(const engine& self, Out& out, gate_state& gate) {
   const std::uint64_t id = std::atomic_ref(gate.id).load(std::memory_order_relaxed);
   if (id == 0) return;
-  out.after(std::atomic_ref(gate.time).load(std::memory_order_relaxed));
+  out.after(gate.users.latest_time(self.number));
   out.template put<Name>(id);
 }
 
@@ -23,22 +23,22 @@ void tscope_gate_arrive(tscope_gate* handle) noexcept {
     if (id == 0 && shared_id.compare_exchange_strong(id, ++self.last_id, std::memory_order_relaxed))
       id = self.last_id;
     out.template put<"gate_arrive">(id);
-    raise_to(std::atomic_ref(gate.time), out.time());
+    gate.users.add(self.number);
   });
 }
 
 void tscope_gate_pass(tscope_gate* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine&, auto& out) {
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) {
     gate_state& gate = *state_in<gate_state>(handle);
-    follow_gate<"gate_pass">(out, gate);
-    raise_to(std::atomic_ref(gate.time), out.time());
+    follow_gate<"gate_pass">(self, out, gate);
+    gate.users.add(self.number);
   });
 }
 
 void tscope_gate_end(tscope_gate* handle) noexcept {
   if (handle == nullptr) return;
   record(TSCOPE_CLASS_SPARKS,
-         [handle](engine&, auto& out) { follow_gate<"gate_end">(out, *state_in<gate_state>(handle)); });
+         [handle](engine& self, auto& out) { follow_gate<"gate_end">(self, out, *state_in<gate_state>(handle)); });
   *handle = {};
 }

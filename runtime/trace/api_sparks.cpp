@@ -11,7 +11,7 @@ template <class Out>
 begin_conjunction(engine& self, Out& out, conjunction_state& conjunction, tscope_site site) {
   const std::uint64_t id = ++self.last_id;
   conjunction = {
-      .log = out.log(), .creator = self.number, .id = id, .time = out.time(), .time_elsewhere = 0};
+      .log = out.log(), .creator = self.number, .id = id, .began_at = out.time(), .others = {0}};
   out.template put<"conjunction_begin">(id, site);
 }
 
@@ -50,11 +50,8 @@ template <class Out>
                                                 conjunction_state& conjunction) {
   if (!out.knows(conjunction.log)) [[unlikely]]
     return;
-  if (conjunction.creator == self.number) [[likely]] {
-    std::atomic_ref(conjunction.time).store(out.time(), std::memory_order_relaxed);
-  } else {
-    raise_to(std::atomic_ref(conjunction.time_elsewhere), out.time());
-  }
+  if (conjunction.creator != self.number) [[unlikely]]
+    conjunction.others.add(self.number);
   out.template put<"conjunct_end">(conjunction.id);
 }
 
@@ -63,9 +60,10 @@ template <class Out>
                                                    conjunction_state& conjunction) {
   if (!out.knows(std::exchange(conjunction.log, 0))) [[unlikely]]
     return;
-  out.after(conjunction.time_elsewhere);
-  if (conjunction.creator != self.number) [[unlikely]]
-    out.after(conjunction.time);
+  if (conjunction.creator != self.number || !conjunction.others.is_empty()) [[unlikely]] {
+    conjunction.others.add(conjunction.creator);
+    out.after(conjunction.others.latest_time(self.number));
+  }
   out.template put<"conjunction_end">(conjunction.id);
 }
 
@@ -86,8 +84,8 @@ void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent,
 }
 
 void tscope_spark_run(const tscope_spark* handle, tscope_context* context) noexcept {
-  record_slowly(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
-    const auto* spark = state_in<const spark_state>(handle);
+  record(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+ const auto* spark = state_in<const spark_state>(handle);
     const bool is_counted =
         spark != nullptr && spark->log != 0 && self.records(TSCOPE_CLASS_SPARKS);
     if (is_counted) self.shared.sparks.count_converted();
@@ -140,7 +138,7 @@ void tscope_conjunct_begin(tscope_conjunction* handle) noexcept {
   record(TSCOPE_CLASS_SPARKS, [handle](engine&, auto& out) {
     conjunction_state& conjunction = *state_in<conjunction_state>(handle);
     if (!out.knows(conjunction.log)) return;
-    out.after(std::atomic_ref(conjunction.time).load(std::memory_order_relaxed));
+    out.after(conjunction.began_at);
     out.template put<"conjunct_begin">(conjunction.id);
   });
 }

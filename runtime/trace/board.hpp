@@ -106,7 +106,7 @@ void announce();
 /// Brings the macros' mask up to date, which a recorder's `announce` cannot.
 void publish_classes();
 
-template <class Atomic> void raise_to(Atomic&& latest, std::uint64_t time) {
+inline void raise_to(std::atomic<std::uint64_t>& latest, std::uint64_t time) {
   std::uint64_t seen = latest.load(std::memory_order_relaxed);
   while (seen < time && !latest.compare_exchange_weak(seen, time, std::memory_order_relaxed)) {
   }

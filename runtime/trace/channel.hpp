@@ -59,6 +59,8 @@ struct alignas(cache_line) channel {
   std::atomic<std::uint64_t> window{0};
   /// The engine's latest timestamp, stored before the mark.
   std::atomic<std::uint64_t> last_time{0};
+  /// The tag of the log that `last_time` is of, stored after it.
+  std::atomic<std::uint32_t> log{0};
   spark_ledger sparks;
 
   /// Events dropped, ever. The engine adds, also from signal handlers.

@@ -93,6 +93,7 @@ void engine::begin_log(std::uint32_t new_log) {
   task = heap_allocated = sparks_logged_at = 0;
   last_id = std::uint64_t{number} << 48U;
   shared.last_time.store(0, std::memory_order_relaxed);
+  shared.log = new_log;
   shared.sparks.reset();
 }
 

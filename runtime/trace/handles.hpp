@@ -5,6 +5,8 @@
 // restarts, and handles that were never initialised. Its times keep cause before effect.
 #pragma once
 
+#include "engine_set.hpp"
+
 #include <tscope/trace.h>
 
 #include <cstdint>
@@ -47,8 +49,8 @@ struct [[gnu::may_alias]] conjunction_state {
   std::uint32_t log;
   std::uint16_t creator;
   std::uint64_t id;
-  std::uint64_t time;           ///< its latest event on `creator`; stored atomically
-  std::uint64_t time_elsewhere; ///< its latest on any other engine; accessed atomically
+  std::uint64_t began_at;
+  engine_set others; ///< on which a conjunct has ended
 };
 
 struct [[gnu::may_alias]] future_state {
@@ -58,10 +60,10 @@ struct [[gnu::may_alias]] future_state {
   std::uint64_t set_at; ///< apart, since a waiter reads `created_at` while the setter writes this
 };
 
-/// Any thread may use a gate at any time, so both are accessed atomically.
+
 struct [[gnu::may_alias]] gate_state {
-  std::uint64_t id; ///< 0 until the first arrival
-  std::uint64_t time;
+  std::uint64_t id; ///< 0 until the first arrival; accessed atomically
+  engine_set users;
 };
 
 template <class State, class Handle> State* state_in(Handle* handle) {

@@ -1,4 +1,5 @@
 // The OMPT tool.
+#include "block_pool.hpp"
 #include "call_sites.hpp"
 #include "loaded_object.hpp"
 #include "mutexes.hpp"
@@ -87,7 +88,7 @@ void on_task_create(ompt_data_t* parent, const ompt_frame_t* /*frame*/, ompt_dat
     } else if (has_flag(flags, ompt_task_explicit)) {
       // A team of one runs every task at once, though the program allows more.
       const bool is_undeferred = has_flag(flags, ompt_task_undeferred) && !creator.is_in_team_of_one();
-      auto fresh = std::make_shared<task>(creator, site_at(code, creator), is_undeferred);
+      auto fresh = std::allocate_shared<task>(block_pool<task>(), creator, site_at(code, creator), is_undeferred);
       created->ptr = fresh.get();
       fresh->self = fresh;
     }

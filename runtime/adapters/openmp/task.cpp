@@ -11,7 +11,9 @@ task::task(task& parent, tscope_site site, bool is_undeferred)
     : team_(parent.team_), inside_(parent.innermost()), team_size_(parent.team_size_),
       barriers_passed_(parent.barriers_passed_), site_(site), is_explicit_(true) {
   if (!parent.children_) parent.children_ = std::make_shared<gate>();
-  siblings_ = parent.children_;
+  // A region's implicit task outlives its children, which then need not fight over a count.
+  const bool parent_lasts = !parent.is_explicit_ && team_ != nullptr;
+  siblings_ = parent_lasts ? std::shared_ptr<gate>(std::shared_ptr<gate>(), parent.children_.get()) : parent.children_;
   if (is_undeferred) after_.push_back(parent.awaited_.emplace_back(std::make_shared<gate>()));
   static constexpr tscope_conjunction none{};
   TSCOPE_SPARK_CREATE_AT(spark_, inside_ != nullptr ? inside_->handle : none, site);
@@ -47,6 +49,7 @@ void task::complete(bool runs_here) {
     if (inside_ != nullptr) TSCOPE_CONJUNCT_END(inside_->handle);
     return;
   }
+  
   for (const auto& each : after_) each->arrive();
   siblings_->arrive();
   arrive_at_barrier();

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dependences.hpp"
+#include "futex.hpp"
 
 #include <array>
 #include <atomic>
@@ -13,15 +14,15 @@
 namespace tscope::adapters {
 
 struct conjunction {
-  tscope_conjunction handle{};
   tscope_site site = 0;
+  tscope_conjunction handle{};
 };
 
 /// It outlives its explicit tasks, but workers hear of the end of their implicit ones later.
 struct region : conjunction {
-  const void* code = nullptr;
-  /// One thread may reach the next barrier before another has left this one, but never the one after.
+    /// One thread may reach the next barrier before another has left this one, but never the one after.
   std::array<gate, 2> barriers;
+  const void* code = nullptr;
 };
 
 class task {
@@ -33,6 +34,12 @@ public:
   task(const task&) = delete;
   task& operator=(const task&) = delete;
   ~task();
+
+  /// Another CPU may have written it last. Fetched together, its lines cost one wait between them.
+  void prefetch() const {
+    for (std::size_t offset = 0; offset < sizeof *this + cache_line; offset += cache_line)
+      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset - 16, 1);
+  }
 
   /// These two are called in turn, by the thread that runs the task.
   void resume();

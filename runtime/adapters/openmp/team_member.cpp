@@ -52,6 +52,7 @@ void team_member::end_implicit_task() {
 }
 
 void team_member::switch_to(task* next) {
+  if (next != nullptr) next->prefetch();
   const std::shared_ptr<task>& wanted = next != nullptr ? next->self : levels_.back().implicit;
   if (wanted != current_ && wanted) {
     stop_current(TSCOPE_STOP_YIELD);
