@@ -30,18 +30,30 @@ reader_library = static_library(
   gnu_symbol_visibility: 'inlineshidden',
 )
 
-eventlog_includes = reader_includes + include_directories('analysis', 'rewrite', 'text')
+eventlog_includes = reader_includes + include_directories('analysis', 'analysis/metrics', 'analysis/profile', 'rewrite', 'text')
 eventlog_sources = files(
   'analysis/context_rules.cpp', 'analysis/event_filter.cpp', 'analysis/log_facts.cpp',
   'analysis/tracker.cpp', 'analysis/viewer_rules.cpp', 'analysis/work_rules.cpp',
   'rewrite/log_output.cpp', 'rewrite/memberships.cpp', 'rewrite/mender.cpp', 'rewrite/overview.cpp',
   'rewrite/renumbering.cpp', 'rewrite/type_table.cpp',
   'text/chrome_trace.cpp', 'text/escape.cpp', 'text/ghc_text.cpp', 'text/json_lines.cpp',
-  'text/plain_text.cpp', 'text/value_names.cpp',
+  'text/plain_text.cpp', 'text/table.cpp', 'text/units.cpp', 'text/value_names.cpp',
+)
+metrics_sources = files(
+  'analysis/metrics/bottlenecks.cpp', 'analysis/metrics/chain.cpp', 'analysis/metrics/engine_meter.cpp',
+  'analysis/metrics/graph_contexts.cpp', 'analysis/metrics/graph_forks.cpp', 'analysis/metrics/graph_futures.cpp',
+  'analysis/metrics/run_meter.cpp', 'analysis/metrics/run_summary.cpp', 'analysis/metrics/run_totals.cpp',
+  'analysis/metrics/sites.cpp', 'text/summary_json.cpp', 'text/summary_tables.cpp', 'text/summary_text.cpp',
+)
+profile_sources = files(
+  'analysis/profile/cost_centres.cpp', 'analysis/profile/profile.cpp', 'analysis/profile/profile_views.cpp',
+  'text/profile_text.cpp',
 )
 eventlog_dep = declare_dependency(
   include_directories: eventlog_includes,
   link_with: [
+    static_library('tscope-metrics', metrics_sources, include_directories: eventlog_includes, dependencies: fmt),
+    static_library('tscope-profile', profile_sources, include_directories: eventlog_includes, dependencies: fmt),
     static_library('tscope-analysis', eventlog_sources, include_directories: eventlog_includes, dependencies: fmt),
     reader_library,
     format_library,

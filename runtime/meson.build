@@ -18,14 +18,19 @@ layers = {
     'uses': ['support'],
     'needs': [hwloc],
   },
+  'sampler': {
+    'sources': ['thread_sampler'],
+    'uses': ['support'],
+  },
   'trace': {
     'sources': [
-      'api_contexts', 'api_engines', 'api_futures', 'api_gates', 'api_gc', 'api_sparks', 'api_user',
+      'api_contexts', 'api_counters', 'api_engines', 'api_futures', 'api_gates', 'api_gc',
+      'api_sparks', 'api_user',
       'arena', 'attachment', 'board', 'endings', 'engine', 'flusher', 'log_file', 'log_path',
       'log_writer', 'names', 'passes', 'preamble', 'process_facts', 'recorder_start', 'session',
       'settings', 'thread_setup',
     ],
-    'uses': ['support', 'clock', 'topology'],
+    'uses': ['support', 'clock', 'sampler', 'topology'],
     'needs': [boost, format_dep.partial_dependency(includes: true)],
     'arguments': [
       version_define,
@@ -116,10 +121,11 @@ symbols_dep = declare_dependency(
 )
 recorder = executable(
   'tscope-recorder',
-  'recorder/host_watch.cpp', 'recorder/main.cpp', 'recorder/site_resolver.cpp',
-  include_directories: [public_includes, reader_includes, layer_includes['support'], layer_includes['clock'], layer_includes['trace']],
+  'recorder/address_space.cpp', 'recorder/host_watch.cpp', 'recorder/main.cpp', 'recorder/sample_feed.cpp',
+  'recorder/site_resolver.cpp', 'recorder/stack_namer.cpp', 'recorder/unwinder.cpp',
+  include_directories: [public_includes, reader_includes, layer_includes['support'], layer_includes['clock'], layer_includes['sampler'], layer_includes['trace']],
   implicit_include_directories: false,
-  link_with: [layer_libraries['trace'], layer_libraries['topology'], layer_libraries['clock'], layer_libraries['support'], format_library],
+  link_with: [layer_libraries['trace'], layer_libraries['sampler'], layer_libraries['topology'], layer_libraries['clock'], layer_libraries['support'], format_library],
   dependencies: [symbols_dep, boost, threads],
   install: true,
   install_dir: modules_folder,

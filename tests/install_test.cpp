@@ -64,8 +64,10 @@ void check_reader(const std::string& prefix) {
 
 /// From a prefix that has moved, to a name that LD_PRELOAD cannot hold.
 void check_recording(const scratch& folder, const std::string& prefix) {
-  must(folder, fmt::format("mv {0} 'odd: {0}'; 'odd: {0}'/bin/ts-record -o moved.log {1} sleep-and-die 9 || true; mv 'odd: {0}' {0};"
-                           "gcc -s -DPROFILE_PARALLEL {2} $(PKG_CONFIG_PATH={0}/lib/pkgconfig pkg-config --cflags --libs tscope);"
+  must(folder, fmt::format("mv {0} 'odd: {0}'; 'odd: {0}'/bin/ts-record -o moved.log {1} "
+                           "sleep-and-die 9 || true; mv 'odd: {0}' {0};"
+                           "gcc -s -DPROFILE_PARALLEL {2} $(PKG_CONFIG_PATH={0}/lib/pkgconfig "
+                           "pkg-config --cflags --libs tscope);"
                            "LD_LIBRARY_PATH={0}/lib {0}/bin/ts-record -o own.eventlog ./a.out",
                            prefix, built("tests/plain-threads"), source("tests/consumer/main.c")));
   CHECK(loaded_log(folder / "moved.log").ending() == "log ends: SIGKILL");
@@ -123,7 +125,9 @@ TEST_CASE("it works as a Meson subproject from a git URL") {
                fmt::format("[wrap-git]\nurl = file://{}\nrevision = "
                            "HEAD\n\n[provide]\ndependency_names = tscope\n",
                            repository().path().string()));
-    must(folder, "meson setup build --buildtype=plain --force-fallback-for=tscope -Dunity=on -Dunity_size=1000; ninja -C build",
+    must(folder,
+         "meson setup build --buildtype=plain --force-fallback-for=tscope -Dunity=on "
+         "-Dunity_size=1000; ninja -C build",
          {"CC=" + c, "CXX=" + cpp});
     check_writes_log(folder / "build/program-c");
     check_writes_log(folder / "build/program-cpp");
@@ -131,10 +135,11 @@ TEST_CASE("it works as a Meson subproject from a git URL") {
 }
 
 TEST_CASE("the libraries export what they always have, and nothing else") {
-  const std::string exported = must(scratch(),
-                                    "for each in " + built("*/libtscope.so ") + built("*/libtscope-eventlog.so") +
-                                        "; do nm -DC --defined-only -j $each; done | sort -u",
-                                    {"LC_ALL=C"});
+  const std::string exported =
+      must(scratch(),
+           "for each in " + built("*/libtscope.so ") + built("*/libtscope-eventlog.so") +
+               "; do nm -DC --defined-only -j $each; done | sort -u",
+           {"LC_ALL=C"});
   CHECK(lines_of(exported) == lines_of(read_file(source("tests/data/exported-symbols.txt"))));
 }
 

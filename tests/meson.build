@@ -4,7 +4,7 @@ support_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
-    'support/exercise.cpp', 'support/loaded_log.cpp', 'support/process.cpp',
+    'support/exercise.cpp', 'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_run.cpp',
     cpp_args: [
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
@@ -19,10 +19,10 @@ programs = [
     'scenarios',
     'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/ending_scenarios.cpp',
     'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
-    'programs/stress_scenario.cpp',
-    cpp_args: '-DPROFILE_PARALLEL',
+    'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp',
+    cpp_args: ['-DPROFILE_PARALLEL', '-g'],
     link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: public_includes, build_by_default: false),
-    dependencies: tscope_dep,
+    dependencies: [tscope_dep, dependency('dl')],
     build_by_default: false,
   ),
   shared_module('plugin', 'programs/plugin.c', c_args: '-DPROFILE_PARALLEL', dependencies: tscope_dep, build_by_default: false),
@@ -32,7 +32,7 @@ programs = [
     'programs/last_contexts.cpp',
     cpp_args: '-DPROFILE_PARALLEL',
     objects: runtime_objects,
-    include_directories: [public_includes, format_includes, layer_includes['support'], layer_includes['clock'], layer_includes['trace']],
+    include_directories: [public_includes, format_includes, layer_includes['support'], layer_includes['clock'], layer_includes['sampler'], layer_includes['trace']],
     dependencies: runtime_needs,
     build_by_default: false,
   ),
@@ -45,6 +45,7 @@ if openmp.found()
   programs += executable('openmp', 'programs/openmp.c', dependencies: openmp, override_options: with_lines, build_by_default: false)
 endif
 if host_machine.cpu_family() == 'x86_64'
+  programs += executable('fixed-addresses', 'programs/fixed_addresses.c', build_by_default: false)
   programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
 endif
 
@@ -74,6 +75,8 @@ suites = {
   'ts-record': ['tools/record_test.cpp', false],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', false],
   'ts-record-real': ['tools/record_real_test.cpp', false],
+  'ts-stat': ['tools/stat_test.cpp', false],
+  'ts-prof': ['tools/prof_test.cpp', false],
   'ts-merge': ['tools/merge_test.cpp', false],
 }
 

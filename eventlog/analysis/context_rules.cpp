@@ -3,14 +3,6 @@
 #include <utility>
 
 namespace tscope::eventlog {
-namespace {
-
-/// Every event about a context has its number first.
-std::uint32_t number_in(const event& each) {
-  return get<"context_run", "context">(each);
-}
-
-} // namespace
 
 void context_rules::check(const event& each) {
   if (each.engine == no_engine) return;
@@ -25,14 +17,15 @@ void context_rules::check(const event& each) {
     // GHC logs a request to wake another engine's thread, whatever that is doing.
     if (judge_->is_by(writer_kind::tscope) || get<"context_wake", "on">(each) == each.engine)
       if (const context* woken = find(each, "is woken"); woken != nullptr && woken->is_running)
-        judge_->object(each, "context-state", "context {} is woken while it runs", number_in(each));
+        judge_->object(each, "context-state", "context {} is woken while it runs",
+                       context_in(each));
     break;
   case id_of("context_for_sparks"):
     if (context* marked = find(each, "is marked for sparks"))
       marked->sparks = spark_phase::needs_spark;
     break;
   case id_of("context_release"):
-    if (judge_->is_by(writer_kind::tscope)) contexts_.erase(number_in(each));
+    if (judge_->is_by(writer_kind::tscope)) contexts_.erase(context_in(each));
     break;
   case id_of("old_spark_run"):
   case id_of("old_spark_steal"):
@@ -50,16 +43,16 @@ void context_rules::check(const event& each) {
 }
 
 context_rules::context* context_rules::find(const event& each, std::string_view doing) {
-  const auto found = contexts_.find(number_in(each));
+  const auto found = contexts_.find(context_in(each));
   if (found != contexts_.end()) return &found->second;
   if (!has_overflowed_)
     judge_->object(each, "context-state", "context {} {}, but has not been created or has finished",
-                   number_in(each), doing);
+                   context_in(each), doing);
   return nullptr;
 }
 
 void context_rules::create(const event& each) {
-  const std::uint32_t number = number_in(each);
+  const std::uint32_t number = context_in(each);
   auto above = used_numbers_.upper_bound(number);
   const auto below = above == used_numbers_.begin() ? used_numbers_.end() : std::prev(above);
   if (below != used_numbers_.end() && below->second >= number) {
@@ -82,7 +75,7 @@ void context_rules::create(const event& each) {
 }
 
 void context_rules::run(const event& each, engine& host) {
-  const std::uint32_t number = number_in(each);
+  const std::uint32_t number = context_in(each);
   if (host.is_running)
     judge_->object(each, "engine-state", "context {} runs, but context {} has not stopped here",
                    number, host.running);
@@ -116,11 +109,11 @@ void context_rules::check_hand_off(const event& each, const context& moved) {
     judge_->object(each, "hand-off",
                    "context {} runs in the microsecond that it stopped on engine {}; ThreadScope "
                    "may see the run first",
-                   number_in(each), moved.engine);
+                   context_in(each), moved.engine);
 }
 
 void context_rules::stop(const event& each, engine& host) {
-  const std::uint32_t number = number_in(each);
+  const std::uint32_t number = context_in(each);
   if (!std::exchange(host.is_running, false) || host.running != number) {
     judge_->object(each, "context-state", "context {} stops, but is not running here", number);
     return;

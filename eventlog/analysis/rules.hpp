@@ -1,6 +1,7 @@
 // The groups of rules that `validator` applies. docs/tools.md lists each rule by its name.
 #pragma once
 
+#include "event_meaning.hpp"
 #include "log_facts.hpp"
 
 #include <fmt/core.h>
@@ -35,14 +36,6 @@ struct judge {
 
   [[nodiscard]] bool is_by(writer_kind writer) const { return facts->writer() == writer; }
 };
-
-/// A table stops growing here, which keeps memory bounded. What it then lacks is not held against
-/// the log.
-inline constexpr std::size_t max_tracked = 150'000;
-
-/// The fields of `spark_counters` that never go down: all but the last.
-using spark_totals = std::array<std::uint64_t, 6>;
-spark_totals totals_in(const event& counters);
 
 /// Contexts, the engines that run them, and collections.
 class context_rules {
@@ -134,21 +127,5 @@ private:
   std::unordered_map<std::uint64_t, std::uint64_t> just_ended_;
   std::uint64_t microsecond_ = 0;
 };
-
-constexpr std::uint64_t spark_key(std::uint16_t creator, std::uint32_t number) {
-  return std::uint64_t{creator} << 32U | number;
-}
-
-/// Whether ThreadScope and the validators can make no sense of this event outside an engine's
-/// block.
-bool needs_engine(std::uint16_t kind);
-
-/// Whether ghc-events reads all that follows the event's numbers as UTF-8.
-bool has_strict_text(std::uint16_t kind);
-
-/// The microsecond that ThreadScope gives an event.
-constexpr std::uint64_t microsecond_of(std::uint64_t time) {
-  return (time + 999) / 1000;
-}
 
 } // namespace tscope::eventlog

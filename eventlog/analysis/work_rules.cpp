@@ -3,14 +3,6 @@
 #include <utility>
 
 namespace tscope::eventlog {
-namespace {
-
-/// Every event about a conjunction or future has its id first.
-std::uint64_t id_in(const event& each) {
-  return get<"future_set", "future">(each);
-}
-
-} // namespace
 
 void work_rules::check(const event& each) {
   const bool names_sparks = judge_->is_by(writer_kind::tscope);
@@ -35,6 +27,7 @@ void work_rules::check(const event& each) {
       take_spark(each, get<"spark_fizzle", "creator">(each), get<"spark_fizzle", "spark">(each));
     break;
   case id_of("conjunction_begin"): add(conjunctions_, id_in(each), each, "conjunction"); break;
+  case id_of("conjunct_begin"): find(conjunctions_, id_in(each), each, "conjunction"); break;
   case id_of("conjunct_end"):
   case id_of("conjunction_end"): check_conjunction(each); break;
   case id_of("future_create"): add(futures_, id_in(each), each, "future"); break;

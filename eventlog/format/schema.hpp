@@ -98,6 +98,13 @@ inline constexpr auto written = std::to_array<event_type>({
   {111, "engine_sleep", {}, "Capability going to sleep"},
   {112, "search_local_spark", {}, "Looking for a local spark to execute"},
   {113, "main_call", {}, "About to call the program entry point"},
+  {161, "cost_centre", {{"id", cost_centre}, {"label", zero_text}, {"module", zero_text},
+                        {"location", zero_text}, {"flags", u8}},
+   "cost centre {id} {label} in {module} at {location}{flags:caf}"},
+  {167, "time_sample", {{"on", wide_engine}, {"tick", u64}, {"stack", cost_centres}},
+   "cap no {on}, prof sample {tick}, cost centre stack {stack}"},
+  {168, "time_profile_begin", {{"interval_ns", u64}},
+   "start time profiling, tick interval {interval_ns} (ns)"},
 
   {1000, "format_version", {{"version", u32}}},
   {1001, "clock", {{"ticks_per_second", u64}, {"source", text}}},
@@ -121,6 +128,7 @@ inline constexpr auto written = std::to_array<event_type>({
   {1020, "gate_arrive", {{"gate", identity}}},
   {1021, "gate_pass", {{"gate", identity}}},
   {1022, "gate_end", {{"gate", identity}}},
+  {1023, "counter", {{"site", name}, {"total", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -185,9 +193,6 @@ inline constexpr auto read_only = std::to_array<event_type>({
                                {"retainer", zero_text}, {"biography", zero_text}},
    "start heap profiling {profile} at sampling period {period} broken down by "
    "{breakdown:breakdown}{module:filters}"},
-  {161, "cost_centre", {{"id", cost_centre}, {"label", zero_text}, {"module", zero_text},
-                        {"location", zero_text}, {"flags", u8}},
-   "cost centre {id} {label} in {module} at {location}{flags:caf}"},
   {162, "heap_sample_begin", {{"era", u64}}, "start heap prof sample {era}"},
   {163, "heap_sample_stack", {{"profile", u8}, {"bytes", u64}, {"stack", cost_centres}},
    "heap prof sample {profile}, residency {bytes}, cost centre stack {stack}"},
@@ -196,10 +201,6 @@ inline constexpr auto read_only = std::to_array<event_type>({
   {165, "heap_sample_end", {{"era", u64}}, "end prof sample {era}"},
   {166, "biography_begin", {{"era", u64}, {"sample_time", u64}},
    "start heap prof sample {era} at time {sample_time}"},
-  {167, "time_sample", {{"on", wide_engine}, {"tick", u64}, {"stack", cost_centres}},
-   "cap no {on}, prof sample {tick}, cost centre stack {stack}"},
-  {168, "time_profile_begin", {{"interval_ns", u64}},
-   "start time profiling, tick interval {interval_ns} (ns)"},
   {169, "info_table", {{"address", address}, {"name", zero_text}, {"closure_type", zero_text},
                        {"type", zero_text}, {"label", zero_text}, {"module", zero_text},
                        {"location", zero_text}},
@@ -273,7 +274,21 @@ enum class stop_status : std::uint8_t {
 };
 
 /// What tscope's logs add to a status, in the `detail` that GHC uses for black holes alone.
-enum class stop_detail : std::uint8_t { none, join, future, lock, gc, tracer, log_end, condition, rwlock, semaphore, barrier, futex, poll };
+enum class stop_detail : std::uint8_t {
+  none,
+  join,
+  future,
+  lock,
+  gc,
+  tracer,
+  log_end,
+  condition,
+  rwlock,
+  semaphore,
+  barrier,
+  futex,
+  poll
+};
 
 enum class set_kind : std::uint8_t { custom = 1, process, clock_domain };
 

@@ -133,7 +133,7 @@ constexpr bool is_spark_detail(std::uint16_t kind) {
          kind == id_of("spark_fizzle") || kind == id_of("spark_collect") ||
          (kind >= id_of("conjunction_begin") && kind <= id_of("future_set")) ||
          kind == id_of("future_resume") || kind == id_of("future_end") ||
- (kind >= id_of("spark_site") && kind <= id_of("gate_end"));
+         (kind >= id_of("spark_site") && kind <= id_of("gate_end"));
 }
 
 /// Whether the event gives a level or a running total, which the next of its kind replaces.

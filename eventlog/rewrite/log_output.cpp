@@ -1,6 +1,6 @@
 #include "log_output.hpp"
 
-#include "rules.hpp"
+#include "event_meaning.hpp"
 
 #include <utility>
 

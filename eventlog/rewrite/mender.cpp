@@ -7,10 +7,6 @@
 namespace tscope::eventlog {
 namespace {
 
-std::uint32_t context_in(const event& each) {
-  return get<"context_run", "context">(each);
-}
-
 /// Bytes of numbers before the text of an event that `has_strict_text`.
 std::size_t text_offset(std::uint16_t kind) {
   return kind == id_of("message") || kind == id_of("marker") || kind == id_of("runtime_message")
@@ -47,7 +43,8 @@ bool mender::add(const event& each) {
   if (each.engine != no_engine)
     add_on_engine(each, is_open_ && wanted_.engines.has(each.engine));
   else if (!needs_engine(each.kind))
-    add_other(each, is_open_);
+    add_other(each, is_open_ && (each.kind != id_of("time_sample") ||
+                                 wanted_.engines.has(get<"time_sample", "on">(each))));
   state_.apply(each);
   return true;
 }

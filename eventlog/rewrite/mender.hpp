@@ -6,9 +6,10 @@
 #pragma once
 
 #include "event_filter.hpp"
+#include "event_meaning.hpp"
 #include "event_sink.hpp"
+#include "log_facts.hpp"
 #include "memberships.hpp"
-#include "rules.hpp"
 
 namespace tscope::eventlog {
 

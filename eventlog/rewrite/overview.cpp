@@ -1,6 +1,6 @@
 #include "overview.hpp"
 
-#include "rules.hpp"
+#include "event_meaning.hpp"
 
 #include <utility>
 

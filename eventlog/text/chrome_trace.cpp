@@ -1,7 +1,7 @@
 #include "chrome_trace.hpp"
 
 #include "escape.hpp"
-#include "rules.hpp"
+#include "event_meaning.hpp"
 
 #include <utility>
 
@@ -130,6 +130,10 @@ void chrome_trace::write_point(const event& each) {
     break;
   case id_of("heap_size"): counter("heap size", "bytes", get<"heap_size", "bytes">(each)); break;
   case id_of("heap_live"): counter("heap live", "bytes", get<"heap_live", "bytes">(each)); break;
+  case id_of("counter"):
+    if (const std::string* name = state_->strings().find(get<"counter", "site">(each)))
+      counter(*name, "total", get<"counter", "total">(each));
+    break;
   case id_of("message"):
   case id_of("runtime_message"):
   case id_of("marker"):

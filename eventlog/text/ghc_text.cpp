@@ -143,7 +143,8 @@ void ghc_text::write_value(const event& each, const step& part,
 
 void ghc_text::write_stop(const event& each) {
   const std::uint16_t status = declared_->status_of(each);
-  if (status == static_cast<unsigned>(stop_status::black_hole) && each.size >= type_of<"context_stop">.fixed_payload_size()) {
+  if (status == static_cast<unsigned>(stop_status::black_hole) &&
+      each.size >= type_of<"context_stop">.fixed_payload_size()) {
     *out_ << "blocked on black hole owned by thread " << get<"context_stop", "detail">(each);
     return;
   }

@@ -8,8 +8,10 @@ std::string_view pick(std::initializer_list<std::string_view> names, std::uint64
 std::string_view stop_reason_name(const header& declared, const event& stop) {
   const std::uint16_t status = declared.status_of(stop);
   if (declared.is_tscope() && status != static_cast<unsigned>(stop_status::black_hole)) {
-    const std::string_view detail = pick({"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock", "semaphore", "barrier", "futex", "poll"},
-                                         get<"context_stop", "detail">(stop));
+    const std::string_view detail =
+        pick({"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock",
+              "semaphore", "barrier", "futex", "poll"},
+             get<"context_stop", "detail">(stop));
     if (!detail.empty()) return detail;
     if (status == static_cast<unsigned>(stop_status::blocked)) return "blocked";
   }

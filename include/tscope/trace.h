@@ -84,7 +84,8 @@ enum {
   TSCOPE_CLASS_SPARKS = 2,
   TSCOPE_CLASS_GC = 4,
   TSCOPE_CLASS_MESSAGES = 8,
-  TSCOPE_CLASS_SCOPES = 16
+  TSCOPE_CLASS_SCOPES = 16,
+  TSCOPE_CLASS_COUNTERS = 32
 };
 
 /* NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, performance-enum-size) */
@@ -111,6 +112,9 @@ extern "C" {
 #endif
 /* The classes that are worth a call. */
 extern __attribute__((visibility("default"))) uint32_t tscope_classes;
+/* The calling engine's counters, or null. */
+extern __thread __attribute__((visibility("default"), tls_model("initial-exec")))
+uint64_t* tscope_counts;
 #ifdef __cplusplus
 }
 #endif
@@ -128,6 +132,8 @@ TSCOPE_FUNCTION_(void tscope_message(const char* text, size_t size));
 TSCOPE_FUNCTION_(void tscope_marker(const char* text));
 TSCOPE_FUNCTION_(void tscope_scope_begin(tscope_site site));
 TSCOPE_FUNCTION_(void tscope_scope_end(void));
+TSCOPE_FUNCTION_(void tscope_count_slowly(uint32_t* cached_slot, const char* name,
+                                          uint64_t amount));
 
 TSCOPE_FUNCTION_(int tscope_engine_start(void));
 TSCOPE_FUNCTION_(void tscope_engine_end(void));
@@ -211,6 +217,10 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_SCOPE_DYNAMIC(name) TSCOPE_UNTIL_BLOCK_ENDS_(TSCOPE_SCOPE_BEGIN_DYNAMIC(name))
 #endif
 
+/* Exact counters, for the innermost loop. All uses of one name are one counter. */
+#define TSCOPE_COUNT(literal) TSCOPE_COUNT_(literal, 1U)
+#define TSCOPE_COUNT_BY(literal, amount) TSCOPE_COUNT_(literal, amount)
+
 /* Engines. TSCOPE_ENGINE_START gives the calling thread's number, or -1. */
 #define TSCOPE_ENGINE_START() TSCOPE_VALUE_(int, TSCOPE_RECORDS(~0U), tscope_engine_start(), -1)
 #define TSCOPE_ENGINE_END() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_engine_end())
@@ -235,8 +245,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 
 /* Stops whatever context the calling thread runs, until TSCOPE_THREAD_UNBLOCK gets the result. */
 #define TSCOPE_THREAD_BLOCK(reason) TSCOPE_THREAD_BLOCK_AT(reason, 0U)
-#define TSCOPE_THREAD_BLOCK_AT(reason, site)                                                                \
-  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason, site),          \
+#define TSCOPE_THREAD_BLOCK_AT(reason, site)                                                       \
+  TSCOPE_VALUE_(context, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_thread_block(reason, site),    \
                 TSCOPE_NO_CONTEXT_)
 #define TSCOPE_THREAD_UNBLOCK(blocked) TSCOPE_WHEN_(SCHED, tscope_thread_unblock(&(blocked)))
 
@@ -244,7 +254,7 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
  * engine's. */
 #define TSCOPE_SPARK_CREATE(spark) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), NULL, 0U), spark)
 #define TSCOPE_SPARK_CREATE_IN(spark, conjunction) TSCOPE_SPARK_CREATE_AT(spark, conjunction, 0U)
-#define TSCOPE_SPARK_CREATE_AT(spark, conjunction, site)                                                 \
+#define TSCOPE_SPARK_CREATE_AT(spark, conjunction, site)                                           \
   TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), &(conjunction), site), spark)
 #define TSCOPE_SPARK_RUN(spark, context)                                                           \
   TSCOPE_DO_(TSCOPE_RECORDS(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS),                             \
@@ -258,7 +268,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 /* Conjunctions. */
 #define TSCOPE_CONJUNCTION_BEGIN(conjunction, site)                                                \
   TSCOPE_OR_FORGET_(tscope_conjunction_begin(&(conjunction), site), conjunction)
-#define TSCOPE_CONJUNCT_BEGIN(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunct_begin(&(conjunction)))
+#define TSCOPE_CONJUNCT_BEGIN(conjunction)                                                         \
+  TSCOPE_WHEN_(SPARKS, tscope_conjunct_begin(&(conjunction)))
 #define TSCOPE_CONJUNCT_END(conjunction) TSCOPE_WHEN_(SPARKS, tscope_conjunct_end(&(conjunction)))
 #define TSCOPE_CONJUNCTION_END(conjunction)                                                        \
   TSCOPE_WHEN_(SPARKS, tscope_conjunction_end(&(conjunction)))

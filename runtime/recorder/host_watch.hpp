@@ -6,8 +6,8 @@
 
 namespace tscope::recorder {
 
-/// Notices when the traced process dies or calls `exec`, and has the log closed. It must outlive its
-/// threads, which end only with the process.
+/// Notices when the traced process dies or calls `exec`, and has the log closed. It must outlive
+/// its threads, which end only with the process.
 class host_watch {
 public:
   /// Takes over the descriptor.

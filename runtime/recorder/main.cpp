@@ -2,10 +2,12 @@
 #include "arena.hpp"
 #include "host_watch.hpp"
 #include "passes.hpp"
+#include "sample_feed.hpp"
 #include "site_resolver.hpp"
 #include "supervisor.hpp"
 #include "warn.hpp"
 
+#include <deque>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -15,6 +17,20 @@ namespace tscope::recorder {
 namespace {
 
 using namespace trace;
+
+/// What the recorder adds to the engines' events.
+struct own_events final : definition_source {
+  site_resolver sites{header_of_arena().definitions};
+  sample_feed samples;
+  std::deque<std::string> taken;
+
+  std::string_view take_new() override {
+    std::string fresh = sites.take_new() + samples.take_new();
+    return fresh.empty() ? std::string_view() : taken.emplace_back(std::move(fresh));
+  }
+
+  void forget_taken() override { taken.clear(); }
+};
 
 /// A pipe of the host's must end when the host closes it.
 void drop_inherited_descriptors(int arena, int log) {
@@ -37,27 +53,31 @@ void send_to(int supervisor, std::string_view kind, const std::string& rest) {
 std::string ending_of_host(int supervisor) {
   std::array<char, 64> answer{};
   pollfd source{.fd = supervisor, .events = POLLIN, .revents = 0};
-  const bool is_answered = recorded_program() == board.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
+  const bool is_answered =
+      recorded_program() == board.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
   const ssize_t size = is_answered ? recv(supervisor, answer.data(), answer.size(), 0) : 0;
-  return size > 0 ? std::string(answer.data(), static_cast<std::size_t>(size)) : "a signal, _exit or exec";
+  return size > 0 ? std::string(answer.data(), static_cast<std::size_t>(size))
+                  : "a signal, _exit or exec";
 }
 
 /// libomp keeps a file for each process, which only an orderly exit removes.
 void remove_file_of_libomp() {
-  const std::string name = "/__KMP_REGISTERED_LIB_" + std::to_string(board.process) + "_" + std::to_string(getuid());
+  const std::string name =
+      "/__KMP_REGISTERED_LIB_" + std::to_string(board.process) + "_" + std::to_string(getuid());
   for (const char* folder : {"/dev/shm", "/tmp"}) unlink((folder + name).c_str());
 }
 
 bool tell_host(recorder_state state) {
   auto expected = static_cast<std::uint32_t>(recorder_state::starting);
   futex_word& shared = header_of_arena().state;
-  const bool is_awaited = shared.compare_exchange_strong(expected, static_cast<std::uint32_t>(state));
+  const bool is_awaited =
+      shared.compare_exchange_strong(expected, static_cast<std::uint32_t>(state));
   shared_futex_wake_all(&shared);
   return is_awaited;
 }
 
 /// Gives the time at which the log ends.
-std::uint64_t serve(const host_watch& host, int supervisor) {
+std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor) {
   // The phase is the host's to set, once it has heard from us.
   const std::uint32_t closings = board.flusher.closings;
   for (pacing pace; board.flusher.closings == closings; pace.await_next_round()) {
@@ -73,8 +93,10 @@ std::uint64_t serve(const host_watch& host, int supervisor) {
   if (host.gone_at() && board.flusher.closing_reason.view().empty()) {
     const std::string ending = ending_of_host(supervisor);
     board.flusher.closing_reason << ending;
-    if (ending.starts_with("SIG") || ending == "exit" || kill(board.process, 0) != 0) remove_file_of_libomp();
+    if (ending.starts_with("SIG") || ending == "exit" || kill(board.process, 0) != 0)
+      remove_file_of_libomp();
   }
+  samples.finish();
   close_log(end);
   return end;
 }
@@ -89,19 +111,20 @@ int record(int inherited) {
 
   static host_watch host;
   host.start(arena);
-  symbols::module_cache modules;
-  site_resolver sites(header_of_arena().definitions, modules);
+  static own_events events;
   find_channels();
-  if (!begin_log(file, sites)) {
+  if (!begin_log(file, events)) {
     tell_host(recorder_state::failed);
     return 1;
   }
   const int supervisor = connect_to_supervisor();
-  send_to(supervisor, log_opened_message, std::to_string(board.process) + " " + std::string(file.path()));
+  send_to(supervisor, log_opened_message,
+          std::to_string(board.process) + " " + std::string(file.path()));
   const std::uint64_t attachments = board.attachments;
-  if (!tell_host(recorder_state::serving)) return 1;
+  if (board.wanted.sample_hz != 0) events.samples.start();
+  if (!tell_host(recorder_state::serving)) _exit(1);
 
-  const std::uint64_t end = serve(host, supervisor);
+  const std::uint64_t end = serve(host, events.samples, supervisor);
   // The start of the session counts as one.
   const std::uint64_t threads = std::max(board.attachments - attachments, std::uint64_t{1}) - 1;
   send_to(supervisor, log_closed_message, std::to_string(threads) + " " + std::to_string(end));

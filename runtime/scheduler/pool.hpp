@@ -48,7 +48,9 @@ public:
   engine& engine_at(unsigned number) { return engines_[number]; }
   context_store& contexts() { return contexts_; }
   idle_engines& idle() { return idle_; }
-  [[nodiscard]] bool is_root(const context& one) const { return &one == root_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_root(const context& one) const {
+    return &one == root_.load(std::memory_order_relaxed);
+  }
   /// Orders what the caller of `run` does next after all the run's work.
   tscope_gate& end_of_run() { return end_of_run_; }
 

@@ -27,7 +27,7 @@ inline void futex_wait(const futex_word& word, std::uint32_t expected) {
 
 /// These two also work on a word that another process maps.
 inline void shared_futex_wait_for(const futex_word& word, std::uint32_t expected,
-                           std::chrono::nanoseconds limit) {
+                                  std::chrono::nanoseconds limit) {
   const timespec timeout{.tv_sec = limit.count() / std::nano::den,
                          .tv_nsec = limit.count() % std::nano::den};
   syscall(SYS_futex, &word, FUTEX_WAIT, expected, &timeout);

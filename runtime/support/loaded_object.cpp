@@ -31,7 +31,8 @@ loaded_object object_at(const void* address) {
         for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
           if (segment.p_type != PT_LOAD) continue;
           each.start = std::min<std::uintptr_t>(each.start, each.bias + segment.p_vaddr);
-          each.end = std::max<std::uintptr_t>(each.end, each.bias + segment.p_vaddr + segment.p_memsz);
+          each.end =
+              std::max<std::uintptr_t>(each.end, each.bias + segment.p_vaddr + segment.p_memsz);
         }
         auto& wanted = *static_cast<search*>(argument);
         if (!each.has(wanted.address)) return 0;

@@ -41,9 +41,11 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
 
 std::optional<Dwarf_Die> inner_scope_with(Dwarf_Die scope, std::uint64_t address) {
   Dwarf_Die child;
-  for (int status = dwarf_child(&scope, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+  for (int status = dwarf_child(&scope, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
     const int tag = dwarf_tag(&child);
-    if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) == 1)
+    if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+        dwarf_haspc(&child, address) == 1)
       return child;
   }
   return std::nullopt;
@@ -59,11 +61,24 @@ std::string calling_file(Dwarf_Die unit, Dwarf_Die inlined) {
   return text_of(dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr));
 }
 
+/// Compilers leave stray lines of other files in a function, which would split it in two.
+void keep_within(Dwarf_Die function, source_frame& frame) {
+  const std::string own_file = text_of(dwarf_decl_file(&function));
+  const auto name_of = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+  int line = 0;
+  if (own_file.empty() || (name_of(own_file) == name_of(frame.file) && frame.line != 0) ||
+      dwarf_decl_line(&function, &line) != 0)
+    return;
+  frame.file = own_file;
+  frame.line = static_cast<std::uint32_t>(line);
+}
+
 } // namespace
 
 debug_info::debug_info(Dwarf* dwarf) {
   Dwarf_Die unit;
-  for (Dwarf_CU* each = nullptr; dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
+  for (Dwarf_CU* each = nullptr;
+       dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
     add_ranges(units_, unit);
   std::ranges::stable_sort(units_, {}, &range::start);
 }
@@ -94,7 +109,8 @@ const std::vector<debug_info::range>& debug_info::functions_of(Dwarf_Die unit) {
 void debug_info::index_children(Dwarf_Die parent, std::vector<range>& functions, unsigned depth) {
   Dwarf_Die child;
   if (depth == max_depth) return;
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+  for (int status = dwarf_child(&parent, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
     switch (dwarf_tag(&child)) {
     case DW_TAG_subprogram: add_ranges(functions, child); [[fallthrough]];
     case DW_TAG_namespace:
@@ -119,11 +135,18 @@ std::string debug_info::qualified_name(Dwarf_Die entry, unsigned depth) {
   std::string name = text_of(dwarf_diename(&entry));
   // GCC's outlined regions are inside their function, and already named for it.
   if (name.find("._omp_fn.") != std::string::npos) return readable_name(name);
-  if (owner == owners_.end() || depth == max_depth) return name;
+  if (owner == owners_.end() || depth == max_depth) {
+    // -g1 leaves out namespaces and classes, but not these.
+    Dwarf_Attribute attribute;
+    const std::string symbol =
+        text_of(dwarf_formstring(dwarf_attr(&entry, DW_AT_linkage_name, &attribute)));
+    return symbol.starts_with("_Z") ? readable_name(symbol) : name;
+  }
 
   Dwarf_Die around = owner->second;
   if (name.starts_with("operator()") && text_of(dwarf_diename(&around)).empty()) {
-    const std::uint32_t line = std::max(number_in(entry, DW_AT_decl_line), number_in(around, DW_AT_decl_line));
+    const std::uint32_t line =
+        std::max(number_in(entry, DW_AT_decl_line), number_in(around, DW_AT_decl_line));
     name = line != 0 ? "{lambda:" + std::to_string(line) + "}" : "{lambda}";
   }
   const std::string outer = qualified_name(around, depth + 1);
@@ -137,13 +160,15 @@ std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
   const range* function = find(functions_of(unit), address);
 
   std::vector<source_frame> frames(1);
-  if (function != nullptr) frames.back().function = qualified_name(function->entry);
-  for (auto scope = function != nullptr ? inner_scope_with(function->entry, address) : std::nullopt; scope;
+  auto innermost = function != nullptr ? std::optional(function->entry) : std::nullopt;
+  if (innermost) frames.back().function = qualified_name(*innermost);
+  for (auto scope = innermost ? inner_scope_with(*innermost, address) : std::nullopt; scope;
        scope = inner_scope_with(*scope, address)) {
     if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
     frames.back().file = calling_file(unit, *scope);
     frames.back().line = number_in(*scope, DW_AT_call_line);
     frames.push_back({qualified_name(*scope), "", 0});
+    innermost = scope;
   }
   if (Dwarf_Line* row = dwarf_getsrc_die(&unit, address)) {
     int line = 0;
@@ -151,6 +176,7 @@ std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
     frames.back().file = text_of(dwarf_linesrc(row, nullptr, nullptr));
     frames.back().line = static_cast<std::uint32_t>(line);
   }
+  if (innermost) keep_within(*innermost, frames.back());
   std::ranges::reverse(frames);
   return frames;
 }

@@ -2,7 +2,7 @@
 
 namespace tscope::symbols {
 
-module::module(const std::string& path) : name_(path.substr(path.rfind('/') + 1)) {
+module::module(const std::string& path, std::string name) :name_(std::move(name)) {
   static constexpr Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,
                                             .find_debuginfo = dwfl_standard_find_debuginfo,
                                             .section_address = dwfl_offline_section_address,
@@ -11,6 +11,31 @@ module::module(const std::string& path) : name_(path.substr(path.rfind('/') + 1)
   if (!session_) return;
   module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  GElf_Addr bias = 0;
+  Elf* file = module_ != nullptr ? dwfl_module_getelf(module_, &bias) : nullptr;
+  GElf_Phdr segment;
+  for (int index = 0; file != nullptr && gelf_getphdr(file, index, &segment) != nullptr; ++index)
+    if (segment.p_type == PT_LOAD) segments_.push_back(segment);
+}
+
+std::optional<std::uint64_t> module::address_of(std::uint64_t offset) const {
+  for (const GElf_Phdr& each : segments_)
+    if (offset - each.p_offset < each.p_filesz) return offset - each.p_offset + each.p_vaddr;
+  return std::nullopt;
+}
+
+Dwarf_Frame* module::unwind_rules_at(std::uint64_t address) {
+  constexpr std::size_t most_kept = 20'000;
+  if (const auto known = rules_.find(address); known != rules_.end()) return known->second.get();
+  if (rules_.size() == most_kept) rules_.clear();
+  Dwarf_Frame* rules = nullptr;
+  for (const auto table_of : {dwfl_module_eh_cfi, dwfl_module_dwarf_cfi}) {
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* table = module_ != nullptr ? table_of(module_, &bias) : nullptr;
+    if (table != nullptr && dwarf_cfi_addrframe(table, address - bias, &rules) == 0) break;
+  }
+  rules_.try_emplace(address, rules, &std::free);
+  return rules;
 }
 
 void module::load_names() {

@@ -15,13 +15,19 @@ namespace tscope::symbols {
 class module {
 public:
   /// A file that cannot be read gives a module that knows nothing.
-  explicit module(const std::string& path);
+  module(const std::string& path, std::string name);
 
   /// The file's name without its folder.
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Innermost first. Empty if the address is in no known function.
   std::vector<source_frame> frames_at(std::uint64_t address);
+
+  /// The address of the byte at this offset in the file.
+  [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
+
+  /// How to find the caller's registers from there, or null. It lasts until the next call.
+  Dwarf_Frame* unwind_rules_at(std::uint64_t address);
 
 private:
   void load_names();
@@ -32,12 +38,17 @@ private:
   std::optional<symbol_table> symbols_;
   debug_info debug_;
   Dwarf_Addr debug_bias_ = 0;
+  std::vector<GElf_Phdr> segments_;
+  std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, decltype(&std::free)>> rules_;
 };
 
 /// Opens each file once.
 class module_cache {
 public:
-  module& at(const std::string& path) { return modules_.try_emplace(path, path).first->second; }
+  module& at(const std::string& path) { return at(path, path.substr(path.rfind('/') + 1)); }
+  module& at(const std::string& path, const std::string& name) {
+    return modules_.try_emplace(path, path, name).first->second;
+  }
 
 private:
   std::map<std::string, module> modules_;

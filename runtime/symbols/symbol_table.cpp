@@ -39,12 +39,14 @@ std::string_view without_return_type(std::string_view name) {
 
 std::string readable_name(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@'));
-  for (const std::string_view copy : {".cold", ".isra", ".constprop", ".part", ".lto_priv", ".llvm", ".localalias"})
+  for (const std::string_view copy :
+       {".cold", ".isra", ".constprop", ".part", ".lto_priv", ".llvm", ".localalias"})
     symbol = symbol.substr(0, symbol.find(copy));
   // What is left of a suffix, such as OpenMP's for an outlined region, tells functions apart.
   const std::string mangled(symbol.substr(0, symbol.find('.')));
   const std::unique_ptr<char, decltype(&std::free)> demangled(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
+                               : nullptr,
       &std::free);
   if (!demangled) return std::string(symbol);
   std::string name(without_return_type(without_parameters(demangled.get())));
@@ -59,9 +61,11 @@ symbol_table::symbol_table(Dwfl_Module* module) {
   for (int index = 1; index < count; ++index) {
     GElf_Sym entry;
     GElf_Addr address = 0;
-    const char* name = dwfl_module_getsym_info(module, index, &entry, &address, nullptr, nullptr, nullptr);
+    const char* name =
+        dwfl_module_getsym_info(module, index, &entry, &address, nullptr, nullptr, nullptr);
     const int type = name != nullptr ? GELF_ST_TYPE(entry.st_info) : STT_NOTYPE;
-    if ((type == STT_FUNC || type == STT_GNU_IFUNC) && entry.st_shndx != SHN_UNDEF && entry.st_size != 0)
+    if ((type == STT_FUNC || type == STT_GNU_IFUNC) && entry.st_shndx != SHN_UNDEF &&
+        entry.st_size != 0)
       symbols_.push_back({address, entry.st_size, name});
   }
   // Of several names for one address, the plainest stands for all.

@@ -5,7 +5,8 @@ using namespace tscope::trace;
 namespace {
 
 /// Logs an event after all the gate's earlier ones. With no arrival there is nothing to follow.
-template <tscope::eventlog::literal Name, class Out> void follow_gate(const engine& self, Out& out, gate_state& gate) {
+template <tscope::eventlog::literal Name, class Out>
+void follow_gate(const engine& self, Out& out, gate_state& gate) {
   const std::uint64_t id = std::atomic_ref(gate.id).load(std::memory_order_relaxed);
   if (id == 0) return;
   out.after(gate.users.latest_time(self.number));
@@ -38,7 +39,8 @@ void tscope_gate_pass(tscope_gate* handle) noexcept {
 
 void tscope_gate_end(tscope_gate* handle) noexcept {
   if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS,
-         [handle](engine& self, auto& out) { follow_gate<"gate_end">(self, out, *state_in<gate_state>(handle)); });
+  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) {
+    follow_gate<"gate_end">(self, out, *state_in<gate_state>(handle));
+  });
   *handle = {};
 }

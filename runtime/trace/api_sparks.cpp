@@ -72,7 +72,8 @@ constexpr std::uint64_t counters_interval_ns = 100'000;
 
 } // namespace
 
-void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent, tscope_site site) noexcept {
+void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent,
+                         tscope_site site) noexcept {
   if (handle == nullptr) return;
   handle->opaque[0] = 0;
   record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
@@ -85,7 +86,7 @@ void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent,
 
 void tscope_spark_run(const tscope_spark* handle, tscope_context* context) noexcept {
   record(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
- const auto* spark = state_in<const spark_state>(handle);
+    const auto* spark = state_in<const spark_state>(handle);
     const bool is_counted =
         spark != nullptr && spark->log != 0 && self.records(TSCOPE_CLASS_SPARKS);
     if (is_counted) self.shared.sparks.count_converted();

@@ -28,11 +28,13 @@ char* channel_in_arena(std::uint16_t number) {
 }
 
 bool map_board(int descriptor) {
-  return mmap(&board, sizeof board, read_write, MAP_SHARED | MAP_FIXED, descriptor, 0) != MAP_FAILED;
+  return mmap(&board, sizeof board, read_write, MAP_SHARED | MAP_FIXED, descriptor, 0) !=
+         MAP_FAILED;
 }
 
 bool map_arena(int descriptor, int protection) {
-  void* mapping = mmap(nullptr, arena_size(), protection, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+  void* mapping =
+      mmap(nullptr, arena_size(), protection, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
   if (mapping == MAP_FAILED) return false;
   arena_start = static_cast<char*>(mapping);
   madvise(arena_start, arena_size(), MADV_DONTDUMP);
@@ -96,10 +98,9 @@ bool is_board_shared() {
 
 bool share_channel(std::uint16_t number, void* place) {
   // An old size of zero makes a second mapping of the same pages, and needs no descriptor.
-  return arena_start == nullptr ||
-         (mremap(channel_in_arena(number), 0, channel_size(), MREMAP_MAYMOVE | MREMAP_FIXED, place) !=
-              MAP_FAILED &&
-          mprotect(place, channel_size(), read_write) == 0);
+  return arena_start == nullptr || (mremap(channel_in_arena(number), 0, channel_size(),
+                                           MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED &&
+                                    mprotect(place, channel_size(), read_write) == 0);
 }
 
 void unshare_board() {

@@ -5,6 +5,7 @@
 #include "host_guard.hpp"
 #include "pages.hpp"
 #include "session.hpp"
+#include "thread_sampler.hpp"
 #include "thread_setup.hpp"
 #include "warn.hpp"
 
@@ -24,7 +25,8 @@ struct engine_home {
   /// The channel starts a page, so that a recorder can share it and nothing else.
   static std::size_t offset() {
     constexpr std::size_t before_channel = sizeof(engine_home) - sizeof(channel);
-    return whole_pages(page_size() + thread_setup::signal_stack_size + before_channel) - before_channel;
+    return whole_pages(page_size() + thread_setup::signal_stack_size + before_channel) -
+           before_channel;
   }
   static std::size_t mapping_size() {
     return offset() + sizeof(engine_home) - sizeof(channel) +
@@ -95,6 +97,12 @@ engine* attach() {
   return nullptr;
 }
 
+bool stamp_sample(sampler::sample& fresh) {
+  fresh.time = board.now();
+  fresh.is_in_tracer = this_thread.ready.load(std::memory_order_relaxed) == inside_call;
+  return board.phase == phase::recording && board.is_sampled;
+}
+
 void count_lost_event() {
   if (board.phase != phase::recording) return;
   auto& lost = this_thread.attached != nullptr ? this_thread.attached->shared.lost
@@ -125,7 +133,12 @@ engine* engine_claim::get(std::uint32_t wanted_classes) const {
     if (board.phase == phase::unstarted) start_session(nullptr, start_reason::first_use);
     if (!board.is_open() || (board.wanted.classes & wanted_classes) == 0) return nullptr;
     if (this_thread.attached == nullptr) this_thread.attached = attach();
-    if (this_thread.attached != nullptr) return this_thread.attached;
+    if (this_thread.attached != nullptr) {
+      if (board.is_sampled)
+        sampler::start_sampling(this_thread.attached->shared.samples(board.wanted),
+                                board.wanted.sample_hz, stamp_sample);
+      return this_thread.attached;
+    }
   }
   count_lost_event();
   return nullptr;
@@ -136,6 +149,8 @@ void engine_claim::detach() const {
   const host_guard guard;
   engine* self = std::exchange(this_thread.attached, nullptr);
   engine_slot& slot = slots[self->number];
+  sampler::stop_sampling();
+  tscope_counts = nullptr;
   self->retire();
   slot.home->setup.undo();
   self->shared.thread = 0;
@@ -144,6 +159,9 @@ void engine_claim::detach() const {
 }
 
 void reset_engines_in_child() {
+  sampler::forget_sampling();
+  tscope_counts = nullptr;
+  board.counts_without_engine = {};
   engine_home* kept =
       this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
   for (std::uint16_t number = 0; number < max_engines; ++number) {

@@ -15,7 +15,8 @@ constinit std::array<std::atomic<channel*>, max_engines> channels{};
 
 namespace {
 
-[[gnu::used, gnu::section(".note.tscope"), gnu::aligned(4)]] constexpr elf_note own_note = tracer_note;
+[[gnu::used, gnu::section(".note.tscope"), gnu::aligned(4)]] constexpr elf_note own_note =
+    tracer_note;
 
 std::uint32_t classes_worth_a_call() {
   switch (board.phase) {
@@ -24,7 +25,8 @@ std::uint32_t classes_worth_a_call() {
   case phase::recording: return board.classes() | (board.wanted.classes & TSCOPE_CLASS_SCOPES);
   // These keep the state that an engine needs to come back into the log.
   case phase::paused:
-    return board.wanted.classes & (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC);
+    return board.wanted.classes &
+           (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC | TSCOPE_CLASS_COUNTERS);
   default: return 0;
   }
 }

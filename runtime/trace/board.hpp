@@ -74,6 +74,12 @@ struct alignas(largest_page) shared_board {
   /// Tells a recorder which of `channels` exist.
   std::array<std::atomic<bool>, max_engines> has_channel{};
 
+  /// The site that names each counter. Slots are taken in order, from 1.
+  std::array<std::atomic<std::uint32_t>, counter_slots> counter_sites{};
+  counter_array counts_without_engine{};
+  /// Whether this log has a recorder that takes samples.
+  std::atomic<bool> is_sampled{false};
+
   clock::timebase time;
 
   [[nodiscard]] std::uint64_t now() const {
@@ -88,8 +94,6 @@ struct alignas(largest_page) shared_board {
 
   /// The classes that engines write.
   [[nodiscard]] std::uint32_t classes() const;
-
-  
 
   /// Whether a thread that is an engine still lives.
   [[nodiscard]] bool has_live_engine() const;

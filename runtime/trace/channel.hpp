@@ -6,6 +6,7 @@
 // The engine seals a chunk only once it has the next, so it always has room for closing events.
 #pragma once
 
+#include "sample_ring.hpp"
 #include "settings.hpp"
 #include "spark_ledger.hpp"
 
@@ -48,7 +49,10 @@ struct alignas(cache_line) chunk {
   char* events() { return reinterpret_cast<char*>(this + 1); }
 };
 
-/// The header of a buffer. Its chunks follow.
+inline constexpr std::uint32_t counter_slots = 1024;
+using counter_array = std::array<std::uint64_t, counter_slots>;
+
+/// The header of a buffer. Its chunks follow, and then its samples if those are wanted.
 struct alignas(cache_line) channel {
   using chunk_queue =
       boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
@@ -77,13 +81,22 @@ struct alignas(cache_line) channel {
   alignas(cache_line) std::optional<std::uint8_t> reading;
   std::uint32_t written = 0;
 
+  /// The engine adds, and the flusher reads.
+  alignas(cache_line) counter_array counts{};
+
   explicit channel(const settings& wanted) : chunk_size(wanted.chunk_size) {
     for (std::uint32_t index = 0; index < wanted.chunk_count; ++index)
       emptied.push(static_cast<std::uint8_t>(index));
   }
 
   static std::size_t size_with_chunks(const settings& wanted) {
-    return sizeof(channel) + std::size_t{wanted.chunk_count} * wanted.chunk_size;
+    return sizeof(channel) + std::size_t{wanted.chunk_count} * wanted.chunk_size +
+           (wanted.sample_hz != 0 ? sizeof(sampler::sample_ring) : 0);
+  }
+
+  sampler::sample_ring& samples(const settings& wanted) {
+    return *reinterpret_cast<sampler::sample_ring*>(
+        chunk_at(static_cast<std::uint8_t>(wanted.chunk_count)));
   }
 
   chunk* chunk_at(std::uint8_t index) {

@@ -14,18 +14,24 @@ struct engine_set {
   void add(std::uint16_t engine) {
     const std::uint64_t bit = std::uint64_t{1} << engine % 64U;
     const std::atomic_ref shared(bits);
-    if ((shared.load(std::memory_order_relaxed) & bit) == 0) shared.fetch_or(bit, std::memory_order_relaxed);
+    if ((shared.load(std::memory_order_relaxed) & bit) == 0)
+      shared.fetch_or(bit, std::memory_order_relaxed);
   }
 
-  [[nodiscard]] bool is_empty() { return std::atomic_ref(bits).load(std::memory_order_relaxed) == 0; }
+  [[nodiscard]] bool is_empty() {
+    return std::atomic_ref(bits).load(std::memory_order_relaxed) == 0;
+  }
 
-  /// The time of their latest event, leaving out engine `own`. The program's own synchronisation has
-  /// made the causes visible.
+  /// The time of their latest event, leaving out engine `own`. The program's own synchronisation
+  /// has made the causes visible.
   [[nodiscard]] std::uint64_t latest_time(std::uint16_t own) {
     std::uint64_t latest = 0;
-    for (std::uint64_t left = std::atomic_ref(bits).load(std::memory_order_relaxed); left != 0; left &= left - 1)
-      for (auto number = static_cast<std::size_t>(std::countr_zero(left)); number < max_engines; number += 64)
-        if (const channel* other = channels[number]; other != nullptr && number != own && other->log == board.log)
+    for (std::uint64_t left = std::atomic_ref(bits).load(std::memory_order_relaxed); left != 0;
+         left &= left - 1)
+      for (auto number = static_cast<std::size_t>(std::countr_zero(left)); number < max_engines;
+           number += 64)
+        if (const channel* other = channels[number];
+            other != nullptr && number != own && other->log == board.log)
           latest = std::max(latest, other->last_time.load(std::memory_order_relaxed));
     return latest;
   }

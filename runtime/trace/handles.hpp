@@ -60,7 +60,6 @@ struct [[gnu::may_alias]] future_state {
   std::uint64_t set_at; ///< apart, since a waiter reads `created_at` while the setter writes this
 };
 
-
 struct [[gnu::may_alias]] gate_state {
   std::uint64_t id; ///< 0 until the first arrival; accessed atomically
   engine_set users;

@@ -46,7 +46,8 @@ bool log_file::open(const char* requested) {
   const path_text wanted = expand_log_path(pattern);
   claim result = claim::taken;
   const bool is_spoken_for = (is_forked && wanted.view() == earlier_path.view()) ||
-                             (requested == nullptr && is_recorded_descendant() && pattern.find("%p") == std::string_view::npos);
+                             (requested == nullptr && is_recorded_descendant() &&
+                              pattern.find("%p") == std::string_view::npos);
   unsigned attempt = is_spoken_for && wanted.view() != "/dev/null" ? 1 : 0;
   for (; result == claim::taken && attempt < 100; ++attempt) {
     path_ = attempt == 0 ? wanted : alternative_log_path(wanted, attempt);
@@ -58,7 +59,8 @@ bool log_file::open(const char* requested) {
          describe_error(errno), "; running untraced");
     return false;
   }
-  if (attempt > 1 && !is_forked && !is_recorded()) warn(wanted.view(), " is another run's; writing ", path_.view());
+  if (attempt > 1 && !is_forked && !is_recorded())
+    warn(wanted.view(), " is another run's; writing ", path_.view());
   return true;
 }
 

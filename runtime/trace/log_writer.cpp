@@ -21,6 +21,7 @@ bool log_writer::begin(const log_file& claimed, definition_source& definitions) 
   }
   lost_without_engine_written_ = board.lost_without_engine;
   lost_total_ = 0;
+  counters_.begin();
   batch_.clear();
 
   char* const start = scratch_.data();
@@ -82,7 +83,11 @@ bool log_writer::write_published(std::uint64_t now) {
     while (source != nullptr && !gather(number, *source))
       if (!write_batch(now)) return false;
   }
+  counters_.take();
   gather_names();
+  add_own_block(no_engine, now, [this](char* at, std::uint64_t time) {
+    return counters_.encode_changes(at, time);
+  });
   return true;
 }
 
@@ -121,7 +126,7 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
 /// Called after loading a mark, this has every name that the events below the mark use.
 void log_writer::gather_names() {
   const std::string_view fresh = definitions_->take_new();
-  if (!fresh.empty()) add_block(no_engine, fresh, 0);
+  if (!fresh.empty()) add_block(no_engine, fresh, board.now());
 }
 
 void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "board.hpp"
+#include "counter_log.hpp"
 #include "log_file.hpp"
 #include "names.hpp"
 
@@ -54,6 +55,7 @@ private:
   void limit_detail(std::uint64_t now);
 
   log_file file_;
+  counter_log counters_;
   std::array<cursor, max_engines> cursors_{};
   definition_source* definitions_ = nullptr;
   std::uint64_t lost_without_engine_written_ = 0;

@@ -12,7 +12,8 @@ namespace tscope::trace {
 
 constinit name_table names;
 
-static_assert(name_table::longest_definition >= eventlog::size_of<"string", "site"> + 4 * (name_table::max_text_size + 1));
+static_assert(name_table::longest_definition >=
+              eventlog::size_of<"string", "site"> + 4 * (name_table::max_text_size + 1));
 
 /// Lives in fresh pages, whose zeros are its initial values.
 struct name_table::storage {
@@ -55,7 +56,6 @@ char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
   return eventlog::encode<"site">(at, 0, id, site.line, mended(site.label), mended(site.function),
                                   mended(site.file));
 }
-
 
 std::uint32_t name_table::intern(const site_text& site) {
   const std::uint64_t hash = hash_of(site);

@@ -19,7 +19,7 @@ struct site_text {
 /// Definitions are stamped zero, so that in time order they come before every use.
 char* encode_definition(char* at, std::uint32_t id, const site_text& site);
 
-/// The events that define a log's sites.
+/// The events that no engine writes: those that define sites, and from a recorder, samples.
 class definition_source {
 public:
   /// Those not given before. They last until `forget_taken`.

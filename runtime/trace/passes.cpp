@@ -60,7 +60,8 @@ bool pacing::begin_round() {
 
 void pacing::await_next_round() const {
   board.flusher.asleep = true;
-  if (board.phase != phase::closing) shared_futex_wait_for(board.flusher.bell, rung_, pass_interval);
+  if (board.phase != phase::closing)
+    shared_futex_wait_for(board.flusher.bell, rung_, pass_interval);
   board.flusher.asleep = false;
 }
 

@@ -56,7 +56,8 @@ int be_middleman(void* argument) {
   launch& plan = *static_cast<launch*>(argument);
   // Signals for the host's process group must not end the recorder.
   setsid();
-  if (clone(become_recorder, plan.stacks + launch::stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD, &plan) < 0)
+  if (clone(become_recorder, plan.stacks + launch::stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD,
+            &plan) < 0)
     plan.error = errno;
   return 0;
 }
@@ -107,16 +108,24 @@ std::string_view try_to_start(launch& plan, const log_file& claimed) {
 bool start_recorder(const log_file& claimed) {
   // Later logs have engines whose buffers are already in place.
   static constinit pid_t tried_by = 0;
-  if (!is_recorded() || std::exchange(tried_by, getpid()) == getpid()) return false;
+  const bool wants_samples = board.wanted.sample_hz != 0;
+  board.is_sampled = false;
+  if (!is_recorded() && !wants_samples) return false;
+  if (std::exchange(tried_by, getpid()) == getpid()) {
+    if (wants_samples) warn("only the first log of a process has samples");
+    return false;
+  }
 
   // Static, since the first event may come on a small stack.
   static constinit launch plan;
   plan = {};
   plan.program = recorder_program();
   const std::string_view trouble = try_to_start(plan, claimed);
+  board.is_sampled = wants_samples && trouble.empty();
   if (trouble.empty()) return true;
   warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble,
-       "; the log will lack source lines, and its end if the program is killed");
+       "; the log will lack ",
+       wants_samples ? "samples" : "source lines, and its end if the program is killed");
   return false;
 }
 

@@ -60,7 +60,8 @@ bool start_session(const char* path, start_reason reason) {
   const change starting;
   const phase before = board.phase;
   // To a program under ts-record, the log that began with it stands for the one that it asks for.
-  if (reason == start_reason::asked && !std::exchange(has_been_asked_to_start, true) && board.is_open() && is_recorded())
+  if (reason == start_reason::asked && !std::exchange(has_been_asked_to_start, true) &&
+      board.is_open() && is_recorded())
     return true;
   if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use))
     return false;

@@ -17,7 +17,8 @@ constexpr std::uint64_t kibibyte = 1024;
 constexpr std::uint64_t mebibyte = kibibyte * 1024;
 constexpr std::uint64_t gibibyte = mebibyte * 1024;
 
-constexpr std::uint32_t user_classes = TSCOPE_CLASS_MESSAGES | TSCOPE_CLASS_SCOPES;
+constexpr std::uint32_t user_classes =
+    TSCOPE_CLASS_MESSAGES | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_COUNTERS;
 constexpr std::uint32_t all_classes =
     TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_GC | user_classes;
 
@@ -27,6 +28,7 @@ constexpr auto class_names = std::to_array<std::pair<std::string_view, std::uint
     {"gc", TSCOPE_CLASS_GC},
     {"messages", TSCOPE_CLASS_MESSAGES},
     {"scopes", TSCOPE_CLASS_SCOPES},
+    {"counters", TSCOPE_CLASS_COUNTERS},
     {"user", user_classes},
     {"all", all_classes},
     {"none", 0},
@@ -42,8 +44,9 @@ std::uint32_t classes_variable() {
     const auto* known =
         std::ranges::find_if(class_names, [&](const auto& each) { return each.first == word; });
     if (known == class_names.end()) {
-      reject_variable("TSCOPE_EVENTS",
-                      "a list from sched, sparks, gc, user, messages and scopes; or all or none");
+      reject_variable(
+          "TSCOPE_EVENTS",
+          "a list from sched, sparks, gc, user, messages, scopes and counters; or all or none");
       return all_classes;
     }
     classes |= known->second;
@@ -59,6 +62,13 @@ std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t
   if (size && *size >= least && *size <= most) return *size;
   reject_variable(name, expected);
   return usual;
+}
+
+std::uint32_t sampling_variable() {
+  const char* const name = "TSCOPE_SAMPLE_HZ";
+  return variable(name) == "off"
+             ? 0
+             : static_cast<std::uint32_t>(count_variable(name, 0, 10'000).value_or(0));
 }
 
 clock::preference clock_variable() {
@@ -81,6 +91,7 @@ settings settings::from_environment() {
       .chunk_size = static_cast<std::uint32_t>(buffer / chunk_count / cache_line * cache_line),
       .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
                                 "a size such as 500M, or 0 for no limit"),
+      .sample_hz = sampling_variable(),
       .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
       .pin_threads = pin_variable().value_or(false),
       // A recorder needs no handler, and some programs set their own only where they find none.

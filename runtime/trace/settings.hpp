@@ -16,6 +16,7 @@ struct settings {
   std::uint32_t chunk_count = 0;
   std::uint32_t chunk_size = 0; ///< with its header
   std::uint64_t max_size = 0;   ///< 0 for no limit
+  std::uint32_t sample_hz = 0;
   bool drop_when_full = false;
   bool pin_threads = false;
   bool handle_signals = false;

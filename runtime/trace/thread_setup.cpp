@@ -10,8 +10,8 @@ namespace tscope::trace {
 
 void thread_setup::apply(std::uint16_t engine_number, char* signal_stack) {
   stack_t existing{};
-  if (board.wanted.handle_signals && sigaltstack(nullptr, &existing) == 0 &&
-      (existing.ss_flags & SS_DISABLE) != 0) {
+  if ((board.wanted.handle_signals || board.wanted.sample_hz != 0) &&
+      sigaltstack(nullptr, &existing) == 0 && (existing.ss_flags & SS_DISABLE) != 0) {
     const stack_t ours{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = signal_stack_size};
     if (sigaltstack(&ours, nullptr) == 0) signal_stack_ = signal_stack;
   }

@@ -8,7 +8,7 @@
 namespace tscope::trace {
 
 /// What changes for a thread while it is an engine: a stack for signals, so that the log outlives
-/// an overflow of its own, and with TSCOPE_PIN=on, its CPU.
+/// an overflow of its own and samples need none of it; and with TSCOPE_PIN=on, its CPU.
 class thread_setup {
 public:
   /// The host's handlers may come to run here too.

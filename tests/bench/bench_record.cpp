@@ -17,10 +17,12 @@ strings recorded(strings command) {
 }
 
 /// bash's `time` counts the program, and not its recorder.
-void running_against_cpu_time(const scratch& folder, const std::string& name, const std::string& command) {
+void running_against_cpu_time(const scratch& folder, const std::string& name,
+                              const std::string& command) {
   const std::string script = fmt::format("TIMEFORMAT='%3U %3S'; time {} > /dev/null", command);
   for (const std::string& earlier : folder.logs()) std::filesystem::remove(earlier);
-  const std::string times = run_checked(folder, recorded({"bash", "-c", script}), {"OMP_WAIT_POLICY=passive"}).err;
+  const std::string times =
+      run_checked(folder, recorded({"bash", "-c", script}), {"OMP_WAIT_POLICY=passive"}).err;
   double user = 0;
   double system = 0;
   for (const std::string& line : testing::lines_of(times))
@@ -30,29 +32,34 @@ void running_against_cpu_time(const scratch& folder, const std::string& name, co
   for (std::uint16_t engine = 0; engine < static_cast<std::uint16_t>(log.engines()); ++engine)
     running += static_cast<double>(testing::busy_time(log, engine)) / 1e9;
   const double ratio = running / (user + system);
-  report_figure("Shown as running, " + name, fmt::format("{:.3f} s, CPU time {:.3f} s: {:.3f} x", running, user + system, ratio),
+  report_figure("Shown as running, " + name,
+                fmt::format("{:.3f} s, CPU time {:.3f} s: {:.3f} x", running, user + system, ratio),
                 "within 10%", std::abs(ratio - 1) <= 0.1);
 }
 
 void real_programs() {
   const scratch folder;
   run_checked(folder, {"sh", "-c", "seq 12000000 > numbers"});
-  for (const auto& [name, options] : {std::pair{"pigz", "-p2"}, {"xz", "-1 -T2"}, {"zstd", "-14 -T2 -B4M"}}) {
+  for (const auto& [name, options] :
+       {std::pair{"pigz", "-p2"}, {"xz", "-1 -T2"}, {"zstd", "-14 -T2 -B4M"}}) {
     const std::string command = fmt::format("{} {} -c numbers", name, options);
     if (!testing::is_on_path(name)) {
       report_skipped(name, "it is not installed");
       continue;
     }
     report(fmt::format("{} under ts-record", name),
-           compare(timed(folder, tool("ts-record -o run.eventlog ") + command + " > /dev/null"), timed(folder, command + " > /dev/null")),
+           compare(timed(folder, tool("ts-record -o run.eventlog ") + command + " > /dev/null"),
+                   timed(folder, command + " > /dev/null")),
            "s", "untraced", 1.02);
     running_against_cpu_time(folder, name, command);
   }
   if (!testing::is_on_path("convert-im6")) return;
-  running_against_cpu_time(folder, "convert", "convert-im6 logo: -resize 300% -blur 0x4 -fft null:");
+  running_against_cpu_time(folder, "convert",
+                           "convert-im6 logo: -resize 300% -blur 0x4 -fft null:");
   run_checked(folder, recorded({"convert-im6", "-size", "2000x2000", "plasma:", "null:"}));
   const auto size = std::filesystem::file_size(folder / "run.eventlog");
-  report_figure("Log of ImageMagick's plasma, 2000x2000", fmt::format("{} KB", size / 1000), "under 1 MB", size < 1'000'000);
+  report_figure("Log of ImageMagick's plasma, 2000x2000", fmt::format("{} KB", size / 1000),
+                "under 1 MB", size < 1'000'000);
 }
 
 } // namespace
@@ -61,15 +68,17 @@ void bench_record() {
   real_programs();
   const strings locks{workload("uncontended-lock")};
   const comparison lock = compare(printed_by(recorded(locks)), printed_by(locks));
-  report_figure("An uncontended lock under ts-record", fmt::format("{:.1f} ns, untraced {:.1f}", lock.ours, lock.peer),
+  report_figure("An uncontended lock under ts-record",
+                fmt::format("{:.1f} ns, untraced {:.1f}", lock.ours, lock.peer),
                 "at most 5 ns more", lock.ours - lock.peer <= 5);
   if (!has_workload("openmp-tasks")) {
     report_skipped("OpenMP tasks of 10 us", "the compiler has no OpenMP");
     return;
   }
   const strings tasks{workload("openmp-tasks")};
-  report("OpenMP tasks of 10 us under ts-record", compare(printed_by(recorded(tasks)), printed_by(tasks, {"LD_PRELOAD=libomp.so.5"})),
-         "s", "libomp", 1.05);
+  report("OpenMP tasks of 10 us under ts-record",
+         compare(printed_by(recorded(tasks)), printed_by(tasks, {"LD_PRELOAD=libomp.so.5"})), "s",
+         "libomp", 1.05);
 }
 
 } // namespace tscope::bench

@@ -37,7 +37,8 @@ testing::outcome run_checked(const testing::scratch& folder, const strings& comm
 side printed_by(const strings& command, const strings& variables = {});
 
 /// Seconds for a script, whose files are gone again before the next run.
-side timed(const testing::scratch& folder, const std::string& script, std::size_t bytes_written = 0);
+side timed(const testing::scratch& folder, const std::string& script,
+           std::size_t bytes_written = 0);
 
 /// For just before a run that writes this much. A virtual machine gives free memory back to its
 /// host within seconds, and then takes several times longer to write a file into it.
@@ -53,5 +54,7 @@ void bench_scheduler();
 void bench_lifetime();
 void bench_tools();
 void bench_record();
+void bench_stat();
+void bench_profile();
 
 } // namespace tscope::bench

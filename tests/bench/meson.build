@@ -8,10 +8,13 @@ workloads = {
   'fork-join-off': ['fork_join.cpp', [], [tscope_dep]],
   'lifetime-on': ['lifetime.cpp', traced, [tscope_dep]],
   'lifetime-off': ['lifetime.cpp', [], []],
+  'profiled-on': ['profiled.cpp', traced + '-g', [tscope_dep]],
+  'profiled-off': ['profiled.cpp', [], []],
+  'shapes': ['shapes.cpp', traced + '-g', [tscope_dep]],
   'uncontended-lock': ['uncontended_lock.cpp', [], []],
 }
 if openmp.found()
-  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]]}
+  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', [], [openmp]]}
 endif
 
 tbb = dependency('tbb', required: false, include_type: 'system')
@@ -37,7 +40,7 @@ benchmarks = [
   executable(
     'bench',
     'main.cpp', 'measure.cpp', 'bench_events.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
-    'bench_record.cpp', 'bench_tools.cpp',
+    'bench_profile.cpp', 'bench_record.cpp', 'bench_stat.cpp', 'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
   ),

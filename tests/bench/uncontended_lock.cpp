@@ -14,7 +14,10 @@ int main() {
   for (int attempt = 0; attempt < 10; ++attempt) {
     const auto start = std::chrono::steady_clock::now();
     for (int round = 0; round < rounds; ++round) const std::lock_guard held(mutex);
-    least = std::min(least, std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / rounds);
+    least = std::min(
+        least,
+        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
+            rounds);
   }
   std::printf("%f\n", least);
 }

@@ -50,6 +50,20 @@ static long dependences(void) {
   return value + copies[0] + copies[1];
 }
 
+static long chain(void) {
+  long value = 0;
+#pragma omp parallel
+#pragma omp single
+  for (int round = 0; round < 10; ++round) {
+#pragma omp task depend(inout : value) shared(value) /* a link */
+    {
+      spin(0.02);
+      ++value;
+    }
+  }
+  return value;
+}
+
 static long loops(void) {
   long sum = 0;
   omp_set_max_active_levels(2);
@@ -116,9 +130,11 @@ int main(int count, char** arguments) {
   static const struct {
     const char* name;
     long (*run)(void);
-  } modes[] = {{"tasks", tasks}, {"dependences", dependences}, {"loops", loops}, {"serial", serial_between},
-               {"locks", locks}, {"killed", killed}};
+  } modes[] = {{"tasks", tasks},  {"dependences", dependences}, {"chain", chain},
+               {"loops", loops},  {"serial", serial_between},   {"locks", locks},
+               {"killed", killed}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)
-    if (strcmp(arguments[1], modes[index].name) == 0) return printf("%ld\n", modes[index].run()) < 0;
+    if (strcmp(arguments[1], modes[index].name) == 0)
+      return printf("%ld\n", modes[index].run()) < 0;
   return 2;
 }

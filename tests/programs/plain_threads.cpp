@@ -25,7 +25,8 @@
 namespace {
 
 /// Runs `wait` on a thread of this name, and `release` once the kernel has that thread asleep.
-void wait_in(const char* name, const std::function<void()>& wait, const std::function<void(pthread_t)>& release) {
+void wait_in(const char* name, const std::function<void()>& wait,
+             const std::function<void(pthread_t)>& release) {
   std::atomic<pid_t> id{0};
   std::thread waiter([&] {
     prctl(PR_SET_NAME, name);
@@ -45,18 +46,29 @@ void wait_in(const char* name, const std::function<void()>& wait, const std::fun
 void wait_for_locks() {
   std::mutex mutex;
   mutex.lock();
-  wait_in("lock", [&] { const std::lock_guard held(mutex); }, [&](pthread_t) { mutex.unlock(); }); // contended
+  wait_in(
+      "lock", [&] { const std::lock_guard held(mutex); },
+      [&](pthread_t) { mutex.unlock(); }); // contended
   std::shared_mutex shared;
   shared.lock();
-  wait_in("rwlock", [&] { const std::shared_lock held(shared); }, [&](pthread_t) { shared.unlock(); });
+  wait_in(
+      "rwlock", [&] { const std::shared_lock held(shared); }, [&](pthread_t) { shared.unlock(); });
   std::condition_variable condition;
-  wait_in("condition", [&] { std::unique_lock held(mutex); condition.wait(held); }, [&](pthread_t) { condition.notify_all(); });
+  wait_in(
+      "condition",
+      [&] {
+        std::unique_lock held(mutex);
+        condition.wait(held);
+      },
+      [&](pthread_t) { condition.notify_all(); });
   sem_t semaphore;
   sem_init(&semaphore, 0, 0);
   wait_in("semaphore", [&] { sem_wait(&semaphore); }, [&](pthread_t) { sem_post(&semaphore); });
   pthread_barrier_t barrier;
   pthread_barrier_init(&barrier, nullptr, 2);
-  wait_in("barrier", [&] { pthread_barrier_wait(&barrier); }, [&](pthread_t) { pthread_barrier_wait(&barrier); });
+  wait_in(
+      "barrier", [&] { pthread_barrier_wait(&barrier); },
+      [&](pthread_t) { pthread_barrier_wait(&barrier); });
   std::promise<void> promise;
   wait_in("futex", [&] { promise.get_future().wait(); }, [&](pthread_t) { promise.set_value(); });
 }
@@ -138,7 +150,8 @@ void report_signals() {
   for (const int number : {SIGINT, SIGUSR1}) sigaddset(&wanted, number);
   pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
   (void)std::puts("ready");
-  for (int number = 0; std::fflush(stdout) == 0 && sigwait(&wanted, &number) == 0;) (void)std::puts(sigabbrev_np(number));
+  for (int number = 0; std::fflush(stdout) == 0 && sigwait(&wanted, &number) == 0;)
+    (void)std::puts(sigabbrev_np(number));
 }
 
 } // namespace
@@ -151,8 +164,15 @@ int main(int /*count*/, char** arguments) {
       {"jump", jump_out_of_sleep},
       {"churn", churn},
       {"signals", report_signals},
-      {"renamed", [] { wait_in("before", pause, [](pthread_t id) { pthread_setname_np(id, "after"); _exit(0); }); }},
-      {"sleep-and-die", [=] {
+      {"renamed",
+       [] {
+         wait_in("before", pause, [](pthread_t id) {
+           pthread_setname_np(id, "after");
+           _exit(0);
+         });
+       }},
+      {"sleep-and-die",
+       [=] {
          closefrom(0);
          std::thread(sleep_times, 50).join();
          (void)raise(std::stoi(arguments[2]));

@@ -111,10 +111,14 @@ TEST_CASE("stop reasons read right in ghc-events and in ts-dump") {
   CHECK(reasons("ghc-events show *.eventlog | sed -n 's/.*stopping thread 1 (\\(.*\\))/\\1/p'") ==
         strings{"thread yielding", "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
                 "blocked on an MVar", "blocked on threadDelay", "blocked on I/O read",
-                "blocked on I/O write", "making a foreign call", "heap overflow", "stack overflow", "blocked on an MVar", "blocked on an MVar", "blocked on an MVar", "blocked on an MVar", "blocked on an MVar", "blocked on I/O read", "thread finished"});
+                "blocked on I/O write", "making a foreign call", "heap overflow", "stack overflow",
+                "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
+                "blocked on an MVar", "blocked on an MVar", "blocked on I/O read",
+                "thread finished"});
   CHECK(reasons(built("tools/ts-dump") + " *.eventlog | sed -n 's/.*status=//p'") ==
         strings{"yield", "blocked", "join", "future", "lock", "sleep", "read", "write",
-                "foreign_call", "heap_overflow", "stack_overflow", "condition", "rwlock", "semaphore", "barrier", "futex", "poll", "finished"});
+                "foreign_call", "heap_overflow", "stack_overflow", "condition", "rwlock",
+                "semaphore", "barrier", "futex", "poll", "finished"});
 }
 
 TEST_CASE("the log names the program, its arguments, pid and start") {
@@ -210,7 +214,8 @@ TEST_CASE("a context that changes engines runs in a later microsecond") {
   // A hand-off stamps events ahead of the clock, where they tie. A marker still bounds a window.
   const auto creations = run.log.all(id_of("spark_create"));
   const auto markers = run.log.all(id_of("marker"));
-  CHECK(std::ranges::equal(creations, std::span(markers).first(creations.size()), std::less{}, &event::time, &event::time));
+  CHECK(std::ranges::equal(creations, std::span(markers).first(creations.size()), std::less{},
+                           &event::time, &event::time));
 }
 
 TEST_CASE("one log can follow another, even in the middle of a conjunction") {

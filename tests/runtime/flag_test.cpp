@@ -55,7 +55,7 @@ TEST_CASE("with the flag, each argument is evaluated once") {
     const outcome result = folder.shell(
         compile(compiler, every_macro(), "-DPROFILE_PARALLEL " + with_library() + " && ./a.out"));
     CHECK(result.err == "");
-    CHECK(result.status == 13);
+    CHECK(result.status == 14);
     check_valid(loaded_log(folder.logs().at(0)));
   }
 }

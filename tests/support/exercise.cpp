@@ -9,9 +9,14 @@
 #include "overview.hpp"
 #include "plain_text.hpp"
 #include "renumbering.hpp"
+#include "run_meter.hpp"
+#include "summary_json.hpp"
+#include "summary_text.hpp"
 #include "time_order.hpp"
 #include "utf8.hpp"
 #include "validator.hpp"
+
+#include <numeric>
 
 namespace tscope::testing {
 namespace {
@@ -34,9 +39,11 @@ struct opened_log {
   scanner log{source};
   log_facts facts{log.declared()};
   census sizes;
+  run_meter meter{{}, {}};
   time_order events{log, tiny, [this](const event& each) {
                       facts.add(each);
                       sizes.add(each);
+                      meter.preview(each);
                     }};
 };
 
@@ -84,6 +91,24 @@ void print_every_way(opened_log& input) {
           "an event is one line of UTF-8");
 }
 
+void measure(opened_log& input) {
+  input.meter.start(input.log.declared(), input.facts);
+  input.events.rewind();
+  while (const event* each = input.events.next()) input.meter.add(*each);
+  run_summary run = input.meter.finish();
+  run.findings = find_bottlenecks(run);
+  promise(std::reduce(run.budget.times.begin(), run.budget.times.end()) ==
+              run.engines() * run.elapsed(),
+          "the time budget has no remainder");
+  promise(run.span.value_or(0) <= run.work.value_or(0) || run.elapsed() > longest_run_ns >> 16U,
+          "span is at most work");
+  text_buffer out([](std::string_view) {});
+  json_writer json(out);
+  write_summary(json, run);
+  out << overview_of(run, "") << table_of_sites(run) << table_of_futures(run)
+      << table_of_scopes(run) << table_of_engines(run);
+}
+
 enum class rewriting : std::uint8_t { repair, window, overview, merge };
 
 std::string rewritten(opened_log& input, rewriting way) {
@@ -122,6 +147,7 @@ std::string exercise(std::string_view bytes) try {
   const std::string plain = unpacked(bytes);
   const auto input = std::make_unique<opened_log>(plain);
   print_every_way(*input);
+  measure(*input);
   // One way for each input keeps a fuzzer quick.
   const std::string output = rewritten(*input, static_cast<rewriting>(plain.size() % 4));
   try {

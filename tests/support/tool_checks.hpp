@@ -52,14 +52,16 @@ inline std::string stop(std::uint32_t context, std::uint16_t status = 3) {
 /// As "file:line", the first line of a test program that holds `text`.
 inline std::string line_with(const std::string& program, const std::string& text) {
   const strings lines = lines_of(read_file(source("tests/programs/" + program)));
-  const auto found = std::ranges::find_if(lines, [&](const std::string& each) { return contains(each, text); });
+  const auto found =
+      std::ranges::find_if(lines, [&](const std::string& each) { return contains(each, text); });
   REQUIRE(found != lines.end());
   return program + ":" + std::to_string(found - lines.begin() + 1);
 }
 
 /// How many contexts stop with this detail.
 inline std::ptrdiff_t stops_for(const loaded_log& log, eventlog::stop_detail why) {
-  return std::ranges::count(log.all(id_of("context_stop")), static_cast<unsigned>(why), get<"context_stop", "detail">);
+  return std::ranges::count(log.all(id_of("context_stop")), static_cast<unsigned>(why),
+                            get<"context_stop", "detail">);
 }
 
 /// The folder of real logs that TSCOPE_REAL_LOGS names, or else the one beside the checkout.

@@ -5,8 +5,8 @@ using namespace tscope::testing;
 
 namespace {
 
-const std::array<const char*, 4> commands{"ts-dump", "ts-check", "ts-cut -o out",
-                                          "ts-merge -o out"};
+const std::array commands{"ts-stat --json", "ts-dump", "ts-check", "ts-cut -o out",
+                          "ts-merge -o out"};
 
 std::string our_log() {
   return read_file(source("tests/data/format-1.eventlog"));
@@ -89,7 +89,7 @@ TEST_CASE("a length field makes nothing allocate") {
 
 TEST_CASE("an output appears whole or not at all, and is never an input") {
   const workbench bench(our_log());
-  for (const std::string command : {"ts-dump", "ts-cut", "ts-merge"}) {
+  for (const std::string command : {"ts-dump", "ts-cut", "ts-merge", "ts-stat --json"}) {
     CAPTURE(command);
     bench.out("rm -f link; ln -s log link; echo earlier > out");
     for (const std::string arguments : {" -o log log", " -o link ./log", " -o log - < log"})
@@ -107,8 +107,9 @@ TEST_CASE("each command has help with examples, a version, and its options in it
           "manual") {
   const workbench bench;
   const std::string manual = bench.out("cat " + source("docs") + "/*.md");
-  for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record"}) {
- CAPTURE(name);
+  for (const std::string name :
+       {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record", "ts-stat", "ts-prof"}) {
+    CAPTURE(name);
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
     CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));
     CHECK(bench.sh(name).status == 2);

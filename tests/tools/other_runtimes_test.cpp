@@ -28,6 +28,19 @@ void check_rewrites(const workbench& bench, const std::string& log) {
   }
 }
 
+void check_agrees_with_ghc(const workbench& bench) {
+  const std::string printed = bench.out(
+      R"(./fib 25 +RTS -N2 -l -A64k -sprinted -olstat.eventlog > /dev/null; tr -d , < printed | awk ')"
+      R"(/allocated in the heap|copied during/ { print $1 } /colls/ { count += $3 } /SPARKS/ { print count; print $2, substr($3, 2), $5, $7, $9, $11 }')");
+  CHECK(
+      bench.out(
+          R"(ts-stat --json stat.eventlog | jq -r '(.gc | .bytes_allocated, .bytes_copied, .count), )"
+          R"((.sparks | [.created + .dud + .overflowed, .converted, .overflowed, .dud, .collected, .taken_back] | join(" "))')") ==
+      printed);
+  CHECK(contains(bench.out("ts-stat stat.eventlog"),
+                 "Span is unknown: this runtime's logs hold no dependences"));
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("other-runtimes");
@@ -44,6 +57,7 @@ TEST_CASE("what Debian's GHC writes is printed as by ghc-events, accepted, and r
     bench.out("ts-check fib.eventlog");
     check_rewrites(bench, bench / "fib.eventlog");
   }
+  check_agrees_with_ghc(bench);
   bench.out("ts-cut --fit 500K -o overview fib.eventlog");
   bench.valid("overview");
   for (const std::string name : {"part", "merged", "overview"})
@@ -68,6 +82,8 @@ TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid" *
                                     : "ghc-events show " + path));
     bench.out("ts-check " + path + " && ts-dump --format json " + path +
               " | jq empty && ts-dump --format chrome " + path + " | jq empty");
+    bench.out("ts-stat --json " + path +
+              " | jq -e '(.budget | add) == .elapsed_ns * (.engines | length)'");
     CHECK(bench.out("ts-dump --event unknown " + path) == "");
     if (entry.file_size() < 200'000) check_rewrites(bench, path);
   }
@@ -98,6 +114,9 @@ TEST_CASE("Mercury's log has its conjunctions, sparks and sites" *
       log.name(get<"conjunction_begin", "site">(log.all(id_of("conjunction_begin")).at(0))),
       "mandelbrot.my_map"));
   check_rewrites(workbench(), log.path());
+  CHECK(workbench().out("ts-stat --json " + log.path() +
+                        " | jq -c '.sites[] | [.count, .conjuncts.size.count, .stolen_share]'") ==
+        "[800,1600,0.855]\n");
 }
 
 TEST_CASE("the format from before any release is refused clearly" *

@@ -10,19 +10,26 @@ const strings& openmp_programs() {
   static const scratch folder;
   static const strings programs{built("tests/openmp"), folder / "by-clang"};
   if (!std::filesystem::exists(programs[1]))
-    REQUIRE(folder.run({"clang", "-O2", "-g", "-fopenmp", "-o", programs[1], source("tests/programs/openmp.c")}).status == 0);
+    REQUIRE(folder
+                .run({"clang", "-O2", "-g", "-fopenmp", "-o", programs[1],
+                      source("tests/programs/openmp.c")})
+                .status == 0);
   return programs;
 }
 
-/// Has `judge` see the log of each build on each number of threads, once that gave the usual output.
-template <class Judge> void for_each_openmp_run(const std::string& mode, std::initializer_list<int> thread_counts, Judge judge) {
+/// Has `judge` see the log of each build on each number of threads, once that gave the usual
+/// output.
+template <class Judge>
+void for_each_openmp_run(const std::string& mode, std::initializer_list<int> thread_counts,
+                         Judge judge) {
   for (const std::string& program : openmp_programs()) {
     for (const int threads : thread_counts) {
       CAPTURE(program);
       CAPTURE(threads);
       const workbench bench;
       const std::string variables = fmt::format("OMP_NUM_THREADS={} ", threads);
-      CHECK(bench.out(variables + "ts-record -o run " + program + " " + mode) == bench.out(variables + program + " " + mode));
+      CHECK(bench.out(variables + "ts-record -o run " + program + " " + mode) ==
+            bench.out(variables + program + " " + mode));
       judge(bench.valid("run"), static_cast<std::size_t>(threads));
     }
   }
@@ -36,8 +43,10 @@ TEST_CASE("a region is a conjunction and a task a spark, each with its line") {
   for_each_openmp_run("tasks", {1, 4}, [](const loaded_log& log, std::size_t threads) {
     CHECK(log.engines() == threads);
     CHECK(log.count(id_of("conjunction_end")) == 1);
-    CHECK(log.name(get<"conjunction_begin", "site">(log.all(id_of("conjunction_begin")).at(0))) == line_with("openmp.c", "the region of tasks"));
-    CHECK(log.name(get<"spark_site", "site">(log.all(id_of("spark_site")).at(0))) == line_with("openmp.c", "the first task"));
+    CHECK(log.name(get<"conjunction_begin", "site">(log.all(id_of("conjunction_begin")).at(0))) ==
+          line_with("openmp.c", "the region of tasks"));
+    CHECK(log.name(get<"spark_site", "site">(log.all(id_of("spark_site")).at(0))) ==
+          line_with("openmp.c", "the first task"));
     CHECK(log.count(id_of("spark_create")) == 464);
     CHECK(log.count(id_of("spark_run")) + log.count(id_of("spark_steal")) == 464);
     CHECK(log.count(id_of("conjunct_end")) == 464 + threads);
@@ -71,7 +80,8 @@ TEST_CASE("between regions no worker runs, though it hears late that the barrier
     REQUIRE(begins.size() == 3);
     for (const std::size_t next : {1U, 2U}) {
       CHECK(busy_time(log, 1, ends[next - 1].time, begins[next].time) == 0);
-      CHECK(busy_time(log, 0, ends[next - 1].time, begins[next].time) == begins[next].time - ends[next - 1].time);
+      CHECK(busy_time(log, 0, ends[next - 1].time, begins[next].time) ==
+            begins[next].time - ends[next - 1].time);
     }
   });
 }
@@ -84,7 +94,8 @@ TEST_CASE("only a lock that is held makes a wait, and a failed test does not") {
     };
     // On a busy machine the holder may be done before the other asks.
     CHECK(stops_for(log, stop_detail::lock) <= 1);
-    CHECK(std::ranges::count_if(log.all(id_of("wait_site")), is_contended_line) == stops_for(log, stop_detail::lock));
+    CHECK(std::ranges::count_if(log.all(id_of("wait_site")), is_contended_line) ==
+          stops_for(log, stop_detail::lock));
   });
 }
 
@@ -93,7 +104,8 @@ TEST_CASE("SIGKILL leaves every task in the log, and no file of libomp's") {
   bench.sh("ts-record openmp killed");
   const loaded_log log = bench.valid("openmp.eventlog");
   CHECK(log.count(id_of("spark_create")) == 464);
-  CHECK(!contains(bench.out("ls /dev/shm"), fmt::format("_{}_", get<"pid", "pid">(log.all(id_of("pid")).at(0)))));
+  CHECK(!contains(bench.out("ls /dev/shm"),
+                  fmt::format("_{}_", get<"pid", "pid">(log.all(id_of("pid")).at(0)))));
 }
 
 TEST_CASE("it says which runtime a program gets, and why") {
@@ -102,9 +114,12 @@ TEST_CASE("it says which runtime a program gets, and why") {
   bench.out("ts-record --keep-libgomp -o kept openmp tasks");
   CHECK(bench.valid("kept").count(id_of("spark_create")) == 0);
 
-  write_file(bench / "picky.c", "#include <stdio.h>\nint acc_on_device(int);\nint main(void) {\n"
-                                "#pragma omp parallel num_threads(2)\nputs(acc_on_device(2) ? \"host\" : \"device\");\n}");
-  const outcome result = bench.sh("gcc -fopenmp -o picky picky.c; ts-record -o picky.eventlog sh -c 'exec ./picky'");
+  write_file(
+      bench / "picky.c",
+      "#include <stdio.h>\nint acc_on_device(int);\nint main(void) {\n"
+      "#pragma omp parallel num_threads(2)\nputs(acc_on_device(2) ? \"host\" : \"device\");\n}");
+  const outcome result =
+      bench.sh("gcc -fopenmp -o picky picky.c; ts-record -o picky.eventlog sh -c 'exec ./picky'");
   CHECK(result.out == "host\nhost\n");
   CHECK(contains(result.err, "picky needs acc_on_device@OACC_2.0"));
   const loaded_log log = bench.valid("picky.eventlog");
@@ -114,7 +129,8 @@ TEST_CASE("it says which runtime a program gets, and why") {
 
 TEST_CASE("libgomp's binding of the first thread does not confine libomp") {
   const workbench bench;
-  write_file(bench / "count.c", "#include <omp.h>\n#include <stdio.h>\nint main(void) { printf(\"%d\\n\", omp_get_num_procs()); }");
+  write_file(bench / "count.c", "#include <omp.h>\n#include <stdio.h>\nint main(void) { "
+                                "printf(\"%d\\n\", omp_get_num_procs()); }");
   bench.out("gcc -fopenmp count.c");
   CHECK(bench.out("OMP_PROC_BIND=true ts-record ./a.out") == bench.out("./a.out"));
 }

@@ -8,8 +8,9 @@ using tscope::eventlog::stop_detail;
 namespace {
 
 std::size_t sleeps_in(const loaded_log& log) {
-  return static_cast<std::size_t>(std::ranges::count(log.all(id_of("context_stop")),
-      static_cast<unsigned>(tscope::eventlog::stop_status::sleep), get<"context_stop", "status">));
+  return static_cast<std::size_t>(std::ranges::count(
+      log.all(id_of("context_stop")), static_cast<unsigned>(tscope::eventlog::stop_status::sleep),
+      get<"context_stop", "status">));
 }
 
 strings recorded(const strings& command) {
@@ -35,7 +36,8 @@ TEST_CASE("each thread has its name, and stops with the reason for which it wait
   const strings pairs = bench.lines(
       R"(ts-dump --format json *.eventlog | jq -rs '(map(select(.event == "context_label") | {(.context | tostring): .text}) | add) as $names)"
       R"( | .[] | select(.event == "context_stop") | $names[.context | tostring] + " " + .reason')");
-  for (const std::string reason : {"lock", "rwlock", "condition", "semaphore", "barrier", "futex", "read", "poll", "sleep"}) {
+  for (const std::string reason :
+       {"lock", "rwlock", "condition", "semaphore", "barrier", "futex", "read", "poll", "sleep"}) {
     CHECK_MESSAGE(std::ranges::count(pairs, reason + " " + reason) == 1, reason);
     CHECK_MESSAGE(std::ranges::count(pairs, reason + " finished") == 1, reason);
   }
@@ -43,14 +45,17 @@ TEST_CASE("each thread has its name, and stops with the reason for which it wait
   // One edge for each join, and one for each thread at the barrier.
   CHECK(log.count(id_of("gate_arrive")) == 11);
   CHECK(log.count(id_of("gate_pass")) == 11);
-  CHECK(contains(bench.out("ts-dump --event wait_site *.eventlog"), line_with("plain_threads.cpp", "// contended")));
+  CHECK(contains(bench.out("ts-dump --event wait_site *.eventlog"),
+                 line_with("plain_threads.cpp", "// contended")));
 }
 
-TEST_CASE("a site is a function without debug information, and a module and offset without symbols") {
+TEST_CASE(
+    "a site is a function without debug information, and a module and offset without symbols") {
   const workbench bench;
   bench.out("objcopy --strip-debug $(which plain-threads) named; objcopy --strip-all named bare;"
             "ts-record ./named jump; ts-record ./bare jump; rm named bare");
-  CHECK(contains(bench.out("ts-dump --event wait_site named.eventlog"), "jump_out_of_sleep (named+0x"));
+  CHECK(contains(bench.out("ts-dump --event wait_site named.eventlog"),
+                 "jump_out_of_sleep (named+0x"));
   CHECK(contains(bench.out("ts-dump --event wait_site bare.eventlog"), "\"bare+0x"));
   // The wait that was left by a jump ends with the next one.
   CHECK(bench.valid("bare.eventlog").count(id_of("context_run")) == 2);
@@ -76,9 +81,13 @@ TEST_CASE("thousands of threads, joined and detached, leave a valid log") {
 }
 
 TEST_CASE("a fatal signal loses nothing, and ends ts-record too") {
-  for (const auto& [number, name] : {std::pair{SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"}}) {
+  for (const auto& [number, name] :
+       {std::pair{SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"}}) {
     const scratch folder;
-    CHECK(folder.run(recorded({built("tests/plain-threads"), "sleep-and-die", std::to_string(number)})).signal == number);
+    CHECK(
+        folder
+            .run(recorded({built("tests/plain-threads"), "sleep-and-die", std::to_string(number)}))
+            .signal == number);
     const loaded_log log(folder / "run.eventlog");
     check_valid(log);
     CHECK(sleeps_in(log) == 50);
@@ -88,7 +97,8 @@ TEST_CASE("a fatal signal loses nothing, and ends ts-record too") {
 
 TEST_CASE("an instrumented program gets one log, which has every event after SIGKILL") {
   const workbench bench;
-  CHECK(bench.sh("TSCOPE_BUFFER=16K ts-record scenarios killed_at_once 30000; exit $?").status == 128 + SIGKILL);
+  CHECK(bench.sh("TSCOPE_BUFFER=16K ts-record scenarios killed_at_once 30000; exit $?").status ==
+        128 + SIGKILL);
   REQUIRE(bench.logs().size() == 1);
   CHECK(bench.valid("scenarios.eventlog").messages() == numbers_below(30000));
 
@@ -116,7 +126,8 @@ TEST_CASE("arguments, streams, the status, ignored signals and LD_PRELOAD pass t
   CHECK(result.out == "<in><><[a,b]><--><-o><--help><libm.so.6>");
   CHECK(result.err.starts_with("out\n"));
   for (const std::string traps : {"", "trap '' PIPE INT; "}) {
-    const std::string state = "grep -E 'Sig(Blk|Ign|Cgt)|Threads' /proc/self/status | grep -o '.......$'";
+    const std::string state =
+        "grep -E 'Sig(Blk|Ign|Cgt)|Threads' /proc/self/status | grep -o '.......$'";
     CHECK(bench.out(traps + "ts-record " + state) == bench.out(traps + state));
   }
   CHECK(bench.out("ts-record ls /proc/self/fd") == bench.out("ls /proc/self/fd"));
@@ -135,9 +146,13 @@ TEST_CASE("signals reach the program once, from a terminal too") {
   CHECK(loaded_log(folder / "run.eventlog").ending() == "log ends: SIGTERM");
 
   const workbench bench;
-  const std::string typed = bench.sh(
-      "await() { until grep -qs $1 shown; do sleep 0.01; done; }; (await ready; printf '\\003'; await INT; printf '\\034'; await next:) |"
-      "(ulimit -c 0; script -qfc 'exec ts-record plain-threads signals' /dev/null > shown); grep -c INT shown").out;
+  const std::string typed =
+      bench
+          .sh("await() { until grep -qs $1 shown; do sleep 0.01; done; }; (await ready; printf "
+              "'\\003'; await INT; printf '\\034'; await next:) |"
+              "(ulimit -c 0; script -qfc 'exec ts-record plain-threads signals' /dev/null > "
+              "shown); grep -c INT shown")
+          .out;
   CHECK(typed == "1\n");
   CHECK(bench.valid("plain-threads.eventlog").ending() == "log ends: SIGQUIT");
 }
@@ -161,7 +176,8 @@ TEST_CASE("a child has a log of its own, and cannot write in its parent's") {
 }
 
 TEST_CASE("the log that was asked for is that of the program behind a wrapper") {
-  for (const auto& [wrapper, logs] : {std::pair{"env A=b plain-threads waits", 1U}, {"./execs", 1U}, {"./calls", 2U}}) {
+  for (const auto& [wrapper, logs] :
+       {std::pair{"env A=b plain-threads waits", 1U}, {"./execs", 1U}, {"./calls", 2U}}) {
     INFO(std::string(wrapper));
     const workbench bench;
     write_file(bench / "execs", "#!/bin/sh\ncd /\nexec plain-threads waits\n");
@@ -174,19 +190,28 @@ TEST_CASE("the log that was asked for is that of the program behind a wrapper") 
 
 TEST_CASE("what cannot be traced is not run, and the message names the cause") {
   const workbench bench;
-  bench.out("echo 'int main(void) { return 0; }' | gcc -static -xc - -o static; printf '#!./static' > script;"
-            "printf '#!/absent/shell' > orphan; chmod +x script orphan; cp /bin/true other; chmod u+s other");
-  for (const auto& [command, status, cause] : {std::tuple{"absent", 127, "not found in PATH"}, {"static", 127, "try ./static"},
-        {"./absent", 127, "No such file"}, {"./orphan", 127, "/absent/shell"}, {"./log", 126, "not executable"}, {"/", 126, "a folder"},
-        {"./static", 126, "statically linked"}, {"./script", 126, "statically linked"},
-        {"-o absent/log true", 1, "cannot write absent/log"}, {"-o other ./other", 1, "overwrite the program"}}) {
+  bench.out("echo 'int main(void) { return 0; }' | gcc -static -xc - -o static; printf "
+            "'#!./static' > script;"
+            "printf '#!/absent/shell' > orphan; chmod +x script orphan; cp /bin/true other; chmod "
+            "u+s other");
+  for (const auto& [command, status, cause] : {std::tuple{"absent", 127, "not found in PATH"},
+                                               {"static", 127, "try ./static"},
+                                               {"./absent", 127, "No such file"},
+                                               {"./orphan", 127, "/absent/shell"},
+                                               {"./log", 126, "not executable"},
+                                               {"/", 126, "a folder"},
+                                               {"./static", 126, "statically linked"},
+                                               {"./script", 126, "statically linked"},
+                                               {"-o absent/log true", 1, "cannot write absent/log"},
+                                               {"-o other ./other", 1, "overwrite the program"}}) {
     INFO(std::string(command));
     const outcome result = bench.sh(std::string("ts-record ") + command);
     CHECK(result.status == status);
     CHECK(contains(result.err, cause));
   }
   // Another user's program: root makes one, and everyone else has su.
-  const outcome result = bench.sh("chown 1 other 2>/dev/null && chmod u+s other && exec ts-record ./other; ts-record su --help");
+  const outcome result = bench.sh("chown 1 other 2>/dev/null && chmod u+s other && exec ts-record "
+                                  "./other; ts-record su --help");
   CHECK(result.status == 126);
   check_one_warning(result, {"set-uid"});
   CHECK(bench.logs().empty());

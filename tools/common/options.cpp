@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace tscope::tools {
 namespace {
@@ -44,6 +45,18 @@ void add_window_options(command& line, eventlog::time_window& window) {
                   [&](const std::string& text) { window.to = parse_time(text); });
 }
 
+void add_output_option(command& line, std::string& path) {
+  line.add_option("-o,--output", "OUT", "Write to this file, not standard output",
+                  [&](const std::string& text) { path = text; });
+}
+
+std::optional<double> parse_decimal(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() && std::isfinite(number) ? std::optional(number)
+                                                                            : std::nullopt;
+}
+
 void check_window(const eventlog::time_window& window) {
   if (window.from >= window.to)
     throw usage_error(fmt::format("the window from {} to {} is empty", describe_time(window.from),
@@ -77,21 +90,13 @@ std::vector<std::string> split_at_commas(const std::string& list) {
 
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("+,-./:=@_").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string quoted = "'";
   for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
   return quoted + "'";
-}
-
-std::string describe_time(std::uint64_t nanoseconds) {
-  const auto* scale = std::ranges::find_if(units, [=](const unit& each) {
-    return each.second <= std::max<std::uint64_t>(nanoseconds, 1);
-  });
-  return fmt::format("{:.6g} {}",
-                     static_cast<double>(nanoseconds) / static_cast<double>(scale->second),
-                     scale->first);
 }
 
 } // namespace tscope::tools

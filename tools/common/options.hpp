@@ -3,8 +3,16 @@
 
 #include "command.hpp"
 #include "event_filter.hpp"
+#include "units.hpp"
 
 namespace tscope::tools {
+
+using eventlog::describe_time;
+
+/// -o, for a command that otherwise prints.
+void add_output_option(command& line, std::string& path);
+
+std::optional<double> parse_decimal(std::string_view text);
 
 /// --from and --to.
 void add_window_options(command& line, eventlog::time_window& window);
@@ -20,8 +28,5 @@ std::vector<std::string> split_at_commas(const std::string& list);
 
 /// Quoted if need be, for a command that the user is to paste.
 std::string shell_word(std::string_view text);
-
-/// Such as "1.25 ms", for a message.
-std::string describe_time(std::uint64_t nanoseconds);
 
 } // namespace tscope::tools

@@ -107,8 +107,7 @@ int main(int argc, char** argv) {
                "  ts-dump --event message,marker --grep 'retry [0-9]+' program.eventlog.zst\n"
                "  ts-dump --format chrome -o trace.json program.eventlog");
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
-  line.add_option("-o,--output", "OUT", "Write to this file",
-                  [&](const std::string& path) { asked.output_path = path; });
+  add_output_option(line, asked.output_path);
   line.add_option("--format", "FORMAT", "text (the default), ghc, json or chrome",
                   [&](const std::string& format) {
                     if (format != "text" && format != "ghc" && format != "json" &&

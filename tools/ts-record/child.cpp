@@ -25,7 +25,8 @@ bool is_stop_signal(int number) {
 
 /// A terminal signals the whole process group, but for a hang-up to a session's leader.
 bool has_reached_program(const signalfd_siginfo& signal, pid_t program) {
-  if (signal.ssi_code != SI_KERNEL) return std::cmp_equal(signal.ssi_pid, program) || std::cmp_equal(signal.ssi_pid, getpid());
+  if (signal.ssi_code != SI_KERNEL)
+    return std::cmp_equal(signal.ssi_pid, program) || std::cmp_equal(signal.ssi_pid, getpid());
   const auto number = static_cast<int>(signal.ssi_signo);
   if (number == SIGHUP || number == SIGCONT) return getsid(0) != getpid();
   return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop_signal(number);
@@ -55,14 +56,16 @@ void inherited_signals::restore() const {
   sigprocmask(SIG_SETMASK, &mask_, nullptr);
 }
 
-child::child(const std::string& path, char** arguments, const inherited_signals& signals, const std::string& supervisor) {
+child::child(const std::string& path, char** arguments, const inherited_signals& signals,
+             const std::string& supervisor) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
   signals_ = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
   // Recorders become our children, so that none is left a zombie where nothing else reaps.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  if (signals_ < 0 || (pid_ = fork()) < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + path);
+  if (signals_ < 0 || (pid_ = fork()) < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start " + path);
   if (pid_ == 0) {
     // SIGKILL cannot be passed on in any other way.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -70,7 +73,8 @@ child::child(const std::string& path, char** arguments, const inherited_signals&
     signals.restore();
     execvp(path.c_str(), arguments);
     const int error = errno;
-    tell("cannot run " + path + ": " + (error == ENOENT ? "its interpreter is missing" : std::strerror(error)));
+    tell("cannot run " + path + ": " +
+         (error == ENOENT ? "its interpreter is missing" : std::strerror(error)));
     _exit(error == ENOENT ? program_error::not_found : program_error::cannot_run);
   }
   // Whoever is at the other end of a pipe must see the program close it.

@@ -22,7 +22,8 @@ private:
 class child {
 public:
   /// `arguments` end with a null pointer. `supervisor` is the name of the socket.
-  child(const std::string& path, char** arguments, const inherited_signals& signals, const std::string& supervisor);
+  child(const std::string& path, char** arguments, const inherited_signals& signals,
+        const std::string& supervisor);
 
   [[nodiscard]] pid_t pid() const { return pid_; }
 

@@ -24,12 +24,15 @@ struct request {
   std::string program_name;
   std::string output;
   bool keeps_libgomp = false;
+  bool samples = false;
 };
 
-[[noreturn]] void record(const request& asked, char** arguments, const inherited_signals& signals) try {
+[[noreturn]] void record(const request& asked, char** arguments,
+                         const inherited_signals& signals) try {
   const program found = find_traceable(asked.program_name);
   arrange_output(asked.output, found.path);
   arrange_preloading(!asked.keeps_libgomp);
+  if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
   recorders writers;
   child running(found.path, arguments, signals, writers.socket_name());
   std::vector<recorded_log> logs = writers.follow(running);
@@ -40,7 +43,7 @@ struct request {
     tell(error.what());
   }
   if (running.ending() != "exit") tell(asked.program_name + " was ended by " + running.ending());
-  tell_of_logs(logs);
+  tell_of_logs(logs, asked.samples);
   running.end_likewise();
 } catch (const program_error& error) {
   tell(error.what());
@@ -54,12 +57,15 @@ int main(int argc, char** argv) {
   request asked;
   command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
                "  ts-record -- pigz -k big.tar\n"
-               "  ts-record -o blur.eventlog -- convert in.png -blur 0x8 out.png\n"
+               "  ts-record --sample -o solve.eventlog -- ./solve input.txt\n"
                "  mpirun -n 4 ts-record -o run.%r.eventlog -- ./program");
   line.add_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
   line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
                   [&](const std::string& path) { asked.output = path; });
-  line.add_flag("--keep-libgomp", asked.keeps_libgomp, "Do not preload LLVM's libomp; trace GCC's OpenMP as plain threads");
+  line.add_flag("--sample", asked.samples,
+                "Also sample stacks, 100 times a second of CPU time, for ts-prof");
+  line.add_flag("--keep-libgomp", asked.keeps_libgomp,
+                "Do not preload LLVM's libomp; trace GCC's OpenMP as plain threads");
   const int program_at = index_of_program(argc, argv);
   return line.run(std::min(program_at + 1, argc), argv,
                   [&]() -> exit_status { record(asked, argv + program_at, signals); });

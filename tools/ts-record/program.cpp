@@ -26,7 +26,8 @@ std::string search_path(const std::string& name) {
         std::filesystem::is_regular_file(each, error) && access(each.c_str(), X_OK) == 0)
       return each;
   throw program_error(program_error::not_found,
-                      name + ": not found in PATH" + (std::filesystem::exists(name, error) ? "; try ./" + name : ""));
+                      name + ": not found in PATH" +
+                          (std::filesystem::exists(name, error) ? "; try ./" + name : ""));
 }
 
 std::string bytes_at(std::ifstream& file, std::uint64_t offset, std::size_t size) {
@@ -49,7 +50,8 @@ template <class Record> Record record_at(std::ifstream& file, std::uint64_t offs
 void check_privileges(const std::string& path, const struct stat& file) {
   const bool sets_user = (file.st_mode & S_ISUID) != 0;
   const bool sets_group = (file.st_mode & S_ISGID) != 0;
-  const std::string consequence = ", so the loader will not preload the tracer; trace a copy without that";
+  const std::string consequence =
+      ", so the loader will not preload the tracer; trace a copy without that";
   if (sets_user && file.st_uid != getuid()) refuse(path, "it is set-uid" + consequence);
   if (sets_group && file.st_gid != getgid()) refuse(path, "it is set-gid" + consequence);
   if (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0)
@@ -61,17 +63,20 @@ void check_linking(const std::string& path, std::ifstream& file) {
   const auto header = record_at<ElfW(Ehdr)>(file, 0);
   std::ifstream own_file("/proc/self/exe");
   const auto own = record_at<ElfW(Ehdr)>(own_file, 0);
-  if (own_file && (header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] || header.e_machine != own.e_machine))
+  if (own_file &&
+      (header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] || header.e_machine != own.e_machine))
     refuse(path, "it is built for another architecture than tscope is");
   const std::string_view note(reinterpret_cast<const char*>(&tracer_note), sizeof tracer_note);
   for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
     const auto segment = record_at<ElfW(Phdr)>(file, header.e_phoff + index * sizeof(ElfW(Phdr)));
     if (segment.p_type == PT_INTERP) return;
     if (segment.p_type == PT_NOTE &&
-        bytes_at(file, segment.p_offset, std::min<std::size_t>(segment.p_filesz, 4096)).find(note) != std::string::npos)
+        bytes_at(file, segment.p_offset, std::min<std::size_t>(segment.p_filesz, 4096))
+                .find(note) != std::string::npos)
       return;
   }
-  refuse(path, "it is statically linked, so the tracer cannot be preloaded; link it dynamically, or with tscope");
+  refuse(path, "it is statically linked, so the tracer cannot be preloaded; link it dynamically, "
+               "or with tscope");
 }
 
 /// Whether it is a script.
@@ -81,7 +86,8 @@ bool check(const std::string& path, int scripts_left) {
     throw program_error(errno == ENOENT ? program_error::not_found : program_error::cannot_run,
                         path + ": " + std::strerror(errno));
   if (S_ISDIR(status.st_mode)) refuse(path, "it is a folder");
-  if (!S_ISREG(status.st_mode) || access(path.c_str(), X_OK) != 0) refuse(path, "it is not executable");
+  if (!S_ISREG(status.st_mode) || access(path.c_str(), X_OK) != 0)
+    refuse(path, "it is not executable");
 
   std::ifstream file(path);
   const std::string start = bytes_at(file, 0, 256);

@@ -11,7 +11,8 @@ public:
   static constexpr int cannot_run = 126;
   static constexpr int not_found = 127;
 
-  program_error(int exit_status, const std::string& text) : std::runtime_error(text), status(exit_status) {}
+  program_error(int exit_status, const std::string& text)
+      : std::runtime_error(text), status(exit_status) {}
 
   int status;
 };

@@ -22,13 +22,14 @@ bool is_file(const recorded_log& log) {
 
 /// Such as `env`, or a shell between a fork and an exec.
 bool only_led_to_exec(const recorded_log& log) {
-  if (!log.ended_in_exec || !log.is_closed || log.threads > 1 || log.duration_ns > 1'000'000'000 || !is_file(log))
+  if (!log.ended_in_exec || !log.is_closed || log.threads > 1 || log.duration_ns > 1'000'000'000 ||
+      !is_file(log))
     return false;
   log_input input(log.path, log_input::access::once_through);
   unsigned markers = 0;
   for (eventlog::event each; input.scanner().next(each);)
-    if (each.kind == id_of("message") || each.kind == id_of("scope_begin") || each.kind == id_of("conjunction_begin") ||
-        (each.kind == id_of("marker") && ++markers > 1))
+    if (each.kind == id_of("message") || each.kind == id_of("scope_begin") ||
+        each.kind == id_of("conjunction_begin") || (each.kind == id_of("marker") && ++markers > 1))
       return false;
   return true;
 }
@@ -67,8 +68,8 @@ std::string short_path(const recorded_log& log) {
 
 std::string describe(const recorded_log& log) {
   if (!log.is_closed) return short_path(log) + " (still being written)";
-  return fmt::format("{} ({} thread{}, {})", short_path(log), log.threads, log.threads == 1 ? "" : "s",
-                     describe_time(log.duration_ns));
+  return fmt::format("{} ({} thread{}, {})", short_path(log), log.threads,
+                     log.threads == 1 ? "" : "s", describe_time(log.duration_ns));
 }
 
 } // namespace
@@ -91,25 +92,32 @@ void see_through_wrappers(std::vector<recorded_log>& logs, pid_t program, bool i
   }
   // Twice, since the name that one of them wants may be the main log's at first.
   for (int round = 0; round < 2; ++round) {
-    for (recorded_log& each : std::span(logs).subspan(1)) move_log(each, with_pid(first.path, each.process));
+    for (recorded_log& each : std::span(logs).subspan(1))
+      move_log(each, with_pid(first.path, each.process));
     move_log(logs.front(), first.path);
   }
 }
 
-void tell_of_logs(const std::vector<recorded_log>& logs) {
+void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples) {
   if (logs.empty()) {
     tell("no log was written");
     return;
   }
   std::vector<recorded_log> others(logs.begin() + 1, logs.end());
-  std::ranges::stable_sort(others, std::greater{}, [](const recorded_log& each) { return std::pair(each.threads, each.duration_ns); });
+  std::ranges::stable_sort(others, std::greater{}, [](const recorded_log& each) {
+    return std::pair(each.threads, each.duration_ns);
+  });
   tell("wrote " + describe(logs.front()));
   constexpr std::size_t most_listed = 4;
   for (const recorded_log& each : std::span(others).first(std::min(others.size(), most_listed)))
     tell(fmt::format("and for process {}, {}", each.process, describe(each)));
-  if (others.size() > most_listed) tell(fmt::format("and {} more beside them", others.size() - most_listed));
-  const bool is_other_busier = !others.empty() && logs.front().threads <= 1 && others.front().threads > 1;
-  tell(fmt::format("next: ts-stat {0}, or threadscope {0}", shell_word(short_path(is_other_busier ? others.front() : logs.front()))));
+  if (others.size() > most_listed)
+    tell(fmt::format("and {} more beside them", others.size() - most_listed));
+  const bool is_other_busier =
+      !others.empty() && logs.front().threads <= 1 && others.front().threads > 1;
+  tell(fmt::format("next: ts-stat {} (or {}ts-report, or threadscope)",
+                   shell_word(short_path(is_other_busier ? others.front() : logs.front())),
+                   have_samples ? "ts-prof, " : ""));
 }
 
 } // namespace tscope::tools

@@ -23,6 +23,6 @@ struct recorded_log {
 void see_through_wrappers(std::vector<recorded_log>& logs, pid_t program, bool is_script);
 
 /// Says where the logs are, and what to run next.
-void tell_of_logs(const std::vector<recorded_log>& logs);
+void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples);
 
 } // namespace tscope::tools

@@ -28,7 +28,8 @@ bool is_alive(pid_t process) {
 bool is_own_user(int connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         peer.uid == geteuid();
 }
 
 } // namespace
@@ -37,8 +38,10 @@ recorders::recorders()
     : name_(fmt::format("tscope-{}-{:x}", getpid(), std::random_device()())),
       listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
   const socket_address address(name_);
-  if (listener_ < 0 || bind(listener_, address.get(), address.size) != 0 || listen(listener_, SOMAXCONN) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot make a socket for the recorders");
+  if (listener_ < 0 || bind(listener_, address.get(), address.size) != 0 ||
+      listen(listener_, SOMAXCONN) != 0)
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make a socket for the recorders");
 }
 
 std::vector<recorded_log> recorders::follow(child& program) {
@@ -61,7 +64,8 @@ std::vector<recorded_log> recorders::follow(child& program) {
 }
 
 void recorders::accept_new() {
-  for (int fresh = 0; (fresh = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+  for (int fresh = 0;
+       (fresh = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
     if (is_own_user(fresh))
       connections_.push_back({fresh, std::nullopt});
     else
@@ -85,7 +89,8 @@ void recorders::take_message(connection& peer, std::string_view message) {
     recorded_log log;
     std::getline((rest >> log.process).ignore(), log.path, '\0');
     answer(log.process, "exec");
-    for (recorded_log& earlier : logs_) earlier.ended_in_exec = earlier.ended_in_exec || earlier.process == log.process;
+    for (recorded_log& earlier : logs_)
+      earlier.ended_in_exec = earlier.ended_in_exec || earlier.process == log.process;
     peer.log = logs_.size();
     logs_.push_back(log);
   } else if (message.starts_with(log_closed_message) && peer.log) {
@@ -99,7 +104,8 @@ void recorders::take_message(connection& peer, std::string_view message) {
 
 void recorders::answer(pid_t process, const std::string& ending) {
   for (connection& peer : connections_)
-    if (peer.log && logs_[*peer.log].process == process && !std::exchange(peer.has_been_answered, true))
+    if (peer.log && logs_[*peer.log].process == process &&
+        !std::exchange(peer.has_been_answered, true))
       send(peer.descriptor, ending.data(), ending.size(), MSG_NOSIGNAL);
 }
 

@@ -15,8 +15,8 @@ public:
 
   [[nodiscard]] const std::string& socket_name() const { return name_; }
 
-  /// Returns once the program has ended, and so has the recorder of every process that has. Those of
-  /// descendants that live on are left to go on.
+  /// Returns once the program has ended, and so has the recorder of every process that has. Those
+  /// of descendants that live on are left to go on.
   std::vector<recorded_log> follow(child& program);
 
 private:

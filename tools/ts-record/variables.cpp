@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 void append_to(const char* variable, const std::string& value) {
   const char* before = std::getenv(variable);
-  setenv(variable, (before != nullptr && *before != '\0' ? before + (":" + value) : value).c_str(), 1);
+  setenv(variable, (before != nullptr && *before != '\0' ? before + (":" + value) : value).c_str(),
+         1);
 }
 
 /// Relative to this program, so that the build tree and any prefix work, even one that has moved.
@@ -51,7 +52,8 @@ std::string find_libomp() {
 }
 
 std::string as_pattern(std::string text) {
-  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; at += 2) text.insert(at, "%");
+  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; at += 2)
+    text.insert(at, "%");
   return text;
 }
 
@@ -67,13 +69,15 @@ void arrange_preloading(bool wants_libomp) {
 }
 
 void arrange_output(std::string pattern, const std::string& program_name) {
-  if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr) pattern = chosen;
+  if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr)
+    pattern = chosen;
   if (pattern.empty()) pattern = as_pattern(fs::path(program_name).filename()) + ".eventlog";
   const std::string shown = pattern;
 
   const fs::path folder = fs::path(pattern).parent_path();
   const bool exists = access(pattern.c_str(), F_OK) == 0;
-  if (exists && fs::is_directory(pattern)) throw std::runtime_error("cannot write " + shown + ": it is a folder");
+  if (exists && fs::is_directory(pattern))
+    throw std::runtime_error("cannot write " + shown + ": it is a folder");
   if (std::error_code unknown; exists && fs::equivalent(pattern, program_name, unknown))
     throw std::runtime_error("the log would overwrite the program " + shown);
   if (folder.string().find('%') == std::string::npos &&

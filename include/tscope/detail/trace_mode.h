@@ -43,6 +43,43 @@ TSCOPE_INLINE_ tscope_context tscope_as_context_(tscope_context value) {
     tscope_found_;                                                                                 \
   })
 
+/* In assembly, since a compiler would keep the thread's address across a switch of contexts. */
+TSCOPE_INLINE_ uint64_t* tscope_own_counts_(void) { /* NOLINT(modernize-redundant-void-arg) */
+  uint64_t* counts = NULL;                          /* NOLINT(modernize-use-nullptr) */
+#if defined(__x86_64__)
+  __asm__ __volatile__("movq tscope_counts@gottpoff(%%rip), %0\n\tmovq %%fs:(%0), %0"
+                       : "=r"(counts));
+#elif defined(__aarch64__)
+  uint64_t thread;
+  __asm__ __volatile__(
+      "adrp %0, :gottprel:tscope_counts\n\tldr %0, [%0, #:gottprel_lo12:tscope_counts]\n\t"
+      "mrs %1, tpidr_el0\n\tldr %0, [%1, %0]"
+      : "=r"(counts), "=r"(thread));
+#endif
+  return counts;
+}
+
+/* On x86-64 it is one instruction, which a signal handler that counts cannot split. */
+TSCOPE_INLINE_ void tscope_add_(uint64_t* count,
+                                uint64_t amount) { /* NOLINT(readability-non-const-parameter) */
+#if defined(__x86_64__)
+  __asm__ __volatile__("addq %1, %0" : "+m"(*count) : "er"(amount));
+#else
+  __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + amount, __ATOMIC_RELAXED);
+#endif
+}
+
+#define TSCOPE_COUNT_(literal, amount)                                                             \
+  __extension__({                                                                                  \
+    static uint32_t tscope_cached_;                                                                \
+    const uint32_t tscope_slot_ = __atomic_load_n(&tscope_cached_, __ATOMIC_RELAXED);              \
+    uint64_t* const tscope_own_ = tscope_own_counts_();                                            \
+    if (__builtin_expect(tscope_slot_ != 0 && tscope_own_, 1))                                     \
+      tscope_add_(tscope_own_ + tscope_slot_, amount);                                             \
+    else if (TSCOPE_RECORDS(TSCOPE_CLASS_COUNTERS))                                                \
+      tscope_count_slowly(&tscope_cached_, "" literal "", amount);                                 \
+  })
+
 #define TSCOPE_PASTE_(left, right) left##right
 #define TSCOPE_GUARD_NAME_(number) TSCOPE_PASTE_(tscope_scope_, number)
 #define TSCOPE_UNTIL_BLOCK_ENDS_(begin)                                                            \
@@ -59,6 +96,8 @@ TSCOPE_INLINE_ tscope_context tscope_as_context_(tscope_context value) {
   tscope_as_##type##_((TSCOPE_EITHER_(on, call, 0), otherwise))
 #define TSCOPE_LITERAL_SITE_(literal) ((void)sizeof("" literal ""), 0U)
 #define TSCOPE_UNTIL_BLOCK_ENDS_(begin) (begin)
+#define TSCOPE_COUNT_(literal, amount)                                                             \
+  TSCOPE_EITHER_(0, tscope_count_slowly(NULL, "" literal "", amount), 0)
 
 #endif
 

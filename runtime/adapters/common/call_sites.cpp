@@ -25,9 +25,11 @@ path_text absolute_path_of(const loaded_object& object) {
   path_text path;
   if (*object.path == '\0') {
     const ssize_t size = readlink("/proc/self/exe", buffer.data(), buffer.size());
-    return path << std::string_view(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return path << std::string_view(buffer.data(),
+                                    static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
   }
-  if (*object.path != '/' && getcwd(buffer.data(), buffer.size()) != nullptr) path << buffer.data() << '/';
+  if (*object.path != '/' && getcwd(buffer.data(), buffer.size()) != nullptr)
+    path << buffer.data() << '/';
   return path << object.path;
 }
 
@@ -38,9 +40,12 @@ path_text absolute_path_of(const loaded_object& object) {
   const path_text path = absolute_path_of(object);
   std::array<char, 16> digits{};
   const char* const end =
-      std::to_chars(digits.begin(), digits.end(), reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16).ptr;
+      std::to_chars(digits.begin(), digits.end(),
+                    reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
+          .ptr;
   fixed_text<NAME_MAX + 20> name;
-  name << path.view().substr(path.view().rfind('/') + 1) << "+0x" << std::string_view(digits.data(), end);
+  name << path.view().substr(path.view().rfind('/') + 1) << "+0x"
+       << std::string_view(digits.data(), end);
   return TSCOPE_SITE(name.c_str(), path.c_str(), 0, nullptr);
 }
 

@@ -49,7 +49,9 @@ public:
     return at_address<Type>(address == 0 || address >= bias_ ? address : address + bias_);
   }
 
-  [[nodiscard]] const char* text(std::size_t offset) const { return table<char>(DT_STRTAB) + offset; }
+  [[nodiscard]] const char* text(std::size_t offset) const {
+    return table<char>(DT_STRTAB) + offset;
+  }
 
 private:
   std::uintptr_t bias_;
@@ -57,13 +59,16 @@ private:
 };
 
 /// By the index that symbols have for their version: all of an import but its name.
-std::map<unsigned, imported_symbol> versions_needed(const dynamic_section& dynamic, bool (*is_wanted)(std::string_view)) {
+std::map<unsigned, imported_symbol> versions_needed(const dynamic_section& dynamic,
+                                                    bool (*is_wanted)(std::string_view)) {
   std::map<unsigned, imported_symbol> versions;
   const auto* need = dynamic.table<ElfW(Verneed)>(DT_VERNEED);
   for (std::size_t left = dynamic.value(DT_VERNEEDNUM); left != 0 && need != nullptr; --left) {
     const auto* version = bytes_after<ElfW(Vernaux)>(need, need->vn_aux);
-    for (unsigned count = is_wanted(dynamic.text(need->vn_file)) ? need->vn_cnt : 0; count != 0; --count) {
-      versions[version->vna_other] = {"", dynamic.text(need->vn_file), "", dynamic.text(version->vna_name)};
+    for (unsigned count = is_wanted(dynamic.text(need->vn_file)) ? need->vn_cnt : 0; count != 0;
+         --count) {
+      versions[version->vna_other] = {"", dynamic.text(need->vn_file), "",
+                                      dynamic.text(version->vna_name)};
       version = bytes_after<ElfW(Vernaux)>(version, version->vna_next);
     }
     need = bytes_after<ElfW(Verneed)>(need, need->vn_next);
@@ -82,12 +87,15 @@ std::vector<imported_symbol> imports_from(bool (*is_wanted)(std::string_view lib
     const auto* symbols = dynamic.table<ElfW(Sym)>(DT_SYMTAB);
     const auto* version_of = dynamic.table<ElfW(Versym)>(DT_VERSYM);
     // The table of symbols has no stated length, but every import has a relocation.
-    for (const auto& [start, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
-      for (const auto& each : std::span(dynamic.table<ElfW(Rela)>(start), dynamic.value(size) / sizeof(ElfW(Rela)))) {
+    for (const auto& [start, size] :
+         {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
+      for (const auto& each :
+           std::span(dynamic.table<ElfW(Rela)>(start), dynamic.value(size) / sizeof(ElfW(Rela)))) {
         const std::size_t index = ELF64_R_SYM(each.r_info);
         const auto found = versions.find(version_of[index]);
         if (found == versions.end()) continue;
-        imports.push_back({object.dlpi_name, found->second.library, dynamic.text(symbols[index].st_name), found->second.version});
+        imports.push_back({object.dlpi_name, found->second.library,
+                           dynamic.text(symbols[index].st_name), found->second.version});
       }
     }
   });
@@ -100,8 +108,10 @@ bool has_other_tracer() {
   bool is_found = false;
   for_each_object([&](const dl_phdr_info& object) {
     for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-      const std::string_view notes(at_address<char>(object.dlpi_addr + segment.p_vaddr), segment.p_memsz);
-      is_found = is_found || (segment.p_type == PT_NOTE && !ours.has(notes.data()) && notes.find(wanted) != std::string_view::npos);
+      const std::string_view notes(at_address<char>(object.dlpi_addr + segment.p_vaddr),
+                                   segment.p_memsz);
+      is_found = is_found || (segment.p_type == PT_NOTE && !ours.has(notes.data()) &&
+                              notes.find(wanted) != std::string_view::npos);
     }
   });
   return is_found;

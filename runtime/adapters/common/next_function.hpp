@@ -19,7 +19,9 @@ public:
 private:
   [[gnu::cold, gnu::noinline]] Signature* look_up() {
     // Before glibc 2.36, a plain look-up finds the condition variables of 2002.
-    void* found = __builtin_strncmp(name_, "pthread_cond_", 13) == 0 ? dlvsym(RTLD_NEXT, name_, "GLIBC_2.3.2") : nullptr;
+    void* found = __builtin_strncmp(name_, "pthread_cond_", 13) == 0
+                      ? dlvsym(RTLD_NEXT, name_, "GLIBC_2.3.2")
+                      : nullptr;
     if (found == nullptr) found = dlsym(RTLD_NEXT, name_);
     // A failure of ours is not for the host to find.
     if (found == nullptr) dlerror();

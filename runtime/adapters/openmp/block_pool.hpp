@@ -21,7 +21,8 @@ public:
 
   Value* allocate(std::size_t /*one*/) {
     if (own == nullptr || own->count == 0) take_batch();
-    return static_cast<Value*>(own != nullptr && own->count != 0 ? own->blocks[--own->count] : ::operator new(sizeof(Value)));
+    return static_cast<Value*>(own != nullptr && own->count != 0 ? own->blocks[--own->count]
+                                                                 : ::operator new(sizeof(Value)));
   }
 
   void deallocate(Value* block, std::size_t /*one*/) noexcept {
@@ -45,7 +46,8 @@ private:
 
   static void take_batch() {
     for (std::atomic<batch*>& slot : full) {
-      batch* found = slot.load(std::memory_order_relaxed) != nullptr ? slot.exchange(nullptr) : nullptr;
+      batch* found =
+          slot.load(std::memory_order_relaxed) != nullptr ? slot.exchange(nullptr) : nullptr;
       if (found == nullptr) continue;
       delete std::exchange(own, found);
       return;

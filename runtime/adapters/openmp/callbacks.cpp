@@ -32,7 +32,8 @@ tscope_site site_at(const void* code, const task& inside) {
 template <class Body> void for_member(Body body) noexcept {
   static constinit std::atomic<bool> has_failed{false};
   try {
-    if (team_member* self = has_failed.load(std::memory_order_relaxed) ? nullptr : team_member::of_this_thread())
+    if (team_member* self =
+            has_failed.load(std::memory_order_relaxed) ? nullptr : team_member::of_this_thread())
       body(*self);
   } catch (const std::bad_alloc&) {
     if (!has_failed.exchange(true)) warn("out of memory for OpenMP's tasks; tracing has stopped");
@@ -60,7 +61,8 @@ void on_parallel_begin(ompt_data_t* /*task*/, const ompt_frame_t* /*frame*/, omp
   });
 }
 
-void on_parallel_end(ompt_data_t* parallel, ompt_data_t* /*task*/, int /*flags*/, const void* /*code*/) {
+void on_parallel_end(ompt_data_t* parallel, ompt_data_t* /*task*/, int /*flags*/,
+                     const void* /*code*/) {
   for_member([=](team_member& /*self*/) {
     const std::unique_ptr<region> team(static_cast<region*>(std::exchange(parallel->ptr, nullptr)));
     if (team) TSCOPE_CONJUNCTION_END(team->handle);
@@ -78,8 +80,8 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
   });
 }
 
-void on_task_create(ompt_data_t* parent, const ompt_frame_t* /*frame*/, ompt_data_t* created, int flags,
-                    int /*has_dependences*/, const void* code) {
+void on_task_create(ompt_data_t* parent, const ompt_frame_t* /*frame*/, ompt_data_t* created,
+                    int flags, int /*has_dependences*/, const void* code) {
   for_member([=](team_member& self) {
     task& creator = self.current();
     if (has_flag(flags, ompt_task_taskwait)) {
@@ -87,8 +89,10 @@ void on_task_create(ompt_data_t* parent, const ompt_frame_t* /*frame*/, ompt_dat
       self.begin_wait(TSCOPE_STOP_JOIN, site_at(code, creator));
     } else if (has_flag(flags, ompt_task_explicit)) {
       // A team of one runs every task at once, though the program allows more.
-      const bool is_undeferred = has_flag(flags, ompt_task_undeferred) && !creator.is_in_team_of_one();
-      auto fresh = std::allocate_shared<task>(block_pool<task>(), creator, site_at(code, creator), is_undeferred);
+      const bool is_undeferred =
+          has_flag(flags, ompt_task_undeferred) && !creator.is_in_team_of_one();
+      auto fresh = std::allocate_shared<task>(block_pool<task>(), creator, site_at(code, creator),
+                                              is_undeferred);
       created->ptr = fresh.get();
       fresh->self = fresh;
     }
@@ -107,7 +111,8 @@ access access_of(ompt_dependence_type_t type) {
 void on_dependences(ompt_data_t* dependent, const ompt_dependence_t* dependences, int count) {
   for_member([=](team_member& self) {
     for (const ompt_dependence_t& each : std::span(dependences, static_cast<std::size_t>(count))) {
-      if (each.dependence_type == ompt_dependence_type_source || each.dependence_type == ompt_dependence_type_sink)
+      if (each.dependence_type == ompt_dependence_type_source ||
+          each.dependence_type == ompt_dependence_type_sink)
         continue;
       if (task* fresh = task_in(dependent))
         fresh->depend(self.current(), each.variable.ptr, access_of(each.dependence_type));
@@ -124,7 +129,8 @@ void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t
       self.end_wait();
       return;
     }
-    if (task* ended = task_in(prior); ended != nullptr && status != ompt_task_switch && status != ompt_task_yield) {
+    if (task* ended = task_in(prior);
+        ended != nullptr && status != ompt_task_switch && status != ompt_task_yield) {
       prior->ptr = nullptr;
       self.complete(*ended);
     }
@@ -132,8 +138,8 @@ void on_task_schedule(ompt_data_t* prior, ompt_task_status_t status, ompt_data_t
   });
 }
 
-void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/,
-                    ompt_data_t* /*task*/, const void* code) {
+void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+                    ompt_data_t* /*parallel*/, ompt_data_t* /*task*/, const void* code) {
   if (kind != ompt_sync_region_taskgroup) return;
   for_member([=](team_member& self) {
     if (endpoint == ompt_scope_begin)
@@ -143,12 +149,13 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
   });
 }
 
-/// Before OpenMP 5.1 every implicit barrier has one kind. libomp then gives the last one of a region
-/// the region's address, or on a worker none.
+/// Before OpenMP 5.1 every implicit barrier has one kind. libomp then gives the last one of a
+/// region the region's address, or on a worker none.
 bool ends_region(ompt_sync_region_t kind, const task& waiting, const void* code) {
   constexpr int any_implicit_barrier = 2;
   return kind == ompt_sync_region_barrier_implicit_parallel ||
-         (kind == any_implicit_barrier && code == (waiting.is_worker() ? nullptr : waiting.code_of_region()));
+         (kind == any_implicit_barrier &&
+          code == (waiting.is_worker() ? nullptr : waiting.code_of_region()));
 }
 
 void begin_wait(team_member& self, ompt_sync_region_t kind, const void* code) {
@@ -192,7 +199,9 @@ int initialize(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*to
   const auto set_callback = reinterpret_cast<ompt_set_callback_t>(look_up("ompt_set_callback"));
   if (set_callback == nullptr) return 0;
 // The conversion checks each callback's signature.
-#define SET(event, type, callback) set_callback(ompt_callback_##event, reinterpret_cast<ompt_callback_t>(ompt_callback_##type##_t{callback}))
+#define SET(event, type, callback)                                                                 \
+  set_callback(ompt_callback_##event,                                                              \
+               reinterpret_cast<ompt_callback_t>(ompt_callback_##type##_t{callback}))
   SET(thread_begin, thread_begin, on_thread_begin);
   SET(thread_end, thread_end, on_thread_end);
   SET(parallel_begin, parallel_begin, on_parallel_begin);
@@ -214,7 +223,8 @@ int initialize(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*to
 } // namespace
 } // namespace tscope::adapters
 
-extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t* ompt_start_tool(unsigned version, const char* runtime);
+extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t*
+ompt_start_tool(unsigned version, const char* runtime);
 
 ompt_start_tool_result_t* ompt_start_tool(unsigned /*version*/, const char* /*runtime*/) {
   using namespace tscope::adapters;

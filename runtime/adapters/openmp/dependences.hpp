@@ -31,7 +31,8 @@ enum class access : std::uint8_t { read, write, exclusive_set, set };
 
 class dependence_table {
 public:
-  /// Adds to the gates that a new task passes at its start, and those that it arrives at in the end.
+  /// Adds to the gates that a new task passes at its start, and those that it arrives at in the
+  /// end.
   void add(const void* variable, access way, gate_list& before, gate_list& after) {
     history& past = variables_[variable];
     if (way == access::write || way != past.way || !past.latest)

@@ -42,7 +42,8 @@ int test_lock(next_function<int(void*)>& next, const char* name, const void* cal
   auto* test = next.get();
   // A plugin may have an OpenMP runtime that only it can see.
   if (test == nullptr)
-    test = reinterpret_cast<int (*)(void*)>(dlsym(dlopen(object_at(caller).path, RTLD_LAZY | RTLD_NOLOAD), name));
+    test = reinterpret_cast<int (*)(void*)>(
+        dlsym(dlopen(object_at(caller).path, RTLD_LAZY | RTLD_NOLOAD), name));
   own_attempt.is_test = true;
   const int result = test(lock);
   own_attempt.is_test = false;
@@ -51,8 +52,10 @@ int test_lock(next_function<int(void*)>& next, const char* name, const void* cal
 
 } // namespace
 
-void on_mutex_wanted(ompt_mutex_t kind, unsigned /*hint*/, unsigned /*implementation*/, ompt_wait_id_t id, const void* code) {
-  if (own_attempt.is_test || kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock) return;
+void on_mutex_wanted(ompt_mutex_t kind, unsigned /*hint*/, unsigned /*implementation*/,
+                     ompt_wait_id_t id, const void* code) {
+  if (own_attempt.is_test || kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock)
+    return;
   demand& wanted = demand_for(id);
   own_attempt.is_counted = true;
   const bool is_taken = wanted.threads.fetch_add(1, std::memory_order_relaxed) > 0 &&
@@ -65,20 +68,23 @@ void on_mutex_wanted(ompt_mutex_t kind, unsigned /*hint*/, unsigned /*implementa
 
 void on_mutex_acquired(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* /*code*/) {
   demand& wanted = demand_for(id);
-  if (!std::exchange(own_attempt.is_counted, false)) wanted.threads.fetch_add(1, std::memory_order_relaxed);
+  if (!std::exchange(own_attempt.is_counted, false))
+    wanted.threads.fetch_add(1, std::memory_order_relaxed);
   wanted.holder.store(&own_attempt, std::memory_order_relaxed);
   end_attempt();
 }
 
 void on_mutex_released(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* /*code*/) {
   demand& wanted = demand_for(id);
-  if (wanted.holder.load(std::memory_order_relaxed) == &own_attempt) wanted.holder.store(nullptr, std::memory_order_relaxed);
+  if (wanted.holder.load(std::memory_order_relaxed) == &own_attempt)
+    wanted.holder.store(nullptr, std::memory_order_relaxed);
   wanted.threads.fetch_sub(1, std::memory_order_relaxed);
 }
 
 void on_nested_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t id, const void* /*code*/) {
   if (endpoint != ompt_scope_begin) return;
-  if (std::exchange(own_attempt.is_counted, false)) demand_for(id).threads.fetch_sub(1, std::memory_order_relaxed);
+  if (std::exchange(own_attempt.is_counted, false))
+    demand_for(id).threads.fetch_sub(1, std::memory_order_relaxed);
   end_attempt();
 }
 

@@ -16,7 +16,8 @@ namespace tscope::adapters {
 namespace {
 
 #ifdef TSCOPE_HAS_OMPT
-constexpr std::string_view cause_of_no_libomp = "LLVM's libomp was not found (Debian's package is libomp5)";
+constexpr std::string_view cause_of_no_libomp =
+    "LLVM's libomp was not found (Debian's package is libomp5)";
 #else
 constexpr std::string_view cause_of_no_libomp = "tscope was built without omp-tools.h";
 #endif
@@ -26,13 +27,15 @@ bool is_gcc_runtime(std::string_view library) {
 }
 
 bool is_openmp_runtime(std::string_view library) {
-  return is_gcc_runtime(library) || library.starts_with("libomp.") || library.starts_with("libiomp");
+  return is_gcc_runtime(library) || library.starts_with("libomp.") ||
+         library.starts_with("libiomp");
 }
 
 /// Null unless ts-record has preloaded it.
 void* preloaded_libomp() {
   const std::string path(variable(libomp_variable));
-  const bool is_preloaded = path.starts_with('/') && variable("LD_PRELOAD").find(path) != std::string_view::npos;
+  const bool is_preloaded =
+      path.starts_with('/') && variable("LD_PRELOAD").find(path) != std::string_view::npos;
   return is_preloaded ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
@@ -46,9 +49,11 @@ const imported_symbol* first_missing(const std::vector<imported_symbol>& imports
 
 /// By the name that it was started with if possible, which the kernel gives the thread.
 std::string own_program() {
-  const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN)); // NOLINT(performance-no-int-to-ptr)
+  const auto* started =
+      reinterpret_cast<const char*>(getauxval(AT_EXECFN)); // NOLINT(performance-no-int-to-ptr)
   std::error_code error;
-  if (started != nullptr && std::filesystem::equivalent(started, "/proc/self/exe", error)) return started;
+  if (started != nullptr && std::filesystem::equivalent(started, "/proc/self/exe", error))
+    return started;
   return std::filesystem::read_symlink("/proc/self/exe", error);
 }
 
@@ -57,7 +62,8 @@ void start_again_without_libomp(char** arguments, char** variables) {
   preload.erase(preload.rfind(variable(libomp_variable)), variable(libomp_variable).size());
   std::vector<char*> changed;
   for (; *variables != nullptr; ++variables)
-    changed.push_back(std::string_view(*variables).starts_with("LD_PRELOAD=") ? preload.data() : *variables);
+    changed.push_back(std::string_view(*variables).starts_with("LD_PRELOAD=") ? preload.data()
+                                                                              : *variables);
   changed.push_back(nullptr);
   execve(own_program().c_str(), arguments, changed.data());
   warn("cannot start ", program_invocation_short_name, " again: ", describe_error(errno));
@@ -70,7 +76,8 @@ void undo_binding_by(const std::string& libgomp) {
   if (library == nullptr) return;
   const auto places = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_num_places"));
   const auto size_of = reinterpret_cast<int (*)(int)>(dlsym(library, "omp_get_place_num_procs"));
-  const auto cpus_of = reinterpret_cast<void (*)(int, int*)>(dlsym(library, "omp_get_place_proc_ids"));
+  const auto cpus_of =
+      reinterpret_cast<void (*)(int, int*)>(dlsym(library, "omp_get_place_proc_ids"));
   if (places == nullptr || size_of == nullptr || cpus_of == nullptr) return;
   cpu_mask all;
   for (int place = 0; place < places(); ++place) {
@@ -91,13 +98,15 @@ void settle_openmp_runtime(char** arguments, char** variables) {
   void* libomp = preloaded_libomp();
   if (libomp == nullptr) {
     if (from_gcc != imports.end() && variable(libomp_variable).empty())
-      warn(program, " uses GCC's libgomp, which has no OMPT, and ", cause_of_no_libomp, "; tracing it as plain threads");
+      warn(program, " uses GCC's libgomp, which has no OMPT, and ", cause_of_no_libomp,
+           "; tracing it as plain threads");
     return;
   }
   if (from_gcc != imports.end()) undo_binding_by(from_gcc->library);
   if (const imported_symbol* missing = first_missing(imports, libomp)) {
-    warn(program, " needs ", missing->name, '@', missing->version, ", which ", variable(libomp_variable),
-         " lacks; running it on its own ", missing->library, from_gcc != imports.end() ? ", traced as plain threads" : "");
+    warn(program, " needs ", missing->name, '@', missing->version, ", which ",
+         variable(libomp_variable), " lacks; running it on its own ", missing->library,
+         from_gcc != imports.end() ? ", traced as plain threads" : "");
     start_again_without_libomp(arguments, variables);
   } else if (from_gcc != imports.end()) {
     warn(program, " uses GCC's libgomp, which has no OMPT; running it on LLVM's libomp instead");
@@ -108,7 +117,8 @@ void warn_of_mixed_runtimes() {
   void* libomp = preloaded_libomp();
   const std::vector<imported_symbol> imports = imports_from(is_openmp_runtime);
   if (const imported_symbol* missing = libomp != nullptr ? first_missing(imports, libomp) : nullptr)
-    warn(missing->object, " needs ", missing->name, ", which LLVM's libomp lacks, so two OpenMP runtimes are mixed; "
+    warn(missing->object, " needs ", missing->name,
+         ", which LLVM's libomp lacks, so two OpenMP runtimes are mixed; "
          "use ts-record --keep-libgomp");
 }
 

@@ -13,7 +13,8 @@ task::task(task& parent, tscope_site site, bool is_undeferred)
   if (!parent.children_) parent.children_ = std::make_shared<gate>();
   // A region's implicit task outlives its children, which then need not fight over a count.
   const bool parent_lasts = !parent.is_explicit_ && team_ != nullptr;
-  siblings_ = parent_lasts ? std::shared_ptr<gate>(std::shared_ptr<gate>(), parent.children_.get()) : parent.children_;
+  siblings_ = parent_lasts ? std::shared_ptr<gate>(std::shared_ptr<gate>(), parent.children_.get())
+                           : parent.children_;
   if (is_undeferred) after_.push_back(parent.awaited_.emplace_back(std::make_shared<gate>()));
   static constexpr tscope_conjunction none{};
   TSCOPE_SPARK_CREATE_AT(spark_, inside_ != nullptr ? inside_->handle : none, site);
@@ -49,7 +50,7 @@ void task::complete(bool runs_here) {
     if (inside_ != nullptr) TSCOPE_CONJUNCT_END(inside_->handle);
     return;
   }
-  
+
   for (const auto& each : after_) each->arrive();
   siblings_->arrive();
   arrive_at_barrier();

@@ -20,7 +20,8 @@ struct conjunction {
 
 /// It outlives its explicit tasks, but workers hear of the end of their implicit ones later.
 struct region : conjunction {
-    /// One thread may reach the next barrier before another has left this one, but never the one after.
+  /// One thread may reach the next barrier before another has left this one, but never the one
+  /// after.
   std::array<gate, 2> barriers;
   const void* code = nullptr;
 };
@@ -67,7 +68,9 @@ public:
 
   [[nodiscard]] bool is_in_team_of_one() const { return team_size_ <= 1; }
   [[nodiscard]] bool is_worker() const { return is_worker_; }
-  [[nodiscard]] const void* code_of_region() const { return team_ != nullptr ? team_->code : nullptr; }
+  [[nodiscard]] const void* code_of_region() const {
+    return team_ != nullptr ? team_->code : nullptr;
+  }
   [[nodiscard]] tscope_site enclosing_site() const;
 
   /// While it waits, tasks that its thread runs come back to it without resuming it.

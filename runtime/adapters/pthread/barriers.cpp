@@ -24,17 +24,21 @@ constinit std::array<barrier_record, 1024> barriers;
 template <class Condition> barrier_record* find_near(const void* address, Condition is_it) {
   const std::size_t first = reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 54U;
   for (std::size_t step = 0; step < 16; ++step)
-    if (barrier_record& each = barriers[(first + step) % barriers.size()]; is_it(each)) return &each;
+    if (barrier_record& each = barriers[(first + step) % barriers.size()]; is_it(each))
+      return &each;
   return nullptr;
 }
 
 barrier_record* record_of(const void* address) {
-  return find_near(address, [address](const barrier_record& each) { return each.address == address; });
+  return find_near(address,
+                   [address](const barrier_record& each) { return each.address == address; });
 }
 
 } // namespace
 
-INTERPOSE(int, pthread_barrier_init, (pthread_barrier_t * barrier, const pthread_barrierattr_t* attributes, unsigned threads)) {
+INTERPOSE(int, pthread_barrier_init,
+          (pthread_barrier_t * barrier, const pthread_barrierattr_t* attributes,
+           unsigned threads)) {
   const int result = next_pthread_barrier_init.get()(barrier, attributes, threads);
   if (result != 0) return result;
   barrier_record* record = record_of(barrier);
@@ -59,7 +63,8 @@ INTERPOSE(int, pthread_barrier_destroy, (pthread_barrier_t * barrier)) {
 
 INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier)) {
   barrier_record* record = record_of(barrier);
-  tscope_gate* round = record != nullptr ? &record->rounds[record->arrivals++ / record->threads % 2] : nullptr;
+  tscope_gate* round =
+      record != nullptr ? &record->rounds[record->arrivals++ / record->threads % 2] : nullptr;
   const bool has_edges = round != nullptr && is_traced_thread();
   if (has_edges) TSCOPE_GATE_ARRIVE(*round);
   const int result = waiting(TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);

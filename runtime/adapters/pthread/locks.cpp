@@ -20,7 +20,8 @@ bool takes_at_once(sem_t* semaphore) {
 
 bool is_futex_wait(long number, long operation) {
   const long command = operation & FUTEX_CMD_MASK;
-  return number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
+  return number == SYS_futex &&
+         (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
 }
 
 } // namespace
@@ -38,7 +39,9 @@ using tscope::adapters::waiting;
 
 #define INTERPOSE_SEMAPHORE(name, parameters, ...)                                                 \
   INTERPOSE(int, name, parameters) {                                                               \
-    return takes_at_once(semaphore) ? 0 : waiting(TSCOPE_STOP_SEMAPHORE, CALLER, next_##name, __VA_ARGS__); \
+    return takes_at_once(semaphore)                                                                \
+               ? 0                                                                                 \
+               : waiting(TSCOPE_STOP_SEMAPHORE, CALLER, next_##name, __VA_ARGS__);                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -84,5 +87,6 @@ INTERPOSE(long, syscall, (long number, ...)) {
   va_end(rest);
   if (!is_futex_wait(number, word[1]))
     return next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
-  return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2], word[3], word[4], word[5]);
+  return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2],
+                 word[3], word[4], word[5]);
 }

@@ -1,5 +1,5 @@
-// Sleeping, polling, input, output and waiting for children. Input that is ready is no wait: copying
-// it is work, and a file is always ready.
+// Sleeping, polling, input, output and waiting for children. Input that is ready is no wait:
+// copying it is work, and a file is always ready.
 #include "host_guard.hpp"
 #include "threads.hpp"
 #include "waits.hpp"
@@ -33,7 +33,8 @@ bool lacks_input(int descriptor, int flags = 0) {
 
 /// stdio reads by a call that cannot be interposed.
 bool lacks_input(FILE* stream) {
-  return stream->_IO_read_ptr >= stream->_IO_read_end && stream->_fileno >= 0 && lacks_input(stream->_fileno);
+  return stream->_IO_read_ptr >= stream->_IO_read_end && stream->_fileno >= 0 &&
+         lacks_input(stream->_fileno);
 }
 
 /// A pipe that has room for some bytes may block on the rest.

@@ -113,7 +113,8 @@ struct thread_ending {
     record.is_running = false;
     TSCOPE_CONTEXT_STOP(record.context, TSCOPE_STOP_FINISHED);
     record.has_ended = true;
-    thread_record* unwanted = is_detached || record.is_detached ? threads.remove(record.id) : nullptr;
+    thread_record* unwanted =
+        is_detached || record.is_detached ? threads.remove(record.id) : nullptr;
     lock.unlock();
     discard(unwanted);
   }
@@ -176,9 +177,13 @@ bool is_traced_thread() {
 
 using namespace tscope::adapters;
 
-INTERPOSE(int, pthread_create, (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
+INTERPOSE(int, pthread_create,
+          (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*),
+           void* argument)) {
   const auto create = next_pthread_create.get();
-  auto* record = !is_our_call(CALLER) && start_tracing() ? new (std::nothrow) thread_record{body, argument} : nullptr;
+  auto* record = !is_our_call(CALLER) && start_tracing() ? new (std::nothrow)
+                                                               thread_record{body, argument}
+                                                         : nullptr;
   if (record == nullptr) return create(id, attributes, body, argument);
   // Created here, the context follows from what its creator has done so far.
   record->context = TSCOPE_CONTEXT_CREATE();
@@ -194,7 +199,8 @@ INTERPOSE(int, pthread_join, (pthread_t id, void** value)) {
 }
 
 INTERPOSE(int, pthread_timedjoin_np, (pthread_t id, void** value, const timespec* until)) {
-  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_timedjoin_np, id, value, until), id, CALLER);
+  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_timedjoin_np, id, value, until),
+                    id, CALLER);
 }
 
 INTERPOSE(int, pthread_tryjoin_np, (pthread_t id, void** value)) {
@@ -221,7 +227,8 @@ INTERPOSE(int, prctl, (int option, ...)) {
   std::array<unsigned long, 4> arguments{};
   for (unsigned long& each : arguments) each = va_arg(rest, unsigned long);
   va_end(rest);
-  const int result = next_prctl.get()(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+  const int result =
+      next_prctl.get()(option, arguments[0], arguments[1], arguments[2], arguments[3]);
   if (option == PR_SET_NAME && is_traced_thread()) label_this_thread();
   return result;
 }

@@ -21,7 +21,8 @@ private:
 
 /// Calls a function that is expected to block.
 template <class Signature, class... Arguments>
-auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signature>& next, Arguments... arguments) {
+auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signature>& next,
+             Arguments... arguments) {
   const shown_wait shown(reason, caller);
   return next.get()(arguments...);
 }
@@ -33,7 +34,7 @@ auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signat
 #define INTERPOSE_WAIT(reason, may_block, result, name, parameters, arguments)                     \
   INTERPOSE(result, name, parameters) {                                                            \
     if (!(may_block)) return next_##name.get() arguments;                                          \
-    const ::tscope::adapters::shown_wait shown(TSCOPE_STOP_##reason, CALLER);                            \
+    const ::tscope::adapters::shown_wait shown(TSCOPE_STOP_##reason, CALLER);                      \
     return next_##name.get() arguments;                                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)

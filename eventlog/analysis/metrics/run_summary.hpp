@@ -1,0 +1,100 @@
+// All that ts-stat and ts-report say of a run. docs/ts-stat.md defines each measure.
+#pragma once
+
+#include "gc_meter.hpp"
+#include "task_graph.hpp"
+
+#include <optional>
+
+namespace tscope::eventlog {
+
+/// How far the log supports its span, from best to worst.
+enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
+
+struct spark_counts {
+  std::uint64_t created = 0;
+  std::uint64_t dud = 0;
+  std::uint64_t overflowed = 0;
+  std::uint64_t converted = 0;
+  std::uint64_t collected = 0;
+  std::uint64_t taken_back = 0;
+  std::optional<std::uint64_t> stolen;
+  std::optional<std::uint64_t> most_alive;
+};
+
+struct bottleneck {
+  std::string_view kind;
+  std::uint64_t at_stake = 0;
+  const site* place = nullptr;
+  time_window example{0, 0};
+  std::string text;
+  std::string remedy;
+};
+
+struct speedup_range {
+  double least;
+  double most;
+};
+
+inline constexpr std::array<unsigned, 8> predicted_cores{2, 4, 8, 16, 32, 64, 128, 256};
+
+/// It points into the meter that made it.
+struct run_summary {
+  std::string program;
+  time_window window;
+  std::uint64_t events = 0;
+  std::uint64_t user_events = 0; ///< messages, markers and the ends of scopes
+  std::uint64_t events_lost = 0;
+  bool is_by_tscope = false;
+
+  use_of_engines use;
+  time_budget budget;
+  gc_figures gc;
+  std::uint64_t bytes_allocated = 0;
+  spark_counts sparks;
+  graph_figures graph;
+  const std::deque<site>* sites = nullptr;
+
+  std::optional<std::uint64_t> work;
+  std::optional<std::uint64_t> span;
+  certainty span_is = certainty::exact;
+  /// Why figures are unknown or approximate.
+  std::vector<std::string> caveats;
+
+  std::vector<supposition> supposed;
+  double supposed_work = 0;
+  double supposed_span = 0;
+  double supposed_serial = 0; ///< the part of the critical path outside any conjunction
+
+  /// By the time at stake, most first.
+  std::vector<bottleneck> findings;
+
+  [[nodiscard]] std::uint64_t elapsed() const { return window.to - window.from; }
+  [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
+  [[nodiscard]] std::optional<double> parallelism() const {
+    return work && span.value_or(0) != 0 ? std::optional(ratio(*work, *span)) : std::nullopt;
+  }
+  /// The engines working on average in one of `use.work_by_slice`.
+  [[nodiscard]] double mean_working(std::uint64_t work_in_slice) const {
+    return ratio(work_in_slice, elapsed() / use_of_engines::slices + 1);
+  }
+  [[nodiscard]] engine_figures all_engines() const;
+  [[nodiscard]] std::optional<double> speedup_limit_of_gc() const;
+
+  /// These three need `parallelism`. The range is from what a greedy scheduler gets to what none
+  /// can pass, and the supposed one is against the work as it is.
+  [[nodiscard]] speedup_range speedup(unsigned cores) const;
+  [[nodiscard]] speedup_range supposed_speedup(unsigned cores) const;
+  [[nodiscard]] double supposed_gain() const;
+
+  /// The sites of each kind, weightiest first.
+  [[nodiscard]] std::vector<const site*> critical_sites() const;
+  [[nodiscard]] std::vector<const site*> fork_sites() const;
+  [[nodiscard]] std::vector<const site*> future_sites() const;
+  [[nodiscard]] std::vector<const site*> scope_sites() const;
+  [[nodiscard]] std::vector<const site*> lock_sites() const;
+};
+
+std::vector<bottleneck> find_bottlenecks(const run_summary& run);
+
+} // namespace tscope::eventlog

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "sites.hpp"
+
+namespace tscope::eventlog {
+
+/// Time in which one context ran alone, outside any conjunction.
+struct serial_stretch {
+  std::uint64_t time = 0;
+  longest_stretch longest;
+  /// Its scope if it had one. Otherwise the conjunction that it led up to,
+  /// or at the end of the run came after. Null in a run with neither.
+  const site* near = nullptr;
+  enum class relation : std::uint8_t { none, inside, before, after } is = relation::none;
+  /// Samples, by function.
+  std::map<std::string, std::uint64_t> samples;
+};
+
+/// Sums serial stretches by the code that they belong to.
+class serial_meter {
+public:
+  void add(std::uint64_t from, std::uint64_t to, const site* scope) {
+    // A gap of a few events does not end a stretch.
+    if (from - current_.to > (to - current_.from) / 100) current_.from = from;
+    current_.to = to;
+    serial_stretch& part = open_[scope];
+    part.time += to - from;
+    part.longest.offer(current_.from, current_.to);
+  }
+
+  void add_sample(const site* scope, const std::string& function) {
+    ++open_[scope].samples[function];
+  }
+
+  void begin_parallel(const site& conjunction) {
+    close(&conjunction, serial_stretch::relation::before);
+    last_conjunction_ = &conjunction;
+  }
+
+  /// Longest first.
+  std::vector<serial_stretch> finish() {
+    close(last_conjunction_, last_conjunction_ != nullptr ? serial_stretch::relation::after
+                                                          : serial_stretch::relation::none);
+    std::vector<serial_stretch> all;
+    for (const auto& [place, stretch] : closed_) all.push_back(stretch);
+    std::ranges::stable_sort(all, std::greater{}, &serial_stretch::time);
+    return all;
+  }
+
+private:
+  void close(const site* conjunction, serial_stretch::relation relation) {
+    for (const auto& [scope, part] : open_) {
+      const site* near = scope != nullptr ? scope : conjunction;
+      const auto is = scope != nullptr ? serial_stretch::relation::inside : relation;
+      serial_stretch& sum = closed_[{near != nullptr ? near->index : 0, is}];
+      sum.time += part.time;
+      sum.near = near;
+      sum.is = is;
+      for (const auto& [function, count] : part.samples) sum.samples[function] += count;
+      sum.longest.offer(part.longest.window.from, part.longest.window.to);
+    }
+    open_.clear();
+    current_ = {0, 0};
+  }
+
+  time_window current_{0, 0};
+  const site* last_conjunction_ = nullptr;
+  std::map<const site*, serial_stretch> open_; ///< by scope
+  std::map<std::pair<std::uint32_t, serial_stretch::relation>, serial_stretch> closed_;
+};
+
+} // namespace tscope::eventlog

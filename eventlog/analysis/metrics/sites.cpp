@@ -1,0 +1,74 @@
+#include "sites.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+/// These keep memory bounded for a program that makes up a name for each scope.
+constexpr std::size_t max_names_size = std::size_t{12} << 20U;
+constexpr std::size_t max_sites = 10'000;
+
+bool is_named_by(const site_name& name, const std::string& given) {
+  const std::string whole = fmt::format("/{}:{}", name.file, name.line);
+  return given == name.title ||
+         (name.line != 0 && (whole.ends_with("/" + given) || whole.substr(1) == given));
+}
+
+} // namespace
+
+std::string site_name::location() const {
+  return line != 0 ? fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line) : "";
+}
+
+std::string site_name::described() const {
+  return line == 0 || title == location() ? title : fmt::format("\"{}\" ({})", title, location());
+}
+
+site_table::site_table(std::vector<supposition> supposed) : supposed_(std::move(supposed)) {
+  add_named({std::string(serial_name), "", "", 0});
+}
+
+void site_table::define(const event& each) {
+  if ((names_size_ += each.size + sizeof(site_name)) > max_names_size) return;
+  if (each.kind == id_of("string")) {
+    names_[static_cast<std::uint32_t>(value_of<"string", "id">(each).number)].title =
+        value_of<"string", "text">(each).bytes;
+    return;
+  }
+  site_name& name = names_[get<"site", "id">(each)];
+  name.function = value_of<"site", "function">(each).bytes;
+  name.file = value_of<"site", "file">(each).bytes;
+  name.line = get<"site", "line">(each);
+}
+
+site& site_table::add(std::uint32_t id) {
+  const auto defined = names_.find(id);
+  const bool is_full = sites_.size() >= max_sites;
+  site_name name = defined != names_.end() && !is_full
+                       ? defined->second
+                       : site_name{is_full ? "(other sites)" : "(unnamed)", "", "", 0};
+  site*& same = by_description_[fmt::format("{}\n{}:{}", name.title, name.file, name.line)];
+  if (same == nullptr) same = &add_named(std::move(name));
+  if (by_id_.size() < 10 * max_sites) *by_id_.insert(id).first = same;
+  return *same;
+}
+
+site& site_table::add_named(site_name name) {
+  site& fresh = sites_.emplace_back();
+  fresh.index = static_cast<std::uint32_t>(sites_.size() - 1);
+  fresh.name = std::move(name);
+  for (const supposition& each : supposed_)
+    if (is_named_by(fresh.name, each.name)) fresh.supposed_share /= each.speedup;
+  return fresh;
+}
+
+const std::string* site_table::unmatched() const {
+  const auto found = std::ranges::find_if(supposed_, [this](const supposition& each) {
+    return std::ranges::none_of(sites_,
+                                [&](const site& one) { return is_named_by(one.name, each.name); });
+  });
+  return found != supposed_.end() ? &found->name : nullptr;
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "event.hpp"
+
+#include <string>
+#include <unordered_map>
+
+namespace tscope::eventlog {
+
+struct cost_centre {
+  std::string label;
+  std::string module;
+  std::string file;
+  std::uint32_t line = 0;
+};
+
+/// One log's cost centres, up to a total that keeps memory bounded.
+class cost_centre_table {
+public:
+  void define(const event& definition);
+  [[nodiscard]] const cost_centre& at(std::uint32_t id) const;
+
+  /// The innermost function of a sample that is not the C++ library's, without a template's
+  /// arguments.
+  [[nodiscard]] std::string own_function_in(const event& sample) const;
+
+private:
+  std::unordered_map<std::uint32_t, cost_centre> by_id_;
+  std::size_t memory_ = 0;
+};
+
+/// Calls `visit(id)` for each cost centre of a `time_sample`, innermost first.
+template <class Visit> void for_each_centre(const event& sample, Visit visit) {
+  const std::string_view ids = value_of<"time_sample", "stack">(sample).bytes;
+  for (std::size_t at = 0; at < ids.size(); at += 4) visit(load<4>(ids.data() + at));
+}
+
+/// "sort" for "sort<int*>", and "vector::size" for "vector<int>::size".
+std::string without_template_arguments(std::string_view name);
+
+} // namespace tscope::eventlog

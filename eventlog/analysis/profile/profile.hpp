@@ -1,0 +1,120 @@
+// Samples and counters, summed over any number of logs.
+#pragma once
+
+#include "cost_centres.hpp"
+#include "event_filter.hpp"
+
+#include <map>
+
+namespace tscope::eventlog {
+
+struct weight {
+  std::uint64_t samples = 0;
+  std::uint64_t time = 0;
+
+  weight& operator+=(const weight& more) {
+    samples += more.samples;
+    time += more.time;
+    return *this;
+  }
+};
+
+/// A row of the profile. Static functions of one name are told apart by their files.
+struct profiled_function {
+  std::string name;
+  std::string module;
+  std::string file;
+};
+
+struct profiled_scope {
+  std::string name;
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+
+  auto operator<=>(const profiled_scope&) const = default;
+};
+
+struct stack_frame {
+  std::uint32_t function = 0;
+  std::uint32_t line = 0;
+
+  auto operator<=>(const stack_frame&) const = default;
+};
+
+struct sampled_state {
+  std::vector<stack_frame> frames;   ///< innermost first, and never none
+  std::vector<std::uint32_t> scopes; ///< outermost first
+  bool is_in_gc = false;
+
+  auto operator<=>(const sampled_state&) const = default;
+};
+
+struct profile {
+  std::vector<profiled_function> functions;
+  std::vector<profiled_scope> scopes;
+  std::map<sampled_state, weight> states;
+  weight total;
+  weight in_gc;
+  /// Also those that the filters left out.
+  std::uint64_t samples_seen = 0;
+  std::map<std::string, std::uint64_t> counters;
+};
+
+/// For each log: `begin_log`, every event to `preview` in any order, and then to `add` in time
+/// order.
+class profile_builder {
+public:
+  struct choice {
+    time_window window;
+    number_set engines;
+    number_set contexts;
+    bool only_serial = false;
+    /// Instantiations that match keep rows of their own.
+    std::optional<text_pattern> split;
+  };
+
+  explicit profile_builder(choice wanted) : wanted_(std::move(wanted)) {}
+
+  void begin_log() { log_ = {}; }
+
+  void preview(const event& each) {
+    if (each.kind == id_of("string") || each.kind > id_of("main_call")) [[unlikely]]
+      note(each);
+  }
+
+  /// Whether the log needs its second pass.
+  [[nodiscard]] bool has_anything() const { return log_.has_anything; }
+
+  void add(const event& each);
+
+  [[nodiscard]] const profile& result() const { return result_; }
+
+private:
+  struct one_log {
+    cost_centre_table centres;
+    std::unordered_map<std::uint32_t, stack_frame> frames;
+    std::unordered_map<std::uint32_t, profiled_scope> sites;
+    std::unordered_map<std::uint32_t, std::uint64_t> counter_totals;
+    tracker state;
+    std::vector<bool> collecting;
+    /// GHC's, should a log not say.
+    std::uint64_t interval = 1'000'000;
+    bool has_anything = false;
+  };
+
+  void note(const event& each);
+  void add_sample(const event& sample);
+  void add_count(const event& counter);
+  [[nodiscard]] bool is_alone(std::uint16_t engine) const;
+  stack_frame frame_for(const cost_centre& centre);
+  std::uint32_t scope_for(std::uint32_t site);
+
+  choice wanted_;
+  one_log log_;
+  profile result_;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> function_numbers_;
+  std::map<profiled_scope, std::uint32_t> scope_numbers_;
+};
+
+} // namespace tscope::eventlog

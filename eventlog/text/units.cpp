@@ -1,0 +1,41 @@
+#include "units.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace tscope::eventlog {
+namespace {
+
+/// `rollover` is the least value that these digits would show as 1000.
+std::string time_to_digits(double nanoseconds, int digits, double rollover) {
+  for (const char* unit : {"ns", "us", "ms"}) {
+    if (std::abs(nanoseconds) < rollover)
+      return fmt::format("{:.{}g} {}", nanoseconds, digits, unit);
+    nanoseconds /= 1000;
+  }
+  return std::abs(nanoseconds) < rollover ? fmt::format("{:.{}g} s", nanoseconds, digits)
+                                          : fmt::format("{:.0f} s", nanoseconds);
+}
+
+} // namespace
+
+std::string describe_time(std::uint64_t nanoseconds) {
+  return time_to_digits(static_cast<double>(nanoseconds), 6, 999.9995);
+}
+
+std::string brief_time(double nanoseconds) {
+  return time_to_digits(nanoseconds, 3, 999.5);
+}
+
+std::string percentage(double share) {
+  return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string with_commas(std::uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+} // namespace tscope::eventlog

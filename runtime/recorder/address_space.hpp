@@ -1,0 +1,42 @@
+#pragma once
+
+#include "module.hpp"
+
+namespace tscope::recorder {
+
+struct code_place {
+  symbols::module* module = nullptr; ///< null if no file is known to be there
+  std::uint64_t address = 0;         ///< the file's own
+};
+
+/// The host's code, as it was mapped between the last two looks.
+class address_space {
+public:
+  explicit address_space(pid_t host) : maps_path_("/proc/" + std::to_string(host) + "/maps") {}
+
+  /// Once the host has gone, the last look stands.
+  void look_again();
+
+  /// Nothing where the two looks disagree, as when one plugin has replaced another.
+  [[nodiscard]] code_place find(std::uint64_t address) const;
+
+private:
+  struct mapping {
+    std::uint64_t start;
+    std::uint64_t end;
+    std::uint64_t offset;
+    std::string path;
+    mutable symbols::module* module = nullptr;
+  };
+
+  static const mapping* find_in(const std::vector<mapping>& sorted, std::uint64_t address);
+  symbols::module& open(const mapping& code) const;
+
+  std::string maps_path_;
+  std::string last_text_;
+  std::vector<mapping> earlier_;
+  std::vector<mapping> later_;
+  mutable symbols::module_cache modules_;
+};
+
+} // namespace tscope::recorder

@@ -1,0 +1,94 @@
+#include "sample_feed.hpp"
+
+#include "board.hpp"
+
+namespace tscope::recorder {
+
+using trace::board;
+
+sample_feed::sample_feed() : code_(board.process) {}
+
+void sample_feed::start() {
+  std::array<char, eventlog::size_of<"time_profile_begin">> bytes{};
+  events_.append(bytes.data(), eventlog::encode<"time_profile_begin">(
+                                   bytes.data(), 0, std::nano::den / board.wanted.sample_hz));
+  code_.look_again();
+  thread_ = std::thread([this] { run(); });
+}
+
+void sample_feed::finish() {
+  if (!thread_.joinable()) return;
+  std::unique_lock lock(mutex_);
+  is_ending_ = true;
+  changed_.notify_all();
+  // The host is waiting, and gives up on a recorder that seems to have stalled.
+  while (!changed_.wait_for(lock, trace::patience::step, [this] { return has_ended_; }))
+    ++board.progress;
+  lock.unlock();
+  thread_.join();
+}
+
+std::string sample_feed::take_new() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(events_, {});
+}
+
+void sample_feed::run() {
+  for (bool is_last = false; !is_last;) {
+    {
+      std::unique_lock lock(mutex_);
+      is_last =
+          changed_.wait_for(lock, std::chrono::milliseconds(50), [this] { return is_ending_; });
+    }
+    drain();
+  }
+  const std::lock_guard lock(mutex_);
+  has_ended_ = true;
+  changed_.notify_all();
+}
+
+void sample_feed::drain() {
+  struct backlog {
+    std::uint16_t engine;
+    sampler::sample_ring* ring;
+    std::uint64_t end;
+  };
+  std::vector<backlog> backlogs;
+  for (std::uint16_t engine = 0; engine < trace::max_engines; ++engine) {
+    trace::channel* source = trace::channels[engine];
+    sampler::sample_ring* ring = source != nullptr ? &source->samples(board.wanted) : nullptr;
+    if (ring != nullptr && (ring->written != ring->read || ring->lost != 0))
+      backlogs.push_back({engine, ring, ring->written});
+  }
+  if (backlogs.empty()) return;
+  // After those samples, so that it has all the code that they were in.
+  code_.look_again();
+
+  std::string events;
+  for (const auto& [engine, ring, end] : backlogs) {
+    for (; ring->read != end; ++ring->read) {
+      const sampler::sample& taken = ring->slots[ring->read % ring->slots.size()];
+      last_time_ = std::max(last_time_, taken.time);
+      add_sample(events, taken.time, engine, taken.weight,
+                 names_.name(unwind(taken, code_), taken.is_in_tracer, events));
+    }
+    if (const std::uint64_t lost = ring->lost.exchange(0); lost != 0)
+      add_sample(events, last_time_, engine, lost, {names_.centre_for("<lost>", events)});
+  }
+  const std::lock_guard lock(mutex_);
+  events_ += events;
+}
+
+/// GHC's event has no weight, so it is repeated.
+void sample_feed::add_sample(std::string& events, std::uint64_t time, std::uint16_t engine,
+                             std::uint64_t weight, const std::vector<std::uint32_t>& stack) {
+  std::string ids(1 + 4 * stack.size(), static_cast<char>(stack.size()));
+  for (std::size_t depth = 0; depth < stack.size(); ++depth)
+    eventlog::store<4>(&ids[1 + 4 * depth], stack[depth]);
+  std::array<char, eventlog::size_of<"time_sample"> + 1024> bytes{};
+  for (; weight != 0; --weight)
+    events.append(bytes.data(),
+                  eventlog::encode<"time_sample">(bytes.data(), time, engine, ++ticks_, ids));
+}
+
+} // namespace tscope::recorder

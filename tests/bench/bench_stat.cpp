@@ -1,0 +1,119 @@
+// ts-stat's proofs that depend on timing, and its speed.
+#include "measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tscope::bench {
+namespace {
+
+using testing::scratch;
+
+/// Of a run under ts-record, which also gives the waits for locks.
+strings figures_of(const std::string& command, int engines, const std::string& filter,
+                   const std::string& options = "") {
+  const std::string script =
+      fmt::format("{} -o log {} >&2; {} --json {} log | jq -r '{}'", tool("ts-record"), command,
+                  tool("ts-stat"), options, filter);
+  return testing::lines_of(
+      run_checked(scratch(), {"sh", "-c", script},
+                  {fmt::format("TSCOPE_ENGINES={}", engines),
+                   fmt::format("OMP_NUM_THREADS={}", engines), "TSCOPE_BUFFER=64M"})
+          .out);
+}
+
+double median_of(const std::string& command, int engines, const std::string& filter,
+                 const std::string& options = "") {
+  std::array<double, 5> values{};
+  for (double& each : values) each = std::stod(figures_of(command, engines, filter, options).at(0));
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+bool is_within(double value, double wanted, double share) {
+  return std::abs(value / wanted - 1) <= share;
+}
+
+void known_shapes() {
+  for (const std::string program : {"shapes", "shapes-openmp"}) {
+    if (!has_workload(program)) continue;
+    for (const auto& [shape, known] : {std::pair{"serial-then-parallel", 400.0 / 120},
+                                       {"uneven-split", 4.0 / 3},
+                                       {"chain", 2},
+                                       {"recursion", 16}}) {
+      const double on_one = median_of(workload(program) + " " + shape, 1, ".parallelism");
+      const double on_two = median_of(workload(program) + " " + shape, 2, ".parallelism");
+      report_figure(
+          fmt::format("Parallelism, {} {}", program, shape),
+          fmt::format("{:.2f} on one engine, {:.2f} on two; known {:.2f}", on_one, on_two, known),
+          "within 10%",
+          is_within(on_one, known, 0.1) && is_within(on_two, known, 0.1) &&
+              is_within(on_one, on_two, 0.1));
+    }
+  }
+}
+
+std::string line_of_fault(const std::string& kind) {
+  const strings lines =
+      testing::lines_of(testing::read_file(testing::source("tests/bench/shapes.cpp")));
+  const auto found = std::ranges::find_if(
+      lines, [&](const std::string& each) { return each.ends_with("// fault: " + kind); });
+  return found != lines.end() ? fmt::format("shapes.cpp:{}", found - lines.begin() + 1) : "";
+}
+
+void findings() {
+  for (const std::string kind :
+       {"serial", "uneven", "small_tasks", "few_tasks", "future_chain", "lock", "gc", "tracer"}) {
+    const std::string command = workload("shapes") + " " + kind;
+    const std::string first =
+        figures_of(command, 2, R"(.findings[0] | [.kind, .location] | join(" "))").at(0);
+    const std::string after =
+        figures_of(command + " repaired", 2, R"([.findings[].kind] | join(" "))").at(0);
+    report_figure("Finding: " + kind, fmt::format("first \"{}\"; repaired \"{}\"", first, after),
+                  "first, and then gone",
+                  first.starts_with(kind + " ") && first.ends_with(line_of_fault(kind)) &&
+                      after.empty());
+  }
+}
+
+void predictions() {
+  const std::string command = workload("shapes") + " serial";
+  const double predicted = median_of(command, 2, ".what_if.gain", "--what-if load=40");
+  const double measured =
+      median_of(command, 2, ".elapsed_ns") / median_of(command + " repaired", 2, ".elapsed_ns");
+  report_figure("Gain from a faster serial scope",
+                fmt::format("predicted {:.3f} x, measured {:.3f} x", predicted, measured),
+                "within 15%", is_within(measured, predicted, 0.15));
+}
+
+void rate() {
+  for (const std::string size : {"30", "35"}) {
+    const scratch folder;
+    run_checked(folder, {workload("fork-join-on"), "fib", "2", size},
+                {"TSCOPE_OUTPUT=log", "TSCOPE_MAX_SIZE=0"});
+    std::array<testing::outcome, 5> runs;
+    for (testing::outcome& each : runs)
+      each = run_checked(folder, {tool("ts-stat"), "--json", "log"});
+    std::ranges::sort(runs, {}, &testing::outcome::seconds);
+    const testing::outcome& median = runs[runs.size() / 2];
+    const double millions = std::stod(median.out.substr(median.out.find("\"events\":") + 9)) / 1e6;
+    const double megabytes = static_cast<double>(median.peak_kib) / 1024;
+    report_figure(
+        fmt::format("ts-stat on {:.0f} million events", millions),
+        fmt::format("{:.1f} million a second, in {:.1f} MB", millions / median.seconds, megabytes),
+        "20 million, 64 MB", millions / median.seconds >= 20 && megabytes <= 64);
+  }
+}
+
+} // namespace
+
+void bench_stat() {
+  known_shapes();
+  findings();
+  predictions();
+  rate();
+}
+
+} // namespace tscope::bench

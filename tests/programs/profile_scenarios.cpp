@@ -1,0 +1,131 @@
+#include "scenario.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <stdexcept>
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace scenarios;
+
+namespace profiled {
+namespace {
+
+double cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+[[gnu::always_inline]] inline void inlined_burn(double seconds) {
+  for (const double until = cpu_seconds() + seconds; cpu_seconds() < until;)
+    for (int each = 0; each < 100'000; ++each) asm volatile("");
+}
+
+template <int Tenths> [[gnu::noinline]] void burn() {
+  inlined_burn(Tenths / 10.0);
+}
+
+[[gnu::noinline]] void phases() {
+  {
+    TSCOPE_SCOPE("early");
+    inlined_burn(0.1); // the early line
+  }
+  TSCOPE_GC_BEGIN();
+  burn<1>();
+  TSCOPE_GC_END();
+}
+
+/// The assembly keeps each call from becoming a jump.
+[[gnu::noinline]] void thrower(int depth) {
+  if (depth == 0) throw std::runtime_error(std::string(100, 'x'));
+  thrower(depth - 1);
+  asm volatile("");
+}
+
+[[gnu::noinline]] void loader(const char* plugin) {
+  dlclose(dlopen(plugin, RTLD_NOW));
+  asm volatile("");
+}
+
+[[gnu::noinline]] void switcher() {
+  TSCOPE_SCOPE("switching");
+  tscope::future<void> ready;
+  tscope::par([&] { ready.get(); }, [&] { ready.set(); });
+  asm volatile("");
+}
+
+} // namespace
+} // namespace profiled
+
+using namespace profiled;
+
+SCENARIO(burn_on_a_context) {
+  tscope::scheduler(1).run([] { tscope::par(phases, burn<2>); });
+}
+
+SCENARIO(sampled_anywhere) {
+  const std::string plugin = argument(0);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  tscope::scheduler(3).run([&] {
+    tscope::parallel_for(0, 3, [&](int kind) {
+      while (std::chrono::steady_clock::now() < end) {
+        try {
+          if (kind == 0) thrower(3);
+        } catch (const std::runtime_error&) {
+          TSCOPE_MESSAGE("caught");
+        }
+        if (kind == 1) loader(plugin.c_str());
+        if (kind == 2) switcher();
+      }
+    });
+  });
+}
+
+SCENARIO(sampled_system_calls) {
+  TSCOPE_SCOPE("calls");
+  for (const double until = cpu_seconds() + 0.3; cpu_seconds() < until;) {
+    errno = EDOM;
+    inlined_burn(0.0005);
+    expect(errno == EDOM && usleep(20) == 0 && poll(nullptr, 0, 1) == 0);
+  }
+  expect(wait(nullptr) == -1);
+  if (fork() == 0) {
+    TSCOPE_MESSAGE("child");
+    burn<1>();
+    std::exit(0);
+  }
+  expect(wait(nullptr) > 0);
+  execlp("sh", "sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done", nullptr);
+}
+
+SCENARIO(short_threads) {
+  for (int each = 0; each < 200; ++each)
+    std::thread([] {
+      TSCOPE_SCOPE("short");
+      inlined_burn(0.006);
+    }).join();
+}
+
+SCENARIO(counters) {
+  TSCOPE_COUNT_BY("large", 5'000'000'000U);
+  TSCOPE_TRACE_FLUSH();
+  for (int each = 0; each < 50; ++each) std::thread([] { TSCOPE_COUNT("threads"); }).join();
+  // Each wait may go on with another engine's memory.
+  tscope::scheduler(4).run([] {
+    tscope::parallel_for(0, 2000, [](int) {
+      TSCOPE_COUNT("steps");
+      switcher();
+      for (int each = 0; each < 999; ++each) TSCOPE_COUNT("steps");
+    });
+  });
+  if (fork() == 0) {
+    TSCOPE_COUNT_BY("large", 7U);
+    std::exit(0);
+  }
+  wait(nullptr);
+  TSCOPE_COUNT("large");
+}

@@ -1,0 +1,206 @@
+#include "simulated_run.hpp"
+#include "tool_checks.hpp"
+
+#include <regex>
+
+using namespace tscope::testing;
+
+namespace {
+
+strings squeezed(const workbench& bench, const std::string& arguments) {
+  return bench.lines("ts-prof " + arguments + " | tr -s ' ' | sed 's/^ //'");
+}
+
+/// Ten samples of 10 ms. Engine 1 runs from 1 to 5 us, and engine 0 collects at 8.
+std::string ten_samples() {
+  using namespace std::string_literals;
+  const auto sample = [](strand& self, int engine, std::initializer_list<std::uint32_t> stack) {
+    std::string ids = be(1, stack.size());
+    for (const std::uint32_t id : stack) ids += be(4, id);
+    self.work(500);
+    self.put<"time_sample">(engine, 0, ids);
+    self.work(500);
+  };
+  return simulated_run([&](strand& self) {
+           self.put<"time_profile_begin">(10'000'000);
+           std::uint32_t id = 0;
+           for (const auto& [label, place] : {std::pair{"main"s, "/a.c:1"s},
+                                              {"walk", "/a.c:10"},
+                                              {"walk", "/a.c:12"},
+                                              {"sort<int>", "/s.h:5"},
+                                              {"sort<pair<int, int> >", "/s.h:5"},
+                                              {"walk", "/b.c:3"},
+                                              {"a;\"b\\\033", ""}})
+             self.put<"cost_centre">(++id, label, "program"s, place, 0);
+           sample(self, 0, {1});
+           self.par("a.c:2",
+                    [&](strand& first) {
+                      for (int each = 0; each < 3; ++each) sample(first, 0, {2, 3, 3, 1});
+                    },
+                    {{simulated_run::start::stolen, [&](strand& second) {
+                        sample(second, 1, {4, 3, 1});
+                        sample(second, 1, {4, 1});
+                        sample(second, 1, {5, 1});
+                      }}});
+           sample(self, 0, {6, 1});
+           sample(self, 0, {7, 1});
+           self.put<"gc_begin">();
+           sample(self, 0, {3, 1});
+           self.put<"gc_end">();
+         })
+      .bytes();
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-prof");
+
+TEST_CASE("the flat table counts recursion once, and no option of display changes a share") {
+  const workbench bench(ten_samples());
+  CHECK(squeezed(bench, "log") ==
+        strings{"0.10 seconds of CPU time (0.01 seconds GC), in 10 samples",
+                "cur stack GC function module", "40.0% 50.0% 10.0% walk program",
+                "30.0% 30.0% 0.0% sort program", "10.0% 100.0% 10.0% main program",
+                "10.0% 10.0% 0.0% walk program", R"(10.0% 10.0% 0.0% a;"b\\x1b program)"});
+  CHECK(squeezed(bench, "--raw --show-line --thresh 40 log log") ==
+        strings{"0.20 seconds of CPU time (0.02 seconds GC), in 20 samples",
+                "cur stack GC function line", "40.0% (8) 50.0% (10) 10.0% (2) walk a.c:10",
+                "10.0% (2) 100.0% (20) 10.0% (2) main a.c:1", "50.0% (10) (3 not shown)"});
+  CHECK(squeezed(bench, "--keep sort log").at(2) == "40.0% 50.0% 10.0% walk program");
+  CHECK(squeezed(bench, "--split '<int>' log").at(3) == "20.0% 20.0% 0.0% sort<int> program");
+}
+
+TEST_CASE("trees, lines, folded stacks and the call graph") {
+  const workbench bench(ten_samples());
+  CHECK(bench.lines("ts-prof --tree --thresh 20 log | tail -n +3") ==
+        strings{"100.0%  10.0%  main", " 50.0%  10.0%    walk", " 30.0%             walk",
+                " 30.0%  30.0%        walk", " 20.0%  20.0%    sort"});
+  CHECK(bench.lines("ts-prof --bottom-up --keep sort log | tail -n +3") ==
+        strings{"30.0%  30.0%  sort", "20.0%           main", "10.0%           walk",
+                "10.0%             main"});
+  CHECK(contains(bench.out("ts-prof --expand walk log | tr -s ' '"),
+                 "30.0% 30.0% 0.0% a.c:10\n10.0% 20.0% 10.0% a.c:12\n"));
+  CHECK(bench.lines("ts-prof --folded --keep 'sort|;' log") ==
+        strings{R"(main;a:"b\\x1b 1)", "main;sort 2", "main;walk;sort 1"});
+  CHECK(bench.out("ts-prof --dot log | dot -Tplain | grep -c '^edge'") == "6\n");
+  CHECK(bench.out("ts-prof --dot --keep sort log | dot -Tplain | grep -c '^edge'") == "3\n");
+  for (const std::string wrong : {"--dot --tree", "--thresh 101", "--keep '('"})
+    CHECK(bench.sh("ts-prof " + wrong + " log").status == 2);
+  check_one_warning(bench.sh("ts-prof --expand absent log"),
+                    {"no sample has a function \"absent\""});
+}
+
+TEST_CASE("filters choose samples") {
+  const workbench bench(ten_samples());
+  for (const auto& [filter, count] : {std::pair<std::string, int>{"--engine 1", 3},
+                                      {"--context 1", 7},
+                                      {"--from 1us --to 3us", 4},
+                                      {"--serial", 4}})
+    CHECK_MESSAGE(
+        contains(bench.out("ts-prof " + filter + " log"), fmt::format("in {} samples", count)),
+        filter);
+  CHECK(contains(bench.out("ts-stat --json log"), "Its samples are in"));
+  check_one_warning(workbench(read_file(source("tests/data/format-1.eventlog"))).sh("ts-prof log"),
+                    {"no samples", "ts-record --sample"});
+}
+
+TEST_CASE("a first byte, a call that ends its function, an alias and nameless code" *
+          doctest::skip(!std::filesystem::exists(built("tests/fixed-addresses")))) {
+  const workbench bench;
+  const auto hottest = [&](const std::string& mode) {
+    // The program ends by its own SIGPROF.
+    return bench.out(
+        "ts-record --sample -o log fixed-addresses " + mode +
+        " && ts-prof --folded log | sort -k2 -n | tail -1 | sed 's/.*;main;//; s/ .*//'");
+  };
+  CHECK(hottest("first") == "ends_in_call;first_byte\n");
+  CHECK(hottest("nameless") == "calls_nameless;[fixed-addresses]\n");
+}
+
+TEST_CASE("samples on a context's stack have inlined functions, scopes, lines and collections") {
+  const workbench bench;
+  // Faster than the kernel's tick, so that weights count.
+  bench.out("cp $(which scenarios) program; TSCOPE_SAMPLE_HZ=2000 TSCOPE_OUTPUT=log ./program "
+            "burn_on_a_context; rm program");
+  const loaded_log log = bench.valid("log");
+  check_opens_in_threadscope(log.path());
+  // The program burns 0.4 s by the clock that the timer follows.
+  CHECK(log.count(id_of("time_sample")) >= 760);
+  CHECK(contains(bench.out("ts-prof --folded log"),
+                 "profiled::phases;profiled::burn;profiled::inlined_burn "));
+  CHECK(contains(bench.out("ts-prof --split burn log"), "profiled::burn<2>"));
+  CHECK(!contains(bench.out("ts-prof --folded log"), "tscope::"));
+  CHECK(!contains(bench.out("ts-prof log"), "(0.00 seconds GC)"));
+  const std::string expanded = bench.out("ts-prof --expand phases log");
+  CHECK(contains(expanded, "scope early"));
+  CHECK(contains(expanded, line_with("profile_scenarios.cpp", "the early line")));
+}
+
+TEST_CASE("a sample may land in a throw, a dlopen, a switch or an event, and its stack is one that "
+          "existed") {
+  const workbench bench;
+  bench.out(
+      "TSCOPE_SAMPLE_HZ=1000 TSCOPE_OUTPUT=log scenarios sampled_anywhere libz.so.1; ts-check log");
+  const strings stacks = bench.lines("ts-prof --folded log");
+  for (const std::string& stack : stacks) {
+    CAPTURE(stack);
+    CHECK(contains(stack, "thrower") + contains(stack, "loader") + contains(stack, "switcher") <=
+          1);
+    CHECK((!contains(stack, "__cxa_throw") || !contains(stack, "loader")));
+    CHECK((!contains(stack, "dlopen;") || !contains(stack, "thrower")));
+    CHECK(!std::regex_search(
+        stack, std::regex("(thrower.*){5}|;<(tracer|scheduler)>|^<(tracer|scheduler)>;")));
+  }
+  for (const std::string part :
+       {"profiled::thrower;__cxa_throw", "profiled::loader;", "<scheduler>"})
+    CHECK_MESSAGE(
+        std::ranges::any_of(stacks, [&](const std::string& each) { return contains(each, part); }),
+        part);
+}
+
+TEST_CASE("sleeping calls, errno, wait, fork and exec are undisturbed") {
+  const workbench bench;
+  const outcome result = bench.sh(
+      "TSCOPE_SAMPLE_HZ=1000 scenarios sampled_system_calls && flock scenarios.eventlog true");
+  CHECK(result.status == 0);
+  CHECK(result.err == "");
+  REQUIRE(bench.logs().size() == 2);
+  for (const std::string& path : bench.logs())
+    CHECK(bench.valid(path).count(id_of("time_sample")) >= 80);
+}
+
+TEST_CASE("threads that live less than an interval are sampled, and so is pigz") {
+  const workbench bench;
+  bench.out("TSCOPE_SAMPLE_HZ=100 scenarios short_threads; seq 2000000 | ts-record --sample pigz "
+            "-p2 > /dev/null");
+  CHECK(bench.valid("scenarios.eventlog").count(id_of("time_sample")) >= 20);
+  bench.valid("pigz.eventlog");
+  CHECK(contains(bench.out("ts-prof --thresh 50 pigz.eventlog"), " deflate "));
+}
+
+TEST_CASE("counters are exact across threads that end, contexts that move, and forks") {
+  for (const std::string recorder : {"", "ts-record "}) {
+    const workbench bench;
+    bench.out(recorder + "scenarios counters");
+    REQUIRE(bench.logs().size() == 2);
+    CHECK(squeezed(bench, "--counts scenarios.eventlog") ==
+          strings{"count counter", "5000000001 large", "2000000 steps", "50 threads"});
+    CHECK(squeezed(bench, "--counts " + bench.logs().front()) ==
+          strings{"count counter", "7 large"});
+    CHECK(squeezed(bench, "--counts *.eventlog").at(1) == "5000000008 large");
+    CHECK(get<"counter", "total">(bench.valid("scenarios.eventlog").all(id_of("counter")).at(0)) ==
+          5'000'000'000);
+  }
+  check_one_warning(
+      workbench().sh("TSCOPE_EVENTS=sched scenarios counters; ts-prof --counts scenarios.eventlog"),
+      {"no counters"});
+}
+
+TEST_CASE("GHC's time profile" * doctest::skip(!std::filesystem::exists(real_logs()))) {
+  const strings lines = squeezed(
+      workbench(), "--raw --show-line " + (real_logs() / "ghc-events/time-prof.eventlog").string());
+  CHECK(lines.at(0).ends_with("in 340 samples"));
+  CHECK(lines.at(2).starts_with("97.6% (332) 97.6% (332) 0.0% (0) fib "));
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,258 @@
+#include "simulated_run.hpp"
+#include "tool_checks.hpp"
+
+#include <cmath>
+#include <random>
+#include <sstream>
+
+using namespace tscope::testing;
+using tscope::eventlog::stop_detail;
+
+namespace {
+
+using enum simulated_run::start;
+
+constexpr std::uint64_t ms = 1'000'000;
+
+simulated_run::body works(std::uint64_t time) {
+  return [time](strand& self) { self.work(time); };
+}
+
+/// The values that a jq filter takes from `ts-stat --json`, with spaces between.
+std::string figures(const workbench& bench, const std::string& filter,
+                    const std::string& arguments = "log") {
+  return bench
+      .lines("ts-stat --json " + arguments + " | jq -r '[" + filter +
+             "] | map(tostring) | join(\" \")'")
+      .at(0);
+}
+
+std::string findings_for(const simulated_run::body& program) {
+  return figures(workbench(simulated_run(program).bytes()), ".findings[] | .kind, .site");
+}
+
+void split(strand& self, unsigned pieces, std::uint64_t each, simulated_run::start how = stolen) {
+  if (pieces == 1) {
+    self.work(each);
+    return;
+  }
+  const auto half = [=](strand& on) { split(on, pieces / 2, each, taken_back); };
+  self.par("loop.c:20", half, {{how, half}});
+}
+
+class random_program {
+public:
+  explicit random_program(unsigned seed) : random_(seed) {}
+
+  void run(strand& self, unsigned depth) {
+    const auto deeper = [this, depth](strand& on) { run(on, depth + 1); };
+    for (auto steps = 1 + below(4); steps != 0; --steps) {
+      self.work(below(3) == 0 ? 0 : below(100'000));
+      const auto choice = below(6);
+      if (choice == 0) self.set(++futures_);
+      if (choice == 1 && futures_ != 0) self.get(1 + below(futures_));
+      if (choice == 2) self.block(below(5000), stop_detail::lock);
+      if (choice == 3 && depth < 5) self.scope("scope " + std::to_string(below(3)), deeper);
+      if (choice < 4 || depth >= 4) continue;
+      std::vector<std::pair<simulated_run::start, simulated_run::body>> rest(1 + below(3));
+      for (auto& each : rest) each = {static_cast<simulated_run::start>(below(3)), deeper};
+      self.par("fork.c:" + std::to_string(1 + below(7)), deeper, rest);
+    }
+  }
+
+private:
+  std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
+
+  std::mt19937_64 random_;
+  std::uint64_t futures_ = 0;
+};
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-stat");
+
+TEST_CASE("on random graphs, work, span and what-if are those of the longest path") {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    random_program program(seed);
+    const auto body = [&](strand& self) { program.run(self, 1); };
+    const simulated_run run([&](strand& self) {
+      self.scope("scope 0", [&](strand& in) { in.par("fork.c:1", body, {{stolen, body}}); });
+      body(self);
+    });
+    const workbench bench(run.bytes());
+    const std::string faster = std::array{"fork.c:1", "scope 0", "serial"}[seed % 3];
+    std::istringstream got(figures(bench,
+                                   ".work_ns, .span_ns, ([.critical_path[].time_ns] | add), "
+                                   "(.budget | add) / (.engines | length), "
+                                   ".what_if.work_ns, .what_if.span_ns",
+                                   "--what-if '" + faster + "=4' log"));
+    for (const double expected :
+         {run.work(), run.span(), run.span(), static_cast<double>(run.elapsed()),
+          run.work(faster, 4), run.span(faster, 4)}) {
+      double value = -1;
+      got >> value;
+      CHECK(value == std::round(expected));
+    }
+  }
+}
+
+TEST_CASE("the measures of a site, a future and a scope") {
+  const workbench bench(simulated_run([](strand& self) {
+                          self.work(1000);
+                          self.scope("outer", [](strand& in) {
+                            in.par("a.c:1",
+                                   [](strand& first) {
+                                     first.work(3000);
+                                     first.set(1);
+                                     first.par("a.c:1", works(1000), {{taken_back, works(500)}});
+                                   },
+                                   {{stolen, [](strand& second) {
+                                       second.work(999);
+                                       second.get(1);
+                                       second.work(7000);
+                                     }}});
+                          });
+                        }).bytes());
+  CHECK(figures(bench, ".elapsed_ns, .work_ns, .span_ns, .span_is") == "11002 13499 11000 exact");
+  CHECK(figures(bench, ".speedup[0] | .cores, .least, .most") == "2 0.760528466 1.22718182");
+  // The inner conjunction has the same site, and counts once.
+  CHECK(figures(bench, ".sites[0] | .site, .file, .line, .count, .work_ns, .span_ns, "
+                       ".stolen_share, .peak_running, .peak_runnable") ==
+        "a.c:1 /source/a.c 1 2 12499 10000 0.5 2 1");
+  CHECK(figures(bench, ".sites[0].duration | .least_ns, .mean_ns, .most_ns, .deviation_ns") ==
+        "1500 5751 10002 4251");
+  CHECK(figures(bench, ".sites[0].conjuncts | .as_spark_ns, .blocked_ns, .until_join_ns, "
+                       ".size.most_ns, .histogram[].below_ns") ==
+        "1001 2001 6003 7999 512 1024 8192");
+  CHECK(figures(bench, ".futures[0] | .reads, .suspended_share, .mean_read_minus_set_ns, "
+                       ".blocked_ns, .mean_set_to_conjunct_end_ns") == "1 1 -2000 2001 1500");
+  CHECK(figures(bench,
+                ".scopes[0] | .count, .total_ns, .own_ns, .running_ns, .blocked_ns, .median_ns") ==
+        "1 10002 12499 4500 5502 10002");
+  CHECK(figures(bench, ".engines_in_use.time_ns_by_count[]") == "1 8503 2498");
+  CHECK(figures(bench, ".elapsed_ns, .work_ns, .span_ns, .sparks.created",
+                "--from 3us --to 6us log") == "3000 4499 2999 1");
+  CHECK(contains(bench.out("ts-stat --sites --futures --scopes --engines log"),
+                 "future.c:1      1      1     100.0%            -2 us"));
+  CHECK(bench.lines("ts-stat log").size() <= 24);
+  CHECK(
+      contains(bench.out("ts-cut --to 5501ns -o part log; ts-stat --compare part log | tr -s ' '"),
+               "Elapsed 11 us 5.5 us -50.0%"));
+  for (const std::string wrong : {"nowhere=2", "a.c:1", "a.c:1=0", "a.c:1=fast", "=2"})
+    CHECK(bench.sh("ts-stat --what-if " + wrong + " log").status == 2);
+}
+
+TEST_CASE("each fault gets its finding, and a healthy run none") {
+  CHECK(findings_for([](strand& self) {
+          self.work(ms);
+          split(self, 64, ms);
+        }) == "");
+  CHECK(findings_for([](strand& self) {
+          self.work(30 * ms);
+          split(self, 64, ms);
+        }) == "serial loop.c:20");
+  CHECK(findings_for([](strand& self) {
+          self.scope("load", works(30 * ms));
+          split(self, 64, ms, taken_back);
+        }) == "serial load");
+  CHECK(findings_for([](strand& self) {
+          self.par("two.c:5", works(9 * ms), {{stolen, works(ms)}});
+        }) == "uneven two.c:5");
+  CHECK(findings_for([](strand& self) { split(self, 2, 9 * ms); }) == "few_tasks loop.c:20");
+  CHECK(findings_for([](strand& self) { split(self, 4096, 100); }) == "small_tasks loop.c:20");
+  CHECK(findings_for([](strand& self) {
+          const auto link = [](std::uint64_t number) {
+            return [number](strand& on) {
+              if (number != 1) on.get(number - 1);
+              on.work(ms);
+              on.set(number);
+            };
+          };
+          self.par("chain.c:9", link(1),
+                   {{stolen, link(2)}, {taken_back, link(3)}, {taken_back, link(4)}});
+        }) == "future_chain future.c:1");
+  CHECK(findings_for([](strand& self) {
+          const auto contend = [](strand& on) {
+            on.block(30 * ms, stop_detail::lock, "lock.c:3");
+            split(on, 32, ms, taken_back);
+          };
+          self.par("loop.c:20", contend, {{stolen, contend}});
+        }) == "lock lock.c:3");
+  CHECK(findings_for([](strand& self) {
+          split(self, 64, ms);
+          self.block(40 * ms, stop_detail::tracer);
+        }) == "tracer null");
+  CHECK(figures(workbench(log_builder()
+                              .on(0)
+                              .add(0, 0, be(4, 1))
+                              .add(0, 1, be(4, 1))
+                              .add(60, 2, stop(1))
+                              .add(60, 9)
+                              .add(100, 10)
+                              .bytes()),
+                ".findings[].kind, .gc.count, .gc.share, .gc.speedup_limit, .span_ns") ==
+        "gc 1 0.4 2.5 null");
+}
+
+TEST_CASE("a figure that the log cannot support is unknown or approximate, with the reason") {
+  const workbench bench;
+  bench.out("TSCOPE_OUTPUT=whole scenarios fib 20; TSCOPE_EVENTS=sched TSCOPE_OUTPUT=sched "
+            "scenarios fib 20;"
+            "TSCOPE_OUTPUT=messages scenarios numbers 5; ts-cut --fit 300K -o overview whole; "
+            "ts-cut --to 1s --from 1ns -o part whole;"
+            "ts-record -o threads plain-threads waits");
+  write_file(bench / "dropped", simulated_run([](strand& self) {
+                                  self.work(5);
+                                  self.put<"events_lost">(3);
+                                }).bytes());
+  for (const auto& [log, span_is, reason] :
+       {std::tuple<std::string, std::string, std::string>{"sched", "unknown", "TSCOPE_EVENTS"},
+        {"messages", "unknown", "no context running"},
+        {"overview", "unknown", "overview"},
+        {"dropped", "unknown", "3 events were dropped"},
+        {"part", "approximate", "a part of another"},
+        {"threads", "lower_bound", "condition"}}) {
+    CAPTURE(log);
+    CHECK(figures(bench, ".span_is, .span_ns == null, .parallelism == null", log) ==
+          span_is + (span_is == "unknown" ? " true true" : " false false"));
+    CHECK(contains(figures(bench, ".caveats[]", log), reason));
+  }
+  CHECK(
+      figures(bench,
+              ".span_is, .sites[0].count, .sparks.created, .sparks.converted + .sparks.taken_back",
+              "whole") == "exact 10945 10945 10945");
+  CHECK(figures(bench, ".sparks.created", "sched") == "10945");
+}
+
+TEST_CASE(
+    "OpenMP's tasks, taskwaits and dependences make the same chain on any number of threads") {
+  const workbench bench;
+  for (const std::string threads : {"1", "3"}) {
+    bench.out("OMP_NUM_THREADS=" + threads + " ts-record -o tasks openmp tasks; OMP_NUM_THREADS=" +
+              threads + " ts-record -o chain openmp chain");
+    CHECK(figures(bench, "[.sites[] | select(.kind == \"task\") | .conjuncts.size.count] | add",
+                  "tasks") == "464");
+    // Every task of the chain is on the critical path, however long each took.
+    CHECK(
+        figures(
+            bench,
+            R"((.sites[] | select(.kind == "task") | .own_work_ns) as $all | .critical_path[0] | .site, .time_ns > 0.9 * $all)",
+            "chain") == line_with("openmp.c", "/* a link */") + " true");
+  }
+}
+
+TEST_CASE("text from the log stays text") {
+  const workbench bench(
+      simulated_run([](strand& self) { self.scope("a\033[2J\n\"\xff", works(5)); }).bytes());
+  CHECK(
+      !contains(bench.out("ts-stat log; ts-stat --scopes log; ts-stat --compare log log"), "\033"));
+  CHECK(bench.out("ts-stat --json log | jq -j '.scopes[0].site'") == "a\033[2J\n\"\xef\xbf\xbd");
+}
+
+TEST_CASE("memory does not grow with the log") {
+  const workbench bench;
+  bench.out("TSCOPE_OUTPUT=log scenarios fib 28; ulimit -d 40000; ts-stat log");
+}
+
+TEST_SUITE_END();

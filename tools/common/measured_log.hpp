@@ -1,0 +1,39 @@
+#pragma once
+
+#include "log_input.hpp"
+#include "read_ahead.hpp"
+#include "run_meter.hpp"
+
+namespace tscope::tools {
+
+/// A log, and what ts-stat says of it.
+class measured_log {
+public:
+  measured_log(const std::string& path, eventlog::time_window window,
+               const std::vector<eventlog::supposition>& supposed);
+
+  /// Calls `watch(event)` after the meter has taken each one.
+  template <class Watch> void measure(Watch watch) {
+    eventlog::read_ahead(*events_, [&](const eventlog::event& each) {
+      if (!meter_.add(each)) return false;
+      watch(each);
+      return true;
+    });
+    conclude();
+  }
+
+  log_input& input() { return input_; }
+  [[nodiscard]] const eventlog::run_meter& meter() const { return meter_; }
+  /// After `measure`.
+  [[nodiscard]] const eventlog::run_summary& summary() const { return summary_; }
+
+private:
+  void conclude();
+
+  log_input input_;
+  eventlog::run_meter meter_;
+  eventlog::time_order* events_;
+  eventlog::run_summary summary_;
+};
+
+} // namespace tscope::tools

@@ -1,0 +1,109 @@
+#include "log_input.hpp"
+#include "options.hpp"
+#include "output.hpp"
+#include "profile_text.hpp"
+
+namespace {
+
+using namespace tscope::eventlog;
+using namespace tscope::tools;
+
+struct request {
+  std::vector<std::string> paths;
+  std::string output_path;
+  profile_builder::choice wanted;
+  profile_text::style style;
+  std::optional<std::string> expanded;
+  bool tree = false;
+  bool bottom_up = false;
+  bool dot = false;
+  bool folded = false;
+  bool counts = false;
+};
+
+exit_status read_into(profile_builder& builder, const std::string& path) {
+  log_input log(path, log_input::access::repeated);
+  builder.begin_log();
+  time_order& events = log.sort([&](const event& each) { builder.preview(each); });
+  if (builder.has_anything())
+    while (const event* each = events.next()) builder.add(*each);
+  return log.report_faults();
+}
+
+std::string view_of(const profile& samples, const request& asked) {
+  if (asked.counts) {
+    if (samples.counters.empty())
+      throw std::runtime_error("there are no counters; count with TSCOPE_COUNT(\"name\")");
+    return table_of_counters(samples);
+  }
+  if (samples.samples_seen == 0)
+    throw std::runtime_error("there are no samples; record them with ts-record --sample, or "
+                             "TSCOPE_SAMPLE_HZ=100, or in GHC +RTS -p -l");
+  const profile_text text(samples, asked.style);
+  if (asked.expanded) return text.expanded(*asked.expanded);
+  if (asked.tree || asked.bottom_up) return text.tree(asked.bottom_up);
+  if (asked.dot) return text.dot();
+  return asked.folded ? text.folded() : text.flat();
+}
+
+exit_status report(const request& asked) {
+  check_window(asked.wanted.window);
+  if (std::ranges::count(std::array{asked.expanded.has_value(), asked.tree || asked.bottom_up,
+                                    asked.dot, asked.folded, asked.counts},
+                         true) > 1)
+    throw usage_error("choose one of --tree, --expand, --dot, --folded and --counts");
+  output out(asked.output_path, asked.paths);
+  profile_builder builder(asked.wanted);
+  exit_status status = exit_status::fine;
+  for (const std::string& path : asked.paths) status = std::max(status, read_into(builder, path));
+  show_progress("");
+  out.write(view_of(builder.result(), asked));
+  out.commit();
+  return status;
+}
+
+double parse_threshold(std::string_view text) {
+  const double percent =
+      parse_decimal(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(-1);
+  if (percent < 0 || percent > 100)
+    throw std::invalid_argument("expected a percentage from 0 to 100");
+  return percent / 100;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  request asked;
+  command line(
+      "ts-prof",
+      "Says which functions the engines spent their time in, from the samples of one or more logs.",
+      "  ts-prof program.eventlog\n"
+      "  ts-prof --serial --tree --thresh 2 program.eventlog\n"
+      "  ts-prof --expand solve program.eventlog\n"
+      "  ts-prof --dot --keep parse program.eventlog | dot -Tsvg > calls.svg");
+  line.add_arguments("LOG", asked.paths, "The logs to sum, or - for standard input");
+  line.add_flag("--raw", asked.style.shows_counts, "Show counts of samples too");
+  line.add_option("--thresh", "PERCENT", "Leave out what is on less than this share of stacks",
+                  [&](const std::string& text) { asked.style.threshold = parse_threshold(text); });
+  line.add_flag("--show-line", asked.style.shows_lines,
+                "Show each function's file and hottest line");
+  line.add_flag("--tree", asked.tree, "Show the nesting of calls, top-down");
+  line.add_flag("--bottom-up", asked.bottom_up, "Show it from each function to its callers");
+  line.add_option("--expand", "FUNCTION", "Break a function into its scopes and lines",
+                  [&](const std::string& name) { asked.expanded = name; });
+  line.add_option("--split", "REGEX", "Give each instantiation of a matching template its own row",
+                  [&](const std::string& text) { asked.wanted.split.emplace(text); });
+  line.add_flag("--dot", asked.dot, "Write the call graph for Graphviz");
+  line.add_option("--keep", "REGEX", "Keep only the paths through matching functions",
+                  [&](const std::string& text) { asked.style.keep.emplace(text); });
+  line.add_flag("--folded", asked.folded, "Write folded stacks, for flame graphs and speedscope");
+  line.add_flag("--counts", asked.counts, "List the counters");
+  add_window_options(line, asked.wanted.window);
+  add_numbers_option(line, "--engine", "Only these engines' samples, such as 0,2-5",
+                     asked.wanted.engines);
+  add_numbers_option(line, "--context", "Only these contexts' samples", asked.wanted.contexts);
+  line.add_flag("--serial", asked.wanted.only_serial,
+                "Only samples taken while the other engines were idle");
+  add_output_option(line, asked.output_path);
+  return line.run(argc, argv, [&] { return report(asked); });
+}

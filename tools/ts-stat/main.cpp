@@ -1,0 +1,104 @@
+#include "measured_log.hpp"
+#include "options.hpp"
+#include "output.hpp"
+#include "summary_json.hpp"
+#include "summary_text.hpp"
+
+namespace {
+
+using namespace tscope::eventlog;
+using namespace tscope::tools;
+
+struct request {
+  std::string path;
+  std::string output_path;
+  std::optional<std::string> other_path;
+  time_window window;
+  std::vector<supposition> supposed;
+  bool sites = false;
+  bool futures = false;
+  bool scopes = false;
+  bool engines = false;
+  bool json = false;
+};
+
+supposition parse_supposition(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const double speedup =
+      equals != std::string::npos ? parse_decimal(text.substr(equals + 1)).value_or(0) : 0;
+  if (equals == 0 || speedup < 1e-6)
+    throw std::invalid_argument("expected a site or scope and a factor, such as sort.cpp:42=4");
+  return {text.substr(0, equals), speedup};
+}
+
+std::string text_for(const request& asked, measured_log& log, measured_log* other) {
+  const run_summary& run = log.summary();
+  std::vector<std::string> parts;
+  if (other != nullptr)
+    parts.push_back(
+        comparison_of(run, log.input().name(), other->summary(), other->input().name()));
+  const std::size_t before_tables = parts.size();
+  if (asked.sites) parts.push_back(table_of_sites(run));
+  if (asked.futures) parts.push_back(table_of_futures(run));
+  if (asked.scopes) parts.push_back(table_of_scopes(run));
+  if (asked.engines) parts.push_back(table_of_engines(run));
+  if (parts.size() > before_tables && !run.caveats.empty()) parts.push_back(caveats_of(run));
+  if (parts.empty()) parts.push_back(overview_of(run, log.input().name()));
+  if (!asked.supposed.empty()) parts.push_back(what_if_of(run));
+  std::string text;
+  for (const std::string& part : parts) text.append(text.empty() ? "" : "\n").append(part);
+  return text;
+}
+
+exit_status report(const request& asked) {
+  check_window(asked.window);
+  output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
+  measured_log log(asked.path, asked.window, asked.supposed);
+  log.measure([](const event&) {});
+  std::optional<measured_log> other;
+  if (asked.other_path)
+    other.emplace(*asked.other_path, asked.window, std::vector<supposition>())
+        .measure([](const event&) {});
+
+  show_progress("");
+  text_buffer text([&](std::string_view bytes) { out.write(bytes); });
+  if (json_writer json(text); asked.json) {
+    json.object([&] {
+      write_summary(json, log.summary());
+      if (other) json.key("compare").object([&] { write_summary(json, other->summary()); });
+    });
+    text << '\n';
+  } else {
+    text << text_for(asked, log, other ? &*other : nullptr);
+  }
+  text.flush();
+  out.commit();
+  const exit_status status = log.input().report_faults();
+  return other ? std::max(status, other->input().report_faults()) : status;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  request asked;
+  command line("ts-stat", "Says why a program does not scale, and what fixing it would gain.",
+               "  ts-stat program.eventlog\n"
+               "  ts-stat --sites --from 1.5s --to 2s program.eventlog\n"
+               "  ts-stat --what-if load=4 program.eventlog\n"
+               "  ts-stat --compare after.eventlog before.eventlog");
+  line.add_argument("LOG", asked.path, "The log, or - for standard input");
+  line.add_flag("--sites", asked.sites, "The tables of conjunctions, tasks and locks");
+  line.add_flag("--futures", asked.futures, "The table of futures");
+  line.add_flag("--scopes", asked.scopes, "The table of scopes");
+  line.add_flag("--engines", asked.engines, "The table of engines");
+  add_window_options(line, asked.window);
+  line.add_option(
+      "--what-if", "SITE=K",
+      "Predict the run if the own work of this site or scope, or of serial, were K times faster",
+      [&](const std::string& text) { asked.supposed.push_back(parse_supposition(text)); });
+  line.add_option("--compare", "OTHER", "Set another log beside this one",
+                  [&](const std::string& path) { asked.other_path = path; });
+  line.add_flag("--json", asked.json, "Print everything, as one JSON object");
+  add_output_option(line, asked.output_path);
+  return line.run(argc, argv, [&] { return report(asked); });
+}
