@@ -72,12 +72,13 @@ suites = {
   'ts-check': ['tools/check_test.cpp', false],
   'ts-cut': ['tools/cut_test.cpp', false],
   'ts-dump': ['tools/dump_test.cpp', false],
+  'ts-merge': ['tools/merge_test.cpp', false],
+  'ts-prof': ['tools/prof_test.cpp', false],
   'ts-record': ['tools/record_test.cpp', false],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', false],
   'ts-record-real': ['tools/record_real_test.cpp', false],
+  'ts-report': ['tools/report_test.cpp', false],
   'ts-stat': ['tools/stat_test.cpp', false],
-  'ts-prof': ['tools/prof_test.cpp', false],
-  'ts-merge': ['tools/merge_test.cpp', false],
 }
 
 is_sanitized = get_option('b_sanitize') != 'none'
@@ -105,7 +106,11 @@ test_runner = executable(
   build_by_default: false,
 )
 
-alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools[0], tools[2]] : [programs, tools, examples])
+tools_for_checks = []
+foreach tool : tools
+  tools_for_checks += tool.name() in ['ts-check', 'ts-dump'] ? [tool] : []
+endforeach
+alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools_for_checks] : [programs, tools, examples])
 
 foreach name : chosen_suites
   test(

@@ -18,6 +18,28 @@ foreach name, more_sources : {'ts-check': [], 'ts-cut': [], 'ts-dump': ['ts-dump
   tools += executable(name, name / 'main.cpp', more_sources, dependencies: common_dep, install: true)
 endforeach
 
+fs = import('fs')
+scripts = []
+foreach name : ['common', 'engine_row', 'timeline_picture', 'timeline', 'charts', 'flame_graph', 'tables', 'page']
+  scripts += 'R"part(' + fs.read('ts-report/page' / name + '.js') + ')part"'
+endforeach
+page_parts = configure_file(
+  input: 'ts-report/page_parts.hpp.in',
+  output: 'page_parts.hpp',
+  configuration: {
+    'markup': fs.read('ts-report/page/markup.html'),
+    'style': fs.read('ts-report/page/style.css'),
+    'scripts': ',\n'.join(scripts),
+  },
+)
+tools += executable(
+  'ts-report',
+  'ts-report/annotations.cpp', 'ts-report/flame_graph.cpp', 'ts-report/main.cpp',
+  'ts-report/timeline.cpp', page_parts,
+  dependencies: common_dep,
+  install: true,
+)
+
 # Its libraries are found from where it is, so that a prefix can be moved.
 from_bindir = ''
 foreach part : get_option('bindir').split('/')

@@ -9,7 +9,8 @@ template <class Part, class Whole> std::optional<double> known_ratio(Part part, 
 
 class summary_writer {
 public:
-  summary_writer(json_writer& out, const run_summary& summary) : json_(out), run_(summary) {}
+  summary_writer(json_writer& out, const run_summary& summary, std::size_t most_rows)
+      : json_(out), run_(summary), most_rows_(most_rows) {}
 
   void write() {
     static constexpr std::array<std::string_view, 5> certainties{
@@ -34,15 +35,17 @@ public:
     });
     engines();
     totals();
-    json_.key("critical_path").objects(run_.critical_sites(), [&](const site* each) {
+    json_.key("critical_path").objects(first_of(run_.critical_sites()), [&](const site* each) {
       name(*each);
       json_("time_ns", each->figures.critical)("share", share_of_span(each->figures.critical));
     });
-    json_.key("sites").objects(run_.fork_sites(), [&](const site* each) { fork_site(*each); });
-    json_.key("futures").objects(run_.future_sites(),
+    json_.key("sites").objects(first_of(run_.fork_sites()),
+                               [&](const site* each) { fork_site(*each); });
+    json_.key("futures").objects(first_of(run_.future_sites()),
                                  [&](const site* each) { future_site(*each); });
-    json_.key("scopes").objects(run_.scope_sites(), [&](const site* each) { scope_site(*each); });
-    json_.key("locks").objects(run_.lock_sites(), [&](const site* each) {
+    json_.key("scopes").objects(first_of(run_.scope_sites()),
+                                [&](const site* each) { scope_site(*each); });
+    json_.key("locks").objects(first_of(run_.lock_sites()), [&](const site* each) {
       name(*each);
       durations("wait", each->figures.lock_waits);
     });
@@ -51,6 +54,19 @@ public:
 private:
   [[nodiscard]] std::optional<double> share_of_span(std::uint64_t time) const {
     return known_ratio(time, run_.span.value_or(0));
+  }
+
+  [[nodiscard]] std::vector<const site*> first_of(std::vector<const site*> rows) const {
+    rows.resize(std::min(rows.size(), most_rows_));
+    return rows;
+  }
+
+  void histogram(const octaves& sizes) {
+    json_.key("histogram").list([&] {
+      for (std::size_t octave = 0; octave < sizes.counts.size(); ++octave)
+        if (const std::uint64_t count = sizes.counts[octave]; count != 0)
+          json_.object([&] { json_("below_ns", std::uint64_t{1} << octave)("count", count); });
+    });
   }
 
   void budget(const time_budget& times) {
@@ -139,6 +155,7 @@ private:
           "taken_back", sparks.taken_back);
       json_("overflowed", sparks.overflowed)("dud", sparks.dud)("collected", sparks.collected)(
           "most_alive", sparks.most_alive);
+      histogram(run_.sites->front().figures.conjuncts.sizes);
     });
     json_.key("contexts").object([&] {
       json_("created", run_.graph.contexts_created)("most_alive", run_.graph.contexts_alive.peak)(
@@ -171,11 +188,7 @@ private:
           "blocked_ns", conjuncts.blocked);
       json_("runnable_ns", conjuncts.runnable)("until_join_ns", conjuncts.until_join);
       durations("size", conjuncts.size);
-      json_.key("histogram").list([&] {
-        for (std::size_t octave = 0; octave < conjuncts.sizes.counts.size(); ++octave)
-          if (const std::uint64_t count = conjuncts.sizes.counts[octave]; count != 0)
-            json_.object([&] { json_("below_ns", std::uint64_t{1} << octave)("count", count); });
-      });
+      histogram(conjuncts.sizes);
     });
   }
 
@@ -203,12 +216,13 @@ private:
 
   json_writer& json_;
   const run_summary& run_;
+  std::size_t most_rows_;
 };
 
 } // namespace
 
-void write_summary(json_writer& json, const run_summary& run) {
-  summary_writer(json, run).write();
+void write_summary(json_writer& json, const run_summary& run, std::size_t most_rows) {
+  summary_writer(json, run, most_rows).write();
 }
 
 } // namespace tscope::eventlog

@@ -90,8 +90,8 @@ void bench_profile() {
   const strings sampled{"TSCOPE_SAMPLE_HZ=100"};
   report("Sampling at 100 Hz",
          compare(printed_by({workload("profiled-on"), "split", "600"}, sampled),
-                 printed_by({workload("profiled-off"), "split", "600"}), 21),
-         "s", "untraced", 1.01);
+                 printed_by({workload("profiled-on"), "split", "600"}), 31),
+         "s", "unsampled", 1.01);
   report("Sampling, with a scope in every 1 us",
          compare(printed_by({workload("profiled-on"), "scopes"}, sampled),
                  printed_by({workload("profiled-off"), "scopes"})),

@@ -56,5 +56,6 @@ void bench_tools();
 void bench_record();
 void bench_stat();
 void bench_profile();
+void bench_report();
 
 } // namespace tscope::bench

@@ -89,7 +89,8 @@ TEST_CASE("a length field makes nothing allocate") {
 
 TEST_CASE("an output appears whole or not at all, and is never an input") {
   const workbench bench(our_log());
-  for (const std::string command : {"ts-dump", "ts-cut", "ts-merge", "ts-stat --json"}) {
+  for (const std::string command :
+       {"ts-dump", "ts-cut", "ts-merge", "ts-report", "ts-stat --json"}) {
     CAPTURE(command);
     bench.out("rm -f link; ln -s log link; echo earlier > out");
     for (const std::string arguments : {" -o log log", " -o link ./log", " -o log - < log"})
@@ -107,8 +108,8 @@ TEST_CASE("each command has help with examples, a version, and its options in it
           "manual") {
   const workbench bench;
   const std::string manual = bench.out("cat " + source("docs") + "/*.md");
-  for (const std::string name :
-       {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record", "ts-stat", "ts-prof"}) {
+  for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record",
+                                 "ts-stat", "ts-prof", "ts-report"}) {
     CAPTURE(name);
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
     CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));

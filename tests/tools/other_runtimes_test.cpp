@@ -115,8 +115,8 @@ TEST_CASE("Mercury's log has its conjunctions, sparks and sites" *
       "mandelbrot.my_map"));
   check_rewrites(workbench(), log.path());
   CHECK(workbench().out("ts-stat --json " + log.path() +
-                        " | jq -c '.sites[] | [.count, .conjuncts.size.count, .stolen_share]'") ==
-        "[800,1600,0.855]\n");
+                        " | jq -c '.sites[] | [.count, .conjuncts.size.count, .stolen_share, "
+                        ".work_ns == .own_work_ns]'") == "[800,1600,0.855,true]\n");
 }
 
 TEST_CASE("the format from before any release is refused clearly" *

@@ -122,9 +122,9 @@ TEST_CASE("the measures of a site, a future and a scope") {
         "a.c:1 /source/a.c 1 2 12499 10000 0.5 2 1");
   CHECK(figures(bench, ".sites[0].duration | .least_ns, .mean_ns, .most_ns, .deviation_ns") ==
         "1500 5751 10002 4251");
-  CHECK(figures(bench, ".sites[0].conjuncts | .as_spark_ns, .blocked_ns, .until_join_ns, "
-                       ".size.most_ns, .histogram[].below_ns") ==
-        "1001 2001 6003 7999 512 1024 8192");
+  CHECK(figures(bench,
+                ".sites[0].conjuncts | .as_spark_ns, .blocked_ns, .until_join_ns, "
+                ".size.most_ns, .histogram[].below_ns") == "1001 2001 6003 7999 512 1024 8192");
   CHECK(figures(bench, ".futures[0] | .reads, .suspended_share, .mean_read_minus_set_ns, "
                        ".blocked_ns, .mean_set_to_conjunct_end_ns") == "1 1 -2000 2001 1500");
   CHECK(figures(bench,

@@ -9,8 +9,17 @@ namespace tscope::tools {
 /// A log, and what ts-stat says of it.
 class measured_log {
 public:
+  /// Makes the first pass, and shows `preview` every event of it.
+  template <class Preview>
   measured_log(const std::string& path, eventlog::time_window window,
-               const std::vector<eventlog::supposition>& supposed);
+               const std::vector<eventlog::supposition>& supposed, Preview preview)
+      : input_(path, log_input::access::repeated), meter_(window, supposed),
+        events_(&input_.sort([&](const eventlog::event& each) {
+          meter_.preview(each);
+          preview(each);
+        })) {
+    meter_.start(input_.declared(), input_.facts());
+  }
 
   /// Calls `watch(event)` after the meter has taken each one.
   template <class Watch> void measure(Watch watch) {

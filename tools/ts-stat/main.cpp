@@ -53,12 +53,13 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
 exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
-  measured_log log(asked.path, asked.window, asked.supposed);
-  log.measure([](const event&) {});
+  const auto nothing_more = [](const event&) {};
+  measured_log log(asked.path, asked.window, asked.supposed, nothing_more);
+  log.measure(nothing_more);
   std::optional<measured_log> other;
   if (asked.other_path)
-    other.emplace(*asked.other_path, asked.window, std::vector<supposition>())
-        .measure([](const event&) {});
+    other.emplace(*asked.other_path, asked.window, std::vector<supposition>(), nothing_more)
+        .measure(nothing_more);
 
   show_progress("");
   text_buffer text([&](std::string_view bytes) { out.write(bytes); });

@@ -40,7 +40,6 @@ void engine_meter::count_working_until(std::uint64_t now) {
 }
 
 void engine_meter::search(std::uint16_t engine, std::uint64_t now) {
-  // Mercury looks for a spark without stopping its context.
   if (live_[engine].state == engine_state::working) return;
   if (!std::exchange(live_[engine].is_searching, true)) ++figures_.engines[engine].searches;
   enter(engine, engine_state::searching, now);

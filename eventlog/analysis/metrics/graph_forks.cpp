@@ -195,7 +195,13 @@ void task_graph::run_spark(std::uint16_t engine_number, std::uint64_t key, std::
   ++(is_stolen ? figures_.sparks_stolen : figures_.sparks_run);
   if (is_stolen) meter_->count_steal(engine_number);
   const spark* taken = sparks_.find(key);
-  if (taken == nullptr) return;
+  if (taken == nullptr) {
+    // GHC's sparks have no numbers. Each lasts until its thread takes the next, or ends.
+    if (self == nullptr || self->part.conjunction != 0) return;
+    if (self->part.is_task) end_piece(*self, now);
+    enter_piece(*self, {.place = self->part.place, .began_at = now, .is_task = true});
+    return;
+  }
   meter_->take_work(engine_number, taken->created_at, now);
   taken->place->figures.conjuncts.stolen += is_stolen ? 1 : 0;
   if (self != nullptr) {

@@ -45,7 +45,7 @@ void run_meter::start(const header& declared, const log_facts& facts) {
   gc_.emplace(facts.engines(), has(id_of("gc_stats")));
   graph_.emplace(sites_, *engines_, facts.engines(),
                  ends_things ? ~std::size_t{0} : std::size_t{30'000});
-  counters_.resize(facts.engines());
+  notes_.resize(facts.engines());
 }
 
 /// Times before it were clamped to its start, so only the counts have to go.
@@ -56,7 +56,7 @@ void run_meter::open_window() {
   graph_->forget_counts();
   summary_.events = summary_.user_events = summary_.events_lost = summary_.sparks.overflowed = 0;
   remaining_sparks_.peak = remaining_sparks_.now;
-  for (engine_counters& each : counters_) {
+  for (engine_notes& each : notes_) {
     each.sparks_before = each.sparks;
     each.allocated_before = each.allocated;
   }
@@ -88,14 +88,20 @@ bool run_meter::add(const event& each) {
         id_in(each), now);
     break;
   case id_of("conjunct_end"): graph.end_conjunct(on, id_in(each), now); break;
-  case id_of("conjunction_end"): graph.end_conjunction(on, id_in(each), now); break;
+  case id_of("conjunction_end"):
+    take_context_up(on, now);
+    graph.end_conjunction(on, id_in(each), now);
+    break;
   case id_of("spark_fizzle"):
     if (summary_.is_by_tscope)
       graph.take_back_spark(
           on, spark_key(get<"spark_fizzle", "creator">(each), get<"spark_fizzle", "spark">(each)),
           now);
     break;
-  case id_of("context_run"): graph.run_context(on, context_in(each), now); break;
+  case id_of("context_run"):
+    notes_[on].context_aside = 0;
+    graph.run_context(on, context_in(each), now);
+    break;
   case id_of("context_stop"): add_stop(each, now); break;
   case id_of("scope_begin"):
     summary_.user_events += 2;
@@ -126,14 +132,24 @@ bool run_meter::add(const event& each) {
   case id_of("gate_end"): graph.end_gate(id_in(each)); break;
   case id_of("search_context"):
   case id_of("search_local_spark"):
-  case id_of("search_steal"): engines_->search(on, now); break;
+  case id_of("search_steal"):
+    if (!summary_.is_by_tscope) set_context_aside(on, now);
+    engines_->search(on, now);
+    break;
   case id_of("engine_sleep"): engines_->sleep(on, now); break;
   default: add_rare(each, now);
   }
   return true;
 }
 
+void run_meter::set_context_aside(std::uint16_t engine, std::uint64_t now) {
+  if (engines_->state_of(engine) != engine_state::working) return;
+  notes_[engine].context_aside = graph_->activity_of(engine).context;
+  graph_->stop_context(engine, stop_status::yield, stop_detail::none, now);
+}
+
 void run_meter::add_stop(const event& each, std::uint64_t now) {
+  notes_[each.engine].context_aside = 0;
   const auto status = static_cast<stop_status>(declared_->status_of(each));
   const bool has_detail = declared_->is_tscope() && status != stop_status::black_hole;
   graph_->stop_context(each.engine, status,
@@ -146,6 +162,7 @@ void run_meter::add_stop(const event& each, std::uint64_t now) {
 }
 
 void run_meter::add_spark_taken(const event& each, std::uint64_t now) {
+  take_context_up(each.engine, now);
   const auto run = [&](std::uint16_t creator, std::uint32_t spark, std::uint32_t context,
                        bool is_stolen) {
     const bool lacks_context = !summary_.is_by_tscope && context == 0 &&
@@ -170,7 +187,7 @@ void run_meter::add_spark_taken(const event& each, std::uint64_t now) {
 }
 
 void run_meter::set_presence(std::uint16_t engine, bool is_present, std::uint64_t now) {
-  if (engine >= counters_.size()) return;
+  if (engine >= notes_.size()) return;
   if (!is_present) graph_->stop_context(engine, stop_status::yield, stop_detail::none, now);
   if (!is_present || engines_->state_of(engine) == engine_state::absent)
     engines_->enter(engine, is_present ? engine_state::waiting : engine_state::absent, now);
@@ -195,7 +212,7 @@ void run_meter::add_rare(const event& each, std::uint64_t now) {
   default: break;
   }
   if (each.engine == no_engine) return;
-  engine_counters& counters = counters_[each.engine];
+  engine_notes& counters = notes_[each.engine];
   switch (each.kind) {
   case id_of("engine_pause"):
   case id_of("engine_resume"):

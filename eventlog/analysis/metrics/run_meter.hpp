@@ -39,12 +39,13 @@ public:
   run_summary finish();
 
 private:
-  struct engine_counters {
+  struct engine_notes {
     spark_totals sparks{};
     spark_totals sparks_before{};
     std::uint64_t remaining = 0;
     std::uint64_t allocated = 0;
     std::uint64_t allocated_before = 0;
+    std::uint32_t context_aside = 0;
   };
 
   void note(const event& each);
@@ -52,6 +53,12 @@ private:
   void add_rare(const event& each, std::uint64_t now);
   void add_spark_taken(const event& each, std::uint64_t now);
   void add_stop(const event& each, std::uint64_t now);
+  /// Mercury looks for a spark without stopping its context, and then goes on in it.
+  void set_context_aside(std::uint16_t engine, std::uint64_t now);
+  void take_context_up(std::uint16_t engine, std::uint64_t now) {
+    if (std::uint32_t& context = notes_[engine].context_aside; context != 0) [[unlikely]]
+      graph_->run_context(engine, std::exchange(context, 0), now);
+  }
   void set_presence(std::uint16_t engine, bool is_present, std::uint64_t now);
   [[nodiscard]] bool has(std::uint16_t kind) const { return seen_[kind]; }
   [[nodiscard]] bool records(std::string_view event_class) const;
@@ -72,7 +79,7 @@ private:
   std::optional<engine_meter> engines_;
   std::optional<gc_meter> gc_;
   std::optional<task_graph> graph_;
-  std::vector<engine_counters> counters_;
+  std::vector<engine_notes> notes_;
   level remaining_sparks_;
   run_summary summary_;
 };

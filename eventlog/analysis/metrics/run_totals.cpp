@@ -18,7 +18,7 @@ run_summary run_meter::finish() {
   for (const engine_figures& each : run.use.engines)
     std::ranges::transform(run.budget.times, each.budget.times, run.budget.times.begin(),
                            std::plus{});
-  for (const engine_counters& each : counters_)
+  for (const engine_notes& each : notes_)
     run.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
   count_sparks();
   judge_support();
@@ -59,7 +59,7 @@ void run_meter::count_sparks() {
   sparks.most_alive = remaining_sparks_.peak;
   const std::array in_order{&sparks.created,   &sparks.dud,       &sparks.overflowed,
                             &sparks.converted, &sparks.collected, &sparks.taken_back};
-  for (const engine_counters& each : counters_)
+  for (const engine_notes& each : notes_)
     for (std::size_t index = 0; index < in_order.size(); ++index)
       *in_order[index] +=
           each.sparks[index] - std::min(each.sparks_before[index], each.sparks[index]);
