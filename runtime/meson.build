@@ -25,10 +25,9 @@ layers = {
   'trace': {
     'sources': [
       'api_contexts', 'api_counters', 'api_engines', 'api_futures', 'api_gates', 'api_gc',
-      'api_sparks', 'api_user',
-      'arena', 'attachment', 'board', 'endings', 'engine', 'flusher', 'log_file', 'log_path',
-      'log_writer', 'names', 'passes', 'preamble', 'process_facts', 'recorder_start', 'session',
-      'settings', 'thread_setup',
+      'api_sparks', 'api_user', 'arena', 'attachment', 'board', 'endings', 'engine', 'flusher',
+      'log_file', 'log_path', 'log_writer', 'names', 'passes', 'preamble', 'process_facts',
+      'recorder_start', 'session', 'settings', 'thread_setup',
     ],
     'uses': ['support', 'clock', 'sampler', 'topology'],
     'needs': [boost, format_dep.partial_dependency(includes: true)],
@@ -106,8 +105,23 @@ if not build_tools
   subdir_done()
 endif
 
-# These two are built beside the library, which is where it and ts-record look for them.
-libdw = dependency('libdw', include_type: 'system')
+# Distributions keep omp-tools.h among Clang's own headers, which must not come before the compiler's.
+ompt_arguments = []
+if not cpp.has_header('omp-tools.h')
+  found = run_command('sh', '-c', 'ls -dv /usr/lib*/llvm*/lib/clang/*/include/omp-tools.h /usr/lib*/clang/*/include/omp-tools.h', check: false)
+  foreach header : found.stdout().split()
+    ompt_arguments = ['-idirafter' + import('fs').parent(header)]
+  endforeach
+endif
+has_ompt = cpp.has_header('omp-tools.h', args: ompt_arguments)
+ompt_define = has_ompt ? ['-DTSCOPE_HAS_OMPT'] : []
+
+libdw = dependency('libdw', required: not meson.is_cross_build(), include_type: 'system')
+if not libdw.found()
+  subdir_done()
+endif
+
+# The recorder and the adapters are built beside the library, where it and ts-record look for them.
 symbols_includes = include_directories('symbols')
 symbols_dep = declare_dependency(
   include_directories: symbols_includes,
@@ -130,17 +144,6 @@ recorder = executable(
   install: true,
   install_dir: modules_folder,
 )
-
-# Distributions keep omp-tools.h among Clang's own headers, which must not come before the compiler's.
-ompt_arguments = []
-if not cpp.has_header('omp-tools.h')
-  found = run_command('sh', '-c', 'ls -dv /usr/lib*/llvm*/lib/clang/*/include/omp-tools.h /usr/lib*/clang/*/include/omp-tools.h', check: false)
-  foreach header : found.stdout().split()
-    ompt_arguments = ['-idirafter' + import('fs').parent(header)]
-  endforeach
-endif
-has_ompt = cpp.has_header('omp-tools.h', args: ompt_arguments)
-ompt_define = has_ompt ? ['-DTSCOPE_HAS_OMPT'] : []
 
 preload_exports = meson.project_source_root() / 'packaging/preload.map'
 

@@ -35,6 +35,14 @@ TEST_CASE("pipeline satisfies the real readers") {
   check_example("pipeline", "5", "add up to 346850947\n");
 }
 
+TEST_CASE("word-count's repair moves its loading into conjuncts") {
+  const traced_run slow({built("examples/word-count")});
+  const traced_run repaired({built("examples/word-count"), "repaired"});
+  check_valid(repaired.log);
+  CHECK(repaired.result.out == slow.result.out);
+  CHECK(repaired.log.count(id_of("spark_create")) == 2 * slow.log.count(id_of("spark_create")));
+}
+
 TEST_CASE("the log of the runtime in C has its contexts, collections and heap") {
   for (const unsigned engines : {1U, 2U, 8U}) {
     CAPTURE(engines);

@@ -40,9 +40,10 @@ programs = [
 # Programs for ts-record, whose sites are to have lines.
 with_lines = ['debug=true']
 programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
 openmp = dependency('openmp', required: false)
 if openmp.found()
-  programs += executable('openmp', 'programs/openmp.c', dependencies: openmp, override_options: with_lines, build_by_default: false)
+  programs += executable('openmp', 'programs/openmp.c', c_args: ompt_arguments, dependencies: openmp, override_options: with_lines, build_by_default: false)
 endif
 if host_machine.cpu_family() == 'x86_64'
   programs += executable('fixed-addresses', 'programs/fixed_addresses.c', build_by_default: false)

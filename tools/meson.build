@@ -40,6 +40,10 @@ tools += executable(
   install: true,
 )
 
+if not libdw.found()
+  subdir_done()
+endif
+
 # Its libraries are found from where it is, so that a prefix can be moved.
 from_bindir = ''
 foreach part : get_option('bindir').split('/')
@@ -48,7 +52,7 @@ endforeach
 tools += executable(
   'ts-record',
   'ts-record/child.cpp', 'ts-record/main.cpp', 'ts-record/program.cpp', 'ts-record/recorded_log.cpp',
-  'ts-record/recorders.cpp', 'ts-record/variables.cpp',
+  'ts-record/recorders.cpp', 'ts-record/variables.cpp', 'ts-record/witness.cpp',
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder), ompt_define],
   include_directories: layer_includes['support'],
   link_with: layer_libraries['support'],

@@ -2,6 +2,8 @@
 
 #include "event_meaning.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace tscope::eventlog {

@@ -3,7 +3,7 @@
 namespace tscope::eventlog {
 namespace {
 
-constexpr std::uint64_t second = 1'000'000'000;
+constexpr std::uint64_t second_ns = 1'000'000'000;
 
 /// The member that counts this type of field, or null.
 constexpr std::uint64_t numbering::* counter_of(field_type type) {
@@ -55,7 +55,7 @@ numbering& numbering::operator+=(const numbering& more) {
 }
 
 std::uint64_t wall_clock_at_zero(const event& wall_clock) {
-  return get<"wall_clock", "seconds">(wall_clock) * second +
+  return get<"wall_clock", "seconds">(wall_clock) * second_ns +
          get<"wall_clock", "nanoseconds">(wall_clock) - wall_clock.time;
 }
 
@@ -127,7 +127,7 @@ void new_origin::put(const event& each) {
   }
   const std::uint64_t wall = wall_clock_at_zero(each) + origin_ + earlier.time;
   next().make<"wall_clock">(each.engine, earlier.time, get<"wall_clock", "set">(each),
-                            wall / second, wall % second);
+                            wall / second_ns, wall % second_ns);
 }
 
 } // namespace tscope::eventlog

@@ -25,7 +25,7 @@ public:
       raw("");
       write_json_string(*out_, given);
     } else if constexpr (std::ranges::range<Value>) {
-      list(given, [this](const auto& each) { value(each); });
+      list(given, [this](const auto& each) { this->value(each); });
     } else if constexpr (std::is_floating_point_v<Value>) {
       raw(std::isfinite(given) ? fmt::format("{:.9g}", given) : "null");
     } else {

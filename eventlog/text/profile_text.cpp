@@ -17,10 +17,11 @@ std::string line_in(const std::string& file, std::uint32_t line) {
 /// Graphviz also reads backslashes and HTML entities in a label.
 std::string dot_text(std::string_view text) {
   std::string safe;
-  for (const char letter : printable(text.substr(0, 200)))
-    safe += letter == '&'                     ? "&amp;"
-            : letter == '"' || letter == '\\' ? std::string{'\\', letter}
-                                              : std::string(1, letter);
+  for (const char letter : printable(text.substr(0, 200))) {
+    if (letter == '"' || letter == '\\') safe += '\\';
+    safe += letter;
+    if (letter == '&') safe += "amp;";
+  }
   return safe;
 }
 
@@ -94,27 +95,30 @@ std::string profile_text::tree(bool is_bottom_up) const {
   return heading() + rows.text();
 }
 
+std::string profile_text::parts_of(const function_row& whole) const {
+  const profiled_function& function = samples_->functions[whole.function];
+  const expansion parts = expand(*samples_, whole.function);
+  table rows("rrrl", {"cur", "stack", "GC", ""});
+  rows.add(cells(whole, function.name));
+  for (const auto& [open, cost] : parts.scopes) {
+    std::string path;
+    for (const std::uint32_t scope : open)
+      path += (path.empty() ? "  scope " : " > ") + samples_->scopes[scope].name;
+    if (!open.empty() || parts.scopes.size() > 1)
+      rows.add(cells(cost, open.empty() ? "  outside its scopes" : path));
+  }
+  for (const auto& [line, cost] : parts.lines)
+    if (share(cost.on_stack) >= style_.threshold)
+      rows.add(cells(cost, line != 0 ? "  " + line_in(function.file, line)
+                                     : "  (no lines: build it with -g)"));
+  return rows.text();
+}
+
 std::string profile_text::expanded(const std::string& name) const {
   std::string text;
-  for (const function_row& whole : rows_) {
-    const profiled_function& function = samples_->functions[whole.function];
-    if (function.name != name && !function.name.ends_with("::" + name)) continue;
-    const expansion parts = expand(*samples_, whole.function);
-    table rows("rrrl", {"cur", "stack", "GC", ""});
-    rows.add(cells(whole, function.name));
-    for (const auto& [open, cost] : parts.scopes) {
-      std::string path;
-      for (const std::uint32_t scope : open)
-        path += (path.empty() ? "  scope " : " > ") + samples_->scopes[scope].name;
-      if (!open.empty() || parts.scopes.size() > 1)
-        rows.add(cells(cost, open.empty() ? "  outside its scopes" : path));
-    }
-    for (const auto& [line, cost] : parts.lines)
-      if (share(cost.on_stack) >= style_.threshold)
-        rows.add(cells(cost, line != 0 ? "  " + line_in(function.file, line)
-                                       : "  (no lines: build it with -g)"));
-    text += "\n" + rows.text();
-  }
+  for (const function_row& each : rows_)
+    if (("::" + samples_->functions[each.function].name).ends_with("::" + name))
+      text += "\n" + parts_of(each);
   if (text.empty())
     throw std::runtime_error("no sample has a function \"" + name +
                              "\"; without --expand, ts-prof lists them");

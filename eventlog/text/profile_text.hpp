@@ -32,6 +32,7 @@ private:
   [[nodiscard]] std::string heading() const;
   [[nodiscard]] std::string cell(const weight& cost) const;
   [[nodiscard]] std::vector<std::string> cells(const costs& row, std::string what) const;
+  [[nodiscard]] std::string parts_of(const function_row& whole) const;
   [[nodiscard]] std::string place_of(const function_row& row) const;
 
   const profile* samples_;

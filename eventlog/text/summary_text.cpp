@@ -24,7 +24,7 @@ std::string time_if_known(std::optional<std::uint64_t> time) {
 }
 
 std::string multiple(double factor) {
-  return fmt::format("{:.{}f}", factor, factor < 9.995 ? 2 : factor < 99.95 ? 1 : 0);
+  return fmt::format("{:.{}f}", factor, (factor < 9.995 ? 1 : 0) + (factor < 99.95 ? 1 : 0));
 }
 
 std::string parallelism_of(const run_summary& run) {
@@ -97,16 +97,20 @@ std::string activity_of(const run_summary& run) {
   return text;
 }
 
+std::string whereabouts_of(const site& place) {
+  if (place.index == 0) return "outside any conjunction";
+  // A compiler gives no better name for a lambda.
+  return place.name.function == "operator()" ? "" : place.name.function.substr(0, 50);
+}
+
 std::string critical_path_of(const run_summary& run) {
   constexpr std::size_t most_sites = 4;
   table rows("rl", {});
   const std::vector<const site*> sites = run.critical_sites();
   for (const site* each : std::span(sites).first(std::min(sites.size(), most_sites)))
-    if (100 * each->figures.critical >= *run.span)
-      rows.add({critical_share(run, each->figures.critical), each->name.title,
-                each->index == 0                      ? "outside any conjunction"
-                : each->name.function == "operator()" ? ""
-                                                      : each->name.function.substr(0, 50)});
+    if (100 * each->figures.critical >= *run.span && !run.fork_sites().empty())
+      rows.add(
+          {critical_share(run, each->figures.critical), each->name.title, whereabouts_of(*each)});
   const std::vector<const site*> scopes = run.scope_sites();
   const auto top = std::ranges::max_element(
       scopes, {}, [](const site* each) { return each->figures.critical_in_scope; });

@@ -15,9 +15,8 @@ namespace {
 std::string copy_of_vdso(std::size_t size) {
   const int file = memfd_create("vdso", MFD_CLOEXEC);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const bool is_copied =
-      write(file, reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR)), size) > 0;
-  return is_copied ? "/proc/self/fd/" + std::to_string(file) : "";
+  const auto* image = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
+  return write(file, image, size) > 0 ? "/proc/self/fd/" + std::to_string(file) : "";
 }
 
 } // namespace

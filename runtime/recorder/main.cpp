@@ -67,13 +67,16 @@ void remove_file_of_libomp() {
   for (const char* folder : {"/dev/shm", "/tmp"}) unlink((folder + name).c_str());
 }
 
-bool tell_host(recorder_state state) {
+/// False if the host has given up on us, and writes the log itself.
+bool take_the_file() {
   auto expected = static_cast<std::uint32_t>(recorder_state::starting);
-  futex_word& shared = header_of_arena().state;
-  const bool is_awaited =
-      shared.compare_exchange_strong(expected, static_cast<std::uint32_t>(state));
-  shared_futex_wake_all(&shared);
-  return is_awaited;
+  return header_of_arena().state.compare_exchange_strong(
+      expected, static_cast<std::uint32_t>(recorder_state::opening));
+}
+
+void tell_host(recorder_state state) {
+  header_of_arena().state = static_cast<std::uint32_t>(state);
+  shared_futex_wake_all(&header_of_arena().state);
 }
 
 /// Gives the time at which the log ends.
@@ -109,6 +112,8 @@ int record(int inherited) {
   drop_inherited_descriptors(arena, file.descriptor().value_or(-1));
   std::filesystem::current_path("/");
 
+  if (!take_the_file()) return 1;
+
   static host_watch host;
   host.start(arena);
   static own_events events;
@@ -122,7 +127,7 @@ int record(int inherited) {
           std::to_string(board.process) + " " + std::string(file.path()));
   const std::uint64_t attachments = board.attachments;
   if (board.wanted.sample_hz != 0) events.samples.start();
-  if (!tell_host(recorder_state::serving)) _exit(1);
+  tell_host(recorder_state::serving);
 
   const std::uint64_t end = serve(host, events.samples, supervisor);
   // The start of the session counts as one.

@@ -11,6 +11,11 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
                              [text](std::string_view each) { return text.starts_with(each); });
 }
 
+std::string name_for_code_in(const std::string& module) {
+  if (module.empty()) return "<unknown>";
+  return module.starts_with('[') ? module : "[" + module + "]";
+}
+
 } // namespace
 
 stack_namer::owner stack_namer::owner_of(const symbols::source_frame& source,
@@ -19,7 +24,8 @@ stack_namer::owner stack_namer::owner_of(const symbols::source_frame& source,
   if (module.starts_with("libtscope-preload")) {
     const bool passes_a_call_on =
         !name.starts_with("tscope::") ||
-        starts_with_any(name, {"tscope::adapters::waiting", "tscope::adapters::run_thread"});
+        starts_with_any(name, {"tscope::adapters::waiting", "tscope::adapters::create_thread",
+                               "tscope::adapters::run_thread"});
     return passes_a_call_on ? owner::adapter : owner::tracer;
   }
   if (starts_with_any(name, {"tscope_", "tscope::trace::", "tscope::clock::", "tscope::sampler::",
@@ -50,11 +56,7 @@ std::vector<stack_namer::frame>& stack_namer::frames_at(const code_place& place)
   const std::string module = place.module != nullptr ? place.module->name() : "";
   std::vector<symbols::source_frame> sources;
   if (place.module != nullptr) sources = place.module->frames_at(place.address);
-  if (sources.empty())
-    sources.push_back({module.empty()            ? "<unknown>"
-                       : module.starts_with('[') ? module
-                                                 : "[" + module + "]",
-                       "", 0});
+  if (sources.empty()) sources.push_back({name_for_code_in(module), "", 0});
   for (symbols::source_frame& each : sources) {
     const owner by = owner_of(each, module);
     entry->second.push_back({std::move(each), by});

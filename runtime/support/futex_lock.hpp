@@ -10,6 +10,7 @@ public:
   void lock() {
     while (held_.exchange(1) != 0) futex_wait(held_, 1);
   }
+  bool try_lock() { return held_.exchange(1) == 0; }
   void unlock() {
     held_ = 0;
     futex_wake_all(&held_);

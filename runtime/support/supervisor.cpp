@@ -1,6 +1,7 @@
 #include "supervisor.hpp"
 
 #include "environment.hpp"
+#include "fixed_text.hpp"
 #include "host_guard.hpp"
 
 #include <algorithm>
@@ -18,8 +19,15 @@ socket_address::socket_address(std::string_view name) {
   size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
 }
 
+std::string_view supervisor_of_process() {
+  static constinit fixed_text<100> value;
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { value << variable(supervisor_variable); });
+  return value.view();
+}
+
 pid_t recorded_program() {
-  const std::string_view value = variable(supervisor_variable);
+  const std::string_view value = supervisor_of_process();
   pid_t pid = 0;
   std::from_chars(value.begin(), value.end(), pid);
   return pid;
@@ -31,7 +39,7 @@ bool is_recorded_descendant() {
 
 int connect_to_supervisor() {
   if (!is_recorded()) return -1;
-  const std::string_view value = variable(supervisor_variable);
+  const std::string_view value = supervisor_of_process();
   const socket_address address(value.substr(value.find(':') + 1));
   // A ts-record that is stopped must hold up nobody.
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

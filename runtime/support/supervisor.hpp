@@ -31,6 +31,9 @@ struct socket_address {
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
 };
 
+/// The variable as it was when first asked for, since a program may clear its environment.
+std::string_view supervisor_of_process();
+
 /// The pid of the program that ts-record started, or 0.
 pid_t recorded_program();
 

@@ -41,6 +41,12 @@ bool map_arena(int descriptor, int protection) {
   return true;
 }
 
+/// In place, which needs no new address space.
+bool make_blank(void* place, std::size_t size) {
+  return mmap(place, size, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+              0) != MAP_FAILED;
+}
+
 /// After a fork the thread that forked is an engine already, with a blank channel.
 bool share_kept_channel() {
   channel* kept = channels[0];
@@ -104,16 +110,13 @@ bool share_channel(std::uint16_t number, void* place) {
 }
 
 void unshare_board() {
-  if (arena_start == nullptr) return;
-  // In place, since a new mapping could be refused. The arena still shows the parent's board.
-  (void)mmap(&board, sizeof board, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-  std::memcpy(static_cast<void*>(&board), arena_start, sizeof board);
+  // The arena still shows the parent's.
+  if (arena_start != nullptr && make_blank(&board, sizeof board))
+    std::memcpy(static_cast<void*>(&board), arena_start, sizeof board);
 }
 
 void unshare_channel(void* place) {
-  if (arena_start != nullptr)
-    (void)mmap(place, channel_size(), read_write,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+  if (arena_start != nullptr) make_blank(place, channel_size());
 }
 
 void forget_arena() {

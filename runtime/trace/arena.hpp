@@ -11,7 +11,7 @@
 
 namespace tscope::trace {
 
-enum class recorder_state : std::uint8_t { starting, serving, failed };
+enum class recorder_state : std::uint8_t { starting, opening, serving, failed };
 
 struct alignas(largest_page) arena_header {
   futex_word state; ///< a `recorder_state`

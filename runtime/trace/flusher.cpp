@@ -1,11 +1,14 @@
 #include "flusher.hpp"
 
+#include "board.hpp"
 #include "host_guard.hpp"
 #include "passes.hpp"
 #include "recorder_start.hpp"
 #include "service_thread.hpp"
 #include "session.hpp"
 #include "warn.hpp"
+
+#include <utility>
 
 namespace tscope::trace {
 namespace {

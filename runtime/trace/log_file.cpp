@@ -38,6 +38,8 @@ bool log_file::open(const char* requested) {
   const path_text earlier_path = path_;
   if (requested != nullptr || !is_forked || pattern_.view().empty())
     (pattern_ = {}) << (requested != nullptr ? requested : "");
+  // A forked child may have no environment left.
+  if (pattern_.view().empty() && is_recorded()) pattern_ << variable("TSCOPE_OUTPUT");
   opener_ = getpid();
   size_ = provisional_size_ = 0;
 

@@ -9,7 +9,13 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+
+/// glibc's other name for `clone`. ThreadSanitizer intercepts the usual one, and takes it for a
+/// fork.
+extern "C" int plain_clone(int (*body)(void*), void* stack, int flags, void* argument,
+                           ...) __asm__("__clone");
 
 namespace tscope::trace {
 namespace {
@@ -56,8 +62,8 @@ int be_middleman(void* argument) {
   launch& plan = *static_cast<launch*>(argument);
   // Signals for the host's process group must not end the recorder.
   setsid();
-  if (clone(become_recorder, plan.stacks + launch::stack_size, CLONE_VM | CLONE_VFORK | SIGCHLD,
-            &plan) < 0)
+  if (plain_clone(become_recorder, plan.stacks + launch::stack_size,
+                  CLONE_VM | CLONE_VFORK | SIGCHLD, &plan) < 0)
     plan.error = errno;
   return 0;
 }
@@ -66,26 +72,33 @@ int be_middleman(void* argument) {
 int spawn(launch& plan) {
   plan.stacks = map_pages(2 * launch::stack_size, MAP_STACK);
   if (plan.stacks == nullptr) return errno;
+  // A host that adopts orphans would wait for its own recorder.
+  int adopts_orphans = 0;
+  if (prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans) == 0 && adopts_orphans != 0)
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
   // With no exit signal, the host gets no SIGCHLD.
-  const pid_t middleman =
-      clone(be_middleman, plan.stacks + 2 * launch::stack_size, CLONE_VM | CLONE_VFORK, &plan);
+  const pid_t middleman = plain_clone(be_middleman, plan.stacks + 2 * launch::stack_size,
+                                      CLONE_VM | CLONE_VFORK, &plan);
   if (middleman < 0)
     plan.error = errno;
   else
     waitpid(middleman, nullptr, static_cast<int>(__WCLONE));
+  if (adopts_orphans != 0) prctl(PR_SET_CHILD_SUBREAPER, 1);
   munmap(plan.stacks, 2 * launch::stack_size);
   return plan.error;
 }
 
+/// Once the recorder has taken the file it keeps it, even if it is slow to go on.
 bool await_recorder() {
   constexpr auto starting = static_cast<std::uint32_t>(recorder_state::starting);
+  constexpr auto failed = static_cast<std::uint32_t>(recorder_state::failed);
   futex_word& state = header_of_arena().state;
-  for (int steps = 0; steps < 100 && state == starting; ++steps)
-    shared_futex_wait_for(state, starting, patience::step);
-  // One that comes after this finds that it is not wanted.
+  for (std::uint32_t steps = 0, seen = 0;
+       steps < 100 && (seen = state) <= static_cast<std::uint32_t>(recorder_state::opening);
+       ++steps)
+    shared_futex_wait_for(state, seen, patience::step);
   std::uint32_t seen = starting;
-  state.compare_exchange_strong(seen, static_cast<std::uint32_t>(recorder_state::failed));
-  return seen == static_cast<std::uint32_t>(recorder_state::serving);
+  return !state.compare_exchange_strong(seen, failed) && seen != failed;
 }
 
 /// Gives the cause of a failure.
@@ -94,7 +107,7 @@ std::string_view try_to_start(launch& plan, const log_file& claimed) {
   if (arena < 0) return describe_error(errno);
   header_of_arena().claimed = claimed;
   plan.arena_argument << arena;
-  plan.supervisor_variable << supervisor_variable << '=' << variable(supervisor_variable);
+  plan.supervisor_variable << supervisor_variable << '=' << supervisor_of_process();
   plan.library_variable << "LD_LIBRARY_PATH=" << variable("LD_LIBRARY_PATH");
   plan.descriptors = {arena, claimed.descriptor().value_or(arena)};
   const int error = spawn(plan);

@@ -71,7 +71,7 @@ void findings() {
         figures_of(command, 2, R"(.findings[0] | [.kind, .location] | join(" "))").at(0);
     const std::string after =
         figures_of(command + " repaired", 2, R"([.findings[].kind] | join(" "))").at(0);
-    report_figure("Finding: " + kind, fmt::format("first \"{}\"; repaired \"{}\"", first, after),
+    report_figure("Finding: " + kind, fmt::format(R"(first "{}"; repaired "{}")", first, after),
                   "first, and then gone",
                   first.starts_with(kind + " ") && first.ends_with(line_of_fault(kind)) &&
                       after.empty());

@@ -149,6 +149,12 @@ TEST_CASE("a log of format 1 opens whole") {
   bench.valid("log");
 }
 
+TEST_CASE("so does one from ts-record, with tasks, samples and a counter") {
+  const workbench bench(read_file(source("tests/data/format-1-recorded.eventlog")));
+  CHECK(bench.out("ts-dump log") == read_file(source("tests/data/format-1-recorded.txt")));
+  bench.valid("log");
+}
+
 TEST_CASE("the public reader gives events, fields and faults in either order") {
   using tscope::log_reader;
   log_builder log;

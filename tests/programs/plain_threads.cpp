@@ -46,9 +46,8 @@ void wait_in(const char* name, const std::function<void()>& wait,
 void wait_for_locks() {
   std::mutex mutex;
   mutex.lock();
-  wait_in(
-      "lock", [&] { const std::lock_guard held(mutex); },
-      [&](pthread_t) { mutex.unlock(); }); // contended
+  const auto take = [&] { const std::lock_guard held(mutex); }; // contended
+  wait_in("lock", take, [&](pthread_t) { mutex.unlock(); });
   std::shared_mutex shared;
   shared.lock();
   wait_in(

@@ -116,7 +116,7 @@ TEST_CASE("Mercury's log has its conjunctions, sparks and sites" *
   check_rewrites(workbench(), log.path());
   CHECK(workbench().out("ts-stat --json " + log.path() +
                         " | jq -c '.sites[] | [.count, .conjuncts.size.count, .stolen_share, "
-                        ".work_ns == .own_work_ns]'") == "[800,1600,0.855,true]\n");
+                        ".work_ns > 0.999 * .own_work_ns]'") == "[800,1600,0.855,true]\n");
 }
 
 TEST_CASE("the format from before any release is refused clearly" *

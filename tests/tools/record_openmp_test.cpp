@@ -1,5 +1,7 @@
 #include "tool_checks.hpp"
 
+#include <utility>
+
 using namespace tscope::testing;
 using tscope::eventlog::stop_detail;
 

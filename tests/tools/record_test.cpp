@@ -57,8 +57,8 @@ TEST_CASE(
   CHECK(contains(bench.out("ts-dump --event wait_site named.eventlog"),
                  "jump_out_of_sleep (named+0x"));
   CHECK(contains(bench.out("ts-dump --event wait_site bare.eventlog"), "\"bare+0x"));
-  // The wait that was left by a jump ends with the next one.
-  CHECK(bench.valid("bare.eventlog").count(id_of("context_run")) == 2);
+  // The wait that was left by a jump has ended before the next.
+  CHECK(bench.valid("bare.eventlog").count(id_of("context_run")) == 3);
 }
 
 TEST_CASE("locks that are free record nothing") {
@@ -215,6 +215,40 @@ TEST_CASE("what cannot be traced is not run, and the message names the cause") {
   CHECK(result.status == 126);
   check_one_warning(result, {"set-uid"});
   CHECK(bench.logs().empty());
+}
+
+TEST_CASE("awkward hosts behave as they do untraced") {
+  for (const auto& [mode, logs, engines] :
+       {std::tuple<std::string, std::size_t, unsigned>{"small-stack", 1, 2},
+        {"cancel-anywhere", 1, 2},
+        {"adopt-orphans", 1, 1},
+        {"clear-environment", 2, 1},
+        {"exit-in-handler", 1, 1},
+        {"robust-mutex", 1, 2},
+        {"c11-thread", 1, 2},
+        {"group-signal", 2, 1}}) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out("setsid -w ts-record -o run.eventlog awkward-host " + mode);
+    CHECK(bench.logs().size() == logs);
+    CHECK(contains(bench.logs().front(), "/run."));
+    const loaded_log log(bench / "run.eventlog");
+    check_sound(log);
+    CHECK(log.engines() >= engines);
+  }
+}
+
+TEST_CASE("programs built with sanitizers") {
+  const workbench bench;
+  const std::string rest =
+      " " + source("tests/programs/awkward_host.c") + " && ts-record ./a.out small-stack 2>&1";
+  CHECK(contains(bench.out("clang -fsanitize=thread" + rest),
+                 "ThreadSanitizer or MemorySanitizer linked in, and runs untraced"));
+  for (const std::string compiler :
+       {"clang -fsanitize=address", "gcc -fsanitize=address", "gcc -fsanitize=thread"}) {
+    bench.out(compiler + rest);
+    CHECK(bench.valid("a.out.eventlog").engines() >= 2);
+  }
 }
 
 TEST_CASE("without room for shared buffers, the program still runs and has a log") {

@@ -23,15 +23,6 @@ bool is_stop_signal(int number) {
   return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-/// A terminal signals the whole process group, but for a hang-up to a session's leader.
-bool has_reached_program(const signalfd_siginfo& signal, pid_t program) {
-  if (signal.ssi_code != SI_KERNEL)
-    return std::cmp_equal(signal.ssi_pid, program) || std::cmp_equal(signal.ssi_pid, getpid());
-  const auto number = static_cast<int>(signal.ssi_signo);
-  if (number == SIGHUP || number == SIGCONT) return getsid(0) != getpid();
-  return number == SIGINT || number == SIGQUIT || number == SIGWINCH || is_stop_signal(number);
-}
-
 void take_default_action(int number) {
   sigset_t one;
   sigemptyset(&one);
@@ -64,6 +55,7 @@ child::child(const std::string& path, char** arguments, const inherited_signals&
   signals_ = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
   // Recorders become our children, so that none is left a zombie where nothing else reaps.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  witness_.start();
   if (signals_ < 0 || (pid_ = fork()) < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start " + path);
   if (pid_ == 0) {
@@ -80,7 +72,7 @@ child::child(const std::string& path, char** arguments, const inherited_signals&
   // Whoever is at the other end of a pipe must see the program close it.
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
-    if (fcntl(stream, F_GETFD) == 0) dup2(nothing, stream);
+    if (nothing >= 0 && fcntl(stream, F_GETFD) == 0) dup2(nothing, stream);
 }
 
 bool child::take_signals() {
@@ -94,7 +86,10 @@ bool child::take_signals() {
       if (number == SIGINT || number == SIGTERM || number == SIGHUP) return false;
       continue;
     }
-    if (!has_reached_program(signal, pid_)) kill(pid_, number);
+    const bool has_reached_program = witness_.has_had(number) && getpgid(pid_) == getpgrp();
+    if (!has_reached_program && !std::cmp_equal(signal.ssi_pid, pid_) &&
+        !std::cmp_equal(signal.ssi_pid, getpid()))
+      kill(pid_, number);
     if (is_stop_signal(number)) stop_request_ = number;
   }
   // The shell is waiting for us to stop, but a program may choose not to.
@@ -118,6 +113,7 @@ std::string child::ending() const {
 }
 
 void child::end_likewise() const {
+  witness_.end();
   if (!WIFSIGNALED(*status_)) _exit(WEXITSTATUS(*status_));
   // A core dump of ours would replace the program's.
   prctl(PR_SET_DUMPABLE, 0);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "witness.hpp"
+
 #include <csignal>
 #include <optional>
 #include <span>
@@ -42,6 +44,7 @@ public:
 private:
   void reap();
 
+  witness witness_;
   pid_t pid_ = 0;
   int signals_ = -1;
   std::optional<int> status_;

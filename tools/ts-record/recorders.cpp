@@ -21,7 +21,12 @@ bool is_alive(pid_t process) {
   std::string status;
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status, '\0');
   const std::size_t name_end = status.rfind(") ");
-  return name_end != std::string::npos && status[name_end + 2] != 'Z';
+  if (name_end == std::string::npos) return false;
+  // It is also a zombie while its other threads outlive the first.
+  std::istringstream fields(status.substr(name_end + 2));
+  std::array<std::string, 18> up_to_threads;
+  for (std::string& each : up_to_threads) fields >> each;
+  return up_to_threads.front() != "Z" || up_to_threads.back() != "1";
 }
 
 /// Any user can reach an abstract socket, and we rename and remove the files that we are told of.

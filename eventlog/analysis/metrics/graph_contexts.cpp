@@ -161,8 +161,7 @@ void task_graph::begin_scope(std::uint16_t engine_number, std::uint32_t site_id,
   close_scopes(self, depth, now);
   self.scope = &sites_->by_id(site_id);
   const bool is_outermost =
-      std::none_of(self.scopes.rbegin(), self.scopes.rend(),
-                   [&](const open_scope& each) { return each.place == self.scope; });
+      std::ranges::find(self.scopes, self.scope, &open_scope::place) == self.scopes.end();
   self.scopes.push_back({self.scope, now, self.ran, depth, is_outermost});
 }
 

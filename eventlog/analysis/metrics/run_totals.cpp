@@ -117,6 +117,10 @@ void run_meter::judge_support() {
   else if (run.is_by_tscope && run.graph.engines_with_roots > 1)
     doubt(lower_bound, "Span is a lower bound and parallelism an upper one: the log does not hold "
                        "what started some threads.");
+  if (run.is_by_tscope && !has(id_of("conjunction_spark")) && !has(id_of("conjunction_begin")) &&
+      run.graph.contexts_alive.peak > 1)
+    doubt(exact, "Speedups are for the threads that this run had. Given more cores, the program "
+                 "may start more.");
   if (has(id_of("engine_pause")))
     doubt(approximate, "Tracing was paused: that time counts as not started, and dependences "
                        "across it are missing.");

@@ -42,6 +42,7 @@ public:
     close(last_conjunction_, last_conjunction_ != nullptr ? serial_stretch::relation::after
                                                           : serial_stretch::relation::none);
     std::vector<serial_stretch> all;
+    all.reserve(closed_.size());
     for (const auto& [place, stretch] : closed_) all.push_back(stretch);
     std::ranges::stable_sort(all, std::greater{}, &serial_stretch::time);
     return all;

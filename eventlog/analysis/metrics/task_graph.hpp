@@ -218,13 +218,13 @@ private:
   void add_work(context& self, std::uint64_t now);
   void note_serial_time(const context& self, std::uint64_t now);
   void leave_phase(context& self, std::uint64_t now);
-  void enter_piece(context& self, const piece& next);
-  void end_piece(context& self, std::uint64_t now);
+  static void enter_piece(context& self, const piece& next);
+  static void end_piece(context& self, std::uint64_t now);
   void begin_elsewhere(context& self, const chain& start, site* scope, const piece& next);
   void end_spark(std::uint64_t key, const spark& taken, std::uint64_t now);
   bool is_inside(const conjunction* around, const site& place) const;
   void take_awaited(context& self, std::uint64_t now);
-  void close_scopes(context& self, std::uint16_t depth, std::uint64_t now);
+  static void close_scopes(context& self, std::uint16_t depth, std::uint64_t now);
   void forget_context(context& self);
 
   site_table* sites_;

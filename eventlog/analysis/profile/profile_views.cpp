@@ -107,6 +107,7 @@ std::map<std::pair<std::uint32_t, std::uint32_t>, weight> calls_of(const profile
 expansion expand(const profile& samples, std::uint32_t function) {
   expansion parts;
   std::vector<bool> is_own;
+  is_own.reserve(samples.scopes.size());
   for (const profiled_scope& each : samples.scopes)
     is_own.push_back(belongs_to(each, samples.functions[function]));
   for (const auto& [state, cost] : samples.states) {

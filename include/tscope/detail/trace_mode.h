@@ -60,8 +60,8 @@ TSCOPE_INLINE_ uint64_t* tscope_own_counts_(void) { /* NOLINT(modernize-redundan
 }
 
 /* On x86-64 it is one instruction, which a signal handler that counts cannot split. */
-TSCOPE_INLINE_ void tscope_add_(uint64_t* count,
-                                uint64_t amount) { /* NOLINT(readability-non-const-parameter) */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+TSCOPE_INLINE_ void tscope_add_(uint64_t* count, uint64_t amount) {
 #if defined(__x86_64__)
   __asm__ __volatile__("addq %1, %0" : "+m"(*count) : "er"(amount));
 #else

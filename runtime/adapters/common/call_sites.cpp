@@ -4,6 +4,7 @@
 #include "host_guard.hpp"
 #include "loaded_object.hpp"
 #include "next_function.hpp"
+#include "pages.hpp"
 
 #include <climits>
 
@@ -18,35 +19,39 @@ constexpr unsigned index_bits = 12;
 constexpr unsigned site_shift = 40;
 constinit std::array<std::atomic<std::uint64_t>, 1U << index_bits> known_calls{};
 
-using path_text = fixed_text<PATH_MAX>;
-
-path_text absolute_path_of(const loaded_object& object) {
+/// Too large for the stack of some threads and signal handlers, and malloc may be the one waiting.
+struct naming_room {
   std::array<char, PATH_MAX> buffer{};
-  path_text path;
-  if (*object.path == '\0') {
-    const ssize_t size = readlink("/proc/self/exe", buffer.data(), buffer.size());
-    return path << std::string_view(buffer.data(),
-                                    static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  fixed_text<PATH_MAX> path;
+  fixed_text<NAME_MAX + 20> name;
+
+  void find_path_of(const loaded_object& object) {
+    if (*object.path == '\0' && readlink("/proc/self/exe", buffer.data(), buffer.size() - 1) > 0)
+      path << buffer.data();
+    else if (*object.path != '/' && getcwd(buffer.data(), buffer.size()) != nullptr)
+      path << buffer.data() << '/';
+    path << object.path;
   }
-  if (*object.path != '/' && getcwd(buffer.data(), buffer.size()) != nullptr)
-    path << buffer.data() << '/';
-  return path << object.path;
-}
+};
 
 [[gnu::noinline]] tscope_site name_call(const char* inside_call) {
   const errno_guard keep_errno;
   const loaded_object object = object_at(inside_call);
   if (!object.has(inside_call)) return TSCOPE_SITE("generated code", nullptr, 0, nullptr);
-  const path_text path = absolute_path_of(object);
+  char* pages = map_pages(sizeof(naming_room));
+  if (pages == nullptr) return 0;
+  naming_room& room = *new (pages) naming_room;
+  room.find_path_of(object);
   std::array<char, 16> digits{};
   const char* const end =
       std::to_chars(digits.begin(), digits.end(),
                     reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
           .ptr;
-  fixed_text<NAME_MAX + 20> name;
-  name << path.view().substr(path.view().rfind('/') + 1) << "+0x"
-       << std::string_view(digits.data(), end);
-  return TSCOPE_SITE(name.c_str(), path.c_str(), 0, nullptr);
+  room.name << room.path.view().substr(room.path.view().rfind('/') + 1) << "+0x"
+            << std::string_view(digits.data(), end);
+  const tscope_site site = TSCOPE_SITE(room.name.c_str(), room.path.c_str(), 0, nullptr);
+  munmap(pages, sizeof(naming_room));
+  return site;
 }
 
 } // namespace

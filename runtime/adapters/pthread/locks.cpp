@@ -12,6 +12,22 @@
 
 namespace {
 
+constexpr int free_but_untaken = -1;
+
+/// glibc's try would leave a robust mutex locked if it cannot be recovered, so those are only
+/// looked at.
+int try_mutex(pthread_mutex_t* mutex) {
+  constexpr int robust = 16;
+  if ((mutex->__data.__kind & robust) == 0) [[likely]]
+    return pthread_mutex_trylock(mutex);
+  return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0 ? EBUSY : free_but_untaken;
+}
+
+/// It is a POSIX mutex, with other results.
+int try_c11_mutex(pthread_mutex_t* mutex) {
+  return pthread_mutex_trylock(mutex) == 0 ? 0 : EBUSY;
+}
+
 bool takes_at_once(sem_t* semaphore) {
   const tscope::errno_guard keep_errno;
   pthread_testcancel();
@@ -32,6 +48,7 @@ using tscope::adapters::waiting;
 #define INTERPOSE_LOCK(reason, attempt, name, parameters, ...)                                     \
   INTERPOSE(int, name, parameters) {                                                               \
     const int result = attempt(lock);                                                              \
+    if (result == free_but_untaken) return next_##name.get()(__VA_ARGS__);                         \
     if (result != EBUSY) [[likely]]                                                                \
       return result;                                                                               \
     return waiting(TSCOPE_STOP_##reason, CALLER, next_##name, __VA_ARGS__);                        \
@@ -46,11 +63,12 @@ using tscope::adapters::waiting;
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_lock, (pthread_mutex_t* lock), lock)
-INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_timedlock,
+INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_lock, (pthread_mutex_t* lock), lock)
+INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_timedlock,
                (pthread_mutex_t* lock, const timespec* until), lock, until)
-INTERPOSE_LOCK(LOCK, pthread_mutex_trylock, pthread_mutex_clocklock,
+INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_clocklock,
                (pthread_mutex_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+INTERPOSE_LOCK(LOCK, try_c11_mutex, mtx_lock, (pthread_mutex_t* lock), lock)
 INTERPOSE_LOCK(LOCK, pthread_spin_trylock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
 
 INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_rdlock, (pthread_rwlock_t* lock), lock)
@@ -77,6 +95,9 @@ INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_timedwait,
 INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_clockwait,
                (pthread_cond_t* condition, pthread_mutex_t* lock, clockid_t clock, const timespec* until),
                (condition, lock, clock, until))
+INTERPOSE_WAIT(CONDITION, true, int, cnd_wait, (void* condition, void* lock), (condition, lock))
+INTERPOSE_WAIT(CONDITION, true, int, cnd_timedwait,
+               (void* condition, void* lock, const timespec* until), (condition, lock, until))
 // clang-format on
 
 INTERPOSE(long, syscall, (long number, ...)) {

@@ -1,7 +1,6 @@
 // Sleeping, polling, input, output and waiting for children. Input that is ready is no wait:
 // copying it is work, and a file is always ready.
 #include "host_guard.hpp"
-#include "threads.hpp"
 #include "waits.hpp"
 
 #include <climits>
@@ -21,7 +20,7 @@ INTERPOSE_WAIT(POLL, timeout != 0, int, poll, (pollfd* set, nfds_t count, int ti
 namespace {
 
 bool is_unready(int descriptor, short events) {
-  if (!tscope::adapters::is_traced_thread()) return false;
+
   const tscope::errno_guard keep_errno;
   pollfd one{.fd = descriptor, .events = events, .revents = 0};
   return next_poll.get()(&one, 1, 0) == 0;
@@ -67,6 +66,7 @@ INTERPOSE_WAIT(SLEEP, true, int, usleep, (useconds_t time), (time))
 INTERPOSE_WAIT(SLEEP, true, int, nanosleep, (const timespec* time, timespec* left), (time, left))
 INTERPOSE_WAIT(SLEEP, true, int, clock_nanosleep,
                (clockid_t clock, int flags, const timespec* time, timespec* left), (clock, flags, time, left))
+INTERPOSE_WAIT(SLEEP, true, int, thrd_sleep, (const timespec* time, timespec* left), (time, left))
 INTERPOSE_WAIT(SLEEP, true, int, pause, (), ())
 INTERPOSE_WAIT(SLEEP, true, int, sigsuspend, (const sigset_t* mask), (mask))
 INTERPOSE_WAIT(SLEEP, true, int, sigwait, (const sigset_t* set, int* number), (set, number))

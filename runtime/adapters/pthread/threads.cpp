@@ -2,14 +2,17 @@
 
 #include "call_sites.hpp"
 #include "futex_lock.hpp"
+#include "loaded_object.hpp"
 #include "next_function.hpp"
 #include "process.hpp"
 #include "waits.hpp"
 
 #include <array>
 #include <cstdarg>
+#include <cstring>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include <sys/prctl.h>
 
@@ -20,7 +23,7 @@ using thread_name = std::array<char, 16>;
 
 /// It lasts from a thread's creation until the thread has ended and nobody can join it.
 struct thread_record {
-  void* (*body)(void*) = nullptr;
+  void (*body)() = nullptr; ///< as POSIX or C11 has it
   void* argument = nullptr;
   tscope_context context{};
   tscope_gate ended{};
@@ -62,6 +65,7 @@ struct registry {
 constinit registry threads;
 constinit thread_record main_thread;
 [[gnu::tls_model("initial-exec")]] constinit thread_local thread_record* own_record = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool can_be_cancelled_anywhere = false;
 
 void discard(thread_record* record) {
   if (record == nullptr || record == &main_thread) return;
@@ -74,6 +78,18 @@ void label(thread_record& record, const char* name) {
   record.name = {};
   std::string_view(name).copy(record.name.data(), record.name.size() - 1);
   TSCOPE_CONTEXT_LABEL(record.while_running, record.name.data());
+}
+
+/// Under the lock.
+void label_with_own_name() {
+  const errno_guard keep_errno;
+  if (thread_name name{}; own_record != nullptr && prctl(PR_GET_NAME, name.data()) == 0)
+    label(*own_record, name.data());
+}
+
+void label_this_thread() {
+  const std::lock_guard lock(threads.lock);
+  label_with_own_name();
 }
 
 void begin_thread(thread_record& record) {
@@ -103,6 +119,7 @@ bool is_this_thread_detached() {
 /// Ends the context however the thread does: by a return, `pthread_exit` or cancellation.
 struct thread_ending {
   ~thread_ending() {
+    can_be_cancelled_anywhere = false;
     if (!is_traced_thread()) return;
     const errno_guard keep_errno;
     label_this_thread();
@@ -120,11 +137,35 @@ struct thread_ending {
   }
 };
 
-void* run_thread(void* argument) {
+/// It has nothing to unwind, so cancellation may strike anywhere in it.
+template <class Result> [[gnu::noinline]] Result run_thread_body(const thread_record& record) {
+  const Result result = reinterpret_cast<Result (*)(void*)>(record.body)(record.argument);
+  if (can_be_cancelled_anywhere) pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, nullptr);
+  return result;
+}
+
+template <class Result> Result run_thread(void* argument) {
   thread_record& record = *static_cast<thread_record*>(argument);
   begin_thread(record);
   const thread_ending ending;
-  return record.body(record.argument);
+  return run_thread_body<Result>(record);
+}
+
+/// `create` takes a function and its argument, and gives 0 on success.
+template <class Result, class Create>
+int create_thread(const void* caller, Result (*body)(void*), void* argument, Create create) {
+  auto* record = !is_our_call(caller) && start_tracing()
+                     ? new (std::nothrow)
+                           thread_record{reinterpret_cast<void (*)()>(body), argument}
+                     : nullptr;
+  if (record == nullptr) return create(body, argument);
+  // Created here, the context follows from what its creator has done so far.
+  record->context = TSCOPE_CONTEXT_CREATE();
+  const int result = create(run_thread<Result>, record);
+  if (result == 0) return 0;
+  TSCOPE_CONTEXT_RELEASE(record->context);
+  discard(record);
+  return result;
 }
 
 /// Null unless the thread has ended, in which case the record is the caller's.
@@ -161,16 +202,12 @@ void forget_threads_of_parent() {
   own_record = nullptr;
 }
 
-void label_this_thread() {
-  const errno_guard keep_errno;
-  if (own_record == nullptr) return;
-  const std::lock_guard lock(threads.lock);
-  thread_name name{};
-  if (prctl(PR_GET_NAME, name.data()) == 0) label(*own_record, name.data());
+void label_this_thread_unless_busy() {
+  if (const std::unique_lock lock(threads.lock, std::try_to_lock); lock) label_with_own_name();
 }
 
 bool is_traced_thread() {
-  return own_record != nullptr && is_tracing();
+  return own_record != nullptr && !can_be_cancelled_anywhere && is_tracing();
 }
 
 } // namespace tscope::adapters
@@ -180,17 +217,29 @@ using namespace tscope::adapters;
 INTERPOSE(int, pthread_create,
           (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*),
            void* argument)) {
-  const auto create = next_pthread_create.get();
-  auto* record = !is_our_call(CALLER) && start_tracing() ? new (std::nothrow)
-                                                               thread_record{body, argument}
-                                                         : nullptr;
-  if (record == nullptr) return create(id, attributes, body, argument);
-  // Created here, the context follows from what its creator has done so far.
-  record->context = TSCOPE_CONTEXT_CREATE();
-  const int result = create(id, attributes, run_thread, record);
-  if (result == 0) return 0;
-  TSCOPE_CONTEXT_RELEASE(record->context);
-  discard(record);
+  return create_thread(CALLER, body, argument, [=](auto* start, void* given) {
+    return next_pthread_create.get()(id, attributes, start, given);
+  });
+}
+
+INTERPOSE(int, thrd_create, (pthread_t * id, int (*body)(void*), void* argument)) {
+  return create_thread(CALLER, body, argument, [=](auto* start, void* given) {
+    return next_thrd_create.get()(id, start, given);
+  });
+}
+
+INTERPOSE(int, thrd_join, (pthread_t id, int* value)) {
+  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_thrd_join, id, value), id, CALLER);
+}
+
+INTERPOSE(int, pthread_setcanceltype, (int type, int* before)) {
+  // libomp asks for this in each of its workers, and never cancels one that works.
+  const char* caller = tscope::object_at(CALLER).path;
+  if (type == PTHREAD_CANCEL_ASYNCHRONOUS && std::strstr(caller, "libomp") == nullptr &&
+      std::strstr(caller, "libiomp") == nullptr)
+    can_be_cancelled_anywhere = true;
+  const int result = next_pthread_setcanceltype.get()(type, before);
+  if (type == PTHREAD_CANCEL_DEFERRED) can_be_cancelled_anywhere = false;
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "next_function.hpp"
+#include "threads.hpp"
 
 #include <tscope/trace.h>
 
@@ -21,8 +22,8 @@ private:
 
 /// Calls a function that is expected to block.
 template <class Signature, class... Arguments>
-auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signature>& next,
-             Arguments... arguments) {
+[[gnu::noinline]] auto waiting(tscope_stop_reason reason, const void* caller,
+                               next_function<Signature>& next, Arguments... arguments) {
   const shown_wait shown(reason, caller);
   return next.get()(arguments...);
 }
@@ -30,11 +31,14 @@ auto waiting(tscope_stop_reason reason, const void* caller, next_function<Signat
 } // namespace tscope::adapters
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
+#define WITH_ARGUMENTS(...) __VA_OPT__(, ) __VA_ARGS__
+
 /// A function that counts as a wait whenever `may_block`.
 #define INTERPOSE_WAIT(reason, may_block, result, name, parameters, arguments)                     \
   INTERPOSE(result, name, parameters) {                                                            \
-    if (!(may_block)) return next_##name.get() arguments;                                          \
-    const ::tscope::adapters::shown_wait shown(TSCOPE_STOP_##reason, CALLER);                      \
+    if (::tscope::adapters::is_traced_thread() && (may_block))                                     \
+      return ::tscope::adapters::waiting(TSCOPE_STOP_##reason, CALLER,                             \
+                                         next_##name WITH_ARGUMENTS arguments);                    \
     return next_##name.get() arguments;                                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)

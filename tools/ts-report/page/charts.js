@@ -28,7 +28,7 @@ function showSpeedup() {
   const points = [{cores: 1, least: 1, most: 1}, ...summary.speedup];
   const doublings = points.length - 1;
   const lowest = points.some(({least}) => least < 1) ? -1 : 0;
-  const highest = clamp(Math.ceil(Math.log2(points.at(-1).most)) + 1, 2, doublings);
+  const highest = clamp(Math.ceil(Math.log2(points.at(-1).most) + 0.2), 2, doublings);
   const x = (cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
   const y = (speedup) => plot.bottom - (plot.bottom - plot.top) * (Math.log2(speedup) - lowest) / (highest - lowest);
   const levels = Array.from({length: highest - lowest + 1}, (unused, step) => 2 ** (lowest + step));
