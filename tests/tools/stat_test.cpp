@@ -162,6 +162,10 @@ TEST_CASE("each fault gets its finding, and a healthy run none") {
   CHECK(findings_for([](strand& self) { split(self, 2, 9 * ms); }) == "few_tasks loop.c:20");
   CHECK(findings_for([](strand& self) { split(self, 4096, 100); }) == "small_tasks loop.c:20");
   CHECK(findings_for([](strand& self) {
+          split(self, 4096, 100);
+          self.block(ms / 4, stop_detail::tracer);
+        }) == "small_tasks loop.c:20 tracer null");
+  CHECK(findings_for([](strand& self) {
           const auto link = [](std::uint64_t number) {
             return [number](strand& on) {
               if (number != 1) on.get(number - 1);

@@ -15,6 +15,7 @@ constexpr double small_task_ns = 1000;
 /// Roughly what a traced spark costs for each of its conjuncts, and what one event does.
 constexpr double task_cost_ns = 200;
 constexpr double event_cost_ns = 15;
+constexpr std::uint64_t events_per_spark = 7;
 
 std::string functions_in(const serial_stretch& stretch) {
   std::vector<std::pair<std::string, std::uint64_t>> functions(stretch.samples.begin(),
@@ -30,13 +31,19 @@ std::string functions_in(const serial_stretch& stretch) {
   return text.empty() ? text : text + ".";
 }
 
+bool has_small_conjuncts(const site& place) {
+  const std::uint64_t count = place.figures.conjuncts.size.count;
+  return count != 0 && ratio(place.figures.own_work, count) < small_task_ns;
+}
+
 class judge_of_run {
 public:
   explicit judge_of_run(const run_summary& run)
       : run_(&run), engines_(std::max<double>(static_cast<double>(run.engines()), 1)),
         cores_(std::max(engines_, 2.0)) {
     // A run on one engine is judged by how it would go on two.
-    const double idle_start = ratio(run.budget[engine_state::absent], run.engines());
+    const double idle_start =
+        std::min(ratio(run.budget[engine_state::absent], run.engines()), ratio(run.elapsed(), 2));
     duration_ = static_cast<double>(run.elapsed()) - (run.engines() <= 2 ? idle_start : 0);
     if (run.engines() == 1 && run.span)
       duration_ -= static_cast<double>(*run.work - std::max(*run.span, *run.work / 2));
@@ -47,10 +54,16 @@ public:
     if (run_->span || run_->engines() > 1)
       for (const serial_stretch& each : run_->graph.serial) serial(each);
     const bool has_chain = chain_of_futures();
-    for (const site& each : *run_->sites) {
-      lock_contention(each);
-      if (each.index != 0 && !small_tasks(each) && !has_chain) too_little_parallelism(each);
+    bool has_small_tasks = false;
+    for (const site* each : run_->fork_sites())
+      has_small_tasks = small_tasks(*each) || has_small_tasks;
+    for (const site* each : run_->fork_sites()) {
+      // The thread that makes a team's small tasks only seems to have too large a share.
+      const bool is_explained = has_chain || has_small_conjuncts(*each) ||
+                                (has_small_tasks && each->figures.conjunctions.team_members != 0);
+      if (!is_explained) too_little_parallelism(*each);
     }
+    for (const site* each : run_->lock_sites()) lock_contention(*each);
     collections();
     tracer();
     std::ranges::stable_sort(found_, std::greater{}, &bottleneck::at_stake);
@@ -112,15 +125,19 @@ private:
   bool small_tasks(const site& place) {
     const conjunct_figures& conjuncts = place.figures.conjuncts;
     const double mean = ratio(place.figures.own_work, conjuncts.size.count);
-    if (conjuncts.size.count == 0 || mean >= small_task_ns) return false;
-    return add("small_tasks",
-               static_cast<double>(conjuncts.size.count) * std::min(mean, task_cost_ns) / cores_,
-               &place, place.figures.conjunctions.longest.window,
-               fmt::format("The {} tasks at {} take {} each, which is little more than it costs to "
-                           "offer and trace one.",
-                           with_commas(conjuncts.size.count), place.name.described(),
-                           brief_time(mean)),
-               "Add a cut-off or raise the grain, to 10 us or more.");
+    if (!has_small_conjuncts(place)) return false;
+    // Their events are also what keeps the tracer busy.
+    const double share_of_log =
+        std::min(ratio(events_per_spark * conjuncts.sparks, run_->events), 1.0);
+    const double waiting = share_of_log * ratio(run_->budget[engine_state::tracer], engines_);
+    return add(
+        "small_tasks",
+        static_cast<double>(conjuncts.size.count) * std::min(mean, task_cost_ns) / cores_ + waiting,
+        &place, place.figures.conjunctions.longest.window,
+        fmt::format("The {} tasks at {} take {} each, which is little more than it costs to "
+                    "offer and trace one.",
+                    with_commas(conjuncts.size.count), place.name.described(), brief_time(mean)),
+        "Add a cut-off or raise the grain, to 10 us or more.");
   }
 
   void too_little_parallelism(const site& place) {
