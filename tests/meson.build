@@ -41,6 +41,10 @@ programs = [
 with_lines = ['debug=true']
 programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
+tbb = dependency('tbb', required: false, include_type: 'system')
+if tbb.found()
+  programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)
+endif
 openmp = dependency('openmp', required: false)
 if openmp.found()
   programs += executable('openmp', 'programs/openmp.c', c_args: ompt_arguments, dependencies: openmp, override_options: with_lines, build_by_default: false)

@@ -17,7 +17,6 @@ if openmp.found()
   workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', [], [openmp]]}
 endif
 
-tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
   workloads += {'fork-join-tbb': ['fork_join.cpp', ['-DWITH_TBB'], [tbb]]}
 endif

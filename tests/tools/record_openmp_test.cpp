@@ -91,13 +91,18 @@ TEST_CASE("between regions no worker runs, though it hears late that the barrier
 TEST_CASE("only a lock that is held makes a wait, and a failed test does not") {
   for_each_openmp_run("locks", {2}, [](const loaded_log& log, std::size_t /*threads*/) {
     CHECK(log.events().size() < 200);
-    const auto is_contended_line = [&](const event& each) {
-      return log.name(get<"wait_site", "site">(each)) == line_with("openmp.c", "/* contended */");
-    };
-    // On a busy machine the holder may be done before the other asks.
-    CHECK(stops_for(log, stop_detail::lock) <= 1);
-    CHECK(std::ranges::count_if(log.all(id_of("wait_site")), is_contended_line) ==
-          stops_for(log, stop_detail::lock));
+    // libomp's own locks may be contended too.
+    strings lines;
+    std::map<std::uint16_t, std::string> last_site;
+    for (const event& each : log.events()) {
+      if (each.kind == id_of("wait_site"))
+        last_site[each.engine] = log.name(get<"wait_site", "site">(each));
+      if (each.kind == id_of("context_stop") &&
+          get<"context_stop", "detail">(each) == static_cast<unsigned>(stop_detail::lock) &&
+          last_site[each.engine].starts_with("openmp.c"))
+        lines.push_back(last_site[each.engine]);
+    }
+    CHECK(lines == strings{line_with("openmp.c", "/* contended */")});
   });
 }
 

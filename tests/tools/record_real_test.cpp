@@ -39,8 +39,8 @@ TEST_CASE("ImageMagick, whose millions of free locks leave the log small") {
 
 TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {
   const workbench bench;
-  bench.out("g++ -std=c++20 " + source("tests/programs/tbb_sum.cpp") + " -ltbb -o sum");
-  CHECK(stops_for(check_unchanged(bench, "./sum"), tscope::eventlog::stop_detail::futex) > 0);
+
+  CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::futex) > 0);
 }
 
 TEST_CASE("MPI ranks merge into one timeline") {
