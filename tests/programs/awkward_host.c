@@ -67,7 +67,9 @@ static void exit_now(int signal_number) {
 static int exit_in_handler(void) {
   (void)signal(SIGALRM, exit_now);
   ualarm(2000, 0);
-  for (;;) prctl(PR_SET_NAME, "renamed");
+  while (prctl(PR_SET_NAME, "renamed") == 0) {
+  }
+  return 1;
 }
 
 static void* die_holding(void* mutex) {
