@@ -168,5 +168,18 @@ preload = shared_module(
   link_depends: preload_exports,
   install: true,
   install_dir: modules_folder,
-  install_rpath: '$ORIGIN/..',
+    install_rpath: '$ORIGIN/..',
+)
+
+# It finds what it needs of the adapters when it is loaded behind them.
+preload_gomp = shared_module(
+  'tscope-preload-gomp',
+  'adapters/openmp/gomp_entries.cpp',
+  include_directories: include_directories('adapters/common'),
+  implicit_include_directories: false,
+  dependencies: dependency('dl'),
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-Wl,-z,nodelete'],
+  install: true,
+  install_dir: modules_folder,
 )

@@ -56,7 +56,7 @@ tools += executable(
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder), ompt_define],
   include_directories: layer_includes['support'],
   link_with: layer_libraries['support'],
-  link_depends: [preload, recorder],
+  link_depends: [preload, preload_gomp, recorder],
   dependencies: [common_dep, dependency('dl')],
   install: true,
 )

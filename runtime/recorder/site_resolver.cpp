@@ -51,8 +51,9 @@ void site_resolver::add_resolved(std::string& events, std::uint32_t id, trace::s
   if (const auto address = address_in(site))
     frames = modules_.at(std::string(site.file)).frames_at(*address);
   if (!frames.empty()) {
-    const symbols::source_frame& frame =
+    symbols::source_frame& frame =
         *std::find_if_not(frames.begin(), frames.end() - 1, is_in_system_header);
+    frame.function.erase(std::min(frame.function.find("._omp_fn."), frame.function.size()));
     site.function = frame.function;
     if (frame.line != 0)
       site = {"", frame.function, frame.file, frame.line};

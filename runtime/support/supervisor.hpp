@@ -15,7 +15,8 @@ namespace tscope {
 /// "<pid of the program>:<name of the socket>". Only ts-record sets it.
 inline constexpr const char* supervisor_variable = "TSCOPE_SUPERVISOR";
 
-/// The libomp that ts-record has added to LD_PRELOAD, "off" if it was told not to, or nothing.
+/// What ts-record has added to LD_PRELOAD for libomp, which is the last in it. "off" if it was told
+/// not to, or nothing.
 inline constexpr const char* libomp_variable = "TSCOPE_LIBOMP";
 
 /// Followed by "<pid> <path>".

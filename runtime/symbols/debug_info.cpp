@@ -61,6 +61,35 @@ std::string calling_file(Dwarf_Die unit, Dwarf_Die inlined) {
   return text_of(dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr));
 }
 
+/// Several rows may share a function's first address, and the first of them is its own.
+Dwarf_Line* first_row_at(Dwarf_Die unit, std::uint64_t address) {
+  Dwarf_Lines* rows = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(&unit, &rows, &count) != 0) return nullptr;
+  const auto is_before = [&](std::size_t index) {
+    Dwarf_Addr at = 0;
+    bool ends_sequence = false;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &at);
+    dwarf_lineendsequence(dwarf_onesrcline(rows, index), &ends_sequence);
+    return at < address || (at == address && ends_sequence);
+  };
+  std::size_t first = 0;
+  while (count != 0) {
+    const std::size_t half = count / 2;
+    const bool is_later = is_before(first + half);
+    first += is_later ? half + 1 : 0;
+    count = is_later ? count - half - 1 : half;
+  }
+  return dwarf_onesrcline(rows, first);
+}
+
+bool starts_at(Dwarf_Die function, std::uint64_t address) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  return dwarf_ranges(&function, 0, &base, &start, &end) > 0 && start == address;
+}
+
 /// Compilers leave stray lines of other files in a function, which would split it in two.
 void keep_within(Dwarf_Die function, source_frame& frame) {
   const std::string own_file = text_of(dwarf_decl_file(&function));
@@ -162,15 +191,16 @@ std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
   std::vector<source_frame> frames(1);
   auto innermost = function != nullptr ? std::optional(function->entry) : std::nullopt;
   if (innermost) frames.back().function = qualified_name(*innermost);
-  for (auto scope = innermost ? inner_scope_with(*innermost, address) : std::nullopt; scope;
-       scope = inner_scope_with(*scope, address)) {
+  const bool is_entry = innermost && starts_at(*innermost, address);
+  for (auto scope = innermost && !is_entry ? inner_scope_with(*innermost, address) : std::nullopt;
+       scope; scope = inner_scope_with(*scope, address)) {
     if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
     frames.back().file = calling_file(unit, *scope);
     frames.back().line = number_in(*scope, DW_AT_call_line);
     frames.push_back({qualified_name(*scope), "", 0});
     innermost = scope;
   }
-  if (Dwarf_Line* row = dwarf_getsrc_die(&unit, address)) {
+  if (Dwarf_Line* row = is_entry ? first_row_at(unit, address) : dwarf_getsrc_die(&unit, address)) {
     int line = 0;
     dwarf_lineno(row, &line);
     frames.back().file = text_of(dwarf_linesrc(row, nullptr, nullptr));

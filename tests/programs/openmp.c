@@ -121,6 +121,37 @@ static long locks(void) {
   return failed_tests;
 }
 
+static long cells[64];
+
+/* GCC gives the calls that it makes of these the lines of other code. */
+static void add_to_cells(int rounds) {
+  if (rounds < 1) return;
+#pragma omp parallel for schedule(dynamic) /* construct */
+  for (int each = 0; each < 64; ++each) cells[each] += rounds;
+#pragma omp parallel for schedule(runtime) /* construct */
+  for (int each = 0; each < 64; ++each) cells[each] += rounds;
+#pragma omp parallel sections /* construct */
+  {
+#pragma omp section
+    cells[0] += rounds;
+#pragma omp section
+    cells[1] += rounds;
+  }
+#pragma omp parallel for schedule(guided, 2) /* construct */
+  for (int each = 0; each < 64; ++each) cells[each] += rounds;
+#pragma omp parallel /* construct */
+#pragma omp single
+  for (int each = 0; each < 2; ++each) {
+#pragma omp task priority(1) depend(inout : cells) /* construct */
+    cells[each] += rounds;
+  }
+}
+
+static long constructs(void) {
+  add_to_cells(omp_get_max_threads());
+  return cells[0] + cells[63];
+}
+
 static long killed(void) {
   tasks();
   return raise(SIGKILL);
@@ -130,9 +161,9 @@ int main(int count, char** arguments) {
   static const struct {
     const char* name;
     long (*run)(void);
-  } modes[] = {{"tasks", tasks},  {"dependences", dependences}, {"chain", chain},
-               {"loops", loops},  {"serial", serial_between},   {"locks", locks},
-               {"killed", killed}};
+  } modes[] = {{"tasks", tasks},   {"dependences", dependences}, {"chain", chain},
+               {"loops", loops},   {"serial", serial_between},   {"locks", locks},
+               {"killed", killed}, {"constructs", constructs}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)
     if (strcmp(arguments[1], modes[index].name) == 0)
       return printf("%ld\n", modes[index].run()) < 0;

@@ -68,6 +68,35 @@ void simulated_run::strand::par(const std::string& site, const body& first,
   site_ = outer_site;
 }
 
+void simulated_run::strand::team(const std::string& site,
+                                 const std::vector<std::vector<std::uint64_t>>& rounds) {
+  const std::uint32_t id = ++run_->last_id_;
+  put<"conjunction_begin">(id, run_->id_of_site(site));
+  now_ += 1;
+  std::vector<strand> members(rounds.front().size(), *this);
+  for (strand& each : members) {
+    if (&each != members.data()) each.begin();
+    each.put<"conjunct_begin">(id);
+  }
+  for (const std::vector<std::uint64_t>& round : rounds) {
+    const std::uint32_t gate = ++run_->last_id_;
+    now_ += std::ranges::max(round) + 1;
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      members[index].now_ += round[index];
+      members[index].put<"gate_arrive">(gate);
+      members[index].wait_until(now_, stop_detail::barrier);
+      members[index].put<"gate_pass">(gate);
+    }
+  }
+  for (strand& each : members) {
+    each.put<"conjunct_end">(id);
+    if (&each != members.data())
+      each.put<"context_stop">(each.engine_ + 1, stop_status::finished, stop_detail::none);
+  }
+  wait_until(now_ + 1, stop_detail::join);
+  put<"conjunction_end">(id);
+}
+
 void simulated_run::strand::scope(const std::string& name, const body& inside) {
   const std::string outer = std::exchange(scope_, name);
   put<"scope_begin">(run_->id_of_site(name), ++depth_);

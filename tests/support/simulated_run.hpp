@@ -25,6 +25,8 @@ public:
     void work(std::uint64_t time);
     void par(const std::string& site, const body& first,
              const std::vector<std::pair<start, body>>& rest);
+    /// Each round has every member's work, and ends in a barrier. The plain graph leaves it out.
+    void team(const std::string& site, const std::vector<std::vector<std::uint64_t>>& rounds);
     void scope(const std::string& name, const body& inside);
     void set(std::uint64_t future);
     void get(std::uint64_t future);

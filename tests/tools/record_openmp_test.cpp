@@ -56,6 +56,21 @@ TEST_CASE("a region is a conjunction and a task a spark, each with its line") {
   });
 }
 
+TEST_CASE("each construct has the line of its pragma") {
+  strings expected;
+  const strings lines = lines_of(read_file(source("tests/programs/openmp.c")));
+  for (std::size_t index = 0; index < lines.size(); ++index)
+    if (lines[index].ends_with("/* construct */"))
+      expected.push_back(fmt::format("openmp.c:{}", index + 1));
+  for_each_openmp_run("constructs", {2}, [&](const loaded_log& log, std::size_t /*threads*/) {
+    strings sites;
+    for (const event& each : log.all(id_of("conjunction_begin")))
+      sites.push_back(log.name(get<"conjunction_begin", "site">(each)));
+    sites.push_back(log.name(get<"spark_site", "site">(log.all(id_of("spark_site")).at(0))));
+    CHECK(sites == expected);
+  });
+}
+
 TEST_CASE("dependences are edges, whether or not they made a task wait") {
   for_each_openmp_run("dependences", {1, 3}, [](const loaded_log& log, std::size_t /*threads*/) {
     CHECK(log.count(id_of("spark_create")) == 40);

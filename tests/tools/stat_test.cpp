@@ -199,6 +199,23 @@ TEST_CASE("each fault gets its finding, and a healthy run none") {
         "gc 1 0.4 2.5 null");
 }
 
+TEST_CASE("a team's loops may divide further, and what one member does alone may not") {
+  const auto of_team = [](const std::vector<std::vector<std::uint64_t>>& rounds) {
+    return figures(
+        workbench(simulated_run([&](strand& self) { self.team("team.c:3", rounds); }).bytes()),
+        ".span_is, (.parallelism, .speedup[5].most | . * 10 | round / 10), "
+        "(.findings[] | .kind, .site, (.at_stake_ns / 1e6 | round))");
+  };
+  CHECK(of_team({{8 * ms}}) == "upper_bound 1 64");
+  CHECK(of_team({{4 * ms, 4 * ms}}) == "upper_bound 2 64");
+  CHECK(of_team({{6 * ms, 2 * ms}}) == "upper_bound 1.3 64 uneven team.c:3 2");
+  CHECK(of_team({{0, 4 * ms}}) == "exact 1 1 serial team.c:3 2");
+  CHECK(of_team({{2 * ms, 1000}, {8 * ms, 8 * ms}, {1000, 2 * ms}}) ==
+        "upper_bound 1.7 5 serial team.c:3 2");
+  CHECK(of_team({{8 * ms, 0}, {8 * ms, 2 * ms}}) ==
+        "upper_bound 1.1 2.3 serial team.c:3 4 uneven team.c:3 3");
+}
+
 TEST_CASE("a figure that the log cannot support is unknown or approximate, with the reason") {
   const workbench bench;
   bench.out("TSCOPE_OUTPUT=whole scenarios fib 20; TSCOPE_EVENTS=sched TSCOPE_OUTPUT=sched "

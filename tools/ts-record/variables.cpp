@@ -38,14 +38,17 @@ std::string preloadable(const fs::path& library) {
   return fmt::format("/proc/{}/fd/{}/{}", getpid(), folder, library.filename().string());
 }
 
-/// The one that the loader would take, or nothing.
-std::string find_libomp() {
+/// What to preload for the libomp that the loader would take, or nothing.
+std::string find_libomp([[maybe_unused]] const fs::path& adapters) {
 #ifdef TSCOPE_HAS_OMPT
   for (const char* name : {"libomp.so.5", "libomp.so"}) {
     void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
     const link_map* loaded = nullptr;
-    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0)
-      return preloadable(fs::absolute(loaded->l_name));
+    if (library == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0) continue;
+    std::string libomp = preloadable(fs::absolute(loaded->l_name));
+    // The newest of the functions that ours pass calls on to.
+    if (dlsym(library, "GOMP_parallel_reductions") == nullptr) return libomp;
+    return preloadable(adapters.parent_path() / "libtscope-preload-gomp.so") + ":" + libomp;
   }
 #endif
   return "";
@@ -60,8 +63,9 @@ std::string as_pattern(std::string text) {
 } // namespace
 
 void arrange_preloading(bool wants_libomp) {
-  append_to("LD_PRELOAD", preloadable(find_adapters()));
-  const std::string libomp = wants_libomp ? find_libomp() : "off";
+  const fs::path adapters = find_adapters();
+  append_to("LD_PRELOAD", preloadable(adapters));
+  const std::string libomp = wants_libomp ? find_libomp(adapters) : "off";
   setenv(libomp_variable, libomp.c_str(), 1);
   if (libomp.starts_with('/')) append_to("LD_PRELOAD", libomp);
   // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.

@@ -59,8 +59,8 @@ public:
       has_small_tasks = small_tasks(*each) || has_small_tasks;
     for (const site* each : run_->fork_sites()) {
       // The thread that makes a team's small tasks only seems to have too large a share.
-      const bool is_explained = has_chain || has_small_conjuncts(*each) ||
-                                (has_small_tasks && each->figures.conjunctions.team_members != 0);
+      const bool is_explained =
+          has_chain || has_small_conjuncts(*each) || (has_small_tasks && each->is_of_team);
       if (!is_explained) too_little_parallelism(*each);
     }
     for (const site* each : run_->lock_sites()) lock_contention(*each);
@@ -86,15 +86,18 @@ private:
   }
 
   void serial(const serial_stretch& stretch) {
-    static constexpr std::array<std::string_view, 4> relations{
-        "", " in the scope ", " before the conjunction at ", " after the conjunction at "};
+    static constexpr std::array<std::string_view, 5> relations{
+        "", " in the scope ", " before the conjunction at ", " after the conjunction at ",
+        " on one thread of the region at "};
     std::string text = fmt::format(
         "Serial code{}{} runs alone for {}.", relations[static_cast<std::size_t>(stretch.is)],
         stretch.near != nullptr ? stretch.near->name.described() : "", of_run(stretch.time));
     text += functions_in(stretch);
     add("serial", static_cast<double>(stretch.time) * (1 - 1 / cores_), stretch.near,
         stretch.longest.window, std::move(text),
-        "Make it parallel or shorter, or overlap it with other work.",
+        stretch.is == serial_stretch::relation::team
+            ? "Shorten the single or master section, or share its work among the team."
+            : "Make it parallel or shorter, or overlap it with other work.",
         least_share * (1 - 1 / cores_));
   }
 
@@ -144,9 +147,10 @@ private:
     const site_figures& figures = place.figures;
     const conjunction_figures& forks = figures.conjunctions;
     const moments& sizes = figures.conjuncts.size;
-    if (!run_->span || figures.critical == 0 || sizes.count == 0) return;
-    const auto critical = static_cast<double>(figures.critical);
-    const double parallelism = ratio(figures.own_work, figures.critical);
+    if (!run_->span || figures.critical <= forks.solo_work || sizes.count == 0) return;
+    const auto critical = static_cast<double>(figures.critical - forks.solo_work);
+    const std::uint64_t work = figures.own_work - forks.solo_work;
+    const double parallelism = ratio(work, critical);
     if (parallelism >= enough_slack * cores_) return;
 
     // A conjunct that only splits again is no piece of its own.
@@ -155,7 +159,7 @@ private:
         is_task ? static_cast<double>(sizes.count)
                 : ratio(sizes.count - (forks.duration.count - forks.outermost), forks.outermost);
     const double rounds = is_task ? 1 : static_cast<double>(forks.outermost);
-    const double mean = ratio(figures.own_work, pieces * rounds);
+    const double mean = ratio(work, pieces * rounds);
     const double longest =
         is_task ? std::min(static_cast<double>(sizes.most), critical) : critical / rounds;
     const time_window example = is_task ? figures.conjuncts.longest.window : forks.longest.window;
@@ -164,8 +168,8 @@ private:
           fmt::format("The {} at {} are uneven: the longest takes {}, against a mean of {}.",
                       is_task ? "tasks" : "conjuncts", place.name.described(), brief_time(longest),
                       brief_time(mean)),
-          forks.team_members != 0 ? "Share the work evenly, or use schedule(dynamic)."
-                                  : "Split the work evenly, or split the large ones again.");
+          place.is_of_team ? "Share the work evenly, or use schedule(dynamic)."
+                           : "Split the work evenly, or split the large ones again.");
     } else if (figures.conjuncts.sparks != 0) {
       add("few_tasks", critical * (1 - parallelism / (enough_slack * cores_)), &place, example,
           fmt::format("The work at {} comes in too few tasks: {:.3g} of {} each, so it cannot use "

@@ -47,13 +47,16 @@ void task_graph::add_work(context& self, std::uint64_t now) {
   place.figures.own_work += time;
   self.part.work += time;
   self.ran += time;
-  if (place.index == 0) note_serial_time(self, now);
+  if (place.index == 0 || place.is_of_team) note_serial_time(self, now);
   self.since = now;
 }
 
 void task_graph::note_serial_time(const context& self, std::uint64_t now) {
   const std::uint64_t from = std::max(self.since, alone_since_);
-  if (meter_->working() == 1 && waiting_for_locks_ == 0 && from < now)
+  if (meter_->working() != 1 || waiting_for_locks_ != 0 || from >= now) return;
+  if (self.part.place->is_of_team)
+    serial_.add_in_team(from, now);
+  else
     serial_.add(from, now, self.scope);
 }
 
@@ -81,8 +84,8 @@ void task_graph::run_context(std::uint16_t engine_number, std::uint32_t number, 
     stop_context(engine_number, stop_status::yield, stop_detail::none, now);
   // The one that has been alone is so no longer.
   if (meter_->working() == 1)
-    for (std::size_t other = 0; other < engines_.size() && sites_->serial().running.now != 0;
-         ++other)
+    for (std::size_t other = 0;
+         other < engines_.size() && (has_teams_ || sites_->serial().running.now != 0); ++other)
       if (engines_[other].running != nullptr) caught_up(static_cast<std::uint16_t>(other), now);
 
   context* self = context_numbered(number, now);

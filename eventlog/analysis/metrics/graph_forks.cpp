@@ -78,6 +78,7 @@ void task_graph::begin_conjunction(std::uint16_t engine_number, std::uint64_t id
   fresh->owner = self.number;
   fresh->engine = engine_number;
   fresh->is_outermost = is_outermost;
+  fresh->team = {};
   fresh->outer = self.part;
   fresh->longest = fresh->start = self.path;
   self.has_just_begun = false;
@@ -88,11 +89,33 @@ void task_graph::begin_conjunction(std::uint16_t engine_number, std::uint64_t id
 }
 
 void task_graph::begin_conjunct(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {
-  const conjunction* open = conjunctions_.find(id);
+  conjunction* open = conjunctions_.find(id);
   if (open == nullptr) return;
-  ++open->place->figures.conjunctions.team_members;
-  begin_elsewhere(caught_up(engine_number, now), open->start, open->scope,
+  context& self = caught_up(engine_number, now);
+  has_teams_ = open->place->is_of_team = true;
+  const bool is_in_it = self.part.conjunction == id;
+  open->team.members += is_in_it && self.part.is_between ? 0 : 1;
+  self.ran_before_round = self.ran;
+  // The owner's conjunct began with the conjunction.
+  if (is_in_it && !self.part.is_between && self.number == open->owner) return;
+
+  begin_elsewhere(self, open->start, open->scope,
                   {.place = open->place, .conjunction = id, .began_at = now});
+}
+
+/// OpenMP's `single` and `master` are known by their shape, since GCC reports neither in full.
+void task_graph::end_round(context& self, std::uint64_t gate) {
+  constexpr std::uint64_t solo_factor = 20;
+  conjunction* open = conjunctions_.find(self.part.conjunction);
+  if (open == nullptr) return;
+  round& team = open->team;
+  if (team.gate != gate) team = {.gate = gate, .members = team.members};
+  const std::uint64_t own = self.ran - std::exchange(self.ran_before_round, self.ran);
+  const bool is_solo =
+      ++team.arrived == team.members && team.members > 1 && own > solo_factor * team.work;
+  team.work += own;
+  if (is_solo) open->place->figures.conjunctions.solo_work += own;
+  serial_.end_round(is_solo ? open->place : nullptr);
 }
 
 void task_graph::end_conjunct(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {

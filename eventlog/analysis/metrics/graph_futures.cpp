@@ -68,6 +68,7 @@ void task_graph::take_awaited(context& self, std::uint64_t now) {
 void task_graph::arrive_at_gate(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {
   context& self = caught_up(engine_number, now);
   self.has_just_begun = false;
+  if (self.part.place->is_of_team && !self.part.is_task) end_round(self, id);
   if (chain* longest = gates_.find(id))
     longest->join(self.path);
   else if (chain* fresh = insert(gates_, id))

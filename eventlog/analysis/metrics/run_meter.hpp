@@ -63,6 +63,7 @@ private:
   [[nodiscard]] bool has(std::uint16_t kind) const { return seen_[kind]; }
   [[nodiscard]] bool records(std::string_view event_class) const;
   void count_sparks();
+  void weigh_critical_path();
   void judge_support();
   void doubt(certainty span_is, std::string reason);
 

@@ -13,19 +13,22 @@ std::vector<const site*> ranked(const std::deque<site>& sites, Count count, Weig
   return chosen;
 }
 
-speedup_range speedup_on(double cores, double work, double span, double baseline) {
-  return {ratio(baseline, work / cores + span), ratio(baseline, std::max(work / cores, span))};
+speedup_range speedup_on(double cores, double work, double span, double least_span,
+                         double baseline) {
+  return {ratio(baseline, work / cores + span),
+          ratio(baseline, std::max(work / cores, least_span))};
 }
 
 } // namespace
 
 speedup_range run_summary::speedup(unsigned cores) const {
-  return speedup_on(cores, static_cast<double>(*work), static_cast<double>(*span),
+  return speedup_on(cores, static_cast<double>(*work), static_cast<double>(*span), least_span,
                     static_cast<double>(*work));
 }
 
 speedup_range run_summary::supposed_speedup(unsigned cores) const {
-  return speedup_on(cores, supposed_work, supposed_span, static_cast<double>(*work));
+  return speedup_on(cores, supposed_work, supposed_span, supposed_least_span,
+                    static_cast<double>(*work));
 }
 
 /// Serial code takes its own time, and the rest as long as its work or its span allows. Where the

@@ -57,6 +57,8 @@ struct run_summary {
 
   std::optional<std::uint64_t> work;
   std::optional<std::uint64_t> span;
+  /// The span if the loops of teams were shared among ever more threads.
+  double least_span = 0;
   certainty span_is = certainty::exact;
   /// Why figures are unknown or approximate.
   std::vector<std::string> caveats;
@@ -64,6 +66,7 @@ struct run_summary {
   std::vector<supposition> supposed;
   double supposed_work = 0;
   double supposed_span = 0;
+  double supposed_least_span = 0;
   double supposed_serial = 0; ///< the part of the critical path outside any conjunction
 
   /// By the time at stake, most first.

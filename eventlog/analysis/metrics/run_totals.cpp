@@ -21,14 +21,32 @@ run_summary run_meter::finish() {
   for (const engine_notes& each : notes_)
     run.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
   count_sparks();
-  judge_support();
   run.supposed_work = run.graph.supposed_work;
-  for (const auto& [to, time] : run.graph.critical_path.parts())
-    if (to.site == 0 && to.scope != charge::handed_on)
-      run.supposed_serial += static_cast<double>(time) * sites_.serial().supposed_share *
-                             (to.scope != 0 ? sites_.all()[to.scope].supposed_share : 1);
-  run.supposed_span = run.graph.critical_path.supposed_length();
+  weigh_critical_path();
+  judge_support();
   return run;
+}
+
+void run_meter::weigh_critical_path() {
+  run_summary& run = summary_;
+  const chain& path = run.graph.critical_path;
+  double firm = 0;
+  double supposed_firm = 0;
+  for (const auto& [to, time] : path.parts()) {
+    if (to.scope == charge::handed_on) continue;
+    const site& place = sites_.all()[to.site];
+    const double supposed_time = static_cast<double>(time) * place.supposed_share *
+                                 (to.scope != 0 ? sites_.all()[to.scope].supposed_share : 1);
+    const double firm_share = 1 - ratio(place.divisible(), place.figures.critical);
+    firm += firm_share * static_cast<double>(time);
+    supposed_firm += firm_share * supposed_time;
+    if (to.site == 0) run.supposed_serial += supposed_time;
+  }
+  // Any team does a little outside its loops and tasks.
+  const bool has_loops = firm < 0.99 * static_cast<double>(path.length());
+  run.supposed_span = path.supposed_length();
+  run.least_span = has_loops ? firm : static_cast<double>(path.length());
+  run.supposed_least_span = has_loops ? supposed_firm : run.supposed_span;
 }
 
 bool run_meter::records(std::string_view event_class) const {
@@ -78,8 +96,7 @@ void run_meter::judge_support() {
   run_summary& run = summary_;
   if (!has(id_of("context_run"))) {
     doubt(unknown, "Work and span are unknown: the log shows no context running. It needs the "
-                   "sched class, and a "
-                   "scheduler, a scope or ts-record.");
+                   "sched class, and a scheduler, a scope or ts-record.");
     return;
   }
   run.work = run.budget[engine_state::working];
@@ -102,21 +119,21 @@ void run_meter::judge_support() {
     doubt(unknown,
           "Span is unknown: too many sparks, conjunctions or futures never end in this log.");
 
-  const bool has_teams = std::ranges::any_of(*run.sites, [](const site& each) {
-    const site_figures& figures = each.figures;
-    return figures.conjuncts.sparks == 0 && figures.conjunctions.team_members != 0 &&
-           10 * figures.critical > figures.conjunctions.span;
-  });
-  if (has_teams)
-    doubt(upper_bound, "An OpenMP loop counts as one piece for each thread, so more threads may "
-                       "find more parallelism.");
+  if (run.least_span < static_cast<double>(run.graph.critical_path.length()))
+    doubt(upper_bound,
+          std::string("The span takes an OpenMP loop as one piece for each thread of this run. "
+                      "The greatest speedup takes it as shared evenly among all cores.") +
+              (run.engines() == 1
+                   ? " On one thread, serial code in a region looks like a loop; record on two."
+                   : ""));
   if (run.is_by_tscope && run.graph.unexplained_waits != 0 && run.graph.contexts_alive.peak > 1)
-    doubt(lower_bound, "Span is a lower bound and parallelism an upper one: the log does not hold "
-                       "who ended each wait on a "
-                       "condition, semaphore or futex.");
+    doubt(lower_bound,
+          "Span is a lower bound, and parallelism and speedups upper ones: the log does not "
+          "hold who ended each wait on a condition, semaphore or futex.");
   else if (run.is_by_tscope && run.graph.engines_with_roots > 1)
-    doubt(lower_bound, "Span is a lower bound and parallelism an upper one: the log does not hold "
-                       "what started some threads.");
+    doubt(lower_bound,
+          "Span is a lower bound, and parallelism and speedups upper ones: the log does not "
+          "hold what started some threads.");
   if (run.is_by_tscope && !has(id_of("conjunction_spark")) && !has(id_of("conjunction_begin")) &&
       run.graph.contexts_alive.peak > 1)
     doubt(exact, "Speedups are for the threads that this run had. Given more cores, the program "

@@ -38,7 +38,9 @@ struct conjunction_figures {
   std::uint64_t work = 0;
   std::uint64_t span = 0;
   std::uint64_t ended_at_home = 0;
-  std::uint64_t team_members = 0; ///< conjuncts that began with no spark, as in OpenMP's regions
+
+  /// Work between two of a team's barriers, when the other members had next to none.
+  std::uint64_t solo_work = 0;
   longest_stretch longest;
 };
 
@@ -97,6 +99,8 @@ struct site {
   /// What `--what-if` multiplies its own work by.
   double supposed_share = 1;
   std::uint32_t index = 0;
+  /// Its conjuncts are threads, as in OpenMP's regions.
+  bool is_of_team = false;
   level running;
   level runnable;
   site_figures figures;
@@ -105,6 +109,11 @@ struct site {
   [[nodiscard]] bool is_of_tasks() const { return figures.conjunctions.duration.count == 0; }
   [[nodiscard]] std::uint64_t count() const {
     return is_of_tasks() ? figures.conjuncts.sparks : figures.conjunctions.duration.count;
+  }
+  /// The part of its critical path that a larger team might share.
+  [[nodiscard]] std::uint64_t divisible() const {
+    if (!is_of_team || figures.conjuncts.sparks != 0) return 0;
+    return figures.critical - std::min(figures.conjunctions.solo_work, figures.critical);
   }
   [[nodiscard]] std::uint64_t work() const {
     return is_of_tasks() ? figures.own_work : figures.conjunctions.work;

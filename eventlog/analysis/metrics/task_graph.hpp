@@ -76,9 +76,9 @@ public:
   /// `function` is called only if the sample is of serial code.
   template <class Function> void add_sample(std::uint16_t engine, Function function) {
     const context* running = engine < engines_.size() ? engines_[engine].running : nullptr;
-    if (running != nullptr && running->part.place->index == 0 && meter_->working() == 1 &&
-        waiting_for_locks_ == 0)
-      serial_.add_sample(running->scope, function());
+    if (running == nullptr || meter_->working() != 1 || waiting_for_locks_ != 0) return;
+    if (running->part.place->index == 0) serial_.add_sample(running->scope, function());
+    if (running->part.place->is_of_team) serial_.add_sample_in_team(function());
   }
 
   struct activity {
@@ -135,6 +135,8 @@ private:
     site* inherited_scope = nullptr;
     std::uint64_t since = 0;
     std::uint64_t ran = 0;
+    std::uint64_t ran_before_round = 0; ///< as a member of a team
+
     std::uint32_t number = 0;
     std::uint16_t engine = no_engine; ///< while it runs
     phase state = phase::fresh;
@@ -152,6 +154,14 @@ private:
     }
   };
 
+  /// A team's work from one barrier to the next.
+  struct round {
+    std::uint64_t gate = 0;
+    std::uint64_t work = 0;
+    std::uint32_t arrived = 0;
+    std::uint32_t members = 0;
+  };
+
   struct conjunction {
     site* place;
     site* scope;
@@ -163,6 +173,7 @@ private:
     std::uint32_t owner;
     std::uint16_t engine;
     bool is_outermost;
+    round team;
     piece outer;
     chain start;
     chain longest;
@@ -223,6 +234,7 @@ private:
   void begin_elsewhere(context& self, const chain& start, site* scope, const piece& next);
   void end_spark(std::uint64_t key, const spark& taken, std::uint64_t now);
   bool is_inside(const conjunction* around, const site& place) const;
+  void end_round(context& self, std::uint64_t gate);
   void take_awaited(context& self, std::uint64_t now);
   static void close_scopes(context& self, std::uint16_t depth, std::uint64_t now);
   void forget_context(context& self);
@@ -236,6 +248,7 @@ private:
   id_map<spark> sparks_;
   id_map<future> futures_;
   id_map<chain> gates_;
+  bool has_teams_ = false;
   unsigned waiting_for_locks_ = 0;
   /// Since when at most one engine has worked and nobody has waited for a lock, if that is so.
   std::uint64_t alone_since_ = 0;

@@ -3,6 +3,7 @@
 #include "call_sites.hpp"
 #include "loaded_object.hpp"
 #include "mutexes.hpp"
+#include "outlined_code.hpp"
 #include "process.hpp"
 #include "runtime_choice.hpp"
 #include "team_member.hpp"
@@ -26,6 +27,12 @@ task* task_in(const ompt_data_t* data) {
 /// For some constructs, such as taskloop, libomp gives an address of its own or none.
 tscope_site site_at(const void* code, const task& inside) {
   return code == nullptr || openmp_runtime.has(code) ? inside.enclosing_site() : site_of_call(code);
+}
+
+/// Of a construct that GCC may have made a function of.
+tscope_site site_of_construct(const void* code, const task& inside) {
+  return tscope_outlined_code != nullptr ? site_of_function(tscope_outlined_code)
+                                         : site_at(code, inside);
 }
 
 /// Runs `body` for a traced thread. Without memory the log ends, and the program goes on.
@@ -55,7 +62,8 @@ void on_parallel_begin(ompt_data_t* /*task*/, const ompt_frame_t* /*frame*/, omp
   for_member([=](team_member& self) {
     auto* team = new region;
     team->code = code;
-    team->site = site_at(code, self.current());
+    team->site = site_of_construct(code, self.current());
+    tscope_outlined_code = nullptr;
     TSCOPE_CONJUNCTION_BEGIN(team->handle, team->site);
     parallel->ptr = team;
   });
@@ -86,13 +94,16 @@ void on_task_create(ompt_data_t* parent, const ompt_frame_t* /*frame*/, ompt_dat
     task& creator = self.current();
     if (has_flag(flags, ompt_task_taskwait)) {
       self.switch_to(task_in(parent));
-      self.begin_wait(TSCOPE_STOP_JOIN, site_at(code, creator));
+      self.begin_wait(TSCOPE_STOP_JOIN, site_of_construct(code, creator));
     } else if (has_flag(flags, ompt_task_explicit)) {
       // A team of one runs every task at once, though the program allows more.
       const bool is_undeferred =
           has_flag(flags, ompt_task_undeferred) && !creator.is_in_team_of_one();
-      auto fresh = std::allocate_shared<task>(block_pool<task>(), creator, site_at(code, creator),
-                                              is_undeferred);
+      // The tasks of a taskloop all have the site of what is around them.
+      const tscope_site site =
+          openmp_runtime.has(code) ? creator.enclosing_site() : site_of_construct(code, creator);
+      tscope_outlined_code = nullptr;
+      auto fresh = std::allocate_shared<task>(block_pool<task>(), creator, site, is_undeferred);
       created->ptr = fresh.get();
       fresh->self = fresh;
     }
@@ -143,9 +154,10 @@ void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
   if (kind != ompt_sync_region_taskgroup) return;
   for_member([=](team_member& self) {
     if (endpoint == ompt_scope_begin)
-      self.current().begin_group(site_at(code, self.current()));
+      self.current().begin_group(site_of_construct(code, self.current()));
     else
       self.current().end_group();
+    tscope_outlined_code = nullptr;
   });
 }
 
@@ -163,8 +175,10 @@ void begin_wait(team_member& self, ompt_sync_region_t kind, const void* code) {
   const bool is_barrier = kind != ompt_sync_region_taskwait && kind != ompt_sync_region_taskgroup;
   if (kind == ompt_sync_region_taskgroup) waiting.end_body_of_group();
   if (is_barrier) waiting.arrive_at_barrier();
-  if (ends_region(kind, waiting, code)) waiting.end_conjunct();
-  self.begin_wait(is_barrier ? TSCOPE_STOP_BARRIER : TSCOPE_STOP_JOIN, site_at(code, waiting));
+  const bool is_last = ends_region(kind, waiting, code);
+  if (is_last) waiting.end_conjunct();
+  self.begin_wait(is_barrier ? TSCOPE_STOP_BARRIER : TSCOPE_STOP_JOIN,
+                  is_last ? waiting.enclosing_site() : site_at(code, waiting));
 }
 
 void end_wait(team_member& self, ompt_sync_region_t kind, bool is_in_region) {

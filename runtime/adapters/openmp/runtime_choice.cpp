@@ -3,6 +3,7 @@
 #include "cpu_mask.hpp"
 #include "dynamic_info.hpp"
 #include "environment.hpp"
+#include "outlined_code.hpp"
 #include "supervisor.hpp"
 #include "warn.hpp"
 
@@ -11,6 +12,8 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+
+constinit thread_local const void* tscope_outlined_code = nullptr;
 
 namespace tscope::adapters {
 namespace {
@@ -31,12 +34,17 @@ bool is_openmp_runtime(std::string_view library) {
          library.starts_with("libiomp");
 }
 
+std::string path_of_libomp() {
+  const std::string_view added = variable(libomp_variable);
+  return std::string(added.substr(added.rfind(':') + 1));
+}
+
 /// Null unless ts-record has preloaded it.
 void* preloaded_libomp() {
-  const std::string path(variable(libomp_variable));
+  const std::string_view added = variable(libomp_variable);
   const bool is_preloaded =
-      path.starts_with('/') && variable("LD_PRELOAD").find(path) != std::string_view::npos;
-  return is_preloaded ? dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+      added.starts_with('/') && variable("LD_PRELOAD").find(added) != std::string_view::npos;
+  return is_preloaded ? dlopen(path_of_libomp().c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
 const imported_symbol* first_missing(const std::vector<imported_symbol>& imports, void* libomp) {
@@ -104,8 +112,8 @@ void settle_openmp_runtime(char** arguments, char** variables) {
   }
   if (from_gcc != imports.end()) undo_binding_by(from_gcc->library);
   if (const imported_symbol* missing = first_missing(imports, libomp)) {
-    warn(program, " needs ", missing->name, '@', missing->version, ", which ",
-         variable(libomp_variable), " lacks; running it on its own ", missing->library,
+    warn(program, " needs ", missing->name, '@', missing->version, ", which ", path_of_libomp(),
+         " lacks; running it on its own ", missing->library,
          from_gcc != imports.end() ? ", traced as plain threads" : "");
     start_again_without_libomp(arguments, variables);
   } else if (from_gcc != imports.end()) {

@@ -33,7 +33,7 @@ void team_member::begin_implicit_task(region* team, unsigned team_size, bool is_
   // The context that the thread has goes on as the new task's.
   if (!std::exchange(is_running_, true)) current_->resume();
   levels_.push_back({fresh, std::exchange(current_, fresh)});
-  if (is_worker && team != nullptr) TSCOPE_CONJUNCT_BEGIN(team->handle);
+  if (team != nullptr) TSCOPE_CONJUNCT_BEGIN(team->handle);
 }
 
 void team_member::end_implicit_task() {
