@@ -78,6 +78,7 @@ static long loops(void) {
     ++sum;
 #pragma omp single
 #pragma omp taskloop num_tasks(7)
+    /* NOLINTNEXTLINE(clang-diagnostic-*): Clang warns of the code that it makes of this itself. */
     for (int each = 0; each < 70; ++each) spin(1e-6);
   }
   return sum;
