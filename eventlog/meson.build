@@ -41,7 +41,7 @@ eventlog_sources = files(
 )
 metrics_sources = files(
   'analysis/metrics/bottlenecks.cpp', 'analysis/metrics/chain.cpp', 'analysis/metrics/engine_meter.cpp',
-  'analysis/metrics/graph_contexts.cpp', 'analysis/metrics/graph_forks.cpp', 'analysis/metrics/graph_futures.cpp',
+  'analysis/metrics/graph_contexts.cpp', 'analysis/metrics/graph_forks.cpp', 'analysis/metrics/graph_futures.cpp', 'analysis/metrics/graph_teams.cpp',
   'analysis/metrics/run_meter.cpp', 'analysis/metrics/run_summary.cpp', 'analysis/metrics/run_totals.cpp',
   'analysis/metrics/sites.cpp', 'text/summary_json.cpp', 'text/summary_tables.cpp', 'text/summary_text.cpp',
 )

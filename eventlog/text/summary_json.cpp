@@ -172,7 +172,7 @@ private:
         "work_ns", place.work());
     json_("own_work_ns",
           place.figures.own_work)("span_ns", has_span ? std::optional(forks.span) : std::nullopt);
-    json_("parallelism", known_ratio(forks.work, has_span ? forks.span : 0))(
+    json_("parallelism", known_ratio(place.work(), has_span ? forks.span : 0))(
         "critical_share", share_of_span(place.figures.critical));
     durations("duration", forks.duration);
     json_("sparks", conjuncts.sparks)("stolen_share",

@@ -52,7 +52,7 @@ std::string table_of_sites(const run_summary& run) {
     work.add({title + (each->is_of_tasks() ? " (tasks)" : ""), with_commas(each->count()),
               brief_time(each->work()), brief_time(each->figures.own_work),
               has_span ? brief_time(forks.span) : "-",
-              has_span ? fmt::format("{:.2f}", ratio(forks.work, forks.span)) : "-",
+              has_span ? fmt::format("{:.2f}", ratio(each->work(), forks.span)) : "-",
               critical_share(run, each->figures.critical), with_commas(parts.sparks),
               share_or_dash(parts.stolen, parts.sparks)});
     if (!each->is_of_tasks())

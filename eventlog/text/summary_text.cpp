@@ -76,15 +76,18 @@ std::string activity_of(const run_summary& run) {
   std::string text;
   if (const spark_counts& sparks = run.sparks;
       sparks.created + sparks.converted + sparks.overflowed != 0) {
-    std::string fates = with_commas(sparks.created) + " created";
+    // Old versions of GHC log no creation.
+    std::string fates;
     for (const auto& [count, fate] :
-         {std::pair{sparks.stolen.value_or(0), "stolen"},
+         {std::pair{sparks.created, "created"},
+          {sparks.stolen.value_or(0), "stolen"},
           {sparks.converted, "run in a context of their own"},
           {sparks.taken_back, run.is_by_tscope ? "taken back" : "fizzled"},
           {sparks.overflowed, "overflowed"},
           {sparks.dud, "dud"},
           {sparks.collected, "collected"}})
-      if (count != 0) fates += fmt::format(", {} {}", with_commas(count), fate);
+      if (count != 0)
+        fates += fmt::format("{}{} {}", fates.empty() ? "" : ", ", with_commas(count), fate);
     text += labelled("Sparks", fates);
   }
   if (const moments& pauses = run.gc.pauses; pauses.count != 0)
@@ -171,17 +174,21 @@ std::string overview_of(const run_summary& run, const std::string& name) {
 std::string what_if_of(const run_summary& run) {
   std::string changes;
   for (const supposition& each : run.supposed)
-    changes += fmt::format("{}{} ran {:g} times faster", changes.empty() ? "" : ", and ", each.name,
-                           each.speedup);
+    changes +=
+        fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
+                    each.name, brief_time(each.work), each.speedup);
   const std::string text = labelled("What if", changes);
   if (!run.parallelism()) return text + labelled("", "That is unknown, since the span is.");
+  const bool waits_for_locks = std::ranges::count(run.findings, "lock", &bottleneck::kind) != 0;
   return text +
          labelled("Work", fmt::format("{}, span {}, parallelism {}", brief_time(run.supposed_work),
                                       brief_time(run.supposed_span),
                                       multiple(ratio(run.supposed_work, run.supposed_span)))) +
-         labelled("Gain", fmt::format("about {} times as fast on this run's {} engine{}",
-                                      multiple(run.supposed_gain()), run.engines(),
-                                      run.engines() == 1 ? "" : "s")) +
+         labelled("Gain",
+                  fmt::format(
+                      "about {} times as fast on this run's {} engine{}{}",
+                      multiple(run.supposed_gain()), run.engines(), run.engines() == 1 ? "" : "s",
+                      waits_for_locks ? ", or more if that shortens the waits for locks" : "")) +
          labelled("Speedup", speedups_of(run, &run_summary::supposed_speedup)) +
          labelled("", "These are against the work as it is now.");
 }

@@ -79,11 +79,15 @@ void simulated_run::strand::team(const std::string& site,
     each.put<"conjunct_begin">(id);
   }
   for (const std::vector<std::uint64_t>& round : rounds) {
+    const std::uint32_t barrier =
+        run_->id_of_site("barrier.c:" + std::to_string(&round - rounds.data() + 1));
+
     const std::uint32_t gate = ++run_->last_id_;
     now_ += std::ranges::max(round) + 1;
     for (std::size_t index = 0; index < members.size(); ++index) {
       members[index].now_ += round[index];
       members[index].put<"gate_arrive">(gate);
+      members[index].put<"wait_site">(barrier);
       members[index].wait_until(now_, stop_detail::barrier);
       members[index].put<"gate_pass">(gate);
     }

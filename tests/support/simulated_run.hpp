@@ -25,7 +25,8 @@ public:
     void work(std::uint64_t time);
     void par(const std::string& site, const body& first,
              const std::vector<std::pair<start, body>>& rest);
-    /// Each round has every member's work, and ends in a barrier. The plain graph leaves it out.
+    /// Each round has every member's work, and round N ends at "barrier.c:N". The plain graph
+    /// leaves a team out.
     void team(const std::string& site, const std::vector<std::vector<std::uint64_t>>& rounds);
     void scope(const std::string& name, const body& inside);
     void set(std::uint64_t future);

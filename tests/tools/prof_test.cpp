@@ -99,6 +99,7 @@ TEST_CASE("filters choose samples") {
     CHECK_MESSAGE(
         contains(bench.out("ts-prof " + filter + " log"), fmt::format("in {} samples", count)),
         filter);
+  check_one_warning(bench.sh("ts-prof --engine 7 log"), {"none of the 10 samples"});
   CHECK(contains(bench.out("ts-stat --json log"), "Its samples are in"));
   check_one_warning(workbench(read_file(source("tests/data/format-1.eventlog"))).sh("ts-prof log"),
                     {"no samples", "ts-record --sample"});

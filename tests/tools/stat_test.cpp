@@ -139,6 +139,8 @@ TEST_CASE("the measures of a site, a future and a scope") {
   CHECK(
       contains(bench.out("ts-cut --to 5501ns -o part log; ts-stat --compare part log | tr -s ' '"),
                "Elapsed 11 us 5.5 us -50.0%"));
+  CHECK(contains(bench.out("ts-stat --what-if a.c:1=2 --what-if future.c:1=2 log"),
+                 "a.c:1 (12.5 us of work) ran 2 times faster, and future.c:1 (0 ns of work)"));
   for (const std::string wrong : {"nowhere=2", "a.c:1", "a.c:1=0", "a.c:1=fast", "=2"})
     CHECK(bench.sh("ts-stat --what-if " + wrong + " log").status == 2);
 }
@@ -212,8 +214,66 @@ TEST_CASE("a team's loops may divide further, and what one member does alone may
   CHECK(of_team({{0, 4 * ms}}) == "exact 1 1 serial team.c:3 2");
   CHECK(of_team({{2 * ms, 1000}, {8 * ms, 8 * ms}, {1000, 2 * ms}}) ==
         "upper_bound 1.7 5 serial team.c:3 2");
-  CHECK(of_team({{8 * ms, 0}, {8 * ms, 2 * ms}}) ==
-        "upper_bound 1.1 2.3 serial team.c:3 4 uneven team.c:3 3");
+  CHECK(of_team({{10 * ms, 0}, {8 * ms, 2 * ms}}) ==
+        "upper_bound 1.1 2 serial team.c:3 5 uneven team.c:3 3");
+}
+
+TEST_CASE("a team's findings name the barrier, and small regions are not serial code") {
+  const auto texts_for = [](const simulated_run::body& program) {
+    return figures(workbench(simulated_run(program).bytes()), ".findings[].text");
+  };
+  const std::string texts = texts_for([](strand& self) {
+    self.team("team.c:3", {{ms, 2 * ms}, {9 * ms, 0}, {2 * ms, 9 * ms}, {ms, ms}});
+  });
+  CHECK(contains(texts, "of the run). The team waits for it at barrier.c:2."));
+  CHECK(contains(texts, "ms. The team waits for it at barrier.c:3."));
+  CHECK(texts_for([](strand& self) {
+          for (int round = 0; round < 100; ++round) {
+            self.work(600);
+            self.team("team.c:3", {{2000}});
+          }
+        }) == "The region at team.c:3 is entered 100 times, with 2 us of work for each thread, "
+              "which is little more than it costs to start and end.");
+}
+
+TEST_CASE("small tasks answer for the runtime's brief waits") {
+  const auto with_gaps = [](std::uint64_t gap) {
+    return findings_for([gap](strand& self) {
+      for (int round = 0; round < 100; ++round) {
+        self.block(gap, stop_detail::join);
+        self.par("tiny.c:1", works(10), {{taken_back, works(10)}});
+      }
+    });
+  };
+  CHECK(with_gaps(1000) == "small_tasks tiny.c:1");
+  CHECK(with_gaps(100'000) == "");
+}
+
+TEST_CASE("a thread with no context passes the chain on") {
+  const workbench bench(
+      simulated_run([](strand& self) {
+        self.put<"context_stop">(1, tscope::eventlog::stop_status::yield, stop_detail::none);
+        self.put<"conjunction_begin">(1, 0);
+        self.put<"conjunction_spark">(1, 1);
+
+        self.put<"conjunct_end">(1);
+        self.put<"context_run">(2);
+        self.put<"spark_run">(1);
+        self.work(5000);
+        self.put<"conjunct_end">(1);
+        self.put<"context_stop">(2, tscope::eventlog::stop_status::finished, stop_detail::none);
+        self.work(300);
+        self.put<"conjunction_end">(1);
+      }).bytes());
+  CHECK(figures(bench, ".span_ns") == "5000");
+}
+
+TEST_CASE("time in which nothing is seen to work gets a note") {
+  const workbench bench(simulated_run([](strand& self) {
+                          self.block(90 * ms, stop_detail::join);
+                          self.work(10 * ms);
+                        }).bytes());
+  CHECK(contains(figures(bench, ".caveats[]"), "For 90 ms no engine shows as working"));
 }
 
 TEST_CASE("a figure that the log cannot support is unknown or approximate, with the reason") {
@@ -254,6 +314,11 @@ TEST_CASE(
               threads + " ts-record -o chain openmp chain");
     CHECK(figures(bench, "[.sites[] | select(.kind == \"task\") | .conjuncts.size.count] | add",
                   "tasks") == "464");
+    CHECK(
+        figures(
+            bench,
+            R"(.elapsed_ns as $all | .sites | all(.conjuncts | .until_join_ns <= .size.count * $all))",
+            "tasks") == "true");
     // Every task of the chain is on the critical path, however long each took.
     CHECK(
         figures(

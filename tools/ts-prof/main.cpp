@@ -39,6 +39,9 @@ std::string view_of(const profile& samples, const request& asked) {
   if (samples.samples_seen == 0)
     throw std::runtime_error("there are no samples; record them with ts-record --sample, or "
                              "TSCOPE_SAMPLE_HZ=100, or in GHC +RTS -p -l");
+  if (samples.total.samples == 0)
+    throw std::runtime_error("none of the " + std::to_string(samples.samples_seen) +
+                             " samples passes the filters");
   const profile_text text(samples, asked.style);
   if (asked.expanded) return text.expanded(*asked.expanded);
   if (asked.tree || asked.bottom_up) return text.tree(asked.bottom_up);

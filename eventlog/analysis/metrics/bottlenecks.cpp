@@ -15,7 +15,8 @@ constexpr double small_task_ns = 1000;
 /// Roughly what a traced spark costs for each of its conjuncts, and what one event does.
 constexpr double task_cost_ns = 200;
 constexpr double event_cost_ns = 15;
-constexpr std::uint64_t events_per_spark = 7;
+/// A team's fork and join cost about this many times as much.
+constexpr double team_factor = 5;
 
 std::string functions_in(const serial_stretch& stretch) {
   std::vector<std::pair<std::string, std::uint64_t>> functions(stretch.samples.begin(),
@@ -31,9 +32,26 @@ std::string functions_in(const serial_stretch& stretch) {
   return text.empty() ? text : text + ".";
 }
 
+double cost_factor_of(const site& place) {
+  return place.is_of_team ? team_factor : 1;
+}
+
 bool has_small_conjuncts(const site& place) {
   const std::uint64_t count = place.figures.conjuncts.size.count;
-  return count != 0 && ratio(place.figures.own_work, count) < small_task_ns;
+  return count != 0 && ratio(place.figures.own_work, count) < small_task_ns * cost_factor_of(place);
+}
+
+/// Such time between small conjunctions is what it takes to start and end them.
+bool is_overhead(const serial_stretch& stretch) {
+  return stretch.is == serial_stretch::relation::before && has_small_conjuncts(*stretch.near) &&
+         ratio(stretch.time, stretch.near->count()) < small_task_ns;
+}
+
+std::string waiting_at(const site& team, const site* barrier) {
+  if (barrier == nullptr || barrier->index == 0) return "";
+  if (barrier != &team) return " The team waits for it at " + barrier->name.described() + ".";
+  const bool has_others = team.figures.conjunctions.excess_by_barrier.size() > 1;
+  return has_others ? " The team waits for it at the region's end." : "";
 }
 
 class judge_of_run {
@@ -41,6 +59,7 @@ public:
   explicit judge_of_run(const run_summary& run)
       : run_(&run), engines_(std::max<double>(static_cast<double>(run.engines()), 1)),
         cores_(std::max(engines_, 2.0)) {
+    for (const site& each : *run.sites) all_conjuncts_ += each.figures.conjuncts.size.count;
     // A run on one engine is judged by how it would go on two.
     const double idle_start =
         std::min(ratio(run.budget[engine_state::absent], run.engines()), ratio(run.elapsed(), 2));
@@ -52,7 +71,8 @@ public:
   std::vector<bottleneck> findings() && {
     // With one engine and no dependences, nothing tells serial code from any other.
     if (run_->span || run_->engines() > 1)
-      for (const serial_stretch& each : run_->graph.serial) serial(each);
+      for (const serial_stretch& each : run_->graph.serial)
+        if (!is_overhead(each)) serial(each);
     const bool has_chain = chain_of_futures();
     bool has_small_tasks = false;
     for (const site* each : run_->fork_sites())
@@ -92,6 +112,8 @@ private:
     std::string text = fmt::format(
         "Serial code{}{} runs alone for {}.", relations[static_cast<std::size_t>(stretch.is)],
         stretch.near != nullptr ? stretch.near->name.described() : "", of_run(stretch.time));
+    if (stretch.is == serial_stretch::relation::team)
+      text += waiting_at(*stretch.near, stretch.barrier);
     text += functions_in(stretch);
     add("serial", static_cast<double>(stretch.time) * (1 - 1 / cores_), stretch.near,
         stretch.longest.window, std::move(text),
@@ -129,18 +151,32 @@ private:
     const conjunct_figures& conjuncts = place.figures.conjuncts;
     const double mean = ratio(place.figures.own_work, conjuncts.size.count);
     if (!has_small_conjuncts(place)) return false;
-    // Their events are also what keeps the tracer busy.
-    const double share_of_log =
-        std::min(ratio(events_per_spark * conjuncts.sparks, run_->events), 1.0);
-    const double waiting = share_of_log * ratio(run_->budget[engine_state::tracer], engines_);
+    // They are also what keeps the tracer and the runtime busy.
+    const double waiting =
+        ratio(conjuncts.size.count, all_conjuncts_) *
+        ratio(run_->budget[engine_state::tracer] + run_->use.switching, engines_);
+    const double cost = static_cast<double>(conjuncts.size.count) *
+                        std::min(mean, task_cost_ns * cost_factor_of(place));
+    const bool is_region = place.is_of_team && conjuncts.sparks == 0;
     return add(
-        "small_tasks",
-        static_cast<double>(conjuncts.size.count) * std::min(mean, task_cost_ns) / cores_ + waiting,
-        &place, place.figures.conjunctions.longest.window,
-        fmt::format("The {} tasks at {} take {} each, which is little more than it costs to "
-                    "offer and trace one.",
-                    with_commas(conjuncts.size.count), place.name.described(), brief_time(mean)),
-        "Add a cut-off or raise the grain, to 10 us or more.");
+        "small_tasks", cost / cores_ + waiting, &place, place.figures.conjunctions.longest.window,
+        is_region
+            ? fmt::format("The region at {} is entered {} times, with {} of work for each thread, "
+                          "which is little more than it costs to start and end.",
+                          place.name.described(), with_commas(place.count()), brief_time(mean))
+            : fmt::format("The {} tasks at {} take {} each, which is little more than it costs to "
+                          "offer and trace one.",
+                          with_commas(conjuncts.size.count), place.name.described(),
+                          brief_time(mean)),
+        is_region ? "Make a loop further out parallel, or add an if clause."
+                  : "Add a cut-off or raise the grain, to 10 us or more.");
+  }
+
+  [[nodiscard]] const site* worst_barrier_of(const site& team) const {
+    const auto& excess = team.figures.conjunctions.excess_by_barrier;
+    const auto worst =
+        std::ranges::max_element(excess, {}, [](const auto& each) { return each.second; });
+    return worst != excess.end() ? &(*run_->sites)[worst->first] : nullptr;
   }
 
   void too_little_parallelism(const site& place) {
@@ -165,10 +201,10 @@ private:
     const time_window example = is_task ? figures.conjuncts.longest.window : forks.longest.window;
     if (longest > mean * 4 / 3 && pieces > 1) {
       add("uneven", (longest - mean) * rounds, &place, example,
-          fmt::format("The {} at {} are uneven: the longest takes {}, against a mean of {}.",
+          fmt::format("The {} at {} are uneven: the longest takes {}, against a mean of {}.{}",
                       is_task ? "tasks" : "conjuncts", place.name.described(), brief_time(longest),
-                      brief_time(mean)),
-          place.is_of_team ? "Share the work evenly, or use schedule(dynamic)."
+                      brief_time(mean), waiting_at(place, worst_barrier_of(place))),
+          place.is_of_team ? "Share the work evenly; in a loop, try schedule(dynamic)."
                            : "Split the work evenly, or split the large ones again.");
     } else if (figures.conjuncts.sparks != 0) {
       add("few_tasks", critical * (1 - parallelism / (enough_slack * cores_)), &place, example,
@@ -224,6 +260,7 @@ private:
   double engines_;
   double cores_;
   double duration_;
+  std::uint64_t all_conjuncts_ = 0;
   std::vector<bottleneck> found_;
 };
 

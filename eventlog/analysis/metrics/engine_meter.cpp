@@ -21,6 +21,10 @@ void engine_meter::enter(std::uint16_t engine, engine_state next, std::uint64_t 
     count_working_until(now);
     working_ = next == engine_state::working ? working_ + 1 : working_ - 1;
   }
+  if (constexpr std::uint64_t longest_switch = 3000; next == engine_state::working &&
+                                                     live.state == engine_state::waiting &&
+                                                     now - live.since < longest_switch)
+    figures_.switching += now - live.since;
   live.state = next;
   live.since = now;
   if (live.last_sleep.to == time_window::no_end) live.last_sleep.to = now;

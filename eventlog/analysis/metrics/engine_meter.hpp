@@ -42,6 +42,9 @@ struct use_of_engines {
   std::vector<std::uint64_t> time_by_working;
   /// The work in each of these equal slices of the run.
   std::array<std::uint64_t, slices> work_by_slice{};
+  /// Gaps between one run and the next that are too brief to be anything but the runtime's own
+  /// cost.
+  std::uint64_t switching = 0;
   moments wake_delay;
   longest_stretch longest_tracer_wait;
 };

@@ -129,6 +129,8 @@ void task_graph::stop_context(std::uint16_t engine_number, stop_status status, s
     ++waiting_for_locks_;
     if (self.wait_site == nullptr)
       self.wait_site = self.scope != nullptr ? self.scope : self.part.place;
+  } else if (detail == stop_detail::barrier) {
+    wait_at_barrier(self);
   } else if (status == stop_status::blocked &&
              (detail == stop_detail::none || detail == stop_detail::condition ||
               detail == stop_detail::semaphore || detail == stop_detail::futex)) {
@@ -208,6 +210,7 @@ graph_figures task_graph::finish(std::uint64_t now) {
     close_scopes(each, 0, now);
     longest.join(each.path);
   });
+  for (const host_engine& each : engines_) longest.join(each.outside.path);
   conjunctions_.for_each([&](const conjunction& each) { longest.join(each.longest); });
   for (const auto& [to, time] : longest.parts()) {
     site_figures& figures = sites_->all()[to.site].figures;

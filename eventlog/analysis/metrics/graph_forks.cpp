@@ -22,6 +22,15 @@ std::uint64_t bit_of(const site& place) {
   self.part = next;
 }
 
+void task_graph::add_time(std::vector<site_times>& all, std::size_t first, site* place,
+                          std::uint64_t now) {
+  const auto own = std::span(all).subspan(std::min(first, all.size()));
+  const auto same = std::ranges::find(own, place, &site_times::place);
+  site_times& times = same != own.end() ? *same : all.emplace_back(site_times{place, 0, 0});
+  ++times.count;
+  times.sum_of_times += now;
+}
+
 void task_graph::end_piece(context& self, std::uint64_t now) {
   const piece& ended = self.part;
   conjunct_figures& figures = ended.place->figures.conjuncts;
@@ -31,7 +40,7 @@ void task_graph::end_piece(context& self, std::uint64_t now) {
   figures.runnable += ended.runnable;
   if (ended.is_task) figures.longest.offer(ended.began_at, now);
   for (; self.sets.size() > ended.first_set; self.sets.pop_back()) {
-    const future_sets& sets = self.sets.back();
+    const site_times& sets = self.sets.back();
     sets.place->figures.futures.sets_in_conjuncts += sets.count;
     sets.place->figures.futures.set_to_conjunct_end += sets.count * now - sets.sum_of_times;
   }
@@ -79,6 +88,7 @@ void task_graph::begin_conjunction(std::uint16_t engine_number, std::uint64_t id
   fresh->engine = engine_number;
   fresh->is_outermost = is_outermost;
   fresh->team = {};
+  fresh->task_ends.clear();
   fresh->outer = self.part;
   fresh->longest = fresh->start = self.path;
   self.has_just_begun = false;
@@ -88,44 +98,18 @@ void task_graph::begin_conjunction(std::uint16_t engine_number, std::uint64_t id
                      .first_set = static_cast<std::uint32_t>(self.sets.size())});
 }
 
-void task_graph::begin_conjunct(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {
-  conjunction* open = conjunctions_.find(id);
-  if (open == nullptr) return;
-  context& self = caught_up(engine_number, now);
-  has_teams_ = open->place->is_of_team = true;
-  const bool is_in_it = self.part.conjunction == id;
-  open->team.members += is_in_it && self.part.is_between ? 0 : 1;
-  self.ran_before_round = self.ran;
-  // The owner's conjunct began with the conjunction.
-  if (is_in_it && !self.part.is_between && self.number == open->owner) return;
-
-  begin_elsewhere(self, open->start, open->scope,
-                  {.place = open->place, .conjunction = id, .began_at = now});
-}
-
-/// OpenMP's `single` and `master` are known by their shape, since GCC reports neither in full.
-void task_graph::end_round(context& self, std::uint64_t gate) {
-  constexpr std::uint64_t solo_factor = 20;
-  conjunction* open = conjunctions_.find(self.part.conjunction);
-  if (open == nullptr) return;
-  round& team = open->team;
-  if (team.gate != gate) team = {.gate = gate, .members = team.members};
-  const std::uint64_t own = self.ran - std::exchange(self.ran_before_round, self.ran);
-  const bool is_solo =
-      ++team.arrived == team.members && team.members > 1 && own > solo_factor * team.work;
-  team.work += own;
-  if (is_solo) open->place->figures.conjunctions.solo_work += own;
-  serial_.end_round(is_solo ? open->place : nullptr);
-}
-
 void task_graph::end_conjunct(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {
   context& self = caught_up(engine_number, now);
   conjunction* open = conjunctions_.find(id);
   if (open == nullptr || self.part.conjunction != id) return;
   end_piece(self, now);
   open->work += self.part.work;
-  ++open->conjuncts;
-  open->sum_of_ends += now;
+  if (self.part.place == open->place) [[likely]] {
+    ++open->conjuncts;
+    open->sum_of_ends += now;
+  } else {
+    add_time(open->task_ends, 0, self.part.place, now);
+  }
   open->longest.join(self.path);
   // What follows may be a conjunct that no spark stood for.
   self.path = open->start;
@@ -160,6 +144,8 @@ void task_graph::end_conjunction(std::uint16_t engine_number, std::uint64_t id, 
   figures.conjunctions.duration.add(now - ended->began_at);
   figures.conjunctions.ended_at_home += engine_number == ended->engine ? 1 : 0;
   figures.conjuncts.until_join += ended->conjuncts * now - ended->sum_of_ends;
+  for (const site_times& each : ended->task_ends)
+    each.place->figures.conjuncts.until_join += each.count * now - each.sum_of_times;
   if (ended->is_outermost) {
     ++figures.conjunctions.outermost;
     figures.conjunctions.outermost_duration += now - ended->began_at;

@@ -19,14 +19,7 @@ void task_graph::set_future(std::uint16_t engine_number, std::uint64_t id, std::
   settled->cause = self.path;
   settled->place->figures.futures.read_minus_set -=
       static_cast<std::int64_t>(settled->waiters * now - settled->sum_of_waits);
-  if (self.part.conjunction == 0) return;
-  const auto own =
-      std::span(self.sets).subspan(std::min<std::size_t>(self.part.first_set, self.sets.size()));
-  const auto same = std::ranges::find(own, settled->place, &future_sets::place);
-  future_sets& sets =
-      same != own.end() ? *same : self.sets.emplace_back(future_sets{settled->place, 0, 0});
-  ++sets.count;
-  sets.sum_of_times += now;
+  if (self.part.conjunction != 0) add_time(self.sets, self.part.first_set, settled->place, now);
 }
 
 void task_graph::read_future(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {

@@ -65,6 +65,7 @@ private:
   void count_sparks();
   void weigh_critical_path();
   void judge_support();
+  void mention_unseen_work();
   void doubt(certainty span_is, std::string reason);
 
   time_window wanted_;

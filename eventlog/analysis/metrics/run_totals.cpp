@@ -1,14 +1,13 @@
 // run_meter: the totals, and how far the log supports them.
 #include "run_meter.hpp"
 
+#include "units.hpp"
+
 #include <fmt/core.h>
 
 namespace tscope::eventlog {
 
 run_summary run_meter::finish() {
-  if (const std::string* name = sites_.unmatched())
-    throw std::invalid_argument("--what-if: the log has no site or scope \"" + *name +
-                                "\"; --sites and --scopes list them");
   if (!is_open_) open_window();
   run_summary& run = summary_;
   run.graph = graph_->finish(run.window.to);
@@ -22,8 +21,10 @@ run_summary run_meter::finish() {
     run.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
   count_sparks();
   run.supposed_work = run.graph.supposed_work;
+  for (supposition& each : run.supposed) each.work = sites_.own_work_of(each.name);
   weigh_critical_path();
   judge_support();
+  mention_unseen_work();
   return run;
 }
 
@@ -47,6 +48,22 @@ void run_meter::weigh_critical_path() {
   run.supposed_span = path.supposed_length();
   run.least_span = has_loops ? firm : static_cast<double>(path.length());
   run.supposed_least_span = has_loops ? supposed_firm : run.supposed_span;
+}
+
+/// A log with the sites of waits says why nothing ran.
+void run_meter::mention_unseen_work() {
+  constexpr std::uint64_t more_than_start_up = 20'000'000;
+  const run_summary& run = summary_;
+  if (!run.is_by_tscope || !run.work || has(id_of("wait_site")) || has(id_of("engine_pause")))
+    return;
+  const std::uint64_t idle = run.use.time_by_working.front();
+  const std::uint64_t unseen =
+      idle - std::min(run.gc.pauses.total + run.budget[engine_state::tracer], idle);
+  if (unseen > std::max(run.elapsed() / 4, more_than_start_up))
+    doubt(certainty::exact,
+          fmt::format("For {} no engine shows as working. Code outside scheduler::run, contexts "
+                      "and scopes counts as work only under ts-record.",
+                      brief_time(unseen)));
 }
 
 bool run_meter::records(std::string_view event_class) const {
@@ -121,8 +138,8 @@ void run_meter::judge_support() {
 
   if (run.least_span < static_cast<double>(run.graph.critical_path.length()))
     doubt(upper_bound,
-          std::string("The span takes an OpenMP loop as one piece for each thread of this run. "
-                      "The greatest speedup takes it as shared evenly among all cores.") +
+          std::string("The span takes an OpenMP region as one piece for each thread of this run. "
+                      "The greatest speedup takes it as a loop that all cores share evenly.") +
               (run.engines() == 1
                    ? " On one thread, serial code in a region looks like a loop; record on two."
                    : ""));

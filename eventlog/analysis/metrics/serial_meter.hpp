@@ -12,6 +12,8 @@ struct serial_stretch {
   /// or at the end of the run came after. Null in a run with neither.
   const site* near = nullptr;
   enum class relation : std::uint8_t { none, inside, before, after, team } is = relation::none;
+  /// In a team, where the others waited for the longest stretch.
+  const site* barrier = nullptr;
   /// Samples, by function.
   std::map<std::string, std::uint64_t> samples;
 
@@ -19,6 +21,7 @@ struct serial_stretch {
     time += part.time;
     for (const auto& [function, count] : part.samples) samples[function] += count;
     longest.offer(part.longest.window.from, part.longest.window.to);
+    if (longest.window.to == part.longest.window.to) barrier = part.barrier;
   }
 };
 
@@ -38,7 +41,8 @@ public:
   void add_sample_in_team(const std::string& function) { ++in_team_.samples[function]; }
 
   /// `team` is null unless one member had all the work.
-  void end_round(const site* team) {
+  void end_round(const site* team, const site* barrier) {
+    in_team_.barrier = barrier;
     if (team != nullptr) sum_for(team, serial_stretch::relation::team).include(in_team_);
     in_team_ = {};
   }

@@ -63,12 +63,14 @@ site& site_table::add_named(site_name name) {
   return fresh;
 }
 
-const std::string* site_table::unmatched() const {
-  const auto found = std::ranges::find_if(supposed_, [this](const supposition& each) {
-    return std::ranges::none_of(sites_,
-                                [&](const site& one) { return is_named_by(one.name, each.name); });
-  });
-  return found != supposed_.end() ? &found->name : nullptr;
+std::uint64_t site_table::own_work_of(const std::string& name) const {
+  std::optional<std::uint64_t> work;
+  for (const site& each : sites_)
+    if (is_named_by(each.name, name))
+      work = work.value_or(0) + each.figures.own_work + each.figures.own_in_scope;
+  if (work) return *work;
+  throw std::invalid_argument("--what-if: the log has no site or scope \"" + name +
+                              "\"; --sites and --scopes list them");
 }
 
 } // namespace tscope::eventlog

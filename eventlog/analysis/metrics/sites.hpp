@@ -41,6 +41,9 @@ struct conjunction_figures {
 
   /// Work between two of a team's barriers, when the other members had next to none.
   std::uint64_t solo_work = 0;
+  /// In the other rounds, the last member's work over the mean, by the index of the barrier's site.
+  std::map<std::uint32_t, std::uint64_t> excess_by_barrier;
+
   longest_stretch longest;
 };
 
@@ -116,7 +119,8 @@ struct site {
     return figures.critical - std::min(figures.conjunctions.solo_work, figures.critical);
   }
   [[nodiscard]] std::uint64_t work() const {
-    return is_of_tasks() ? figures.own_work : figures.conjunctions.work;
+    // Own work is the greater by what engines do between one conjunct and the next.
+    return std::max(figures.own_work, figures.conjunctions.work);
   }
 };
 
@@ -124,6 +128,7 @@ struct site {
 struct supposition {
   std::string name;
   double speedup = 1;
+  std::uint64_t work = 0; ///< to which it applies, once the run is measured
 };
 
 /// Sites by the log's ids. Those with one name and location are one site, as are a template's
@@ -146,8 +151,8 @@ public:
   site& serial() { return sites_.front(); }
   std::deque<site>& all() { return sites_; }
 
-  /// The name of a supposition that no site has, or null.
-  [[nodiscard]] const std::string* unmatched() const;
+  /// That of the sites and scopes with this name. Throws std::invalid_argument if there are none.
+  [[nodiscard]] std::uint64_t own_work_of(const std::string& name) const;
 
 private:
   site& add(std::uint32_t id);

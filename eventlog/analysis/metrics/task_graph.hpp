@@ -119,8 +119,8 @@ private:
     bool is_outermost;
   };
 
-  /// Futures of one site that a conjunct has set.
-  struct future_sets {
+  /// When futures of one site were set, or its tasks ended.
+  struct site_times {
     site* place;
     std::uint64_t count;
     std::uint64_t sum_of_times;
@@ -147,7 +147,7 @@ private:
     std::uint64_t awaited = 0; ///< a future
     std::uint64_t awaited_since = 0;
     std::vector<open_scope> scopes;
-    std::vector<future_sets> sets;
+    std::vector<site_times> sets; ///< of futures
 
     [[nodiscard]] charge charged() const {
       return {part.place->index, scope != nullptr ? scope->index : 0};
@@ -160,6 +160,7 @@ private:
     std::uint64_t work = 0;
     std::uint32_t arrived = 0;
     std::uint32_t members = 0;
+    const site* barrier = nullptr;
   };
 
   struct conjunction {
@@ -177,6 +178,7 @@ private:
     piece outer;
     chain start;
     chain longest;
+    std::vector<site_times> task_ends;
   };
 
   struct spark {
@@ -229,11 +231,15 @@ private:
   void add_work(context& self, std::uint64_t now);
   void note_serial_time(const context& self, std::uint64_t now);
   void leave_phase(context& self, std::uint64_t now);
+  /// Adds to the entry for `place` from `first` on, or to a new one.
+  static void add_time(std::vector<site_times>& all, std::size_t first, site* place,
+                       std::uint64_t now);
   static void enter_piece(context& self, const piece& next);
   static void end_piece(context& self, std::uint64_t now);
   void begin_elsewhere(context& self, const chain& start, site* scope, const piece& next);
   void end_spark(std::uint64_t key, const spark& taken, std::uint64_t now);
   bool is_inside(const conjunction* around, const site& place) const;
+  void wait_at_barrier(const context& self);
   void end_round(context& self, std::uint64_t gate);
   void take_awaited(context& self, std::uint64_t now);
   static void close_scopes(context& self, std::uint16_t depth, std::uint64_t now);
