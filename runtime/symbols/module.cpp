@@ -1,10 +1,35 @@
 #include "module.hpp"
 
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
 namespace tscope::symbols {
+namespace {
+
+bool has_linked_file(const char* path, const char* link) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path folder = fs::canonical(path, ignored).parent_path();
+  return std::ranges::any_of(
+      std::array{folder, folder / ".debug", "/usr/lib/debug" / folder.relative_path()},
+      [&](const fs::path& each) { return fs::exists(each / link, ignored); });
+}
+
+/// When it finds no file, libdw's own search loads debuginfod and some thirty libraries with it,
+/// on a core that the program may need.
+int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base,
+                          const char* path, const char* link, GElf_Word checksum, char** found) {
+  const bool is_linked = path != nullptr && link != nullptr && has_linked_file(path, link);
+  const auto find = is_linked ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo;
+  return find(module, data, name, base, path, link, checksum, found);
+}
+
+} // namespace
 
 module::module(const std::string& path, std::string name) :name_(std::move(name)) {
   static constexpr Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,
-                                            .find_debuginfo = dwfl_standard_find_debuginfo,
+                                            .find_debuginfo = find_local_debug_file,
                                             .section_address = dwfl_offline_section_address,
                                             .debuginfo_path = nullptr};
   session_.reset(dwfl_begin(&callbacks));

@@ -159,7 +159,7 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
 
 tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) noexcept {
   tscope_context blocked{};
-  record_slowly(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
     if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
     log_stop(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason));
     *state_in<context_state>(&blocked) =
@@ -172,7 +172,7 @@ tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) 
 
 void tscope_thread_unblock(tscope_context* blocked) noexcept {
   if (blocked == nullptr) return;
-  record_slowly(TSCOPE_CLASS_SCHED, [blocked](engine& self, auto& out) {
+  record(TSCOPE_CLASS_SCHED, [blocked](engine& self, auto& out) {
     context_state context = std::exchange(*state_in<context_state>(blocked), {});
     if (self.thread_blocks == 0 || (!context.is_numbered() && !context.is_thread)) return;
     --self.thread_blocks;

@@ -61,6 +61,15 @@ TEST_CASE(
   CHECK(bench.valid("bare.eventlog").count(id_of("context_run")) == 3);
 }
 
+TEST_CASE("debug information may be in a linked file") {
+  const workbench bench;
+  bench.out("objcopy --only-keep-debug $(which plain-threads) lines; "
+            "objcopy --strip-all --add-gnu-debuglink=lines $(which plain-threads) split; "
+            "ts-record -o found ./split jump; rm lines; ts-record -o missing ./split jump");
+  CHECK(contains(bench.out("ts-dump --event wait_site found"), "plain_threads.cpp:"));
+  CHECK(contains(bench.out("ts-dump --event wait_site missing"), "\"split+0x"));
+}
+
 TEST_CASE("locks that are free record nothing") {
   const traced_run run(recorded({built("tests/plain-threads"), "uncontended"}));
   CHECK(run.log.count(id_of("context_stop")) == 3);
