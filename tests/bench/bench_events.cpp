@@ -119,7 +119,7 @@ void bench_events() {
     for (const std::string kind : {"message", "run-stop", "scope"}) {
       report(fmt::format("One event, {}, {} tracing", kind, threads),
              compare(traced(kind, threads),
-                     printed_by(event_command("events-tscope", "floor", threads))),
+                     printed_by(event_command("events-tscope", "floor", threads)), 21),
              "ns", "rdtsc", threads == 1 ? 1.25 : 1.8);
     }
   }

@@ -49,7 +49,7 @@ void real_programs() {
     }
     report(fmt::format("{} under ts-record", name),
            compare(timed(folder, tool("ts-record -o run.eventlog ") + command + " > /dev/null"),
-                   timed(folder, command + " > /dev/null")),
+                   timed(folder, command + " > /dev/null"), 21),
            "s", "untraced", 1.02);
     running_against_cpu_time(folder, name, command);
   }
@@ -77,8 +77,8 @@ void bench_record() {
   }
   const strings tasks{workload("openmp-tasks")};
   report("OpenMP tasks of 10 us under ts-record",
-         compare(printed_by(recorded(tasks)), printed_by(tasks, {"LD_PRELOAD=libomp.so.5"})), "s",
-         "libomp", 1.05);
+         compare(printed_by(recorded(tasks)), printed_by(tasks, {"LD_PRELOAD=libomp.so.5"}), 21),
+         "s", "libomp", 1.05);
 }
 
 } // namespace tscope::bench

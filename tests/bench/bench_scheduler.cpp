@@ -45,7 +45,7 @@ void bench_scheduler() {
            compare(fib("on", {"TSCOPE_EVENTS=sched"}), fib("off"), 15), "ns", "flag off", 1.3);
     report(named("Tasks of 10 us, fully traced"),
            compare(fork_join("on", "tasks", engines, steps),
-                   fork_join("off", "tasks", engines, steps), 81),
+                   fork_join("off", "tasks", engines, steps), 41),
            "ns", "flag off", 1.02);
   }
 }

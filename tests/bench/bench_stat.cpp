@@ -93,7 +93,9 @@ void rate() {
     const scratch folder;
     run_checked(folder, {workload("fork-join-on"), "fib", "2", size},
                 {"TSCOPE_OUTPUT=log", "TSCOPE_MAX_SIZE=0"});
-    std::array<testing::outcome, 5> runs;
+    // Otherwise the kernel writes the log back on one of the two cores that ts-stat uses.
+    run_checked(folder, {"sync", "log"});
+    std::array<testing::outcome, 7> runs;
     for (testing::outcome& each : runs)
       each = run_checked(folder, {tool("ts-stat"), "--json", "log"});
     std::ranges::sort(runs, {}, &testing::outcome::seconds);

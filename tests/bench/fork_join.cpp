@@ -52,6 +52,9 @@ template <class Work> double nanoseconds_for(int engines, Work work) {
 #else
   tscope::scheduler pool(static_cast<unsigned>(engines));
   pool.run([] { fib(20); });
+  // Writing the warm-up's events is no cost of the work.
+  TSCOPE_TRACE_FLUSH();
+
   const auto start = steady_clock::now();
   pool.run(work);
 #endif
@@ -71,7 +74,7 @@ int main(int /*argc*/, char** argv) {
     // fib(n) makes fib(n + 1) - 1 forks.
     std::printf("%f\n", elapsed / (static_cast<double>(result) * 1.618034));
   } else if (kind == "tasks") {
-    constexpr long count = 10'000;
+    constexpr long count = 50'000;
     std::printf("%f\n", nanoseconds_for(engines, [=] { tasks(count, size); }) * engines / count);
   } else {
     const auto start = steady_clock::now();
