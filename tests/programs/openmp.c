@@ -76,10 +76,14 @@ static long loops(void) {
 #pragma omp barrier
 #pragma omp parallel num_threads(2) reduction(+ : sum)
     ++sum;
+/* Clang warns of the conversions in the code that it makes of a taskloop itself. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma omp single
 #pragma omp taskloop num_tasks(7)
-    /* NOLINTNEXTLINE(clang-diagnostic-*): Clang warns of the code that it makes of this itself. */
     for (int each = 0; each < 70; ++each) spin(1e-6);
+#pragma GCC diagnostic pop
   }
   return sum;
 }

@@ -227,13 +227,15 @@ TEST_CASE("a team's findings name the barrier, and small regions are not serial 
   });
   CHECK(contains(texts, "of the run). The team waits for it at barrier.c:2."));
   CHECK(contains(texts, "ms. The team waits for it at barrier.c:3."));
-  CHECK(texts_for([](strand& self) {
-          for (int round = 0; round < 100; ++round) {
-            self.work(600);
-            self.team("team.c:3", {{2000}});
-          }
-        }) == "The region at team.c:3 is entered 100 times, with 2 us of work for each thread, "
-              "which is little more than it costs to start and end.");
+  const std::string small_regions = texts_for([](strand& self) {
+    for (int round = 0; round < 100; ++round) {
+      self.work(600);
+      self.team("team.c:3", {{2000}});
+    }
+  });
+  CHECK(small_regions ==
+        "The region at team.c:3 is entered 100 times, with 2 us of work for each thread, "
+        "which is little more than it costs to start and end.");
 }
 
 TEST_CASE("small tasks answer for the runtime's brief waits") {

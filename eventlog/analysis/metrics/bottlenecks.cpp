@@ -112,7 +112,7 @@ private:
     std::string text = fmt::format(
         "Serial code{}{} runs alone for {}.", relations[static_cast<std::size_t>(stretch.is)],
         stretch.near != nullptr ? stretch.near->name.described() : "", of_run(stretch.time));
-    if (stretch.is == serial_stretch::relation::team)
+    if (stretch.is == serial_stretch::relation::team && stretch.near != nullptr)
       text += waiting_at(*stretch.near, stretch.barrier);
     text += functions_in(stretch);
     add("serial", static_cast<double>(stretch.time) * (1 - 1 / cores_), stretch.near,

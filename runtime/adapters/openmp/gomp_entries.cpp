@@ -13,19 +13,19 @@ using word = unsigned long;
 
 } // namespace
 
-#define NOTE_AND_PASS_ON(name, parameters, arguments)                                              \
+#define NOTE_AND_PASS_ON(name, parameters, ...)                                                    \
   INTERPOSE(word, name, parameters) {                                                              \
     tscope_outlined_code = code;                                                                   \
-    return next_##name.get() arguments;                                                            \
+    return next_##name.get()(__VA_ARGS__);                                                         \
   }
 
-#define WITH_4(name) NOTE_AND_PASS_ON(name, (void* code, word a, word b, word c), (code, a, b, c))
+#define WITH_4(name) NOTE_AND_PASS_ON(name, (void* code, word a, word b, word c), code, a, b, c)
 #define WITH_7(name)                                                                               \
-  NOTE_AND_PASS_ON(name, (void* code, word a, word b, word c, word d, word e, word f),             \
-                   (code, a, b, c, d, e, f))
+  NOTE_AND_PASS_ON(name, (void* code, word a, word b, word c, word d, word e, word f), code, a, b, \
+                   c, d, e, f)
 #define WITH_8(name)                                                                               \
   NOTE_AND_PASS_ON(name, (void* code, word a, word b, word c, word d, word e, word f, word g),     \
-                   (code, a, b, c, d, e, f, g))
+                   code, a, b, c, d, e, f, g)
 
 WITH_4(GOMP_parallel)
 WITH_4(GOMP_parallel_reductions)
@@ -37,18 +37,18 @@ WITH_8(GOMP_parallel_loop_dynamic)
 WITH_8(GOMP_parallel_loop_guided)
 WITH_8(GOMP_parallel_loop_nonmonotonic_dynamic)
 WITH_8(GOMP_parallel_loop_nonmonotonic_guided)
-NOTE_AND_PASS_ON(GOMP_parallel_sections, (void* code, word a, word b, word c, word d),
-                 (code, a, b, c, d))
+NOTE_AND_PASS_ON(GOMP_parallel_sections, (void* code, word a, word b, word c, word d), code, a, b,
+                 c, d)
 NOTE_AND_PASS_ON(GOMP_task,
                  (void* code, word a, word b, word c, word d, word e, word f, word g, word h,
                   word i),
-                 (code, a, b, c, d, e, f, g, h, i))
+                 code, a, b, c, d, e, f, g, h, i)
 
 #define TASK_LOOP(name)                                                                            \
   NOTE_AND_PASS_ON(name,                                                                           \
                    (void* code, word a, word b, word c, word d, word e, word f, word g, word h,    \
                     word i, word j),                                                               \
-                   (code, a, b, c, d, e, f, g, h, i, j))
+                   code, a, b, c, d, e, f, g, h, i, j)
 
 TASK_LOOP(GOMP_taskloop)
 TASK_LOOP(GOMP_taskloop_ull)
