@@ -129,6 +129,7 @@ symbols_dep = declare_dependency(
   link_with: static_library(
     'tscope-symbols',
     'symbols/debug_info.cpp', 'symbols/module.cpp', 'symbols/symbol_table.cpp',
+    include_directories: layer_includes['support'],
     implicit_include_directories: false,
     dependencies: libdw,
   ),
@@ -168,7 +169,7 @@ preload = shared_module(
   link_depends: preload_exports,
   install: true,
   install_dir: modules_folder,
-    install_rpath: '$ORIGIN/..',
+  install_rpath: '$ORIGIN/..',
 )
 
 # It finds what it needs of the adapters when it is loaded behind them.

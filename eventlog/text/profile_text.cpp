@@ -2,6 +2,7 @@
 
 #include "distribution.hpp"
 #include "escape.hpp"
+#include "source_place.hpp"
 #include "table.hpp"
 #include "units.hpp"
 
@@ -9,10 +10,6 @@
 
 namespace tscope::eventlog {
 namespace {
-
-std::string line_in(const std::string& file, std::uint32_t line) {
-  return line != 0 ? fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line) : "";
-}
 
 /// Graphviz also reads backslashes and HTML entities in a label.
 std::string dot_text(std::string_view text) {
@@ -51,7 +48,7 @@ std::vector<std::string> profile_text::cells(const costs& row, std::string what)
 
 std::string profile_text::place_of(const function_row& row) const {
   const profiled_function& function = samples_->functions[row.function];
-  if (style_.shows_lines && row.line != 0) return line_in(function.file, row.line);
+  if (style_.shows_lines && row.line != 0) return location_of(function.file, row.line);
   return function.name.starts_with('[') ? "" : function.module;
 }
 
@@ -109,7 +106,7 @@ std::string profile_text::parts_of(const function_row& whole) const {
   }
   for (const auto& [line, cost] : parts.lines)
     if (share(cost.on_stack) >= style_.threshold)
-      rows.add(cells(cost, line != 0 ? "  " + line_in(function.file, line)
+      rows.add(cells(cost, line != 0 ? "  " + location_of(function.file, line)
                                      : "  (no lines: build it with -g)"));
   return rows.text();
 }

@@ -110,8 +110,9 @@ std::string critical_path_of(const run_summary& run) {
   constexpr std::size_t most_sites = 4;
   table rows("rl", {});
   const std::vector<const site*> sites = run.critical_sites();
+  const bool has_forks = !run.fork_sites().empty();
   for (const site* each : std::span(sites).first(std::min(sites.size(), most_sites)))
-    if (100 * each->figures.critical >= *run.span && !run.fork_sites().empty())
+    if (has_forks && 100 * each->figures.critical >= *run.span)
       rows.add(
           {critical_share(run, each->figures.critical), each->name.title, whereabouts_of(*each)});
   const std::vector<const site*> scopes = run.scope_sites();

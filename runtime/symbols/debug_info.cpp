@@ -1,9 +1,11 @@
 #include "debug_info.hpp"
 
+#include "file_name.hpp"
 #include "symbol_table.hpp"
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include <dwarf.h>
 
@@ -73,14 +75,9 @@ Dwarf_Line* first_row_at(Dwarf_Die unit, std::uint64_t address) {
     dwarf_lineendsequence(dwarf_onesrcline(rows, index), &ends_sequence);
     return at < address || (at == address && ends_sequence);
   };
-  std::size_t first = 0;
-  while (count != 0) {
-    const std::size_t half = count / 2;
-    const bool is_later = is_before(first + half);
-    first += is_later ? half + 1 : 0;
-    count = is_later ? count - half - 1 : half;
-  }
-  return dwarf_onesrcline(rows, first);
+  const auto indices = std::views::iota(std::size_t{0}, count);
+  const auto first = std::ranges::partition_point(indices, is_before);
+  return first != indices.end() ? dwarf_onesrcline(rows, *first) : nullptr;
 }
 
 bool starts_at(Dwarf_Die function, std::uint64_t address) {
@@ -93,9 +90,8 @@ bool starts_at(Dwarf_Die function, std::uint64_t address) {
 /// Compilers leave stray lines of other files in a function, which would split it in two.
 void keep_within(Dwarf_Die function, source_frame& frame) {
   const std::string own_file = text_of(dwarf_decl_file(&function));
-  const auto name_of = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
   int line = 0;
-  if (own_file.empty() || (name_of(own_file) == name_of(frame.file) && frame.line != 0) ||
+  if (own_file.empty() || (file_name_of(own_file) == file_name_of(frame.file) && frame.line != 0) ||
       dwarf_decl_line(&function, &line) != 0)
     return;
   frame.file = own_file;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debug_info.hpp"
+#include "file_name.hpp"
 #include "symbol_table.hpp"
 
 #include <map>
@@ -45,7 +46,7 @@ private:
 /// Opens each file once.
 class module_cache {
 public:
-  module& at(const std::string& path) { return at(path, path.substr(path.rfind('/') + 1)); }
+  module& at(const std::string& path) { return at(path, std::string(file_name_of(path))); }
   module& at(const std::string& path, const std::string& name) {
     return modules_.try_emplace(path, path, name).first->second;
   }

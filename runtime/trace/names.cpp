@@ -1,6 +1,7 @@
 #include "names.hpp"
 
 #include "encoder.hpp"
+#include "file_name.hpp"
 #include "host_guard.hpp"
 #include "pages.hpp"
 #include "utf8.hpp"
@@ -49,7 +50,7 @@ char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
   };
   fixed_text<name_table::max_text_size + 16> title;
   if (site.label.empty())
-    title << site.file.substr(site.file.rfind('/') + 1) << ':' << site.line;
+    title << file_name_of(site.file) << ':' << site.line;
   else
     title << site.label;
   at = eventlog::encode<"string">(at, 0, mended(title.view()), id);

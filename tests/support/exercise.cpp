@@ -95,8 +95,7 @@ void measure(opened_log& input) {
   input.meter.start(input.log.declared(), input.facts);
   input.events.rewind();
   while (const event* each = input.events.next()) input.meter.add(*each);
-  run_summary run = input.meter.finish();
-  run.findings = find_bottlenecks(run);
+  const run_summary run = input.meter.finish();
   promise(std::reduce(run.budget.times.begin(), run.budget.times.end()) ==
               run.engines() * run.elapsed(),
           "the time budget has no remainder");

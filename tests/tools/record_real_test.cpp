@@ -39,7 +39,6 @@ TEST_CASE("ImageMagick, whose millions of free locks leave the log small") {
 
 TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {
   const workbench bench;
-
   CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::futex) > 0);
 }
 

@@ -8,7 +8,6 @@ void measured_log::conclude() {
   } catch (const std::invalid_argument& error) {
     throw usage_error(error.what());
   }
-  summary_.findings = eventlog::find_bottlenecks(summary_);
 }
 
 } // namespace tscope::tools

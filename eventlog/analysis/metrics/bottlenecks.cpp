@@ -74,10 +74,10 @@ public:
       for (const serial_stretch& each : run_->graph.serial)
         if (!is_overhead(each)) serial(each);
     const bool has_chain = chain_of_futures();
+    const std::vector<const site*> forks = run_->fork_sites();
     bool has_small_tasks = false;
-    for (const site* each : run_->fork_sites())
-      has_small_tasks = small_tasks(*each) || has_small_tasks;
-    for (const site* each : run_->fork_sites()) {
+    for (const site* each : forks) has_small_tasks = small_tasks(*each) || has_small_tasks;
+    for (const site* each : forks) {
       // The thread that makes a team's small tasks only seems to have too large a share.
       const bool is_explained =
           has_chain || has_small_conjuncts(*each) || (has_small_tasks && each->is_of_team);

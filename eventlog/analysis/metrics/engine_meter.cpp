@@ -5,9 +5,10 @@
 namespace tscope::eventlog {
 
 engine_meter::engine_meter(unsigned count, time_window whole, bool are_announced)
-    : whole_(whole), slice_width_((whole.to - whole.from) / use_of_engines::slices + 1),
+    : whole_(whole),
       live_(count, {are_announced ? engine_state::absent : engine_state::waiting, whole.from}),
       working_since_(whole.from) {
+  figures_.slice_width = (whole.to - whole.from) / use_of_engines::slices + 1;
   figures_.engines.resize(count);
   figures_.time_by_working.resize(count + 1);
 }
@@ -36,8 +37,8 @@ void engine_meter::enter(std::uint16_t engine, engine_state next, std::uint64_t 
 void engine_meter::count_working_until(std::uint64_t now) {
   figures_.time_by_working[working_] += now - working_since_;
   while (working_ != 0 && working_since_ < now) {
-    const std::uint64_t slice = (working_since_ - whole_.from) / slice_width_;
-    const std::uint64_t end = std::min(now, whole_.from + (slice + 1) * slice_width_);
+    const std::uint64_t slice = (working_since_ - whole_.from) / figures_.slice_width;
+    const std::uint64_t end = std::min(now, whole_.from + (slice + 1) * figures_.slice_width);
     figures_.work_by_slice[slice] += working_ * (end - std::exchange(working_since_, end));
   }
   working_since_ = now;

@@ -42,6 +42,7 @@ struct use_of_engines {
   std::vector<std::uint64_t> time_by_working;
   /// The work in each of these equal slices of the run.
   std::array<std::uint64_t, slices> work_by_slice{};
+  std::uint64_t slice_width = 1;
   /// Gaps between one run and the next that are too brief to be anything but the runtime's own
   /// cost.
   std::uint64_t switching = 0;
@@ -80,7 +81,6 @@ private:
   void count_working_until(std::uint64_t now);
 
   time_window whole_;
-  std::uint64_t slice_width_;
   std::vector<live_engine> live_;
   unsigned working_ = 0;
   std::uint64_t working_since_;

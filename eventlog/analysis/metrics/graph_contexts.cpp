@@ -180,7 +180,6 @@ void task_graph::close_scopes(context& self, std::uint16_t depth, std::uint64_t 
     scope_figures& figures = ended.place->figures.scopes;
     figures.duration.add(now - ended.began_at);
     figures.durations.add(now - ended.began_at);
-    figures.longest.offer(ended.began_at, now);
     if (!ended.is_outermost) continue;
     figures.total += now - ended.began_at;
     figures.running += self.ran - ended.ran_before;

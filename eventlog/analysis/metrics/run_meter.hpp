@@ -29,13 +29,12 @@ public:
   [[nodiscard]] engine_state state_of(std::uint16_t engine) const {
     return engines_->state_of(engine);
   }
-  [[nodiscard]] unsigned engines_working() const { return engines_->working(); }
+
   [[nodiscard]] task_graph::activity activity_of(std::uint16_t engine) const {
     return graph_->activity_of(engine);
   }
 
-  /// Without findings. Throws std::invalid_argument for a supposition that names nothing in the
-  /// log.
+  /// Throws std::invalid_argument for a supposition that names nothing in the log.
   run_summary finish();
 
 private:

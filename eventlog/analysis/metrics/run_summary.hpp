@@ -43,7 +43,7 @@ struct run_summary {
   std::string program;
   time_window window;
   std::uint64_t events = 0;
-  std::uint64_t user_events = 0; ///< messages, markers and the ends of scopes
+  std::uint64_t user_events = 0; ///< messages, and the two ends of each scope
   std::uint64_t events_lost = 0;
   bool is_by_tscope = false;
 
@@ -79,7 +79,7 @@ struct run_summary {
   }
   /// The engines working on average in one of `use.work_by_slice`.
   [[nodiscard]] double mean_working(std::uint64_t work_in_slice) const {
-    return ratio(work_in_slice, elapsed() / use_of_engines::slices + 1);
+    return ratio(work_in_slice, use.slice_width);
   }
   [[nodiscard]] engine_figures all_engines() const;
   [[nodiscard]] std::optional<double> speedup_limit_of_gc() const;

@@ -25,6 +25,7 @@ run_summary run_meter::finish() {
   weigh_critical_path();
   judge_support();
   mention_unseen_work();
+  run.findings = find_bottlenecks(run);
   return run;
 }
 

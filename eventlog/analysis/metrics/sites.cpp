@@ -1,5 +1,7 @@
 #include "sites.hpp"
 
+#include "source_place.hpp"
+
 #include <fmt/core.h>
 
 namespace tscope::eventlog {
@@ -18,7 +20,7 @@ bool is_named_by(const site_name& name, const std::string& given) {
 } // namespace
 
 std::string site_name::location() const {
-  return line != 0 ? fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line) : "";
+  return location_of(file, line);
 }
 
 std::string site_name::described() const {

@@ -78,7 +78,6 @@ struct scope_figures {
   /// Of those that are inside no other of the same site.
   std::uint64_t total = 0;
   std::uint64_t running = 0;
-  longest_stretch longest;
 };
 
 struct site_figures {

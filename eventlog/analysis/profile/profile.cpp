@@ -1,5 +1,7 @@
 #include "profile.hpp"
 
+#include "source_place.hpp"
+
 #include <utility>
 
 namespace tscope::eventlog {
@@ -86,8 +88,7 @@ void profile_builder::add_sample(const event& sample) {
 stack_frame profile_builder::frame_for(const cost_centre& centre) {
   const bool is_split = wanted_.split && wanted_.split->is_found_in(centre.label);
   std::string name = is_split ? centre.label : without_template_arguments(centre.label);
-  const std::string home =
-      centre.file.empty() ? centre.module : centre.file.substr(centre.file.rfind('/') + 1);
+  const std::string home(centre.file.empty() ? centre.module : file_name_of(centre.file));
   const auto [entry, is_new] =
       function_numbers_.try_emplace({name, home}, result_.functions.size());
   if (is_new) result_.functions.push_back({std::move(name), centre.module, centre.file});

@@ -1,5 +1,7 @@
 #include "profile_views.hpp"
 
+#include "source_place.hpp"
+
 #include <utility>
 
 namespace tscope::eventlog {
@@ -17,13 +19,10 @@ void sort_children(call_node& node) {
   for (call_node& child : node.children) sort_children(child);
 }
 
-std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 /// A scope knows its function's bare name, which for a lambda is that of an operator.
 bool belongs_to(const profiled_scope& scope, const profiled_function& function) {
-  if (!function.file.empty() && file_name(function.file) != file_name(scope.file)) return false;
+  if (!function.file.empty() && file_name_of(function.file) != file_name_of(scope.file))
+    return false;
   const std::string whole = "::" + without_template_arguments(function.name);
   const std::string bare = without_template_arguments(scope.function);
   return whole.ends_with("::" + bare) || (bare == "operator()" && whole.ends_with('}'));

@@ -1,5 +1,6 @@
 #include "call_sites.hpp"
 
+#include "file_name.hpp"
 #include "fixed_text.hpp"
 #include "host_guard.hpp"
 #include "loaded_object.hpp"
@@ -47,8 +48,7 @@ struct naming_room {
       std::to_chars(digits.begin(), digits.end(),
                     reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
           .ptr;
-  room.name << room.path.view().substr(room.path.view().rfind('/') + 1) << "+0x"
-            << std::string_view(digits.data(), end);
+  room.name << file_name_of(room.path.view()) << "+0x" << std::string_view(digits.data(), end);
   const tscope_site site = TSCOPE_SITE(room.name.c_str(), room.path.c_str(), 0, nullptr);
   munmap(pages, sizeof(naming_room));
   return site;

@@ -20,7 +20,6 @@ INTERPOSE_WAIT(POLL, timeout != 0, int, poll, (pollfd* set, nfds_t count, int ti
 namespace {
 
 bool is_unready(int descriptor, short events) {
-
   const tscope::errno_guard keep_errno;
   pollfd one{.fd = descriptor, .events = events, .revents = 0};
   return next_poll.get()(&one, 1, 0) == 0;

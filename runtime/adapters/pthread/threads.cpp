@@ -137,6 +137,11 @@ struct thread_ending {
   }
 };
 
+bool is_in_libomp(const void* code) {
+  const char* path = object_at(code).path;
+  return std::strstr(path, "libomp") != nullptr || std::strstr(path, "libiomp") != nullptr;
+}
+
 /// It has nothing to unwind, so cancellation may strike anywhere in it.
 template <class Result> [[gnu::noinline]] Result run_thread_body(const thread_record& record) {
   const Result result = reinterpret_cast<Result (*)(void*)>(record.body)(record.argument);
@@ -234,9 +239,7 @@ INTERPOSE(int, thrd_join, (pthread_t id, int* value)) {
 
 INTERPOSE(int, pthread_setcanceltype, (int type, int* before)) {
   // libomp asks for this in each of its workers, and never cancels one that works.
-  const char* caller = tscope::object_at(CALLER).path;
-  if (type == PTHREAD_CANCEL_ASYNCHRONOUS && std::strstr(caller, "libomp") == nullptr &&
-      std::strstr(caller, "libiomp") == nullptr)
+  if (type == PTHREAD_CANCEL_ASYNCHRONOUS && !is_in_libomp(CALLER))
     can_be_cancelled_anywhere = true;
   const int result = next_pthread_setcanceltype.get()(type, before);
   if (type == PTHREAD_CANCEL_DEFERRED) can_be_cancelled_anywhere = false;
