@@ -138,7 +138,7 @@ void gc_fault() {
 void tracer_fault() {
   tscope::parallel_for(0, 200, [](int) {
     for (int each = 0; each < (is_repaired ? 1 : 20'000); ++each) {
-      TSCOPE_SCOPE("innermost");
+      TSCOPE_SCOPE("innermost"); // fault: tracer
     }
     if (is_repaired) spin(2);
   });
