@@ -30,7 +30,7 @@ reader_library = static_library(
   gnu_symbol_visibility: 'inlineshidden',
 )
 
-eventlog_includes = reader_includes + include_directories('analysis', 'analysis/metrics', 'analysis/profile', 'rewrite', 'text')
+eventlog_includes = reader_includes + include_directories('analysis', 'rewrite', 'text')
 eventlog_sources = files(
   'analysis/context_rules.cpp', 'analysis/event_filter.cpp', 'analysis/log_facts.cpp',
   'analysis/tracker.cpp', 'analysis/viewer_rules.cpp', 'analysis/work_rules.cpp',
@@ -52,13 +52,22 @@ profile_sources = files(
 eventlog_dep = declare_dependency(
   include_directories: eventlog_includes,
   link_with: [
-    static_library('tscope-metrics', metrics_sources, include_directories: eventlog_includes, dependencies: fmt),
-    static_library('tscope-profile', profile_sources, include_directories: eventlog_includes, dependencies: fmt),
     static_library('tscope-analysis', eventlog_sources, include_directories: eventlog_includes, dependencies: fmt),
     reader_library,
     format_library,
   ],
   dependencies: fmt,
+)
+
+# Apart, since they are slow to compile and few programs need them.
+metrics_includes = eventlog_includes + include_directories('analysis/metrics', 'analysis/profile')
+metrics_dep = declare_dependency(
+  include_directories: metrics_includes,
+  link_with: [
+    static_library('tscope-metrics', metrics_sources, include_directories: metrics_includes, dependencies: fmt),
+    static_library('tscope-profile', profile_sources, include_directories: metrics_includes, dependencies: fmt),
+  ],
+  dependencies: eventlog_dep,
 )
 
 public_reader = library(

@@ -99,22 +99,27 @@ TEST_SUITE_BEGIN("install");
 TEST_CASE("an archive installs, shared and static, and serves pkg-config and CMake") {
   const scratch folder;
   const std::string setup = "meson setup --libdir=lib --buildtype=plain -Dtests=disabled";
-  must(folder, fmt::format("{0} packing {1}; meson dist -C packing --no-tests --formats gztar; tar "
-                           "-xf packing/meson-dist/tscope-*.tar.gz;"
-                           "{0} build tscope-*/ --prefix=$PWD/shared; meson install -C build;"
-                           "meson configure build --prefix=$PWD/static -Ddefault_library=static; "
-                           "meson install -C build; rm -r build tscope-*/",
+  // Both kinds are staged for one prefix, since another would mean compiling the tracer again.
+  must(folder, fmt::format("{0} packing {1}; meson dist -C packing --no-tests --formats gztar;"
+                           "tar -xf packing/meson-dist/tscope-*.tar.gz;"
+                           "{0} build tscope-*/ --prefix=$PWD/prefix;"
+                           "meson install -C build --destdir $PWD/shared;"
+                           "meson configure build -Ddefault_library=static;"
+                           "meson install -C build --destdir $PWD/static; rm -r build tscope-*/",
                            setup, repository().path().string()));
-  for (const std::string file : {"include/tscope/trace.h", "include/tscope/parallel.hpp",
-                                 "lib/libtscope.so.0", "share/man/man1/ts-dump.1"})
-    CHECK_MESSAGE(std::filesystem::exists(folder / ("shared/" + file)), file);
-  CHECK(contains(must(folder, "shared/bin/ts-dump --version"), "(tscope) "));
-  CHECK(!contains(must(folder, "PKG_CONFIG_PATH=shared/lib/pkgconfig pkg-config --cflags tscope"),
-                  "PROFILE_PARALLEL"));
-  CHECK(!std::filesystem::exists(folder / "static/lib/libtscope.so"));
-  for (const std::string prefix : {"shared", "static"}) check_recording(folder, prefix);
-  check_consumers(folder / "shared");
-  check_consumers(folder / "static");
+  for (const std::string kind : {"shared", "static"}) {
+    CAPTURE(kind);
+    must(folder, "rm -rf prefix; mv " + kind + "$PWD/prefix prefix");
+    for (const std::string file :
+         {"include/tscope/trace.h", "include/tscope/parallel.hpp", "share/man/man1/ts-dump.1"})
+      CHECK_MESSAGE(std::filesystem::exists(folder / ("prefix/" + file)), file);
+    CHECK(std::filesystem::exists(folder / "prefix/lib/libtscope.so.0") == (kind == "shared"));
+    CHECK(contains(must(folder, "prefix/bin/ts-dump --version"), "(tscope) "));
+    CHECK(!contains(must(folder, "PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags tscope"),
+                    "PROFILE_PARALLEL"));
+    check_recording(folder, "prefix");
+    check_consumers(folder / "prefix");
+  }
 }
 
 TEST_CASE("it works as a Meson subproject from a git URL") {

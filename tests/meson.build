@@ -4,7 +4,7 @@ support_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
-    'support/exercise.cpp', 'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_run.cpp',
+    'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_run.cpp',
     cpp_args: [
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
@@ -12,6 +12,11 @@ support_dep = declare_dependency(
     dependencies: eventlog_dep,
     build_by_default: false,
   ),
+)
+
+exercise_dep = declare_dependency(
+  dependencies: [metrics_dep, support_dep],
+  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: metrics_dep, build_by_default: false),
 )
 
 programs = [
@@ -105,7 +110,7 @@ test_runner = executable(
   # Apart, since it has doctest's implementation.
   link_whole: static_library('test-main', 'support/main.cpp', dependencies: [support_dep, doctest], override_options: ['optimization=0'], build_by_default: false),
   include_directories: [public_includes, layer_includes['support'], layer_includes['clock'], layer_includes['topology']],
-  dependencies: [support_dep, doctest, public_reader_dep] + runtime_needs,
+  dependencies: [is_sanitized ? [] : [exercise_dep, public_reader_dep], support_dep, doctest, runtime_needs],
   # Tests need no speed, and compile much faster so.
   override_options: ['optimization=0'],
   build_by_default: false,
@@ -135,9 +140,9 @@ endforeach
 
 # Without libFuzzer it is still compiled, so that it cannot rot.
 if get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
-  executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', dependencies: support_dep, build_by_default: false)
+  executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', dependencies: exercise_dep, build_by_default: false)
 else
-  static_library('fuzz-reader', 'eventlog/fuzz_reader.cpp', dependencies: support_dep, build_by_default: get_option('tests').enabled())
+  static_library('fuzz-reader', 'eventlog/fuzz_reader.cpp', dependencies: exercise_dep, build_by_default: get_option('tests').enabled())
 endif
 
 subdir('bench')

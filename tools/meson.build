@@ -6,16 +6,18 @@ common_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'tscope-tools',
-    'common/command.cpp', 'common/log_input.cpp', 'common/measured_log.cpp', 'common/options.cpp',
-    'common/output.cpp',
+    'common/command.cpp', 'common/log_input.cpp', 'common/options.cpp', 'common/output.cpp',
     cpp_args: version_define,
     dependencies: [eventlog_dep, cli11],
   ),
 )
 
 tools = []
-foreach name, more_sources : {'ts-check': [], 'ts-cut': [], 'ts-dump': ['ts-dump/follow.cpp'], 'ts-merge': [], 'ts-prof': [], 'ts-stat': []}
+foreach name, more_sources : {'ts-check': [], 'ts-cut': [], 'ts-dump': ['ts-dump/follow.cpp'], 'ts-merge': []}
   tools += executable(name, name / 'main.cpp', more_sources, dependencies: common_dep, install: true)
+endforeach
+foreach name : ['ts-prof', 'ts-stat']
+  tools += executable(name, name / 'main.cpp', dependencies: [metrics_dep, common_dep], install: true)
 endforeach
 
 fs = import('fs')
@@ -36,7 +38,7 @@ tools += executable(
   'ts-report',
   'ts-report/annotations.cpp', 'ts-report/flame_graph.cpp', 'ts-report/main.cpp',
   'ts-report/timeline.cpp', page_parts,
-  dependencies: common_dep,
+  dependencies: [metrics_dep, common_dep],
   install: true,
 )
 

@@ -11,13 +11,15 @@ namespace tscope {
 struct log_reader::state {
   std::unique_ptr<eventlog::byte_source> source;
   eventlog::scanner scanner{*source};
-  std::optional<eventlog::time_order> sorted{};
+  std::optional<eventlog::time_order> sorted;
+
+  explicit state(std::unique_ptr<eventlog::byte_source> opened) : source(std::move(opened)) {}
 };
 
 log_reader::log_reader(const std::string& path, order wanted) try {
   auto source = eventlog::decompressed(eventlog::open_file(path));
   if (wanted == order::time) source = eventlog::make_seekable(std::move(source));
-  std::unique_ptr<state> opened(new state{std::move(source)});
+  auto opened = std::make_unique<state>(std::move(source));
   if (wanted == order::time)
     opened->sorted.emplace(opened->scanner, eventlog::time_order::limits{},
                            [](const eventlog::event&) {});

@@ -5,6 +5,7 @@
 #include "service_thread.hpp"
 
 #include <cstdlib>
+#include <utility>
 
 namespace tscope::clock {
 namespace {
@@ -93,7 +94,7 @@ void offset_estimate::add_round_trip(std::uint64_t sent, std::uint64_t replied,
 
 cpu_offset offset_estimate::result() const {
   const std::uint64_t uncertainty = quickest_ / 2 + quickest_ % 2;
-  const bool is_noise = static_cast<std::uint64_t>(std::abs(offset_)) <= uncertainty;
+  const bool is_noise = std::cmp_less_equal(std::abs(offset_), uncertainty);
   return {.ticks = is_noise ? 0 : offset_, .uncertainty = uncertainty, .measured = true};
 }
 

@@ -27,7 +27,8 @@ public:
       const Park on_engine_stack = *static_cast<Park*>(state);
       return on_engine_stack();
     };
-    fiber_.yield();
+    fiber_.yield(); // NOLINT(clang-analyzer-core.StackAddressEscape): `park` is called before this
+                    // returns
   }
 
   /// Once this returns true, another engine may be running the context.

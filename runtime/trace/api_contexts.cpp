@@ -1,6 +1,8 @@
 #include "context_switch.hpp"
 #include "record.hpp"
 
+#include <utility>
+
 using namespace tscope::trace;
 
 namespace {
@@ -124,7 +126,7 @@ void tscope_context_wake(tscope_context* handle) noexcept {
 }
 
 void tscope_context_migrate(tscope_context* handle, int engine) noexcept {
-  if (engine < 0 || engine >= max_engines) return;
+  if (engine < 0 || std::cmp_greater_equal(engine, max_engines)) return;
   record_about_stopped(handle, [engine]<class Out>(Out& out, context_state& context) {
     out.template put<"context_migrate">(context.number, engine);
     if (Out::logs) context.home = static_cast<std::uint16_t>(engine);

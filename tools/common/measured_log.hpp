@@ -28,7 +28,11 @@ public:
       watch(each);
       return true;
     });
-    conclude();
+    try {
+      summary_ = meter_.finish();
+    } catch (const std::invalid_argument& error) {
+      throw usage_error(error.what());
+    }
   }
 
   log_input& input() { return input_; }
@@ -37,8 +41,6 @@ public:
   [[nodiscard]] const eventlog::run_summary& summary() const { return summary_; }
 
 private:
-  void conclude();
-
   log_input input_;
   eventlog::run_meter meter_;
   eventlog::time_order* events_;

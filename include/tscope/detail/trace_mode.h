@@ -80,11 +80,21 @@ TSCOPE_INLINE_ void tscope_add_(uint64_t* count, uint64_t amount) {
       tscope_count_slowly(&tscope_cached_, "" literal "", amount);                                 \
   })
 
+/* From version 22, a pedantic Clang warns of __COUNTER__ wherever a macro uses it. */
+#if defined(__clang__) && __clang_major__ >= 22
+#define TSCOPE_MAY_COUNT_                                                                          \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#define TSCOPE_HAS_COUNTED_ _Pragma("clang diagnostic pop")
+#else
+#define TSCOPE_MAY_COUNT_
+#define TSCOPE_HAS_COUNTED_
+#endif
+
 #define TSCOPE_PASTE_(left, right) left##right
 #define TSCOPE_GUARD_NAME_(number) TSCOPE_PASTE_(tscope_scope_, number)
 #define TSCOPE_UNTIL_BLOCK_ENDS_(begin)                                                            \
-  const ::tscope::detail::scope_guard TSCOPE_GUARD_NAME_(__COUNTER__) =                            \
-      ((begin), ::tscope::detail::scope_guard())
+  TSCOPE_MAY_COUNT_ const ::tscope::detail::scope_guard TSCOPE_GUARD_NAME_(__COUNTER__)            \
+      TSCOPE_HAS_COUNTED_ = ((begin), ::tscope::detail::scope_guard())
 
 #else
 

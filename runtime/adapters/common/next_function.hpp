@@ -11,13 +11,13 @@ template <class Signature> class next_function {
 public:
   constexpr explicit next_function(const char* name) : name_(name) {}
 
-  [[nodiscard]] Signature* get() {
+  [[nodiscard]] Signature* get() noexcept {
     Signature* found = address_.load(std::memory_order_relaxed);
     return found != nullptr ? found : look_up();
   }
 
 private:
-  [[gnu::cold, gnu::noinline]] Signature* look_up() {
+  [[gnu::cold, gnu::noinline]] Signature* look_up() noexcept {
     // Before glibc 2.36, a plain look-up finds the condition variables of 2002.
     void* found = __builtin_strncmp(name_, "pthread_cond_", 13) == 0
                       ? dlvsym(RTLD_NEXT, name_, "GLIBC_2.3.2")
