@@ -78,14 +78,23 @@ void findings() {
   }
 }
 
-void predictions() {
-  const std::string command = workload("shapes") + " serial";
-  const double predicted = median_of(command, 2, ".what_if.gain", "--what-if load=40");
+void prediction(const std::string& faster, const std::string& program, const std::string& shape,
+                const std::string& supposed) {
+  if (!has_workload(program)) return;
+  const std::string command = workload(program) + " " + shape;
+  const double predicted = median_of(command, 2, ".what_if.gain", "--what-if " + supposed);
   const double measured =
       median_of(command, 2, ".elapsed_ns") / median_of(command + " repaired", 2, ".elapsed_ns");
-  report_figure("Gain from a faster serial scope",
+  report_figure("Gain from a faster " + faster,
                 fmt::format("predicted {:.3f} x, measured {:.3f} x", predicted, measured),
                 "within 15%", is_within(measured, predicted, 0.15));
+}
+
+void predictions() {
+  prediction("serial scope", "shapes", "serial", "load=40");
+  prediction("long conjunct", "shapes", "uneven-split", "long=3");
+  prediction("chain of futures", "shapes", "chain", "link=4");
+  prediction("chain of OpenMP tasks", "shapes-openmp", "chain", line_of_fault("link") + "=4");
 }
 
 void rate() {

@@ -14,7 +14,7 @@ workloads = {
   'uncontended-lock': ['uncontended_lock.cpp', [], []],
 }
 if openmp.found()
-  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', [], [openmp]]}
+  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', ['-g'], [openmp]]}
 endif
 
 if tbb.found()

@@ -39,8 +39,8 @@ void both(const step& first, const step& second) {
 void chain() {
   [[maybe_unused]] int value = 0;
   for (int link = 0; link < 8; ++link) {
-#pragma omp task depend(inout : value)
-    spin(20);
+#pragma omp task depend(inout : value) // fault: link
+    spin(is_repaired ? 5 : 20);
 #pragma omp task depend(in : value)
     spin(0);
 #pragma omp task
@@ -65,8 +65,13 @@ void chain() {
   std::array<tscope::future<void>, 8> done;
   tscope::parallel_for(0U, 16U, [&](unsigned index) {
     if (index != 0 && index < 8) done[index - 1].get();
-    spin(20);
-    if (index < 8) done[index].set();
+    if (index >= 8) {
+      spin(20);
+      return;
+    }
+    TSCOPE_SCOPE("link");
+    spin(is_repaired ? 5 : 20);
+    done[index].set();
   });
 }
 
@@ -146,6 +151,11 @@ void tracer_fault() {
 
 #endif
 
+void long_half() {
+  TSCOPE_SCOPE("long");
+  spin(is_repaired ? 100 : 300);
+}
+
 void halves(int depth, double each) {
   const auto half = [=] { halves(depth - 1, each); };
   depth == 0 ? spin(each) : both(half, half);
@@ -161,7 +171,7 @@ int main(int count, char** arguments) {
          spin(80);
          halves(3, 40);
        }},
-      {"uneven-split", [] { both([] { spin(300); }, [] { spin(100); }); }},
+      {"uneven-split", [] { both(long_half, [] { spin(100); }); }},
       {"chain", chain},
       {"recursion", [] { halves(4, 120); }},
 #ifndef _OPENMP

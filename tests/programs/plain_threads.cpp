@@ -119,6 +119,17 @@ void make_children() {
   if (wait(nullptr) != -1 || errno != ECHILD) std::abort();
 }
 
+/// Leaves a child whose first thread has ended, and whose second lives until `fifo` is opened.
+void leave_a_daemon(const char* fifo) {
+  const pid_t child = fork();
+  if (child == 0) {
+    std::thread([=] { _exit(std::ifstream(fifo) ? 0 : 1); }).detach();
+    pthread_exit(nullptr);
+  }
+  for (std::string status; status.find(") Z ") == std::string::npos; usleep(1000))
+    std::getline(std::ifstream("/proc/" + std::to_string(child) + "/stat"), status);
+}
+
 void jump_out_of_sleep() {
   static sigjmp_buf target;
   (void)std::signal(SIGALRM, [](int) { siglongjmp(target, 1); });
@@ -160,6 +171,7 @@ int main(int /*count*/, char** arguments) {
       {"waits", wait_for_everything},
       {"uncontended", never_wait},
       {"children", make_children},
+      {"daemon", [=] { leave_a_daemon(arguments[2]); }},
       {"jump", jump_out_of_sleep},
       {"churn", churn},
       {"signals", report_signals},

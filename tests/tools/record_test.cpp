@@ -70,6 +70,17 @@ TEST_CASE("debug information may be in a linked file") {
   CHECK(contains(bench.out("ts-dump --event wait_site missing"), "\"split+0x"));
 }
 
+TEST_CASE("missing debug information is not sought with debuginfod") {
+  const workbench bench;
+  write_file(bench / "spy.c", "__attribute__((constructor)) static void tell(void) { creat(\"" +
+                                  bench / "loaded" + "\", 0600); }");
+  bench.out("gcc -shared -fPIC -include fcntl.h spy.c -o libdebuginfod.so.1;"
+            "objcopy --strip-all $(which plain-threads) bare;"
+            "LD_LIBRARY_PATH=$PWD ts-record ./bare jump");
+  CHECK(contains(bench.out("ts-dump --event wait_site bare.eventlog"), "\"bare+0x"));
+  CHECK(!std::filesystem::exists(bench / "loaded"));
+}
+
 TEST_CASE("locks that are free record nothing") {
   const traced_run run(recorded({built("tests/plain-threads"), "uncontended"}));
   CHECK(run.log.count(id_of("context_stop")) == 3);
@@ -184,6 +195,16 @@ TEST_CASE("a child has a log of its own, and cannot write in its parent's") {
   CHECK(sleeps_in(bench.valid(bench.logs().front())) == 5);
 }
 
+TEST_CASE("a child that lives on is not waited for, even once its first thread has ended") {
+  const workbench bench;
+  const outcome result =
+      bench.sh("mkfifo end; timeout -s KILL 60 ts-record plain-threads daemon end;"
+               "echo $?; : > end; for log in *.eventlog; do flock $log true; done");
+  CHECK(result.out == "0\n");
+  REQUIRE(bench.logs().size() == 2);
+  for (const std::string& path : bench.logs()) bench.valid(path);
+}
+
 TEST_CASE("the log that was asked for is that of the program behind a wrapper") {
   for (const auto& [wrapper, logs] :
        {std::pair{"env A=b plain-threads waits", 1U}, {"./execs", 1U}, {"./calls", 2U}}) {
@@ -266,6 +287,20 @@ TEST_CASE("without room for shared buffers, the program still runs and has a log
   CHECK(result.status == 0);
   CHECK(contains(result.err, "File too large"));
   CHECK(stops_for(bench.valid("plain-threads.eventlog"), stop_detail::semaphore) == 1);
+}
+
+TEST_CASE("a recorder that comes too late leaves the log to the program") {
+  const workbench bench;
+  // The library starts the recorder that is beside it.
+  write_file(bench / "tscope-recorder",
+             fmt::format("#!/bin/sh\nread word < {}\n{} \"$@\"\necho $? > {}\n", bench / "go",
+                         built("runtime/tscope-recorder"), bench / "done"));
+  const outcome result = bench.sh(
+      "mkfifo go done; chmod +x tscope-recorder; cp " + built("runtime/libtscope.so.0") +
+      " .; LD_LIBRARY_PATH=$PWD TSCOPE_SAMPLE_HZ=100 scenarios numbers 100; echo > go; cat done");
+  check_one_warning(result, {"did not answer", "will lack samples"});
+  CHECK(result.out == "1\n");
+  CHECK(bench.valid("scenarios.eventlog").messages() == numbers_below(100));
 }
 
 TEST_SUITE_END();

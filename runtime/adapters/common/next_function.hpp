@@ -9,7 +9,7 @@ namespace tscope::adapters {
 /// The definition of a function that ours hides.
 template <class Signature> class next_function {
 public:
-  constexpr explicit next_function(const char* name) : name_(name) {}
+  constexpr explicit next_function(const char* name) noexcept : name_(name) {}
 
   [[nodiscard]] Signature* get() noexcept {
     Signature* found = address_.load(std::memory_order_relaxed);
