@@ -16,6 +16,12 @@ strict_warnings = cpp.get_supported_arguments(
 add_project_arguments(strict_warnings, language: 'cpp')
 add_project_arguments('-Wconversion', '-Wshadow', '-Wstrict-prototypes', language: 'c')
 
+# Intel's Skylake family cannot cache the decoding of a jump that crosses 32 bytes.
+if host_machine.cpu_family() == 'x86_64'
+  aligned_jumps = '-mbranches-within-32B-boundaries'
+  add_project_arguments(cpp.first_supported_argument(aligned_jumps, '-Wa,' + aligned_jumps), language: 'cpp')
+endif
+
 version_define = '-DTSCOPE_VERSION="@0@"'.format(meson.project_version())
 public_includes = include_directories('include')
 threads = dependency('threads')

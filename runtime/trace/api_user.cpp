@@ -129,9 +129,11 @@ void tscope_scope_begin(tscope_site site) noexcept {
 void tscope_scope_end() noexcept {
   record(TSCOPE_CLASS_SCOPES, [](engine& self, auto& out) TSCOPE_INLINE {
     context_state& owner = self.current != nullptr ? *self.current : self.thread;
-    if (owner.scope_depth == 0) return;
+    if (owner.scope_depth == 0) [[unlikely]]
+      return;
     const std::uint32_t depth = owner.scope_depth--;
-    if (self.records(TSCOPE_CLASS_SCOPES)) out.template put<"scope_end">(depth_field(depth));
+    if (self.records(TSCOPE_CLASS_SCOPES)) [[likely]]
+      out.template put<"scope_end">(depth_field(depth));
     if (self.current == &self.thread && (depth == 1 || self.thread_blocks != 0)) {
       log_stop(self, out, {});
       self.current = nullptr;

@@ -25,8 +25,9 @@ template <class Condition, class Body>
 
   engine& self = *reinterpret_cast<engine*>(ready); // NOLINT(performance-no-int-to-ptr)
   const std::uint64_t elapsed = clock::read_counter() - self.line.ticks;
-  const bool accepted = elapsed < self.shared.window.load(std::memory_order_relaxed) &&
-                        self.has_room(size) && applies(self);
+  const bool is_in_window = elapsed < self.shared.window.load(std::memory_order_relaxed);
+  const bool accepted =
+      __builtin_expect(is_in_window, true) && self.has_room(size) && applies(self);
   if (accepted) [[likely]] {
     writer out(self, self.time_at(elapsed));
     body(self, out);
