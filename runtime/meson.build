@@ -4,34 +4,44 @@ hwloc = dependency('hwloc', version: '>=2.0', include_type: 'system')
 
 modules_folder = get_option('libdir') / 'tscope'
 
+# For all that ts-record brings into a program, which has no C++ runtime to unwind or guard with.
+# Sections let the linker leave out what is not used.
+libc_only = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections', '-fdata-sections']
+
 # Folder: its sources, the layers that it may include, and what else it needs.
 layers = {
   'support': {
-    'sources': ['cpu_mask', 'environment', 'host_guard', 'loaded_object', 'service_thread', 'supervisor', 'warn'],
+    'sources': [
+      'cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path',
+      'service_thread', 'supervisor', 'warn',
+    ],
+    'arguments': libc_only,
   },
   'clock': {
     'sources': ['conversion', 'counter', 'cpu_offsets', 'timebase'],
     'uses': ['support'],
+    'arguments': libc_only,
   },
   'topology': {
-    'sources': ['thread_pin', 'topology'],
+    'sources': ['machine_by_hwloc', 'thread_pin', 'topology'],
     'uses': ['support'],
     'needs': [hwloc],
   },
   'sampler': {
     'sources': ['thread_sampler'],
     'uses': ['support'],
+    'arguments': libc_only,
   },
   'trace': {
     'sources': [
       'api_contexts', 'api_counters', 'api_engines', 'api_futures', 'api_gates', 'api_gc',
       'api_sparks', 'api_user', 'arena', 'attachment', 'board', 'endings', 'engine', 'flusher',
-      'log_file', 'log_path', 'log_writer', 'names', 'passes', 'preamble', 'process_facts',
-      'recorder_start', 'session', 'settings', 'thread_setup',
+      'log_file', 'log_writer', 'names', 'passes', 'preamble', 'process_facts',
+      'recorder_start', 'relatives', 'session', 'settings', 'thread_setup',
     ],
     'uses': ['support', 'clock', 'sampler', 'topology'],
     'needs': [boost, format_dep.partial_dependency(includes: true)],
-    'arguments': [
+    'arguments': libc_only + [
       version_define,
       '-DTSCOPE_RECORDER_PATH="@0@"'.format(get_option('prefix') / modules_folder / 'tscope-recorder'),
     ],
@@ -76,6 +86,7 @@ foreach name, layer : layers
 endforeach
 
 runtime_needs = [threads, hwloc, boost_context]
+tracer_api = meson.project_source_root() / 'packaging/tracer-api.list'
 
 tscope_library = library(
   'tscope',
@@ -85,8 +96,8 @@ tscope_library = library(
   dependencies: [threads, hwloc.partial_dependency(link_args: true), boost_context.partial_dependency(link_args: true)],
   link_language: 'cpp',
   # nodelete: the flusher and the signal handlers must outlive a dlclose.
-  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + exports],
-  link_depends: exports,
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--dynamic-list=' + tracer_api, '-Wl,--version-script=' + exports],
+  link_depends: [exports, tracer_api],
   version: meson.project_version(),
   install: true,
 )
@@ -114,7 +125,6 @@ if not cpp.has_header('omp-tools.h')
   endforeach
 endif
 has_ompt = cpp.has_header('omp-tools.h', args: ompt_arguments)
-ompt_define = has_ompt ? ['-DTSCOPE_HAS_OMPT'] : []
 
 libdw = dependency('libdw', required: not meson.is_cross_build(), include_type: 'system')
 if not libdw.found()
@@ -134,53 +144,78 @@ symbols_dep = declare_dependency(
     dependencies: libdw,
   ),
 )
+# The tracer without the scheduler, and without hwloc.
+bare_tracer_objects = [
+  format_library.extract_all_objects(recursive: false),
+  static_library(
+    'tscope-topology-as-told',
+    'topology/machine_as_told.cpp', 'topology/thread_pin.cpp',
+    include_directories: layer_includes['support'],
+    implicit_include_directories: false,
+    cpp_args: libc_only,
+    gnu_symbol_visibility: 'inlineshidden',
+  ).extract_all_objects(recursive: false),
+]
+foreach name : ['support', 'clock', 'sampler', 'trace']
+  bare_tracer_objects += layer_libraries[name].extract_all_objects(recursive: false)
+endforeach
+
 recorder = executable(
   'tscope-recorder',
   'recorder/address_space.cpp', 'recorder/host_watch.cpp', 'recorder/main.cpp', 'recorder/sample_feed.cpp',
   'recorder/site_resolver.cpp', 'recorder/stack_namer.cpp', 'recorder/unwinder.cpp',
   include_directories: [public_includes, reader_includes, layer_includes['support'], layer_includes['clock'], layer_includes['sampler'], layer_includes['trace']],
   implicit_include_directories: false,
-  link_with: [layer_libraries['trace'], layer_libraries['sampler'], layer_libraries['topology'], layer_libraries['clock'], layer_libraries['support'], format_library],
+  objects: bare_tracer_objects,
   dependencies: [symbols_dep, boost, threads],
   install: true,
   install_dir: modules_folder,
 )
 
+# Whatever these two need of the C++ library is linked in, and hidden.
+libc_only_linking = ['-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete']
+
+# A library apart from the adapters, so that a libtscope which the program links comes before it.
+bare_tracer = shared_library(
+  'tscope-tracer',
+  'support/no_exceptions.cpp',
+  objects: bare_tracer_objects,
+  dependencies: threads,
+  link_args: libc_only_linking + ['-Wl,--version-script=' + exports],
+  link_depends: exports,
+  install: true,
+  install_dir: modules_folder,
+)
+
+adapters = {
+  'common': ['blocks', 'call_sites', 'dynamic_info', 'log_gap', 'other_tracers'],
+  'pthread': ['barriers', 'locks', 'system_waits', 'threads', 'waits'],
+  'system': ['children', 'memory_locks'],
+  'openmp': ['conjunction', 'dependences', 'libomp_swap', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp'],
+  'gomp': ['events', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares'],
+  'ompt': has_ompt ? ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'mutexes', 'tool'] : [],
+}
+adapter_sources = ['adapters/process.cpp', 'support/no_exceptions.cpp']
+foreach folder, names : adapters
+  foreach name : names
+    adapter_sources += 'adapters' / folder / name + '.cpp'
+  endforeach
+endforeach
 preload_exports = meson.project_source_root() / 'packaging/preload.map'
 
 # Like any other runtime, the adapters see the tracer through trace.h alone.
-preload = shared_module(
+preload = shared_library(
   'tscope-preload',
-  'adapters/common/call_sites.cpp', 'adapters/common/dynamic_info.cpp', 'adapters/common/process.cpp',
-  'adapters/openmp/runtime_choice.cpp',
-  'adapters/pthread/barriers.cpp', 'adapters/pthread/locks.cpp', 'adapters/pthread/system_waits.cpp',
-  'adapters/pthread/threads.cpp', 'adapters/pthread/waits.cpp',
-  has_ompt ? files(
-    'adapters/openmp/callbacks.cpp', 'adapters/openmp/mutexes.cpp', 'adapters/openmp/task.cpp',
-    'adapters/openmp/team_member.cpp',
-  ) : [],
-  cpp_args: ['-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, ompt_define],
-  include_directories: [layer_includes['support'], include_directories('adapters/common', 'adapters/openmp', 'adapters/pthread')],
+  adapter_sources,
+  cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
+  include_directories: [public_includes, format_includes, layer_includes['support'], include_directories('adapters/common', 'adapters/openmp', 'adapters/pthread')],
   implicit_include_directories: false,
-  link_with: layer_libraries['support'],
-  dependencies: [tscope_dep, dependency('dl')],
+  link_with: [bare_tracer, layer_libraries['support']],
+  dependencies: [boost, threads, dependency('dl')],
   gnu_symbol_visibility: 'inlineshidden',
-  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--exclude-libs,ALL', '-Wl,--version-script=' + preload_exports],
+  link_args: libc_only_linking + ['-Wl,--version-script=' + preload_exports],
   link_depends: preload_exports,
   install: true,
   install_dir: modules_folder,
-  install_rpath: '$ORIGIN/..',
-)
-
-# It finds what it needs of the adapters when it is loaded behind them.
-preload_gomp = shared_module(
-  'tscope-preload-gomp',
-  'adapters/openmp/gomp_entries.cpp',
-  include_directories: include_directories('adapters/common'),
-  implicit_include_directories: false,
-  dependencies: dependency('dl'),
-  gnu_symbol_visibility: 'inlineshidden',
-  link_args: ['-Wl,-z,nodelete'],
-  install: true,
-  install_dir: modules_folder,
+  install_rpath: '$ORIGIN',
 )

@@ -70,6 +70,11 @@ void check_recording(const scratch& folder, const std::string& prefix) {
                            "pkg-config --cflags --libs tscope);"
                            "LD_LIBRARY_PATH={0}/lib {0}/bin/ts-record -o own.eventlog ./a.out",
                            prefix, built("tests/plain-threads"), source("tests/consumer/main.c")));
+  CHECK(must(folder,
+             fmt::format("mv {0} 'a {0}'; mkfifo go; ('a {0}'/bin/ts-record -o late.log sh -c "
+                         "'(read word < go; exec /bin/echo late) &' 2> /dev/null; echo > go) |"
+                         "cat; mv 'a {0}' {0}; rm go; ls late* | wc -l",
+                         prefix)) == "late\n3\n");
   CHECK(loaded_log(folder / "moved.log").ending() == "log ends: SIGKILL");
   CHECK(folder.logs() == strings{folder / "own.eventlog"});
   CHECK(loaded_log(folder / "own.eventlog").messages() == strings{"installed"});

@@ -53,6 +53,15 @@ endif
 openmp = dependency('openmp', required: false)
 if openmp.found()
   programs += executable('openmp', 'programs/openmp.c', c_args: ompt_arguments, dependencies: openmp, override_options: with_lines, build_by_default: false)
+  # The tests build these themselves, in several ways. Here they get the warnings and the lint.
+  programs += static_library(
+    'openmp-sources',
+    'programs/openmp_copies.cpp', 'programs/openmp_edges.c', 'programs/openmp_plugin.c', 'openmp_suite/count_regions.c',
+    c_args: ompt_arguments,
+    dependencies: openmp,
+    override_options: ['unity=off', 'optimization=0'],
+    build_by_default: false,
+  )
 endif
 if host_machine.cpu_family() == 'x86_64'
   programs += executable('fixed-addresses', 'programs/fixed_addresses.c', build_by_default: false)
@@ -73,6 +82,7 @@ suites = {
   'other-runtimes': ['tools/other_runtimes_test.cpp', false],
   'output': ['runtime/output_test.cpp', false],
   'reader': ['eventlog/reader_test.cpp', false],
+  'released': ['released_test.cpp', false],
   'scheduler': ['runtime/scheduler_test.cpp', true],
   'settings': ['runtime/settings_test.cpp', false],
   'stress': ['runtime/stress_test.cpp', true],
@@ -85,8 +95,11 @@ suites = {
   'ts-merge': ['tools/merge_test.cpp', false],
   'ts-prof': ['tools/prof_test.cpp', false],
   'ts-record': ['tools/record_test.cpp', false],
+  'ts-record-hosts': ['tools/record_hosts_test.cpp', false],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', false],
+  'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', false],
   'ts-record-real': ['tools/record_real_test.cpp', false],
+  'ts-record-runtimes': ['tools/record_runtimes_test.cpp', false],
   'ts-report': ['tools/report_test.cpp', false],
   'ts-stat': ['tools/stat_test.cpp', false],
 }

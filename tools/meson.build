@@ -53,12 +53,12 @@ foreach part : get_option('bindir').split('/')
 endforeach
 tools += executable(
   'ts-record',
-  'ts-record/child.cpp', 'ts-record/main.cpp', 'ts-record/program.cpp', 'ts-record/recorded_log.cpp',
-  'ts-record/recorders.cpp', 'ts-record/variables.cpp', 'ts-record/witness.cpp',
-  cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder), ompt_define],
-  include_directories: layer_includes['support'],
-  link_with: layer_libraries['support'],
-  link_depends: [preload, preload_gomp, recorder],
+  'ts-record/child.cpp', 'ts-record/destination.cpp', 'ts-record/main.cpp', 'ts-record/preloading.cpp',
+  'ts-record/program.cpp', 'ts-record/recorded_log.cpp', 'ts-record/recorders.cpp', 'ts-record/witness.cpp',
+  cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder)],
+  include_directories: [layer_includes['support'], layer_includes['topology']],
+  link_with: [layer_libraries['topology'], layer_libraries['support']],
+  link_depends: [preload, recorder],
   dependencies: [common_dep, dependency('dl')],
   install: true,
 )

@@ -9,6 +9,9 @@ namespace tscope::eventlog {
 inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::uint16_t first_own_id = 1000;
 
+/// How a marker starts whose rest is something that the log should have, and does not.
+inline constexpr std::string_view gap_marker = "log lacks: ";
+
 namespace schema {
 using enum field_type;
 

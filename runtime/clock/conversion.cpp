@@ -17,7 +17,7 @@ double rate_between(const sample& first, const sample& second) {
 }
 
 std::uint64_t slope_of(double ns_per_tick) {
-  return static_cast<std::uint64_t>(std::ldexp(ns_per_tick, line::fraction_bits));
+  return static_cast<std::uint64_t>(ns_per_tick * (std::uint64_t{1} << line::fraction_bits));
 }
 
 } // namespace
@@ -56,7 +56,8 @@ void conversion::refine(const sample& now) {
 }
 
 std::uint64_t conversion::ticks_per_second() const {
-  return static_cast<std::uint64_t>(std::llround(1e9 / ns_per_tick_));
+  // Rounded by halves, since llround would need libm.
+  return (static_cast<std::uint64_t>(2e9 / ns_per_tick_) + 1) / 2;
 }
 
 } // namespace tscope::clock

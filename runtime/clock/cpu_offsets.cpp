@@ -19,8 +19,10 @@ constexpr std::uint32_t hang_up = ~0U;
 struct alignas(cache_line) exchange {
   futex_word turn{1};
   std::uint64_t replied = 0;
+  unsigned reference = 0;
   unsigned cpu = 0;
   bool on_the_right_cpu = true;
+  cpu_offset result{};
 
   /// Spins for the other side, and sleeps once it seems not to be running.
   [[nodiscard]] std::uint32_t await_change_from(std::uint32_t mine) const {
@@ -48,11 +50,8 @@ void* answer(void* argument) {
   return nullptr;
 }
 
-cpu_offset measure_one(unsigned cpu) {
-  exchange line{.cpu = cpu};
-  const auto answerer = start_service_thread(answer, &line, cpu_mask::only(cpu));
-  if (!answerer) return {};
-
+void* ask(void* argument) {
+  auto& line = *static_cast<exchange*>(argument);
   offset_estimate estimate;
   std::uint32_t turn = line.await_change_from(1);
   const std::uint64_t deadline = system_nanoseconds() + time_per_cpu_ns;
@@ -64,22 +63,25 @@ cpu_offset measure_one(unsigned cpu) {
     estimate.add_round_trip(sent, line.replied, read_counter_in_order());
   }
   line.turn.store(hang_up, std::memory_order_release);
-  pthread_join(*answerer, nullptr);
-  return line.on_the_right_cpu ? estimate.result() : cpu_offset{};
+  if (line.on_the_right_cpu && runs_on(line.reference)) line.result = estimate.result();
+  return nullptr;
 }
 
-struct survey {
-  const cpu_mask* cpus;
-  std::span<cpu_offset> by_cpu;
-  unsigned reference;
-};
-
-void* ask_each(void* argument) {
-  const survey& job = *static_cast<survey*>(argument);
-  if (!runs_on(job.reference)) return nullptr;
-  for (unsigned cpu = job.reference + 1; cpu < job.by_cpu.size(); ++cpu)
-    if (job.cpus->has(cpu)) job.by_cpu[cpu] = measure_one(cpu);
-  return nullptr;
+/// The caller starts both threads. One that started the other would allocate, and so leave the host
+/// a malloc arena of 64 MB.
+cpu_offset measure_one(unsigned reference, unsigned cpu) {
+  exchange line{.reference = reference, .cpu = cpu};
+  {
+    const scoped_service_thread answerer(answer, &line, cpu);
+    if (!answerer.has_started()) return {};
+    const scoped_service_thread asker(ask, &line, reference);
+    if (!asker.has_started()) {
+      // Only after the first reply, which would overwrite it.
+      (void)line.await_change_from(1);
+      line.turn.store(hang_up, std::memory_order_release);
+    }
+  }
+  return line.result;
 }
 
 } // namespace
@@ -99,13 +101,12 @@ cpu_offset offset_estimate::result() const {
 }
 
 void measure_offsets(const cpu_mask& cpus, std::span<cpu_offset> by_cpu) {
-  survey job{&cpus, by_cpu, 0};
-  while (job.reference < by_cpu.size() && !cpus.has(job.reference)) ++job.reference;
-  if (job.reference == by_cpu.size()) return;
-  by_cpu[job.reference].measured = true;
-  if (cpus.count() == 1) return;
-  if (const auto asker = start_service_thread(ask_each, &job, cpu_mask::only(job.reference)))
-    pthread_join(*asker, nullptr);
+  unsigned reference = 0;
+  while (reference < by_cpu.size() && !cpus.has(reference)) ++reference;
+  if (reference == by_cpu.size()) return;
+  by_cpu[reference].measured = true;
+  for (unsigned cpu = reference + 1; cpu < by_cpu.size(); ++cpu)
+    if (cpus.has(cpu)) by_cpu[cpu] = measure_one(reference, cpu);
 }
 
 } // namespace tscope::clock

@@ -18,7 +18,7 @@ int reopen_arena(int inherited) {
   return own;
 }
 
-void host_watch::start(int arena) {
+void host_watch::start(int arena) try {
   // The host's lock lasts as long as its mapping.
   std::thread([this, arena] {
     if (flock(arena, LOCK_EX) == 0) note_gone();
@@ -31,6 +31,8 @@ void host_watch::start(int arena) {
     pollfd ending{.fd = host, .events = POLLIN, .revents = 0};
     if (poll(&ending, 1, -1) == 1) note_gone();
   }).detach();
+} catch (const std::system_error& error) {
+  throw std::system_error(error.code(), "cannot start a thread");
 }
 
 void host_watch::note_gone() {

@@ -35,13 +35,29 @@ struct own_events final : definition_source {
 /// A pipe of the host's must end when the host closes it.
 void drop_inherited_descriptors(int arena, int log) {
   std::vector<int> inherited;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+  std::error_code unknown;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unknown))
     inherited.push_back(std::stoi(entry.path().filename()));
   for (const int each : inherited)
     if (each != arena && each != log && (each != STDERR_FILENO || is_recorded())) close(each);
   // No file of ours may get the number that warnings go to.
   while (fcntl(STDERR_FILENO, F_GETFD) < 0 && open("/dev/null", O_RDWR) >= 0) {
   }
+}
+
+void require(bool is_done, const char* otherwise) {
+  if (!is_done) throw std::system_error(errno, std::generic_category(), otherwise);
+}
+
+/// From now on the host can tell if we die.
+void show_life() {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_init(&board.flusher.recorder_life, &attributes);
+  pthread_mutex_lock(&board.flusher.recorder_life);
+  board.flusher.has_recorder = true;
 }
 
 void send_to(int supervisor, std::string_view kind, const std::string& rest) {
@@ -86,7 +102,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor
   for (pacing pace; board.flusher.closings == closings; pace.await_next_round()) {
     pace.begin_round();
     const bool is_over = board.phase == phase::closing || host.gone_at();
-    find_channels();
+    require(find_channels(), "cannot map a thread's buffer");
     if (is_over) break;
     if (board.is_open()) write_pass();
   }
@@ -106,18 +122,20 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor
 
 int record(int inherited) {
   const int arena = reopen_arena(inherited);
-  if (arena < 0 || !join_arena(arena)) throw std::system_error(errno, std::generic_category());
+  require(arena >= 0, "cannot open the shared buffers through /proc");
+  require(join_arena(arena), "cannot map the shared buffers");
   log_file& file = header_of_arena().claimed;
   file.take_over();
   drop_inherited_descriptors(arena, file.descriptor().value_or(-1));
-  std::filesystem::current_path("/");
+  require(chdir("/") == 0, "cannot leave the program's folder");
 
   if (!take_the_file()) return 1;
+  show_life();
 
   static host_watch host;
   host.start(arena);
   static own_events events;
-  find_channels();
+  require(find_channels(), "cannot map a thread's buffer");
   if (!begin_log(file, events)) {
     tell_host(recorder_state::failed);
     return 1;
@@ -125,14 +143,17 @@ int record(int inherited) {
   const int supervisor = connect_to_supervisor();
   send_to(supervisor, log_opened_message,
           std::to_string(board.process) + " " + std::string(file.path()));
-  const std::uint64_t attachments = board.attachments;
+  // The thread that forked is an engine already.
+  const std::uint64_t attachments = board.attachments - board.attached_threads;
   if (board.wanted.sample_hz != 0) events.samples.start();
   tell_host(recorder_state::serving);
 
   const std::uint64_t end = serve(host, events.samples, supervisor);
   // The start of the session counts as one.
   const std::uint64_t threads = std::max(board.attachments - attachments, std::uint64_t{1}) - 1;
-  send_to(supervisor, log_closed_message, std::to_string(threads) + " " + std::to_string(end));
+  send_to(supervisor, log_closed_message,
+          std::to_string(threads) + " " + std::to_string(end) +
+              (board.flusher.has_failed ? " 1" : " 0"));
   // Freeing the debug information would only keep ts-record waiting.
   _exit(0);
 }
@@ -141,8 +162,14 @@ int record(int inherited) {
 } // namespace tscope::recorder
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("it is started by traced programs, and not by hand");
-  return tscope::recorder::record(std::stoi(argv[1]));
+  const std::string_view argument = argc == 2 ? argv[1] : "";
+  int arena = -1;
+  std::from_chars(argument.begin(), argument.end(), arena);
+  if (arena < 0) throw std::invalid_argument("it is started by traced programs, and not by hand");
+  return tscope::recorder::record(arena);
+} catch (const std::bad_alloc&) {
+  tscope::warn("the recorder has failed: out of memory");
+  return 1;
 } catch (const std::exception& error) {
   tscope::warn("the recorder has failed: ", error.what());
   return 1;

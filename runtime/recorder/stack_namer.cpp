@@ -25,10 +25,12 @@ stack_namer::owner stack_namer::owner_of(const symbols::source_frame& source,
     const bool passes_a_call_on =
         !name.starts_with("tscope::") ||
         starts_with_any(name, {"tscope::adapters::waiting", "tscope::adapters::create_thread",
-                               "tscope::adapters::run_thread"});
+                               "tscope::adapters::run_thread", "tscope::adapters::call_host",
+                               "tscope::adapters::gomp::"});
     return passes_a_call_on ? owner::adapter : owner::tracer;
   }
-  if (starts_with_any(name, {"tscope_", "tscope::trace::", "tscope::clock::", "tscope::sampler::",
+  if (module.starts_with("libtscope-tracer") ||
+      starts_with_any(name, {"tscope_", "tscope::trace::", "tscope::clock::", "tscope::sampler::",
                              "tscope::eventlog::", "tscope::detail::scope_guard"}))
     return owner::tracer;
   if (starts_with_any(module, {"libtscope.so", "libboost_context"}) || name.ends_with("_fcontext"))

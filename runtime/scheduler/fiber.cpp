@@ -1,7 +1,5 @@
 #include "fiber.hpp"
 
-#include "pages.hpp"
-
 // The bare switch, since boost::context::fiber adds others that sanitizers could not be told of.
 #include <boost/context/detail/fcontext.hpp>
 
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include <cxxabi.h>
+#include <sys/mman.h>
 
 #ifdef __has_feature
 #define COMPILER_HAS(feature) __has_feature(feature)
@@ -40,11 +39,16 @@ namespace switching = boost::context::detail;
 constexpr std::size_t guard_size = std::size_t{64} << 10U;
 
 char* map_stack(std::size_t size) {
-  char* mapping = map_pages(guard_size + size, MAP_STACK);
-  if (mapping != nullptr && mprotect(mapping, guard_size, PROT_NONE) == 0)
-    return mapping + guard_size;
+  // Not from `map_pages`: a stack is the program's memory, for mlockall to lock.
+  void* mapping = mmap(nullptr, guard_size + size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (mapping != MAP_FAILED && mprotect(mapping, guard_size, PROT_NONE) == 0) {
+    // A huge page would make the first touch cost megabytes.
+    madvise(mapping, guard_size + size, MADV_NOHUGEPAGE);
+    return static_cast<char*>(mapping) + guard_size;
+  }
   const int error = errno;
-  if (mapping != nullptr) munmap(mapping, guard_size + size);
+  if (mapping != MAP_FAILED) munmap(mapping, guard_size + size);
   throw std::system_error(error, std::generic_category(),
                           "tscope: cannot map a stack for a context");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
 #include <concepts>
 #include <string_view>
 
@@ -27,6 +28,11 @@ public:
                                      std::to_chars(digits.begin(), digits.end(), number).ptr);
   }
 
+  void clear() {
+    size_ = 0;
+    letters_[0] = '\0';
+  }
+
   [[nodiscard]] std::string_view view() const { return {letters_.data(), size_}; }
   [[nodiscard]] const char* c_str() const { return letters_.data(); }
 
@@ -34,5 +40,7 @@ private:
   std::array<char, Capacity + 1> letters_{};
   std::size_t size_ = 0;
 };
+
+using path_text = fixed_text<PATH_MAX>;
 
 } // namespace tscope

@@ -8,16 +8,25 @@ namespace tscope {
 class futex_lock {
 public:
   void lock() {
-    while (held_.exchange(1) != 0) futex_wait(held_, 1);
+    if (try_lock()) return;
+    while (state_.exchange(contended) != unlocked) futex_wait(state_, contended);
   }
-  bool try_lock() { return held_.exchange(1) == 0; }
+
+  bool try_lock() {
+    std::uint32_t expected = unlocked;
+    return state_.compare_exchange_strong(expected, locked);
+  }
+
   void unlock() {
-    held_ = 0;
-    futex_wake_all(&held_);
+    if (state_.exchange(unlocked) == contended) futex_wake_all(&state_);
   }
 
 private:
-  futex_word held_{0};
+  static constexpr std::uint32_t unlocked = 0;
+  static constexpr std::uint32_t locked = 1;
+  static constexpr std::uint32_t contended = 2;
+
+  futex_word state_{unlocked};
 };
 
 } // namespace tscope

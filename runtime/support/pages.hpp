@@ -1,3 +1,5 @@
+// The tracer's memory. It is reserved generously and touched sparingly, so mlockall must leave it
+// out: these pages are never locked, and carry a tag by which /proc/self/smaps tells them apart.
 #pragma once
 
 #include <cstddef>
@@ -15,14 +17,29 @@ inline std::size_t whole_pages(std::size_t size) {
   return (size + page_size() - 1) / page_size() * page_size();
 }
 
+/// The tag is `rr` among the VmFlags. It is advice on reading ahead in a file, so programs have no
+/// reason to give it for anonymous memory.
+inline void tag_as_ours(void* pages, std::size_t size) {
+  madvise(pages, size, MADV_RANDOM);
+}
+
 /// Zeroed memory that costs nothing until it is touched, or null.
-inline char* map_pages(std::size_t size, int extra_flags = 0) {
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | extra_flags, -1, 0);
-  if (pages == MAP_FAILED) return nullptr;
+inline char* map_pages(std::size_t size) {
+  // After mlockall(MCL_FUTURE) a new mapping is locked and filled, but one that grows stays as it
+  // was. So this starts from one page.
+  const std::size_t page = page_size();
+  void* seed = mmap(nullptr, page, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (seed == MAP_FAILED) return nullptr;
+  const bool is_locked = madvise(seed, page, MADV_DONTNEED) != 0;
+  if (is_locked) munlock(seed, page);
   // A huge page would make the first touch cost megabytes.
-  madvise(pages, size, MADV_NOHUGEPAGE);
-  return static_cast<char*>(pages);
+  madvise(seed, page, MADV_NOHUGEPAGE);
+  tag_as_ours(seed, page);
+  void* pages = mremap(seed, page, size, MREMAP_MAYMOVE);
+  if (pages != MAP_FAILED) return static_cast<char*>(pages);
+  munmap(seed, page);
+  return nullptr;
 }
 
 } // namespace tscope

@@ -1,9 +1,11 @@
 // How processes under ts-record reach it.
 //
 // It listens on an abstract socket, which leaves no file, and keeps each message whole. A message
-// is a warning for it to print, or one of the two below from a recorder. To the recorder of the
+// is a warning for it to print, or one of those below. To the recorder of the
 // program itself it answers with how that ended.
 #pragma once
+
+#include "fixed_text.hpp"
 
 #include <string_view>
 
@@ -15,14 +17,22 @@ namespace tscope {
 /// "<pid of the program>:<name of the socket>". Only ts-record sets it.
 inline constexpr const char* supervisor_variable = "TSCOPE_SUPERVISOR";
 
-/// What ts-record has added to LD_PRELOAD for libomp, which is the last in it. "off" if it was told
-/// not to, or nothing.
+/// The libomp that `ts-record --libomp` has added to LD_PRELOAD.
 inline constexpr const char* libomp_variable = "TSCOPE_LIBOMP";
 
-/// Followed by "<pid> <path>".
+/// From a recorder. Followed by "<pid> <path>".
 inline constexpr std::string_view log_opened_message = "opened ";
-/// Followed by "<threads that were traced> <nanoseconds>".
+/// From a recorder. Followed by "<threads that were traced> <nanoseconds> <1 if a write failed>".
 inline constexpr std::string_view log_closed_message = "closed ";
+/// From a process that has no recorder, and writes its own log. Followed by "<pid> <path>".
+inline constexpr std::string_view own_log_message = "writing ";
+
+/// Both ts-record and the process may notice, and with one wording it is said once.
+inline fixed_text<100> death_of_recorder(pid_t process) {
+  fixed_text<100> text;
+  text << "the recorder of process " << process << " has died, so its log ends early";
+  return text;
+}
 
 struct socket_address {
   sockaddr_un address{};

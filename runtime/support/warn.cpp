@@ -10,7 +10,7 @@
 
 namespace tscope {
 
-void write_warning(std::string_view text) {
+fixed_text<1024> warning_line(std::string_view text) {
   fixed_text<1024> line;
   line << "tscope: ";
   // Paths and variables are the user's text, and must not steer the terminal.
@@ -22,7 +22,11 @@ void write_warning(std::string_view text) {
     line << (byte < ' ' || byte == 0x7f || is_c1_control ? '?' : text[at]);
   }
   line << '\n';
+  return line;
+}
 
+void write_warning(std::string_view text) {
+  const fixed_text<1024> line = warning_line(text);
   if (tell_supervisor(line.view())) return;
   const host_guard guard;
   const write_signal_guard no_signals;

@@ -6,6 +6,9 @@ namespace tscope {
 
 using warning_text = fixed_text<1000>;
 
+/// With the prefix and the line's end, and no control character.
+fixed_text<1024> warning_line(std::string_view text);
+
 void write_warning(std::string_view text);
 
 /// Prints one line on standard error. It is safe in a signal handler.

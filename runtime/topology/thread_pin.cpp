@@ -1,6 +1,6 @@
 #include "thread_pin.hpp"
 
-#include "topology.hpp"
+#include "machine.hpp"
 
 namespace tscope {
 namespace {
@@ -26,8 +26,7 @@ placement_claim::~placement_claim() {
   if (claimed == &allowed_) claimed = nullptr;
 }
 
-thread_pin::thread_pin(unsigned cpu)
-    : is_bound_(topology::of_this_machine().bind(pthread_self(), cpu)) {}
+thread_pin::thread_pin(unsigned cpu) : is_bound_(bind_this_thread(cpu)) {}
 
 thread_pin::~thread_pin() {
   if (is_bound_) previous_.apply_to_this_thread();

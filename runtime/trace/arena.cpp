@@ -12,19 +12,17 @@ namespace {
 constexpr int read_write = PROT_READ | PROT_WRITE;
 constexpr std::size_t channels_offset = sizeof(shared_board) + sizeof(arena_header);
 
-/// The whole file, or null. Set before any engine of the log exists.
+/// The file up to its channels, or null. Set before any engine of the log exists.
 constinit char* arena_start = nullptr;
+/// Only a recorder keeps one.
+constinit int arena_descriptor = -1;
 
 std::size_t channel_size() {
   return whole_pages(channel::size_with_chunks(board.wanted));
 }
 
-std::size_t arena_size() {
-  return channels_offset + max_engines * channel_size();
-}
-
-char* channel_in_arena(std::uint16_t number) {
-  return arena_start + channels_offset + number * channel_size();
+std::size_t offset_of_channel(std::size_t number) {
+  return channels_offset + number * channel_size();
 }
 
 bool map_board(int descriptor) {
@@ -32,19 +30,27 @@ bool map_board(int descriptor) {
          MAP_FAILED;
 }
 
-bool map_arena(int descriptor, int protection) {
-  void* mapping =
-      mmap(nullptr, arena_size(), protection, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
-  if (mapping == MAP_FAILED) return false;
-  arena_start = static_cast<char*>(mapping);
-  madvise(arena_start, arena_size(), MADV_DONTDUMP);
-  return true;
+/// Null on failure.
+char* map_part(int descriptor, std::size_t offset, std::size_t size) {
+  void* mapping = mmap(nullptr, size, read_write, MAP_SHARED | MAP_NORESERVE, descriptor,
+                       static_cast<off_t>(offset));
+  if (mapping == MAP_FAILED) return nullptr;
+  madvise(mapping, size, MADV_DONTDUMP);
+  return static_cast<char*>(mapping);
+}
+
+bool map_arena(int descriptor) {
+  arena_start = map_part(descriptor, 0, channels_offset);
+  return arena_start != nullptr;
 }
 
 /// In place, which needs no new address space.
 bool make_blank(void* place, std::size_t size) {
-  return mmap(place, size, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
-              0) != MAP_FAILED;
+  if (mmap(place, size, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+           0) == MAP_FAILED)
+    return false;
+  tag_as_ours(place, size);
+  return true;
 }
 
 /// After a fork the thread that forked is an engine already, with a blank channel.
@@ -60,10 +66,8 @@ bool share_kept_channel() {
 
 bool fill_arena(int descriptor) {
   const write_signal_guard no_signal_for_the_size_limit;
-  // Without access, mlockall does not bring in the channels that no engine has.
-  if (ftruncate(descriptor, static_cast<off_t>(arena_size())) != 0 ||
-      flock(descriptor, LOCK_EX) != 0 || !map_arena(descriptor, PROT_NONE) ||
-      mprotect(arena_start, channels_offset, read_write) != 0)
+  if (ftruncate(descriptor, static_cast<off_t>(offset_of_channel(max_engines))) != 0 ||
+      flock(descriptor, LOCK_EX) != 0 || !map_arena(descriptor))
     return false;
   std::memcpy(arena_start, static_cast<const void*>(&board), sizeof board);
   return share_kept_channel() && map_board(descriptor);
@@ -85,13 +89,18 @@ int create_arena() {
 }
 
 bool join_arena(int descriptor) {
-  return map_board(descriptor) && map_arena(descriptor, read_write);
+  arena_descriptor = descriptor;
+  return map_board(descriptor) && map_arena(descriptor);
 }
 
-void find_channels() {
-  for (std::uint16_t number = 0; number < max_engines; ++number)
-    if (channels[number] == nullptr && board.has_channel[number])
-      channels[number] = reinterpret_cast<channel*>(channel_in_arena(number));
+bool find_channels() {
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    if (channels[number] != nullptr || !board.has_channel[number]) continue;
+    char* found = map_part(arena_descriptor, offset_of_channel(number), channel_size());
+    if (found == nullptr) return false;
+    channels[number] = reinterpret_cast<channel*>(found);
+  }
+  return true;
 }
 
 arena_header& header_of_arena() {
@@ -103,10 +112,16 @@ bool is_board_shared() {
 }
 
 bool share_channel(std::uint16_t number, void* place) {
-  // An old size of zero makes a second mapping of the same pages, and needs no descriptor.
-  return arena_start == nullptr || (mremap(channel_in_arena(number), 0, channel_size(),
-                                           MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED &&
-                                    mprotect(place, channel_size(), read_write) == 0);
+  if (arena_start == nullptr) return true;
+  // An old size of zero makes a second mapping of the same file, and needs no descriptor. Of that,
+  // only the end is kept.
+  const std::size_t offset = offset_of_channel(number);
+  void* const copy = mremap(arena_start, 0, offset + channel_size(), MREMAP_MAYMOVE);
+  if (copy == MAP_FAILED) return false;
+  const bool is_moved = mremap(static_cast<char*>(copy) + offset, channel_size(), channel_size(),
+                               MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED;
+  munmap(copy, is_moved ? offset : offset + channel_size());
+  return is_moved;
 }
 
 void unshare_board() {
@@ -120,7 +135,7 @@ void unshare_channel(void* place) {
 }
 
 void forget_arena() {
-  if (arena_start != nullptr) munmap(std::exchange(arena_start, nullptr), arena_size());
+  if (arena_start != nullptr) munmap(std::exchange(arena_start, nullptr), channels_offset);
 }
 
 } // namespace tscope::trace

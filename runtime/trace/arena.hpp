@@ -23,11 +23,13 @@ struct alignas(largest_page) arena_header {
 /// locked for as long as the process maps it, which tells the recorder of an `exec`.
 int create_arena();
 
-/// For the recorder: maps the board in its place, and the rest anywhere.
+/// For the recorder: maps the board in its place, and the header anywhere. The descriptor must stay
+/// open.
 bool join_arena(int descriptor);
 
-/// For the recorder: enters in `channels` those that engines have made.
-void find_channels();
+/// For the recorder: enters in `channels` those that engines have made. False with `errno` set
+/// if one cannot be mapped.
+bool find_channels();
 
 arena_header& header_of_arena();
 

@@ -1,5 +1,6 @@
 #include "board.hpp"
 
+#include "supervisor.hpp"
 #include "tracer_note.hpp"
 #include "warn.hpp"
 
@@ -29,6 +30,13 @@ std::uint32_t classes_worth_a_call() {
            (TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_GC | TSCOPE_CLASS_COUNTERS);
   default: return 0;
   }
+}
+
+/// The kernel marks the mutex. Only looking at it is safe in a signal handler.
+bool has_recorder_died() {
+  return board.flusher.has_recorder &&
+         (__atomic_load_n(&board.flusher.recorder_life.__data.__lock, __ATOMIC_SEQ_CST) &
+          FUTEX_OWNER_DIED) != 0;
 }
 
 } // namespace
@@ -64,6 +72,13 @@ bool patience::is_over() {
   // A process that was stopped, as by a debugger, has not been waiting.
   constexpr std::uint64_t longest_step_ns = 500'000'000;
 
+  if (has_recorder_died()) {
+    // One that has closed the log has merely ended.
+    if (board.phase.exchange(phase::closed) != phase::closed)
+      warn(death_of_recorder(board.process).view());
+    announce();
+    return true;
+  }
   const std::uint64_t progress = board.progress;
   if (progress == board.stalled_at) return true;
   const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);

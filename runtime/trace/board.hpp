@@ -5,6 +5,8 @@
 
 #include "channel.hpp"
 
+#include <pthread.h>
+
 namespace tscope::trace {
 
 /// ThreadScope aborts on much more.
@@ -36,6 +38,11 @@ struct flusher_state {
   /// Set before the phase becomes `closing`.
   fixed_text<200> closing_reason;
   bool closed_while_paused = false;
+  /// A write to the file has failed.
+  std::atomic<bool> has_failed{false};
+  /// A recorder holds this robust mutex for as long as it lives, and sets the flag once it does.
+  pthread_mutex_t recorder_life{};
+  std::atomic<bool> has_recorder{false};
 };
 
 struct alignas(largest_page) shared_board {
@@ -117,7 +124,7 @@ inline void raise_to(std::atomic<std::uint64_t>& latest, std::uint64_t time) {
 }
 
 /// Bounds a wait for the flusher: it is over after five seconds without progress. Once one waiter
-/// has sat through a stall, the others give up at once.
+/// has sat through a stall, the others give up at once. If a recorder has died, the log is closed.
 class patience {
 public:
   /// How long to sleep between two calls of `is_over`.

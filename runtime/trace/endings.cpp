@@ -6,10 +6,12 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <typeinfo>
 
-#include <cxxabi.h>
 #include <unistd.h>
+
+/// Weak, since a program under ts-record may have no C++ runtime.
+extern "C" [[gnu::weak]] const void*
+current_exception_type() __asm__("__cxa_current_exception_type");
 
 namespace tscope::trace {
 namespace {
@@ -57,7 +59,8 @@ void on_fatal_signal(int number, siginfo_t* /*info*/, void* /*context*/) {
   dying = getpid();
   fixed_text<64> reason;
   reason << signal.name;
-  if (number == SIGABRT && abi::__cxa_current_exception_type() != nullptr)
+  if (number == SIGABRT && &current_exception_type != nullptr &&
+      current_exception_type() != nullptr)
     reason << " after an exception";
   stop_session(reason.view());
 

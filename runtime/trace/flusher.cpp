@@ -6,6 +6,7 @@
 #include "recorder_start.hpp"
 #include "service_thread.hpp"
 #include "session.hpp"
+#include "supervisor.hpp"
 #include "warn.hpp"
 
 #include <utility>
@@ -17,7 +18,6 @@ constinit flusher_state& flusher = board.flusher;
 
 /// Keeps the pattern and the path for a forked child.
 constinit log_file own_file;
-constinit bool has_recorder = false;
 
 struct names_of_process final : definition_source {
   std::size_t given = 0;
@@ -29,6 +29,13 @@ struct names_of_process final : definition_source {
 };
 
 constinit names_of_process own_definitions;
+
+void tell_of_own_log() {
+  // Static, since the first event may come on a small stack.
+  static constinit fixed_text<PATH_MAX + 32> message;
+  message.clear();
+  tell_supervisor((message << own_log_message << getpid() << ' ' << own_file.path()).view());
+}
 
 bool has_work_since(std::uint64_t attachments) {
   return board.phase == phase::closing ||
@@ -67,16 +74,19 @@ void* run_flusher(void* /*argument*/) {
 } // namespace
 
 bool open_log(const char* path) {
-  if (std::exchange(has_recorder, false)) flusher.role = false;
+  if (flusher.has_recorder.exchange(false)) flusher.role = false;
+  flusher.has_failed = false;
   if (!own_file.open(path)) return false;
-  if ((has_recorder = start_recorder(own_file))) {
+  if (start_recorder(own_file)) {
     flusher.role = true;
     own_file.let_go();
     return true;
   }
+  flusher.has_recorder = false;
   own_definitions.given = 0;
   const bool has_begun = begin_log(own_file, own_definitions);
   own_file.forget_descriptor();
+  if (has_begun && path == nullptr && is_recorded()) tell_of_own_log();
   return has_begun;
 }
 
@@ -156,7 +166,7 @@ void wait_until_closed() {
 void reset_flusher_in_child() {
   disown_log();
   own_file.let_go();
-  flusher.role = flusher.asleep = false;
+  flusher.role = flusher.asleep = flusher.has_recorder = false;
   flusher.thread = 0;
   flusher.flushes_done = flusher.flushes_wanted.load();
 }

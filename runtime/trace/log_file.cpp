@@ -4,6 +4,7 @@
 #include "environment.hpp"
 #include "host_guard.hpp"
 #include "process_facts.hpp"
+#include "relatives.hpp"
 #include "supervisor.hpp"
 #include "warn.hpp"
 
@@ -50,6 +51,10 @@ bool log_file::open(const char* requested) {
   const bool is_spoken_for = (is_forked && wanted.view() == earlier_path.view()) ||
                              (requested == nullptr && is_recorded_descendant() &&
                               pattern.find("%p") == std::string_view::npos);
+  if (is_spoken_for && is_recorded() && is_device(wanted)) {
+    warn("child processes run untraced, since the log goes to the device ", wanted.view());
+    return false;
+  }
   unsigned attempt = is_spoken_for && wanted.view() != "/dev/null" ? 1 : 0;
   for (; result == claim::taken && attempt < 100; ++attempt) {
     path_ = attempt == 0 ? wanted : alternative_log_path(wanted, attempt);
@@ -66,7 +71,7 @@ bool log_file::open(const char* requested) {
   return true;
 }
 
-log_file::claim log_file::try_to_claim(bool spare_relatives) {
+log_file::claim log_file::try_to_claim(bool spare_others) {
   awaits_reader_ = false;
   if (!open_descriptor(O_CREAT)) {
     struct stat status{};
@@ -79,7 +84,10 @@ log_file::claim log_file::try_to_claim(bool spare_relatives) {
   fstat(*descriptor_, &status);
   if (S_ISCHR(status.st_mode)) return claim::ours;
   const bool is_locked = flock(*descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  if (is_locked || (is_regular_ && spare_relatives && is_log_of_a_relative(path_.c_str()))) {
+  const bool is_spared =
+      is_regular_ && spare_others &&
+      (is_log_of_a_relative(path_.c_str()) || (is_recorded() && holds_other_data(path_.c_str())));
+  if (is_locked || is_spared) {
     close();
     errno = EBUSY;
     return claim::taken;
@@ -146,6 +154,7 @@ void log_file::close() {
 bool log_file::append(piece_list& bytes, std::size_t provisional_size) {
   const std::size_t size = bytes.size();
   if (!(is_regular_ ? replace_end(bytes) : write_to_stream(bytes))) {
+    board.flusher.has_failed = true;
     // A stall has had its warning.
     if (errno != ETIMEDOUT)
       warn("cannot write the log to ", path_.view(), ": ", describe_error(errno),

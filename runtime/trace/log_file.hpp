@@ -40,7 +40,7 @@ public:
 private:
   enum class claim : std::uint8_t { ours, taken, failed };
 
-  claim try_to_claim(bool spare_relatives);
+  claim try_to_claim(bool spare_others);
   bool open_descriptor(int flags);
   [[nodiscard]] bool has_descriptor() const;
   bool recover_descriptor();

@@ -31,6 +31,7 @@ struct launch {
   path_text library_variable;
   std::array<int, 2> descriptors{};
   char* stacks = nullptr;
+  pid_t recorder = 0;
   int error = 0;
 };
 
@@ -62,15 +63,15 @@ int be_middleman(void* argument) {
   launch& plan = *static_cast<launch*>(argument);
   // Signals for the host's process group must not end the recorder.
   setsid();
-  if (plain_clone(become_recorder, plan.stacks + launch::stack_size,
-                  CLONE_VM | CLONE_VFORK | SIGCHLD, &plan) < 0)
-    plan.error = errno;
+  plan.recorder = plain_clone(become_recorder, plan.stacks + launch::stack_size,
+                              CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
+  if (plan.recorder < 0) plan.error = errno;
   return 0;
 }
 
 /// Gives an error number, or 0.
 int spawn(launch& plan) {
-  plan.stacks = map_pages(2 * launch::stack_size, MAP_STACK);
+  plan.stacks = map_pages(2 * launch::stack_size);
   if (plan.stacks == nullptr) return errno;
   // A host that adopts orphans would wait for its own recorder.
   int adopts_orphans = 0;
@@ -88,17 +89,20 @@ int spawn(launch& plan) {
   return plan.error;
 }
 
-/// Once the recorder has taken the file it keeps it, even if it is slow to go on.
-bool await_recorder() {
+/// Gives the cause of a failure. Once the recorder has taken the file it keeps it, even if it is
+/// slow to go on.
+std::string_view await_recorder(pid_t recorder) {
   constexpr auto starting = static_cast<std::uint32_t>(recorder_state::starting);
+  constexpr auto opening = static_cast<std::uint32_t>(recorder_state::opening);
   constexpr auto failed = static_cast<std::uint32_t>(recorder_state::failed);
   futex_word& state = header_of_arena().state;
-  for (std::uint32_t steps = 0, seen = 0;
-       steps < 100 && (seen = state) <= static_cast<std::uint32_t>(recorder_state::opening);
-       ++steps)
+  for (std::uint32_t steps = 0, seen = 0; steps < 100 && (seen = state) <= opening; ++steps) {
+    if (kill(recorder, 0) != 0 && errno == ESRCH && state == seen) return "it ended at once";
     shared_futex_wait_for(state, seen, patience::step);
+  }
   std::uint32_t seen = starting;
-  return !state.compare_exchange_strong(seen, failed) && seen != failed;
+  if (state.compare_exchange_strong(seen, failed)) return "it did not answer";
+  return seen == failed ? "it could not write the log" : "";
 }
 
 /// Gives the cause of a failure.
@@ -113,7 +117,7 @@ std::string_view try_to_start(launch& plan, const log_file& claimed) {
   const int error = spawn(plan);
   close(arena);
   if (error != 0) return describe_error(error);
-  return await_recorder() ? "" : "it did not answer";
+  return await_recorder(plan.recorder);
 }
 
 } // namespace

@@ -1,8 +1,7 @@
 #include "thread_setup.hpp"
 
 #include "board.hpp"
-#include "topology.hpp"
-#include "warn.hpp"
+#include "machine.hpp"
 
 #include <csignal>
 
@@ -18,7 +17,7 @@ void thread_setup::apply(std::uint16_t engine_number, char* signal_stack) {
   if (board.wanted.pin_threads && !is_placed_by_us()) pin(engine_number);
 }
 
-void thread_setup::pin(std::uint16_t engine_number) try {
+void thread_setup::pin(std::uint16_t engine_number) {
   static constinit std::atomic<int> first_cpu{-1};
   int unset = -1;
   first_cpu.compare_exchange_strong(unset, sched_getcpu());
@@ -26,11 +25,8 @@ void thread_setup::pin(std::uint16_t engine_number) try {
   // A thread that a pinned engine started has inherited that engine's one CPU.
   const cpu_mask allowed = cpus_for_service_threads();
   allowed.apply_to_this_thread();
-  const auto order =
-      topology::of_this_machine().filling_order(allowed, static_cast<unsigned>(first_cpu));
-  if (engine_number < order.size()) pin_.emplace(order[engine_number]);
-} catch (const std::bad_alloc&) {
-  warn("out of memory; engine ", engine_number, " runs unpinned");
+  if (const auto cpu = cpu_to_fill(engine_number, allowed, static_cast<unsigned>(first_cpu)))
+    pin_.emplace(*cpu);
 }
 
 void thread_setup::undo() {

@@ -71,14 +71,6 @@ void bench_record() {
   report_figure("An uncontended lock under ts-record",
                 fmt::format("{:.1f} ns, untraced {:.1f}", lock.ours, lock.peer),
                 "at most 5 ns more", lock.ours - lock.peer <= 5);
-  if (!has_workload("openmp-tasks")) {
-    report_skipped("OpenMP tasks of 10 us", "the compiler has no OpenMP");
-    return;
-  }
-  const strings tasks{workload("openmp-tasks")};
-  report("OpenMP tasks of 10 us under ts-record",
-         compare(printed_by(recorded(tasks)), printed_by(tasks, {"LD_PRELOAD=libomp.so.5"}), 21),
-         "s", "libomp", 1.05);
 }
 
 } // namespace tscope::bench

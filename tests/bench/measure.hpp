@@ -54,6 +54,7 @@ void bench_scheduler();
 void bench_lifetime();
 void bench_tools();
 void bench_record();
+void bench_openmp();
 void bench_stat();
 void bench_profile();
 void bench_report();

@@ -14,7 +14,7 @@ workloads = {
   'uncontended-lock': ['uncontended_lock.cpp', [], []],
 }
 if openmp.found()
-  workloads += {'openmp-tasks': ['openmp_tasks.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', ['-g'], [openmp]]}
+  workloads += {'openmp-work': ['openmp_work.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', ['-g'], [openmp]]}
 endif
 
 if tbb.found()
@@ -39,7 +39,7 @@ benchmarks = [
   executable(
     'bench',
     'main.cpp', 'measure.cpp', 'bench_events.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
-    'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp',
+    'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
   ),

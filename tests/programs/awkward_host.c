@@ -5,8 +5,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -117,6 +120,55 @@ static int group_signal(void) {
   return count != 1;
 }
 
+/* A line of /proc/self/status, in kilobytes. */
+static long kilobytes_of(const char* name) {
+  char line[256];
+  long size = -1;
+  FILE* status = fopen("/proc/self/status", "r");
+  if (status == NULL) return -1;
+  while (fgets(line, sizeof line, status) != NULL)
+    if (strncmp(line, name, strlen(name)) == 0) size = strtol(line + strlen(name), NULL, 10);
+  return fclose(status) == 0 ? size : -1;
+}
+
+static int is_resident(void* page) {
+  unsigned char state = 0;
+  return mincore(page, 1, &state) == 0 && (state & 1) != 0;
+}
+
+static void* map(size_t size) {
+  return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static int lock_memory(void) {
+  void* before = map(1 << 20);
+  if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0) return 1;
+  void* after = map(1 << 20);
+  if (!is_resident(before) || !is_resident(after) || small_stack() != 0) return 2;
+  return kilobytes_of("VmLck:") > 6000 || kilobytes_of("VmRSS:") > 8000 ? 3 : 0;
+}
+
+static int lock_too_much(void) {
+  return map(8 << 20) == MAP_FAILED || mlockall(MCL_CURRENT) == 0 || errno != ENOMEM ||
+         kilobytes_of("VmLck:") != 0;
+}
+
+static int map_a_gigabyte(void) {
+  return map(1 << 30) == MAP_FAILED;
+}
+
+static int spawn_static(void) {
+  char* arguments[] = {"static", NULL};
+  int status = 0;
+  pid_t child = 0;
+  if (posix_spawn(&child, "./static", NULL, NULL, arguments, environ) != 0) return 1;
+  return waitpid(child, &status, 0) == child ? WEXITSTATUS(status) : 1;
+}
+
+static int execl_static(void) {
+  return execle("./static", "static", "one", "two", NULL, environ);
+}
+
 int main(int count, char** arguments) {
   static const struct {
     const char* name;
@@ -129,7 +181,12 @@ int main(int count, char** arguments) {
                {"exit-in-handler", exit_in_handler},
                {"robust-mutex", robust_mutex},
                {"c11-thread", c11_thread},
-               {"group-signal", group_signal}};
+               {"group-signal", group_signal},
+               {"lock-memory", lock_memory},
+               {"lock-too-much", lock_too_much},
+               {"map-a-gigabyte", map_a_gigabyte},
+               {"spawn-static", spawn_static},
+               {"execl-static", execl_static}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)
     if (strcmp(arguments[1], modes[index].name) == 0) return modes[index].run();
   return 2;

@@ -1,4 +1,4 @@
-#include "tool_checks.hpp"
+#include "openmp_builds.hpp"
 
 #include <utility>
 
@@ -7,32 +7,17 @@ using tscope::eventlog::stop_detail;
 
 namespace {
 
-/// tests/programs/openmp.c, as GCC and as Clang build it.
-const strings& openmp_programs() {
-  static const scratch folder;
-  static const strings programs{built("tests/openmp"), folder / "by-clang"};
-  if (!std::filesystem::exists(programs[1]))
-    REQUIRE(folder
-                .run({"clang", "-O2", "-g", "-fopenmp", "-o", programs[1],
-                      source("tests/programs/openmp.c")})
-                .status == 0);
-  return programs;
-}
-
 /// Has `judge` see the log of each build on each number of threads, once that gave the usual
 /// output.
 template <class Judge>
 void for_each_openmp_run(const std::string& mode, std::initializer_list<int> thread_counts,
                          Judge judge) {
-  for (const std::string& program : openmp_programs()) {
+  for (const openmp_build& build : builds_of("openmp")) {
     for (const int threads : thread_counts) {
-      CAPTURE(program);
+      CAPTURE(build.path);
       CAPTURE(threads);
-      const workbench bench;
-      const std::string variables = fmt::format("OMP_NUM_THREADS={} ", threads);
-      CHECK(bench.out(variables + "ts-record -o run " + program + " " + mode) ==
-            bench.out(variables + program + " " + mode));
-      judge(bench.valid("run"), static_cast<std::size_t>(threads));
+      const openmp_run run(fmt::format("OMP_NUM_THREADS={}", threads), build.path + " " + mode);
+      judge(run.log, static_cast<std::size_t>(threads));
     }
   }
 }
@@ -107,54 +92,51 @@ TEST_CASE("only a lock that is held makes a wait, and a failed test does not") {
   for_each_openmp_run("locks", {2}, [](const loaded_log& log, std::size_t /*threads*/) {
     CHECK(log.events().size() < 200);
     // libomp's own locks may be contended too.
-    strings lines;
-    std::map<std::uint16_t, std::string> last_site;
-    for (const event& each : log.events()) {
-      if (each.kind == id_of("wait_site"))
-        last_site[each.engine] = log.name(get<"wait_site", "site">(each));
-      if (each.kind == id_of("context_stop") &&
-          get<"context_stop", "detail">(each) == static_cast<unsigned>(stop_detail::lock) &&
-          last_site[each.engine].starts_with("openmp.c"))
-        lines.push_back(last_site[each.engine]);
-    }
+    strings lines = sites_of_waits(log, stop_detail::lock);
+    std::erase_if(lines, [](const std::string& each) { return !each.starts_with("openmp.c"); });
     CHECK(lines == strings{line_with("openmp.c", "/* contended */")});
   });
 }
 
 TEST_CASE("SIGKILL leaves every task in the log, and no file of libomp's") {
-  const workbench bench;
-  bench.sh("ts-record openmp killed");
-  const loaded_log log = bench.valid("openmp.eventlog");
-  CHECK(log.count(id_of("spark_create")) == 464);
-  CHECK(!contains(bench.out("ls /dev/shm"),
-                  fmt::format("_{}_", get<"pid", "pid">(log.all(id_of("pid")).at(0)))));
+  for (const openmp_build& build : builds_of("openmp")) {
+    const workbench bench;
+    bench.sh("ts-record -o run " + build.path + " killed");
+    const loaded_log log = bench.valid("run");
+    CHECK(log.count(id_of("spark_create")) == 464);
+    CHECK(!contains(bench.out("ls /dev/shm"),
+                    fmt::format("_{}_", get<"pid", "pid">(log.all(id_of("pid")).at(0)))));
+  }
 }
 
-TEST_CASE("it says which runtime a program gets, and why") {
-  const workbench bench;
-  CHECK(contains(bench.sh("ts-record openmp tasks").err, "running it on LLVM's libomp"));
-  bench.out("ts-record --keep-libgomp -o kept openmp tasks");
-  CHECK(bench.valid("kept").count(id_of("spark_create")) == 0);
-
-  write_file(
-      bench / "picky.c",
-      "#include <stdio.h>\nint acc_on_device(int);\nint main(void) {\n"
-      "#pragma omp parallel num_threads(2)\nputs(acc_on_device(2) ? \"host\" : \"device\");\n}");
-  const outcome result =
-      bench.sh("gcc -fopenmp -o picky picky.c; ts-record -o picky.eventlog sh -c 'exec ./picky'");
-  CHECK(result.out == "host\nhost\n");
-  CHECK(contains(result.err, "picky needs acc_on_device@OACC_2.0"));
-  const loaded_log log = bench.valid("picky.eventlog");
-  CHECK(log.engines() == 2);
-  CHECK(log.count(id_of("conjunction_begin")) == 0);
+TEST_CASE("tasks, taskwaits and dependences make the same chain on any number of threads") {
+  for (const openmp_build& build : builds_of("openmp")) {
+    for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=3"}) {
+      CAPTURE(build.path);
+      CAPTURE(threads);
+      const openmp_run tasks(threads, build.path + " tasks");
+      CHECK(tasks.figure(R"([.sites[] | select(.kind == "task") | .conjuncts.size.count] | add)") ==
+            "464");
+      CHECK(
+          tasks.figure(
+              R"(.elapsed_ns as $all | .sites | all(.conjuncts | .until_join_ns <= .size.count * $all))") ==
+          "true");
+      // Every task of the chain is on the critical path, however long each took.
+      const openmp_run chain(threads, build.path + " chain");
+      CHECK(chain.figure(".critical_path[0].site") == line_with("openmp.c", "/* a link */"));
+      CHECK(
+          chain.figure(
+              R"((.sites[] | select(.kind == "task") | .own_work_ns) as $all | .critical_path[0].time_ns > 0.9 * $all)") ==
+          "true");
+    }
+  }
 }
 
-TEST_CASE("libgomp's binding of the first thread does not confine libomp") {
-  const workbench bench;
-  write_file(bench / "count.c", "#include <omp.h>\n#include <stdio.h>\nint main(void) { "
-                                "printf(\"%d\\n\", omp_get_num_procs()); }");
-  bench.out("gcc -fopenmp count.c");
-  CHECK(bench.out("OMP_PROC_BIND=true ts-record ./a.out") == bench.out("./a.out"));
+TEST_CASE("serial code between regions is found, though the workers spin through it") {
+  for (const openmp_build& build : builds_of("openmp")) {
+    const openmp_run run("OMP_NUM_THREADS=2 OMP_WAIT_POLICY=active", build.path + " serial");
+    CHECK(run.figure(R"(any(.findings[]; .kind == "serial"))") == "true");
+  }
 }
 
 TEST_SUITE_END();

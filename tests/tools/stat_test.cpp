@@ -308,28 +308,6 @@ TEST_CASE("a figure that the log cannot support is unknown or approximate, with 
   CHECK(figures(bench, ".sparks.created", "sched") == "10945");
 }
 
-TEST_CASE(
-    "OpenMP's tasks, taskwaits and dependences make the same chain on any number of threads") {
-  const workbench bench;
-  for (const std::string threads : {"1", "3"}) {
-    bench.out("OMP_NUM_THREADS=" + threads + " ts-record -o tasks openmp tasks; OMP_NUM_THREADS=" +
-              threads + " ts-record -o chain openmp chain");
-    CHECK(figures(bench, "[.sites[] | select(.kind == \"task\") | .conjuncts.size.count] | add",
-                  "tasks") == "464");
-    CHECK(
-        figures(
-            bench,
-            R"(.elapsed_ns as $all | .sites | all(.conjuncts | .until_join_ns <= .size.count * $all))",
-            "tasks") == "true");
-    // Every task of the chain is on the critical path, however long each took.
-    CHECK(
-        figures(
-            bench,
-            R"((.sites[] | select(.kind == "task") | .own_work_ns) as $all | .critical_path[0] | .site, .time_ns > 0.9 * $all)",
-            "chain") == line_with("openmp.c", "/* a link */") + " true");
-  }
-}
-
 TEST_CASE("text from the log stays text") {
   const workbench bench(
       simulated_run([](strand& self) { self.scope("a\033[2J\n\"\xff", works(5)); }).bytes());

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <filesystem>
 
 namespace tscope::tools {
 namespace {
@@ -25,6 +26,15 @@ void tell(std::string_view text) {
   show_progress("");
   (void)std::fputs(fmt::format("{}: {}\n", command_name, eventlog::printable(text)).c_str(),
                    stderr);
+}
+
+void tell(const std::exception& error) {
+  if (const auto* of_file = dynamic_cast<const std::filesystem::filesystem_error*>(&error)) {
+    const std::string path = of_file->path1();
+    tell(fmt::format("{}: {}", path.empty() ? "a path" : path, of_file->code().message()));
+  } else {
+    tell(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+  }
 }
 
 command::command(const std::string& name, const std::string& summary, const std::string& examples)
@@ -93,9 +103,9 @@ int command::run(int argc, char** argv, const std::function<exit_status()>& work
     return static_cast<int>(exit_status::damaged_log);
   } catch (const std::system_error& error) {
     if (error.code() == std::errc::broken_pipe) return static_cast<int>(exit_status::fine);
-    tell(error.what());
+    tell(error);
   } catch (const std::exception& error) {
-    tell(error.what());
+    tell(error);
   }
   return static_cast<int>(exit_status::failure);
 }

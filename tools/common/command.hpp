@@ -24,6 +24,8 @@ public:
 
 /// Prints "<command>: <text>" as one line on standard error.
 void tell(std::string_view text);
+/// In words of our own, where those of the standard library would mean nothing to a user.
+void tell(const std::exception& error);
 
 /// Rewrites the last line of the terminal, until the next message or the end. Empty text clears it.
 void show_progress(std::string_view text);

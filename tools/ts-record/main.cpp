@@ -1,7 +1,8 @@
 #include "command.hpp"
+#include "destination.hpp"
+#include "preloading.hpp"
 #include "program.hpp"
 #include "recorders.hpp"
-#include "variables.hpp"
 
 #include <vector>
 
@@ -23,24 +24,28 @@ int index_of_program(int argc, char** argv) {
 struct request {
   std::string program_name;
   std::string output;
+  bool wants_libomp = false;
   bool keeps_libgomp = false;
   bool samples = false;
 };
 
 [[noreturn]] void record(const request& asked, char** arguments,
                          const inherited_signals& signals) try {
+  if (asked.wants_libomp && asked.keeps_libgomp)
+    throw usage_error("--libomp and --keep-libgomp contradict each other");
   const program found = find_traceable(asked.program_name);
   arrange_output(asked.output, found.path);
-  arrange_preloading(!asked.keeps_libgomp);
+  arrange_preloading(asked.wants_libomp);
   if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
   recorders writers;
   child running(found.path, arguments, signals, writers.socket_name());
   std::vector<recorded_log> logs = writers.follow(running);
   try {
+    for (recorded_log& each : logs) inspect(each);
     see_through_wrappers(logs, running.pid(), found.is_script);
   } catch (const std::exception& error) {
     // The status is still to be the program's.
-    tell(error.what());
+    tell(error);
   }
   if (running.ending() != "exit") tell(asked.program_name + " was ended by " + running.ending());
   tell_of_logs(logs, asked.samples);
@@ -64,8 +69,10 @@ int main(int argc, char** argv) {
                   [&](const std::string& path) { asked.output = path; });
   line.add_flag("--sample", asked.samples,
                 "Also sample stacks, 100 times a second of CPU time, for ts-prof");
+  line.add_flag("--libomp", asked.wants_libomp,
+                "Run GCC's OpenMP on LLVM's libomp, which can change the program's results");
   line.add_flag("--keep-libgomp", asked.keeps_libgomp,
-                "Do not preload LLVM's libomp; trace GCC's OpenMP as plain threads");
+                "Leave the program on its own OpenMP runtime, as is the default");
   const int program_at = index_of_program(argc, argv);
   return line.run(std::min(program_at + 1, argc), argv,
                   [&]() -> exit_status { record(asked, argv + program_at, signals); });

@@ -1,6 +1,7 @@
 #include "recorded_log.hpp"
 
 #include "log_input.hpp"
+#include "log_path.hpp"
 #include "options.hpp"
 
 #include <fmt/core.h>
@@ -17,7 +18,7 @@ using eventlog::id_of;
 
 bool is_file(const recorded_log& log) {
   std::error_code error;
-  return fs::is_regular_file(fs::symlink_status(log.path, error));
+  return !log.is_gone && fs::is_regular_file(fs::symlink_status(log.path, error));
 }
 
 /// Such as `env`, or a shell between a fork and an exec.
@@ -66,13 +67,38 @@ std::string short_path(const recorded_log& log) {
   return log.path.starts_with(here) && !error ? log.path.substr(here.size()) : log.path;
 }
 
+bool can_be_read(const recorded_log& log) {
+  std::error_code error;
+  return !log.is_gone && fs::is_regular_file(log.path, error);
+}
+
 std::string describe(const recorded_log& log) {
-  if (!log.is_closed) return short_path(log) + " (still being written)";
-  return fmt::format("{} ({} thread{}, {})", short_path(log), log.threads,
-                     log.threads == 1 ? "" : "s", describe_time(log.duration_ns));
+  const std::string path = short_path(log);
+  if (log.is_gone) return path + " has been removed or overwritten, so the log is lost";
+  if (log.is_partial)
+    return (can_be_read(log) ? "only the start of the run is in " : "the log is not whole in ") +
+           path;
+  if (!log.is_closed) return path + " is still being written";
+  if (log.threads == 0) return "wrote " + path;
+  return fmt::format("wrote {} ({} thread{}, {})", path, log.threads, log.threads == 1 ? "" : "s",
+                     describe_time(log.duration_ns));
 }
 
 } // namespace
+
+void inspect(recorded_log& log) {
+  std::error_code error;
+  log.is_gone = !fs::exists(log.path, error) || holds_other_data(log.path.c_str()) ||
+                (can_be_read(log) && fs::is_empty(log.path, error));
+  if (log.has_recorder || !log.is_closed || !is_file(log)) return;
+  log_input input(log.path, log_input::access::once_through);
+  for (eventlog::event each; input.scanner().next(each);) {
+    if (each.kind == id_of("thread_create")) ++log.threads;
+    if (each.kind == id_of("log_unfinished")) log.is_partial = true;
+    log.duration_ns = std::max(log.duration_ns, each.time);
+  }
+  if (input.scanner().fault_count() != 0) log.is_partial = true;
+}
 
 void see_through_wrappers(std::vector<recorded_log>& logs, pid_t program, bool is_script) {
   if (logs.empty()) return;
@@ -107,7 +133,7 @@ void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples) {
   std::ranges::stable_sort(others, std::greater{}, [](const recorded_log& each) {
     return std::pair(each.threads, each.duration_ns);
   });
-  tell("wrote " + describe(logs.front()));
+  tell(describe(logs.front()));
   constexpr std::size_t most_listed = 4;
   for (const recorded_log& each : std::span(others).first(std::min(others.size(), most_listed)))
     tell(fmt::format("and for process {}, {}", each.process, describe(each)));
@@ -115,9 +141,10 @@ void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples) {
     tell(fmt::format("and {} more beside them", others.size() - most_listed));
   const bool is_other_busier =
       !others.empty() && logs.front().threads <= 1 && others.front().threads > 1;
-  tell(fmt::format("next: ts-stat {} (or {}ts-report, or threadscope)",
-                   shell_word(short_path(is_other_busier ? others.front() : logs.front())),
-                   have_samples ? "ts-prof, " : ""));
+  const recorded_log& suggested = is_other_busier ? others.front() : logs.front();
+  if (can_be_read(suggested))
+    tell(fmt::format("next: ts-stat {} (or {}ts-report, or threadscope)",
+                     shell_word(short_path(suggested)), have_samples ? "ts-prof, " : ""));
 }
 
 } // namespace tscope::tools

@@ -55,7 +55,7 @@ std::vector<recorded_log> recorders::follow(child& program) {
     accept_new();
     // In the order of their coming, so that the log before an exec is known before the one after.
     for (connection& peer : connections_)
-      if (!read_from(peer)) close(std::exchange(peer.descriptor, -1));
+      if (!read_from(peer)) end_connection(peer);
     std::erase_if(connections_, [](const connection& peer) { return peer.descriptor < 0; });
     if (program.has_ended()) {
       answer(program.pid(), program.ending());
@@ -65,7 +65,21 @@ std::vector<recorded_log> recorders::follow(child& program) {
     for (const connection& peer : connections_) watched.push_back({peer.descriptor, POLLIN, 0});
     poll(watched.data(), watched.size(), -1);
   }
+  for (recorded_log& each : logs_)
+    if (!each.has_recorder) each.is_closed = each.ended_in_exec || !is_alive(each.process);
   return logs_;
+}
+
+void recorders::end_connection(connection& peer) {
+  close(std::exchange(peer.descriptor, -1));
+  if (!peer.log || logs_[*peer.log].is_closed) return;
+  recorded_log& log = logs_[*peer.log];
+  log.is_closed = log.is_partial = true;
+  warn_once(death_of_recorder(log.process).c_str());
+}
+
+void recorders::warn_once(const std::string& warning) {
+  if (warnings_.insert(warning).second) tell(warning);
 }
 
 void recorders::accept_new() {
@@ -90,20 +104,21 @@ bool recorders::read_from(connection& peer) {
 
 void recorders::take_message(connection& peer, std::string_view message) {
   std::istringstream rest(std::string(message.substr(message.find(' ') + 1)));
-  if (message.starts_with(log_opened_message)) {
+  if (message.starts_with(log_opened_message) || message.starts_with(own_log_message)) {
     recorded_log log;
+    log.has_recorder = message.starts_with(log_opened_message);
     std::getline((rest >> log.process).ignore(), log.path, '\0');
     answer(log.process, "exec");
     for (recorded_log& earlier : logs_)
       earlier.ended_in_exec = earlier.ended_in_exec || earlier.process == log.process;
-    peer.log = logs_.size();
+    if (log.has_recorder) peer.log = logs_.size();
     logs_.push_back(log);
   } else if (message.starts_with(log_closed_message) && peer.log) {
     recorded_log& log = logs_[*peer.log];
-    rest >> log.threads >> log.duration_ns;
+    rest >> log.threads >> log.duration_ns >> log.is_partial;
     log.is_closed = true;
-  } else if (std::string warning; std::getline(rest, warning) && warnings_.insert(warning).second) {
-    tell(warning);
+  } else if (std::string warning; std::getline(rest, warning)) {
+    warn_once(warning);
   }
 }
 

@@ -29,6 +29,8 @@ private:
   void accept_new();
   /// False at its end.
   bool read_from(connection& peer);
+  void end_connection(connection& peer);
+  void warn_once(const std::string& warning);
   void take_message(connection& peer, std::string_view message);
   void answer(pid_t process, const std::string& ending);
   [[nodiscard]] bool awaits_any() const;

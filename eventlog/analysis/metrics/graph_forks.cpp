@@ -102,6 +102,10 @@ void task_graph::end_conjunct(std::uint16_t engine_number, std::uint64_t id, std
   context& self = caught_up(engine_number, now);
   conjunction* open = conjunctions_.find(id);
   if (open == nullptr || self.part.conjunction != id) return;
+  // A region's last barrier needs no gate, since the conjunction's end joins the same work.
+  if (self.part.place->is_of_team && !self.part.is_task && !self.part.is_between &&
+      !self.is_at_barrier)
+    end_round(self, id);
   end_piece(self, now);
   open->work += self.part.work;
   if (self.part.place == open->place) [[likely]] {

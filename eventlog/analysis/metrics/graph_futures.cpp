@@ -70,6 +70,7 @@ void task_graph::arrive_at_gate(std::uint16_t engine_number, std::uint64_t id, s
 
 void task_graph::pass_gate(std::uint16_t engine_number, std::uint64_t id, std::uint64_t now) {
   context& self = caught_up(engine_number, now);
+  self.is_at_barrier = false;
   const chain* longest = gates_.find(id);
   if (longest == nullptr) return;
   const std::uint64_t gain = self.path.join(*longest);

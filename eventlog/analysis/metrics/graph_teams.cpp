@@ -13,6 +13,7 @@ void task_graph::begin_conjunct(std::uint16_t engine_number, std::uint64_t id, s
   const bool is_in_it = self.part.conjunction == id;
   open->team.members += is_in_it && self.part.is_between ? 0 : 1;
   self.ran_before_round = self.ran;
+  self.is_at_barrier = false;
   // The owner's conjunct began with the conjunction, and so far has gathered the team.
   if (is_in_it && !self.part.is_between && self.number == open->owner)
     open->place->figures.conjunctions.solo_work += self.part.work;
@@ -31,6 +32,7 @@ void task_graph::end_round(context& self, std::uint64_t gate) {
   constexpr std::uint64_t solo_factor = 20;
   conjunction* open = conjunctions_.find(self.part.conjunction);
   if (open == nullptr) return;
+  self.is_at_barrier = true;
   round& team = open->team;
   if (team.gate != gate) team = {.gate = gate, .members = team.members};
   const std::uint64_t own = self.ran - std::exchange(self.ran_before_round, self.ran);

@@ -17,6 +17,13 @@ void run_meter::note(const event& each) {
   case id_of("site"): sites_.define(each); break;
   case id_of("cost_centre"): centres_.define(each); break;
   case id_of("excerpt"): excerpt_from_ = std::max(excerpt_from_, each.time); break;
+  case id_of("marker"): {
+    constexpr std::size_t most_gaps = 16;
+    const std::string_view text = value_of<"marker", "text">(each).bytes;
+    if (text.starts_with(gap_marker) && gaps_.size() < most_gaps)
+      gaps_.emplace(text.substr(gap_marker.size()));
+    break;
+  }
   case id_of("setting"):
     if (value_of<"setting", "variable">(each).bytes == "TSCOPE_EVENTS")
       classes_ = value_of<"setting", "value">(each).bytes;

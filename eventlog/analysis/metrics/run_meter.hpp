@@ -5,6 +5,8 @@
 #include "log_facts.hpp"
 #include "run_summary.hpp"
 
+#include <set>
+
 namespace tscope::eventlog {
 
 /// Measures a run. Show it every event in any order, then `start` it, then add them in time order.
@@ -15,7 +17,7 @@ public:
   void preview(const event& each) {
     if (each.kind < seen_.size()) seen_[each.kind] = true;
     if (each.kind == id_of("string") || each.kind == id_of("arguments") ||
-        each.kind >= id_of("cost_centre"))
+        each.kind == id_of("marker") || each.kind >= id_of("cost_centre"))
       note(each);
   }
 
@@ -72,6 +74,8 @@ private:
   cost_centre_table centres_;
   std::array<bool, 1100> seen_{};
   std::optional<std::string> classes_;
+  /// What the tracer has said that the log lacks.
+  std::set<std::string> gaps_;
   std::uint64_t excerpt_from_ = 0;
   const header* declared_ = nullptr;
   const log_facts* facts_ = nullptr;

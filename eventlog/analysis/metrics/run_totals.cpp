@@ -156,6 +156,8 @@ void run_meter::judge_support() {
       run.graph.contexts_alive.peak > 1)
     doubt(exact, "Speedups are for the threads that this run had. Given more cores, the program "
                  "may start more.");
+  for (const std::string& gap : gaps_)
+    doubt(approximate, "Figures are approximate: the log lacks " + gap + ".");
   if (has(id_of("engine_pause")))
     doubt(approximate, "Tracing was paused: that time counts as not started, and dependences "
                        "across it are missing.");

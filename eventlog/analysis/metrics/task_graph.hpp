@@ -143,6 +143,7 @@ private:
     bool has_cause = false;
     bool has_just_begun = false;
     bool waits_for_lock = false;
+    bool is_at_barrier = false; ///< it has arrived at a gate as a member of a team, and not passed
     site* wait_site = nullptr;
     std::uint64_t awaited = 0; ///< a future
     std::uint64_t awaited_since = 0;

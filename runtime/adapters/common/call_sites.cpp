@@ -1,24 +1,25 @@
 #include "call_sites.hpp"
 
+#include "address_cache.hpp"
 #include "file_name.hpp"
 #include "fixed_text.hpp"
 #include "host_guard.hpp"
 #include "loaded_object.hpp"
-#include "next_function.hpp"
 #include "pages.hpp"
 
 #include <climits>
 
 #include <unistd.h>
 
+/// The linker defines these two for a section of this name.
+extern "C"
+    [[gnu::visibility("hidden")]] const char host_calls_start[] __asm__("__start_host_calls");
+extern "C" [[gnu::visibility("hidden")]] const char host_calls_end[] __asm__("__stop_host_calls");
+
 namespace tscope::adapters {
 namespace {
 
-/// An entry is one word, so that it is never seen torn: the site, above the bits of the address
-/// that its place does not imply.
-constexpr unsigned index_bits = 12;
-constexpr unsigned site_shift = 40;
-constinit std::array<std::atomic<std::uint64_t>, 1U << index_bits> known_calls{};
+constinit address_cache known_calls;
 
 /// Too large for the stack of some threads and signal handlers, and malloc may be the one waiting.
 struct naming_room {
@@ -57,30 +58,34 @@ struct naming_room {
 } // namespace
 
 tscope_site site_of_call(const void* return_address) {
-  const auto address = reinterpret_cast<std::uintptr_t>(return_address);
-  if (address == 0) return 0;
-  constexpr std::uint64_t tag_mask = (std::uint64_t{1} << site_shift) - 1;
-  const std::uint64_t tag = address >> index_bits & tag_mask;
-  std::atomic<std::uint64_t>& entry = known_calls[(address ^ tag) % known_calls.size()];
-  // Acquire and release, so that the site's definition is in the log before its use.
-  if (const std::uint64_t seen = entry.load(std::memory_order_acquire); (seen & tag_mask) == tag)
-    return static_cast<tscope_site>(seen >> site_shift);
+  if (return_address == nullptr || ends_host_function(return_address)) return 0;
+  if (const auto known = known_calls.find(return_address)) return *known;
   // The return address may be the next line's, or the next function's.
   const tscope_site site = name_call(static_cast<const char*>(return_address) - 1);
-  entry.store(std::uint64_t{site} << site_shift | tag, std::memory_order_release);
+  known_calls.remember(return_address, site);
   return site;
 }
 
+void forget_call_sites() {
+  known_calls.clear();
+}
+
+[[gnu::noinline, gnu::section("host_calls")]] void* call_host(void (*body)(), void* argument) {
+  void* result = reinterpret_cast<void* (*)(void*)>(body)(argument);
+  // Or this call would be a jump too.
+  __asm__ volatile("" : "+r"(result));
+  return result;
+}
+
+bool ends_host_function(const void* return_address) {
+  return return_address >= &host_calls_start[0] && return_address < &host_calls_end[0];
+}
+
 bool is_our_call(const void* return_address) {
+  if (ends_host_function(return_address)) return false;
   const loaded_object caller = object_at(return_address);
-  return caller.has(&known_calls) || caller.has(reinterpret_cast<const void*>(&tscope_gate_end));
+  return caller.has(reinterpret_cast<const void*>(&tscope_gate_end)) || caller.has(&known_calls) ||
+         file_name_of(caller.path).starts_with("libtscope.so");
 }
 
 } // namespace tscope::adapters
-
-// Another library may come to have the same addresses.
-INTERPOSE(int, dlclose, (void* library)) {
-  const int result = next_dlclose.get()(library);
-  for (auto& entry : tscope::adapters::known_calls) entry.store(0, std::memory_order_relaxed);
-  return result;
-}

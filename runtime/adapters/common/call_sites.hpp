@@ -13,6 +13,16 @@ inline tscope_site site_of_function(const void* start) {
   return site_of_call(static_cast<const char*>(start) + 1);
 }
 
+/// After a library may have been unloaded.
+void forget_call_sites();
+
+/// Calls a function of the program's: the body of a thread, a region or a task. If that ends with a
+/// jump to one of ours, the jump returns here, and so can be told from a call that we made.
+void* call_host(void (*body)(), void* argument);
+
+/// Whether the address is the one inside `call_host`.
+bool ends_host_function(const void* return_address);
+
 /// Whether the call was made by the tracer, the scheduler or the adapters themselves.
 bool is_our_call(const void* return_address);
 

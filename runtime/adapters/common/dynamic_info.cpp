@@ -1,120 +1,134 @@
 #include "dynamic_info.hpp"
 
-#include "loaded_object.hpp"
-#include "tracer_note.hpp"
-
-#include <tscope/trace.h>
-
-#include <map>
-#include <span>
-
-#include <link.h>
+#include <algorithm>
 
 namespace tscope::adapters {
 namespace {
 
-template <class Visit> void for_each_object(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t /*size*/, void* argument) {
-        (*static_cast<Visit*>(argument))(*object);
-        return 0;
-      },
-      &visit);
+/// A symbol's entry in the table of versions is an index, and this bit unless it is the default.
+constexpr unsigned hidden_version = 0x8000;
+
+template <class Type> Type* at_address(std::uintptr_t address) {
+  return reinterpret_cast<Type*>(address); // NOLINT(performance-no-int-to-ptr)
 }
 
-template <class Type> const Type* at_address(std::uintptr_t address) {
-  return reinterpret_cast<const Type*>(address); // NOLINT(performance-no-int-to-ptr)
+/// The records of versions are lists, in which an offset of 0 means the end.
+template <class Type, class From> const Type* linked(const From* start, std::size_t offset) {
+  return offset != 0 ? at_address<const Type>(reinterpret_cast<std::uintptr_t>(start) + offset)
+                     : nullptr;
 }
 
-template <class Type, class From> const Type* bytes_after(const From* start, std::size_t offset) {
-  return reinterpret_cast<const Type*>(reinterpret_cast<const char*>(start) + offset);
-}
-
-class dynamic_section {
-public:
-  explicit dynamic_section(const dl_phdr_info& object) : bias_(object.dlpi_addr) {
-    for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum))
-      if (segment.p_type == PT_DYNAMIC) entries_ = at_address<ElfW(Dyn)>(bias_ + segment.p_vaddr);
-  }
-
-  [[nodiscard]] std::uintptr_t value(ElfW(Sxword) tag) const {
-    for (const auto* each = entries_; each != nullptr && each->d_tag != DT_NULL; ++each)
-      if (each->d_tag == tag) return each->d_un.d_val;
-    return 0;
-  }
-
-  /// The loader has relocated some of these addresses, and not others.
-  template <class Type> [[nodiscard]] const Type* table(ElfW(Sxword) tag) const {
-    const std::uintptr_t address = value(tag);
-    return at_address<Type>(address == 0 || address >= bias_ ? address : address + bias_);
-  }
-
-  [[nodiscard]] const char* text(std::size_t offset) const {
-    return table<char>(DT_STRTAB) + offset;
-  }
-
-private:
-  std::uintptr_t bias_;
-  const ElfW(Dyn) * entries_ = nullptr;
-};
-
-/// By the index that symbols have for their version: all of an import but its name.
-std::map<unsigned, imported_symbol> versions_needed(const dynamic_section& dynamic,
-                                                    bool (*is_wanted)(std::string_view)) {
-  std::map<unsigned, imported_symbol> versions;
-  const auto* need = dynamic.table<ElfW(Verneed)>(DT_VERNEED);
-  for (std::size_t left = dynamic.value(DT_VERNEEDNUM); left != 0 && need != nullptr; --left) {
-    const auto* version = bytes_after<ElfW(Vernaux)>(need, need->vn_aux);
-    for (unsigned count = is_wanted(dynamic.text(need->vn_file)) ? need->vn_cnt : 0; count != 0;
-         --count) {
-      versions[version->vna_other] = {"", dynamic.text(need->vn_file), "",
-                                      dynamic.text(version->vna_name)};
-      version = bytes_after<ElfW(Vernaux)>(version, version->vna_next);
-    }
-    need = bytes_after<ElfW(Verneed)>(need, need->vn_next);
-  }
-  return versions;
+/// The symbols that may have this name, as the first one and a count.
+std::pair<std::size_t, std::size_t> gnu_hash_chain(const std::uint32_t* table,
+                                                   std::string_view name) {
+  std::uint32_t hash = 5381;
+  for (const char letter : name) hash = hash * 33 + static_cast<unsigned char>(letter);
+  const std::uint32_t bucket_count = table[0];
+  const std::uint32_t first_hashed = table[1];
+  const std::uint32_t* buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
+  const std::uint32_t first = bucket_count != 0 ? buckets[hash % bucket_count] : 0;
+  if (first == 0) return {0, 0};
+  // The lowest bit marks the last of a chain.
+  const std::uint32_t* chain = buckets + bucket_count + (first - first_hashed);
+  std::size_t count = 1;
+  while ((chain[count - 1] & 1U) == 0) ++count;
+  return {first, count};
 }
 
 } // namespace
 
-std::vector<imported_symbol> imports_from(bool (*is_wanted)(std::string_view library)) {
-  std::vector<imported_symbol> imports;
-  for_each_object([&](const dl_phdr_info& object) {
-    const dynamic_section dynamic(object);
-    const auto versions = versions_needed(dynamic, is_wanted);
-    if (versions.empty()) return;
-    const auto* symbols = dynamic.table<ElfW(Sym)>(DT_SYMTAB);
-    const auto* version_of = dynamic.table<ElfW(Versym)>(DT_VERSYM);
-    // The table of symbols has no stated length, but every import has a relocation.
-    for (const auto& [start, size] :
-         {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
-      for (const auto& each :
-           std::span(dynamic.table<ElfW(Rela)>(start), dynamic.value(size) / sizeof(ElfW(Rela)))) {
-        const std::size_t index = ELF64_R_SYM(each.r_info);
-        const auto found = versions.find(version_of[index]);
-        if (found == versions.end()) continue;
-        imports.push_back({object.dlpi_name, found->second.library,
-                           dynamic.text(symbols[index].st_name), found->second.version});
-      }
-    }
-  });
-  return imports;
+elf_object::elf_object(const dl_phdr_info& object)
+    : path_(object.dlpi_name), bias_(object.dlpi_addr),
+      segments_(object.dlpi_phdr, object.dlpi_phnum) {
+  for (const auto& segment : segments_)
+    if (segment.p_type == PT_DYNAMIC) dynamic_ = at_address<ElfW(Dyn)>(bias_ + segment.p_vaddr);
+  symbols_ = table<ElfW(Sym)>(DT_SYMTAB);
+  versions_ = table<ElfW(Versym)>(DT_VERSYM);
+  strings_ = table<char>(DT_STRTAB);
 }
 
-bool has_other_tracer() {
-  const loaded_object ours = object_at(reinterpret_cast<const void*>(&tscope_gate_end));
-  const std::string_view wanted(reinterpret_cast<const char*>(&tracer_note), sizeof tracer_note);
-  bool is_found = false;
-  for_each_object([&](const dl_phdr_info& object) {
-    for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-      const std::string_view notes(at_address<char>(object.dlpi_addr + segment.p_vaddr),
-                                   segment.p_memsz);
-      is_found = is_found || (segment.p_type == PT_NOTE && !ours.has(notes.data()) &&
-                              notes.find(wanted) != std::string_view::npos);
-    }
+std::uintptr_t elf_object::value(ElfW(Sxword) tag) const {
+  for (const auto* each = dynamic_; each != nullptr && each->d_tag != DT_NULL; ++each)
+    if (each->d_tag == tag) return each->d_un.d_val;
+  return 0;
+}
+
+/// The loader has relocated some of these addresses, and not others.
+template <class Type> const Type* elf_object::table(ElfW(Sxword) tag) const {
+  const std::uintptr_t address = value(tag);
+  return at_address<const Type>(address == 0 || has(at_address<char>(address)) ? address
+                                                                               : address + bias_);
+}
+
+std::string_view elf_object::soname() const {
+  const std::size_t offset = value(DT_SONAME);
+  return offset != 0 ? strings_ + offset : "";
+}
+
+std::span<char> elf_object::bytes_of(const ElfW(Phdr) & segment) const {
+  return {at_address<char>(bias_ + segment.p_vaddr), segment.p_memsz};
+}
+
+bool elf_object::has(const void* address) const {
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) - bias_;
+  return std::ranges::any_of(segments_, [offset](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
   });
-  return is_found;
+}
+
+const void* elf_object::find(std::string_view name, std::string_view version) const {
+  std::pair<std::size_t, std::size_t> candidates{0, 0};
+  if (const auto* gnu_hash = table<std::uint32_t>(DT_GNU_HASH))
+    candidates = gnu_hash_chain(gnu_hash, name);
+  else if (const auto* old_hash = table<Elf_Symndx>(DT_HASH))
+    candidates = {0, old_hash[1]};
+  const auto [first, count] = candidates;
+  for (std::size_t symbol = first; symbol < first + count; ++symbol)
+    if (defines(symbol, name, version)) return at_address<char>(bias_ + symbols_[symbol].st_value);
+  return nullptr;
+}
+
+bool elf_object::defines(std::size_t symbol, std::string_view name,
+                         std::string_view version) const {
+  if (symbols_[symbol].st_shndx == SHN_UNDEF || strings_ + symbols_[symbol].st_name != name)
+    return false;
+  // A definition without a version serves any.
+  if (versions_ == nullptr || versions_[symbol] <= VER_NDX_GLOBAL) return true;
+  return version.empty() ? (versions_[symbol] & hidden_version) == 0
+                         : version_numbered(versions_[symbol] & ~hidden_version) == version;
+}
+
+std::string_view elf_object::version_numbered(unsigned index) const {
+  for (const auto* each = table<ElfW(Verdef)>(DT_VERDEF); each != nullptr;
+       each = linked<ElfW(Verdef)>(each, each->vd_next))
+    if (const auto* names = linked<ElfW(Verdaux)>(each, each->vd_aux);
+        each->vd_ndx == index && names != nullptr)
+      return strings_ + names->vda_name;
+  return {};
+}
+
+void elf_object::add_version(unsigned index, imported_symbol& symbol) const {
+  for (const auto* need = table<ElfW(Verneed)>(DT_VERNEED); need != nullptr;
+       need = linked<ElfW(Verneed)>(need, need->vn_next))
+    for (const auto* version = linked<ElfW(Vernaux)>(need, need->vn_aux); version != nullptr;
+         version = linked<ElfW(Vernaux)>(version, version->vna_next))
+      if (version->vna_other == index)
+        symbol = {symbol.name, strings_ + version->vna_name, strings_ + need->vn_file};
+}
+
+std::span<const ElfW(Rela)> elf_object::relocations(ElfW(Sxword) start, ElfW(Sxword) size) const {
+  return {table<ElfW(Rela)>(start), value(size) / sizeof(ElfW(Rela))};
+}
+
+imported_symbol elf_object::import_by(const ElfW(Rela) & relocation) const {
+  const std::size_t symbol = ELF64_R_SYM(relocation.r_info);
+  const std::uintptr_t slot = bias_ + relocation.r_offset;
+  imported_symbol found{strings_ + symbols_[symbol].st_name, {}, {}};
+  if (versions_ != nullptr) add_version(versions_[symbol], found);
+  // Only a function's relocation is sure to fill a whole pointer.
+  if (ELF64_ST_TYPE(symbols_[symbol].st_info) == STT_FUNC && slot % alignof(void*) == 0)
+    found.bound_to = __atomic_load_n(at_address<const void*>(slot), __ATOMIC_RELAXED);
+  return found;
 }
 
 } // namespace tscope::adapters

@@ -1,23 +1,104 @@
-// What the loaded objects ask of the loader.
+// What the loaded objects define and import. The loader's own functions for that take a lock which
+// a thread in `dlopen` may hold while it waits for the caller, and they change what `dlerror` says.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include <link.h>
 
 namespace tscope::adapters {
 
-/// A symbol that an object takes from a library.
+/// A reference that the loader binds.
 struct imported_symbol {
-  std::string object; ///< empty for the program itself
-  std::string library;
-  std::string name;
-  std::string version;
+  std::string_view name;
+  std::string_view version;
+  std::string_view library;       ///< in which the linker found it, or empty if it has no version
+  const void* bound_to = nullptr; ///< inside the importer itself, until a lazy binding is made
 };
 
-/// Those that any loaded object takes, by version, from a library whose name passes.
-std::vector<imported_symbol> imports_from(bool (*is_wanted)(std::string_view library));
+class elf_object {
+public:
+  explicit elf_object(const dl_phdr_info& object);
 
-/// Whether an object has a copy of the static library, and so a tracer other than ours.
-bool has_other_tracer();
+  [[nodiscard]] std::string_view path() const { return path_; }
+  [[nodiscard]] std::string_view soname() const;
+  [[nodiscard]] bool has(const void* address) const;
+  [[nodiscard]] std::span<const ElfW(Phdr)> segments() const { return segments_; }
+  [[nodiscard]] std::span<char> bytes_of(const ElfW(Phdr) & segment) const;
+
+  /// What a reference to `name` with this version would bind to here, or null. With no version, the
+  /// default one.
+  [[nodiscard]] const void* find(std::string_view name, std::string_view version = {}) const;
+
+  /// The first import for which `is_it` holds.
+  template <class Condition> std::optional<imported_symbol> find_import(Condition is_it) const {
+    for (const auto table : {relocations(DT_JMPREL, DT_PLTRELSZ), relocations(DT_RELA, DT_RELASZ)})
+      for (const ElfW(Rela) & each : table)
+        if (ELF64_R_SYM(each.r_info) != 0)
+          if (const imported_symbol found = import_by(each); is_it(found)) return found;
+    return std::nullopt;
+  }
+
+private:
+  [[nodiscard]] std::uintptr_t value(ElfW(Sxword) tag) const;
+  template <class Type> [[nodiscard]] const Type* table(ElfW(Sxword) tag) const;
+  [[nodiscard]] std::span<const ElfW(Rela)> relocations(ElfW(Sxword) start,
+                                                        ElfW(Sxword) size) const;
+  [[nodiscard]] imported_symbol import_by(const ElfW(Rela) & relocation) const;
+  void add_version(unsigned index, imported_symbol& symbol) const;
+  [[nodiscard]] std::string_view version_numbered(unsigned index) const;
+  [[nodiscard]] bool defines(std::size_t symbol, std::string_view name,
+                             std::string_view version) const;
+
+  std::string_view path_;
+  std::uintptr_t bias_;
+  std::span<const ElfW(Phdr)> segments_;
+  const ElfW(Dyn) * dynamic_ = nullptr;
+  const ElfW(Sym) * symbols_ = nullptr;
+  const ElfW(Versym) * versions_ = nullptr;
+  const char* strings_ = nullptr;
+};
+
+/// The first object, in the order of loading, for which `is_it` holds.
+template <class Condition> std::optional<elf_object> find_object(Condition is_it) {
+  struct search {
+    Condition* is_it;
+    std::optional<elf_object> found;
+  } state{&is_it, std::nullopt};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* argument) {
+        search& wanted = *static_cast<search*>(argument);
+        if (const elf_object each(*info); (*wanted.is_it)(each)) wanted.found = each;
+        return wanted.found ? 1 : 0;
+      },
+      &state);
+  return state.found;
+}
+
+inline std::optional<elf_object> object_with(const void* address) {
+  return find_object([address](const elf_object& each) { return each.has(address); });
+}
+
+/// The first definition in an object that was loaded after the adapters, and that `is_eligible`.
+template <class Condition>
+const void* next_definition(std::string_view name, std::string_view version,
+                            Condition is_eligible) {
+  static constexpr char in_the_adapters = 0;
+  bool is_after_us = false;
+  const void* found = nullptr;
+  find_object([&](const elf_object& each) {
+    if (is_after_us && is_eligible(each)) found = each.find(name, version);
+    is_after_us = is_after_us || each.has(&in_the_adapters);
+    return found != nullptr;
+  });
+  return found;
+}
+
+inline const void* next_definition(std::string_view name, std::string_view version = {}) {
+  return next_definition(name, version, [](const elf_object& /*each*/) { return true; });
+}
 
 } // namespace tscope::adapters

@@ -1,4 +1,7 @@
+// Standing in front of the C library's functions.
 #pragma once
+
+#include "dynamic_info.hpp"
 
 #include <atomic>
 
@@ -9,7 +12,8 @@ namespace tscope::adapters {
 /// The definition of a function that ours hides.
 template <class Signature> class next_function {
 public:
-  constexpr explicit next_function(const char* name) noexcept : name_(name) {}
+  constexpr explicit next_function(const char* name, const char* version = nullptr) noexcept
+      : name_(name), version_(version) {}
 
   [[nodiscard]] Signature* get() noexcept {
     Signature* found = address_.load(std::memory_order_relaxed);
@@ -18,11 +22,9 @@ public:
 
 private:
   [[gnu::cold, gnu::noinline]] Signature* look_up() noexcept {
-    // Before glibc 2.36, a plain look-up finds the condition variables of 2002.
-    void* found = __builtin_strncmp(name_, "pthread_cond_", 13) == 0
-                      ? dlvsym(RTLD_NEXT, name_, "GLIBC_2.3.2")
-                      : nullptr;
-    if (found == nullptr) found = dlsym(RTLD_NEXT, name_);
+    // dlvsym would pass over a sanitizer's definition, which has no version.
+    void* found = version_ != nullptr ? const_cast<void*>(next_definition(name_, version_))
+                                      : dlsym(RTLD_NEXT, name_);
     // A failure of ours is not for the host to find.
     if (found == nullptr) dlerror();
     address_.store(reinterpret_cast<Signature*>(found), std::memory_order_relaxed);
@@ -30,20 +32,37 @@ private:
   }
 
   const char* name_;
+  const char* version_;
   std::atomic<Signature*> address_{nullptr};
 };
 
 } // namespace tscope::adapters
 
-/// Starts the definition of a function that stands in front of the C library's, which is then
-/// `next_NAME`. Under another name in C++, it cannot clash with the headers' declarations. The next
-/// one is looked up at load, since a signal handler may be the first to call.
+// Under other names in C++, our definitions cannot clash with the headers' declarations. The next
+// one is looked up at load, since a signal handler may be the first to call.
 // NOLINTBEGIN(bugprone-macro-parentheses)
+
+/// Starts the definition of a function for callers of any version of `name`. The C library's is
+/// then `next_NAME`. It suits a function whose versions are all one, which a test checks.
 #define INTERPOSE(result, name, parameters)                                                        \
   static constinit ::tscope::adapters::next_function<result parameters> next_##name(#name);        \
   [[maybe_unused]] static const bool is_found_##name = next_##name.get() != nullptr;               \
   extern "C" [[gnu::visibility("default")]] result interposed_##name parameters __asm__(#name);    \
   result interposed_##name parameters
+
+/// Exports `interposed_ID` as `name`, for callers of one version. `at` is "@@" for the default
+/// version, which dlsym finds, and otherwise "@". packaging/preload.map lists the versions.
+#define EXPORT_VERSION(id, name, at, version, result, parameters)                                  \
+  extern "C" [[gnu::visibility("default")]] result interposed_##id parameters;                     \
+  __asm__(".symver interposed_" #id "," #name at version);                                         \
+  result interposed_##id parameters
+
+/// As INTERPOSE, for one version. The C library's is `next_ID`.
+#define INTERPOSE_VERSION(id, name, at, version, result, parameters)                               \
+  static constinit ::tscope::adapters::next_function<result parameters> next_##id(#name, version); \
+  [[maybe_unused]] static const bool is_found_##id = next_##id.get() != nullptr;                   \
+  EXPORT_VERSION(id, name, at, version, result, parameters)
+
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define CALLER __builtin_return_address(0)

@@ -1,64 +1,63 @@
-// The edges between sibling tasks. OMPT reports only those that made a task wait, which would make
-// the span depend on the number of threads, so they are worked out from the `depend` clauses.
+// The edges between sibling tasks. A runtime knows only those that made a task wait, which would
+// make the span depend on the number of threads, so they are worked out from the `depend` clauses.
 #pragma once
 
-#include <tscope/trace.h>
+#include "gate.hpp"
 
-#include <memory>
-#include <unordered_map>
-#include <vector>
+#include <boost/intrusive/set.hpp>
 
 namespace tscope::adapters {
 
-class gate {
-public:
-  gate() = default;
-  gate(const gate&) = delete;
-  gate& operator=(const gate&) = delete;
-  ~gate() { TSCOPE_GATE_END(handle_); }
-
-  void arrive() { TSCOPE_GATE_ARRIVE(handle_); }
-  void pass() { TSCOPE_GATE_PASS(handle_); }
-
-private:
-  tscope_gate handle_{};
+enum class access_kind : std::uint8_t {
+  read,          ///< `in`: such tasks may run together
+  set,           ///< `inoutset`: so may these
+  exclusive_set, ///< `mutexinoutset`: one at a time, in any order
+  write,         ///< `out` and `inout`
+  write_all,     ///< `omp_all_memory`
 };
 
-using gate_list = std::vector<std::shared_ptr<gate>>;
+struct dependence {
+  const void* variable;
+  access_kind way;
+};
 
-/// Tasks that use a variable in the same way may run together, unless that way is `write`.
-enum class access : std::uint8_t { read, write, exclusive_set, set };
-
-class dependence_table {
+/// What the children of one task have done with each variable.
+class dependence_table : public in_block<dependence_table> {
 public:
+  dependence_table() = default;
+  dependence_table(const dependence_table&) = delete;
+  dependence_table& operator=(const dependence_table&) = delete;
+  ~dependence_table() { forget_variables(); }
+
   /// Adds to the gates that a new task passes at its start, and those that it arrives at in the
   /// end.
-  void add(const void* variable, access way, gate_list& before, gate_list& after) {
-    history& past = variables_[variable];
-    if (way == access::write || way != past.way || !past.latest)
-      past = {std::move(past.latest), std::make_shared<gate>(), way};
-    if (past.earlier) before.push_back(past.earlier);
-    after.push_back(past.latest);
-  }
+  void add(dependence fresh, gate_list& before, gate_list& after);
 
   /// For a wait, after which all that the parent creates follows anyway.
-  void add_wait(const void* variable, access way, gate_list& before) const {
-    const auto found = variables_.find(variable);
-    if (found == variables_.end()) return;
-    const history& past = found->second;
-    const auto& awaited = way == access::write || way != past.way ? past.latest : past.earlier;
-    if (awaited) before.push_back(awaited);
-  }
+  void add_wait(dependence awaited, gate_list& before) const;
 
 private:
   /// The last two groups of tasks. Earlier ones follow through these.
-  struct history {
-    std::shared_ptr<gate> earlier;
-    std::shared_ptr<gate> latest;
-    access way = access::write;
+  struct history : in_block<history>,
+                   boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>> {
+    history(const void* address, gate_pointer last) : variable(address), latest(std::move(last)) {}
+
+    const void* variable;
+    gate_pointer earlier;
+    gate_pointer latest;
+    access_kind way = access_kind::write;
   };
 
-  std::unordered_map<const void*, history> variables_;
+  struct variable_of {
+    using type = const void*;
+    const void* operator()(const history& each) const { return each.variable; }
+  };
+
+  void forget_variables();
+
+  boost::intrusive::set<history, boost::intrusive::key_of_value<variable_of>> variables_;
+  /// Of the last task that wrote all memory.
+  gate_pointer all_written_;
 };
 
 } // namespace tscope::adapters

@@ -1,53 +1,66 @@
-// OpenMP's regions and tasks, in the tracer's terms.
+// OpenMP's tasks, in the tracer's terms, whichever runtime has them.
 //
-// A region or a task group is a conjunction. An implicit task is a conjunct that runs in its
-// thread's context, and an explicit one is a spark with a context of its own.
+// An implicit task is a conjunct that runs in its thread's context, and an explicit one is a spark
+// with a context of its own.
 #pragma once
 
+#include "conjunction.hpp"
 #include "dependences.hpp"
-#include "futex.hpp"
 
-#include <array>
-#include <atomic>
-#include <forward_list>
+#include <memory>
 
 namespace tscope::adapters {
 
-struct conjunction {
-  tscope_site site = 0;
-  tscope_conjunction handle{};
+struct task_traits {
+  /// The program has the parent go on only after it.
+  bool is_undeferred = false;
+  /// All its children are undeferred.
+  bool is_final = false;
+  /// More than one thread may refer to it at once, as to an untied or a detached task.
+  bool is_shared = false;
 };
 
-/// It outlives its explicit tasks, but workers hear of the end of their implicit ones later.
-struct region : conjunction {
-  /// One thread may reach the next barrier before another has left this one, but never the one
-  /// after.
-  std::array<gate, 2> barriers;
-  const void* code = nullptr;
-};
-
-class task {
+class task : public pending_task, public in_block<task> {
 public:
   /// An implicit task. `team` is null outside any region.
   task(region* team, unsigned team_size, bool is_worker);
-  /// An explicit one. `is_undeferred` makes the parent go on only after it.
-  task(task& parent, tscope_site site, bool is_undeferred);
+  /// An explicit one, which holds itself until it completes or is dropped.
+  task(task& parent, openmp_runtime& runtime, tscope_site site, task_traits traits);
   task(const task&) = delete;
   task& operator=(const task&) = delete;
   ~task();
 
+  /// Only a shared task counts its holders. Any other has one at a time.
+  void hold() {
+    if (traits_.is_shared) holders_.fetch_add(1, std::memory_order_relaxed);
+  }
+  void let_go() {
+    if (traits_.is_shared && holders_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  }
+  /// Gives up the task's hold on itself.
+  void retire();
+
   /// Another CPU may have written it last. Fetched together, its lines cost one wait between them.
   void prefetch() const {
-    for (std::size_t offset = 0; offset < sizeof *this + cache_line; offset += cache_line)
-      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset - 16, 1);
+    for (std::size_t offset = 0; offset < sizeof *this; offset += cache_line)
+      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset, 1);
   }
 
   /// These two are called in turn, by the thread that runs the task.
   void resume();
   void suspend(tscope_stop_reason reason, tscope_site site = 0);
+  /// After a region inside this task: it goes on in the context that `other` has suspended.
+  void take_context_of(const task& other) {
+    context_ = other.context_;
+    is_blocked_ = true;
+  }
 
-  /// Of an explicit task: its edges, and if it runs here, the end of its context.
+  /// Of an explicit task whose body has ended: its edges, and if it runs here, its context's end.
   void complete(bool runs_here);
+  /// What waits for a detached task also follows from whoever calls this.
+  void fulfil();
+  /// Retires an explicit task that will never start.
+  void drop();
 
   /// Of an implicit task, once it has no more of the region's work. `rejoin` takes that back.
   void end_conjunct();
@@ -57,56 +70,67 @@ public:
   void pass_barrier();
   void pass_children();
 
-  void begin_group(tscope_site site);
+  void begin_group(openmp_runtime& runtime, tscope_site site);
   void end_body_of_group();
   void end_group();
 
-  void depend(task& parent, const void* variable, access way);
+  /// Of a task that `parent` has just created.
+  void depend(task& parent, dependence on);
   /// For `taskwait depend`, and for a task that has dependences and is not deferred.
-  void await(const void* variable, access way);
-  void pass_awaited();
+  void await(dependence on);
 
-  [[nodiscard]] bool is_in_team_of_one() const { return team_size_ <= 1; }
+  [[nodiscard]] bool is_explicit() const { return is_explicit_; }
+  [[nodiscard]] bool is_final() const { return traits_.is_final; }
   [[nodiscard]] bool is_worker() const { return is_worker_; }
-  [[nodiscard]] const void* code_of_region() const {
-    return team_ != nullptr ? team_->code : nullptr;
-  }
+  [[nodiscard]] bool is_in_team_of_one() const { return is_in_team_of_one_; }
+  [[nodiscard]] bool has_started() const { return has_started_; }
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  [[nodiscard]] bool has_children() const { return children_ != nullptr; }
+  [[nodiscard]] bool has_predecessors() const { return !awaited_.is_empty(); }
+  [[nodiscard]] region* team() const { return team_; }
+  /// The innermost that it has opened itself, or null.
+  [[nodiscard]] task_group* group() const { return group_; }
+  [[nodiscard]] conjunction* innermost() const { return group_ != nullptr ? group_ : inside_; }
   [[nodiscard]] tscope_site enclosing_site() const;
 
   /// While it waits, tasks that its thread runs come back to it without resuming it.
   bool is_waiting = false;
-  /// An explicit task's hold on itself, until it completes.
-  std::shared_ptr<task> self;
-  /// What an implicit task's thread was running when it was last suspended.
-  tscope_context blocked{};
+  /// Its event has been noted.
+  bool is_registered = false;
+  /// Of an implicit task, what began the region on this thread. Of one of a taskloop, the next.
+  task* link = nullptr;
+  /// Of an implicit task, the one around it on this thread.
+  task* outer = nullptr;
 
 private:
-  struct group : conjunction {
-    bool has_body_ended = false;
-  };
-
-  [[nodiscard]] conjunction* innermost() { return groups_.empty() ? inside_ : &groups_.front(); }
+  void arrive_for_successors();
+  void leave_pending();
 
   region* team_;
   conjunction* inside_;
-  unsigned team_size_;
-  unsigned barriers_passed_ = 0;
+  /// Its parent's `children_`, which `held_siblings_` keeps alive unless the parent is sure to.
+  gate* siblings_ = nullptr;
   tscope_site site_ = 0;
+  std::atomic<std::uint16_t> holders_{1};
+  std::uint8_t barrier_parity_ = 0;
+  task_traits traits_;
   bool is_explicit_ = false;
   bool is_worker_ = false;
+  bool is_in_team_of_one_;
+  bool is_listed_ = false;
+  bool is_blocked_ = false;
   bool has_started_ = false;
   bool has_ended_ = false;
   tscope_spark spark_{};
+  /// An explicit task's own. For an implicit one, what its thread ran when it was last suspended.
   tscope_context context_{};
 
-  std::forward_list<group> groups_;
-  std::shared_ptr<gate> siblings_;
-  std::shared_ptr<gate> children_;
+  task_group* group_ = nullptr;
+  gate_pointer held_siblings_;
+  gate_pointer children_;
   std::unique_ptr<dependence_table> dependences_; ///< of its children
-  gate_list before_;
+  gate_list awaited_;                             ///< passed when it next runs
   gate_list after_;
-  /// Passed when it next runs.
-  gate_list awaited_;
 };
 
 } // namespace tscope::adapters

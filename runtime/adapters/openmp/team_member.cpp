@@ -1,71 +1,79 @@
 #include "team_member.hpp"
 
-#include "threads.hpp"
-
 #include <utility>
 
 namespace tscope::adapters {
-namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local team_member* own_member = nullptr;
-
-} // namespace
-
-team_member::team_member() : current_(std::make_shared<task>(nullptr, 1, false)) {
-  levels_.push_back({current_, nullptr});
+team_member* team_member::create() {
+  auto* initial = new task(nullptr, 1, false);
+  if (initial != nullptr) own = new team_member(*initial);
+  return own;
 }
 
-team_member* team_member::of_this_thread() {
-  if (!is_traced_thread()) return nullptr;
-  return own_member != nullptr ? own_member : own_member = new team_member;
-}
-
-void team_member::end_thread() {
-  delete std::exchange(own_member, nullptr);
+team_member::~team_member() {
+  current_->let_go();
+  while (const task* ended = implicit_) {
+    implicit_ = ended->outer;
+    delete ended;
+  }
 }
 
 void team_member::begin_as_worker() {
-  begin_wait(TSCOPE_STOP_BARRIER, 0);
+  if (team_member* self = of_this_thread()) self->begin_wait(TSCOPE_STOP_BARRIER, 0);
 }
 
-void team_member::begin_implicit_task(region* team, unsigned team_size, bool is_worker) {
-  auto fresh = std::make_shared<task>(team, team_size, is_worker);
+void team_member::end_thread() {
+  if (own == nullptr) return;
+  own->end_wait();
+  // A thread that ends inside its own region leaves the others running, and they refer to its task.
+  const bool leaves_team = own->implicit_->team() != nullptr && !own->implicit_->is_worker();
+  if (!leaves_team) delete own;
+  own = nullptr;
+}
+
+bool team_member::begin_implicit_task(region* team, unsigned team_size, bool is_worker) {
+  auto* fresh = new task(team, team_size, is_worker);
+  if (fresh == nullptr) return false;
   // The context that the thread has goes on as the new task's.
-  if (!std::exchange(is_running_, true)) current_->resume();
-  levels_.push_back({fresh, std::exchange(current_, fresh)});
+  if (!is_running_) current_->resume();
+  is_running_ = true;
+  fresh->outer = std::exchange(implicit_, fresh);
+  fresh->link = std::exchange(current_, fresh);
   if (team != nullptr) TSCOPE_CONJUNCT_BEGIN(team->handle);
+  return true;
 }
 
 void team_member::end_implicit_task() {
-  if (levels_.size() == 1) return;
+  if (implicit_->outer == nullptr) return;
   switch_to(nullptr);
-  const level ended = std::move(levels_.back());
-  levels_.pop_back();
-  if (is_running_) ended.implicit->end_conjunct();
-  if (ended.interrupted->is_waiting) {
+  const std::unique_ptr<task> ended(std::exchange(implicit_, implicit_->outer));
+  task& interrupted = *ended->link;
+  if (is_running_) ended->end_conjunct();
+  if (interrupted.is_waiting) {
     stop_current(TSCOPE_STOP_BARRIER);
-    ended.interrupted->blocked = ended.implicit->blocked;
-  } else if (!std::exchange(is_running_, true)) {
-    ended.implicit->resume();
+    interrupted.take_context_of(*ended);
+  } else if (!is_running_) {
+    is_running_ = true;
+    ended->resume();
   }
-  current_ = ended.interrupted;
+  current_ = &interrupted;
 }
 
 void team_member::switch_to(task* next) {
-  if (next != nullptr) next->prefetch();
-  const std::shared_ptr<task>& wanted = next != nullptr ? next->self : levels_.back().implicit;
-  if (wanted != current_ && wanted) {
+  task& wanted = next != nullptr ? *next : *implicit_;
+  if (&wanted != current_) {
+    wanted.prefetch();
     stop_current(TSCOPE_STOP_YIELD);
-    current_ = wanted;
+    make_current(wanted);
   }
   run_current();
 }
 
-void team_member::complete(task& ended) {
-  const bool is_current = &ended == current_.get();
+void team_member::complete(task& ended, task* next) {
+  const bool is_current = &ended == current_;
   ended.complete(is_current && is_running_);
   if (is_current) is_running_ = false;
-  ended.self.reset();
+  switch_to(next != &ended ? next : nullptr);
 }
 
 void team_member::begin_wait(tscope_stop_reason reason, tscope_site site) {
@@ -78,12 +86,21 @@ void team_member::end_wait() {
   run_current();
 }
 
+void team_member::make_current(task& next) {
+  next.hold();
+  std::exchange(current_, &next)->let_go();
+}
+
 void team_member::stop_current(tscope_stop_reason reason, tscope_site site) {
-  if (std::exchange(is_running_, false)) current_->suspend(reason, site);
+  if (!is_running_) return;
+  is_running_ = false;
+  current_->suspend(reason, site);
 }
 
 void team_member::run_current() {
-  if (!current_->is_waiting && !std::exchange(is_running_, true)) current_->resume();
+  if (is_running_ || current_->is_waiting) return;
+  is_running_ = true;
+  current_->resume();
 }
 
 } // namespace tscope::adapters

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "task.hpp"
+#include "threads.hpp"
 
 namespace tscope::adapters {
 
@@ -8,40 +9,54 @@ namespace tscope::adapters {
 ///
 /// Implicit tasks are kept here, and never in their `ompt_data_t`: libomp copies that to a place
 /// which it later asserts to be empty.
-class team_member {
+class team_member : public in_block<team_member> {
 public:
+  team_member(const team_member&) = delete;
+  team_member& operator=(const team_member&) = delete;
+  ~team_member();
+
   /// The calling thread's, or null if it is not traced.
-  static team_member* of_this_thread();
-  static void end_thread();
+  static team_member* of_this_thread() {
+    if (!is_traced_thread() || has_run_out_of_blocks()) return nullptr;
+    return own != nullptr ? own : create();
+  }
 
   /// A worker does none of the program's work outside its implicit tasks.
-  void begin_as_worker();
+  static void begin_as_worker();
+  static void end_thread();
 
-  void begin_implicit_task(region* team, unsigned team_size, bool is_worker);
+  /// Whether the threads that the calling one creates now are workers.
+  static bool is_forming_team() { return own != nullptr && own->forms_team; }
+
+  /// False if there is no memory. `team_size` is 0 where it is not known.
+  bool begin_implicit_task(region* team, unsigned team_size, bool is_worker);
   void end_implicit_task();
 
   /// For null, the innermost implicit task.
   void switch_to(task* next);
-  void complete(task& ended);
+  /// The body of `ended` is over, and the thread goes on with `next`.
+  void complete(task& ended, task* next);
 
   void begin_wait(tscope_stop_reason reason, tscope_site site);
   void end_wait();
 
   task& current() { return *current_; }
 
-private:
-  struct level {
-    std::shared_ptr<task> implicit;
-    std::shared_ptr<task> interrupted; ///< what began the region, on this thread
-  };
+  bool forms_team = false;
 
-  team_member();
+private:
+  explicit team_member(task& initial) : implicit_(&initial), current_(&initial) {}
+  static team_member* create();
+  void make_current(task& next);
   void stop_current(tscope_stop_reason reason, tscope_site site = 0);
   void run_current();
 
-  std::vector<level> levels_;
-  /// Shared, since another thread may be the one to complete an untied task.
-  std::shared_ptr<task> current_;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local team_member* own =
+      nullptr;
+
+  task* implicit_; ///< the innermost
+  /// Held, since another thread may be the one to complete an untied task.
+  task* current_;
   bool is_running_ = true;
 };
 

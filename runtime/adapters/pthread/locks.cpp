@@ -60,6 +60,11 @@ using tscope::adapters::waiting;
                ? 0                                                                                 \
                : waiting(TSCOPE_STOP_SEMAPHORE, CALLER, next_##name, __VA_ARGS__);                 \
   }
+
+#define INTERPOSE_CONDITION(id, name, at, version, parameters, ...)                                \
+  INTERPOSE_VERSION(id, name, at, version, int, parameters) {                                      \
+    return waiting(TSCOPE_STOP_CONDITION, CALLER, next_##id, __VA_ARGS__);                         \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
@@ -87,11 +92,23 @@ INTERPOSE_SEMAPHORE(sem_timedwait, (sem_t* semaphore, const timespec* until), se
 INTERPOSE_SEMAPHORE(sem_clockwait, (sem_t* semaphore, clockid_t clock, const timespec* until),
                     semaphore, clock, until)
 
+#if defined(__x86_64__)
+// The condition variables of 2002 have another layout, and programs can still ask for them.
+INTERPOSE_CONDITION(old_cond_wait, pthread_cond_wait, "@", "GLIBC_2.2.5",
+                    (void* condition, void* lock), condition, lock)
+INTERPOSE_CONDITION(old_cond_timedwait, pthread_cond_timedwait, "@", "GLIBC_2.2.5",
+                    (void* condition, void* lock, const timespec* until), condition, lock, until)
+INTERPOSE_CONDITION(cond_wait, pthread_cond_wait, "@@", "GLIBC_2.3.2",
+                    (void* condition, void* lock), condition, lock)
+INTERPOSE_CONDITION(cond_timedwait, pthread_cond_timedwait, "@@", "GLIBC_2.3.2",
+                    (void* condition, void* lock, const timespec* until), condition, lock, until)
+#else
 INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_wait,
                (pthread_cond_t* condition, pthread_mutex_t* lock), (condition, lock))
 INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_timedwait,
                (pthread_cond_t* condition, pthread_mutex_t* lock, const timespec* until),
                (condition, lock, until))
+#endif
 INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_clockwait,
                (pthread_cond_t* condition, pthread_mutex_t* lock, clockid_t clock, const timespec* until),
                (condition, lock, clock, until))

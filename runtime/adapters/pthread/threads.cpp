@@ -1,10 +1,11 @@
 #include "threads.hpp"
 
+#include "blocks.hpp"
 #include "call_sites.hpp"
 #include "futex_lock.hpp"
 #include "loaded_object.hpp"
 #include "next_function.hpp"
-#include "process.hpp"
+#include "other_tracers.hpp"
 #include "waits.hpp"
 
 #include <array>
@@ -17,14 +18,20 @@
 #include <sys/prctl.h>
 
 namespace tscope::adapters {
+
+constinit thread_local thread_flags own_thread;
+
 namespace {
 
 using thread_name = std::array<char, 16>;
 
 /// It lasts from a thread's creation until the thread has ended and nobody can join it.
-struct thread_record {
+struct thread_record : in_block<thread_record> {
+  constexpr thread_record() = default;
+
   void (*body)() = nullptr; ///< as POSIX or C11 has it
   void* argument = nullptr;
+  thread_prologue prologue = nullptr;
   tscope_context context{};
   tscope_gate ended{};
 
@@ -65,7 +72,6 @@ struct registry {
 constinit registry threads;
 constinit thread_record main_thread;
 [[gnu::tls_model("initial-exec")]] constinit thread_local thread_record* own_record = nullptr;
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool can_be_cancelled_anywhere = false;
 
 void discard(thread_record* record) {
   if (record == nullptr || record == &main_thread) return;
@@ -95,6 +101,7 @@ void label_this_thread() {
 void begin_thread(thread_record& record) {
   TSCOPE_CONTEXT_RUN(record.context);
   own_record = &record;
+  own_thread.has_context = true;
   thread_record* stale = nullptr;
   {
     const std::lock_guard lock(threads.lock);
@@ -107,63 +114,70 @@ void begin_thread(thread_record& record) {
   label_this_thread();
 }
 
-bool is_this_thread_detached() {
-  pthread_attr_t attributes;
-  int state = PTHREAD_CREATE_JOINABLE;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
-  pthread_attr_getdetachstate(&attributes, &state);
-  pthread_attr_destroy(&attributes);
-  return state == PTHREAD_CREATE_DETACHED;
+void end_context() {
+  const errno_guard keep_errno;
+  thread_epilogue();
+  label_this_thread();
+  thread_record& record = *std::exchange(own_record, nullptr);
+  own_thread.has_context = false;
+  std::unique_lock lock(threads.lock);
+  if (!record.is_detached) TSCOPE_GATE_ARRIVE(record.ended);
+  record.is_running = false;
+  TSCOPE_CONTEXT_STOP(record.context, TSCOPE_STOP_FINISHED);
+  record.has_ended = true;
+  thread_record* unwanted = record.is_detached ? threads.remove(record.id) : nullptr;
+  lock.unlock();
+  discard(unwanted);
+  hand_back_blocks();
 }
 
-/// Ends the context however the thread does: by a return, `pthread_exit` or cancellation.
-struct thread_ending {
-  ~thread_ending() {
-    can_be_cancelled_anywhere = false;
-    if (!is_traced_thread()) return;
-    const errno_guard keep_errno;
-    label_this_thread();
-    thread_record& record = *std::exchange(own_record, nullptr);
-    const bool is_detached = is_this_thread_detached();
-    if (!is_detached) TSCOPE_GATE_ARRIVE(record.ended);
-    std::unique_lock lock(threads.lock);
-    record.is_running = false;
-    TSCOPE_CONTEXT_STOP(record.context, TSCOPE_STOP_FINISHED);
-    record.has_ended = true;
-    thread_record* unwanted =
-        is_detached || record.is_detached ? threads.remove(record.id) : nullptr;
-    lock.unlock();
-    discard(unwanted);
-  }
-};
+/// However the thread ends: by a return, `pthread_exit` or cancellation.
+void end_thread(void* /*unused*/) {
+  own_thread.can_be_cancelled_anywhere = false;
+  if (is_traced_thread()) end_context();
+}
 
 bool is_in_libomp(const void* code) {
   const char* path = object_at(code).path;
   return std::strstr(path, "libomp") != nullptr || std::strstr(path, "libiomp") != nullptr;
 }
 
-/// It has nothing to unwind, so cancellation may strike anywhere in it.
-template <class Result> [[gnu::noinline]] Result run_thread_body(const thread_record& record) {
-  const Result result = reinterpret_cast<Result (*)(void*)>(record.body)(record.argument);
-  if (can_be_cancelled_anywhere) pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, nullptr);
-  return result;
-}
-
 template <class Result> Result run_thread(void* argument) {
   thread_record& record = *static_cast<thread_record*>(argument);
   begin_thread(record);
-  const thread_ending ending;
-  return run_thread_body<Result>(record);
+  if (record.prologue != nullptr) record.prologue();
+  void* result = nullptr;
+  // Without exceptions this is a setjmp. A destructor would need the C++ runtime to be called.
+  pthread_cleanup_push(end_thread, nullptr);
+  result = call_host(record.body, record.argument);
+  if (own_thread.can_be_cancelled_anywhere) pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, nullptr);
+  pthread_cleanup_pop(1);
+  if constexpr (std::is_pointer_v<Result>)
+    return result;
+  else
+    return static_cast<Result>(reinterpret_cast<std::intptr_t>(result));
+}
+
+bool starts_detached(const pthread_attr_t* attributes) {
+  int state = PTHREAD_CREATE_JOINABLE;
+  if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
+  return state == PTHREAD_CREATE_DETACHED;
 }
 
 /// `create` takes a function and its argument, and gives 0 on success.
 template <class Result, class Create>
-int create_thread(const void* caller, Result (*body)(void*), void* argument, Create create) {
-  auto* record = !is_our_call(caller) && start_tracing()
-                     ? new (std::nothrow)
-                           thread_record{reinterpret_cast<void (*)()>(body), argument}
-                     : nullptr;
+int create_thread(const void* caller, Result (*body)(void*), void* argument, bool is_detached,
+                  Create create) {
+  if (is_our_call(caller)) {
+    check_libtscope_at(caller);
+    return create(body, argument);
+  }
+  auto* record = start_tracing() ? new thread_record : nullptr;
   if (record == nullptr) return create(body, argument);
+  record->body = reinterpret_cast<void (*)()>(body);
+  record->argument = argument;
+  record->prologue = prologue_for_thread(reinterpret_cast<const void*>(body));
+  record->is_detached = is_detached;
   // Created here, the context follows from what its creator has done so far.
   record->context = TSCOPE_CONTEXT_CREATE();
   const int result = create(run_thread<Result>, record);
@@ -198,21 +212,19 @@ int after_join(int result, pthread_t id, const void* caller) {
 } // namespace
 
 void begin_main_thread() {
-  main_thread = {.context = TSCOPE_CONTEXT_CREATE()};
+  main_thread = {};
+  main_thread.context = TSCOPE_CONTEXT_CREATE();
   begin_thread(main_thread);
 }
 
 void forget_threads_of_parent() {
   std::construct_at(&threads);
   own_record = nullptr;
+  own_thread.has_context = false;
 }
 
 void label_this_thread_unless_busy() {
   if (const std::unique_lock lock(threads.lock, std::try_to_lock); lock) label_with_own_name();
-}
-
-bool is_traced_thread() {
-  return own_record != nullptr && !can_be_cancelled_anywhere && is_tracing();
 }
 
 } // namespace tscope::adapters
@@ -222,13 +234,14 @@ using namespace tscope::adapters;
 INTERPOSE(int, pthread_create,
           (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*),
            void* argument)) {
-  return create_thread(CALLER, body, argument, [=](auto* start, void* given) {
-    return next_pthread_create.get()(id, attributes, start, given);
-  });
+  return create_thread(CALLER, body, argument, starts_detached(attributes),
+                       [=](auto* start, void* given) {
+                         return next_pthread_create.get()(id, attributes, start, given);
+                       });
 }
 
 INTERPOSE(int, thrd_create, (pthread_t * id, int (*body)(void*), void* argument)) {
-  return create_thread(CALLER, body, argument, [=](auto* start, void* given) {
+  return create_thread(CALLER, body, argument, false, [=](auto* start, void* given) {
     return next_thrd_create.get()(id, start, given);
   });
 }
@@ -240,9 +253,9 @@ INTERPOSE(int, thrd_join, (pthread_t id, int* value)) {
 INTERPOSE(int, pthread_setcanceltype, (int type, int* before)) {
   // libomp asks for this in each of its workers, and never cancels one that works.
   if (type == PTHREAD_CANCEL_ASYNCHRONOUS && !is_in_libomp(CALLER))
-    can_be_cancelled_anywhere = true;
+    own_thread.can_be_cancelled_anywhere = true;
   const int result = next_pthread_setcanceltype.get()(type, before);
-  if (type == PTHREAD_CANCEL_DEFERRED) can_be_cancelled_anywhere = false;
+  if (type == PTHREAD_CANCEL_DEFERRED) own_thread.can_be_cancelled_anywhere = false;
   return result;
 }
 
@@ -262,6 +275,11 @@ INTERPOSE(int, pthread_tryjoin_np, (pthread_t id, void** value)) {
 INTERPOSE(int, pthread_detach, (pthread_t id)) {
   if (is_traced_thread() && !is_our_call(CALLER)) discard(give_up(id));
   return next_pthread_detach.get()(id);
+}
+
+INTERPOSE(int, thrd_detach, (pthread_t id)) {
+  if (is_traced_thread()) discard(give_up(id));
+  return next_thrd_detach.get()(id);
 }
 
 INTERPOSE(int, pthread_setname_np, (pthread_t id, const char* name)) {

@@ -15,13 +15,13 @@ struct open_wait {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local open_wait current_wait;
 
-void end_wait() {
+} // namespace
+
+void end_open_wait() {
   if (!current_wait.is_open) return;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
 }
-
-} // namespace
 
 shown_wait::shown_wait(tscope_stop_reason reason, const void* caller) {
   // A signal handler's wait may be inside another.
@@ -31,14 +31,14 @@ shown_wait::shown_wait(tscope_stop_reason reason, const void* caller) {
 }
 
 shown_wait::~shown_wait() {
-  if (is_shown_) end_wait();
+  if (is_shown_) end_open_wait();
 }
 
 } // namespace tscope::adapters
 
 #define INTERPOSE_JUMP(name)                                                                       \
   INTERPOSE(void, name, (void* target, int value)) {                                               \
-    tscope::adapters::end_wait();                                                                  \
+    tscope::adapters::end_open_wait();                                                             \
     next_##name.get()(target, value);                                                              \
   }
 

@@ -7,8 +7,10 @@
 
 namespace tscope::adapters {
 
-/// Shows whatever the thread runs as stopped, for as long as it lives. Cancellation unwinds
-/// through it.
+/// Ends the wait that a jump or a cancellation has left open, if there is one.
+void end_open_wait();
+
+/// Shows whatever the thread runs as stopped, for as long as it lives.
 class shown_wait {
 public:
   shown_wait(tscope_stop_reason reason, const void* caller);

@@ -1,0 +1,41 @@
+#include "other_tracers.hpp"
+
+#include "dynamic_info.hpp"
+#include "loaded_object.hpp"
+#include "tracer_note.hpp"
+#include "warn.hpp"
+
+#include <tscope/trace.h>
+
+namespace tscope::adapters {
+namespace {
+
+bool has_tracer_note(const elf_object& object) {
+  const std::string_view wanted(reinterpret_cast<const char*>(&tracer_note), sizeof tracer_note);
+  return std::ranges::any_of(object.segments(), [&](const ElfW(Phdr) & segment) {
+    const std::span<char> bytes = object.bytes_of(segment);
+    return segment.p_type == PT_NOTE &&
+           std::string_view(bytes.data(), bytes.size()).find(wanted) != std::string_view::npos;
+  });
+}
+
+} // namespace
+
+bool has_private_tracer() {
+  return find_object([](const elf_object& each) {
+           return has_tracer_note(each) && each.find("tscope_trace_start") == nullptr;
+         })
+      .has_value();
+}
+
+void check_libtscope_at(const void* code) {
+  if (object_at(code).has(reinterpret_cast<const void*>(&tscope_context_run))) return;
+  const auto library = object_with(code);
+  if (!library || !library->soname().starts_with("libtscope.so") ||
+      library->find_import([](const auto& each) { return each.name == "tscope_context_run"; }))
+    return;
+  warn(library->path(), " is older than ts-record, and its scheduler writes a second log; upgrade "
+                        "it, or name it in LD_PRELOAD");
+}
+
+} // namespace tscope::adapters

@@ -1,0 +1,95 @@
+// Locks and critical sections. One that is free records nothing.
+#include "calls.hpp"
+
+namespace tscope::adapters::gomp {
+namespace {
+
+using lock_function = runtime_function<void(void*)>;
+using test_function = runtime_function<int(void*)>;
+
+template <class Function, class... Arguments>
+[[gnu::noinline]] void wait_for_lock(const void* caller, Function* acquire,
+                                     Arguments... arguments) {
+  tscope_context blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site_of_call(caller));
+  acquire(arguments...);
+  TSCOPE_THREAD_UNBLOCK(blocked);
+}
+
+void set_lock(lock_function& next, test_function& test, const void* caller, void* lock) {
+  const openmp_runtime& runtime = runtime_of(caller);
+  if (tracer_of_call(runtime, caller) == nullptr)
+    next.in(runtime)(lock);
+  else if (test.in(runtime)(lock) == 0)
+    wait_for_lock(caller, next.in(runtime), lock);
+}
+
+/// A lock that libgomp keeps to itself cannot be tested, so the threads that want it are counted.
+class hidden_lock {
+public:
+  using demand_of = std::atomic<int> openmp_runtime::*;
+
+  void start(runtime_function<void()>& next, demand_of demand, const void* caller) {
+    openmp_runtime& runtime = runtime_of(caller);
+    const bool is_traced = tracer_of_call(runtime, caller) != nullptr;
+    const bool is_taken =
+        runtime.is_libgomp && (runtime.*demand).fetch_add(1, std::memory_order_relaxed) > 0;
+    if (is_traced && is_taken)
+      wait_for_lock(caller, next.in(runtime));
+    else
+      next.in(runtime)();
+    held_in_ = &runtime;
+  }
+
+  void end(runtime_function<void()>& next, demand_of demand, const void* caller) {
+    openmp_runtime& runtime = held_in_ != nullptr ? *held_in_ : runtime_of(caller);
+    held_in_ = nullptr;
+    next.in(runtime)();
+    if (runtime.is_libgomp) (runtime.*demand).fetch_sub(1, std::memory_order_relaxed);
+  }
+
+private:
+  /// The call that ends it is often a jump, whose return address says nothing.
+  openmp_runtime* held_in_ = nullptr;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local hidden_lock unnamed_critical;
+[[gnu::tls_model("initial-exec")]] constinit thread_local hidden_lock atomic_lock;
+
+} // namespace
+} // namespace tscope::adapters::gomp
+
+using namespace tscope::adapters;
+using namespace tscope::adapters::gomp;
+
+#define INTERPOSE_HIDDEN_LOCK(kind, lock)                                                          \
+  INTERPOSE_OPENMP(GOMP_##kind##_start, "GOMP_1.0", void, ()) {                                    \
+    (lock).start(next_GOMP_##kind##_start, &openmp_runtime::kind##_demand, CALLER);                \
+  }                                                                                                \
+  INTERPOSE_OPENMP(GOMP_##kind##_end, "GOMP_1.0", void, ()) {                                      \
+    (lock).end(next_GOMP_##kind##_end, &openmp_runtime::kind##_demand, CALLER);                    \
+  }
+
+INTERPOSE_HIDDEN_LOCK(critical, unnamed_critical)
+INTERPOSE_HIDDEN_LOCK(atomic, atomic_lock)
+
+// On Linux, the word that the compiler sets aside for the name is itself a simple lock.
+INTERPOSE_OPENMP(GOMP_critical_name_start, "GOMP_1.0", void, (void* name)) {
+  static constinit test_function test("omp_test_lock", "OMP_1.0");
+  set_lock(next_GOMP_critical_name_start, test, CALLER, name);
+}
+
+#define INTERPOSE_SET(id, kind, version)                                                           \
+  INTERPOSE_OPENMP_AS(id, omp_set_##kind, version, void, (void* lock)) {                           \
+    static constinit test_function test("omp_test_" #kind, version);                               \
+    set_lock(next_##id, test, CALLER, lock);                                                       \
+  }
+
+// Nested locks changed their layout with OpenMP 3.0. The names that end with _ are Fortran's.
+#define INTERPOSE_LOCKS(age, version)                                                              \
+  INTERPOSE_SET(age##_lock, lock, version)                                                         \
+  INTERPOSE_SET(age##_nest_lock, nest_lock, version)                                               \
+  INTERPOSE_SET(age##_fortran_lock, lock_, version)                                                \
+  INTERPOSE_SET(age##_fortran_nest_lock, nest_lock_, version)
+
+INTERPOSE_LOCKS(old, "OMP_1.0")
+INTERPOSE_LOCKS(new, "OMP_3.0")

@@ -1,0 +1,103 @@
+#include "process.hpp"
+
+#include "blocks.hpp"
+#include "call_sites.hpp"
+#include "host_guard.hpp"
+#include "libomp_swap.hpp"
+#include "loaded_object.hpp"
+#include "next_function.hpp"
+#include "openmp_runtime.hpp"
+#include "other_tracers.hpp"
+#include "pages.hpp"
+#include "supervisor.hpp"
+#include "team_member.hpp"
+#include "threads.hpp"
+#include "unseen_openmp.hpp"
+#include "waits.hpp"
+#include "warn.hpp"
+
+#include <dlfcn.h>
+
+namespace tscope::adapters {
+
+/// Set by the main thread, before there is another.
+constinit bool* tracing_flag = nullptr;
+
+namespace {
+
+constinit bool is_settled = false;
+
+/// Linked into the program, as by Clang, these stand in front of us. A new thread would run our
+/// code before they know of it.
+bool is_behind_sanitizer() {
+  const bool is_behind =
+      std::ranges::any_of(std::array{"__tsan_init", "__msan_init"}, [](const char* name) {
+        const void* start = dlsym(RTLD_DEFAULT, name);
+        return start != nullptr && *object_at(start).path == '\0';
+      });
+  dlerror();
+  if (is_behind)
+    warn(program_invocation_short_name,
+         " has ThreadSanitizer or MemorySanitizer linked in, and runs untraced");
+  return is_behind;
+}
+
+void start_in_child() {
+  const errno_guard keep_errno;
+  forget_threads_of_parent();
+  reset_blocks_in_child();
+  *tracing_flag = false;
+  begin_main_thread();
+  *tracing_flag = true;
+}
+
+[[gnu::constructor]] void on_load(int /*count*/, char** arguments, char** variables) {
+  const errno_guard keep_errno;
+  if (is_recorded()) settle_libomp_swap(arguments, variables);
+  find_global_runtime();
+  if (!start_tracing()) return;
+  // After the tracer's own handler, which its constructor has registered by now.
+  pthread_atfork(nullptr, nullptr, start_in_child);
+  check_openmp_at_start();
+}
+
+[[gnu::destructor]] void on_exit_of_process() {
+  if (is_tracing()) label_this_thread_unless_busy();
+}
+
+} // namespace
+
+bool start_tracing() {
+  if (is_settled || gettid() != getpid()) return is_tracing();
+  is_settled = true;
+  const errno_guard keep_errno;
+  if (!is_recorded() || has_private_tracer() || is_behind_sanitizer()) return false;
+  char* page = map_pages(page_size());
+  if (page == nullptr) return false;
+  madvise(page, page_size(), MADV_WIPEONFORK);
+  // Only afterwards, since the threads that the tracer makes as it starts may come here through a
+  // sanitizer, and not look like its own.
+  begin_main_thread();
+  tracing_flag = new (page) bool(true);
+  return true;
+}
+
+thread_prologue prologue_for_thread(const void* body) {
+  const bool is_worker = team_member::is_forming_team() || is_thread_of_traced_libomp(body);
+  return is_worker ? team_member::begin_as_worker : nullptr;
+}
+
+void thread_epilogue() {
+  end_open_wait();
+  team_member::end_thread();
+}
+
+} // namespace tscope::adapters
+
+// Another library may come to have the same addresses.
+INTERPOSE(int, dlclose, (void* library)) {
+  const int result = next_dlclose.get()(library);
+  tscope::adapters::forget_call_sites();
+  tscope::adapters::forget_unloaded_runtimes();
+  return result;
+}

@@ -1,0 +1,20 @@
+// For the libraries that ts-record brings into a program. The standard library's inline checks call
+// these, which would otherwise link in all of its exception handling. No check of ours can fail.
+#include <bits/functexcept.h>
+
+#include <cstdlib>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
+namespace std {
+
+[[gnu::weak]] void __throw_out_of_range_fmt(const char* /*format*/,
+                                            ...) { // NOLINT(modernize-avoid-variadic-functions)
+  abort();
+}
+
+[[gnu::weak]] void __throw_system_error(int /*error*/) {
+  abort();
+}
+
+} // namespace std
+// NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)

@@ -1,0 +1,54 @@
+// openmp-work tasks|regions|critical prints the seconds for many of those.
+#include <chrono>
+#include <cstdio>
+#include <string_view>
+
+namespace {
+
+using std::chrono::steady_clock;
+
+void work_for_10_us() {
+  for (const auto until = steady_clock::now() + std::chrono::microseconds(10);
+       steady_clock::now() < until;) {
+  }
+}
+
+/// One thread creates them all.
+void tasks() {
+#pragma omp parallel
+#pragma omp single
+  for (int each = 0; each < 100'000; ++each) {
+#pragma omp task
+    work_for_10_us();
+  }
+}
+
+void regions() {
+  for (int each = 0; each < 50'000; ++each) {
+#pragma omp parallel
+    work_for_10_us();
+  }
+}
+
+/// The threads do nothing else.
+void critical_sections() {
+  static long count = 0;
+#pragma omp parallel for
+  for (int each = 0; each < 5'000'000; ++each) {
+#pragma omp critical
+    ++count;
+  }
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+  const std::string_view mode = count == 2 ? arguments[1] : "";
+#pragma omp parallel
+  work_for_10_us();
+  const auto start = steady_clock::now();
+  if (mode == "tasks") tasks();
+  if (mode == "regions") regions();
+  if (mode == "critical") critical_sections();
+  std::printf("%f\n", std::chrono::duration<double>(steady_clock::now() - start).count());
+}

@@ -1,0 +1,39 @@
+! OpenMP from Fortran, whose locks and events have names and layouts of their own.
+program locks_and_tasks
+  use omp_lib
+  implicit none
+  integer(omp_lock_kind) :: lock
+  integer(omp_nest_lock_kind) :: nested
+  integer(omp_event_handle_kind) :: event
+  integer :: total, each
+  double precision :: start
+
+  total = 0
+  call omp_init_lock(lock)
+  call omp_init_nest_lock(nested)
+  !$omp parallel num_threads(2) private(start)
+  if (omp_get_thread_num() == 0) call omp_set_lock(lock)
+  !$omp barrier
+  if (omp_get_thread_num() == 0) then
+    start = omp_get_wtime()
+    do while (omp_get_wtime() < start + 0.4d0)
+    end do
+  else
+    call omp_set_lock(lock) ! contended
+  end if
+  call omp_unset_lock(lock)
+  !$omp single
+  do each = 1, 3
+    !$omp task detach(event) depend(inout: total) shared(total, nested)
+    call omp_set_nest_lock(nested)
+    call omp_set_nest_lock(nested)
+    total = 10 * total + each
+    call omp_unset_nest_lock(nested)
+    call omp_unset_nest_lock(nested)
+    !$omp end task
+    call omp_fulfill_event(event)
+  end do
+  !$omp end single
+  !$omp end parallel
+  print '(i0)', total
+end program

@@ -1,0 +1,212 @@
+// What ts-record brings into a program, what it leaves on the disk, and what it says.
+#include "tool_checks.hpp"
+
+#include <csignal>
+
+using namespace tscope::testing;
+
+namespace {
+
+const std::string both_libraries =
+    built("runtime/libtscope-preload.so") + " " + built("runtime/libtscope-tracer.so");
+
+/// Root has a capability that lifts the limit.
+const std::string with_usual_lock_limit =
+    std::string("ulimit -l 8192 && ") + (geteuid() == 0 ? "setpriv --bounding-set -ipc_lock " : "");
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-record-hosts");
+
+TEST_CASE("what is preloaded needs only the C library, and has nothing for an unwinder to call") {
+  const workbench bench;
+  CHECK(bench.lines("readelf -d " + both_libraries +
+                    " | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p' | grep -v ^ld-linux | sort -u") ==
+        strings{"libc.so.6", "libtscope-tracer.so"});
+  // Another copy of the unwinder than its own would run such code when a thread is cancelled.
+  CHECK(!contains(bench.out("readelf -SW " + both_libraries), "gcc_except_table"));
+}
+
+TEST_CASE("what is preloaded exports only our API, and functions that others define") {
+  const workbench bench;
+  const strings exported =
+      bench.lines("nm -D --defined-only " + both_libraries + " | awk '$2 ~ /[^A]/ { print $3 }'");
+  const strings theirs =
+      bench.lines("nm -D --defined-only -j $(gcc -print-file-name=libc.so.6) "
+                  "$(gcc -print-file-name=libgomp.so.1) $(clang -print-file-name=libomp.so.5) | "
+                  "sed 'p; s/@@/@/p; s/@.*//'");
+  const strings api = lines_of(read_file(source("tests/data/exported-symbols.txt")));
+  const strings of_newer_runtimes{"GOMP_taskwait_depend_nowait@GOMP_5.1.1",
+                                  "__kmpc_omp_taskwait_deps_51@VERSION"};
+  CHECK(exported.size() > 200);
+  for (const std::string& name : exported)
+    CHECK_MESSAGE(std::ranges::count(theirs, name) + std::ranges::count(api, name) +
+                          std::ranges::count(of_newer_runtimes, name) !=
+                      0,
+                  name);
+}
+
+TEST_CASE("a function of ours without a version stands only for versions that are all the same") {
+  const workbench bench;
+  CHECK(bench.out(
+            "nm -D --defined-only -j " + built("runtime/libtscope-preload.so") +
+            " > ours; nm -D --defined-only $(gcc -print-file-name=libc.so.6) | sed 's/@.*//' |"
+            "awk 'NR == FNR { ours[$1]; next } $3 in ours { print $3, $1 }' ours - |"
+            "sort -u | cut -d' ' -f1 > names; grep -qx pthread_create names && uniq -d names") ==
+        "");
+}
+
+#if defined(__x86_64__)
+TEST_CASE("a program that was bound to the condition variables of 2002 gets those") {
+  const workbench bench;
+  write_file(bench / "old.c", R"(#include <pthread.h>
+__asm__(".symver pthread_cond_wait, pthread_cond_wait@GLIBC_2.2.5;"
+        ".symver pthread_cond_signal, pthread_cond_signal@GLIBC_2.2.5");
+pthread_cond_t changed; pthread_mutex_t lock; int is_done;
+static void* finish(void* unused) {
+  pthread_mutex_lock(&lock); is_done = 1; pthread_cond_signal(&changed); pthread_mutex_unlock(&lock);
+  return 0;
+}
+int main(void) {
+  pthread_t thread; pthread_mutex_lock(&lock); pthread_create(&thread, 0, finish, 0);
+  while (!is_done) pthread_cond_wait(&changed, &lock);
+})");
+  bench.out("gcc old.c && timeout 60 ts-record ./a.out");
+  CHECK(stops_for(bench.valid("a.out.eventlog"), tscope::eventlog::stop_detail::condition) >= 1);
+}
+#endif
+
+TEST_CASE("a plugin gets the libstdc++ that it brings") {
+  const workbench bench;
+  write_file(bench / "newer.map", "GLIBCXX_9.9.99 { global: newer; };");
+  write_file(bench / "host.c", "#include <dlfcn.h>\nint main(void) { return "
+                               "!dlopen(\"./plugin.so\", RTLD_NOW); }");
+  bench.out(
+      "echo 'int newer(void) { return 7; }' | gcc -xc -shared -fPIC - -o libstdc++.so.6 "
+      "-Wl,--version-script=newer.map,-soname,libstdc++.so.6 &&"
+      "echo 'int newer(void); int use(void) { return newer(); }' | gcc -xc -shared -fPIC - "
+      "-xnone libstdc++.so.6 -Wl,-rpath,$PWD -o plugin.so && gcc host.c && ts-record ./a.out");
+}
+
+TEST_CASE("mlockall locks the program's memory and none of ours, and fails only where it would") {
+  const workbench bench;
+  bench.out(with_usual_lock_limit + "ts-record -o limited awkward-host lock-memory");
+  CHECK(bench.valid("limited").engines() == 2);
+  bench.out("ts-record awkward-host lock-memory");
+  for (const std::string launcher : {"", "ts-record "})
+    bench.out(with_usual_lock_limit + launcher + "awkward-host lock-too-much");
+}
+
+TEST_CASE("a limit on address space leaves the program most of it") {
+  const workbench bench;
+  const outcome result = bench.sh("ulimit -v 1400000; ts-record awkward-host map-a-gigabyte");
+  CHECK(result.status == 0);
+  CHECK(!contains(result.err, "cannot"));
+}
+
+TEST_CASE("TSCOPE_PIN=on pins a program's threads without hwloc") {
+  const workbench bench;
+  const std::string allowed = bench.out(
+      "TSCOPE_PIN=on ts-record awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status");
+  CHECK(allowed.find_first_not_of("0123456789") == allowed.size() - 1);
+}
+
+TEST_CASE("a file that is no eventlog is not overwritten, and the program does not start") {
+  const workbench bench;
+  for (const auto& [option, name] : {std::pair<std::string, std::string>{"-o data", "data"},
+                                     {"-o rank.%r", "rank.0"},
+                                     {"", "touch.eventlog"}}) {
+    write_file(bench / name, "precious");
+    const outcome result = bench.sh("ts-record " + option + " touch started");
+    CHECK(result.status == 1);
+    check_one_warning(result, {name, "not an eventlog"});
+    CHECK(read_file(bench / name) == "precious");
+    CHECK(!std::filesystem::exists(bench / "started"));
+  }
+  bench.out(": > empty && ts-record -o empty true && ts-record -o empty true && ts-check empty");
+
+  // Nor by a name that only the child knows.
+  bench.out(
+      "ts-record -o log.%p sh -c 'echo $$ > pid; rm log.$$; echo precious > log.$$; exec true'");
+  CHECK(bench.out("cat log.$(cat pid)") == "precious\n");
+}
+
+TEST_CASE("the children of a run that writes to a device leave no files") {
+  for (const std::string device : {"/dev/null", "/dev/stdout", "link"}) {
+    CAPTURE(device);
+    const workbench bench;
+    const outcome result = bench.sh("ln -s /dev/null link; ts-record -o " + device +
+                                    " sh -c '/bin/true; /bin/true; :' | wc");
+    CHECK(contains(result.err, "child processes run untraced"));
+    CHECK(!contains(result.err, "next:"));
+    CHECK(bench.lines("ls") == strings{"link", "log"});
+  }
+}
+
+TEST_CASE("a recorder that dies is named at once, and the program does not wait for it") {
+  const workbench bench;
+  // The shell asks with no child of its own, which would have a recorder too.
+  const outcome result = bench.sh(
+      "TSCOPE_BUFFER=4K ts-record -o run bash -c 'read -a all < /proc/$PPID/task/$PPID/children;"
+      "for each in ${all[@]}; do read name < /proc/$each/comm; [[ $name = tscope-recorder ]] && "
+      "kill -9 $each; done; until [[ $(< said) = *died* ]]; do :; done; exec 3<> <(:);"
+      "for ((i = 0; i < 300; ++i)); do read -t 0.0001 -u 3; done; exit 7' 2> said");
+  const std::string said = read_file(bench / "said");
+  CHECK(result.status == 7);
+  CHECK(bench.out("grep -c 'has died' said") == "1\n");
+  CHECK(contains(said, "only the start of the run is in run"));
+  CHECK(!contains(said, "stalled"));
+}
+
+TEST_CASE("\"wrote\" is said only of a whole log that exists, with its number of threads") {
+  const workbench bench;
+  for (const std::string command :
+       {"-o a rm a", "-o a cp /dev/null a", "-o a cp /etc/passwd a", "-o /dev/full true"}) {
+    const outcome result = bench.sh("rm -f a; ts-record " + command);
+    INFO(result.err);
+    CHECK(result.status == 0);
+    CHECK(!contains(result.err, "wrote"));
+    CHECK(!contains(result.err, "next:"));
+  }
+  CHECK(contains(bench.sh("ts-record -o run.eventlog plain-threads children").err,
+                 ".eventlog (1 thread"));
+  CHECK(!contains(bench.sh("ts-record -o run.eventlog plain-threads children").err, "(0 threads"));
+  // With no recorder, the program writes the log itself.
+  CHECK(contains(bench.sh("ulimit -f 2000; ts-record -o own plain-threads waits").err,
+                 "wrote own (10 threads"));
+}
+
+TEST_CASE("a child that cannot be traced runs, and gets a message") {
+  const workbench bench;
+  bench.out("echo 'int main(void) { return 5; }' | gcc -static -xc - -o static &&"
+            "printf '#!./static' > script && chmod +x script");
+  for (const auto& [command, cause] :
+       {std::pair{"sh -c './static; exit $?'", "./static runs untraced: it is statically linked"},
+        {"sh -c './script; exit $?'", "./script runs untraced: it is statically linked"},
+        {"env PATH=$PWD static", "/static runs untraced"},
+        {"awkward-host spawn-static", "./static runs untraced"},
+        {"awkward-host execl-static", "./static runs untraced"},
+        {"env -i /bin/sh -c 'exit 5'", "/bin/sh runs untraced: its environment lacks"}}) {
+    const outcome result = bench.sh(std::string("ts-record ") + command);
+    INFO(result.err);
+    CHECK(result.status == 5);
+    CHECK(contains(result.err, cause));
+  }
+  CHECK(!contains(bench.sh("ts-record sh -c 'ls; absent; ld.so /bin/ls'").err, "untraced"));
+}
+
+TEST_CASE("a missing folder is named in plain words") {
+  const workbench bench;
+  const outcome result = bench.sh("mkdir gone; cd gone; rmdir ../gone; ts-record true");
+  CHECK(result.status == 1);
+  check_one_warning(result, {"cannot write true.eventlog in the current folder: No such file"});
+}
+
+TEST_CASE("without /proc the refusal says so" *
+          doctest::skip(scratch().shell("unshare -rm true").status != 0)) {
+  check_one_warning(
+      workbench().sh("unshare -rm sh -c 'mount -t tmpfs none /proc && ts-record true'"),
+      {"needs /proc"});
+}
+
+TEST_SUITE_END();

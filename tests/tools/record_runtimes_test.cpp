@@ -1,0 +1,180 @@
+// Which OpenMP runtime a program gets, and what is said when it cannot be traced.
+#include "openmp_builds.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+/// `name`.so, which has a copy of libgomp under a name of its own, as auditwheel makes them.
+void build_wheel(const workbench& bench, const std::string& name, const std::string& options = "") {
+  bench.out(fmt::format("cp $(gcc -print-file-name=libgomp.so.1) libgomp-{0}.so.1 &&"
+                        "patchelf --set-soname libgomp-{0}.so.1 libgomp-{0}.so.1 &&"
+                        "gcc -O2 -g -fopenmp -fPIC {1} -c {2} -o {0}.o &&"
+                        "gcc -shared {0}.o libgomp-{0}.so.1 -Wl,-rpath,$PWD {1} -o {0}.so",
+                        name, options, source("tests/programs/openmp_plugin.c")));
+}
+
+std::string plugin_host(const workbench& bench) {
+  bench.out("gcc -DHOST -D_GNU_SOURCE -o host " + source("tests/programs/openmp_plugin.c"));
+  return bench / "host";
+}
+
+void check_lacks_openmp(const openmp_run& run, const std::string& cause) {
+  CHECK(contains(run.said, cause));
+  CHECK(run.log.count(id_of("conjunction_begin")) == 0);
+  CHECK(run.figure(".span_is") == "approximate");
+  CHECK(contains(run.figure(".caveats | join(\" \")"), cause));
+}
+
+const std::string tool_source =
+    "#include <stdio.h>\nstatic int start(void) { puts(\"tool\"); return 1; }\n"
+    "static void end(void) {}\nvoid* tool[3] = {start, end};\n"
+    "void* ompt_start_tool(void) { return tool; }\n";
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-record-runtimes");
+
+TEST_CASE("a program has the libraries that it would have untraced, and two of ours") {
+  const workbench bench;
+  write_file(bench / "maps.c", "#include <stdio.h>\nint main(void) {\n#pragma omp parallel\n"
+                               "fflush(stdout);\nFILE* maps = fopen(\"/proc/self/maps\", \"r\");\n"
+                               "for (int c; (c = getc(maps)) != EOF;) putchar(c);\n}");
+  bench.out("mkdir own; cp $(clang -print-file-name=libomp.so.5) own/;"
+            "gcc maps.c -o plain && gcc -fopenmp maps.c -o gnu &&"
+            "clang -fopenmp -Wl,-rpath,$PWD/own maps.c -o llvm");
+  const std::string libraries = " | grep -o '/.*\\.so.*' | sort -u";
+  for (const std::string program : {"./plain", "./gnu", "./llvm"}) {
+    CAPTURE(program);
+    strings traced = bench.lines("ts-record " + program + libraries);
+    CHECK(std::erase_if(traced, [](const std::string& each) {
+            return each.ends_with("/libtscope-preload.so") ||
+                   each.ends_with("/libtscope-tracer.so");
+          }) == 2);
+    CHECK(traced == bench.lines(program + libraries));
+  }
+  CHECK(contains(bench.out("ts-record ./llvm"), bench / "own/libomp.so.5"));
+  CHECK(bench.valid("llvm.eventlog").count(id_of("conjunction_end")) == 1);
+}
+
+TEST_CASE("plugins each run on the libgomp that they bring, and dlsym finds none in the host") {
+  const workbench bench;
+  build_wheel(bench, "lazy");
+  build_wheel(bench, "eager", "-fno-plt -Wl,-z,now");
+  const openmp_run run(
+      "", fmt::format("{} {} {}", plugin_host(bench), bench / "lazy.so", bench / "eager.so"));
+  CHECK(run.printed == "45 20903\n45 21606\nnone\n");
+  CHECK(run.log.count(id_of("conjunction_end")) == 4);
+  CHECK(run.log.count(id_of("spark_create")) == 7);
+  CHECK(!contains(run.said, "lacks"));
+}
+
+TEST_CASE("a libgomp that was unloaded is forgotten") {
+  const workbench bench;
+  build_wheel(bench, "first");
+  build_wheel(bench, "second");
+  // With threads of its own, libgomp could not be unloaded.
+  const openmp_run run("OMP_THREAD_LIMIT=1", fmt::format("{0} {1} {1} {2}", plugin_host(bench),
+                                                         bench / "first.so", bench / "second.so"));
+  CHECK(run.log.count(id_of("conjunction_end")) == 4);
+}
+
+TEST_CASE("the calls of GCC before 4.9, and the nested locks of OpenMP 2.5") {
+  const workbench bench;
+  write_file(bench / "old.c", R"(#include <stdio.h>
+void GOMP_parallel_start(void (*)(void*), void*, unsigned), GOMP_parallel_end(void);
+void init(void*), set(void*), unset(void*);
+__asm__(".symver init, omp_init_nest_lock@OMP_1.0; .symver set, omp_set_nest_lock@OMP_1.0;"
+        ".symver unset, omp_unset_nest_lock@OMP_1.0");
+struct { int lock[2]; long beyond, count; } all;
+static void add(void* unused) { set(&all); set(&all); ++all.count; unset(&all); unset(&all); }
+int main(void) {
+  init(&all);
+  set(&all); printf("%ld ", all.beyond); unset(&all);
+  GOMP_parallel_start(add, 0, 3); add(0); GOMP_parallel_end();
+  printf("%ld\n", all.count);
+})");
+  bench.out("gcc -fopenmp old.c");
+  const openmp_run run("", bench / "a.out");
+  CHECK(run.printed == "0 3\n");
+  CHECK(run.log.count(id_of("conjunct_end")) == 3);
+}
+
+TEST_CASE("regions that reach libgomp without passing through us are said to be missing") {
+  const workbench bench;
+  bench.out(fmt::format("gcc -O2 -fopenmp -fPIC -c {} -o bare.o && gcc -shared bare.o -o bare.so",
+                        source("tests/programs/openmp_plugin.c")));
+  bench.out("gcc -DHOST -D_GNU_SOURCE -o host -Wl,--no-as-needed -lgomp " +
+            source("tests/programs/openmp_plugin.c"));
+  const openmp_run run("", bench / "host" + " " + bench / "bare.so");
+  check_lacks_openmp(run, "reach libgomp directly");
+}
+
+TEST_CASE("another OMPT tool starts however it was asked for, and the log says what that costs") {
+  const workbench bench;
+  write_file(bench / "tool.c", tool_source);
+  const std::string program = source("tests/programs/openmp.c");
+  bench.out(
+      fmt::format("gcc -shared -fPIC tool.c -o libtool.so && clang -fopenmp {0} tool.c -o inside &&"
+                  "clang -fopenmp {0} -L. -Wl,--no-as-needed,-rpath,$PWD -ltool -o linked",
+                  program));
+  const std::string plain = builds_of("openmp").at(1).path;
+  for (const auto& [variables, path] :
+       {std::pair{"OMP_TOOL_LIBRARIES=" + bench / "libtool.so", plain},
+        {"LD_PRELOAD=" + bench / "libtool.so", plain},
+        {"", bench / "inside"},
+        {"", bench / "linked"}}) {
+    CAPTURE(variables);
+    CAPTURE(path);
+    const openmp_run run(variables, path + " tasks");
+    CHECK(run.printed == "tool\n144\n");
+    check_lacks_openmp(run, "another was asked for");
+  }
+  for (const std::string threads : {"1", "2"})
+    check_lacks_openmp(openmp_run("OMP_TOOL=disabled OMP_NUM_THREADS=" + threads, plain + " tasks"),
+                       "OMP_TOOL keeps libomp");
+}
+
+TEST_CASE("--libomp swaps the runtime and warns, and --keep-libgomp changes nothing") {
+  const workbench bench;
+  write_file(bench / "kind.c",
+             "#include <omp.h>\n#include <stdio.h>\nint main(void) { omp_sched_t "
+             "kind; int chunk; omp_get_schedule(&kind, &chunk); printf(\"%d\\n\", kind % 256); }");
+  bench.out("gcc -fopenmp kind.c");
+  const std::string schedule = "./a.out";
+  const outcome swapped = bench.sh("ts-record --libomp " + schedule);
+  CHECK(swapped.out == "1\n");
+  CHECK(contains(swapped.err, "results and its speed can change"));
+  CHECK(bench.out("ts-record --keep-libgomp " + schedule) == "2\n");
+  CHECK(bench.sh("ts-record --libomp --keep-libgomp true").status == 2);
+
+  bench.out("ts-record --libomp -o swapped openmp dependences");
+  const loaded_log log = bench.valid("swapped");
+  CHECK(log.count(id_of("spark_create")) == 40);
+  CHECK(log.count(id_of("gate_pass")) >= 39);
+  CHECK(log.name(get<"spark_site", "site">(log.all(id_of("spark_site")).at(0))) ==
+        line_with("openmp.c", "task depend(inout : value) shared(value)"));
+}
+
+TEST_CASE("--libomp leaves a program on libgomp if libomp lacks what it needs") {
+  const workbench bench;
+  write_file(
+      bench / "picky.c",
+      "#include <stdio.h>\nint acc_on_device(int);\nint main(void) {\n"
+      "#pragma omp parallel num_threads(2)\nputs(acc_on_device(2) ? \"host\" : \"device\");\n}");
+  const outcome result = bench.sh(
+      "gcc -fopenmp -o picky picky.c; ts-record --libomp -o picky.eventlog sh -c 'exec ./picky'");
+  CHECK(result.out == "host\nhost\n");
+  CHECK(contains(result.err, "picky needs acc_on_device@OACC_2.0"));
+  CHECK(bench.valid("picky.eventlog").count(id_of("conjunction_begin")) == 1);
+}
+
+TEST_CASE("with --libomp, libgomp's binding of the first thread does not confine libomp") {
+  const workbench bench;
+  write_file(bench / "count.c", "#include <omp.h>\n#include <stdio.h>\nint main(void) { "
+                                "printf(\"%d\\n\", omp_get_num_procs()); }");
+  bench.out("gcc -fopenmp count.c");
+  CHECK(bench.out("OMP_PROC_BIND=true ts-record --libomp ./a.out") == bench.out("./a.out"));
+}
+
+TEST_SUITE_END();

@@ -1,0 +1,54 @@
+#include "destination.hpp"
+
+#include "log_path.hpp"
+
+#include <filesystem>
+
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string as_pattern(std::string text) {
+  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; at += 2)
+    text.insert(at, "%");
+  return text;
+}
+
+void check_destination(const fs::path& path, const std::string& shown, const std::string& program) {
+  std::error_code unknown;
+  const bool exists = access(path.c_str(), F_OK) == 0;
+  if (fs::is_directory(path, unknown))
+    throw std::runtime_error("cannot write " + shown + ": it is a folder");
+  if (fs::equivalent(path, program, unknown))
+    throw std::runtime_error("the log would overwrite the program " + shown);
+  if (access((exists ? path : path.parent_path() / ".").c_str(), W_OK) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write " + shown);
+  if (holds_other_data(path.c_str()))
+    throw std::runtime_error("the log would overwrite " + shown +
+                             ", which is not an eventlog; remove it, or choose another with -o");
+}
+
+} // namespace
+
+void arrange_output(std::string pattern, const std::string& program_name) {
+  if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr)
+    pattern = chosen;
+  if (pattern.empty()) pattern = as_pattern(fs::path(program_name).filename()) + ".eventlog";
+
+  std::error_code error;
+  const std::string here = pattern.starts_with('/') ? "" : fs::current_path(error) / "";
+  if (error) throw std::system_error(error, "cannot write " + pattern + " in the current folder");
+  // Descendants may change their directory.
+  const std::string absolute = as_pattern(here) + pattern;
+
+  // The program's pid is not known yet. The tracer spares such a file by taking another name.
+  const std::string path(expand_log_path(absolute).view());
+  if (fs::path(pattern).parent_path().string().find("%p") == std::string::npos)
+    check_destination(path, path.substr(here.size()), program_name);
+  setenv("TSCOPE_OUTPUT", absolute.c_str(), 1);
+}
+
+} // namespace tscope::tools

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace tscope::tools {
+
+/// Sets the pattern for the log's path in our own environment, for the program to inherit. Throws
+/// if the log cannot be written there, or would replace something else.
+void arrange_output(std::string pattern, const std::string& program_name);
+
+} // namespace tscope::tools

@@ -1,0 +1,95 @@
+#include "preloading.hpp"
+
+#include "command.hpp"
+#include "environment.hpp"
+#include "machine.hpp"
+#include "supervisor.hpp"
+#include "topology.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace tscope::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+void append_to(const char* variable, const std::string& value) {
+  const char* before = std::getenv(variable);
+  setenv(variable, (before != nullptr && *before != '\0' ? before + (":" + value) : value).c_str(),
+         1);
+}
+
+/// Relative to this program, so that the build tree and any prefix work, even one that has moved.
+fs::path find_adapters() {
+  std::error_code error;
+  const fs::path here = fs::read_symlink("/proc/self/exe", error).parent_path();
+  if (error) throw std::runtime_error("tracing needs /proc, which is not mounted here");
+  fs::path path;
+  for (const char* folder : {"../runtime", TSCOPE_MODULES_FROM_BINDIR})
+    if (fs::exists(path = (here / folder / "libtscope-preload.so").lexically_normal(), error))
+      return path;
+  throw std::runtime_error(path.string() + " is missing; install tscope again");
+}
+
+/// LD_PRELOAD cannot quote a space or a colon, so such a folder is reached by a link. The link
+/// stays, for descendants that start programs after we have gone, and for the next run.
+std::string preloadable(const fs::path& library) {
+  if (library.string().find_first_of(" :") == std::string::npos) return library;
+  const fs::path links = fmt::format("/tmp/tscope-{}", geteuid());
+  const fs::path link = links / fmt::format("{:x}", fs::hash_value(library.parent_path()));
+  // Others may read it, since a descendant may change its user.
+  if (mkdir(links.c_str(), 0755) == 0) chmod(links.c_str(), 0755);
+  struct stat status{};
+  const bool is_ours = lstat(links.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                       status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  std::error_code error;
+  if (is_ours) fs::create_directory_symlink(library.parent_path(), link, error);
+  if (!is_ours || fs::read_symlink(link, error) != library.parent_path())
+    throw std::runtime_error(fmt::format(
+        "LD_PRELOAD cannot hold {}, for its space or colon, and no link to it can be made in {}",
+        library.string(), links.string()));
+  return link / library.filename();
+}
+
+/// The one that the loader would take.
+fs::path find_libomp() {
+  for (const char* name : {"libomp.so.5", "libomp.so"}) {
+    void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    const link_map* loaded = nullptr;
+    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0)
+      return fs::absolute(loaded->l_name);
+  }
+  throw std::runtime_error("--libomp: LLVM's libomp was not found; Debian's package is libomp5");
+}
+
+void arrange_pinning() {
+  if (variable("TSCOPE_PIN") != "on") return;
+  const std::vector<unsigned> order = topology::of_this_machine().filling_order(
+      cpu_mask::of_this_thread(), static_cast<unsigned>(sched_getcpu()));
+  setenv(cpu_order_variable, fmt::format("{}", fmt::join(order, ",")).c_str(), 1);
+}
+
+} // namespace
+
+void arrange_preloading(bool wants_libomp) {
+  append_to("LD_PRELOAD", preloadable(find_adapters()));
+  if (wants_libomp) {
+    const std::string libomp = preloadable(find_libomp());
+    append_to("LD_PRELOAD", libomp);
+    setenv(libomp_variable, libomp.c_str(), 1);
+    tell("--libomp runs OpenMP on " + libomp +
+         ", whatever the program was built for; its results and its speed can change");
+  }
+  // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
+  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+  arrange_pinning();
+}
+
+} // namespace tscope::tools

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace tscope::tools {
+
+/// Sets the variables that make a program and its descendants trace themselves, in our own
+/// environment, for the program to inherit. `wants_libomp` also preloads LLVM's libomp.
+void arrange_preloading(bool wants_libomp);
+
+} // namespace tscope::tools
