@@ -208,7 +208,7 @@ preload = shared_library(
   'tscope-preload',
   adapter_sources,
   cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
-  include_directories: [public_includes, format_includes, layer_includes['support'], include_directories('adapters/common', 'adapters/openmp', 'adapters/pthread')],
+  include_directories: [public_includes, format_includes, layer_includes['support'], include_directories('adapters', 'adapters/common', 'adapters/openmp', 'adapters/pthread')],
   implicit_include_directories: false,
   link_with: [bare_tracer, layer_libraries['support']],
   dependencies: [boost, threads, dependency('dl')],

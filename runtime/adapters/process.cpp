@@ -2,6 +2,7 @@
 
 #include "blocks.hpp"
 #include "call_sites.hpp"
+#include "gomp/events.hpp"
 #include "host_guard.hpp"
 #include "libomp_swap.hpp"
 #include "loaded_object.hpp"
@@ -26,6 +27,7 @@ constinit bool* tracing_flag = nullptr;
 namespace {
 
 constinit bool is_settled = false;
+constinit bool is_forked = false;
 
 /// Linked into the program, as by Clang, these stand in front of us. A new thread would run our
 /// code before they know of it.
@@ -42,6 +44,13 @@ bool is_behind_sanitizer() {
   return is_behind;
 }
 
+/// A thread that held one does not exist in the child.
+void open_locks_in_child() {
+  is_forked = true;
+  unlock_runtimes_in_child();
+  gomp::forget_events_in_child();
+}
+
 void start_in_child() {
   const errno_guard keep_errno;
   forget_threads_of_parent();
@@ -55,6 +64,7 @@ void start_in_child() {
   const errno_guard keep_errno;
   if (is_recorded()) settle_libomp_swap(arguments, variables);
   find_global_runtime();
+  pthread_atfork(nullptr, nullptr, open_locks_in_child);
   if (!start_tracing()) return;
   // After the tracer's own handler, which its constructor has registered by now.
   pthread_atfork(nullptr, nullptr, start_in_child);
@@ -62,7 +72,9 @@ void start_in_child() {
 }
 
 [[gnu::destructor]] void on_exit_of_process() {
-  if (is_tracing()) label_this_thread_unless_busy();
+  if (!is_tracing()) return;
+  label_this_thread_unless_busy();
+  if (!is_forked) check_openmp_at_exit();
 }
 
 } // namespace

@@ -2,9 +2,11 @@
 
 #include "tracer_note.hpp"
 
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/stat.h>
@@ -61,6 +63,29 @@ void inspect_linking(int file, executable& facts) {
   }
 }
 
+/// A descriptor that the process has for this file, or -1.
+[[gnu::noinline]] int descriptor_of(const struct stat& wanted) {
+  const int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return -1;
+  int found = -1;
+  alignas(dirent64) std::array<char, 512> entries{};
+  for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
+    for (const char* at = entries.data(); at < entries.data() + size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(at);
+      at += entry->d_reclen;
+      const std::string_view name = entry->d_name;
+      int descriptor = -1;
+      std::from_chars(name.begin(), name.end(), descriptor);
+      struct stat each{};
+      if (fstat(descriptor, &each) == 0 && each.st_dev == wanted.st_dev &&
+          each.st_ino == wanted.st_ino)
+        found = descriptor;
+    }
+  }
+  close(folder);
+  return found;
+}
+
 std::string_view interpreter_in(std::string_view first_line) {
   constexpr std::string_view word_ends(" \t\n\0", 4);
   first_line.remove_prefix(std::min(first_line.find_first_not_of(" \t", 2), first_line.size()));
@@ -89,7 +114,9 @@ executable inspect_executable(const char* path) {
   executable facts;
   struct stat status{};
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0) return facts;
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  // Closing any descriptor of a file would end the process's POSIX locks on it.
+  const int borrowed = descriptor_of(status);
+  const int file = borrowed >= 0 ? borrowed : open(path, O_RDONLY | O_CLOEXEC);
   const auto bytes = record_at<std::array<char, 256>>(file, 0);
   const std::string_view start(bytes.data(), bytes.size());
   facts.is_script = file >= 0 && !start.starts_with(ELFMAG);
@@ -99,7 +126,7 @@ executable inspect_executable(const char* path) {
     facts.remedy = "trace a copy without that";
   else if (!facts.is_script && file >= 0)
     inspect_linking(file, facts);
-  if (file >= 0) close(file);
+  if (file != borrowed) close(file);
   return facts;
 }
 

@@ -17,10 +17,11 @@ inline std::size_t whole_pages(std::size_t size) {
   return (size + page_size() - 1) / page_size() * page_size();
 }
 
-/// The tag is `rr` among the VmFlags. It is advice on reading ahead in a file, so programs have no
-/// reason to give it for anonymous memory.
+/// The tag is `rr` and `dd` together among the VmFlags of anonymous memory: advice on reading ahead
+/// in a file, and to leave it out of core dumps.
 inline void tag_as_ours(void* pages, std::size_t size) {
   madvise(pages, size, MADV_RANDOM);
+  madvise(pages, size, MADV_DONTDUMP);
 }
 
 /// Zeroed memory that costs nothing until it is touched, or null.

@@ -1,7 +1,9 @@
 /* Programs that ts-record could harm: awkward-host MODE. Each exits with 0 if all was as untraced.
  */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -13,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <threads.h>
+#include <time.h>
 #include <unistd.h>
 
 static int run_and_join(void* (*body)(void*), void* argument, const pthread_attr_t* attributes) {
@@ -142,6 +145,7 @@ static void* map(size_t size) {
 
 static int lock_memory(void) {
   void* before = map(1 << 20);
+  madvise(before, 1 << 20, MADV_RANDOM);
   if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0) return 1;
   void* after = map(1 << 20);
   if (!is_resident(before) || !is_resident(after) || small_stack() != 0) return 2;
@@ -169,6 +173,68 @@ static int execl_static(void) {
   return execle("./static", "static", "one", "two", NULL, environ);
 }
 
+static void exec_true(int signal_number) {
+  (void)signal_number;
+  execlp("true", "true", NULL); /* NOLINT(bugprone-signal-handler) */
+}
+
+/* As a crash handler does, with the size that SIGSTKSZ used to have, and a guard below. */
+static int exec_on_signal_stack(void) {
+  char* pages = map(4096 + 8192);
+  const stack_t stack = {.ss_sp = pages + 4096, .ss_size = 8192};
+  const struct sigaction action = {.sa_handler = exec_true, .sa_flags = SA_ONSTACK};
+  /* Some processors' state needs more by itself. */
+  if (sysconf(_SC_MINSIGSTKSZ) > 4096) return 0;
+  mprotect(pages, 4096, PROT_NONE);
+  return sigaltstack(&stack, NULL) || sigaction(SIGUSR1, &action, NULL) || raise(SIGUSR1) || 1;
+}
+
+static int exec_locked_file(void) {
+  const struct flock whole = {.l_type = F_RDLCK};
+  if (fcntl(open("/proc/self/exe", O_RDONLY), F_SETLK, &whole) != 0) return 1;
+  return execl("/proc/self/exe", "awkward-host", "holds-lock", NULL);
+}
+
+static int holds_lock(void) {
+  struct flock whole = {.l_type = F_WRLCK};
+  return fcntl(open("/proc/self/exe", O_RDONLY), F_OFD_GETLK, &whole) || whole.l_type != F_RDLCK;
+}
+
+static void* load_and_unload(void* unused) {
+  for (;;) dlclose(dlopen(NULL, RTLD_LAZY));
+  return unused;
+}
+
+static int fork_while_unloading(void) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, load_and_unload, NULL) != 0) return 1;
+  for (int round = 0; round < 100; ++round) {
+    int status = 0;
+    if (fork() == 0) _exit(alarm(20) || dlclose(dlopen(NULL, RTLD_LAZY)));
+    if (wait(&status) < 0 || status != 0) return 1;
+  }
+  return 0;
+}
+
+static void work_for_50_ms(void* unused) {
+  (void)unused;
+  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 20;) {
+  }
+}
+
+static void* sleep_until_cancelled(void* unused) {
+  pthread_cleanup_push(work_for_50_ms, NULL);
+  sleep(100);
+  pthread_cleanup_pop(0);
+  return unused;
+}
+
+static int clean_up_after_cancel(void) {
+  pthread_t thread;
+  return pthread_create(&thread, NULL, sleep_until_cancelled, NULL) || pthread_cancel(thread) ||
+         pthread_join(thread, NULL);
+}
+
 int main(int count, char** arguments) {
   static const struct {
     const char* name;
@@ -185,6 +251,11 @@ int main(int count, char** arguments) {
                {"lock-memory", lock_memory},
                {"lock-too-much", lock_too_much},
                {"map-a-gigabyte", map_a_gigabyte},
+               {"exec-on-signal-stack", exec_on_signal_stack},
+               {"exec-locked-file", exec_locked_file},
+               {"holds-lock", holds_lock},
+               {"fork-while-unloading", fork_while_unloading},
+               {"clean-up-after-cancel", clean_up_after_cancel},
                {"spawn-static", spawn_static},
                {"execl-static", execl_static}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)

@@ -195,6 +195,22 @@ TEST_CASE("a child that cannot be traced runs, and gets a message") {
   CHECK(!contains(bench.sh("ts-record sh -c 'ls; absent; ld.so /bin/ls'").err, "untraced"));
 }
 
+TEST_CASE("the look at a child needs no room on a signal stack, and ends no lock on its file") {
+  const workbench bench;
+  for (const std::string mode : {"exec-on-signal-stack", "exec-locked-file"})
+    bench.out("awkward-host " + mode + " && ts-record awkward-host " + mode);
+}
+
+TEST_CASE("a forked child finds no lock of ours held") {
+  workbench().out("ts-record -o /dev/null awkward-host fork-while-unloading");
+}
+
+TEST_CASE("the clean-up of a thread that was cancelled in a wait is work") {
+  const workbench bench;
+  bench.out("ts-record -o run awkward-host clean-up-after-cancel");
+  CHECK(bench.out("ts-stat --json run | jq '.work_ns >= 45e6'") == "true\n");
+}
+
 TEST_CASE("a missing folder is named in plain words") {
   const workbench bench;
   const outcome result = bench.sh("mkdir gone; cd gone; rmdir ../gone; ts-record true");

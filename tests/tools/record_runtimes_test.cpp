@@ -110,6 +110,117 @@ TEST_CASE("regions that reach libgomp without passing through us are said to be 
   check_lacks_openmp(run, "reach libgomp directly");
 }
 
+TEST_CASE("such a region is also reported, and harmless, on the threads of one that we have seen") {
+  const workbench bench;
+  write_file(bench / "bare.c", "void on_each(void (*body)(void)) {\n"
+                               "#pragma omp parallel num_threads(2)\nbody();\n}");
+  write_file(bench / "main.c", R"(#include <pthread.h>
+#include <stdio.h>
+void on_each(void (*)(void));
+static void make_task(void) {
+#pragma omp task
+  fflush(stdout);
+}
+static void first(void) {
+#pragma omp parallel num_threads(2)
+  fflush(stdout);
+}
+/* Its array is where the first region's frames were. */
+static int count_changes(int is_cancellable) {
+  volatile long stack[512];
+  static long before[512];
+  int changes = 0;
+  for (int each = 0; each < 512; ++each) before[each] = stack[each];
+  pthread_setcanceltype(is_cancellable, NULL);
+  if (!is_cancellable) on_each(make_task);
+#pragma omp parallel num_threads(2) if (is_cancellable)
+  make_task();
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, NULL);
+  for (int each = 0; each < 512; ++each) changes += before[each] != stack[each];
+  return changes;
+}
+int main(int count, char** words) { first(); printf("%d\n", count_changes(count > 1)); })");
+  bench.out("gcc -fopenmp -fPIC -c bare.c && gcc -shared bare.o -o bare.so &&"
+            "gcc -fopenmp main.c $PWD/bare.so");
+  for (const auto& [argument, cause] :
+       {std::pair{"", "reach libgomp directly"}, {" cancellable", "asynchronous cancellation"}}) {
+    const openmp_run run("", bench / "a.out" + argument);
+    CHECK(run.printed == "0\n");
+    CHECK(contains(run.said, cause));
+    CHECK(run.figure(".span_is") == "approximate");
+  }
+}
+
+TEST_CASE("one plugin's stubs for OpenMP do not serve another's calls") {
+  const workbench bench;
+  write_file(bench / "stubs.c", R"(#include <stdlib.h>
+void GOMP_critical_start(void) { abort(); }
+void add_up(long* sum) {}
+long count_threads(int wanted) { return 1; })");
+  bench.out("gcc -shared -fPIC stubs.c -o stubs.so");
+  build_wheel(bench, "real");
+  const openmp_run run(
+      "", fmt::format("{} {} {}", plugin_host(bench), bench / "stubs.so", bench / "real.so"));
+  CHECK(run.printed == "0 1\n45 21606\nnone\n");
+}
+
+TEST_CASE("a child's first region needs no lock that the loader held at the fork") {
+  const workbench bench;
+  write_file(bench / "held.c", R"(#define _GNU_SOURCE
+#include <link.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static _Atomic int is_held, has_forked;
+static int hold(struct dl_phdr_info* each, size_t size, void* unused) {
+  for (is_held = 1; !has_forked;) {}
+  return 1;
+}
+static void* walk(void* unused) { dl_iterate_phdr(hold, 0); return 0; }
+int main(void) {
+  pthread_t thread; int status;
+  for (pthread_create(&thread, 0, walk, 0); !is_held;) {}
+  if (fork() == 0) {
+#pragma omp parallel num_threads(2)
+    alarm(20);
+    return 0;
+  }
+  has_forked = 1;
+  return wait(&status) < 0 || status != 0;
+})");
+  bench.out("gcc -fopenmp held.c && timeout 60 ts-record ./a.out");
+}
+
+TEST_CASE("copying a task's objects is work, and a large taskloop of them fits its stack") {
+  const workbench bench;
+  write_file(bench / "copies.cpp", R"(#include <cstdlib>
+#include <omp.h>
+double seconds;
+struct slow {
+  slow() {}
+  slow(const slow&) { for (double start = omp_get_wtime(); omp_get_wtime() < start + seconds;) {} }
+  int one = 1;
+};
+int main(int, char** words) {
+  slow data;
+  int tasks = std::atoi(words[1]), sum = 0;
+  seconds = 0.04 / tasks;
+#pragma omp parallel num_threads(1)
+  {
+#pragma omp taskloop firstprivate(data) num_tasks(tasks) shared(sum)
+    for (int each = 0; each < tasks; ++each) sum += data.one;
+    for (int each = 0; each < 4; ++each) {
+#pragma omp task firstprivate(data) depend(inout : sum) shared(sum)
+      sum -= data.one;
+    }
+  }
+  return sum != tasks - 4;
+})");
+  bench.out("g++ -fopenmp copies.cpp");
+  CHECK(openmp_run("", bench / "a.out 4").figure(".work_ns >= 80e6") == "true");
+  CHECK(contains(openmp_run("ulimit -s 8192;", bench / "a.out 28000").said, "over 1,024"));
+}
+
 TEST_CASE("another OMPT tool starts however it was asked for, and the log says what that costs") {
   const workbench bench;
   write_file(bench / "tool.c", tool_source);

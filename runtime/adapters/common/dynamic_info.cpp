@@ -125,8 +125,7 @@ imported_symbol elf_object::import_by(const ElfW(Rela) & relocation) const {
   const std::uintptr_t slot = bias_ + relocation.r_offset;
   imported_symbol found{strings_ + symbols_[symbol].st_name, {}, {}};
   if (versions_ != nullptr) add_version(versions_[symbol], found);
-  // Only a function's relocation is sure to fill a whole pointer.
-  if (ELF64_ST_TYPE(symbols_[symbol].st_info) == STT_FUNC && slot % alignof(void*) == 0)
+  if (slot % alignof(void*) == 0)
     found.bound_to = __atomic_load_n(at_address<const void*>(slot), __ATOMIC_RELAXED);
   return found;
 }

@@ -29,11 +29,11 @@ struct handle_of {
 using event_set = boost::intrusive::set<awaited_event, boost::intrusive::key_of_value<handle_of>>;
 
 constinit futex_lock events_lock;
+constinit event_set* events = nullptr;
 
 /// Under the lock. Never destroyed, since threads outlive static destructors.
 event_set& awaited_events() {
   alignas(event_set) static constinit std::array<std::byte, sizeof(event_set)> room{};
-  static constinit event_set* events = nullptr;
   if (events == nullptr) events = new (room.data()) event_set;
   return *events;
 }
@@ -58,6 +58,11 @@ void fulfil(runtime_function<void(word)>& next, const void* caller, word handle)
 }
 
 } // namespace
+
+void forget_events_in_child() {
+  new (&events_lock) futex_lock;
+  events = nullptr;
+}
 
 void note_event(task& detached, openmp_runtime& runtime, word event) {
   const std::lock_guard lock(events_lock);

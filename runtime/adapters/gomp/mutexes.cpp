@@ -5,7 +5,7 @@ namespace tscope::adapters::gomp {
 namespace {
 
 using lock_function = runtime_function<void(void*)>;
-using test_function = runtime_function<int(void*)>;
+using test_function = runtime_query<int(void*)>;
 
 template <class Function, class... Arguments>
 [[gnu::noinline]] void wait_for_lock(const void* caller, Function* acquire,
@@ -17,10 +17,13 @@ template <class Function, class... Arguments>
 
 void set_lock(lock_function& next, test_function& test, const void* caller, void* lock) {
   const openmp_runtime& runtime = runtime_of(caller);
-  if (tracer_of_call(runtime, caller) == nullptr)
-    next.in(runtime)(lock);
+  auto* const acquire = next.in(runtime);
+  // A lock that another library serves is not libgomp's to test.
+  if (tracer_of_call(runtime, caller) == nullptr ||
+      !runtime.library.has(reinterpret_cast<const void*>(acquire)))
+    acquire(lock);
   else if (test.in(runtime)(lock) == 0)
-    wait_for_lock(caller, next.in(runtime), lock);
+    wait_for_lock(caller, acquire, lock);
 }
 
 /// A lock that libgomp keeps to itself cannot be tested, so the threads that want it are counted.

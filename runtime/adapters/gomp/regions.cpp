@@ -3,6 +3,7 @@
 // The region's last barrier comes after that function has returned. So a thread's wait begins as it
 // returns, and a worker's lasts until it is given its next region.
 #include "calls.hpp"
+#include "unseen_openmp.hpp"
 
 namespace tscope::adapters::gomp {
 namespace {
@@ -21,6 +22,7 @@ void end_part_of_region(team_member& self) {
   task& implicit = self.current();
   const tscope_site site = implicit.enclosing_site();
   implicit.end_conjunct();
+  if (implicit.is_worker()) implicit.forget_region();
   self.begin_wait(TSCOPE_STOP_BARRIER, site);
 }
 
@@ -57,7 +59,10 @@ Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& n
   openmp_runtime& runtime = runtime_of(outlined, caller);
   open_work_share = nullptr;
   team_member* self = tracer_of_call(runtime, caller, outlined);
-  if (self == nullptr) return next.in(runtime)(outlined, data, rest...);
+  if (self == nullptr) {
+    if (runtime.is_libgomp) note_untraced_region();
+    return next.in(runtime)(outlined, data, rest...);
+  }
 
   // Workers read these and write to the handle, so they are kept off the lines of the live stack.
   struct alignas(cache_line) {

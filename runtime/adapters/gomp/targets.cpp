@@ -35,7 +35,7 @@ Entry* with_own_variables(void* room, const Entry* given, std::size_t count) {
 
 /// libgomp finds a device's code by the function's address, so there it must get the program's own.
 bool runs_on_host(const openmp_runtime& runtime, int device) {
-  static constinit runtime_function<int()> devices("omp_get_num_devices", "OMP_4.0");
+  static constinit runtime_query<int()> devices("omp_get_num_devices", "OMP_4.0");
   return device == host_fallback || devices.in(runtime)() == 0;
 }
 

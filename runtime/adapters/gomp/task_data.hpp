@@ -83,7 +83,13 @@ private:
   static void copy_with_head(void* to, void* from) {
     const data_head& source = *static_cast<data_head*>(from);
     if (source.is_detached_) source.hand_on_event(source.original_);
-    source.copy_((new (to) data_head(source))->own_data(), source.original_);
+    const auto copy = [&] {
+      source.copy_((new (to) data_head(source))->own_data(), source.original_);
+    };
+    if (team_member* self = team_member::of_this_thread())
+      self->interrupt_wait(copy);
+    else
+      copy();
   }
 
   void hand_on_event(void* to) const {

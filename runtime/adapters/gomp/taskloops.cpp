@@ -1,5 +1,6 @@
 // Taskloops. libgomp makes all their tasks in one call, so their sparks are made here beforehand,
 // and each task takes one as it starts.
+#include "log_gap.hpp"
 #include "task_data.hpp"
 
 #include <alloca.h>
@@ -9,6 +10,12 @@ namespace {
 
 /// With more tasks than this for each thread, libgomp has the creator run them, one after another.
 constexpr word most_queued_per_thread = 64;
+
+/// If the creator is to run the tasks and they have a copy function, libgomp first copies the data
+/// of all to its stack. Our heads on more than this many could overflow it.
+constexpr word most_heads_on_stack = 1024;
+constinit log_gap large_taskloop_gap("the tasks of a taskloop that has over 1,024 with objects to "
+                                     "copy; libgomp ran them on one thread");
 
 /// A loop's bounds, whatever the type of its counter.
 struct loop_steps {
@@ -112,7 +119,10 @@ private:
   }
 
   void end() {
-    for (task* unused = spare_; unused != nullptr;) std::exchange(unused, unused->link)->drop();
+    while (task* unused = spare_) {
+      spare_ = unused->link;
+      unused->drop();
+    }
     delete this;
   }
 
@@ -135,7 +145,7 @@ template <class Counter>
 void run_taskloop(runtime_function<taskloop_signature<Counter>>& next, const void* caller,
                   const task_arguments& given, unsigned flags, word wanted, int priority,
                   Counter start, Counter end, Counter step) {
-  static constinit runtime_function<int()> team_size("omp_get_num_threads", "OMP_1.0");
+  static constinit runtime_query<int()> team_size("omp_get_num_threads", "OMP_1.0");
   openmp_runtime& runtime = runtime_of(given.outlined, caller);
   const auto create = [&](const task_arguments& with) {
     next.in(runtime)(with.outlined, with.data, with.copy, with.size, with.alignment, flags, wanted,
@@ -147,7 +157,13 @@ void run_taskloop(runtime_function<taskloop_signature<Counter>>& next, const voi
                               ? steps.between(static_cast<word>(start), static_cast<word>(end))
                               : 0;
   team_member* self = tracer_of_call(runtime, caller, given.outlined);
-  auto* loop = self != nullptr && iterations != 0
+  const auto threads = static_cast<word>(team_size.in(runtime)());
+  const word count = count_tasks(iterations, flags, wanted, threads);
+  const bool may_overflow_stack =
+      given.copy != nullptr && count > most_heads_on_stack &&
+      ((flags & task_flag::may_defer) == 0 || count > most_queued_per_thread * threads);
+  if (self != nullptr && may_overflow_stack) large_taskloop_gap.report();
+  auto* loop = self != nullptr && iterations != 0 && !may_overflow_stack
                    ? new taskloop(*self, runtime, site_of(given.outlined), flags, steps, iterations)
                    : nullptr;
   if (loop == nullptr) {
@@ -156,8 +172,7 @@ void run_taskloop(runtime_function<taskloop_signature<Counter>>& next, const voi
   }
 
   const bool was_waiting = self->current().is_waiting;
-  const auto threads = static_cast<word>(team_size.in(runtime)());
-  loop->create_tasks(count_tasks(iterations, flags, wanted, threads), threads);
+  loop->create_tasks(count, threads);
   auto* head = new (alloca(data_head::room_for(given))) data_head(given, loop, false);
   if ((flags & task_flag::has_reduction) != 0)
     head->runtime_words[2] = static_cast<const word*>(given.data)[2];

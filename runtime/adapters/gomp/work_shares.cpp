@@ -52,7 +52,7 @@ template <class... Arguments>
 word wait_for_turn(runtime_function<word(Arguments...)>& next, const void* caller, bool may_wait,
                    Arguments... arguments) {
   const openmp_runtime& runtime = runtime_of(caller);
-  static constinit runtime_function<int()> team_size("omp_get_num_threads", "OMP_1.0");
+  static constinit runtime_query<int()> team_size("omp_get_num_threads", "OMP_1.0");
   if (tracer_of_call(runtime, caller) == nullptr || !may_wait || team_size.in(runtime)() == 1)
     return next.in(runtime)(arguments...);
   tscope_context blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site_of_call(caller));

@@ -26,7 +26,13 @@ constinit futex_lock runtimes_lock;
 /// The index of the runtime for each address that has called.
 constinit address_cache known_callers;
 constinit std::atomic<openmp_runtime*> first_runtime{nullptr};
+constinit std::atomic<bool> has_libgomp{false};
 constinit std::atomic<runtime_symbol*> symbols_looked_up{nullptr};
+
+/// The objects that the program came with and that stand behind us. They are in the global scope,
+/// and are never unloaded. Beyond this many, a tool that stands in front of OpenMP is passed over.
+constinit std::array<std::optional<elf_object>, 256> start_up_objects;
+constinit std::atomic<std::size_t> start_up_object_count{0};
 
 const void* telltale_in(const elf_object& object) {
   return object.find(telltale, telltale_version);
@@ -53,8 +59,10 @@ openmp_runtime* record_of(const std::optional<elf_object>& library) {
   const auto fresh = starting_at(0);
   if (fresh == entries.end()) return nullptr;
   fresh->library = place;
+  fresh->symbols = library;
   fresh->index = static_cast<std::size_t>(&*fresh - runtimes.data());
   fresh->is_libgomp = library->find("__kmpc_fork_call") == nullptr;
+  if (fresh->is_libgomp) has_libgomp = true;
   fresh->has_our_tool = false;
   fresh->drops_tasks = fresh->is_libgomp && has_cancellation(*library);
   return &*fresh;
@@ -110,14 +118,47 @@ openmp_runtime* find_binding(const elf_object& caller) {
   return record_of(named ? named : first);
 }
 
+void list_start_up_objects() {
+  std::size_t count = 0;
+  bool is_behind_us = false;
+  find_object([&](const elf_object& each) {
+    if (is_behind_us) start_up_objects[count++] = each;
+    is_behind_us = is_behind_us || each.has(&start_up_objects);
+    return count == start_up_objects.size();
+  });
+  start_up_object_count = count;
+}
+
+/// A definition that hides the runtime's own, in another tool's library or one of stubs.
+const void* definition_in_front_of(const openmp_runtime& runtime, const char* name,
+                                   const char* version) {
+  for (const auto& each : std::span(start_up_objects).first(start_up_object_count)) {
+    if (!each || runtime.library.has(telltale_in(*each))) break;
+    if (const void* found = is_runtime(*each) ? nullptr : each->find(name, version)) return found;
+  }
+  return nullptr;
+}
+
 } // namespace
 
 void find_global_runtime() {
+  list_start_up_objects();
+  // Other libraries' constructors may have called already.
+  runtime_symbol::forget_all();
   if (find_object(is_runtime)) global_runtime = runtime_in_global_scope();
+}
+
+void unlock_runtimes_in_child() {
+  new (&runtimes_lock) futex_lock;
+}
+
+bool has_seen_libgomp() {
+  return has_libgomp;
 }
 
 void forget_unloaded_runtimes() {
   known_callers.clear();
+  runtime_symbol::forget_all();
   for (openmp_runtime& each : runtimes) {
     std::unique_lock lock(runtimes_lock);
     const loaded_object was = each.library;
@@ -127,7 +168,6 @@ void forget_unloaded_runtimes() {
       continue;
     if (global_runtime == &each) global_runtime = nullptr;
     first_runtime = nullptr;
-    runtime_symbol::forget_all();
     lock.lock();
     each.library = {};
   }
@@ -157,10 +197,10 @@ openmp_runtime& likeliest_runtime() {
 }
 
 void* runtime_symbol::look_up(const openmp_runtime& runtime) {
-  // Another tool's library may stand between us and the runtime.
-  const void* found = next_definition(name_, version_, [&](const elf_object& each) {
-    return !is_runtime(each) || runtime.library.has(telltale_in(each));
-  });
+  // Not through the loader, whose lock may be held for good in a forked child.
+  const void* found =
+      caller_ == caller::program ? definition_in_front_of(runtime, name_, version_) : nullptr;
+  if (found == nullptr && runtime.symbols) found = runtime.symbols->find(name_, version_);
   // The loader would go on to a runtime that is newer, or of the other kind.
   if (found == nullptr) found = next_definition(name_, version_);
   if (found == nullptr) {

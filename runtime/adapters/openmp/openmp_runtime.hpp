@@ -19,6 +19,7 @@ inline constexpr std::size_t max_runtimes = 32;
 
 struct openmp_runtime {
   loaded_object library;
+  std::optional<elf_object> symbols;
   std::size_t index = 0;
   /// If not, it is LLVM's or Intel's, which serve libgomp's functions too, and report through OMPT.
   bool is_libgomp = false;
@@ -39,6 +40,10 @@ extern constinit std::atomic<openmp_runtime*> global_runtime;
 void find_global_runtime();
 /// After a library may have been unloaded.
 void forget_unloaded_runtimes();
+/// In a forked child, where a thread that held the lock does not exist.
+void unlock_runtimes_in_child();
+/// Whether some call has been for a libgomp.
+bool has_seen_libgomp();
 
 /// The runtime whose own code is at this address, or null.
 openmp_runtime* runtime_containing(const void* code);
@@ -67,8 +72,13 @@ inline openmp_runtime& runtime_of(void (*outlined)(void*), const void* caller) {
 /// One version of one function, in each runtime.
 class runtime_symbol {
 public:
-  constexpr runtime_symbol(const char* name, const char* version) noexcept
-      : name_(name), version_(version) {}
+  /// The program's call goes where the loader would have sent it, which may be another tool or a
+  /// stub. A question of ours is for the runtime alone.
+  enum class caller : std::uint8_t { program, tscope };
+
+  constexpr runtime_symbol(const char* name, const char* version,
+                           caller by = caller::program) noexcept
+      : name_(name), version_(version), caller_(by) {}
 
   static void forget_all();
 
@@ -84,18 +94,26 @@ private:
   std::array<std::atomic<void*>, max_runtimes> addresses_{};
   const char* name_;
   const char* version_;
+  caller caller_;
   /// Those that have been looked up form a list.
   std::atomic<bool> is_listed_{false};
   runtime_symbol* next_ = nullptr;
 };
 
-template <class Signature> class runtime_function : runtime_symbol {
+template <class Signature> class runtime_function : public runtime_symbol {
 public:
   using runtime_symbol::runtime_symbol;
 
   Signature* in(const openmp_runtime& runtime) {
     return reinterpret_cast<Signature*>(address_in(runtime));
   }
+};
+
+/// A function that we call for our own ends.
+template <class Signature> class runtime_query : public runtime_function<Signature> {
+public:
+  constexpr runtime_query(const char* name, const char* version) noexcept
+      : runtime_function<Signature>(name, version, runtime_symbol::caller::tscope) {}
 };
 
 } // namespace tscope::adapters

@@ -65,6 +65,8 @@ public:
   /// Of an implicit task, once it has no more of the region's work. `rejoin` takes that back.
   void end_conjunct();
   void rejoin();
+  /// Of a worker's implicit task, which lasts until the next region while this one may end at once.
+  void forget_region() { inside_ = team_ = nullptr; }
 
   void arrive_at_barrier();
   void pass_barrier();

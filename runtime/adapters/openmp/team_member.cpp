@@ -78,6 +78,7 @@ void team_member::complete(task& ended, task* next) {
 
 void team_member::begin_wait(tscope_stop_reason reason, tscope_site site) {
   current_->is_waiting = true;
+  latest_wait_ = {reason, site};
   stop_current(reason, site);
 }
 

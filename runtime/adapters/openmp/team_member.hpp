@@ -39,12 +39,25 @@ public:
 
   void begin_wait(tscope_stop_reason reason, tscope_site site);
   void end_wait();
+  /// Shows the current task as running meanwhile, for the program's code that a wait calls.
+  template <class Work> void interrupt_wait(Work work) {
+    const wait_cause cause = latest_wait_;
+    const bool was_waiting = current_->is_waiting;
+    if (was_waiting) end_wait();
+    work();
+    if (was_waiting) begin_wait(cause.reason, cause.site);
+  }
 
   task& current() { return *current_; }
 
   bool forms_team = false;
 
 private:
+  struct wait_cause {
+    tscope_stop_reason reason;
+    tscope_site site;
+  };
+
   explicit team_member(task& initial) : implicit_(&initial), current_(&initial) {}
   static team_member* create();
   void make_current(task& next);
@@ -58,6 +71,7 @@ private:
   /// Held, since another thread may be the one to complete an untied task.
   task* current_;
   bool is_running_ = true;
+  wait_cause latest_wait_{};
 };
 
 } // namespace tscope::adapters

@@ -4,6 +4,7 @@
 #include "file_name.hpp"
 #include "log_gap.hpp"
 #include "openmp_runtime.hpp"
+#include "process.hpp"
 
 #include <strings.h>
 
@@ -20,6 +21,10 @@ constinit log_gap bypass_gap(UNSEEN "some calls reach libgomp directly, as from 
                                     "linked without -fopenmp");
 
 #undef UNSEEN
+
+constinit log_gap untraced_region_gap("the OpenMP regions of a thread that was not traced, as one "
+                                      "with asynchronous cancellation is not");
+constinit std::atomic<bool> has_untraced_region{false};
 
 #ifdef TSCOPE_HAS_OMPT
 constexpr bool has_ompt = true;
@@ -38,7 +43,28 @@ log_gap* obstacle_to_tool() {
   return is_ours_first && variable("OMP_TOOL_LIBRARIES").empty() ? nullptr : &other_tool_gap;
 }
 
+bool starts_regions_directly(const elf_object& object) {
+  const auto is_direct_start = [](const imported_symbol& each) {
+    if (!each.name.starts_with("GOMP_parallel")) return false;
+    const openmp_runtime* runtime = runtime_containing(each.bound_to);
+    return runtime != nullptr && runtime->is_libgomp;
+  };
+  // libgomp has such a reference to itself.
+  return object.find("GOMP_parallel_end") == nullptr && object.find_import(is_direct_start);
+}
+
 } // namespace
+
+void note_untraced_region() {
+  if (is_tracing()) has_untraced_region.store(true, std::memory_order_relaxed);
+}
+
+void check_openmp_at_exit() {
+  if (has_untraced_region) untraced_region_gap.report();
+  // Such a region shows by its threads only if it is the one to create them.
+  if (has_seen_libgomp() && !bypass_gap.is_reported() && find_object(starts_regions_directly))
+    bypass_gap.report();
+}
 
 void check_openmp_at_start() {
   const openmp_runtime* runtime = global_runtime;

@@ -6,6 +6,11 @@ namespace tscope::adapters {
 
 /// Once tracing has started, for the runtime that the program came with.
 void check_openmp_at_start();
+/// Not in a forked child, since it takes a lock of the loader's.
+void check_openmp_at_exit();
+
+/// For a thread that may record nothing now. It is reported at the exit.
+void note_untraced_region();
 
 /// For a new thread that is in no team of libgomp's that we know of. If another runtime has made
 /// it, that is reported.

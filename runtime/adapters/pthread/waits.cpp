@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include <unwind.h>
+
 namespace tscope::adapters {
 namespace {
 
@@ -35,6 +37,15 @@ shown_wait::~shown_wait() {
 }
 
 } // namespace tscope::adapters
+
+extern "C" _Unwind_Reason_Code tscope_end_wait_on_unwinding(int version, _Unwind_Action actions);
+
+/// The personality routine of `waiting`. So a cancelled thread's clean-up counts as work.
+[[gnu::used]] _Unwind_Reason_Code tscope_end_wait_on_unwinding(int /*version*/,
+                                                               _Unwind_Action actions) {
+  if ((actions & _UA_CLEANUP_PHASE) != 0) tscope::adapters::end_open_wait();
+  return _URC_CONTINUE_UNWIND;
+}
 
 #define INTERPOSE_JUMP(name)                                                                       \
   INTERPOSE(void, name, (void* target, int value)) {                                               \

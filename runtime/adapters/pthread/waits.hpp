@@ -26,6 +26,9 @@ private:
 template <class Signature, class... Arguments>
 [[gnu::noinline]] auto waiting(tscope_stop_reason reason, const void* caller,
                                next_function<Signature>& next, Arguments... arguments) {
+  // A cancellation runs no destructor of ours, but the unwinder calls each frame's personality
+  // routine. 0x1b says that its address is relative.
+  __asm__(".cfi_personality 0x1b, tscope_end_wait_on_unwinding");
   const shown_wait shown(reason, caller);
   return next.get()(arguments...);
 }

@@ -7,6 +7,7 @@
 #include "supervisor.hpp"
 #include "warn.hpp"
 
+#include <csignal>
 #include <cstdarg>
 
 #include <alloca.h>
@@ -33,8 +34,15 @@ bool has_variable(word_list variables, std::string_view name, std::string_view p
   tell_supervisor(warning_line((text << path << " runs untraced: " << cause).view()).view());
 }
 
-[[gnu::noinline]] void check_program(const char* path, word_list variables) {
-  if (!is_recorded() || path == nullptr) return;
+/// A check needs some kilobytes of stack, which a crash handler's may not have.
+bool may_check() {
+  const errno_guard keep_errno;
+  stack_t signal_stack{};
+  return is_recorded() && sigaltstack(nullptr, &signal_stack) == 0 &&
+         (signal_stack.ss_flags & SS_ONSTACK) == 0;
+}
+
+[[gnu::noinline]] void check_file(const char* path, word_list variables) {
   const host_guard guard;
   executable facts = inspect_executable(path);
   for (int scripts_left = 4; scripts_left != 0 && !facts.interpreter.view().empty(); --scripts_left)
@@ -47,14 +55,20 @@ bool has_variable(word_list variables, std::string_view name, std::string_view p
     report_untraced(path, "its environment lacks the variables that ts-record has set");
 }
 
-[[gnu::noinline]] void check_command(const char* name, word_list variables) {
-  if (name == nullptr || std::string_view(name).find('/') != std::string_view::npos) {
-    check_program(name, variables);
-    return;
-  }
+[[gnu::noinline]] void check_file_in_path(const char* name, word_list variables) {
   const errno_guard keep_errno;
-  if (path_text path; is_recorded() && find_in_path(name, path))
-    check_program(path.c_str(), variables);
+  if (path_text path; find_in_path(name, path)) check_file(path.c_str(), variables);
+}
+
+void check_program(const char* path, word_list variables) {
+  if (path != nullptr && may_check()) check_file(path, variables);
+}
+
+void check_command(const char* name, word_list variables) {
+  if (name == nullptr || std::string_view(name).find('/') != std::string_view::npos)
+    check_program(name, variables);
+  else if (may_check())
+    check_file_in_path(name, variables);
 }
 
 void check_open_program(int descriptor, word_list variables) {

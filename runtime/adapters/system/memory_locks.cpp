@@ -52,7 +52,8 @@ template <class Visit> bool for_each_mapping_of_program(Visit visit) {
   while (const auto line = lines.next()) {
     // Each mapping starts with its address, in lower case, and ends with its flags.
     if (line->starts_with("VmFlags:")) {
-      const bool is_tagged = current.is_anonymous && line->find(" rr") != std::string_view::npos;
+      const bool is_tagged = current.is_anonymous && line->find(" rr") != std::string_view::npos &&
+                             line->find(" dd") != std::string_view::npos;
       if (!current.is_ours && !is_tagged) visit(current);
     } else if (line->find('-') < line->find(' ')) {
       current = mapping_in(*line);
