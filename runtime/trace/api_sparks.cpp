@@ -10,8 +10,12 @@ template <class Out>
 [[gnu::always_inline]] inline void
 begin_conjunction(engine& self, Out& out, conjunction_state& conjunction, tscope_site site) {
   const std::uint64_t id = ++self.last_id;
-  conjunction = {
-      .log = out.log(), .creator = self.number, .id = id, .began_at = out.time(), .others = {0}};
+  conjunction = {.log = out.log(),
+                 .creator = self.number,
+                 .has_untimed_ends = false,
+                 .id = id,
+                 .latest_cause = out.time(),
+                 .others = {0}};
   out.template put<"conjunction_begin">(id, site);
 }
 
@@ -45,13 +49,33 @@ template <class Out>
   if (take_spark(self, out, spark)) out.template put<"spark_fizzle">(spark.number, spark.creator);
 }
 
+void note_end_elsewhere(conjunction_state& conjunction, std::uint16_t engine, std::uint64_t time) {
+  if (conjunction.others.add(engine)) {
+    const std::atomic_ref latest(conjunction.latest_cause);
+    std::uint64_t seen = latest.load(std::memory_order_relaxed);
+    while (seen < time && !latest.compare_exchange_weak(seen, time, std::memory_order_relaxed)) {
+    }
+  } else if (const std::atomic_ref untimed(conjunction.has_untimed_ends);
+             !untimed.load(std::memory_order_relaxed)) {
+    untimed.store(true, std::memory_order_relaxed);
+  }
+}
+
+/// When the last conjunct ended on another engine than this one. All have ended by now.
+std::uint64_t latest_end_elsewhere(conjunction_state& conjunction, std::uint16_t engine) {
+  if (conjunction.creator == engine && !conjunction.has_untimed_ends)
+    return conjunction.latest_cause;
+  conjunction.others.add(conjunction.creator);
+  return conjunction.others.latest_time(engine);
+}
+
 template <class Out>
 [[gnu::always_inline]] inline void end_conjunct(engine& self, Out& out,
                                                 conjunction_state& conjunction) {
   if (!out.knows(conjunction.log)) [[unlikely]]
     return;
   if (conjunction.creator != self.number) [[unlikely]]
-    conjunction.others.add(self.number);
+    note_end_elsewhere(conjunction, self.number, out.time());
   out.template put<"conjunct_end">(conjunction.id);
 }
 
@@ -60,10 +84,8 @@ template <class Out>
                                                    conjunction_state& conjunction) {
   if (!out.knows(std::exchange(conjunction.log, 0))) [[unlikely]]
     return;
-  if (conjunction.creator != self.number || !conjunction.others.is_empty()) [[unlikely]] {
-    conjunction.others.add(conjunction.creator);
-    out.after(conjunction.others.latest_time(self.number));
-  }
+  if (conjunction.creator != self.number || !conjunction.others.is_empty()) [[unlikely]]
+    out.after(latest_end_elsewhere(conjunction, self.number));
   out.template put<"conjunction_end">(conjunction.id);
 }
 
@@ -139,7 +161,7 @@ void tscope_conjunct_begin(tscope_conjunction* handle) noexcept {
   record(TSCOPE_CLASS_SPARKS, [handle](engine&, auto& out) {
     conjunction_state& conjunction = *state_in<conjunction_state>(handle);
     if (!out.knows(conjunction.log)) return;
-    out.after(conjunction.began_at);
+    out.after(std::atomic_ref(conjunction.latest_cause).load(std::memory_order_relaxed));
     out.template put<"conjunct_begin">(conjunction.id);
   });
 }

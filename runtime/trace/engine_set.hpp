@@ -11,11 +11,13 @@ namespace tscope::trace {
 struct engine_set {
   std::uint64_t bits; ///< by number, modulo 64; accessed atomically
 
-  void add(std::uint16_t engine) {
+  /// Whether its bit is new.
+  bool add(std::uint16_t engine) {
     const std::uint64_t bit = std::uint64_t{1} << engine % 64U;
     const std::atomic_ref shared(bits);
-    if ((shared.load(std::memory_order_relaxed) & bit) == 0)
-      shared.fetch_or(bit, std::memory_order_relaxed);
+    if ((shared.load(std::memory_order_relaxed) & bit) != 0) return false;
+    shared.fetch_or(bit, std::memory_order_relaxed);
+    return true;
   }
 
   [[nodiscard]] bool is_empty() {

@@ -48,8 +48,13 @@ struct [[gnu::may_alias]] spark_state {
 struct [[gnu::may_alias]] conjunction_state {
   std::uint32_t log;
   std::uint16_t creator;
+  /// One of the `others` has ended a second conjunct, which `latest_cause` lacks. Accessed
+  /// atomically.
+  bool has_untimed_ends;
   std::uint64_t id;
-  std::uint64_t began_at;
+  /// The time of its beginning, and of each other engine's first end. Accessed atomically. A thread
+  /// of a team has only that one, and the join then need not read that engine's own cache line.
+  std::uint64_t latest_cause;
   engine_set others; ///< on which a conjunct has ended
 };
 
