@@ -1,5 +1,8 @@
 // Locks and critical sections. One that is free records nothing.
 #include "calls.hpp"
+#include "cpu_mask.hpp"
+
+#include <ctime>
 
 namespace tscope::adapters::gomp {
 namespace {
@@ -7,10 +10,50 @@ namespace {
 using lock_function = runtime_function<void(void*)>;
 using test_function = runtime_query<int(void*)>;
 
+std::uint64_t nanoseconds_now() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
+}
+
+/// Threads that do little but pass a lock around wait for less time than it takes to log a wait.
+/// So after a burst of those, a thread makes one wait longer, and the holder goes on meanwhile.
+/// That keeps the run near its untraced speed, and every wait in the log.
+class wait_pacing {
+public:
+  /// As a wait begins.
+  bool should_back_off() {
+    const std::uint64_t now = nanoseconds_now();
+    waits_in_burst_ = now - latest_wait_ < burst_interval_ns ? waits_in_burst_ + 1 : 0;
+    latest_wait_ = now;
+    return waits_in_burst_ == longest_burst;
+  }
+
+  void back_off() const {
+    while (nanoseconds_now() - latest_wait_ < back_off_ns) relax_cpu();
+  }
+
+private:
+  static constexpr std::uint64_t burst_interval_ns = 2000;
+  static constexpr unsigned longest_burst = 4;
+  static constexpr std::uint64_t back_off_ns = 5000;
+
+  std::uint64_t latest_wait_ = 0;
+  unsigned waits_in_burst_ = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local wait_pacing pacing;
+
+/// `demand` counts this thread, unless it is null.
 template <class Function, class... Arguments>
-[[gnu::noinline]] void wait_for_lock(const void* caller, Function* acquire,
-                                     Arguments... arguments) {
+[[gnu::noinline]] void wait_for_lock(const void* caller, std::atomic<int>* demand,
+                                     Function* acquire, Arguments... arguments) {
   tscope_context blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site_of_call(caller));
+  if (pacing.should_back_off()) {
+    if (demand != nullptr) demand->fetch_sub(1, std::memory_order_relaxed);
+    pacing.back_off();
+    if (demand != nullptr) demand->fetch_add(1, std::memory_order_relaxed);
+  }
   acquire(arguments...);
   TSCOPE_THREAD_UNBLOCK(blocked);
 }
@@ -23,7 +66,7 @@ void set_lock(lock_function& next, test_function& test, const void* caller, void
       !runtime.library.has(reinterpret_cast<const void*>(acquire)))
     acquire(lock);
   else if (test.in(runtime)(lock) == 0)
-    wait_for_lock(caller, acquire, lock);
+    wait_for_lock(caller, nullptr, acquire, lock);
 }
 
 /// A lock that libgomp keeps to itself cannot be tested, so the threads that want it are counted.
@@ -37,7 +80,7 @@ public:
     const bool is_taken =
         runtime.is_libgomp && (runtime.*demand).fetch_add(1, std::memory_order_relaxed) > 0;
     if (is_traced && is_taken)
-      wait_for_lock(caller, next.in(runtime));
+      wait_for_lock(caller, &(runtime.*demand), next.in(runtime));
     else
       next.in(runtime)();
     held_in_ = &runtime;

@@ -28,12 +28,13 @@ void end_part_of_region(team_member& self) {
 
 void run_part_of_region(void* argument) {
   const region_call& call = *static_cast<const region_call*>(argument);
+  // The handle follows the call. Fetched together, the two lines cost one wait between them.
+  __builtin_prefetch(static_cast<const char*>(argument) + cache_line, 1);
   team_member* self = team_member::of_this_thread();
   bool is_traced = self != nullptr;
   if (is_traced && self == call.master) {
     self->forms_team = false;
   } else if (is_traced) {
-    __builtin_prefetch(call.team, 1);
     if (self->current().is_worker()) self->end_implicit_task();
     is_traced = self->begin_implicit_task(call.team, 0, true);
   }
@@ -67,7 +68,7 @@ Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& n
   // Workers read these and write to the handle, so they are kept off the lines of the live stack.
   struct alignas(cache_line) {
     region_call call;
-    region team;
+    alignas(cache_line) region team;
   } shared{{HasReductions ? *static_cast<void**>(data) : nullptr, outlined, data, self, nullptr},
            {runtime, site_of(outlined)}};
   shared.call.team = &shared.team;

@@ -182,8 +182,13 @@ void end_wait(team_member& self, ompt_sync_region_t kind, bool is_in_region) {
   // then the region is gone.
   if (!is_in_region && waiting.is_worker()) return;
   self.end_wait();
-  if (is_in_region) waiting.rejoin();
-  waiting.pass_barrier();
+  if (is_in_region) {
+    waiting.rejoin();
+    waiting.pass_barrier();
+  } else {
+    // The region's end joins all that the barrier would.
+    waiting.pass_children();
+  }
 }
 
 void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* parallel,
