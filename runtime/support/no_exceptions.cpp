@@ -7,8 +7,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 namespace std {
 
-[[gnu::weak]] void __throw_out_of_range_fmt(const char* /*format*/,
-                                            ...) { // NOLINT(modernize-avoid-variadic-functions)
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions)
+[[gnu::weak]] void __throw_out_of_range_fmt(const char* /*format*/, ...) {
   abort();
 }
 

@@ -34,13 +34,17 @@ int move_out_of_the_way(int descriptor) {
 
 } // namespace
 
+void log_file::choose_pattern(const char* requested, bool is_forked) {
+  if (requested != nullptr || !is_forked) pattern_.clear();
+  if (requested != nullptr) pattern_ << requested;
+  // A forked child may have no environment left.
+  if (pattern_.view().empty() && is_recorded()) pattern_ << variable("TSCOPE_OUTPUT");
+}
+
 bool log_file::open(const char* requested) {
   const bool is_forked = opener_ != 0 && opener_ != getpid();
   const path_text earlier_path = path_;
-  if (requested != nullptr || !is_forked || pattern_.view().empty())
-    (pattern_ = {}) << (requested != nullptr ? requested : "");
-  // A forked child may have no environment left.
-  if (pattern_.view().empty() && is_recorded()) pattern_ << variable("TSCOPE_OUTPUT");
+  choose_pattern(requested, is_forked);
   opener_ = getpid();
   size_ = provisional_size_ = 0;
 

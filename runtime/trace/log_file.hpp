@@ -40,6 +40,7 @@ public:
 private:
   enum class claim : std::uint8_t { ours, taken, failed };
 
+  void choose_pattern(const char* requested, bool is_forked);
   claim try_to_claim(bool spare_others);
   bool open_descriptor(int flags);
   [[nodiscard]] bool has_descriptor() const;

@@ -1,6 +1,7 @@
 // openmp-work tasks|regions|critical prints the seconds for many of those.
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 
 namespace {
@@ -38,6 +39,7 @@ void critical_sections() {
 #pragma omp critical
     ++count;
   }
+  if (count != 5'000'000) std::abort();
 }
 
 } // namespace

@@ -158,8 +158,12 @@ INTERPOSE_OPENMP(GOMP_parallel_end, "GOMP_1.0", void, ()) {
   if (open) open_split_region = open->outer;
   const openmp_runtime& runtime = open ? *open->runtime : runtime_of(CALLER);
   team_member* self = tracer_of_call(runtime, CALLER);
-  const std::unique_ptr<region> team(open && self != nullptr ? open->call.team : nullptr);
-  if (team) end_part_of_region(*self);
+  if (self == nullptr || !open || open->call.team == nullptr) {
+    next_GOMP_parallel_end.in(runtime)();
+    return;
+  }
+  const std::unique_ptr<region> team(open->call.team);
+  end_part_of_region(*self);
   next_GOMP_parallel_end.in(runtime)();
-  if (team) end_region(*self, *team);
+  end_region(*self, *team);
 }

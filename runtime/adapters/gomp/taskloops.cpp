@@ -63,7 +63,7 @@ public:
 
   static void run(void* argument) {
     data_head& head = *static_cast<data_head*>(argument);
-    taskloop& loop = head.record<taskloop>();
+    auto& loop = head.record<taskloop>();
     std::memcpy(head.data(), head.runtime_words.data(), 2 * sizeof(word));
     team_member* self = team_member::of_this_thread();
     task* started = self != nullptr ? loop.take_task(*self) : nullptr;
@@ -153,9 +153,9 @@ void run_taskloop(runtime_function<taskloop_signature<Counter>>& next, const voi
   };
   const bool counts_up = std::is_signed_v<Counter> ? step > 0 : (flags & task_flag::counts_up) != 0;
   const loop_steps steps{counts_up, counts_up ? static_cast<word>(step) : -static_cast<word>(step)};
-  const word iterations = (counts_up ? start < end : start > end)
-                              ? steps.between(static_cast<word>(start), static_cast<word>(end))
-                              : 0;
+  const bool is_empty = counts_up ? start >= end : start <= end;
+  const word iterations =
+      is_empty ? 0 : steps.between(static_cast<word>(start), static_cast<word>(end));
   team_member* self = tracer_of_call(runtime, caller, given.outlined);
   const auto threads = static_cast<word>(team_size.in(runtime)());
   const word count = count_tasks(iterations, flags, wanted, threads);
