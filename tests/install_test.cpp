@@ -73,7 +73,7 @@ void check_recording(const scratch& folder, const std::string& prefix) {
   CHECK(must(folder,
              fmt::format("mv {0} 'a {0}'; mkfifo go; ('a {0}'/bin/ts-record -o late.log sh -c "
                          "'(read word < go; exec /bin/echo late) &' 2> /dev/null; echo > go) |"
-                         "cat; mv 'a {0}' {0}; rm go; ls late* | wc -l",
+                         "cat; mv 'a {0}' {0}; ls late* | wc -l; rm go late*",
                          prefix)) == "late\n3\n");
   CHECK(loaded_log(folder / "moved.log").ending() == "log ends: SIGKILL");
   CHECK(folder.logs() == strings{folder / "own.eventlog"});
