@@ -174,11 +174,13 @@ recorder = executable(
 
 # Whatever these two need of the C++ library is linked in, and hidden.
 libc_only_linking = ['-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete']
+libc_only_linking += '-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset'
+in_the_host = files('support/no_exceptions.cpp', 'support/unseen_copies.cpp')
 
 # A library apart from the adapters, so that a libtscope which the program links comes before it.
 bare_tracer = shared_library(
   'tscope-tracer',
-  'support/no_exceptions.cpp',
+  in_the_host,
   objects: bare_tracer_objects,
   dependencies: threads,
   link_args: libc_only_linking + ['-Wl,--version-script=' + exports],
@@ -195,7 +197,7 @@ adapters = {
   'gomp': ['events', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares'],
   'ompt': has_ompt ? ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'mutexes', 'tool'] : [],
 }
-adapter_sources = ['adapters/process.cpp', 'support/no_exceptions.cpp']
+adapter_sources = ['adapters/process.cpp', in_the_host]
 foreach folder, names : adapters
   foreach name : names
     adapter_sources += 'adapters' / folder / name + '.cpp'

@@ -35,6 +35,21 @@ static int small_stack(void) {
   return run_and_join(nap, NULL, &attributes);
 }
 
+static void* nap_late(void* result) {
+  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;) {
+  }
+  usleep(2);
+  return result;
+}
+
+/* Nothing orders the two naps, so the tracer's work for one must not look like a race with the
+ * other's. */
+static int nap_apart(void) {
+  pthread_t early;
+  if (pthread_create(&early, NULL, nap, NULL) != 0) return 1;
+  return run_and_join(nap_late, NULL, NULL) || pthread_join(early, NULL);
+}
+
 static void* nap_until_cancelled(void* result) {
   pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
   for (int round = 0; round < 3; ++round) usleep(0);
@@ -240,6 +255,7 @@ int main(int count, char** arguments) {
     const char* name;
     int (*run)(void);
   } modes[] = {{"small-stack", small_stack},
+               {"nap-apart", nap_apart},
                {"cancel-anywhere", cancel_anywhere},
                {"adopt-orphans", adopt_orphans},
                {"has-no-child", has_no_child},

@@ -278,6 +278,7 @@ TEST_CASE("programs built with sanitizers") {
        {"clang -fsanitize=address", "gcc -fsanitize=address", "gcc -fsanitize=thread"}) {
     bench.out(compiler + rest);
     CHECK(bench.valid("a.out.eventlog").engines() >= 2);
+    bench.out("ts-record ./a.out nap-apart");
   }
 }
 

@@ -9,6 +9,8 @@
 
 #include <climits>
 
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /// The linker defines these two for a section of this name.
@@ -27,10 +29,12 @@ struct naming_room {
   fixed_text<PATH_MAX> path;
   fixed_text<NAME_MAX + 20> name;
 
+  /// By system calls, since ThreadSanitizer would take libc's writes to these pages for races.
   void find_path_of(const loaded_object& object) {
-    if (*object.path == '\0' && readlink("/proc/self/exe", buffer.data(), buffer.size() - 1) > 0)
+    if (*object.path == '\0' &&
+        syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", buffer.data(), buffer.size() - 1) > 0)
       path << buffer.data();
-    else if (*object.path != '/' && getcwd(buffer.data(), buffer.size()) != nullptr)
+    else if (*object.path != '/' && syscall(SYS_getcwd, buffer.data(), buffer.size()) > 0)
       path << buffer.data() << '/';
     path << object.path;
   }
