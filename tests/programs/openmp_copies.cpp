@@ -41,7 +41,7 @@ long sum_of_tasks() {
       sum += data.read();
     }
 #pragma omp taskloop firstprivate(data) num_tasks(4)
-    for (long each = 0; each < 8; ++each) sum += data.read();
+    for (unsigned long each = 0; each < 8; ++each) sum += data.read();
   }
   return sum;
 }
