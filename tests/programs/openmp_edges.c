@@ -66,6 +66,8 @@ static long exclusive_undeferred(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
   for (int each = 0; each < 2000; ++each) {
+    // Even untraced, libomp 14 now and then corrupts memory when such a task waits for another.
+#pragma omp taskwait
 #pragma omp task if (each % 2) depend(mutexinoutset : left, right) shared(left, right)
     {
       ++left;
