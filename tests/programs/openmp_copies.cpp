@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <cstdio>
 
+// Clang warns of the code that it makes for any taskloop.
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+
 namespace {
 
 std::atomic<long> copies;
@@ -41,7 +44,7 @@ long sum_of_tasks() {
       sum += data.read();
     }
 #pragma omp taskloop firstprivate(data) num_tasks(4)
-    for (unsigned long each = 0; each < 8; ++each) sum += data.read();
+    for (long each = 0; each < 8; ++each) sum += data.read();
   }
   return sum;
 }
