@@ -28,11 +28,40 @@ threads = dependency('threads')
 exports = meson.current_source_dir() / 'packaging/exports.map'
 build_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 
+# Most of a file's time goes on the standard headers, so this builds three times as fast. GCC then
+# inlines less, so the code on the path of an event or a fork does without it.
+as_one_file = ['unity=on', 'unity_size=1000']
+
+layers_by_tree = {}
 subdir('eventlog')
 subdir('runtime')
 if build_tools
   subdir('tools')
 endif
+
+# A layer may include those that it uses, and all that they may.
+below = {}
+layer_checks = []
+foreach tree, layers : layers_by_tree
+  rules = []
+  foreach folder, layer : layers
+    allowed = layer[0]
+    foreach used : layer[0]
+      foreach further : below[used]
+        allowed += further in allowed ? [] : [further]
+      endforeach
+    endforeach
+    below += {folder: allowed}
+    rules += folder + ':' + ','.join(allowed)
+  endforeach
+  layer_checks += custom_target(
+    output: tree + '-layers',
+    depfile: tree + '-layers.d',
+    command: [files('packaging/check-layers'), meson.current_source_dir() / tree, '@OUTPUT@', rules],
+    build_by_default: true,
+  )
+endforeach
+
 subdir('packaging')
 if not meson.is_subproject()
   subdir('examples')

@@ -1,80 +1,82 @@
-# Each layer shows its own folder, and only to those that depend on it.
-format_includes = include_directories('format')
+# Folder: the layers that it uses, which come before it, and its sources.
+layers = {
+  'text': [[], ['escape', 'table', 'units']],
+  'format': [['text'], ['encoder']],
+  'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
+  'model': [['reader'], ['event_filter', 'log_facts', 'tracker']],
+  'check': [['model'], ['context_rules', 'viewer_rules', 'work_rules']],
+  'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'renumbering', 'type_table']],
+  'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
+  'analysis/sites': [['model'], ['sites']],
+  'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
+  'analysis/metrics': [['analysis/profile'], ['bottlenecks', 'chain', 'engine_meter', 'graph_contexts', 'graph_forks', 'graph_futures', 'graph_teams', 'run_meter', 'run_summary', 'run_totals']],
+  'analysis/summary': [['analysis/metrics'], ['summary_json', 'summary_tables', 'summary_text']],
+}
+layers_by_tree += {'eventlog': layers}
+
+sources_of = {}
+foreach folder, layer : layers
+  sources = []
+  foreach name : layer[1]
+    sources += files(folder / name + '.cpp')
+  endforeach
+  sources_of += {folder: sources}
+endforeach
+
+eventlog_includes = include_directories('.')
+
+# All that the runtime needs of this tree, without fmt.
 format_library = static_library(
   'tscope-format',
-  'format/encoder.cpp', 'format/utf8.cpp',
-  include_directories: format_includes,
+  sources_of['format'], 'text/utf8.cpp',
   gnu_symbol_visibility: 'inlineshidden',
+  override_options: as_one_file,
 )
-format_dep = declare_dependency(include_directories: format_includes, link_with: format_library)
 
 if not build_tools
   subdir_done()
 endif
 
 fmt = dependency('fmt', version: '>=9', include_type: 'system')
-
 compression = [dependency('zlib'), dependency('libzstd')]
 
-reader_includes = [format_includes, include_directories('reader')]
-reader_sources = files(
-  'reader/byte_source.cpp', 'reader/decompression.cpp', 'reader/diagnosis.cpp',
-  'reader/file_source.cpp', 'reader/header.cpp', 'reader/scanner.cpp', 'reader/time_order.cpp',
-)
 reader_library = static_library(
   'tscope-reader',
-  reader_sources,
-  include_directories: reader_includes,
+  sources_of['reader'],
   dependencies: compression,
   link_with: format_library,
   gnu_symbol_visibility: 'inlineshidden',
+  override_options: as_one_file,
 )
 
-eventlog_includes = reader_includes + include_directories('analysis', 'rewrite', 'text')
-eventlog_sources = files(
-  'analysis/context_rules.cpp', 'analysis/event_filter.cpp', 'analysis/log_facts.cpp',
-  'analysis/tracker.cpp', 'analysis/viewer_rules.cpp', 'analysis/work_rules.cpp',
-  'rewrite/log_output.cpp', 'rewrite/memberships.cpp', 'rewrite/mender.cpp', 'rewrite/overview.cpp',
-  'rewrite/renumbering.cpp', 'rewrite/type_table.cpp',
-  'text/chrome_trace.cpp', 'text/escape.cpp', 'text/ghc_text.cpp', 'text/json_lines.cpp',
-  'text/plain_text.cpp', 'text/table.cpp', 'text/units.cpp', 'text/value_names.cpp',
-)
-metrics_sources = files(
-  'analysis/metrics/bottlenecks.cpp', 'analysis/metrics/chain.cpp', 'analysis/metrics/engine_meter.cpp',
-  'analysis/metrics/graph_contexts.cpp', 'analysis/metrics/graph_forks.cpp', 'analysis/metrics/graph_futures.cpp', 'analysis/metrics/graph_teams.cpp',
-  'analysis/metrics/run_meter.cpp', 'analysis/metrics/run_summary.cpp', 'analysis/metrics/run_totals.cpp',
-  'analysis/metrics/sites.cpp', 'text/summary_json.cpp', 'text/summary_tables.cpp', 'text/summary_text.cpp',
-)
-profile_sources = files(
-  'analysis/profile/cost_centres.cpp', 'analysis/profile/profile.cpp', 'analysis/profile/profile_views.cpp',
-  'text/profile_text.cpp',
-)
+# Library: its layers. Each compiles as one file, and these keep two cores busy.
+libraries = {}
+foreach name, folders : {
+  'model': ['text', 'model', 'check', 'dump'],
+  'rewrite': ['rewrite'],
+  'metrics': ['analysis/sites', 'analysis/metrics'],
+  'summary': ['analysis/profile', 'analysis/summary'],
+}
+  sources = []
+  foreach folder : folders
+    sources += sources_of[folder]
+  endforeach
+  libraries += {name: static_library('tscope-' + name, sources, dependencies: fmt, override_options: as_one_file)}
+endforeach
+
 eventlog_dep = declare_dependency(
   include_directories: eventlog_includes,
-  link_with: [
-    static_library('tscope-analysis', eventlog_sources, include_directories: eventlog_includes, dependencies: fmt),
-    reader_library,
-    format_library,
-  ],
+  link_with: [libraries['model'], reader_library, format_library],
   dependencies: fmt,
 )
-
-# Apart, since they are slow to compile and few programs need them.
-metrics_includes = eventlog_includes + include_directories('analysis/metrics', 'analysis/profile')
-metrics_dep = declare_dependency(
-  include_directories: metrics_includes,
-  link_with: [
-    static_library('tscope-metrics', metrics_sources, include_directories: metrics_includes, dependencies: fmt),
-    static_library('tscope-profile', profile_sources, include_directories: metrics_includes, dependencies: fmt),
-  ],
-  dependencies: eventlog_dep,
-)
+rewrite_dep = declare_dependency(link_with: libraries['rewrite'], dependencies: eventlog_dep)
+analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['metrics']], dependencies: eventlog_dep)
 
 public_reader = library(
   'tscope-eventlog',
   'reader/log_reader.cpp',
   objects: [reader_library.extract_all_objects(recursive: false), format_library.extract_all_objects(recursive: false)],
-  include_directories: reader_includes + public_includes,
+  include_directories: public_includes,
   dependencies: compression,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--version-script=' + exports,

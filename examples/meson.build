@@ -1,5 +1,6 @@
+# With lines for their samples, however the rest is built.
 examples = []
 foreach name : ['mandelbrot', 'sort', 'pipeline', 'word-count']
-  examples += executable(name, name.underscorify() + '.cpp', cpp_args: '-DPROFILE_PARALLEL', dependencies: tscope_dep)
+  examples += executable(name, name.underscorify() + '.cpp', cpp_args: ['-DPROFILE_PARALLEL', '-g'], dependencies: tscope_dep)
 endforeach
-examples += executable('green-threads', 'green_threads.c', c_args: '-DPROFILE_PARALLEL', dependencies: tscope_dep)
+examples += executable('green-threads', 'green_threads.c', c_args: ['-DPROFILE_PARALLEL', '-g'], dependencies: tscope_dep)

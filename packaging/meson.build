@@ -1,8 +1,20 @@
 install_subdir('../include/tscope', install_dir: get_option('includedir'))
+
+# Each command writes its own, so a cross build that cannot run them has none.
+man_pages = []
+foreach tool : build_tools and meson.can_run_host_binaries() ? tools : []
+  man_pages += custom_target(
+    input: '../docs/man' / tool.name() + '.1.in',
+    output: tool.name() + '.1',
+    command: [tool, '--man-page'],
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endforeach
+
 if build_tools
-  foreach tool : tools
-    install_man('../docs/man' / tool.name() + '.1')
-  endforeach
   import('pkgconfig').generate(public_reader, description: 'Reads the eventlogs of tscope, GHC, Mercury and Eden')
 endif
 

@@ -8,80 +8,71 @@ modules_folder = get_option('libdir') / 'tscope'
 # Sections let the linker leave out what is not used.
 libc_only = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections', '-fdata-sections']
 
-# Folder: its sources, the layers that it may include, and what else it needs.
+# Folder: the layers that it uses, which come before it, and its sources. Like any other runtime, the
+# scheduler and the adapters see the tracer through trace.h alone.
 layers = {
-  'support': {
-    'sources': [
-      'cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path',
-      'service_thread', 'supervisor', 'warn',
-    ],
-    'arguments': libc_only,
-  },
-  'clock': {
-    'sources': ['conversion', 'counter', 'cpu_offsets', 'timebase'],
-    'uses': ['support'],
-    'arguments': libc_only,
-  },
-  'topology': {
-    'sources': ['machine_by_hwloc', 'thread_pin', 'topology'],
-    'uses': ['support'],
-    'needs': [hwloc],
-  },
-  'sampler': {
-    'sources': ['thread_sampler'],
-    'uses': ['support'],
-    'arguments': libc_only,
-  },
-  'trace': {
-    'sources': [
-      'api_contexts', 'api_counters', 'api_engines', 'api_futures', 'api_gates', 'api_gc',
-      'api_sparks', 'api_user', 'arena', 'attachment', 'board', 'endings', 'engine', 'flusher',
-      'log_file', 'log_writer', 'names', 'passes', 'preamble', 'process_facts',
-      'recorder_start', 'relatives', 'session', 'settings', 'thread_setup',
-    ],
-    'uses': ['support', 'clock', 'sampler', 'topology'],
-    'needs': [boost, format_dep.partial_dependency(includes: true)],
-    'arguments': libc_only + [
-      version_define,
-      '-DTSCOPE_RECORDER_PATH="@0@"'.format(get_option('prefix') / modules_folder / 'tscope-recorder'),
-    ],
-  },
-  # Like any other runtime, it sees the tracer through trace.h alone.
-  'scheduler': {
-    'sources': [
-      'context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool',
-      'waiters',
-    ],
-    'uses': ['support', 'topology'],
-    'needs': [boost_context],
-    'arguments': ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_'],
-  },
+  'support': [[], ['cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path', 'service_thread', 'supervisor', 'warn']],
+  'clock': [['support'], ['conversion', 'counter', 'cpu_offsets', 'timebase']],
+  'topology': [['support'], ['machine_by_hwloc', 'thread_pin', 'topology']],
+  'sampler': [['support'], ['thread_sampler']],
+  'trace/shared': [['format', 'clock', 'sampler'], ['names', 'settings', 'shared_state']],
+  'trace/output': [['trace/shared'], ['log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
+  'trace/session': [['trace/output'], ['arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session']],
+  'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'thread_setup']],
+  'trace/api': [['trace/engine'], ['contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'sparks', 'user']],
+  'scheduler': [['topology'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'waiters']],
+  'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
+  'recorder': [['trace/session', 'symbols', 'reader'], ['address_space', 'host_watch', 'main', 'sample_feed', 'site_resolver', 'stack_namer', 'unwinder']],
+  'adapters/common': [['support', 'format'], ['blocks', 'call_sites', 'dynamic_info', 'log_gap', 'other_tracers']],
+  'adapters/pthread': [['adapters/common'], ['barriers', 'locks', 'system_waits', 'threads', 'waits']],
+  'adapters/system': [['adapters/common'], ['children', 'memory_locks']],
+  'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'libomp_swap', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
+  'adapters/gomp': [['adapters/openmp'], ['events', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
+  'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'mutexes', 'tool']],
+  'adapters': [['adapters/gomp'], ['process']],
 }
+layers_by_tree += {'runtime': layers}
 
-layer_includes = {}
-layer_libraries = {}
-runtime_objects = [format_library.extract_all_objects(recursive: false)]
-foreach name, layer : layers
-  layer_includes += {name: include_directories(name)}
-  includes = [public_includes]
-  foreach used : layer.get('uses', [])
-    includes += layer_includes[used]
-  endforeach
+sources_of = {}
+foreach folder, layer : layers
   sources = []
-  foreach source : layer['sources']
-    sources += name / source + '.cpp'
+  foreach name : layer[1]
+    sources += files(folder / name + '.cpp')
+  endforeach
+  sources_of += {folder: sources}
+endforeach
+
+runtime_includes = [public_includes, eventlog_includes, include_directories('.')]
+tracer_arguments = libc_only + [
+  version_define,
+  '-DTSCOPE_RECORDER_PATH="@0@"'.format(get_option('prefix') / modules_folder / 'tscope-recorder'),
+]
+
+# Library: its layers, its arguments, what it needs, and how it is compiled.
+libraries = {}
+runtime_objects = [format_library.extract_all_objects(recursive: false)]
+foreach name, parts : {
+  'support': [['support'], libc_only, [], as_one_file],
+  'topology': [['topology'], [], [hwloc], as_one_file],
+  'session': [['clock', 'sampler', 'trace/shared', 'trace/output', 'trace/session', 'trace/engine'], tracer_arguments, [boost], as_one_file],
+  'api': [['trace/api'], tracer_arguments, [boost], []],
+  'scheduler': [['scheduler'], ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_'], [boost_context], []],
+}
+  sources = []
+  foreach folder : parts[0]
+    sources += sources_of[folder]
   endforeach
   built = static_library(
     'tscope-' + name,
     sources,
-    include_directories: includes,
-    implicit_include_directories: false,
-    dependencies: [threads] + layer.get('needs', []),
-    cpp_args: ['-fno-semantic-interposition'] + layer.get('arguments', []),
+    include_directories: runtime_includes,
+    cpp_args: ['-fno-semantic-interposition'] + parts[1],
+    dependencies: [threads] + parts[2],
+    override_options: parts[3],
     gnu_symbol_visibility: 'inlineshidden',
     build_by_default: false,
   )
-  layer_libraries += {name: built}
+  libraries += {name: built}
   runtime_objects += built.extract_all_objects(recursive: false)
 endforeach
 
@@ -131,43 +122,29 @@ if not libdw.found()
   subdir_done()
 endif
 
-# The recorder and the adapters are built beside the library, where it and ts-record look for them.
-symbols_includes = include_directories('symbols')
-symbols_dep = declare_dependency(
-  include_directories: symbols_includes,
-  dependencies: libdw,
-  link_with: static_library(
-    'tscope-symbols',
-    'symbols/debug_info.cpp', 'symbols/module.cpp', 'symbols/symbol_table.cpp',
-    include_directories: layer_includes['support'],
-    implicit_include_directories: false,
-    dependencies: libdw,
-  ),
-)
 # The tracer without the scheduler, and without hwloc.
 bare_tracer_objects = [
   format_library.extract_all_objects(recursive: false),
   static_library(
     'tscope-topology-as-told',
     'topology/machine_as_told.cpp', 'topology/thread_pin.cpp',
-    include_directories: layer_includes['support'],
-    implicit_include_directories: false,
     cpp_args: libc_only,
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: as_one_file,
   ).extract_all_objects(recursive: false),
 ]
-foreach name : ['support', 'clock', 'sampler', 'trace']
-  bare_tracer_objects += layer_libraries[name].extract_all_objects(recursive: false)
+foreach name : ['support', 'session', 'api']
+  bare_tracer_objects += libraries[name].extract_all_objects(recursive: false)
 endforeach
 
+# The recorder and the adapters are built beside the library, where it and ts-record look for them.
 recorder = executable(
   'tscope-recorder',
-  'recorder/address_space.cpp', 'recorder/host_watch.cpp', 'recorder/main.cpp', 'recorder/sample_feed.cpp',
-  'recorder/site_resolver.cpp', 'recorder/stack_namer.cpp', 'recorder/unwinder.cpp',
-  include_directories: [public_includes, reader_includes, layer_includes['support'], layer_includes['clock'], layer_includes['sampler'], layer_includes['trace']],
-  implicit_include_directories: false,
+  sources_of['symbols'], sources_of['recorder'],
+  include_directories: runtime_includes,
   objects: bare_tracer_objects,
-  dependencies: [symbols_dep, boost, threads],
+  dependencies: [libdw, boost, threads],
+  override_options: as_one_file,
   install: true,
   install_dir: modules_folder,
 )
@@ -189,30 +166,21 @@ bare_tracer = shared_library(
   install_dir: modules_folder,
 )
 
-adapters = {
-  'common': ['blocks', 'call_sites', 'dynamic_info', 'log_gap', 'other_tracers'],
-  'pthread': ['barriers', 'locks', 'system_waits', 'threads', 'waits'],
-  'system': ['children', 'memory_locks'],
-  'openmp': ['conjunction', 'dependences', 'libomp_swap', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp'],
-  'gomp': ['events', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares'],
-  'ompt': has_ompt ? ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'mutexes', 'tool'] : [],
-}
-adapter_sources = ['adapters/process.cpp', in_the_host]
-foreach folder, names : adapters
-  foreach name : names
-    adapter_sources += 'adapters' / folder / name + '.cpp'
-  endforeach
+adapter_sources = in_the_host
+foreach folder, sources : sources_of
+  if folder.startswith('adapters') and (has_ompt or folder != 'adapters/ompt')
+    adapter_sources += sources
+  endif
 endforeach
 preload_exports = meson.project_source_root() / 'packaging/preload.map'
 
-# Like any other runtime, the adapters see the tracer through trace.h alone.
 preload = shared_library(
   'tscope-preload',
   adapter_sources,
   cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
-  include_directories: [public_includes, format_includes, layer_includes['support'], include_directories('adapters', 'adapters/common', 'adapters/openmp', 'adapters/pthread')],
-  implicit_include_directories: false,
-  link_with: [bare_tracer, layer_libraries['support']],
+  include_directories: runtime_includes,
+  link_with: [bare_tracer, libraries['support']],
+  override_options: as_one_file,
   dependencies: [boost, threads, dependency('dl')],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: libc_only_linking + ['-Wl,--version-script=' + preload_exports],

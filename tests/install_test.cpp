@@ -1,5 +1,5 @@
 // tscope as others get it: from an archive or a git URL, outside this checkout.
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 using namespace tscope::testing;
 

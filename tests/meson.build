@@ -1,6 +1,6 @@
-support_includes = include_directories('support')
+test_includes = include_directories('..')
 support_dep = declare_dependency(
-  include_directories: support_includes,
+  include_directories: test_includes,
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
@@ -9,14 +9,15 @@ support_dep = declare_dependency(
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     ],
+    include_directories: test_includes,
     dependencies: eventlog_dep,
     build_by_default: false,
   ),
 )
 
 exercise_dep = declare_dependency(
-  dependencies: [metrics_dep, support_dep],
-  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: metrics_dep, build_by_default: false),
+  dependencies: [analysis_dep, rewrite_dep, support_dep],
+  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], build_by_default: false),
 )
 
 programs = [
@@ -26,7 +27,8 @@ programs = [
     'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
     'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp',
     cpp_args: ['-DPROFILE_PARALLEL', '-g'],
-    link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: public_includes, build_by_default: false),
+    include_directories: test_includes,
+    link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: [public_includes, test_includes], build_by_default: false),
     dependencies: [tscope_dep, dependency('dl')],
     build_by_default: false,
   ),
@@ -37,7 +39,7 @@ programs = [
     'programs/last_contexts.cpp',
     cpp_args: '-DPROFILE_PARALLEL',
     objects: runtime_objects,
-    include_directories: [public_includes, format_includes, layer_includes['support'], layer_includes['clock'], layer_includes['sampler'], layer_includes['trace']],
+    include_directories: runtime_includes,
     dependencies: runtime_needs,
     build_by_default: false,
   ),
@@ -122,7 +124,7 @@ test_runner = executable(
   objects: runtime_objects,
   # Apart, since it has doctest's implementation.
   link_whole: static_library('test-main', 'support/main.cpp', dependencies: [support_dep, doctest], override_options: ['optimization=0'], build_by_default: false),
-  include_directories: [public_includes, layer_includes['support'], layer_includes['clock'], layer_includes['topology']],
+  include_directories: runtime_includes,
   dependencies: [is_sanitized ? [] : [exercise_dep, public_reader_dep], support_dep, doctest, runtime_needs],
   # Tests need no speed, and compile much faster so.
   override_options: ['optimization=0'],
@@ -133,7 +135,7 @@ tools_for_checks = []
 foreach tool : tools
   tools_for_checks += tool.name() in ['ts-check', 'ts-dump'] ? [tool] : []
 endforeach
-alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools_for_checks] : [programs, tools, examples])
+alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools_for_checks] : [programs, tools, examples, man_pages, layer_checks])
 
 foreach name : chosen_suites
   test(

@@ -1,5 +1,5 @@
 // Programs that were built against a release, with today's library and with the release's own.
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 

@@ -1,4 +1,4 @@
-#include "encoder.hpp"
+#include "format/encoder.hpp"
 
 namespace tscope::eventlog {
 namespace {

@@ -2,8 +2,8 @@
 // it.
 #pragma once
 
-#include "big_endian.hpp"
-#include "schema.hpp"
+#include "format/big_endian.hpp"
+#include "format/schema.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 // Every event, declared once. Headers, sizes, encoding, decoding and text all derive from here.
 #pragma once
 
-#include "event_type.hpp"
+#include "format/event_type.hpp"
 
 namespace tscope::eventlog {
 

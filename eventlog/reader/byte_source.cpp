@@ -1,4 +1,4 @@
-#include "byte_source.hpp"
+#include "reader/byte_source.hpp"
 
 #include <cstring>
 

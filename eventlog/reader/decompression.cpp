@@ -1,4 +1,4 @@
-#include "decompression.hpp"
+#include "reader/decompression.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "byte_source.hpp"
+#include "reader/byte_source.hpp"
 
 #include <memory>
 

@@ -1,6 +1,6 @@
-#include "diagnosis.hpp"
+#include "reader/diagnosis.hpp"
 
-#include "utf8.hpp"
+#include "text/utf8.hpp"
 
 #include <algorithm>
 #include <array>

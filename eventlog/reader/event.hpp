@@ -1,8 +1,8 @@
 // An event as the reader gives it, and access to its fields.
 #pragma once
 
-#include "big_endian.hpp"
-#include "schema.hpp"
+#include "format/big_endian.hpp"
+#include "format/schema.hpp"
 
 namespace tscope::eventlog {
 

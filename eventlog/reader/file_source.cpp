@@ -1,4 +1,4 @@
-#include "file_source.hpp"
+#include "reader/file_source.hpp"
 
 #include <cstdlib>
 #include <system_error>

@@ -1,6 +1,6 @@
-#include "header.hpp"
+#include "reader/header.hpp"
 
-#include "diagnosis.hpp"
+#include "reader/diagnosis.hpp"
 
 namespace tscope::eventlog {
 namespace {

@@ -1,8 +1,8 @@
 // What a log declares about its events, matched to the schema.
 #pragma once
 
-#include "byte_source.hpp"
-#include "event.hpp"
+#include "reader/byte_source.hpp"
+#include "reader/event.hpp"
 
 #include <string>
 

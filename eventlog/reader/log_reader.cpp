@@ -1,8 +1,8 @@
 #include <tscope/eventlog.hpp>
 
-#include "decompression.hpp"
-#include "file_source.hpp"
-#include "time_order.hpp"
+#include "reader/decompression.hpp"
+#include "reader/file_source.hpp"
+#include "reader/time_order.hpp"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "time_order.hpp"
+#include "reader/time_order.hpp"
 
 #include <cstring>
 #include <future>

@@ -1,7 +1,7 @@
-#include "scanner.hpp"
+#include "reader/scanner.hpp"
 
-#include "diagnosis.hpp"
-#include "encoder.hpp"
+#include "format/encoder.hpp"
+#include "reader/diagnosis.hpp"
 
 namespace tscope::eventlog {
 namespace {

@@ -1,7 +1,7 @@
 // Events in file order. After damage, it goes on at the next intact block.
 #pragma once
 
-#include "header.hpp"
+#include "reader/header.hpp"
 
 namespace tscope::eventlog {
 

@@ -1,4 +1,4 @@
-#include "time_order.hpp"
+#include "reader/time_order.hpp"
 
 #include <functional>
 #include <utility>

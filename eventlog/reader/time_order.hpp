@@ -5,7 +5,7 @@
 // When many do, each keeps only its earliest events, and is read again for the rest.
 #pragma once
 
-#include "scanner.hpp"
+#include "reader/scanner.hpp"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
 // Rewriting is a chain of stages, of which the last writes a log.
 #pragma once
 
-#include "encoder.hpp"
-#include "event.hpp"
+#include "format/encoder.hpp"
+#include "reader/event.hpp"
 
 #include <string>
 

@@ -1,6 +1,6 @@
-#include "log_output.hpp"
+#include "rewrite/log_output.hpp"
 
-#include "event_meaning.hpp"
+#include "model/event_meaning.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "event_sink.hpp"
-#include "type_table.hpp"
+#include "rewrite/event_sink.hpp"
+#include "rewrite/type_table.hpp"
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-#include "memberships.hpp"
+#include "rewrite/memberships.hpp"
 
 namespace tscope::eventlog {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "event_filter.hpp"
-#include "event_sink.hpp"
+#include "model/event_filter.hpp"
+#include "rewrite/event_sink.hpp"
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
-#include "mender.hpp"
+#include "rewrite/mender.hpp"
 
-#include "utf8.hpp"
+#include "text/utf8.hpp"
 
 #include <utility>
 

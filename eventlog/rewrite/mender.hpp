@@ -5,11 +5,11 @@
 // an engine left out and a stretch lost to damage are all one case.
 #pragma once
 
-#include "event_filter.hpp"
-#include "event_meaning.hpp"
-#include "event_sink.hpp"
-#include "log_facts.hpp"
-#include "memberships.hpp"
+#include "model/event_filter.hpp"
+#include "model/event_meaning.hpp"
+#include "model/log_facts.hpp"
+#include "rewrite/event_sink.hpp"
+#include "rewrite/memberships.hpp"
 
 namespace tscope::eventlog {
 

@@ -1,6 +1,6 @@
-#include "overview.hpp"
+#include "rewrite/overview.hpp"
 
-#include "event_meaning.hpp"
+#include "model/event_meaning.hpp"
 
 #include <fmt/core.h>
 

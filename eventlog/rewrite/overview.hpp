@@ -1,8 +1,8 @@
 // Making a log small enough for ThreadScope, in two degrees.
 #pragma once
 
-#include "event_filter.hpp"
-#include "event_sink.hpp"
+#include "model/event_filter.hpp"
+#include "rewrite/event_sink.hpp"
 
 #include <map>
 #include <set>

@@ -1,4 +1,4 @@
-#include "renumbering.hpp"
+#include "rewrite/renumbering.hpp"
 
 namespace tscope::eventlog {
 namespace {

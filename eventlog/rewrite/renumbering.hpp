@@ -1,8 +1,8 @@
 // Moving one log's numbers and times out of the way of others'.
 #pragma once
 
-#include "event_sink.hpp"
-#include "header.hpp"
+#include "reader/header.hpp"
+#include "rewrite/event_sink.hpp"
 
 #include <map>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "type_table.hpp"
+#include "rewrite/type_table.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // The header of a log that is being written.
 #pragma once
 
-#include "encoder.hpp"
-#include "header.hpp"
+#include "format/encoder.hpp"
+#include "reader/header.hpp"
 
 #include <map>
 #include <optional>

@@ -1,6 +1,6 @@
-#include "escape.hpp"
+#include "text/escape.hpp"
 
-#include "utf8.hpp"
+#include "text/utf8.hpp"
 
 #include <fmt/format.h>
 

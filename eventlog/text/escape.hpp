@@ -1,7 +1,7 @@
 // Text from a log stays text: it cannot end a line, steer a terminal or close a string.
 #pragma once
 
-#include "text_buffer.hpp"
+#include "text/text_buffer.hpp"
 
 #include <string>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "escape.hpp"
+#include "text/escape.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
-#include "table.hpp"
+#include "text/table.hpp"
 
-#include "escape.hpp"
+#include "text/escape.hpp"
 
 namespace tscope::eventlog {
 namespace {

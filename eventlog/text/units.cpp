@@ -1,4 +1,4 @@
-#include "units.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "conversion.hpp"
+#include "clock/conversion.hpp"
 
 #include <algorithm>
 #include <cmath>

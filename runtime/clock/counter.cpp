@@ -1,8 +1,8 @@
-#include "counter.hpp"
+#include "clock/counter.hpp"
 
 #if defined(__x86_64__)
 
-#include "small_file.hpp"
+#include "support/small_file.hpp"
 
 #include <array>
 

@@ -1,8 +1,8 @@
-#include "cpu_offsets.hpp"
+#include "clock/cpu_offsets.hpp"
 
-#include "counter.hpp"
-#include "futex.hpp"
-#include "service_thread.hpp"
+#include "clock/counter.hpp"
+#include "support/futex.hpp"
+#include "support/service_thread.hpp"
 
 #include <cstdlib>
 #include <utility>

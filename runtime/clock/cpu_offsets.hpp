@@ -1,7 +1,7 @@
 // How far each CPU's counter is from a reference CPU's, by Cristian's algorithm.
 #pragma once
 
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
 #include <cstdint>
 #include <limits>

@@ -1,6 +1,6 @@
-#include "timebase.hpp"
+#include "clock/timebase.hpp"
 
-#include "warn.hpp"
+#include "support/warn.hpp"
 
 #include <algorithm>
 #include <thread>

@@ -1,9 +1,9 @@
 // The one clock that stamps every event of the process.
 #pragma once
 
-#include "conversion.hpp"
-#include "counter.hpp"
-#include "cpu_offsets.hpp"
+#include "clock/conversion.hpp"
+#include "clock/counter.hpp"
+#include "clock/cpu_offsets.hpp"
 
 #include <array>
 #include <atomic>

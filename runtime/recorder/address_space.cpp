@@ -1,4 +1,4 @@
-#include "address_space.hpp"
+#include "recorder/address_space.hpp"
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "module.hpp"
+#include "symbols/module.hpp"
 
 namespace tscope::recorder {
 

@@ -1,7 +1,7 @@
-#include "host_watch.hpp"
+#include "recorder/host_watch.hpp"
 
-#include "board.hpp"
-#include "flusher.hpp"
+#include "trace/session/flusher.hpp"
+#include "trace/shared/shared_state.hpp"
 
 #include <string>
 #include <thread>
@@ -25,7 +25,7 @@ void host_watch::start(int arena) try {
   }).detach();
 
   // A child that was made without fork's handlers keeps that mapping too.
-  const auto host = static_cast<int>(syscall(SYS_pidfd_open, trace::board.process, 0));
+  const auto host = static_cast<int>(syscall(SYS_pidfd_open, trace::tracer.process, 0));
   if (host < 0) return;
   std::thread([this, host] {
     pollfd ending{.fd = host, .events = POLLIN, .revents = 0};
@@ -37,13 +37,13 @@ void host_watch::start(int arena) try {
 
 void host_watch::note_gone() {
   std::uint64_t unset = 0;
-  gone_at_.compare_exchange_strong(unset, trace::board.now() + 1);
+  gone_at_.compare_exchange_strong(unset, trace::tracer.now() + 1);
   // From here on, a reader that has stalled is not waited for without end.
   using trace::phase;
   for (phase before : {phase::recording, phase::paused})
-    if (trace::board.phase.compare_exchange_strong(before, phase::closing))
-      trace::board.flusher.closed_while_paused = before == phase::paused;
-  trace::ring_flusher();
+    if (trace::tracer.phase.compare_exchange_strong(before, phase::closing))
+      trace::tracer.flusher.closed_while_paused = before == phase::paused;
+  trace::wake_flusher();
 }
 
 } // namespace tscope::recorder

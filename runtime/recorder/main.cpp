@@ -1,11 +1,11 @@
 // tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
-#include "arena.hpp"
-#include "host_watch.hpp"
-#include "passes.hpp"
-#include "sample_feed.hpp"
-#include "site_resolver.hpp"
-#include "supervisor.hpp"
-#include "warn.hpp"
+#include "recorder/host_watch.hpp"
+#include "recorder/sample_feed.hpp"
+#include "recorder/site_resolver.hpp"
+#include "support/supervisor.hpp"
+#include "support/warn.hpp"
+#include "trace/session/arena.hpp"
+#include "trace/session/passes.hpp"
 
 #include <deque>
 #include <filesystem>
@@ -55,9 +55,9 @@ void show_life() {
   pthread_mutexattr_init(&attributes);
   pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
   pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&board.flusher.recorder_life, &attributes);
-  pthread_mutex_lock(&board.flusher.recorder_life);
-  board.flusher.has_recorder = true;
+  pthread_mutex_init(&tracer.flusher.recorder_life, &attributes);
+  pthread_mutex_lock(&tracer.flusher.recorder_life);
+  tracer.flusher.has_recorder = true;
 }
 
 void send_to(int supervisor, std::string_view kind, const std::string& rest) {
@@ -70,7 +70,7 @@ std::string ending_of_host(int supervisor) {
   std::array<char, 64> answer{};
   pollfd source{.fd = supervisor, .events = POLLIN, .revents = 0};
   const bool is_answered =
-      recorded_program() == board.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
+      recorded_program() == tracer.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
   const ssize_t size = is_answered ? recv(supervisor, answer.data(), answer.size(), 0) : 0;
   return size > 0 ? std::string(answer.data(), static_cast<std::size_t>(size))
                   : "a signal, _exit or exec";
@@ -79,7 +79,7 @@ std::string ending_of_host(int supervisor) {
 /// libomp keeps a file for each process, which only an orderly exit removes.
 void remove_file_of_libomp() {
   const std::string name =
-      "/__KMP_REGISTERED_LIB_" + std::to_string(board.process) + "_" + std::to_string(getuid());
+      "/__KMP_REGISTERED_LIB_" + std::to_string(tracer.process) + "_" + std::to_string(getuid());
   for (const char* folder : {"/dev/shm", "/tmp"}) unlink((folder + name).c_str());
 }
 
@@ -98,21 +98,21 @@ void tell_host(recorder_state state) {
 /// Gives the time at which the log ends.
 std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor) {
   // The phase is the host's to set, once it has heard from us.
-  const std::uint32_t closings = board.flusher.closings;
-  for (pacing pace; board.flusher.closings == closings; pace.await_next_round()) {
+  const std::uint32_t closings = tracer.flusher.closings;
+  for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
     pace.begin_round();
-    const bool is_over = board.phase == phase::closing || host.gone_at();
+    const bool is_over = tracer.phase == phase::closing || host.gone_at();
     require(find_channels(), "cannot map a thread's buffer");
     if (is_over) break;
-    if (board.is_open()) write_pass();
+    if (tracer.is_open()) write_pass();
   }
-  board.flusher.thread = 0;
-  const std::uint64_t end = host.gone_at().value_or(board.now());
-  if (board.flusher.closings != closings) return end;
-  if (host.gone_at() && board.flusher.closing_reason.view().empty()) {
+  tracer.flusher.thread = 0;
+  const std::uint64_t end = host.gone_at().value_or(tracer.now());
+  if (tracer.flusher.closings != closings) return end;
+  if (host.gone_at() && tracer.flusher.closing_reason.view().empty()) {
     const std::string ending = ending_of_host(supervisor);
-    board.flusher.closing_reason << ending;
-    if (ending.starts_with("SIG") || ending == "exit" || kill(board.process, 0) != 0)
+    tracer.flusher.closing_reason << ending;
+    if (ending.starts_with("SIG") || ending == "exit" || kill(tracer.process, 0) != 0)
       remove_file_of_libomp();
   }
   samples.finish();
@@ -142,18 +142,18 @@ int record(int inherited) {
   }
   const int supervisor = connect_to_supervisor();
   send_to(supervisor, log_opened_message,
-          std::to_string(board.process) + " " + std::string(file.path()));
+          std::to_string(tracer.process) + " " + std::string(file.path()));
   // The thread that forked is an engine already.
-  const std::uint64_t attachments = board.attachments - board.attached_threads;
-  if (board.wanted.sample_hz != 0) events.samples.start();
+  const std::uint64_t attachments = tracer.attachments - tracer.attached_threads;
+  if (tracer.wanted.sample_hz != 0) events.samples.start();
   tell_host(recorder_state::serving);
 
   const std::uint64_t end = serve(host, events.samples, supervisor);
   // The start of the session counts as one.
-  const std::uint64_t threads = std::max(board.attachments - attachments, std::uint64_t{1}) - 1;
+  const std::uint64_t threads = std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1;
   send_to(supervisor, log_closed_message,
           std::to_string(threads) + " " + std::to_string(end) +
-              (board.flusher.has_failed ? " 1" : " 0"));
+              (tracer.flusher.has_failed ? " 1" : " 0"));
   // Freeing the debug information would only keep ts-record waiting.
   _exit(0);
 }

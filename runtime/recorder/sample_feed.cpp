@@ -1,17 +1,17 @@
-#include "sample_feed.hpp"
+#include "recorder/sample_feed.hpp"
 
-#include "board.hpp"
+#include "trace/shared/shared_state.hpp"
 
 namespace tscope::recorder {
 
-using trace::board;
+using trace::tracer;
 
-sample_feed::sample_feed() : code_(board.process) {}
+sample_feed::sample_feed() : code_(tracer.process) {}
 
 void sample_feed::start() {
   std::array<char, eventlog::size_of<"time_profile_begin">> bytes{};
   events_.append(bytes.data(), eventlog::encode<"time_profile_begin">(
-                                   bytes.data(), 0, std::nano::den / board.wanted.sample_hz));
+                                   bytes.data(), 0, std::nano::den / tracer.wanted.sample_hz));
   code_.look_again();
   thread_ = std::thread([this] { run(); });
 }
@@ -22,8 +22,8 @@ void sample_feed::finish() {
   is_ending_ = true;
   changed_.notify_all();
   // The host is waiting, and gives up on a recorder that seems to have stalled.
-  while (!changed_.wait_for(lock, trace::patience::step, [this] { return has_ended_; }))
-    ++board.progress;
+  while (!changed_.wait_for(lock, trace::stall_timeout::step, [this] { return has_ended_; }))
+    ++tracer.progress;
   lock.unlock();
   thread_.join();
 }
@@ -56,7 +56,7 @@ void sample_feed::drain() {
   std::vector<backlog> backlogs;
   for (std::uint16_t engine = 0; engine < trace::max_engines; ++engine) {
     trace::channel* source = trace::channels[engine];
-    sampler::sample_ring* ring = source != nullptr ? &source->samples(board.wanted) : nullptr;
+    sampler::sample_ring* ring = source != nullptr ? &source->samples(tracer.wanted) : nullptr;
     if (ring != nullptr && (ring->written != ring->read || ring->lost != 0))
       backlogs.push_back({engine, ring, ring->written});
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stack_namer.hpp"
+#include "recorder/stack_namer.hpp"
 
 #include <condition_variable>
 #include <mutex>

@@ -1,6 +1,6 @@
-#include "site_resolver.hpp"
+#include "recorder/site_resolver.hpp"
 
-#include "event.hpp"
+#include "reader/event.hpp"
 
 #include <charconv>
 

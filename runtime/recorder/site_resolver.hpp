@@ -1,7 +1,7 @@
 #pragma once
 
-#include "module.hpp"
-#include "names.hpp"
+#include "symbols/module.hpp"
+#include "trace/shared/names.hpp"
 
 namespace tscope::recorder {
 

@@ -1,7 +1,7 @@
-#include "stack_namer.hpp"
+#include "recorder/stack_namer.hpp"
 
-#include "encoder.hpp"
-#include "utf8.hpp"
+#include "format/encoder.hpp"
+#include "text/utf8.hpp"
 
 namespace tscope::recorder {
 namespace {

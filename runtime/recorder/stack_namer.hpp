@@ -1,6 +1,6 @@
 #pragma once
 
-#include "unwinder.hpp"
+#include "recorder/unwinder.hpp"
 
 namespace tscope::recorder {
 

@@ -1,4 +1,4 @@
-#include "unwinder.hpp"
+#include "recorder/unwinder.hpp"
 
 #include <cstring>
 #include <span>
@@ -40,12 +40,14 @@ public:
     register_values callers;
     for (unsigned number = 0; number < callers.size(); ++number)
       callers[number] = value_in_caller(rules, number, number == return_register);
-    // Stacks grow down, so this cannot loop.
-    if (!was_signal &&
-        (frame_ < registers_[stack_register] ||
-         (frame_ == registers_[stack_register] && std::exchange(has_stood_still_, true))))
-      return std::nullopt;
-    if (!was_signal) callers[stack_register] = frame_;
+    if (!was_signal) {
+      // Stacks grow down, and only a leaf has no frame of its own. So this cannot loop.
+      const bool stands_still = frame_ == registers_[stack_register];
+      if (frame_ < registers_[stack_register] || (stands_still && has_stood_still_))
+        return std::nullopt;
+      has_stood_still_ = has_stood_still_ || stands_still;
+      callers[stack_register] = frame_;
+    }
     registers_ = callers;
     // Above these bits, AArch64 may have a signature.
     return callers[return_register]

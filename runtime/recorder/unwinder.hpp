@@ -2,8 +2,8 @@
 // unwinder falls back on frame pointers, which in optimised code invents stacks.
 #pragma once
 
-#include "address_space.hpp"
-#include "sample_ring.hpp"
+#include "recorder/address_space.hpp"
+#include "sampler/sample_ring.hpp"
 
 namespace tscope::recorder {
 

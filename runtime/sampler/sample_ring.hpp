@@ -4,7 +4,7 @@
 // recorder's job, so no lock, allocation or bad unwind table can harm the host.
 #pragma once
 
-#include "futex.hpp"
+#include "support/futex.hpp"
 
 #include <array>
 

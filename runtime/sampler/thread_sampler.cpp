@@ -1,6 +1,6 @@
-#include "thread_sampler.hpp"
+#include "sampler/thread_sampler.hpp"
 
-#include "warn.hpp"
+#include "support/warn.hpp"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sample_ring.hpp"
+#include "sampler/sample_ring.hpp"
 
 namespace tscope::sampler {
 

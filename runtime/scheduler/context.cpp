@@ -1,4 +1,4 @@
-#include "context.hpp"
+#include "scheduler/context.hpp"
 
 namespace tscope::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fiber.hpp"
+#include "scheduler/fiber.hpp"
 
 #include <tscope/detail/fork_join.hpp>
 

@@ -1,4 +1,4 @@
-#include "context_store.hpp"
+#include "scheduler/context_store.hpp"
 
 namespace tscope::detail {
 

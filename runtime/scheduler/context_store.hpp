@@ -1,7 +1,7 @@
 // A scheduler's contexts: those free to take a spark, and those ready to go on with one.
 #pragma once
 
-#include "context.hpp"
+#include "scheduler/context.hpp"
 
 #include <boost/lockfree/queue.hpp>
 

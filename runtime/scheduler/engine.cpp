@@ -1,6 +1,6 @@
-#include "engine.hpp"
+#include "scheduler/engine.hpp"
 
-#include "pool.hpp"
+#include "scheduler/pool.hpp"
 
 #include <chrono>
 

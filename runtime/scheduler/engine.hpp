@@ -1,9 +1,9 @@
 // One thread's share of a scheduler: its deque, and its loop of finding work and running it.
 #pragma once
 
-#include "context.hpp"
-#include "idle_engines.hpp"
-#include "spark_deque.hpp"
+#include "scheduler/context.hpp"
+#include "scheduler/idle_engines.hpp"
+#include "scheduler/spark_deque.hpp"
 
 #include <random>
 

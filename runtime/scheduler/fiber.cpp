@@ -1,4 +1,4 @@
-#include "fiber.hpp"
+#include "scheduler/fiber.hpp"
 
 // The bare switch, since boost::context::fiber adds others that sanitizers could not be told of.
 #include <boost/context/detail/fcontext.hpp>

@@ -1,7 +1,7 @@
 // The library's half of `par`. Work that nobody steals stays on the stack, with no allocation or
 // switch.
-#include "pool.hpp"
-#include "waiters.hpp"
+#include "scheduler/pool.hpp"
+#include "scheduler/waiters.hpp"
 
 namespace tscope::detail {
 namespace {

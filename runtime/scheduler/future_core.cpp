@@ -1,7 +1,7 @@
 #include <tscope/detail/future_core.hpp>
 
-#include "engine.hpp"
-#include "waiters.hpp"
+#include "scheduler/engine.hpp"
+#include "scheduler/waiters.hpp"
 
 #include <stdexcept>
 

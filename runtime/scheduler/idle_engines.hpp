@@ -7,7 +7,7 @@
 // take another, so whoever takes work and sees more passes the wake-up on.
 #pragma once
 
-#include "futex.hpp"
+#include "support/futex.hpp"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
-#include "placement.hpp"
+#include "scheduler/placement.hpp"
 
-#include "environment.hpp"
-#include "topology.hpp"
+#include "support/environment.hpp"
+#include "topology/topology.hpp"
 
 #include <utility>
 

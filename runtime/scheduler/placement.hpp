@@ -1,7 +1,7 @@
 // Where a scheduler's engines run.
 #pragma once
 
-#include "thread_pin.hpp"
+#include "topology/thread_pin.hpp"
 
 #include <optional>
 #include <span>

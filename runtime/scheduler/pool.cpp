@@ -1,7 +1,7 @@
-#include "pool.hpp"
+#include "scheduler/pool.hpp"
 
-#include "environment.hpp"
-#include "pages.hpp"
+#include "support/environment.hpp"
+#include "support/pages.hpp"
 
 #include <algorithm>
 

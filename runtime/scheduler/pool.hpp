@@ -1,9 +1,9 @@
 // What the engines of one scheduler share.
 #pragma once
 
-#include "context_store.hpp"
-#include "engine.hpp"
-#include "placement.hpp"
+#include "scheduler/context_store.hpp"
+#include "scheduler/engine.hpp"
+#include "scheduler/placement.hpp"
 
 #include <tscope/parallel.hpp>
 

@@ -6,7 +6,7 @@
 // the last spark, and the exchange on `top_` decides that.
 #pragma once
 
-#include "futex.hpp"
+#include "support/futex.hpp"
 
 #include <tscope/detail/fork_join.hpp>
 

@@ -1,6 +1,6 @@
-#include "waiters.hpp"
+#include "scheduler/waiters.hpp"
 
-#include "pool.hpp"
+#include "scheduler/pool.hpp"
 
 namespace tscope::detail {
 namespace {
@@ -51,10 +51,13 @@ template <class Condition> void wake_those(bucket& among, Condition is_due) {
     const std::lock_guard lock(among.mutex);
     for (waiter** link = &among.first; *link != nullptr;) {
       waiter* each = *link;
-      if (is_due(*each))
-        *link = std::exchange(each->next, std::exchange(due, each));
-      else
+      if (is_due(*each)) {
+        *link = each->next;
+        each->next = due;
+        due = each;
+      } else {
         link = &each->next;
+      }
     }
   }
   while (due != nullptr) {

@@ -1,6 +1,6 @@
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
-#include "host_guard.hpp"
+#include "support/host_guard.hpp"
 
 namespace tscope {
 namespace {

@@ -1,6 +1,6 @@
-#include "environment.hpp"
+#include "support/environment.hpp"
 
-#include "warn.hpp"
+#include "support/warn.hpp"
 
 #include <atomic>
 #include <cstdlib>

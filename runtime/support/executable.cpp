@@ -1,6 +1,6 @@
-#include "executable.hpp"
+#include "support/executable.hpp"
 
-#include "tracer_note.hpp"
+#include "support/tracer_note.hpp"
 
 #include <charconv>
 #include <cstdlib>

@@ -2,7 +2,7 @@
 // asked between a vfork and an exec.
 #pragma once
 
-#include "fixed_text.hpp"
+#include "support/fixed_text.hpp"
 
 namespace tscope {
 

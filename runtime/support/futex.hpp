@@ -2,7 +2,7 @@
 // after fork.
 #pragma once
 
-#include "host_guard.hpp"
+#include "support/host_guard.hpp"
 
 #include <atomic>
 #include <chrono>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "futex.hpp"
+#include "support/futex.hpp"
 
 namespace tscope {
 

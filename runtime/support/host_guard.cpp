@@ -1,4 +1,4 @@
-#include "host_guard.hpp"
+#include "support/host_guard.hpp"
 
 #include <ctime>
 #include <initializer_list>

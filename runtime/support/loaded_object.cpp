@@ -1,4 +1,4 @@
-#include "loaded_object.hpp"
+#include "support/loaded_object.hpp"
 
 #include <algorithm>
 #include <span>

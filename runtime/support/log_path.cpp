@@ -1,7 +1,7 @@
-#include "log_path.hpp"
+#include "support/log_path.hpp"
 
-#include "environment.hpp"
-#include "small_file.hpp"
+#include "support/environment.hpp"
+#include "support/small_file.hpp"
 
 #include <cerrno>
 

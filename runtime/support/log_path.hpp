@@ -1,7 +1,7 @@
 // Where a log goes. The tracer and ts-record must agree on it.
 #pragma once
 
-#include "fixed_text.hpp"
+#include "support/fixed_text.hpp"
 
 namespace tscope {
 

@@ -1,7 +1,7 @@
-#include "service_thread.hpp"
+#include "support/service_thread.hpp"
 
-#include "host_guard.hpp"
-#include "pages.hpp"
+#include "support/host_guard.hpp"
+#include "support/pages.hpp"
 
 namespace tscope {
 namespace {

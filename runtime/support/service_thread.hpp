@@ -1,7 +1,7 @@
 // Threads of the tracer's own. They take none of the host's signals.
 #pragma once
 
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
 #include <optional>
 

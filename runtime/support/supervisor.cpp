@@ -1,8 +1,8 @@
-#include "supervisor.hpp"
+#include "support/supervisor.hpp"
 
-#include "environment.hpp"
-#include "fixed_text.hpp"
-#include "host_guard.hpp"
+#include "support/environment.hpp"
+#include "support/fixed_text.hpp"
+#include "support/host_guard.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -5,7 +5,7 @@
 // program itself it answers with how that ended.
 #pragma once
 
-#include "fixed_text.hpp"
+#include "support/fixed_text.hpp"
 
 #include <string_view>
 

@@ -1,7 +1,7 @@
-#include "warn.hpp"
+#include "support/warn.hpp"
 
-#include "host_guard.hpp"
-#include "supervisor.hpp"
+#include "support/host_guard.hpp"
+#include "support/supervisor.hpp"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fixed_text.hpp"
+#include "support/fixed_text.hpp"
 
 namespace tscope {
 

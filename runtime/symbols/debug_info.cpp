@@ -1,7 +1,7 @@
-#include "debug_info.hpp"
+#include "symbols/debug_info.hpp"
 
-#include "file_name.hpp"
-#include "symbol_table.hpp"
+#include "support/file_name.hpp"
+#include "symbols/symbol_table.hpp"
 
 #include <algorithm>
 #include <optional>

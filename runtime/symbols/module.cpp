@@ -1,4 +1,4 @@
-#include "module.hpp"
+#include "symbols/module.hpp"
 
 #include <algorithm>
 #include <array>

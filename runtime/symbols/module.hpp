@@ -1,9 +1,9 @@
 // What a program's or library's file says of its code. Addresses are the file's own.
 #pragma once
 
-#include "debug_info.hpp"
-#include "file_name.hpp"
-#include "symbol_table.hpp"
+#include "support/file_name.hpp"
+#include "symbols/debug_info.hpp"
+#include "symbols/symbol_table.hpp"
 
 #include <map>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "symbol_table.hpp"
+#include "symbols/symbol_table.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -2,7 +2,7 @@
 // brings into a program may load nothing but the C library, and is told by ts-record instead.
 #pragma once
 
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
 #include <optional>
 

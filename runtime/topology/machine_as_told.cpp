@@ -1,6 +1,6 @@
-#include "machine.hpp"
+#include "topology/machine.hpp"
 
-#include "environment.hpp"
+#include "support/environment.hpp"
 
 #include <charconv>
 

@@ -1,7 +1,7 @@
-#include "machine.hpp"
+#include "topology/machine.hpp"
 
-#include "topology.hpp"
-#include "warn.hpp"
+#include "support/warn.hpp"
+#include "topology/topology.hpp"
 
 namespace tscope {
 

@@ -1,6 +1,6 @@
-#include "thread_pin.hpp"
+#include "topology/thread_pin.hpp"
 
-#include "machine.hpp"
+#include "topology/machine.hpp"
 
 namespace tscope {
 namespace {

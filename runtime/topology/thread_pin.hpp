@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
 namespace tscope {
 

@@ -1,7 +1,7 @@
 // Which CPU each engine gets.
 #pragma once
 
-#include "cpu_mask.hpp"
+#include "support/cpu_mask.hpp"
 
 #include <memory>
 #include <vector>

@@ -1,6 +1,6 @@
-#include "file_source.hpp"
-#include "measure.hpp"
-#include "scanner.hpp"
+#include "reader/file_source.hpp"
+#include "reader/scanner.hpp"
+#include "tests/bench/measure.hpp"
 
 #include <fmt/core.h>
 

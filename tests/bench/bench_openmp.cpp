@@ -1,5 +1,5 @@
 // OpenMP under ts-record, against the same binary untraced on its own runtime.
-#include "measure.hpp"
+#include "tests/bench/measure.hpp"
 
 namespace tscope::bench {
 namespace {

@@ -1,5 +1,5 @@
-#include "loaded_log.hpp"
-#include "measure.hpp"
+#include "tests/bench/measure.hpp"
+#include "tests/support/loaded_log.hpp"
 
 #include <fmt/core.h>
 

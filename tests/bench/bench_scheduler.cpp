@@ -1,4 +1,4 @@
-#include "measure.hpp"
+#include "tests/bench/measure.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 // ts-stat's proofs that depend on timing, and its speed.
-#include "measure.hpp"
+#include "tests/bench/measure.hpp"
 
 #include <fmt/core.h>
 
@@ -79,10 +79,10 @@ void findings() {
 }
 
 void prediction(const std::string& faster, const std::string& program, const std::string& shape,
-                const std::string& supposed) {
+                const std::string& what_ifs) {
   if (!has_workload(program)) return;
   const std::string command = workload(program) + " " + shape;
-  const double predicted = median_of(command, 2, ".what_if.gain", "--what-if " + supposed);
+  const double predicted = median_of(command, 2, ".what_if.gain", "--what-if " + what_ifs);
   const double measured =
       median_of(command, 2, ".elapsed_ns") / median_of(command + " repaired", 2, ".elapsed_ns");
   report_figure("Gain from a faster " + faster,

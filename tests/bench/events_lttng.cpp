@@ -1,4 +1,4 @@
-#include "event_loop.hpp"
+#include "tests/bench/event_loop.hpp"
 
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE

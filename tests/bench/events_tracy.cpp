@@ -1,6 +1,6 @@
 // Tracy's zones, to a sink that discards them. Its client announces itself on the network, so this
 // runs only in a network namespace of its own.
-#include "event_loop.hpp"
+#include "tests/bench/event_loop.hpp"
 
 #include <common/TracyProtocol.hpp>
 #include <tracy/Tracy.hpp>

@@ -1,6 +1,6 @@
 // tscope's side of the event benchmarks, and the floor: a bare loop that reads the counter.
-#include "counter.hpp"
-#include "event_loop.hpp"
+#include "clock/counter.hpp"
+#include "tests/bench/event_loop.hpp"
 
 #include <tscope/trace.h>
 

@@ -1,6 +1,6 @@
 // With no argument, a program that does nothing but trace one event. Given SECONDS, it logs
 // CLOCK_MONOTONIC for that long.
-#include "counter.hpp"
+#include "clock/counter.hpp"
 
 #include <tscope/trace.h>
 

@@ -1,5 +1,5 @@
 // Runs the named groups of benchmarks, or all.
-#include "measure.hpp"
+#include "tests/bench/measure.hpp"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,7 +1,7 @@
 // The method: alternate the two sides, and take the median of the ratios.
 #pragma once
 
-#include "process.hpp"
+#include "tests/support/process.hpp"
 
 #include <functional>
 

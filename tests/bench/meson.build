@@ -1,4 +1,3 @@
-clock_includes = layer_includes['clock']
 traced = ['-DPROFILE_PARALLEL']
 
 # Name: its source, its arguments and what it needs. Peers are optional.
@@ -49,7 +48,7 @@ foreach name, workload : workloads
     name,
     workload[0],
     cpp_args: workload[1],
-    include_directories: [public_includes, clock_includes],
+    include_directories: [runtime_includes, test_includes],
     dependencies: [threads] + workload[2],
     build_by_default: false,
   )

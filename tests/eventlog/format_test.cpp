@@ -1,7 +1,7 @@
-#include "checks.hpp"
-#include "encoder.hpp"
-#include "log_builder.hpp"
-#include "utf8.hpp"
+#include "format/encoder.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/log_builder.hpp"
+#include "text/utf8.hpp"
 
 #include <random>
 #include <set>

@@ -1,4 +1,4 @@
-#include "exercise.hpp"
+#include "tests/support/exercise.hpp"
 
 #include <cstdint>
 #include <cstdio>

@@ -1,6 +1,6 @@
-#include "exercise.hpp"
-#include "time_order.hpp"
-#include "tool_checks.hpp"
+#include "reader/time_order.hpp"
+#include "tests/support/exercise.hpp"
+#include "tests/support/tool_checks.hpp"
 
 #include <tscope/eventlog.hpp>
 

@@ -1,5 +1,5 @@
 // Proper use of trace.h.
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <pthread.h>
 

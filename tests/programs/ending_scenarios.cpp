@@ -1,5 +1,5 @@
 // Programs that end badly, and readers that stall.
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <array>
 #include <csignal>

@@ -1,5 +1,5 @@
 // Hosts that have broken other tracers.
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <array>
 #include <cerrno>

@@ -1,8 +1,8 @@
 // Linked with the runtime's insides, to start three contexts short of the last number.
-#include "board.hpp"
+#include "trace/shared/shared_state.hpp"
 
 int main() {
-  tscope::trace::board.contexts_numbered = 0xffffffff - 3;
+  tscope::trace::tracer.contexts_numbered = 0xffffffff - 3;
   for (int each = 0; each < 6; ++each) {
     tscope_context context = TSCOPE_CONTEXT_CREATE();
     TSCOPE_CONTEXT_RUN(context);

@@ -1,5 +1,5 @@
 // Whatever is done to the API, the program lives and the log is valid.
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <array>
 #include <cerrno>

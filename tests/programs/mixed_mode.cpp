@@ -1,4 +1,4 @@
-#include "mixed_mode.hpp"
+#include "tests/programs/mixed_mode.hpp"
 
 #ifdef PROFILE_PARALLEL
 #error This half is to be built without the flag.

@@ -1,4 +1,4 @@
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <atomic>
 #include <csignal>

@@ -1,6 +1,6 @@
 // The traced scheduler.
-#include "mixed_mode.hpp"
-#include "scenario.hpp"
+#include "tests/programs/mixed_mode.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <filesystem>
 #include <fstream>

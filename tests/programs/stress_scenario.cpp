@@ -1,5 +1,5 @@
 // Random graphs of conjunctions and futures. Values flow only forwards in sequential order.
-#include "scenario.hpp"
+#include "tests/programs/scenario.hpp"
 
 #include <random>
 

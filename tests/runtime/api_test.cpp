@@ -1,4 +1,4 @@
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 #include <set>
 
@@ -115,7 +115,7 @@ TEST_CASE("stop reasons read right in ghc-events and in ts-dump") {
                 "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
                 "blocked on an MVar", "blocked on an MVar", "blocked on I/O read",
                 "thread finished"});
-  CHECK(reasons(built("tools/ts-dump") + " *.eventlog | sed -n 's/.*status=//p'") ==
+  CHECK(reasons(launched("tools/ts-dump") + " *.eventlog | sed -n 's/.*status=//p'") ==
         strings{"yield", "blocked", "join", "future", "lock", "sleep", "read", "write",
                 "foreign_call", "heap_overflow", "stack_overflow", "condition", "rwlock",
                 "semaphore", "barrier", "futex", "poll", "finished"});
@@ -146,7 +146,7 @@ TEST_CASE("a plain thread runs while it is inside a scope") {
   check_valid(run.log);
   CHECK(lines_of(
             run.folder
-                .shell(built("tools/ts-dump") +
+                .shell(launched("tools/ts-dump") +
                        " *.eventlog | grep -E ' (context_|scope_|message)' | cut -c21- | tr -s ' '")
                 .out) == lines_of(R"(context_create context=1
 context_label context=1 text="plain"

@@ -1,6 +1,6 @@
-#include "checks.hpp"
-#include "conversion.hpp"
-#include "cpu_offsets.hpp"
+#include "clock/conversion.hpp"
+#include "clock/cpu_offsets.hpp"
+#include "tests/support/checks.hpp"
 
 #include <cmath>
 #include <csignal>

@@ -1,4 +1,4 @@
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 #include <sstream>
 

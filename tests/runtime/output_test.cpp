@@ -1,5 +1,5 @@
 // Outputs that stall, fill up or go away, and logs with parts left out.
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 #include <csignal>
 #include <thread>

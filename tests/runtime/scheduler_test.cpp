@@ -1,5 +1,5 @@
 // The scheduler as it ships: without the flag.
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 #include <tscope/parallel.hpp>
 

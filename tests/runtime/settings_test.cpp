@@ -1,4 +1,4 @@
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 #include <climits>
 
@@ -67,7 +67,7 @@ TEST_CASE("a FIFO gets the whole log, also from a reader that comes late") {
   const outcome result =
       folder.shell(fmt::format("mkfifo pipe; (sleep 0.3; cat pipe > copy.eventlog) & "
                                "TSCOPE_OUTPUT=pipe {} numbers 50000; wait",
-                               built("tests/scenarios")));
+                               launched("tests/scenarios")));
   CHECK(result.err == "");
   const loaded_log log(folder / "copy.eventlog");
   check_sound(log);

@@ -1,5 +1,5 @@
-#include "checks.hpp"
-#include "topology.hpp"
+#include "tests/support/checks.hpp"
+#include "topology/topology.hpp"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "checks.hpp"
+#include "tests/support/checks.hpp"
 
 using namespace tscope::testing;
 
@@ -49,7 +49,7 @@ TEST_CASE("a scope moves with its context") {
     CHECK(run.log.count(id_of("future_wait")) > 0);
     CHECK(run.log.count(id_of("future_wait")) == run.log.count(id_of("future_resume")));
     CHECK(run.folder
-              .shell(built("tools/ts-dump") +
+              .shell(launched("tools/ts-dump") +
                      " *.eventlog | grep -c 'scope_end .*site=\"link\" depth=1'")
               .out == "200\n");
   }

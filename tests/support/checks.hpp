@@ -1,7 +1,7 @@
 // Assertions on logs, by our own reader and by the real ones.
 #pragma once
 
-#include "loaded_log.hpp"
+#include "tests/support/loaded_log.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
-#include "loaded_log.hpp"
+#include "tests/support/loaded_log.hpp"
 
-#include "file_source.hpp"
-#include "time_order.hpp"
+#include "reader/file_source.hpp"
+#include "reader/time_order.hpp"
 
 namespace tscope::testing {
 

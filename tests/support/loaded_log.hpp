@@ -1,8 +1,8 @@
 // A whole log in memory, for tests to question.
 #pragma once
 
-#include "process.hpp"
-#include "validator.hpp"
+#include "check/validator.hpp"
+#include "tests/support/process.hpp"
 
 #include <deque>
 

@@ -1,7 +1,7 @@
 // An OpenMP program of tests/programs, on each runtime.
 #pragma once
 
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 namespace tscope::testing {
 

@@ -1,6 +1,7 @@
-#include "process.hpp"
+#include "tests/support/process.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -45,7 +46,29 @@ strings environment_with(strings variables) {
   return variables;
 }
 
+std::string launcher() {
+  const char* given = std::getenv("TEST_LAUNCHER");
+  return given != nullptr ? given : "";
+}
+
+/// With the launcher's words before each program of the build tree.
+strings with_launcher(const strings& command) {
+  strings words;
+  for (const std::string& word : command) {
+    const bool is_built =
+        word.starts_with(BUILD_ROOT) && word.size() < PATH_MAX && access(word.c_str(), X_OK) == 0;
+    std::istringstream before(is_built ? launcher() : "");
+    for (std::string each; before >> each;) words.push_back(each);
+    words.push_back(word);
+  }
+  return words;
+}
+
 } // namespace
+
+std::string launched(const std::string& relative) {
+  return launcher() + " " + built(relative);
+}
 
 std::string built(const std::string& relative) {
   return fs::path(BUILD_ROOT) / relative;
@@ -108,7 +131,7 @@ outcome scratch::run(const strings& command, const strings& variables) const {
 }
 
 outcome scratch::shell(const std::string& script, const strings& variables) const {
-  return run({"bash", "-o", "pipefail", "-c", script}, variables);
+  return run({"bash", "-e", "-o", "pipefail", "-O", "inherit_errexit", "-c", script}, variables);
 }
 
 child::child(const scratch& folder, const strings& command, const strings& variables)
@@ -129,7 +152,7 @@ child::child(const scratch& folder, const strings& command, const strings& varia
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 
-  strings words = command;
+  strings words = with_launcher(command);
   strings environment = environment_with(variables);
   start_ = steady_clock::now();
   const int error = posix_spawnp(&pid_, words[0].c_str(), &actions, &attributes,

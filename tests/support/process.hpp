@@ -16,6 +16,10 @@ using strings = std::vector<std::string>;
 std::string built(const std::string& relative);
 std::string source(const std::string& relative);
 
+/// A program of the build tree, for a script. TEST_LAUNCHER may name an emulator to start those
+/// with.
+std::string launched(const std::string& relative);
+
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 strings lines_of(std::string_view text);
@@ -46,6 +50,7 @@ public:
 
   /// `variables` are NAME=value.
   outcome run(const strings& command, const strings& variables = {}) const;
+  /// It ends at the first command that fails.
   outcome shell(const std::string& script, const strings& variables = {}) const;
 
 private:

@@ -1,4 +1,4 @@
-#include "simulated_run.hpp"
+#include "tests/support/simulated_run.hpp"
 
 namespace tscope::testing {
 

@@ -1,7 +1,7 @@
 // Logs of made-up runs, with exact times, and beside each the plain graph of its work.
 #pragma once
 
-#include "encoder.hpp"
+#include "format/encoder.hpp"
 
 #include <functional>
 #include <map>

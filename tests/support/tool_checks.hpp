@@ -1,8 +1,8 @@
 // Running the ts-* commands on logs.
 #pragma once
 
-#include "checks.hpp"
-#include "log_builder.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/log_builder.hpp"
 
 namespace tscope::testing {
 

@@ -1,4 +1,4 @@
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 #include <csignal>
 

@@ -1,5 +1,5 @@
 // What all the commands do alike.
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 
@@ -21,8 +21,7 @@ TEST_CASE("files and standard input, plain or packed, give the same result") {
   bench.out("TSCOPE_OUTPUT=log scenarios fib 17; gzip -k log; zstd -q log; head -c 5000 log | gzip "
             "> two.gz; tail -c +5001 log | gzip >> two.gz");
   for (const std::string command : commands) {
-    const std::string result =
-        " | sed 's/^[^:]*: valid//' | cksum; cksum out 2>/dev/null; rm -f out";
+    const std::string result = " | sed 's/^[^:]*: valid//' | cksum; touch out; cksum out; rm out";
     const std::string expected = bench.out(command + " log" + result);
     for (const std::string& script :
          {command + " - < log", "cat log | " + command + " -", command + " log.gz",
@@ -114,7 +113,9 @@ TEST_CASE("each command has help with examples, a version, and its options in it
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
     CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));
     CHECK(bench.sh(name).status == 2);
-    const std::string page = bench.out("tr -d '\\\\' < " + source("docs/man/" + name + ".1"));
+    const std::string page = bench.out("tr -d '\\\\' < " + built("packaging/" + name + ".1"));
+    CHECK(contains(page, ".SH DESCRIPTION\n"));
+    CHECK(contains(page, ".SH EXAMPLES\n.nf\n  " + name));
     for (const std::string& option : bench.lines(name + " --help | grep -o -- '--[a-z][a-z-]*'")) {
       CHECK_MESSAGE(contains(page, option), option);
       CHECK_MESSAGE(contains(manual, option), option);

@@ -1,5 +1,5 @@
 // Logs that we did not write.
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 

@@ -1,5 +1,5 @@
 // What ts-record brings into a program, what it leaves on the disk, and what it says.
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 #include <csignal>
 

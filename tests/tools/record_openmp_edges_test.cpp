@@ -1,5 +1,5 @@
 // OpenMP's rarer constructs, on each runtime.
-#include "openmp_builds.hpp"
+#include "tests/support/openmp_builds.hpp"
 
 using namespace tscope::testing;
 using tscope::eventlog::stop_detail;

@@ -1,4 +1,4 @@
-#include "openmp_builds.hpp"
+#include "tests/support/openmp_builds.hpp"
 
 #include <utility>
 

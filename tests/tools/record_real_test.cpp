@@ -1,5 +1,5 @@
 // ts-record on programs that were written with no thought of it.
-#include "tool_checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 

@@ -1,5 +1,5 @@
 // Which OpenMP runtime a program gets, and what is said when it cannot be traced.
-#include "openmp_builds.hpp"
+#include "tests/support/openmp_builds.hpp"
 
 using namespace tscope::testing;
 

@@ -1,5 +1,5 @@
-#include "simulated_run.hpp"
-#include "tool_checks.hpp"
+#include "tests/support/simulated_run.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 

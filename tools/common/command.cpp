@@ -1,13 +1,16 @@
-#include "command.hpp"
+#include "common/command.hpp"
 
-#include "byte_source.hpp"
-#include "escape.hpp"
+#include "common/man_page.hpp"
+#include "reader/byte_source.hpp"
+#include "text/escape.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 #include <csignal>
 #include <filesystem>
+#include <iostream>
+#include <sstream>
 
 namespace tscope::tools {
 namespace {
@@ -15,11 +18,40 @@ namespace {
 std::string command_name;
 bool has_progress_line = false;
 
+constexpr std::string_view examples_heading = "Examples:\n";
+
+command_description description_of(const CLI::App& app) {
+  command_description command{
+      app.get_name(), app.get_description(), app.get_footer().substr(examples_heading.size()), {}};
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string names = option->get_name(true, true);
+    const std::size_t comma = names.find(',');
+    command.parameters.push_back(
+        {.names = comma == std::string::npos
+                      ? names
+                      : names.substr(0, comma) + ", " + names.substr(comma + 1),
+         .value_name = option->get_expected_min() != 0 ? option->get_type_name() : "",
+         .help = option->get_description(),
+         .is_required = option->get_required(),
+         .is_repeated = option->get_expected_max() > 1});
+  }
+  return command;
+}
+
+/// The build asks for this, with the page's prose on standard input.
+exit_status print_man_page(const CLI::App& app) {
+  std::ostringstream prose;
+  prose << std::cin.rdbuf();
+  std::cout << man_page(description_of(app), prose.str()) << std::flush;
+  return std::cout ? exit_status::fine : exit_status::failure;
+}
+
 } // namespace
 
 void show_progress(std::string_view text) {
-  if (std::exchange(has_progress_line, !text.empty()) || !text.empty())
-    (void)std::fputs(("\r\033[K" + eventlog::printable(text)).c_str(), stderr);
+  if (!has_progress_line && text.empty()) return;
+  has_progress_line = !text.empty();
+  (void)std::fputs(("\r\033[K" + eventlog::printable(text)).c_str(), stderr);
 }
 
 void tell(std::string_view text) {
@@ -41,7 +73,7 @@ command::command(const std::string& name, const std::string& summary, const std:
     : app_(std::make_unique<CLI::App>(summary, name)) {
   command_name = name;
   app_->set_version_flag("--version", name + " (tscope) " TSCOPE_VERSION);
-  app_->footer("Examples:\n" + examples);
+  app_->footer(std::string(examples_heading) + examples);
 }
 
 command::~command() {
@@ -90,6 +122,8 @@ int command::run(int argc, char** argv, const std::function<exit_status()>& work
     return static_cast<int>(exit_status::usage);
   };
   try {
+    if (argc == 2 && std::string_view(argv[1]) == "--man-page")
+      return static_cast<int>(print_man_page(*app_));
     app_->parse(argc, argv);
     return static_cast<int>(work());
   } catch (const CLI::Success& request) {

@@ -1,7 +1,7 @@
-#include "log_input.hpp"
+#include "common/log_input.hpp"
 
-#include "decompression.hpp"
-#include "file_source.hpp"
+#include "reader/decompression.hpp"
+#include "reader/file_source.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "command.hpp"
-#include "log_facts.hpp"
-#include "time_order.hpp"
+#include "common/command.hpp"
+#include "model/log_facts.hpp"
+#include "reader/time_order.hpp"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "log_input.hpp"
-#include "read_ahead.hpp"
-#include "run_meter.hpp"
+#include "analysis/metrics/run_meter.hpp"
+#include "common/log_input.hpp"
+#include "reader/read_ahead.hpp"
 
 namespace tscope::tools {
 
@@ -12,8 +12,8 @@ public:
   /// Makes the first pass, and shows `preview` every event of it.
   template <class Preview>
   measured_log(const std::string& path, eventlog::time_window window,
-               const std::vector<eventlog::supposition>& supposed, Preview preview)
-      : input_(path, log_input::access::repeated), meter_(window, supposed),
+               const std::vector<eventlog::what_if>& what_ifs, Preview preview)
+      : input_(path, log_input::access::repeated), meter_(window, what_ifs),
         events_(&input_.sort([&](const eventlog::event& each) {
           meter_.preview(each);
           preview(each);

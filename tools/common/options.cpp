@@ -1,4 +1,4 @@
-#include "options.hpp"
+#include "common/options.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 // Options that several commands take.
 #pragma once
 
-#include "command.hpp"
-#include "event_filter.hpp"
-#include "units.hpp"
+#include "common/command.hpp"
+#include "model/event_filter.hpp"
+#include "text/units.hpp"
 
 namespace tscope::tools {
 

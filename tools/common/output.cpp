@@ -1,6 +1,6 @@
-#include "output.hpp"
+#include "common/output.hpp"
 
-#include "command.hpp"
+#include "common/command.hpp"
 
 #include <filesystem>
 

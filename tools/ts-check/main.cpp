@@ -1,8 +1,8 @@
-#include "escape.hpp"
-#include "log_input.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "validator.hpp"
+#include "check/validator.hpp"
+#include "common/log_input.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
+#include "text/escape.hpp"
 
 namespace {
 

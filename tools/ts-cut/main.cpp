@@ -1,11 +1,11 @@
-#include "log_input.hpp"
-#include "log_output.hpp"
-#include "mender.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "overview.hpp"
-#include "parse_size.hpp"
-#include "renumbering.hpp"
+#include "common/log_input.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
+#include "rewrite/log_output.hpp"
+#include "rewrite/mender.hpp"
+#include "rewrite/overview.hpp"
+#include "rewrite/renumbering.hpp"
+#include "text/parse_size.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "follow.hpp"
+#include "ts-dump/follow.hpp"
 
 #include <system_error>
 

@@ -1,7 +1,7 @@
 // Reading a log while it is written.
 #pragma once
 
-#include "log_input.hpp"
+#include "common/log_input.hpp"
 
 namespace tscope::tools {
 

@@ -1,10 +1,10 @@
-#include "chrome_trace.hpp"
-#include "follow.hpp"
-#include "ghc_text.hpp"
-#include "json_lines.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "plain_text.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
+#include "dump/chrome_trace.hpp"
+#include "dump/ghc_text.hpp"
+#include "dump/json_lines.hpp"
+#include "dump/plain_text.hpp"
+#include "ts-dump/follow.hpp"
 
 namespace {
 

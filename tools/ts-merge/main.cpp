@@ -1,8 +1,8 @@
-#include "log_input.hpp"
-#include "log_output.hpp"
-#include "mender.hpp"
-#include "output.hpp"
-#include "renumbering.hpp"
+#include "common/log_input.hpp"
+#include "common/output.hpp"
+#include "rewrite/log_output.hpp"
+#include "rewrite/mender.hpp"
+#include "rewrite/renumbering.hpp"
 
 #include <fmt/core.h>
 

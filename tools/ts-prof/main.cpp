@@ -1,7 +1,7 @@
-#include "log_input.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "profile_text.hpp"
+#include "analysis/profile/profile_text.hpp"
+#include "common/log_input.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
 
 namespace {
 

@@ -1,8 +1,8 @@
-#include "child.hpp"
+#include "ts-record/child.hpp"
 
-#include "command.hpp"
-#include "program.hpp"
-#include "supervisor.hpp"
+#include "common/command.hpp"
+#include "support/supervisor.hpp"
+#include "ts-record/program.hpp"
 
 #include <cstring>
 #include <system_error>
@@ -55,7 +55,7 @@ child::child(const std::string& path, char** arguments, const inherited_signals&
   signals_ = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
   // Recorders become our children, so that none is left a zombie where nothing else reaps.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  witness_.start();
+  group_probe_.start();
   if (signals_ < 0 || (pid_ = fork()) < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start " + path);
   if (pid_ == 0) {
@@ -86,7 +86,7 @@ bool child::take_signals() {
       if (number == SIGINT || number == SIGTERM || number == SIGHUP) return false;
       continue;
     }
-    const bool has_reached_program = witness_.has_had(number) && getpgid(pid_) == getpgrp();
+    const bool has_reached_program = group_probe_.has_had(number) && getpgid(pid_) == getpgrp();
     if (!has_reached_program && !std::cmp_equal(signal.ssi_pid, pid_) &&
         !std::cmp_equal(signal.ssi_pid, getpid()))
       kill(pid_, number);
@@ -113,7 +113,7 @@ std::string child::ending() const {
 }
 
 void child::end_likewise() const {
-  witness_.end();
+  group_probe_.end();
   if (!WIFSIGNALED(*status_)) _exit(WEXITSTATUS(*status_));
   // A core dump of ours would replace the program's.
   prctl(PR_SET_DUMPABLE, 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "witness.hpp"
+#include "ts-record/group_probe.hpp"
 
 #include <csignal>
 #include <optional>
@@ -44,7 +44,7 @@ public:
 private:
   void reap();
 
-  witness witness_;
+  group_probe group_probe_;
   pid_t pid_ = 0;
   int signals_ = -1;
   std::optional<int> status_;

@@ -1,6 +1,6 @@
-#include "destination.hpp"
+#include "ts-record/destination.hpp"
 
-#include "log_path.hpp"
+#include "support/log_path.hpp"
 
 #include <filesystem>
 

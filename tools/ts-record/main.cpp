@@ -1,8 +1,8 @@
-#include "command.hpp"
-#include "destination.hpp"
-#include "preloading.hpp"
-#include "program.hpp"
-#include "recorders.hpp"
+#include "common/command.hpp"
+#include "ts-record/destination.hpp"
+#include "ts-record/preloading.hpp"
+#include "ts-record/program.hpp"
+#include "ts-record/recorders.hpp"
 
 #include <vector>
 

@@ -1,10 +1,10 @@
-#include "preloading.hpp"
+#include "ts-record/preloading.hpp"
 
-#include "command.hpp"
-#include "environment.hpp"
-#include "machine.hpp"
-#include "supervisor.hpp"
-#include "topology.hpp"
+#include "common/command.hpp"
+#include "support/environment.hpp"
+#include "support/supervisor.hpp"
+#include "topology/machine.hpp"
+#include "topology/topology.hpp"
 
 #include <fmt/format.h>
 

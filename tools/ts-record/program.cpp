@@ -1,7 +1,7 @@
-#include "program.hpp"
+#include "ts-record/program.hpp"
 
-#include "command.hpp"
-#include "executable.hpp"
+#include "common/command.hpp"
+#include "support/executable.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
-#include "recorded_log.hpp"
+#include "ts-record/recorded_log.hpp"
 
-#include "log_input.hpp"
-#include "log_path.hpp"
-#include "options.hpp"
+#include "common/log_input.hpp"
+#include "common/options.hpp"
+#include "support/log_path.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
-#include "recorders.hpp"
+#include "ts-record/recorders.hpp"
 
-#include "command.hpp"
-#include "supervisor.hpp"
+#include "common/command.hpp"
+#include "support/supervisor.hpp"
 
 #include <fmt/core.h>
 

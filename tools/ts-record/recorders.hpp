@@ -1,7 +1,7 @@
 #pragma once
 
-#include "child.hpp"
-#include "recorded_log.hpp"
+#include "ts-record/child.hpp"
+#include "ts-record/recorded_log.hpp"
 
 #include <optional>
 #include <set>

@@ -1,6 +1,6 @@
-#include "annotations.hpp"
+#include "ts-report/annotations.hpp"
 
-#include "event_meaning.hpp"
+#include "model/event_meaning.hpp"
 
 #include <utility>
 

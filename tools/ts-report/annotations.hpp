@@ -1,7 +1,7 @@
 #pragma once
 
-#include "event_filter.hpp"
-#include "json_writer.hpp"
+#include "model/event_filter.hpp"
+#include "text/json_writer.hpp"
 
 #include <map>
 

@@ -1,6 +1,6 @@
-#include "flame_graph.hpp"
+#include "ts-report/flame_graph.hpp"
 
-#include "profile_views.hpp"
+#include "analysis/profile/profile_views.hpp"
 
 namespace tscope::tools {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "json_writer.hpp"
-#include "profile.hpp"
+#include "analysis/profile/profile.hpp"
+#include "text/json_writer.hpp"
 
 namespace tscope::tools {
 

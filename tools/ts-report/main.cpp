@@ -1,11 +1,13 @@
-#include "annotations.hpp"
-#include "flame_graph.hpp"
-#include "measured_log.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "page_parts.hpp"
-#include "summary_json.hpp"
-#include "timeline.hpp"
+#include "analysis/summary/summary_json.hpp"
+#include "common/measured_log.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
+#include "ts-report/annotations.hpp"
+#include "ts-report/flame_graph.hpp"
+#include "ts-report/timeline.hpp"
+
+// Meson makes it from the files in page/.
+#include <page_parts.hpp>
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "timeline.hpp"
+#include "ts-report/timeline.hpp"
 
 namespace tscope::tools {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "json_writer.hpp"
-#include "run_meter.hpp"
+#include "analysis/metrics/run_meter.hpp"
+#include "text/json_writer.hpp"
 
 namespace tscope::tools {
 

@@ -1,8 +1,8 @@
-#include "measured_log.hpp"
-#include "options.hpp"
-#include "output.hpp"
-#include "summary_json.hpp"
-#include "summary_text.hpp"
+#include "analysis/summary/summary_json.hpp"
+#include "analysis/summary/summary_text.hpp"
+#include "common/measured_log.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
 
 namespace {
 
@@ -14,7 +14,7 @@ struct request {
   std::string output_path;
   std::optional<std::string> other_path;
   time_window window;
-  std::vector<supposition> supposed;
+  std::vector<what_if> what_ifs;
   bool sites = false;
   bool futures = false;
   bool scopes = false;
@@ -22,7 +22,7 @@ struct request {
   bool json = false;
 };
 
-supposition parse_supposition(const std::string& text) {
+what_if parse_what_if(const std::string& text) {
   const std::size_t equals = text.rfind('=');
   const double speedup =
       equals != std::string::npos ? parse_decimal(text.substr(equals + 1)).value_or(0) : 0;
@@ -44,7 +44,7 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   if (asked.engines) parts.push_back(table_of_engines(run));
   if (parts.size() > before_tables && !run.caveats.empty()) parts.push_back(caveats_of(run));
   if (parts.empty()) parts.push_back(overview_of(run, log.input().name()));
-  if (!asked.supposed.empty()) parts.push_back(what_if_of(run));
+  if (!asked.what_ifs.empty()) parts.push_back(what_if_of(run));
   std::string text;
   for (const std::string& part : parts) text.append(text.empty() ? "" : "\n").append(part);
   return text;
@@ -54,11 +54,11 @@ exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
   const auto nothing_more = [](const event&) {};
-  measured_log log(asked.path, asked.window, asked.supposed, nothing_more);
+  measured_log log(asked.path, asked.window, asked.what_ifs, nothing_more);
   log.measure(nothing_more);
   std::optional<measured_log> other;
   if (asked.other_path)
-    other.emplace(*asked.other_path, asked.window, std::vector<supposition>(), nothing_more)
+    other.emplace(*asked.other_path, asked.window, std::vector<what_if>(), nothing_more)
         .measure(nothing_more);
 
   show_progress("");
@@ -96,7 +96,7 @@ int main(int argc, char** argv) {
   line.add_option(
       "--what-if", "SITE=K",
       "Predict the run if the own work of this site or scope, or of serial, were K times faster",
-      [&](const std::string& text) { asked.supposed.push_back(parse_supposition(text)); });
+      [&](const std::string& text) { asked.what_ifs.push_back(parse_what_if(text)); });
   line.add_option("--compare", "OTHER", "Set another log beside this one",
                   [&](const std::string& path) { asked.other_path = path; });
   line.add_flag("--json", asked.json, "Print everything, as one JSON object");

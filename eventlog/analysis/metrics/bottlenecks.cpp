@@ -1,6 +1,6 @@
 // The findings. docs/ts-stat.md gives the rule for each.
-#include "run_summary.hpp"
-#include "units.hpp"
+#include "analysis/metrics/run_summary.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "chain.hpp"
+#include "analysis/metrics/chain.hpp"
 
 #include <algorithm>
 

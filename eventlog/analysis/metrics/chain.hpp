@@ -29,11 +29,11 @@ class chain {
 public:
   [[nodiscard]] std::uint64_t length() const { return length_; }
   /// The longest one if the work that `--what-if` names were faster. It may take another way.
-  [[nodiscard]] double supposed_length() const { return supposed_; }
+  [[nodiscard]] double what_if_length() const { return what_if_length_; }
 
-  void extend(charge to, std::uint64_t time, double supposed_time) {
+  void extend(charge to, std::uint64_t time, double what_if_time) {
     length_ += time;
-    supposed_ += supposed_time;
+    what_if_length_ += what_if_time;
     note(to, time);
   }
 
@@ -49,10 +49,10 @@ public:
 
   /// Becomes the longer of the two. Gives how much longer that made it.
   std::uint64_t join(const chain& other) {
-    const double supposed = std::max(supposed_, other.supposed_);
+    const double what_if_length = std::max(what_if_length_, other.what_if_length_);
     const std::uint64_t gain = other.length_ > length_ ? other.length_ - length_ : 0;
     if (gain != 0) *this = other;
-    supposed_ = supposed;
+    what_if_length_ = what_if_length;
     return gain;
   }
 
@@ -63,7 +63,7 @@ private:
   void set_aside(charged_time next);
 
   std::uint64_t length_ = 0;
-  double supposed_ = 0;
+  double what_if_length_ = 0;
   std::array<charged_time, 4> latest_{};
   std::shared_ptr<const std::vector<charged_time>> earlier_;
 };

@@ -1,4 +1,4 @@
-#include "engine_meter.hpp"
+#include "analysis/metrics/engine_meter.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 // Where each engine's time goes.
 #pragma once
 
-#include "sites.hpp"
+#include "analysis/sites/sites.hpp"
 
 namespace tscope::eventlog {
 

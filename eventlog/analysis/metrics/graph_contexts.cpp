@@ -1,5 +1,5 @@
 // task_graph: contexts and their scopes.
-#include "task_graph.hpp"
+#include "analysis/metrics/task_graph.hpp"
 
 #include <utility>
 
@@ -36,14 +36,14 @@ void task_graph::create_context(std::uint16_t engine_number, std::uint32_t numbe
 void task_graph::add_work(context& self, std::uint64_t now) {
   const std::uint64_t time = now - self.since;
   site& place = *self.part.place;
-  double share = place.supposed_share;
+  double share = place.what_if_share;
   if (self.scope != nullptr) {
-    share *= self.scope->supposed_share;
+    share *= self.scope->what_if_share;
     self.scope->figures.own_in_scope += time;
   }
-  const double supposed_time = share * static_cast<double>(static_cast<std::int64_t>(time));
-  self.path.extend(self.charged(), time, supposed_time);
-  figures_.supposed_work += supposed_time;
+  const double what_if_time = share * static_cast<double>(static_cast<std::int64_t>(time));
+  self.path.extend(self.charged(), time, what_if_time);
+  figures_.what_if_work += what_if_time;
   place.figures.own_work += time;
   self.part.work += time;
   self.ran += time;

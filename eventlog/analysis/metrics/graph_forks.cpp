@@ -1,5 +1,5 @@
 // task_graph: conjunctions and sparks.
-#include "task_graph.hpp"
+#include "analysis/metrics/task_graph.hpp"
 
 #include <utility>
 

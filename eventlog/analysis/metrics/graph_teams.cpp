@@ -1,5 +1,5 @@
 // task_graph: conjunctions whose conjuncts are threads, as OpenMP's regions are.
-#include "task_graph.hpp"
+#include "analysis/metrics/task_graph.hpp"
 
 #include <utility>
 

@@ -1,14 +1,14 @@
-#include "run_meter.hpp"
+#include "analysis/metrics/run_meter.hpp"
 
-#include "units.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
 namespace tscope::eventlog {
 
-run_meter::run_meter(time_window wanted, const std::vector<supposition>& supposed)
-    : wanted_(wanted), sites_(supposed) {
-  summary_.supposed = supposed;
+run_meter::run_meter(time_window wanted, const std::vector<what_if>& what_ifs)
+    : wanted_(wanted), sites_(what_ifs) {
+  summary_.what_ifs = what_ifs;
 }
 
 void run_meter::note(const event& each) {

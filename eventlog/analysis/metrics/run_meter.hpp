@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cost_centres.hpp"
-#include "event_meaning.hpp"
-#include "log_facts.hpp"
-#include "run_summary.hpp"
+#include "analysis/metrics/run_summary.hpp"
+#include "analysis/profile/cost_centres.hpp"
+#include "model/event_meaning.hpp"
+#include "model/log_facts.hpp"
 
 #include <set>
 
@@ -12,7 +12,7 @@ namespace tscope::eventlog {
 /// Measures a run. Show it every event in any order, then `start` it, then add them in time order.
 class run_meter {
 public:
-  run_meter(time_window wanted, const std::vector<supposition>& supposed);
+  run_meter(time_window wanted, const std::vector<what_if>& what_ifs);
 
   void preview(const event& each) {
     if (each.kind < seen_.size()) seen_[each.kind] = true;
@@ -36,7 +36,7 @@ public:
     return graph_->activity_of(engine);
   }
 
-  /// Throws std::invalid_argument for a supposition that names nothing in the log.
+  /// Throws std::invalid_argument for a what-if that names nothing in the log.
   run_summary finish();
 
 private:

@@ -1,4 +1,4 @@
-#include "run_summary.hpp"
+#include "analysis/metrics/run_summary.hpp"
 
 namespace tscope::eventlog {
 namespace {
@@ -26,14 +26,14 @@ speedup_range run_summary::speedup(unsigned cores) const {
                     static_cast<double>(*work));
 }
 
-speedup_range run_summary::supposed_speedup(unsigned cores) const {
-  return speedup_on(cores, supposed_work, supposed_span, supposed_least_span,
+speedup_range run_summary::what_if_speedup(unsigned cores) const {
+  return speedup_on(cores, what_if_work, what_if_span, what_if_least_span,
                     static_cast<double>(*work));
 }
 
 /// Serial code takes its own time, and the rest as long as its work or its span allows. Where the
 /// critical path moves, what it has outside conjunctions is taken to stay.
-double run_summary::supposed_gain() const {
+double run_summary::what_if_gain() const {
   const auto time_for = [this](double whole_work, double whole_span, double serial) {
     return serial +
            std::max((whole_work - serial) / static_cast<double>(engines()), whole_span - serial);
@@ -41,7 +41,7 @@ double run_summary::supposed_gain() const {
   const bool has_forks = !fork_sites().empty();
   const double now = time_for(static_cast<double>(*work), static_cast<double>(*span),
                               has_forks ? static_cast<double>(sites->front().figures.critical) : 0);
-  const double then = time_for(supposed_work, supposed_span, has_forks ? supposed_serial : 0);
+  const double then = time_for(what_if_work, what_if_span, has_forks ? what_if_serial : 0);
   // What the model does not explain, such as start-up, stays as it is.
   const double rest = std::max(static_cast<double>(elapsed()) - now, 0.0);
   return ratio(now + rest, then + rest);

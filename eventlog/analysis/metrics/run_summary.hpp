@@ -1,8 +1,8 @@
 // All that ts-stat and ts-report say of a run. docs/ts-stat.md defines each measure.
 #pragma once
 
-#include "gc_meter.hpp"
-#include "task_graph.hpp"
+#include "analysis/metrics/gc_meter.hpp"
+#include "analysis/metrics/task_graph.hpp"
 
 #include <optional>
 
@@ -63,11 +63,11 @@ struct run_summary {
   /// Why figures are unknown or approximate.
   std::vector<std::string> caveats;
 
-  std::vector<supposition> supposed;
-  double supposed_work = 0;
-  double supposed_span = 0;
-  double supposed_least_span = 0;
-  double supposed_serial = 0; ///< the part of the critical path outside any conjunction
+  std::vector<what_if> what_ifs;
+  double what_if_work = 0;
+  double what_if_span = 0;
+  double what_if_least_span = 0;
+  double what_if_serial = 0; ///< the part of the critical path outside any conjunction
 
   /// By the time at stake, most first.
   std::vector<bottleneck> findings;
@@ -85,10 +85,10 @@ struct run_summary {
   [[nodiscard]] std::optional<double> speedup_limit_of_gc() const;
 
   /// These three need `parallelism`. The range is from what a greedy scheduler gets to what none
-  /// can pass, and the supposed one is against the work as it is.
+  /// can pass, and the what-if one is against the work as it is.
   [[nodiscard]] speedup_range speedup(unsigned cores) const;
-  [[nodiscard]] speedup_range supposed_speedup(unsigned cores) const;
-  [[nodiscard]] double supposed_gain() const;
+  [[nodiscard]] speedup_range what_if_speedup(unsigned cores) const;
+  [[nodiscard]] double what_if_gain() const;
 
   /// The sites of each kind, weightiest first.
   [[nodiscard]] std::vector<const site*> critical_sites() const;

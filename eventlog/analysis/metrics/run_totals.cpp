@@ -1,7 +1,7 @@
 // run_meter: the totals, and how far the log supports them.
-#include "run_meter.hpp"
+#include "analysis/metrics/run_meter.hpp"
 
-#include "units.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
@@ -20,8 +20,8 @@ run_summary run_meter::finish() {
   for (const engine_notes& each : notes_)
     run.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
   count_sparks();
-  run.supposed_work = run.graph.supposed_work;
-  for (supposition& each : run.supposed) each.work = sites_.own_work_of(each.name);
+  run.what_if_work = run.graph.what_if_work;
+  for (what_if& each : run.what_ifs) each.work = sites_.own_work_of(each.name);
   weigh_critical_path();
   judge_support();
   mention_unseen_work();
@@ -33,22 +33,22 @@ void run_meter::weigh_critical_path() {
   run_summary& run = summary_;
   const chain& path = run.graph.critical_path;
   double firm = 0;
-  double supposed_firm = 0;
+  double what_if_firm = 0;
   for (const auto& [to, time] : path.parts()) {
     if (to.scope == charge::handed_on) continue;
     const site& place = sites_.all()[to.site];
-    const double supposed_time = static_cast<double>(time) * place.supposed_share *
-                                 (to.scope != 0 ? sites_.all()[to.scope].supposed_share : 1);
+    const double what_if_time = static_cast<double>(time) * place.what_if_share *
+                                (to.scope != 0 ? sites_.all()[to.scope].what_if_share : 1);
     const double firm_share = 1 - ratio(place.divisible(), place.figures.critical);
     firm += firm_share * static_cast<double>(time);
-    supposed_firm += firm_share * supposed_time;
-    if (to.site == 0) run.supposed_serial += supposed_time;
+    what_if_firm += firm_share * what_if_time;
+    if (to.site == 0) run.what_if_serial += what_if_time;
   }
   // Any team does a little outside its loops and tasks.
   const bool has_loops = firm < 0.99 * static_cast<double>(path.length());
-  run.supposed_span = path.supposed_length();
+  run.what_if_span = path.what_if_length();
   run.least_span = has_loops ? firm : static_cast<double>(path.length());
-  run.supposed_least_span = has_loops ? supposed_firm : run.supposed_span;
+  run.what_if_least_span = has_loops ? what_if_firm : run.what_if_span;
 }
 
 /// A log with the sites of waits says why nothing ran.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sites.hpp"
+#include "analysis/sites/sites.hpp"
 
 namespace tscope::eventlog {
 

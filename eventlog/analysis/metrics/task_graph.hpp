@@ -2,9 +2,9 @@
 // that leads to it. A fork copies that, and a join takes the longer.
 #pragma once
 
-#include "chain.hpp"
-#include "engine_meter.hpp"
-#include "serial_meter.hpp"
+#include "analysis/metrics/chain.hpp"
+#include "analysis/metrics/engine_meter.hpp"
+#include "analysis/metrics/serial_meter.hpp"
 
 namespace tscope::eventlog {
 
@@ -23,7 +23,7 @@ struct graph_figures {
   unsigned engines_with_roots = 0;
   bool has_overflowed = false;
   chain critical_path;
-  double supposed_work = 0;
+  double what_if_work = 0;
   std::vector<serial_stretch> serial;
 };
 

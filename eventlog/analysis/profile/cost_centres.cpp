@@ -1,4 +1,4 @@
-#include "cost_centres.hpp"
+#include "analysis/profile/cost_centres.hpp"
 
 #include <charconv>
 

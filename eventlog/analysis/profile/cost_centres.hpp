@@ -1,6 +1,6 @@
 #pragma once
 
-#include "event.hpp"
+#include "reader/event.hpp"
 
 #include <string>
 #include <unordered_map>

@@ -1,6 +1,6 @@
-#include "profile.hpp"
+#include "analysis/profile/profile.hpp"
 
-#include "source_place.hpp"
+#include "text/source_place.hpp"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 // Samples and counters, summed over any number of logs.
 #pragma once
 
-#include "cost_centres.hpp"
-#include "event_filter.hpp"
+#include "analysis/profile/cost_centres.hpp"
+#include "model/event_filter.hpp"
 
 #include <map>
 

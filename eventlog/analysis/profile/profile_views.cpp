@@ -1,6 +1,6 @@
-#include "profile_views.hpp"
+#include "analysis/profile/profile_views.hpp"
 
-#include "source_place.hpp"
+#include "text/source_place.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 // Ways to look at a profile. Each share is of the whole profile, whatever a view leaves out.
 #pragma once
 
-#include "profile.hpp"
+#include "analysis/profile/profile.hpp"
 
 #include <set>
 

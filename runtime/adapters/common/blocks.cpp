@@ -1,8 +1,8 @@
-#include "blocks.hpp"
+#include "adapters/common/blocks.hpp"
 
-#include "futex_lock.hpp"
-#include "pages.hpp"
-#include "warn.hpp"
+#include "support/futex_lock.hpp"
+#include "support/pages.hpp"
+#include "support/warn.hpp"
 
 #include <tscope/trace.h>
 

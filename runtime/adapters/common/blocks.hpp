@@ -3,7 +3,7 @@
 // frees. Here a thread keeps its own free blocks, and passes them on in batches.
 #pragma once
 
-#include "futex.hpp"
+#include "support/futex.hpp"
 
 #include <cstddef>
 

@@ -1,11 +1,11 @@
-#include "call_sites.hpp"
+#include "adapters/common/call_sites.hpp"
 
-#include "address_cache.hpp"
-#include "file_name.hpp"
-#include "fixed_text.hpp"
-#include "host_guard.hpp"
-#include "loaded_object.hpp"
-#include "pages.hpp"
+#include "adapters/common/address_cache.hpp"
+#include "support/file_name.hpp"
+#include "support/fixed_text.hpp"
+#include "support/host_guard.hpp"
+#include "support/loaded_object.hpp"
+#include "support/pages.hpp"
 
 #include <climits>
 

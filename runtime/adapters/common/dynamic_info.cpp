@@ -1,4 +1,4 @@
-#include "dynamic_info.hpp"
+#include "adapters/common/dynamic_info.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "log_gap.hpp"
+#include "adapters/common/log_gap.hpp"
 
-#include "process.hpp"
-#include "schema.hpp"
-#include "warn.hpp"
+#include "adapters/common/process.hpp"
+#include "format/schema.hpp"
+#include "support/warn.hpp"
 
 #include <tscope/trace.h>
 

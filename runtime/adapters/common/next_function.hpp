@@ -1,7 +1,7 @@
 // Standing in front of the C library's functions.
 #pragma once
 
-#include "dynamic_info.hpp"
+#include "adapters/common/dynamic_info.hpp"
 
 #include <atomic>
 

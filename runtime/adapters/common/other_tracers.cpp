@@ -1,9 +1,9 @@
-#include "other_tracers.hpp"
+#include "adapters/common/other_tracers.hpp"
 
-#include "dynamic_info.hpp"
-#include "loaded_object.hpp"
-#include "tracer_note.hpp"
-#include "warn.hpp"
+#include "adapters/common/dynamic_info.hpp"
+#include "support/loaded_object.hpp"
+#include "support/tracer_note.hpp"
+#include "support/warn.hpp"
 
 #include <tscope/trace.h>
 

@@ -2,10 +2,10 @@
 // runtime, and tells the thread's `team_member` what that meant.
 #pragma once
 
-#include "call_sites.hpp"
-#include "openmp_runtime.hpp"
-#include "passed_call.hpp"
-#include "team_member.hpp"
+#include "adapters/common/call_sites.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/passed_call.hpp"
+#include "adapters/openmp/team_member.hpp"
 
 namespace tscope::adapters::gomp {
 

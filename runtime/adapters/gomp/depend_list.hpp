@@ -1,7 +1,7 @@
 // The `depend` clauses of a construct, as GCC lays them out.
 #pragma once
 
-#include "dependences.hpp"
+#include "adapters/openmp/dependences.hpp"
 
 #include <span>
 

@@ -1,6 +1,6 @@
-#include "events.hpp"
+#include "adapters/gomp/events.hpp"
 
-#include "calls.hpp"
+#include "adapters/gomp/calls.hpp"
 
 #include <mutex>
 

@@ -1,7 +1,7 @@
 // The events of detached tasks.
 #pragma once
 
-#include "task.hpp"
+#include "adapters/openmp/task.hpp"
 
 namespace tscope::adapters::gomp {
 

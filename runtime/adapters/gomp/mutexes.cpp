@@ -1,6 +1,6 @@
 // Locks and critical sections. One that is free records nothing.
-#include "calls.hpp"
-#include "cpu_mask.hpp"
+#include "adapters/gomp/calls.hpp"
+#include "support/cpu_mask.hpp"
 
 #include <ctime>
 

@@ -2,8 +2,8 @@
 //
 // The region's last barrier comes after that function has returned. So a thread's wait begins as it
 // returns, and a worker's lasts until it is given its next region.
-#include "calls.hpp"
-#include "unseen_openmp.hpp"
+#include "adapters/gomp/calls.hpp"
+#include "adapters/openmp/unseen_openmp.hpp"
 
 namespace tscope::adapters::gomp {
 namespace {

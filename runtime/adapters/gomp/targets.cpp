@@ -1,7 +1,7 @@
 // Target regions. With no device, one is a task that runs on the host.
-#include "depend_list.hpp"
-#include "gaps.hpp"
-#include "task_data.hpp"
+#include "adapters/gomp/depend_list.hpp"
+#include "adapters/gomp/task_data.hpp"
+#include "adapters/openmp/gaps.hpp"
 
 #include <optional>
 

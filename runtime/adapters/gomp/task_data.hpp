@@ -5,7 +5,7 @@
 // a copy function that it did not have, since libgomp does not cancel such a task.
 #pragma once
 
-#include "calls.hpp"
+#include "adapters/gomp/calls.hpp"
 
 #include <cstring>
 

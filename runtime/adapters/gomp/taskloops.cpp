@@ -1,7 +1,7 @@
 // Taskloops. libgomp makes all their tasks in one call, so their sparks are made here beforehand,
 // and each task takes one as it starts.
-#include "log_gap.hpp"
-#include "task_data.hpp"
+#include "adapters/common/log_gap.hpp"
+#include "adapters/gomp/task_data.hpp"
 
 #include <alloca.h>
 

@@ -1,8 +1,8 @@
 // Explicit tasks, and the waits for them.
-#include "depend_list.hpp"
-#include "events.hpp"
-#include "gaps.hpp"
-#include "task_data.hpp"
+#include "adapters/gomp/depend_list.hpp"
+#include "adapters/gomp/events.hpp"
+#include "adapters/gomp/task_data.hpp"
+#include "adapters/openmp/gaps.hpp"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 // Barriers, and the loops and sections that end with one or run in order.
-#include "calls.hpp"
-#include "gaps.hpp"
+#include "adapters/gomp/calls.hpp"
+#include "adapters/openmp/gaps.hpp"
 
 #include <utility>
 

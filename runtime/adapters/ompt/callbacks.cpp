@@ -1,11 +1,11 @@
 // The OMPT tool's callbacks for regions and tasks.
-#include "callbacks.hpp"
+#include "adapters/ompt/callbacks.hpp"
 
-#include "depend_clauses.hpp"
-#include "gaps.hpp"
-#include "libomp.hpp"
-#include "mutexes.hpp"
-#include "team_member.hpp"
+#include "adapters/ompt/depend_clauses.hpp"
+#include "adapters/ompt/libomp.hpp"
+#include "adapters/ompt/mutexes.hpp"
+#include "adapters/openmp/gaps.hpp"
+#include "adapters/openmp/team_member.hpp"
 
 #include <utility>
 

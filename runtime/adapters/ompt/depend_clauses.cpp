@@ -1,7 +1,7 @@
-#include "depend_clauses.hpp"
+#include "adapters/ompt/depend_clauses.hpp"
 
-#include "gaps.hpp"
-#include "libomp.hpp"
+#include "adapters/ompt/libomp.hpp"
+#include "adapters/openmp/gaps.hpp"
 
 namespace tscope::adapters::ompt {
 namespace {

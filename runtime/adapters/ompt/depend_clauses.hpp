@@ -5,7 +5,7 @@
 // is never set, and the clauses are read from the call's own arguments.
 #pragma once
 
-#include "dependences.hpp"
+#include "adapters/openmp/dependences.hpp"
 
 #include <array>
 #include <span>

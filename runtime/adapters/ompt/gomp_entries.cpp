@@ -1,7 +1,7 @@
 // libgomp's functions under libomp's own version, for code from GCC that was linked with libomp.
 // They only note the construct's function, which OMPT does not report.
-#include "openmp_runtime.hpp"
-#include "passed_call.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/passed_call.hpp"
 
 namespace {
 

@@ -4,11 +4,11 @@
 // All that it has forgotten is one word of flags: "a tool is on" in the lowest bit, and a bit for
 // each callback. The word has no symbol, so it is known by the bit that changes as a callback is
 // set.
-#include "hard_pause.hpp"
+#include "adapters/ompt/hard_pause.hpp"
 
-#include "callbacks.hpp"
-#include "libomp.hpp"
-#include "log_gap.hpp"
+#include "adapters/common/log_gap.hpp"
+#include "adapters/ompt/callbacks.hpp"
+#include "adapters/ompt/libomp.hpp"
 
 #include <bit>
 

@@ -1,9 +1,9 @@
 // The runtime that has started our tool.
 #pragma once
 
-#include "call_sites.hpp"
-#include "openmp_runtime.hpp"
-#include "passed_call.hpp"
+#include "adapters/common/call_sites.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/passed_call.hpp"
 
 namespace tscope::adapters::ompt {
 

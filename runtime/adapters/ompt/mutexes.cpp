@@ -1,8 +1,8 @@
-#include "mutexes.hpp"
+#include "adapters/ompt/mutexes.hpp"
 
-#include "futex.hpp"
-#include "libomp.hpp"
-#include "threads.hpp"
+#include "adapters/ompt/libomp.hpp"
+#include "adapters/pthread/threads.hpp"
+#include "support/futex.hpp"
 
 #include <array>
 #include <utility>

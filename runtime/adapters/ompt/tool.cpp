@@ -1,11 +1,11 @@
 // The start of the OMPT tool. A runtime takes only one, so ours gives way to any that the user has.
-#include "callbacks.hpp"
-#include "environment.hpp"
-#include "hard_pause.hpp"
-#include "libomp.hpp"
-#include "libomp_swap.hpp"
-#include "process.hpp"
-#include "unseen_openmp.hpp"
+#include "adapters/common/process.hpp"
+#include "adapters/ompt/callbacks.hpp"
+#include "adapters/ompt/hard_pause.hpp"
+#include "adapters/ompt/libomp.hpp"
+#include "adapters/openmp/libomp_swap.hpp"
+#include "adapters/openmp/unseen_openmp.hpp"
+#include "support/environment.hpp"
 
 namespace tscope::adapters::ompt {
 namespace {

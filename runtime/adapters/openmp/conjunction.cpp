@@ -1,7 +1,7 @@
-#include "conjunction.hpp"
+#include "adapters/openmp/conjunction.hpp"
 
-#include "openmp_runtime.hpp"
-#include "task.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/task.hpp"
 
 #include <mutex>
 

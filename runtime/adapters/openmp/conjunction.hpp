@@ -1,8 +1,8 @@
 // A region or a task group: what tasks belong to, and what outlives them.
 #pragma once
 
-#include "futex_lock.hpp"
-#include "gate.hpp"
+#include "adapters/openmp/gate.hpp"
+#include "support/futex_lock.hpp"
 
 #include <boost/intrusive/list.hpp>
 

@@ -1,4 +1,4 @@
-#include "dependences.hpp"
+#include "adapters/openmp/dependences.hpp"
 
 #include <memory>
 

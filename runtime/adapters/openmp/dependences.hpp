@@ -2,7 +2,7 @@
 // make the span depend on the number of threads, so they are worked out from the `depend` clauses.
 #pragma once
 
-#include "gate.hpp"
+#include "adapters/openmp/gate.hpp"
 
 #include <boost/intrusive/set.hpp>
 

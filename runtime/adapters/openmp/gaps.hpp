@@ -1,7 +1,7 @@
 // What neither runtime lets us see.
 #pragma once
 
-#include "log_gap.hpp"
+#include "adapters/common/log_gap.hpp"
 
 namespace tscope::adapters {
 

@@ -1,7 +1,7 @@
 // The tracer's gates, with the lifetimes that OpenMP's edges need.
 #pragma once
 
-#include "blocks.hpp"
+#include "adapters/common/blocks.hpp"
 
 #include <tscope/trace.h>
 

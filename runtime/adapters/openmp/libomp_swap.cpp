@@ -1,10 +1,10 @@
-#include "libomp_swap.hpp"
+#include "adapters/openmp/libomp_swap.hpp"
 
-#include "cpu_mask.hpp"
-#include "dynamic_info.hpp"
-#include "environment.hpp"
-#include "supervisor.hpp"
-#include "warn.hpp"
+#include "adapters/common/dynamic_info.hpp"
+#include "support/cpu_mask.hpp"
+#include "support/environment.hpp"
+#include "support/supervisor.hpp"
+#include "support/warn.hpp"
 
 #include <cerrno>
 

@@ -1,10 +1,10 @@
-#include "openmp_runtime.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
 
-#include "address_cache.hpp"
-#include "file_name.hpp"
-#include "futex_lock.hpp"
-#include "team_member.hpp"
-#include "warn.hpp"
+#include "adapters/common/address_cache.hpp"
+#include "adapters/openmp/team_member.hpp"
+#include "support/file_name.hpp"
+#include "support/futex_lock.hpp"
+#include "support/warn.hpp"
 
 #include <mutex>
 

@@ -5,9 +5,9 @@
 // to find the one that the loader would have bound it to.
 #pragma once
 
-#include "futex.hpp"
-#include "loaded_object.hpp"
-#include "next_function.hpp"
+#include "adapters/common/next_function.hpp"
+#include "support/futex.hpp"
+#include "support/loaded_object.hpp"
 
 #include <array>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "task.hpp"
+#include "adapters/openmp/task.hpp"
 
 #include <utility>
 

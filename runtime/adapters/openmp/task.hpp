@@ -4,8 +4,8 @@
 // with a context of its own.
 #pragma once
 
-#include "conjunction.hpp"
-#include "dependences.hpp"
+#include "adapters/openmp/conjunction.hpp"
+#include "adapters/openmp/dependences.hpp"
 
 #include <memory>
 

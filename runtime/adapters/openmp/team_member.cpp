@@ -1,4 +1,4 @@
-#include "team_member.hpp"
+#include "adapters/openmp/team_member.hpp"
 
 #include <utility>
 

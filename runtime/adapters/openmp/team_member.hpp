@@ -1,7 +1,7 @@
 #pragma once
 
-#include "task.hpp"
-#include "threads.hpp"
+#include "adapters/openmp/task.hpp"
+#include "adapters/pthread/threads.hpp"
 
 namespace tscope::adapters {
 

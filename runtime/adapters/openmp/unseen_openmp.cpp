@@ -1,10 +1,10 @@
-#include "unseen_openmp.hpp"
+#include "adapters/openmp/unseen_openmp.hpp"
 
-#include "environment.hpp"
-#include "file_name.hpp"
-#include "log_gap.hpp"
-#include "openmp_runtime.hpp"
-#include "process.hpp"
+#include "adapters/common/log_gap.hpp"
+#include "adapters/common/process.hpp"
+#include "adapters/openmp/openmp_runtime.hpp"
+#include "support/environment.hpp"
+#include "support/file_name.hpp"
 
 #include <strings.h>
 

@@ -1,6 +1,6 @@
 // What each thread does after a barrier follows from what all did before it.
-#include "threads.hpp"
-#include "waits.hpp"
+#include "adapters/pthread/threads.hpp"
+#include "adapters/pthread/waits.hpp"
 
 #include <array>
 

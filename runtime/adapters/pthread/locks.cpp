@@ -1,7 +1,7 @@
 // Mutexes, conditions, read-write locks, semaphores and futexes. Each is first tried without
 // waiting, so that one which is free records nothing.
-#include "host_guard.hpp"
-#include "waits.hpp"
+#include "adapters/pthread/waits.hpp"
+#include "support/host_guard.hpp"
 
 #include <array>
 #include <cstdarg>

@@ -1,7 +1,7 @@
 // Sleeping, polling, input, output and waiting for children. Input that is ready is no wait:
 // copying it is work, and a file is always ready.
-#include "host_guard.hpp"
-#include "waits.hpp"
+#include "adapters/pthread/waits.hpp"
+#include "support/host_guard.hpp"
 
 #include <climits>
 #include <cstdio>

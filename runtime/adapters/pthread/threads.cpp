@@ -1,12 +1,12 @@
-#include "threads.hpp"
+#include "adapters/pthread/threads.hpp"
 
-#include "blocks.hpp"
-#include "call_sites.hpp"
-#include "futex_lock.hpp"
-#include "loaded_object.hpp"
-#include "next_function.hpp"
-#include "other_tracers.hpp"
-#include "waits.hpp"
+#include "adapters/common/blocks.hpp"
+#include "adapters/common/call_sites.hpp"
+#include "adapters/common/next_function.hpp"
+#include "adapters/common/other_tracers.hpp"
+#include "adapters/pthread/waits.hpp"
+#include "support/futex_lock.hpp"
+#include "support/loaded_object.hpp"
 
 #include <array>
 #include <cstdarg>
@@ -65,7 +65,11 @@ struct registry {
 
   thread_record* remove(pthread_t id) {
     thread_record*& link = link_to(id);
-    return link != nullptr ? std::exchange(link, std::exchange(link->next, nullptr)) : nullptr;
+    thread_record* found = link;
+    if (found == nullptr) return nullptr;
+    link = found->next;
+    found->next = nullptr;
+    return found;
   }
 };
 

@@ -1,7 +1,7 @@
 // Each thread is a context, labelled with the thread's name.
 #pragma once
 
-#include "process.hpp"
+#include "adapters/common/process.hpp"
 
 #include <tscope/trace.h>
 

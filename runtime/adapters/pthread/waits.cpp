@@ -1,8 +1,6 @@
-#include "waits.hpp"
+#include "adapters/pthread/waits.hpp"
 
-#include "call_sites.hpp"
-
-#include <utility>
+#include "adapters/common/call_sites.hpp"
 
 #include <unwind.h>
 
@@ -27,9 +25,9 @@ void end_open_wait() {
 
 shown_wait::shown_wait(tscope_stop_reason reason, const void* caller) {
   // A signal handler's wait may be inside another.
-  is_shown_ =
-      is_traced_thread() && !is_our_call(caller) && !std::exchange(current_wait.is_open, true);
-  if (is_shown_) current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of_call(caller));
+  if (!is_traced_thread() || is_our_call(caller) || current_wait.is_open) return;
+  is_shown_ = current_wait.is_open = true;
+  current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of_call(caller));
 }
 
 shown_wait::~shown_wait() {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "next_function.hpp"
-#include "threads.hpp"
+#include "adapters/common/next_function.hpp"
+#include "adapters/pthread/threads.hpp"
 
 #include <tscope/trace.h>
 

@@ -1,11 +1,11 @@
 // Starting other programs. Each goes ahead as it was asked for, and one that will run untraced gets
 // a message. All this may run in a child of vfork, so it allocates nothing and keeps no state.
-#include "executable.hpp"
-#include "file_name.hpp"
-#include "host_guard.hpp"
-#include "next_function.hpp"
-#include "supervisor.hpp"
-#include "warn.hpp"
+#include "adapters/common/next_function.hpp"
+#include "support/executable.hpp"
+#include "support/file_name.hpp"
+#include "support/host_guard.hpp"
+#include "support/supervisor.hpp"
+#include "support/warn.hpp"
 
 #include <csignal>
 #include <cstdarg>

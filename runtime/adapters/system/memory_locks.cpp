@@ -3,12 +3,12 @@
 // The kernel refuses MCL_CURRENT if all that is mapped, even if never touched, exceeds the limit;
 // and where it agrees, it fills every page. The tracer reserves over 100 MB. So each of the
 // program's own mappings is locked in turn, and `map_pages` sees to those of ours that come later.
-#include "host_guard.hpp"
-#include "line_reader.hpp"
-#include "loaded_object.hpp"
-#include "next_function.hpp"
-#include "pages.hpp"
-#include "process.hpp"
+#include "adapters/common/next_function.hpp"
+#include "adapters/common/process.hpp"
+#include "support/host_guard.hpp"
+#include "support/line_reader.hpp"
+#include "support/loaded_object.hpp"
+#include "support/pages.hpp"
 
 #include <tscope/trace.h>
 

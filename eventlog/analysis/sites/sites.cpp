@@ -1,0 +1,78 @@
+#include "analysis/sites/sites.hpp"
+
+#include "text/source_place.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+/// These keep memory bounded for a program that makes up a name for each scope.
+constexpr std::size_t max_names_size = std::size_t{12} << 20U;
+constexpr std::size_t max_sites = 10'000;
+
+bool is_named_by(const site_name& name, const std::string& given) {
+  const std::string whole = fmt::format("/{}:{}", name.file, name.line);
+  return given == name.title ||
+         (name.line != 0 && (whole.ends_with("/" + given) || whole.substr(1) == given));
+}
+
+} // namespace
+
+std::string site_name::location() const {
+  return location_of(file, line);
+}
+
+std::string site_name::described() const {
+  return line == 0 || title == location() ? title : fmt::format("\"{}\" ({})", title, location());
+}
+
+site_table::site_table(std::vector<what_if> what_ifs) : what_ifs_(std::move(what_ifs)) {
+  add_named({std::string(serial_name), "", "", 0});
+}
+
+void site_table::define(const event& each) {
+  if ((names_size_ += each.size + sizeof(site_name)) > max_names_size) return;
+  if (each.kind == id_of("string")) {
+    names_[static_cast<std::uint32_t>(value_of<"string", "id">(each).number)].title =
+        value_of<"string", "text">(each).bytes;
+    return;
+  }
+  site_name& name = names_[get<"site", "id">(each)];
+  name.function = value_of<"site", "function">(each).bytes;
+  name.file = value_of<"site", "file">(each).bytes;
+  name.line = get<"site", "line">(each);
+}
+
+site& site_table::add(std::uint32_t id) {
+  const auto defined = names_.find(id);
+  const bool is_full = sites_.size() >= max_sites;
+  site_name name = defined != names_.end() && !is_full
+                       ? defined->second
+                       : site_name{is_full ? "(other sites)" : "(unnamed)", "", "", 0};
+  site*& same = by_description_[fmt::format("{}\n{}:{}", name.title, name.file, name.line)];
+  if (same == nullptr) same = &add_named(std::move(name));
+  if (by_id_.size() < 10 * max_sites) *by_id_.insert(id).first = same;
+  return *same;
+}
+
+site& site_table::add_named(site_name name) {
+  site& fresh = sites_.emplace_back();
+  fresh.index = static_cast<std::uint32_t>(sites_.size() - 1);
+  fresh.name = std::move(name);
+  for (const what_if& each : what_ifs_)
+    if (is_named_by(fresh.name, each.name)) fresh.what_if_share /= each.speedup;
+  return fresh;
+}
+
+std::uint64_t site_table::own_work_of(const std::string& name) const {
+  std::optional<std::uint64_t> work;
+  for (const site& each : sites_)
+    if (is_named_by(each.name, name))
+      work = work.value_or(0) + each.figures.own_work + each.figures.own_in_scope;
+  if (work) return *work;
+  throw std::invalid_argument("--what-if: the log has no site or scope \"" + name +
+                              "\"; --sites and --scopes list them");
+}
+
+} // namespace tscope::eventlog

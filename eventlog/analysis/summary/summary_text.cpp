@@ -1,0 +1,227 @@
+#include "analysis/summary/summary_text.hpp"
+
+#include "text/escape.hpp"
+#include "text/table.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+constexpr std::string_view hanging = "              ";
+
+std::string labelled(std::string_view label, const std::string& text) {
+  return wrapped(fmt::format("{:<{}}", label, hanging.size()), text, hanging);
+}
+
+std::string labelled(std::string_view label, const table& rows) {
+  return rows.text(hanging).replace(0, label.size(), label);
+}
+
+std::string time_if_known(std::optional<std::uint64_t> time) {
+  return time ? brief_time(*time) : "unknown";
+}
+
+std::string multiple(double factor) {
+  return fmt::format("{:.{}f}", factor, (factor < 9.995 ? 1 : 0) + (factor < 99.95 ? 1 : 0));
+}
+
+std::string parallelism_of(const run_summary& run) {
+  static constexpr std::array<std::string_view, 5> qualifiers{"", "at least ", "at most ", "about ",
+                                                              ""};
+  const auto parallelism = run.parallelism();
+  return parallelism ? std::string(qualifiers[static_cast<std::size_t>(run.span_is)]) +
+                           multiple(*parallelism)
+                     : "unknown";
+}
+
+table speedups_of(const run_summary& run, speedup_range (run_summary::*on)(unsigned) const) {
+  table::row cores{"cores"};
+  table::row least{"at least"};
+  table::row most{"at most"};
+  for (const unsigned count : predicted_cores) {
+    cores.push_back(std::to_string(count));
+    least.push_back(multiple((run.*on)(count).least));
+    most.push_back(multiple((run.*on)(count).most));
+  }
+  table rows("lr", cores);
+  rows.add(least);
+  rows.add(most);
+  return rows;
+}
+
+std::string budget_of(const run_summary& run) {
+  std::string text;
+  for (std::size_t state = 0; state < state_names.size(); ++state)
+    if (const std::uint64_t time = run.budget.times[state]; time != 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", state_names[state],
+                          percentage(ratio(time, run.engines() * run.elapsed())));
+  return text.empty() ? "" : labelled("Time budget", text);
+}
+
+std::string use_of(const run_summary& run) {
+  static constexpr std::array<std::string_view, 9> bars{" ", "▁", "▂", "▃", "▄",
+                                                        "▅", "▆", "▇", "█"};
+  if (!run.work) return "";
+  std::string text = "Engines busy  |";
+  for (const std::uint64_t work : run.use.work_by_slice)
+    text += bars[std::min<std::size_t>(
+        static_cast<std::size_t>(std::lround(8 * ratio(run.mean_working(work), run.engines()))),
+        8)];
+  return text + fmt::format("| mean {}\n", multiple(ratio(*run.work, run.elapsed())));
+}
+
+std::string activity_of(const run_summary& run) {
+  std::string text;
+  if (const spark_counts& sparks = run.sparks;
+      sparks.created + sparks.converted + sparks.overflowed != 0) {
+    // Old versions of GHC log no creation.
+    std::string fates;
+    for (const auto& [count, fate] :
+         {std::pair{sparks.created, "created"},
+          {sparks.stolen.value_or(0), "stolen"},
+          {sparks.converted, "run in a context of their own"},
+          {sparks.taken_back, run.is_by_tscope ? "taken back" : "fizzled"},
+          {sparks.overflowed, "overflowed"},
+          {sparks.dud, "dud"},
+          {sparks.collected, "collected"}})
+      if (count != 0)
+        fates += fmt::format("{}{} {}", fates.empty() ? "" : ", ", with_commas(count), fate);
+    text += labelled("Sparks", fates);
+  }
+  if (const moments& pauses = run.gc.pauses; pauses.count != 0)
+    text += labelled(
+        "GC",
+        fmt::format("{} pauses of {} to {}, mean {}: {} of the run, which limits speedup to {}",
+                    with_commas(pauses.count), brief_time(pauses.least), brief_time(pauses.most),
+                    brief_time(pauses.mean()), percentage(ratio(pauses.total, run.elapsed())),
+                    multiple(run.speedup_limit_of_gc().value_or(0))));
+  return text;
+}
+
+std::string whereabouts_of(const site& place) {
+  if (place.index == 0) return "outside any conjunction";
+  // A compiler gives no better name for a lambda.
+  return place.name.function == "operator()" ? "" : place.name.function.substr(0, 50);
+}
+
+std::string critical_path_of(const run_summary& run) {
+  constexpr std::size_t most_sites = 4;
+  table rows("rl", {});
+  const std::vector<const site*> sites = run.critical_sites();
+  const bool has_forks = !run.fork_sites().empty();
+  for (const site* each : std::span(sites).first(std::min(sites.size(), most_sites)))
+    if (has_forks && 100 * each->figures.critical >= *run.span)
+      rows.add(
+          {critical_share(run, each->figures.critical), each->name.title, whereabouts_of(*each)});
+  const std::vector<const site*> scopes = run.scope_sites();
+  const auto top = std::ranges::max_element(
+      scopes, {}, [](const site* each) { return each->figures.critical_in_scope; });
+  if (run.span && top != scopes.end() && 10 * (*top)->figures.critical_in_scope > *run.span)
+    rows.add({critical_share(run, (*top)->figures.critical_in_scope), (*top)->name.described(),
+              "as a scope"});
+  return rows.has_rows() ? labelled("Critical path", rows) : "";
+}
+
+std::string findings_of(const run_summary& run) {
+  constexpr std::size_t most_shown = 4;
+  if (run.findings.empty()) return "No findings.\n";
+  std::string text = "Findings\n";
+  for (std::size_t index = 0; index < std::min(run.findings.size(), most_shown); ++index) {
+    const bottleneck& each = run.findings[index];
+    text += wrapped(
+        fmt::format("{}. ", index + 1),
+        fmt::format("{} {} At stake: {}.", each.text, each.remedy, brief_time(each.at_stake)),
+        "   ");
+  }
+  if (run.findings.size() > most_shown)
+    text += fmt::format("And {} more, which --json gives.\n", run.findings.size() - most_shown);
+  return text;
+}
+
+void add_times(table& rows, const std::string& label, std::optional<std::uint64_t> first,
+               std::optional<std::uint64_t> second) {
+  const bool has_both = first.value_or(0) != 0 && second;
+  rows.add({label, time_if_known(first), time_if_known(second),
+            has_both ? fmt::format("{:+.1f}%", 100 * ratio(*second, *first) - 100) : ""});
+}
+
+} // namespace
+
+std::string critical_share(const run_summary& run, std::uint64_t time) {
+  return run.span ? percentage(ratio(time, *run.span)) : "?";
+}
+
+std::string caveats_of(const run_summary& run) {
+  std::string text;
+  for (const std::string& each : run.caveats) text += labelled("Note", each);
+  return text;
+}
+
+std::string overview_of(const run_summary& run, const std::string& name) {
+  std::string text = fmt::format("{}: {} on {} engine{}, {} events\n\n", printable(name),
+                                 brief_time(run.elapsed()), run.engines(),
+                                 run.engines() == 1 ? "" : "s", with_commas(run.events));
+  text += budget_of(run) + use_of(run) + activity_of(run);
+  text += labelled("Work", fmt::format("{}, span {}, parallelism {}", time_if_known(run.work),
+                                       time_if_known(run.span), parallelism_of(run)));
+  if (run.parallelism())
+    text += labelled("Speedup", speedups_of(run, &run_summary::speedup)) +
+            labelled("", "Memory contention is not modelled.");
+  return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run);
+}
+
+std::string what_if_of(const run_summary& run) {
+  std::string changes;
+  for (const what_if& each : run.what_ifs)
+    changes +=
+        fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
+                    each.name, brief_time(each.work), each.speedup);
+  const std::string text = labelled("What if", changes);
+  if (!run.parallelism()) return text + labelled("", "That is unknown, since the span is.");
+  const bool waits_for_locks = std::ranges::count(run.findings, "lock", &bottleneck::kind) != 0;
+  return text +
+         labelled("Work", fmt::format("{}, span {}, parallelism {}", brief_time(run.what_if_work),
+                                      brief_time(run.what_if_span),
+                                      multiple(ratio(run.what_if_work, run.what_if_span)))) +
+         labelled(
+             "Gain",
+             fmt::format("about {} times as fast on this run's {} engine{}{}",
+                         multiple(run.what_if_gain()), run.engines(), run.engines() == 1 ? "" : "s",
+                         waits_for_locks ? ", or more if that shortens the waits for locks" : "")) +
+         labelled("Speedup", speedups_of(run, &run_summary::what_if_speedup)) +
+         labelled("", "These are against the work as it is now.");
+}
+
+std::string comparison_of(const run_summary& first, const std::string& first_name,
+                          const run_summary& second, const std::string& second_name) {
+  table rows("lr", {"", first_name, second_name, "change"});
+  rows.add({"Engines", std::to_string(first.engines()), std::to_string(second.engines())});
+  add_times(rows, "Elapsed", first.elapsed(), second.elapsed());
+  add_times(rows, "Work", first.work, second.work);
+  add_times(rows, "Span", first.span, second.span);
+  rows.add({"Parallelism", parallelism_of(first), parallelism_of(second)});
+  for (std::size_t state = 1; state < state_names.size(); ++state)
+    if (first.budget.times[state] + second.budget.times[state] != 0)
+      add_times(rows,
+                "Time " + std::string(state == 1 ? "in " : "") + std::string(state_names[state]),
+                first.budget.times[state], second.budget.times[state]);
+  rows.add({"Sparks", with_commas(first.sparks.created), with_commas(second.sparks.created)});
+
+  std::map<std::string, std::array<std::uint64_t, 2>> critical;
+  for (const site* each : first.critical_sites())
+    critical[each->name.title][0] += each->figures.critical;
+  for (const site* each : second.critical_sites())
+    critical[each->name.title][1] += each->figures.critical;
+  for (const auto& [title, times] : critical)
+    if (first.span && second.span && (50 * times[0] > *first.span || 50 * times[1] > *second.span))
+      add_times(rows, "Critical path in " + title, times[0], times[1]);
+
+  std::string text = rows.text();
+  for (const auto& [run, name] : {std::pair{&first, &first_name}, {&second, &second_name}})
+    text += "\n" + printable(*name) + "\n" + caveats_of(*run) + findings_of(*run);
+  return text;
+}
+
+} // namespace tscope::eventlog

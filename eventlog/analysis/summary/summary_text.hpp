@@ -1,0 +1,24 @@
+// What ts-stat prints. Each of these ends with a line end.
+#pragma once
+
+#include "analysis/metrics/run_summary.hpp"
+
+namespace tscope::eventlog {
+
+/// One screen.
+std::string overview_of(const run_summary& run, const std::string& name);
+std::string what_if_of(const run_summary& run);
+std::string comparison_of(const run_summary& first, const std::string& first_name,
+                          const run_summary& second, const std::string& second_name);
+
+std::string table_of_sites(const run_summary& run);
+std::string table_of_futures(const run_summary& run);
+std::string table_of_scopes(const run_summary& run);
+std::string table_of_engines(const run_summary& run);
+
+std::string caveats_of(const run_summary& run);
+
+/// Of the span, or a question mark.
+std::string critical_share(const run_summary& run, std::uint64_t time);
+
+} // namespace tscope::eventlog

@@ -1,0 +1,190 @@
+#include "dump/chrome_trace.hpp"
+
+#include "model/event_meaning.hpp"
+#include "text/escape.hpp"
+
+#include <utility>
+
+namespace tscope::eventlog {
+
+chrome_trace::chrome_trace(const tracker& state, const event_filter& filter, text_buffer& out)
+    : state_(&state), filter_(&filter), out_(&out) {
+  out << R"({"displayTimeUnit":"ns","traceEvents":[)";
+}
+
+void chrome_trace::write(const event& each) {
+  latest_time_ = each.time;
+  const std::uint32_t context = get<"context_run", "context">(each);
+  switch (each.kind) {
+  case id_of("set_create"):
+  case id_of("set_join"):
+  case id_of("pid"): note_process(each); break;
+  case id_of("context_label"):
+    if (labels_.size() < max_tracked)
+      labels_[context] = value_of<"context_label", "text">(each).bytes.substr(0, 200);
+    break;
+  case id_of("context_run"): begin_run(each); break;
+  case id_of("context_stop"):
+    if (get<"context_stop", "status">(each) == static_cast<unsigned>(stop_status::finished))
+      labels_.erase(context);
+    end_slices(each.engine, 0, each.time);
+    break;
+  case id_of("context_release"): labels_.erase(context); break;
+  case id_of("gc_begin"):
+    end_slices(each.engine, 0, each.time);
+    tracks_[each.engine].open.push_back(
+        {each.time, "GC", "gc", 0, filter_->accepts_at_any_time(each)});
+    break;
+  case id_of("gc_end"): end_slices(each.engine, 0, each.time); break;
+  case id_of("scope_begin"):
+    begin_scope(each, get<"scope_begin", "site">(each), get<"scope_begin", "depth">(each));
+    break;
+  case id_of("scope_end"):
+    end_slices(each.engine, std::max<std::uint16_t>(get<"scope_end", "depth">(each), 1), each.time);
+    break;
+  case id_of("conjunction_spark"):
+    if (sparks_.size() < max_tracked)
+      sparks_[spark_key(each.engine, get<"conjunction_spark", "spark">(each))] = each.time;
+    break;
+  case id_of("spark_run"):
+    sparks_.erase(spark_key(each.engine, get<"spark_run", "spark">(each)));
+    break;
+  case id_of("spark_fizzle"):
+    sparks_.erase(
+        spark_key(get<"spark_fizzle", "creator">(each), get<"spark_fizzle", "spark">(each)));
+    break;
+  case id_of("spark_steal"):
+  case id_of("mercury_spark_steal"):
+    write_steal(each, get<"spark_steal", "victim">(each), get<"spark_steal", "spark">(each));
+    break;
+  case id_of("old_spark_steal"):
+    write_steal(each, get<"old_spark_steal", "victim">(each),
+                get<"old_spark_steal", "spark">(each));
+    break;
+  default: write_point(each);
+  }
+}
+
+void chrome_trace::write_end() {
+  for (const auto& [engine, each] : tracks_) end_slices(engine, 0, latest_time_);
+  *out_ << "\n]}\n";
+}
+
+void chrome_trace::note_process(const event& each) {
+  const std::uint32_t set = get<"pid", "set">(each);
+  if (each.kind == id_of("set_join")) {
+    if (process_sets_.contains(set)) tracks_[get<"set_join", "member">(each)].process = set;
+  } else if (each.kind == id_of("pid") ||
+             get<"set_create", "kind">(each) == static_cast<unsigned>(set_kind::process)) {
+    if (process_sets_.size() < max_tracked) process_sets_.insert(set);
+    if (each.kind != id_of("pid")) return;
+    *out_ << std::exchange(separator_, ",\n") << R"({"ph":"M","name":"process_name","pid":)"
+          << std::uint64_t{set} + 1 << R"(,"args":{"name":"process )" << get<"pid", "pid">(each)
+          << "\"}}";
+  }
+}
+
+void chrome_trace::begin_run(const event& each) {
+  end_slices(each.engine, 0, each.time);
+  const std::uint32_t context = get<"context_run", "context">(each);
+  const auto label = labels_.find(context);
+  std::string name =
+      "context " + std::to_string(context) + (label != labels_.end() ? ": " + label->second : "");
+  tracks_[each.engine].open.push_back(
+      {each.time, std::move(name), "run", 0, filter_->accepts_at_any_time(each)});
+  for (const tracker::open_scope& scope : state_->scopes_of(context))
+    begin_scope(each, scope.site, scope.depth);
+}
+
+void chrome_trace::begin_scope(const event& each, std::uint32_t site, std::uint16_t depth) {
+  depth = std::max<std::uint16_t>(depth, 1);
+  end_slices(each.engine, depth, each.time);
+  const std::string* name = state_->strings().find(site);
+  tracks_[each.engine].open.push_back({each.time, name != nullptr ? name->substr(0, 200) : "?",
+                                       "scope", depth, filter_->accepts_at_any_time(each)});
+}
+
+void chrome_trace::end_slices(std::uint16_t engine, std::uint16_t depth, std::uint64_t time) {
+  for (std::vector<slice>& open = tracks_[engine].open; !open.empty() && open.back().depth >= depth;
+       open.pop_back()) {
+    const slice& ended = open.back();
+    const std::uint64_t start = std::max(ended.start, filter_->window().from);
+    const std::uint64_t end = std::min(time, filter_->window().to);
+    if (!ended.is_shown || start > end || start == filter_->window().to) continue;
+    begin_object('X', engine, start, ended.name)
+        << R"(,"cat":")" << ended.category << R"(","dur":)";
+    write_microseconds(end - start) << '}';
+  }
+}
+
+void chrome_trace::write_point(const event& each) {
+  const auto counter = [&](const std::string& name, std::string_view unit, std::uint64_t value) {
+    if (filter_->accepts(each))
+      begin_object('C', each.engine, each.time, name)
+          << R"(,"args":{")" << unit << "\":" << value << "}}";
+  };
+  switch (each.kind) {
+  case id_of("spark_counters"):
+    counter("spark pool " + std::to_string(each.engine), "sparks",
+            get<"spark_counters", "remaining">(each));
+    break;
+  case id_of("heap_size"): counter("heap size", "bytes", get<"heap_size", "bytes">(each)); break;
+  case id_of("heap_live"): counter("heap live", "bytes", get<"heap_live", "bytes">(each)); break;
+  case id_of("counter"):
+    if (const std::string* name = state_->strings().find(get<"counter", "site">(each)))
+      counter(*name, "total", get<"counter", "total">(each));
+    break;
+  case id_of("message"):
+  case id_of("runtime_message"):
+  case id_of("marker"):
+    if (filter_->accepts(each))
+      begin_object('i', each.engine, each.time, each.payload())
+          << (each.kind == id_of("marker") ? R"(,"cat":"marker","s":"g"})"
+                                           : R"(,"cat":"message","s":"t"})");
+    break;
+  default: break;
+  }
+}
+
+/// The arrow starts where the spark was created, or where the log does not say, at the time of the
+/// steal.
+void chrome_trace::write_steal(const event& each, std::uint16_t victim, std::uint32_t spark) {
+  const auto created = sparks_.extract(spark_key(victim, spark));
+  if (!filter_->accepts(each)) return;
+  const std::uint64_t start =
+      created ? std::max(created.mapped(), filter_->window().from) : each.time;
+  ++steals_;
+  // Viewers attach each end of an arrow to a slice.
+  begin_object('X', victim, start, "spark") << R"(,"cat":"spark","dur":0})";
+  begin_object('s', victim, start, "steal") << R"(,"cat":"steal","id":)" << steals_ << '}';
+  begin_object('X', each.engine, each.time, "stolen spark") << R"(,"cat":"spark","dur":0})";
+  begin_object('f', each.engine, each.time, "steal")
+      << R"(,"cat":"steal","bp":"e","id":)" << steals_ << '}';
+}
+
+text_buffer& chrome_trace::begin_object(char phase, std::uint16_t engine, std::uint64_t time,
+                                        std::string_view name) {
+  text_buffer& out = *out_;
+  track& place = tracks_[engine];
+  // From 1, since viewers take 0 for the kernel's idle task.
+  const auto write_opening = [&](char kind) -> text_buffer& {
+    return out << std::exchange(separator_, ",\n") << R"({"ph":")" << kind << R"(","pid":)"
+               << std::uint64_t{place.process} + 1 << R"(,"tid":)" << engine + 1;
+  };
+  if (!std::exchange(place.is_named, true)) {
+    write_opening('M') << R"(,"name":"thread_name","args":{"name":")"
+                       << (engine == no_engine ? "process" : "engine " + std::to_string(engine))
+                       << "\"}}";
+    write_opening('M') << R"(,"name":"thread_sort_index","args":{"sort_index":)" << engine << "}}";
+  }
+  write_opening(phase) << R"(,"ts":)";
+  write_json_string(write_microseconds(time) << R"(,"name":)", name);
+  return out;
+}
+
+text_buffer& chrome_trace::write_microseconds(std::uint64_t nanoseconds) {
+  (*out_ << nanoseconds / 1000 << '.').three_digits(nanoseconds % 1000);
+  return *out_;
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,47 @@
+#include "dump/value_names.hpp"
+
+namespace tscope::eventlog {
+std::string_view pick(std::initializer_list<std::string_view> names, std::uint64_t index) {
+  return index < names.size() ? names.begin()[index] : "";
+}
+
+std::string_view stop_reason_name(const header& declared, const event& stop) {
+  const std::uint16_t status = declared.status_of(stop);
+  if (declared.is_tscope() && status != static_cast<unsigned>(stop_status::black_hole)) {
+    const std::string_view detail =
+        pick({"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock",
+              "semaphore", "barrier", "futex", "poll"},
+             get<"context_stop", "detail">(stop));
+    if (!detail.empty()) return detail;
+    if (status == static_cast<unsigned>(stop_status::blocked)) return "blocked";
+  }
+  return pick({"",           "heap_overflow", "stack_overflow", "yield",
+               "blocked",    "finished",      "foreign_call",   "mvar",
+               "black_hole", "read",          "write",          "sleep",
+               "stm",        "async_call",    "foreign_call",   "foreign_call",
+               "throw_to",   "migrating",     "throw_to",       "",
+               "mvar_read"},
+              status);
+}
+
+std::string_view set_kind_name(std::uint64_t kind) {
+  return pick({"", "custom", "process", "clock_domain"}, kind);
+}
+
+void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator) {
+  for (std::size_t at = 0; at < ids.size(); at += 4)
+    out << (at == 0 ? "" : separator) << load<4>(ids.data() + at);
+}
+
+void write_list(text_buffer& out, std::string_view list,
+                void (*write_piece)(text_buffer&, std::string_view)) {
+  while (list.ends_with('\0')) list.remove_suffix(1);
+  out << '[';
+  for (std::size_t end = 0; end != std::string_view::npos; list.remove_prefix(end + 1)) {
+    end = list.find('\0');
+    write_piece(out, list.substr(0, end));
+    out << (end != std::string_view::npos ? ',' : ']');
+  }
+}
+
+} // namespace tscope::eventlog

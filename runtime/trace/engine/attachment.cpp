@@ -1,0 +1,203 @@
+#include "trace/engine/attachment.hpp"
+
+#include "sampler/thread_sampler.hpp"
+#include "support/host_guard.hpp"
+#include "support/pages.hpp"
+#include "support/warn.hpp"
+#include "trace/engine/thread_setup.hpp"
+#include "trace/session/arena.hpp"
+#include "trace/session/flusher.hpp"
+#include "trace/session/session.hpp"
+
+namespace tscope::trace {
+
+constinit thread_local thread_slot this_thread;
+
+namespace {
+
+/// One mapping: a guard page, the signal stack, this, and the chunks of `state`.
+struct engine_home {
+  thread_setup setup;
+  engine state;
+
+  explicit engine_home(std::uint16_t number) : state(number) {}
+
+  /// The channel starts a page, so that a recorder can share it and nothing else.
+  static std::size_t offset() {
+    constexpr std::size_t before_channel = sizeof(engine_home) - sizeof(channel);
+    return whole_pages(page_size() + thread_setup::signal_stack_size + before_channel) -
+           before_channel;
+  }
+  static std::size_t mapping_size() {
+    return offset() + sizeof(engine_home) - sizeof(channel) +
+           channel::size_with_chunks(tracer.wanted);
+  }
+  char* mapping() { return reinterpret_cast<char*>(this) - offset(); }
+};
+
+struct engine_slot {
+  /// Whoever sets it owns `home`, until clearing it.
+  std::atomic<bool> taken{false};
+  engine_home* home = nullptr;
+};
+
+constinit std::array<engine_slot, max_engines> slots;
+
+engine_home* make_home(std::uint16_t number) {
+  char* mapping = map_pages(engine_home::mapping_size());
+  if (mapping == nullptr) return nullptr;
+  mprotect(mapping, page_size(), PROT_NONE);
+  char* const place = mapping + engine_home::offset();
+  if (!share_channel(number, place + sizeof(engine_home) - sizeof(channel))) {
+    munmap(mapping, engine_home::mapping_size());
+    return nullptr;
+  }
+  auto* home = new (place) engine_home(number);
+  channels[number] = &home->state.shared;
+  tracer.has_channel[number] = true;
+  return home;
+}
+
+/// A key's destructor runs after those of `thread_local` objects, which may still log.
+bool detach_at_thread_exit(engine* attached) {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit std::optional<pthread_key_t> key;
+  pthread_once(&once, [] {
+    pthread_key_t created{};
+    if (pthread_key_create(&created, [](void*) { engine_claim().detach(); }) == 0) key = created;
+  });
+  return key && pthread_setspecific(*key, attached) == 0;
+}
+
+engine* attach_to(engine_slot& slot) {
+  const host_guard guard;
+  const auto number = static_cast<std::uint16_t>(&slot - slots.data());
+  if (slot.home == nullptr) slot.home = make_home(number);
+  if (slot.home == nullptr || !detach_at_thread_exit(&slot.home->state)) {
+    slot.taken = false;
+    if (stop_session("out of memory"))
+      warn("out of memory for engine ", number, "; tracing has stopped");
+    return nullptr;
+  }
+  slot.home->state.shared.thread = gettid();
+  ++tracer.attached_threads;
+  ++tracer.attachments;
+  ensure_flusher();
+  slot.home->setup.apply(number, slot.home->mapping() + page_size());
+  return &slot.home->state;
+}
+
+engine* attach() {
+  if (tracer.attached_threads < max_engines)
+    for (engine_slot& slot : slots)
+      if (!slot.taken && !slot.taken.exchange(true)) return attach_to(slot);
+  static constinit std::atomic<bool> warned{false};
+  if (!warned.exchange(true))
+    warn("more than ", max_engines, " threads trace at once; the events of the others are dropped");
+  return nullptr;
+}
+
+bool stamp_sample(sampler::sample& fresh) {
+  fresh.time = tracer.now();
+  fresh.is_in_tracer = this_thread.ready.load(std::memory_order_relaxed) == inside_call;
+  return tracer.phase == phase::recording && tracer.is_sampled;
+}
+
+void count_lost_event() {
+  if (tracer.phase != phase::recording) return;
+  auto& lost = this_thread.attached != nullptr ? this_thread.attached->shared.lost
+                                               : tracer.lost_without_engine;
+  lost.fetch_add(1, std::memory_order_relaxed);
+}
+
+} // namespace
+
+engine_claim::engine_claim()
+    : is_nested_(this_thread.ready.load(std::memory_order_relaxed) == inside_call) {
+  this_thread.ready.store(inside_call, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+engine_claim::~engine_claim() {
+  if (is_nested_) return;
+  const engine* self = this_thread.attached;
+  const bool is_fast = self != nullptr && self->away == absence::none &&
+                       tracer.time.kind() == clock::source::counter;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  this_thread.ready.store(is_fast ? reinterpret_cast<std::uintptr_t>(self) : 0,
+                          std::memory_order_relaxed);
+}
+
+engine* engine_claim::get(std::uint32_t wanted_classes) const {
+  if (!is_nested_) {
+    if (tracer.phase == phase::unstarted) start_session(nullptr, start_reason::first_use);
+    if (!tracer.is_open() || (tracer.wanted.classes & wanted_classes) == 0) return nullptr;
+    if (this_thread.attached == nullptr) this_thread.attached = attach();
+    if (this_thread.attached != nullptr) {
+      if (tracer.is_sampled)
+        sampler::start_sampling(this_thread.attached->shared.samples(tracer.wanted),
+                                tracer.wanted.sample_hz, stamp_sample);
+      return this_thread.attached;
+    }
+  }
+  count_lost_event();
+  return nullptr;
+}
+
+void engine_claim::detach() const {
+  if (is_nested_ || this_thread.attached == nullptr) return;
+  const host_guard guard;
+  engine* self = std::exchange(this_thread.attached, nullptr);
+  engine_slot& slot = slots[self->number];
+  sampler::stop_sampling();
+  tscope_counts = nullptr;
+  self->retire();
+  slot.home->setup.undo();
+  self->shared.thread = 0;
+  --tracer.attached_threads;
+  slot.taken = false;
+}
+
+namespace {
+
+/// Only the forking thread exists in the child, and it becomes engine 0.
+void reset_engines_in_child() {
+  sampler::forget_sampling();
+  tscope_counts = nullptr;
+  tracer.counts_without_engine = {};
+  engine_home* kept =
+      this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    if (!slots[number].taken && slots[number].home == nullptr) continue;
+    engine_home* home = std::exchange(slots[number].home, nullptr);
+    if (home != nullptr && home != kept) munmap(home->mapping(), engine_home::mapping_size());
+    slots[number].taken = false;
+    channels[number] = nullptr;
+  }
+  for (auto& exists : tracer.has_channel) exists = false;
+  tracer.attached_threads = kept != nullptr ? 1 : 0;
+  if (kept == nullptr) return;
+
+  engine& self = kept->state;
+  self.number = 0;
+  self.open = nullptr;
+  self.task = 0;
+  self.is_forked = tracer.is_open();
+  self.away = absence::new_thread;
+  unshare_channel(&self.shared);
+  new (&self.shared) channel(tracer.wanted);
+  self.shared.thread = gettid();
+  this_thread.ready = 0;
+  slots[0].taken = true;
+  slots[0].home = kept;
+  channels[0] = &self.shared;
+  tracer.has_channel[0] = true;
+}
+
+[[gnu::constructor(101)]] void watch_for_forks() {
+  pthread_atfork(note_session_before_fork, nullptr,
+                 [] { reset_session_in_child(reset_engines_in_child); });
+}
+
+} // namespace
+} // namespace tscope::trace

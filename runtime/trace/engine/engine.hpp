@@ -1,0 +1,96 @@
+// An engine's private state. Only the thread that is the engine touches it.
+//
+// An engine always tracks what really goes on: which context it runs, and whether it collects.
+// While it is in the log, the log agrees. Before a pause, a wait or a drop it closes what the log
+// has open, and afterwards it opens whatever is true by then.
+#pragma once
+
+#include "trace/engine/handles.hpp"
+#include "trace/shared/shared_state.hpp"
+
+namespace tscope::trace {
+
+class writer;
+
+/// Why an engine is out of the log.
+enum class absence : std::uint8_t { none, new_thread, paused, starved };
+
+struct alignas(cache_line) engine {
+  /// The most that one call may write, apart from text.
+  static constexpr std::uint32_t longest_call = 192;
+
+  chunk* open = nullptr;
+  /// Calls may fill the open chunk up to here. The rest is kept for closing events.
+  std::uint32_t capacity = 0;
+  std::uint32_t log = 0;
+  /// Ticks to the log's time, good for `channel::window` ticks.
+  clock::line line;
+  context_state* current = nullptr; ///< null, `&guest` or `&thread`
+  std::uint64_t last_id = 0;        ///< of a conjunction or future
+  std::uint32_t last_spark = 0;
+  std::uint32_t classes = 0;
+  std::uint16_t number = 0;
+  bool in_gc = false;
+  absence away = absence::new_thread;
+
+  /// A copy of the running context's handle, which its owner is free to move or lose.
+  context_state guest;
+  context_state thread;
+  std::uint32_t thread_blocks = 0;
+  bool is_forked = false; ///< and has yet to begin the child's log
+
+  std::uint64_t next_context = 0;
+  std::uint64_t contexts_end = 0;
+  std::uint32_t context_batch = 0;
+  std::uint32_t pauses_seen = 0;
+  std::uint64_t task = 0; ///< of the thread, or 0 while the log has none here
+  std::uint64_t starved_since = 0;
+  std::uint64_t heap_allocated = 0;
+  spark_totals logged_sparks;
+  std::uint64_t sparks_logged_at = 0;
+
+  /// Last, because its chunks follow it.
+  channel shared;
+
+  explicit engine(std::uint16_t engine_number) : number(engine_number), shared(tracer.wanted) {}
+
+  [[nodiscard]] bool records(std::uint32_t wanted_class) const {
+    return (classes & wanted_class) != 0;
+  }
+  [[nodiscard]] std::uint64_t time_at(std::uint64_t elapsed_ticks) const {
+    return line.ns + (elapsed_ticks * line.slope >> clock::line::fraction_bits);
+  }
+  [[nodiscard]] std::uint32_t used() const {
+    return mark{open->mark_bits.load(std::memory_order_relaxed)}.size();
+  }
+  [[nodiscard]] bool has_room(std::size_t size) const { return used() + size <= capacity; }
+  [[nodiscard]] char* free_space() const { return open->events() + used(); }
+
+  /// The slow exit: does all that the fast path leaves out. True if `size` bytes can now be
+  /// written, stamped `line.ns`.
+  bool prepare(std::size_t size);
+
+  /// Closes all that the log has open here, and frees the engine for another thread.
+  void retire();
+
+  /// A context with a new number, or with none if the numbers have run out.
+  context_state new_context();
+
+  void log_sparks_if_changed(writer& out);
+
+private:
+  void begin_log(std::uint32_t new_log);
+  void forget_activity();
+  void restart_line();
+  void notice_pause(phase current_phase);
+  void step_out(absence why, std::uint64_t time);
+  void step_in();
+  void introduce_thread(writer& out);
+  bool open_next_chunk();
+  bool wait_for_chunk();
+};
+
+/// The longest text that fits in a chunk, and in an event with `other_fields` bytes besides.
+std::size_t text_limit(std::size_t other_fields);
+
+} // namespace tscope::trace

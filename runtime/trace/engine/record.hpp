@@ -1,0 +1,104 @@
+// The path of an event.
+#pragma once
+
+#include "support/host_guard.hpp"
+#include "text/utf8.hpp"
+#include "trace/engine/attachment.hpp"
+#include "trace/engine/writer.hpp"
+
+#include <optional>
+
+/// For a lambda on the fast path. Called, it would make the `writer` live in memory.
+#define TSCOPE_INLINE __attribute__((always_inline))
+
+namespace tscope::trace {
+
+/// The fast path: no lock, read-modify-write, allocation or system call. It declines, having done
+/// nothing, unless the engine is in the log, has `size` bytes, and `applies(engine)`.
+template <class Condition, class Body>
+[[gnu::always_inline]] inline bool try_record(std::size_t size, Condition applies, Body body) {
+  const std::uintptr_t ready = this_thread.ready.load(std::memory_order_relaxed);
+  if (ready <= inside_call) [[unlikely]]
+    return false;
+  this_thread.ready.store(inside_call, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+
+  engine& self = *reinterpret_cast<engine*>(ready); // NOLINT(performance-no-int-to-ptr)
+  const std::uint64_t elapsed = clock::read_counter() - self.line.ticks;
+  const bool is_in_window = elapsed < self.shared.window.load(std::memory_order_relaxed);
+  const bool accepted =
+      __builtin_expect(is_in_window, true) && self.has_room(size) && applies(self);
+  if (accepted) [[likely]] {
+    writer out(self, self.time_at(elapsed));
+    body(self, out);
+    out.commit();
+  }
+
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  this_thread.ready.store(ready, std::memory_order_relaxed);
+  return accepted;
+}
+
+/// The time for a call of `size` bytes off the fast path, or nothing if the engine is out of the
+/// log.
+inline std::optional<std::uint64_t> admit(engine& self, std::size_t size) {
+  if (self.away == absence::none) {
+    const std::uint64_t elapsed = tracer.time.ticks() - self.line.ticks;
+    if (elapsed < self.shared.window.load(std::memory_order_relaxed) && self.has_room(size))
+      return self.time_at(elapsed);
+  }
+  return self.prepare(size) ? std::optional(self.line.ns) : std::nullopt;
+}
+
+/// The one slow exit. `size()` is asked for once the log has started, and `body` gets a `writer`
+/// or a `discarder`.
+template <class Size, class Body>
+[[gnu::noinline]] void record_sized(std::uint32_t classes, Size size, Body body) {
+  const errno_guard keep_errno;
+  const engine_claim claim;
+  engine* self = claim.get(classes);
+  if (self == nullptr) return;
+  if (const auto now = admit(*self, size())) {
+    writer out(*self, *now);
+    body(*self, out);
+    out.commit();
+  } else {
+    discarder out(*self);
+    body(*self, out);
+  }
+}
+
+template <class Body> void record_slowly(std::uint32_t classes, Body body) {
+  record_sized(classes, [] { return engine::longest_call; }, body);
+}
+
+/// Runs `body(engine, out)` for a call that writes at most `engine::longest_call` bytes.
+template <class Body> [[gnu::always_inline]] inline void record(std::uint32_t classes, Body body) {
+  if (!try_record(engine::longest_call, [](const engine&) { return true; }, body))
+    record_slowly(classes, body);
+}
+
+/// A call that is one event and changes no state.
+template <eventlog::literal Name, class... Values>
+[[gnu::always_inline]] inline void record_event(std::uint32_t classes, Values... values) {
+  record(classes, [=](engine&, auto& out) { out.template put<Name>(values...); });
+}
+
+/// Runs `body(engine, out, text)` with the text mended, and cut to fit beside `other_fields` bytes.
+template <class Body>
+void record_text(std::uint32_t classes, std::string_view raw, std::size_t other_fields, Body body) {
+  eventlog::mended_text text({}, 0);
+  record_sized(
+      classes,
+      [&] {
+        text = eventlog::mended_text(raw, text_limit(other_fields));
+        return engine::longest_call + text.size();
+      },
+      [&](engine& self, auto& out) { body(self, out, text); });
+}
+
+inline std::string_view text_or_null(const char* text) {
+  return text != nullptr ? text : "(null)";
+}
+
+} // namespace tscope::trace

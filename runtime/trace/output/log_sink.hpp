@@ -1,0 +1,20 @@
+#pragma once
+
+#include "trace/output/piece_list.hpp"
+
+namespace tscope::trace {
+
+/// Where a log's bytes go.
+class log_sink {
+public:
+  /// The last `provisional_size` bytes stay only until the next call. False on failure.
+  virtual bool append(piece_list& bytes, std::size_t provisional_size) = 0;
+
+  /// If not, as for a pipe, `provisional_size` is always 0.
+  [[nodiscard]] virtual bool can_replace_end() const = 0;
+
+protected:
+  ~log_sink() = default;
+};
+
+} // namespace tscope::trace

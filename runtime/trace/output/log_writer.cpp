@@ -1,0 +1,212 @@
+#include "trace/output/log_writer.hpp"
+
+#include "trace/output/preamble.hpp"
+#include "trace/shared/closing_events.hpp"
+
+namespace tscope::trace {
+
+using eventlog::encode;
+using eventlog::no_engine;
+
+bool log_writer::begin(const log_sources& sources, log_sink& sink) {
+  sources_ = sources;
+  sink_ = &sink;
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    if (const channel* source = channel_of(number); source != nullptr) {
+      cursors_[number].state = {};
+      cursors_[number].lost_written = source->lost;
+    }
+  }
+  lost_without_engine_written_ = state().lost_without_engine;
+  lost_total_ = 0;
+  counters_.begin(sources);
+  batch_.clear();
+
+  char* const start = scratch_.data();
+  scratch_used_ = static_cast<std::size_t>(
+      eventlog::encode_header(start, eventlog::own_declarations()) - start);
+  batch_.add({start, scratch_used_});
+  add_own_block(no_engine, 0, [this](char* at, std::uint64_t time) {
+    return encode_preamble(at, time, state());
+  });
+  // A process that is killed at once still leaves a log.
+  return !sink.can_replace_end() || write_batch(0);
+}
+
+void log_writer::disown() {
+  // Pages that were never written stay untouched.
+  if (std::ranges::any_of(cursors_, [](const cursor& each) {
+        return each.state.bits != 0 || each.lost_written != 0;
+      }))
+    cursors_ = {};
+  batch_.clear();
+  drained_count_ = block_count_ = scratch_used_ = 0;
+}
+
+bool log_writer::write_pass(std::uint64_t now) {
+  return write_published(now) && write_batch(now);
+}
+
+bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
+  if (!write_published(now)) return false;
+
+  std::uint64_t end = now;
+  add_block_per_engine(
+      is_paused ? state().paused_at.load() : now,
+      [&](char* at, std::uint64_t time, std::uint16_t number, const channel& source) {
+        end = std::max(end, time);
+        cursor& place = cursors_[number];
+        const std::uint64_t lost = source.lost - place.lost_written;
+        lost_total_ += lost;
+        if (lost != 0) at = encode<"events_lost">(at, time, lost);
+        at = encode_activity_end(at, time, place.state);
+        return place.state.has(mark::engine_exists)
+                   ? encode_engine_end(at, time, number, source.sparks, state().wanted)
+                   : at;
+      });
+  add_loss(no_engine, end, state().lost_without_engine, lost_without_engine_written_);
+  add_own_block(no_engine, end, [&](char* at, std::uint64_t time) {
+    return encode_postamble(at, time, state(), reason);
+  });
+  batch_.add(eventlog::end_marker);
+  return send(0);
+}
+
+/// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
+bool log_writer::write_published(std::uint64_t now) {
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    channel* source = channel_of(number);
+    while (source != nullptr && !gather(number, *source))
+      if (!write_batch(now)) return false;
+  }
+  counters_.take();
+  gather_names();
+  add_own_block(no_engine, now, [this](char* at, std::uint64_t time) {
+    return counters_.encode_changes(at, time);
+  });
+  return true;
+}
+
+/// False if the batch filled up first.
+bool log_writer::gather(std::uint16_t number, channel& source) {
+  cursor& place = cursors_[number];
+  // No chunk goes back to the engine meanwhile, so this ends however fast the engine is.
+  while (block_count_ < max_blocks && drained_count_ < max_blocks) {
+    if (!source.reading) {
+      std::uint8_t index = 0;
+      if (!source.opened.pop(index)) return true;
+      source.reading = index;
+      source.written = 0;
+    }
+    chunk& current = *source.chunk_at(*source.reading);
+    const mark published{current.mark_bits.load(std::memory_order_acquire)};
+    if (current.log == state().log && published.size() > source.written) {
+      const std::string_view events(current.events() + source.written,
+                                    published.size() - source.written);
+      gather_names();
+      if (source.written == 0)
+        add_loss(number, eventlog::load<8>(events.data() + 2), current.lost_before,
+                 place.lost_written);
+      add_block(number, events,
+                published.has(mark::sealed) ? current.end_time
+                                            : source.last_time.load(std::memory_order_relaxed));
+      source.written = published.size();
+      place.state = published;
+    }
+    if (!published.has(mark::sealed)) return true;
+    drained_[drained_count_++] = {&source, *source.reading};
+    source.reading.reset();
+  }
+  return false;
+}
+
+/// Called after loading a mark, this has every name that the events below the mark use.
+void log_writer::gather_names() {
+  const std::string_view fresh = sources_.definitions->take_new();
+  if (!fresh.empty()) add_block(no_engine, fresh, state().now());
+}
+
+void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {
+  char* const marker = scratch_.data() + scratch_used_;
+  eventlog::encode_block_marker(marker, number, eventlog::load<8>(events.data() + 2), end_time,
+                                events.size());
+  scratch_used_ += eventlog::block_marker_size;
+  batch_.add({marker, eventlog::block_marker_size});
+  batch_.add(events);
+  ++block_count_;
+}
+
+template <class Encoder>
+void log_writer::add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode) {
+  char* const marker = scratch_.data() + scratch_used_;
+  char* const events = marker + eventlog::block_marker_size;
+  const auto size = static_cast<std::size_t>(encode(events, time) - events);
+  if (size == 0) return;
+  eventlog::encode_block_marker(marker, number, time, time, size);
+  scratch_used_ += eventlog::block_marker_size + size;
+  batch_.add({marker, eventlog::block_marker_size + size});
+}
+
+void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
+                          std::uint64_t& written) {
+  if (lost <= written) return;
+  const std::uint64_t count = lost - std::exchange(written, lost);
+  lost_total_ += count;
+  add_own_block(number, time, [count](char* at, std::uint64_t when) {
+    return encode<"events_lost">(at, when, count);
+  });
+}
+
+template <class Encoder> void log_writer::add_block_per_engine(std::uint64_t now, Encoder encode) {
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    const channel* source = channel_of(number);
+    if (source == nullptr) continue;
+    // An engine with nothing in this log has the last time of an earlier one.
+    const std::uint64_t last_time =
+        cursors_[number].state.bits != 0 ? source->last_time.load(std::memory_order_relaxed) : 0;
+    add_own_block(number, std::max(now, last_time),
+                  [&](char* at, std::uint64_t time) { return encode(at, time, number, *source); });
+  }
+}
+
+bool log_writer::write_batch(std::uint64_t now) {
+  const std::size_t lasting_size = batch_.size();
+  const bool is_active = std::ranges::any_of(cursors_, [](const cursor& each) {
+    return each.state.running_context() != 0 || each.state.has(mark::in_gc);
+  });
+  if (sink_->can_replace_end() && (lasting_size != 0 || is_active)) {
+    add_own_block(no_engine, now,
+                  [](char* at, std::uint64_t time) { return encode<"log_unfinished">(at, time); });
+    add_block_per_engine(
+        now, [this](char* at, std::uint64_t time, std::uint16_t number, const channel& /*source*/) {
+          return encode_activity_end(at, time, cursors_[number].state);
+        });
+    batch_.add(eventlog::end_marker);
+  }
+  return send(batch_.size() - lasting_size);
+}
+
+bool log_writer::send(std::size_t provisional_size) {
+  const bool is_written = batch_.size() == 0 || sink_->append(batch_, provisional_size);
+  if (is_written) ++state().progress;
+  batch_.clear();
+  block_count_ = scratch_used_ = 0;
+  sources_.definitions->forget_taken();
+  return_chunks();
+  return is_written;
+}
+
+void log_writer::return_chunks() {
+  const auto drained = std::span(drained_).first(std::exchange(drained_count_, 0));
+  for (const auto& [owner, index] : drained) owner->emptied.push(index);
+  for (const auto& [owner, index] : drained)
+    if (owner->starved.exchange(0) != 0) shared_futex_wake_all(&owner->starved);
+}
+
+void log_writer::note_detail_off(std::uint64_t now, std::uint64_t limit) {
+  add_own_block(no_engine, now, [limit](char* at, std::uint64_t time) {
+    return encode<"detail_off">(at, time, limit);
+  });
+}
+
+} // namespace tscope::trace

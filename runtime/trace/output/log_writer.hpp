@@ -1,0 +1,78 @@
+// Turns what engines have published into eventlog blocks. It allocates nothing, so that a signal
+// handler can close the log.
+#pragma once
+
+#include "trace/output/counter_log.hpp"
+#include "trace/output/log_sink.hpp"
+
+namespace tscope::trace {
+
+class log_writer {
+public:
+  /// Starts a log. The sources and the sink must last until it ends. Here and below, false means
+  /// that the sink has failed.
+  bool begin(const log_sources& sources, log_sink& sink);
+
+  /// Writes all that is published, and a provisional end that closes the open runs.
+  bool write_pass(std::uint64_t now);
+
+  /// The next pass says that the log has passed its size limit.
+  void note_detail_off(std::uint64_t now, std::uint64_t limit);
+
+  /// Writes the rest and the real end. No engine may publish anything that another has yet to see.
+  bool write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now);
+
+  [[nodiscard]] std::uint64_t events_lost() const { return lost_total_; }
+
+  /// In a forked child: lets go of the parent's chunks.
+  void disown();
+
+private:
+  /// What the file says of one channel.
+  struct cursor {
+    mark state;
+    std::uint64_t lost_written = 0;
+  };
+
+  struct drained_chunk {
+    channel* owner = nullptr;
+    std::uint8_t index = 0;
+  };
+
+  static constexpr std::size_t max_blocks = 256;
+
+  bool write_published(std::uint64_t now);
+  bool gather(std::uint16_t number, channel& source);
+  void gather_names();
+  void add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time);
+  template <class Encoder>
+  void add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode);
+  void add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
+                std::uint64_t& written);
+  template <class Encoder> void add_block_per_engine(std::uint64_t now, Encoder encode);
+  bool write_batch(std::uint64_t now);
+  bool send(std::size_t provisional_size);
+  void return_chunks();
+  [[nodiscard]] channel* channel_of(std::uint16_t number) const {
+    return (*sources_.channels)[number];
+  }
+  [[nodiscard]] shared_state& state() const { return *sources_.state; }
+
+  log_sources sources_;
+  log_sink* sink_ = nullptr;
+  counter_log counters_;
+  std::array<cursor, max_engines> cursors_{};
+  std::uint64_t lost_without_engine_written_ = 0;
+  std::uint64_t lost_total_ = 0;
+
+  // The batch being gathered: pieces of chunks, and of `scratch_` for what the flusher itself
+  // writes.
+  piece_list batch_;
+  std::array<drained_chunk, max_blocks> drained_{};
+  std::size_t drained_count_ = 0;
+  std::size_t block_count_ = 0;
+  std::size_t scratch_used_ = 0;
+  std::array<char, std::size_t{512} << 10U> scratch_{};
+};
+
+} // namespace tscope::trace

@@ -1,0 +1,92 @@
+#include "trace/session/passes.hpp"
+
+#include "support/host_guard.hpp"
+#include "support/warn.hpp"
+#include "trace/output/log_writer.hpp"
+#include "trace/session/file_sink.hpp"
+
+namespace tscope::trace {
+namespace {
+
+constexpr std::chrono::nanoseconds pass_interval = std::chrono::milliseconds(50);
+
+constinit log_file the_file;
+constinit file_sink the_sink(the_file);
+constinit log_writer the_writer;
+
+void limit_detail(std::uint64_t now) {
+  const std::uint64_t limit = tracer.wanted.max_size;
+  if (limit == 0 || the_file.size() <= limit || tracer.detail_off.exchange(true)) return;
+  announce();
+  the_writer.note_detail_off(now, limit);
+  warn("the log has passed TSCOPE_MAX_SIZE (", limit,
+       " bytes), so per-spark events and scopes stop here; TSCOPE_MAX_SIZE=0 lifts the limit");
+}
+
+void mark_closed() {
+  the_file.close();
+  tracer.phase = phase::closed;
+  announce();
+  ++tracer.flusher.closings;
+  shared_futex_wake_all(&tracer.flusher.closings);
+  shared_futex_wake_all(&tracer.flusher.flushes_done);
+}
+
+} // namespace
+
+bool begin_log(const log_file& claimed, definition_source& definitions) {
+  const write_signal_guard no_signals;
+  the_file = claimed;
+  const bool has_begun = the_writer.begin({&tracer, &channels, &definitions}, the_sink);
+  if (!has_begun) the_file.close();
+  return has_begun;
+}
+
+void write_pass() {
+  futex_word& done = tracer.flusher.flushes_done;
+  const std::uint32_t wanted = tracer.flusher.flushes_wanted;
+  const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
+  limit_detail(now);
+  if (!the_writer.write_pass(now)) mark_closed();
+  if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
+}
+
+void close_log(std::uint64_t end_time) {
+  // Only once no engine can go on is the last pass a consistent cut.
+  announce();
+  const bool is_written = the_writer.write_last_pass(tracer.flusher.closing_reason.view(),
+                                                     tracer.flusher.closed_while_paused, end_time);
+  // A stall has had its own warning.
+  if (is_written && the_writer.events_lost() != 0 && tracer.stalled_at == 0)
+    warn(the_writer.events_lost(), " events were dropped; the log says where");
+  mark_closed();
+}
+
+void disown_log() {
+  the_file.close();
+  the_writer.disown();
+}
+
+pacing::pacing() : last_tick_(clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE)) {
+  tracer.flusher.cpu_count = cpus_.count();
+  tracer.flusher.thread = gettid();
+}
+
+bool pacing::begin_round() {
+  wake_ups_seen_ = tracer.flusher.wake_ups;
+  if (tracer.flusher.is_on_lent_cpu.exchange(false)) cpus_.apply_to_this_thread();
+  const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
+  if (std::chrono::nanoseconds(now - last_tick_) < pass_interval / 2) return false;
+  last_tick_ = now;
+  tracer.time.refine();
+  return true;
+}
+
+void pacing::await_next_round() const {
+  tracer.flusher.asleep = true;
+  if (tracer.phase != phase::closing)
+    shared_futex_wait_for(tracer.flusher.wake_ups, wake_ups_seen_, pass_interval);
+  tracer.flusher.asleep = false;
+}
+
+} // namespace tscope::trace

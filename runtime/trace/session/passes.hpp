@@ -1,0 +1,39 @@
+// The work of whoever has the role of writing: the flusher thread, or a recorder.
+#pragma once
+
+#include "support/cpu_mask.hpp"
+#include "trace/output/log_file.hpp"
+#include "trace/shared/names.hpp"
+
+namespace tscope::trace {
+
+/// Takes over the file. A failure gives a warning.
+bool begin_log(const log_file& claimed, definition_source& definitions);
+
+/// Writes all that is published. If the file fails, the log is closed.
+void write_pass();
+
+/// Once the phase is `closing`.
+void close_log(std::uint64_t end_time);
+
+/// In a forked child: lets go of the parent's file.
+void disown_log();
+
+/// When passes happen. It makes the calling thread known as the one that writes.
+class pacing {
+public:
+  pacing();
+
+  /// Whether the regular interval has come round. If so, the clock has been refined.
+  bool begin_round();
+
+  /// Returns after the interval, or once a wake-up has come since `begin_round`.
+  void await_next_round() const;
+
+private:
+  cpu_mask cpus_ = cpu_mask::of_this_thread();
+  std::uint64_t last_tick_;
+  std::uint32_t wake_ups_seen_ = 0;
+};
+
+} // namespace tscope::trace

@@ -1,0 +1,108 @@
+// One engine's buffer: all that the engine and the flusher share.
+//
+// A chunk goes round: `emptied` -> the engine -> `opened` -> the flusher -> `emptied`. The engine
+// pushes it to `opened` before it writes any event there, so the flusher can always see the chunk
+// being filled. The engine only appends, and the flusher reads only below the chunk's `mark`.
+// The engine seals a chunk only once it has the next, so it always has room for closing events.
+#pragma once
+
+#include "sampler/sample_ring.hpp"
+#include "trace/shared/settings.hpp"
+#include "trace/shared/spark_ledger.hpp"
+
+#include <boost/lockfree/spsc_queue.hpp>
+
+#include <optional>
+
+namespace tscope::trace {
+
+/// Where a chunk's events end, and the state that they leave the engine in. Being one word, it is
+/// published by one store, and whoever closes the log knows what is still open.
+struct mark {
+  static constexpr std::uint64_t size_mask = (1U << 28U) - 1;
+  static constexpr std::uint64_t sealed = 1U << 28U;
+  static constexpr std::uint64_t in_gc = 1U << 29U;
+  static constexpr std::uint64_t engine_exists = 1U << 30U;
+
+  std::uint64_t bits = 0;
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(bits & size_mask); }
+  [[nodiscard]] std::uint32_t running_context() const {
+    return static_cast<std::uint32_t>(bits >> 32U);
+  }
+  [[nodiscard]] bool has(std::uint64_t flag) const { return (bits & flag) != 0; }
+
+  void set(std::uint64_t flag, bool on) { bits = on ? bits | flag : bits & ~flag; }
+  void set_running_context(std::uint32_t number) {
+    bits = std::uint64_t{number} << 32U | static_cast<std::uint32_t>(bits);
+  }
+};
+
+/// The header of a chunk. Its events follow.
+struct alignas(cache_line) chunk {
+  /// The engine stores with release after the events, and the flusher loads with acquire.
+  std::atomic<std::uint64_t> mark_bits{0};
+  std::uint64_t end_time = 0;    ///< set before the seal
+  std::uint64_t lost_before = 0; ///< `channel::lost` when the chunk was opened
+  std::uint32_t log = 0;         ///< the tag of the log that the events are for
+
+  char* events() { return reinterpret_cast<char*>(this + 1); }
+};
+
+inline constexpr std::uint32_t counter_slots = 1024;
+using counter_array = std::array<std::uint64_t, counter_slots>;
+
+/// The header of a buffer. Its chunks follow, and then its samples if those are wanted.
+struct alignas(cache_line) channel {
+  using chunk_queue =
+      boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
+
+  /// How many ticks the engine may go on its fast path. The engine sets it and then reads the
+  /// session's phase. Whoever changes the phase then zeroes it. All four are seq_cst, so the engine
+  /// sees the new phase either now or at its next event.
+  std::atomic<std::uint64_t> window{0};
+  /// The engine's latest timestamp, stored before the mark.
+  std::atomic<std::uint64_t> last_time{0};
+  /// The tag of the log that `last_time` is of, stored after it.
+  std::atomic<std::uint32_t> log{0};
+  spark_ledger sparks;
+
+  /// Events dropped, ever. The engine adds, also from signal handlers.
+  alignas(cache_line) std::atomic<std::uint64_t> lost{0};
+  /// The kernel's id of the thread that is this engine, or 0.
+  std::atomic<pid_t> thread{0};
+  /// 1 while the engine waits for a chunk. The flusher clears it after each push to `emptied`.
+  futex_word starved{0};
+  std::uint32_t chunk_size;
+  chunk_queue opened;
+  chunk_queue emptied;
+
+  /// The flusher's: the chunk that it is reading, and how much of it is written.
+  alignas(cache_line) std::optional<std::uint8_t> reading;
+  std::uint32_t written = 0;
+
+  /// The engine adds, and the flusher reads.
+  alignas(cache_line) counter_array counts{};
+
+  explicit channel(const settings& wanted) : chunk_size(wanted.chunk_size) {
+    for (std::uint32_t index = 0; index < wanted.chunk_count; ++index)
+      emptied.push(static_cast<std::uint8_t>(index));
+  }
+
+  static std::size_t size_with_chunks(const settings& wanted) {
+    return sizeof(channel) + std::size_t{wanted.chunk_count} * wanted.chunk_size +
+           (wanted.sample_hz != 0 ? sizeof(sampler::sample_ring) : 0);
+  }
+
+  sampler::sample_ring& samples(const settings& wanted) {
+    return *reinterpret_cast<sampler::sample_ring*>(
+        chunk_at(static_cast<std::uint8_t>(wanted.chunk_count)));
+  }
+
+  chunk* chunk_at(std::uint8_t index) {
+    return reinterpret_cast<chunk*>(reinterpret_cast<char*>(this + 1) +
+                                    std::size_t{index} * chunk_size);
+  }
+};
+
+} // namespace tscope::trace

@@ -1,0 +1,110 @@
+#include "trace/shared/settings.hpp"
+
+#include "support/environment.hpp"
+#include "support/futex.hpp"
+#include "support/supervisor.hpp"
+#include "text/parse_size.hpp"
+
+#include <tscope/trace.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace tscope::trace {
+namespace {
+
+constexpr std::uint64_t kibibyte = 1024;
+constexpr std::uint64_t mebibyte = kibibyte * 1024;
+constexpr std::uint64_t gibibyte = mebibyte * 1024;
+
+constexpr std::uint32_t user_classes =
+    TSCOPE_CLASS_MESSAGES | TSCOPE_CLASS_SCOPES | TSCOPE_CLASS_COUNTERS;
+constexpr std::uint32_t all_classes =
+    TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_GC | user_classes;
+
+constexpr auto class_names = std::to_array<std::pair<std::string_view, std::uint32_t>>({
+    {"sched", TSCOPE_CLASS_SCHED},
+    {"sparks", TSCOPE_CLASS_SPARKS},
+    {"gc", TSCOPE_CLASS_GC},
+    {"messages", TSCOPE_CLASS_MESSAGES},
+    {"scopes", TSCOPE_CLASS_SCOPES},
+    {"counters", TSCOPE_CLASS_COUNTERS},
+    {"user", user_classes},
+    {"all", all_classes},
+    {"none", 0},
+});
+
+std::uint32_t classes_variable() {
+  constexpr std::string_view separators = ", ";
+  std::string_view rest = variable("TSCOPE_EVENTS");
+  if (rest.empty()) return all_classes;
+  std::uint32_t classes = 0;
+  while (!rest.empty()) {
+    const std::string_view word = rest.substr(0, rest.find_first_of(separators));
+    const auto* known =
+        std::ranges::find_if(class_names, [&](const auto& each) { return each.first == word; });
+    if (known == class_names.end()) {
+      reject_variable(
+          "TSCOPE_EVENTS",
+          "a list from sched, sparks, gc, user, messages, scopes and counters; or all or none");
+      return all_classes;
+    }
+    classes |= known->second;
+    rest.remove_prefix(std::min(rest.find_first_not_of(separators, word.size()), rest.size()));
+  }
+  return classes;
+}
+
+std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t least,
+                            std::uint64_t most, std::string_view expected) {
+  if (variable(name).empty()) return usual;
+  const auto size = eventlog::parse_size(variable(name));
+  if (size && *size >= least && *size <= most) return *size;
+  reject_variable(name, expected);
+  return usual;
+}
+
+std::uint32_t sampling_variable() {
+  const char* const name = "TSCOPE_SAMPLE_HZ";
+  return variable(name) == "off"
+             ? 0
+             : static_cast<std::uint32_t>(count_variable(name, 0, 10'000).value_or(0));
+}
+
+clock::preference clock_variable() {
+  const auto choice = choice_variable("TSCOPE_CLOCK", {"auto", "tsc", "monotonic"});
+  if (choice == "tsc") return clock::preference::counter;
+  return choice == "monotonic" ? clock::preference::monotonic : clock::preference::automatic;
+}
+
+} // namespace
+
+settings settings::from_environment() {
+  const std::uint64_t buffer = size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte,
+                                             "a size from 4K to 1G, such as 4M");
+  const std::uint64_t chunk_count =
+      std::clamp<std::uint64_t>(buffer / (256 * kibibyte), 4, max_chunks);
+  return {
+      .classes = classes_variable(),
+      .clock = clock_variable(),
+      .chunk_count = static_cast<std::uint32_t>(chunk_count),
+      .chunk_size = static_cast<std::uint32_t>(buffer / chunk_count / cache_line * cache_line),
+      .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
+                                "a size such as 500M, or 0 for no limit"),
+      .sample_hz = sampling_variable(),
+      .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
+      .pin_threads = pin_variable().value_or(false),
+      // A recorder needs no handler, and some programs set their own only where they find none.
+      .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off" && !is_recorded(),
+  };
+}
+
+fixed_text<64> settings::class_list() const {
+  fixed_text<64> list;
+  for (const auto& [name, bits] : class_names)
+    if (std::has_single_bit(bits) && (classes & bits) != 0)
+      list << (list.view().empty() ? "" : ",") << name;
+  return classes != 0 ? list : list << "none";
+}
+
+} // namespace tscope::trace

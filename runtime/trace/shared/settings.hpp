@@ -1,0 +1,30 @@
+#pragma once
+
+#include "clock/timebase.hpp"
+#include "support/fixed_text.hpp"
+
+#include <cstdint>
+
+namespace tscope::trace {
+
+inline constexpr std::uint32_t max_chunks = 64;
+
+/// What the TSCOPE_* variables ask of the tracer. They are read once, when the first log starts.
+struct settings {
+  std::uint32_t classes = 0;
+  clock::preference clock = clock::preference::automatic;
+  std::uint32_t chunk_count = 0;
+  std::uint32_t chunk_size = 0; ///< with its header
+  std::uint64_t max_size = 0;   ///< 0 for no limit
+  std::uint32_t sample_hz = 0;
+  bool drop_when_full = false;
+  bool pin_threads = false;
+  bool handle_signals = false;
+
+  static settings from_environment();
+
+  /// `classes`, as TSCOPE_EVENTS would give them.
+  [[nodiscard]] fixed_text<64> class_list() const;
+};
+
+} // namespace tscope::trace
