@@ -3,14 +3,16 @@ layers = {
   'text': [[], ['escape', 'table', 'units']],
   'format': [['text'], ['encoder']],
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
-  'model': [['reader'], ['event_filter', 'log_facts', 'tracker']],
-  'check': [['model'], ['context_rules', 'viewer_rules', 'work_rules']],
+  'model': [['reader'], ['dialect', 'event_filter', 'string_table', 'tracker']],
+  'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
   'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'renumbering', 'type_table']],
   'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/sites': [['model'], ['sites']],
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
-  'analysis/metrics': [['analysis/profile'], ['bottlenecks', 'chain', 'engine_meter', 'graph_contexts', 'graph_forks', 'graph_futures', 'graph_teams', 'run_meter', 'run_summary', 'run_totals']],
-  'analysis/summary': [['analysis/metrics'], ['summary_json', 'summary_tables', 'summary_text']],
+  'analysis/graph': [['analysis/sites'], []],
+  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'log_notes', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support']],
+  'analysis/findings': [['analysis/metrics'], ['finding', 'run_summary']],
+  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'summary_json', 'summary_tables', 'summary_text']],
 }
 layers_by_tree += {'eventlog': layers}
 
@@ -54,8 +56,8 @@ libraries = {}
 foreach name, folders : {
   'model': ['text', 'model', 'check', 'dump'],
   'rewrite': ['rewrite'],
-  'metrics': ['analysis/sites', 'analysis/metrics'],
-  'summary': ['analysis/profile', 'analysis/summary'],
+  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/metrics'],
+  'summary': ['analysis/findings', 'analysis/summary'],
 }
   sources = []
   foreach folder : folders

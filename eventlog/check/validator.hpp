@@ -1,6 +1,9 @@
 #pragma once
 
-#include "check/rules.hpp"
+#include "check/context_rules.hpp"
+#include "check/viewer_rules.hpp"
+#include "check/work_rules.hpp"
+#include "model/log_model.hpp"
 
 namespace tscope::eventlog {
 
@@ -8,26 +11,22 @@ namespace tscope::eventlog {
 class validator {
 public:
   validator(const header& declared, const log_facts& facts,
-            std::function<void(const finding&)> report)
-      : judge_{&declared, &facts, std::move(report)} {
+            std::function<void(const violation&)> report)
+      : log_{&declared, &facts, std::move(report)}, model_(facts.its_dialect()) {
     viewer_.check_header();
   }
   validator(const validator&) = delete;
   validator& operator=(const validator&) = delete;
 
-  void check(const event& each) {
-    viewer_.check(each);
-    contexts_.check(each);
-    work_.check(each);
-  }
-
-  void check_end() { contexts_.check_end(); }
+  void check(const event& each);
+  void check_end();
 
 private:
-  judge judge_;
-  viewer_rules viewer_{judge_};
-  context_rules contexts_{judge_};
-  work_rules work_{judge_};
+  rule_context log_;
+  log_model model_;
+  viewer_rules viewer_{log_};
+  context_rules contexts_{log_};
+  work_rules work_{log_};
 };
 
 } // namespace tscope::eventlog

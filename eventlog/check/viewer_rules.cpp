@@ -1,4 +1,5 @@
-#include "check/rules.hpp"
+#include "check/viewer_rules.hpp"
+
 #include "text/utf8.hpp"
 
 #include <utility>
@@ -10,60 +11,30 @@ constexpr unsigned most_engines_shown = 512;
 
 } // namespace
 
-bool needs_engine(std::uint16_t kind) {
-  switch (kind) {
-  case id_of("context_create"):
-  case id_of("context_run"):
-  case id_of("context_stop"):
-  case id_of("context_migrate"):
-  case id_of("context_for_sparks"):
-  case id_of("spark_counters"):
-  case id_of("gc_begin"):
-  case id_of("gc_end"):
-  case id_of("gc_all_stopped"):
-  case id_of("gc_stats"):
-  case id_of("heap_allocated"): return true;
-  default: return false;
-  }
-}
-
-bool has_strict_text(std::uint16_t kind) {
-  return kind == id_of("message") || kind == id_of("marker") || kind == id_of("runtime_message") ||
-         kind == id_of("context_label") || kind == id_of("runtime_name") ||
-         kind == id_of("arguments") || kind == id_of("environment");
-}
-
 void viewer_rules::check_header() {
-  const header& declared = *judge_->declared;
+  const header& declared = *log_->declared;
   const event start;
-  if (judge_->facts->events() == 0)
-    judge_->object(start, "no-events", "the log has no event, on which ThreadScope aborts");
-  if (judge_->facts->engines() > most_engines_shown)
-    judge_->object(start, "engine-count",
-                   "engine numbers reach {}, and ThreadScope is known to load only {} engines",
-                   judge_->facts->engines() - 1, most_engines_shown);
+  if (log_->facts->events() == 0)
+    log_->report(start, "no-events", "the log has no event, on which ThreadScope aborts");
+  if (log_->facts->engines() > most_engines_shown)
+    log_->report(start, "engine-count",
+                 "engine numbers reach {}, and ThreadScope is known to load only {} engines",
+                 log_->facts->engines() - 1, most_engines_shown);
   if (declared.declares(id_of("marker")) && !declared.declares(id_of("not_ghc_7_8_2")) &&
-      !judge_->is_by(writer_kind::ghc))
-    judge_->object(
+      !log_->its_dialect().defines_the_format())
+    log_->report(
         start, "header",
         "event 58 is declared without 59, so ghc-events shifts the stop statuses as for GHC 7.8.2");
 }
 
 void viewer_rules::check(const event& each) {
-  if (each.engine == no_engine && needs_engine(each.kind))
-    judge_->object(each, "no-engine", "{} is outside any engine's block",
-                   judge_->declared->type_for(each.id).schema->name());
-  if (has_strict_text(each.kind)) check_text(each);
+  const traits its = traits_of(each.kind);
+  if (each.engine == no_engine && its.has(needs::engine))
+    log_->report(each, "no-engine", "{} is outside any engine's block",
+                 log_->declared->type_for(each.id).schema->name());
+  if (its.has(needs::utf8)) check_text(each);
   switch (each.kind) {
-  case id_of("context_stop"): {
-    // Logs from before markers have their own numbering.
-    const std::uint16_t status = get<"context_stop", "status">(each);
-    if ((status == 4 || (status >= 14 && status <= 17)) &&
-        judge_->declared->declares(id_of("not_ghc_7_8_2")) && !judge_->is_by(writer_kind::ghc))
-      judge_->object(each, "stop-status", "new versions of ghc-events abort on stop status {}",
-                     status);
-    break;
-  }
+  case id_of("context_stop"): check_status(each); break;
   case id_of("engine_create"):
   case id_of("engine_delete"): check_engine(each); break;
   case id_of("thread_create"):
@@ -72,21 +43,29 @@ void viewer_rules::check(const event& each) {
   }
 }
 
+void viewer_rules::check_status(const event& stop) {
+  // Logs from before markers have their own numbering.
+  const std::uint16_t status = get<"context_stop", "status">(stop);
+  if (todays_status(status) != status && log_->declared->declares(id_of("not_ghc_7_8_2")) &&
+      !log_->its_dialect().defines_the_format())
+    log_->report(stop, "stop-status", "new versions of ghc-events abort on stop status {}", status);
+}
+
 void viewer_rules::check_text(const event& each) {
-  const std::size_t numbers = judge_->declared->type_for(each.id).schema->fixed_payload_size();
+  const std::size_t numbers = log_->declared->type_for(each.id).schema->fixed_payload_size();
   if (each.size < numbers)
-    judge_->object(each, "text", "the payload is shorter than its fields");
+    log_->report(each, "text", "the payload is shorter than its fields");
   else if (!is_utf8(each.payload().substr(numbers)))
-    judge_->object(each, "text", "the text is not UTF-8, so ghc-events drops the rest of the log");
+    log_->report(each, "text", "the text is not UTF-8, so ghc-events drops the rest of the log");
 }
 
 void viewer_rules::check_engine(const event& each) {
   const std::uint16_t number = get<"engine_create", "number">(each);
   if (each.kind == id_of("engine_create") ? !live_engines_.insert(number).second
                                           : live_engines_.erase(number) == 0)
-    judge_->object(each, "engine-state", "engine {} {}", number,
-                   each.kind == id_of("engine_create") ? "is created while it exists"
-                                                       : "is deleted, but does not exist");
+    log_->report(each, "engine-state", "engine {} {}", number,
+                 each.kind == id_of("engine_create") ? "is created while it exists"
+                                                     : "is deleted, but does not exist");
 }
 
 void viewer_rules::check_thread(const event& each) {
@@ -98,7 +77,7 @@ void viewer_rules::check_thread(const event& each) {
     const auto found = thread_of_task_.find(task);
     if (found == thread_of_task_.end()) {
       if (thread_of_task_.size() < max_tracked)
-        judge_->object(each, "thread", "task {:#x} ends, but has not been created{}", task, harm);
+        log_->report(each, "thread", "task {:#x} ends, but has not been created{}", task, harm);
       return;
     }
     if (just_ended_.size() < max_tracked)
@@ -112,9 +91,9 @@ void viewer_rules::check_thread(const event& each) {
     return just_ended_.contains(key) && just_ended_[key] > each.offset;
   };
   if (thread_of_task_.contains(task) || seems_alive(task))
-    judge_->object(each, "thread", "task {:#x} is created while it exists{}", task, harm);
+    log_->report(each, "thread", "task {:#x} is created while it exists{}", task, harm);
   else if (live_threads_.contains(thread) || seems_alive(~thread))
-    judge_->object(each, "thread", "thread {} is created while it exists{}", thread, harm);
+    log_->report(each, "thread", "thread {} is created while it exists{}", thread, harm);
   if (thread_of_task_.size() >= max_tracked) return;
   thread_of_task_[task] = thread;
   live_threads_.insert(thread);

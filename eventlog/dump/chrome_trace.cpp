@@ -1,68 +1,60 @@
 #include "dump/chrome_trace.hpp"
 
-#include "model/event_meaning.hpp"
+#include "model/limits.hpp"
 #include "text/escape.hpp"
 
 #include <utility>
 
 namespace tscope::eventlog {
 
-chrome_trace::chrome_trace(const tracker& state, const event_filter& filter, text_buffer& out)
+chrome_trace::chrome_trace(tracker& state, const event_filter& filter, text_buffer& out)
     : state_(&state), filter_(&filter), out_(&out) {
   out << R"({"displayTimeUnit":"ns","traceEvents":[)";
 }
 
 void chrome_trace::write(const event& each) {
   latest_time_ = each.time;
-  const std::uint32_t context = get<"context_run", "context">(each);
-  switch (each.kind) {
-  case id_of("set_create"):
-  case id_of("set_join"):
-  case id_of("pid"): note_process(each); break;
-  case id_of("context_label"):
-    if (labels_.size() < max_tracked)
-      labels_[context] = value_of<"context_label", "text">(each).bytes.substr(0, 200);
-    break;
-  case id_of("context_run"): begin_run(each); break;
-  case id_of("context_stop"):
-    if (get<"context_stop", "status">(each) == static_cast<unsigned>(stop_status::finished))
-      labels_.erase(context);
-    end_slices(each.engine, 0, each.time);
-    break;
-  case id_of("context_release"): labels_.erase(context); break;
-  case id_of("gc_begin"):
-    end_slices(each.engine, 0, each.time);
-    tracks_[each.engine].open.push_back(
-        {each.time, "GC", "gc", 0, filter_->accepts_at_any_time(each)});
-    break;
-  case id_of("gc_end"): end_slices(each.engine, 0, each.time); break;
-  case id_of("scope_begin"):
-    begin_scope(each, get<"scope_begin", "site">(each), get<"scope_begin", "depth">(each));
-    break;
-  case id_of("scope_end"):
-    end_slices(each.engine, std::max<std::uint16_t>(get<"scope_end", "depth">(each), 1), each.time);
-    break;
-  case id_of("conjunction_spark"):
-    if (sparks_.size() < max_tracked)
-      sparks_[spark_key(each.engine, get<"conjunction_spark", "spark">(each))] = each.time;
-    break;
-  case id_of("spark_run"):
-    sparks_.erase(spark_key(each.engine, get<"spark_run", "spark">(each)));
-    break;
-  case id_of("spark_fizzle"):
-    sparks_.erase(
-        spark_key(get<"spark_fizzle", "creator">(each), get<"spark_fizzle", "spark">(each)));
-    break;
-  case id_of("spark_steal"):
-  case id_of("mercury_spark_steal"):
-    write_steal(each, get<"spark_steal", "victim">(each), get<"spark_steal", "spark">(each));
-    break;
-  case id_of("old_spark_steal"):
-    write_steal(each, get<"old_spark_steal", "victim">(each),
-                get<"old_spark_steal", "spark">(each));
-    break;
-  default: write_point(each);
-  }
+  if (!state_->apply(each, *this)) write_point(each);
+}
+
+void chrome_trace::on(const event& /*at*/, context_labelled labelled) {
+  if (labels_.size() < max_tracked) labels_[labelled.context] = labelled.label.substr(0, 200);
+}
+
+void chrome_trace::on(const event& at, const context_ran& ran) {
+  end_slices(at.engine, 0, at.time);
+  const auto label = labels_.find(ran.context);
+  std::string name = "context " + std::to_string(ran.context) +
+                     (label != labels_.end() ? ": " + label->second : "");
+  tracks_[at.engine].open.push_back(
+      {at.time, std::move(name), "run", 0, filter_->accepts_at_any_time(at)});
+  for (const logged_scope& scope : state_->scopes().of(ran.context))
+    begin_scope(at, scope.site, scope.depth);
+}
+
+void chrome_trace::on(const event& at, const context_stopped& stopped) {
+  if (stopped.why.is_finished()) labels_.erase(stopped.context);
+  end_slices(at.engine, 0, at.time);
+}
+
+void chrome_trace::on(const event& at, const gc_began& /*began*/) {
+  end_slices(at.engine, 0, at.time);
+  tracks_[at.engine].open.push_back({at.time, "GC", "gc", 0, filter_->accepts_at_any_time(at)});
+}
+
+void chrome_trace::on(const event& at, scope_left left) {
+  end_slices(at.engine, std::max<std::uint16_t>(left.depth, 1), at.time);
+}
+
+void chrome_trace::on(const event& at, const spark_created& created) {
+  if (sparks_.size() < max_tracked) sparks_[created.spark.key] = at.time;
+}
+
+void chrome_trace::on(const event& at, const spark_started& started) {
+  if (started.is_stolen)
+    write_steal(at, started.spark);
+  else
+    sparks_.erase(started.spark.key);
 }
 
 void chrome_trace::write_end() {
@@ -82,18 +74,6 @@ void chrome_trace::note_process(const event& each) {
           << std::uint64_t{set} + 1 << R"(,"args":{"name":"process )" << get<"pid", "pid">(each)
           << "\"}}";
   }
-}
-
-void chrome_trace::begin_run(const event& each) {
-  end_slices(each.engine, 0, each.time);
-  const std::uint32_t context = get<"context_run", "context">(each);
-  const auto label = labels_.find(context);
-  std::string name =
-      "context " + std::to_string(context) + (label != labels_.end() ? ": " + label->second : "");
-  tracks_[each.engine].open.push_back(
-      {each.time, std::move(name), "run", 0, filter_->accepts_at_any_time(each)});
-  for (const tracker::open_scope& scope : state_->scopes_of(context))
-    begin_scope(each, scope.site, scope.depth);
 }
 
 void chrome_trace::begin_scope(const event& each, std::uint32_t site, std::uint16_t depth) {
@@ -124,6 +104,9 @@ void chrome_trace::write_point(const event& each) {
           << R"(,"args":{")" << unit << "\":" << value << "}}";
   };
   switch (each.kind) {
+  case id_of("set_create"):
+  case id_of("set_join"):
+  case id_of("pid"): note_process(each); break;
   case id_of("spark_counters"):
     counter("spark pool " + std::to_string(each.engine), "sparks",
             get<"spark_counters", "remaining">(each));
@@ -148,8 +131,9 @@ void chrome_trace::write_point(const event& each) {
 
 /// The arrow starts where the spark was created, or where the log does not say, at the time of the
 /// steal.
-void chrome_trace::write_steal(const event& each, std::uint16_t victim, std::uint32_t spark) {
-  const auto created = sparks_.extract(spark_key(victim, spark));
+void chrome_trace::write_steal(const event& each, const spark_id& spark) {
+  const std::uint16_t victim = spark.creator;
+  const auto created = sparks_.extract(spark.key);
   if (!filter_->accepts(each)) return;
   const std::uint64_t start =
       created ? std::max(created.mapped(), filter_->window().from) : each.time;

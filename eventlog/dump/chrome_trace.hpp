@@ -8,13 +8,26 @@
 namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
-/// slice and its context's scopes are slices inside it. Give it every event, in time order.
+/// slice and its context's scopes are slices inside it. It is given every event, in time order.
 class chrome_trace {
 public:
-  chrome_trace(const tracker& state, const event_filter& filter, text_buffer& out);
+  chrome_trace(tracker& state, const event_filter& filter, text_buffer& out);
 
+  /// It also applies the event to the tracker.
   void write(const event& each);
   void write_end();
+
+  void on(const event& at, context_labelled labelled);
+  void on(const event& at, const context_ran& ran);
+  void on(const event& at, const context_stopped& stopped);
+  void on(const event& /*at*/, context_released released) { labels_.erase(released.context); }
+  void on(const event& at, const gc_began& /*began*/);
+  void on(const event& at, const gc_ended& /*ended*/) { end_slices(at.engine, 0, at.time); }
+  void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
+  void on(const event& at, scope_left left);
+  void on(const event& at, const spark_created& created);
+  void on(const event& at, const spark_started& started);
+  void on(const event& /*at*/, const spark_taken_back& taken) { sparks_.erase(taken.spark.key); }
 
 private:
   struct slice {
@@ -31,24 +44,23 @@ private:
     bool is_named = false;
   };
 
-  void begin_run(const event& each);
   void begin_scope(const event& each, std::uint32_t site, std::uint16_t depth);
   void end_slices(std::uint16_t engine, std::uint16_t depth, std::uint64_t time);
   void note_process(const event& each);
   void write_point(const event& each);
-  void write_steal(const event& each, std::uint16_t victim, std::uint32_t spark);
+  void write_steal(const event& each, const spark_id& spark);
   /// Writes an object but for its closing brace.
   text_buffer& begin_object(char phase, std::uint16_t engine, std::uint64_t time,
                             std::string_view name);
   text_buffer& write_microseconds(std::uint64_t nanoseconds);
 
-  const tracker* state_;
+  tracker* state_;
   const event_filter* filter_;
   text_buffer* out_;
   std::unordered_map<std::uint16_t, track> tracks_;
   std::unordered_map<std::uint32_t, std::string> labels_;
   std::unordered_set<std::uint32_t> process_sets_;
-  /// When each live spark was created, by its engine and number.
+  /// When each live spark was created, by its key.
   std::unordered_map<std::uint64_t, std::uint64_t> sparks_;
   std::uint64_t steals_ = 0;
   std::uint64_t latest_time_ = 0;

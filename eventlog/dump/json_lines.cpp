@@ -32,7 +32,7 @@ void json_lines::write(const event& each) {
     write_hex_string(out << R"(,"payload":)", each.payload());
   } else {
     out << R"(,"event":")" << type.schema->name() << '"';
-    if (each.kind == id_of("scope_end")) write_site(state_->site_ended_by(each));
+    if (each.kind == id_of("scope_end")) write_site(state_->scopes().site_ended_by(each));
     for_each_field(*type.schema, each.payload(),
                    [&](const field_value& value) { write_field(each, value); });
   }
@@ -49,8 +49,8 @@ void json_lines::write_field(const event& each, const field_value& value) {
   switch (value.declared->type) {
   case field_type::i64: out << static_cast<std::int64_t>(value.number); break;
   case field_type::status:
-    out << declared_->status_of(each) << R"(,"reason":")" << stop_reason_name(*declared_, each)
-        << '"';
+    out << declared_->status_of(each) << R"(,"reason":")"
+        << state_->its_dialect().name_of_reason(each) << '"';
     break;
   case field_type::binary: write_hex_string(out, value.bytes); break;
   // As numbers, these would be rounded by readers that use doubles.

@@ -34,7 +34,7 @@ void plain_text::write(const event& each) {
   } else if (each.size != 0) {
     if (each.kind == id_of("scope_end")) {
       out << " site=";
-      write_name(state_->site_ended_by(each));
+      write_name(state_->scopes().site_ended_by(each));
     }
     for_each_field(*type.schema, each.payload(),
                    [&](const field_value& value) { write_field(each, value); });
@@ -57,7 +57,7 @@ void plain_text::write_field(const event& each, const field_value& value) {
   // The status has said what tscope's detail means.
   const bool is_detail =
       each.kind == id_of("context_stop") && value.declared->type == field_type::u32;
-  if (is_detail && (value.number == 0 || declared_->is_tscope())) return;
+  if (is_detail && (value.number == 0 || state_->its_dialect().has_stop_details())) return;
 
   out << ' ' << value.declared->name << '=';
   const auto name_or_number = [&](std::string_view name) {
@@ -71,7 +71,7 @@ void plain_text::write_field(const event& each, const field_value& value) {
     break;
   case field_type::address:
   case field_type::identity: (out << "0x").hexadecimal(value.number); break;
-  case field_type::status: name_or_number(stop_reason_name(*declared_, each)); break;
+  case field_type::status: name_or_number(state_->its_dialect().name_of_reason(each)); break;
   case field_type::set_kind: name_or_number(set_kind_name(value.number)); break;
   case field_type::name:
     if (value.declared->name == "id")

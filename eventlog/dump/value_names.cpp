@@ -5,25 +5,6 @@ std::string_view pick(std::initializer_list<std::string_view> names, std::uint64
   return index < names.size() ? names.begin()[index] : "";
 }
 
-std::string_view stop_reason_name(const header& declared, const event& stop) {
-  const std::uint16_t status = declared.status_of(stop);
-  if (declared.is_tscope() && status != static_cast<unsigned>(stop_status::black_hole)) {
-    const std::string_view detail =
-        pick({"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock",
-              "semaphore", "barrier", "futex", "poll"},
-             get<"context_stop", "detail">(stop));
-    if (!detail.empty()) return detail;
-    if (status == static_cast<unsigned>(stop_status::blocked)) return "blocked";
-  }
-  return pick({"",           "heap_overflow", "stack_overflow", "yield",
-               "blocked",    "finished",      "foreign_call",   "mvar",
-               "black_hole", "read",          "write",          "sleep",
-               "stm",        "async_call",    "foreign_call",   "foreign_call",
-               "throw_to",   "migrating",     "throw_to",       "",
-               "mvar_read"},
-              status);
-}
-
 std::string_view set_kind_name(std::uint64_t kind) {
   return pick({"", "custom", "process", "clock_domain"}, kind);
 }

@@ -9,9 +9,6 @@ namespace tscope::eventlog {
 /// Empty if there are too few names.
 std::string_view pick(std::initializer_list<std::string_view> names, std::uint64_t index);
 
-/// Why a context stopped, by its status and, in tscope's logs, its detail. Empty if unknown.
-std::string_view stop_reason_name(const header& declared, const event& stop);
-
 std::string_view set_kind_name(std::uint64_t kind);
 
 /// Writes the ids of a `cost_centres` field.

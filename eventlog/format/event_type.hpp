@@ -1,6 +1,8 @@
 // The vocabulary that the table in schema.hpp is written in.
 #pragma once
 
+#include "format/traits.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -85,14 +87,16 @@ inline constexpr std::uint16_t no_engine = 0xffff;
 
 class event_type {
 public:
-  constexpr event_type(std::uint16_t id, std::string_view name, std::initializer_list<field> fields,
-                       std::string_view ghc_text = {})
-      : id_(id), name_(name), ghc_text_(ghc_text), field_count_(fields.size()) {
+  constexpr event_type(std::uint16_t id, std::string_view name, traits its_traits,
+                       std::initializer_list<field> fields, std::string_view ghc_text = {})
+      : id_(id), traits_(its_traits), name_(name), ghc_text_(ghc_text),
+        field_count_(fields.size()) {
     std::ranges::copy(fields, fields_.begin());
   }
 
   [[nodiscard]] constexpr std::uint16_t id() const { return id_; }
   [[nodiscard]] constexpr std::string_view name() const { return name_; }
+  [[nodiscard]] constexpr traits its_traits() const { return traits_; }
   /// What `ghc-events show` prints, or nothing if it does not know the event. `{field}` and
   /// `{field:style}` stand for values, and what is in `[]` shows only if the payload has its field.
   [[nodiscard]] constexpr std::string_view ghc_text() const { return ghc_text_; }
@@ -122,6 +126,7 @@ public:
 
 private:
   std::uint16_t id_;
+  traits traits_;
   std::string_view name_;
   std::string_view ghc_text_;
   std::size_t field_count_;

@@ -42,7 +42,7 @@ bool event_filter::meets_the_rest(const event& each) const {
     if (const std::string* name = state_->strings().find(id)) search(*name);
   };
   const event_type* type = declared_->type_for(each.id).schema;
-  if (each.kind == id_of("scope_end")) search_name(state_->site_ended_by(each));
+  if (each.kind == id_of("scope_end")) search_name(state_->scopes().site_ended_by(each));
   if (type == nullptr) {
     search(each.payload());
     return has_context && has_text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/time_window.hpp"
 #include "model/tracker.hpp"
 #include "reader/header.hpp"
 
@@ -9,16 +10,6 @@
 #include <regex.h>
 
 namespace tscope::eventlog {
-
-/// From `from` up to but not including `to`.
-struct time_window {
-  static constexpr std::uint64_t no_end = ~std::uint64_t{0};
-
-  std::uint64_t from = 0;
-  std::uint64_t to = no_end;
-
-  [[nodiscard]] bool has(std::uint64_t time) const { return time >= from && time < to; }
-};
 
 /// Ranges of numbers, from first to last. With none, it has every number.
 struct number_set {

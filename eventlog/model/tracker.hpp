@@ -1,67 +1,92 @@
-// What a log has said so far that later events rely on. Give it every event, in time order.
+// A `log_model` that also keeps the names and the open scopes, which later events rely on.
 #pragma once
 
-#include "reader/event.hpp"
-
-#include <string>
-#include <unordered_map>
-#include <vector>
+#include "model/log_model.hpp"
+#include "model/string_table.hpp"
 
 namespace tscope::eventlog {
 
-/// Interned strings, up to a total that keeps memory bounded.
-class string_table {
-public:
-  void add(const event& definition);
-
-  /// Null if the log has not defined it.
-  [[nodiscard]] const std::string* find(std::uint64_t id) const;
-
-private:
-  std::unordered_map<std::uint64_t, std::string> by_id_;
-  std::size_t memory_ = 0;
+struct logged_scope {
+  std::uint32_t site;
+  std::uint16_t depth;
 };
 
-class tracker {
+/// The open scopes of each context, and of each engine while it runs none.
+class scope_stacks {
 public:
-  struct open_scope {
-    std::uint32_t site;
-    std::uint16_t depth;
-  };
+  explicit scope_stacks(const log_model& model) : model_(&model) {}
 
-  /// Call it after using the event, so that a stop still has its context and an end its scope.
-  void apply(const event& each) {
-    constexpr std::uint64_t standard_kinds = 1U << id_of("context_run") |
-                                             1U << id_of("context_stop") |
-                                             std::uint64_t{1} << id_of("string");
-    if (each.kind >= 64 ? each.kind >= id_of("context_release")
-                        : (standard_kinds >> each.kind & 1U) != 0)
-      update(each);
+  void on(const event& at, scope_entered entered);
+  void on(const event& at, scope_left left) { outside(at.engine, left.depth); }
+  void on(const event& /*at*/, const context_stopped& stop) {
+    if (stop.why.is_finished() && !by_owner_.empty()) by_owner_.erase(stop.context);
   }
+  void on(const event& /*at*/, context_released released) { by_owner_.erase(released.context); }
 
-  [[nodiscard]] const string_table& strings() const { return strings_; }
-
-  /// The context that the engine runs, or 0.
-  [[nodiscard]] std::uint32_t running_on(std::uint16_t engine) const {
-    return engine < running_.size() ? running_[engine] : 0;
+  /// Outermost first.
+  [[nodiscard]] std::span<const logged_scope> of(std::uint64_t context) const;
+  [[nodiscard]] std::span<const logged_scope> on_engine(std::uint16_t engine) const {
+    return of(owner_on(engine));
   }
-
-  /// Outermost first: those of the engine's context, or with none, of the engine.
-  [[nodiscard]] std::span<const open_scope> scopes_on(std::uint16_t engine) const;
-
-  [[nodiscard]] std::span<const open_scope> scopes_of(std::uint64_t context) const;
 
   /// The site of the scope that a `scope_end` closes, or 0 if the log lacks its beginning.
   [[nodiscard]] std::uint32_t site_ended_by(const event& scope_end) const;
 
 private:
-  void update(const event& each);
-  [[nodiscard]] std::uint64_t scope_owner(std::uint16_t engine) const;
-  std::vector<open_scope>& scopes_outside(std::uint16_t engine, std::uint16_t depth);
+  [[nodiscard]] std::uint64_t owner_on(std::uint16_t engine) const;
+  std::vector<logged_scope>& outside(std::uint16_t engine, std::uint16_t depth);
 
+  const log_model* model_;
+  std::unordered_map<std::uint64_t, std::vector<logged_scope>> by_owner_;
+};
+
+class tracker {
+public:
+  explicit tracker(const dialect& spoken) : model_(spoken) {}
+  tracker(const tracker&) = delete;
+  tracker& operator=(const tracker&) = delete;
+
+  /// For every event, in time order. The observer is told first, so that for it a stop still has
+  /// its context and an end its scope. False if the observer does not care about the event.
+  template <class Observer> bool apply(const event& each, Observer& observer) {
+    if (each.kind == id_of("string")) [[unlikely]]
+      strings_.add(each);
+    scopes_after<Observer> both{&observer, &scopes_};
+    model_.apply(each, both);
+    return both.has_cared;
+  }
+
+  void apply(const event& each) {
+    if (each.kind == id_of("string")) [[unlikely]]
+      strings_.add(each);
+    model_.apply(each, scopes_);
+  }
+
+  [[nodiscard]] const dialect& its_dialect() const { return model_.its_dialect(); }
+  [[nodiscard]] const string_table& strings() const { return strings_; }
+  [[nodiscard]] const scope_stacks& scopes() const { return scopes_; }
+  [[nodiscard]] logged_engine engine(std::uint16_t number) const { return model_.engine(number); }
+
+  /// The context that the engine runs, or 0.
+  [[nodiscard]] std::uint32_t running_on(std::uint16_t number) const {
+    return engine(number).running().value_or(0);
+  }
+
+private:
+  template <class Observer> struct scopes_after {
+    Observer* first;
+    scope_stacks* scopes;
+    bool has_cared = false;
+
+    template <class Change> void on(const event& at, const Change& change) {
+      has_cared = notify(*first, at, change);
+      notify(*scopes, at, change);
+    }
+  };
+
+  log_model model_;
   string_table strings_;
-  std::vector<std::uint32_t> running_;
-  std::unordered_map<std::uint64_t, std::vector<open_scope>> scopes_;
+  scope_stacks scopes_{model_};
 };
 
 } // namespace tscope::eventlog

@@ -120,9 +120,7 @@ void header::match_to_schema() {
     shape& written = shapes_[type.id];
     written.kind = type.schema->id();
     is_tscope_ = is_tscope_ || written.kind == id_of("format_version");
-    if (!is_ghc_6 || type.schema->is_variable() ||
-        (type.id > id_of("startup") && type.id < id_of("eden_assign")))
-      continue;
+    if (!is_ghc_6 || type.schema->is_variable()) continue;
     const bool has_later_field = type.id == id_of("context_stop") ||
                                  type.id == id_of("old_spark_run") ||
                                  type.id == id_of("old_spark_steal");

@@ -37,6 +37,7 @@ public:
   }
   [[nodiscard]] bool declares(std::uint16_t id) const { return shapes_[id].is_declared; }
 
+  /// Beyond the reader, ask the log's `dialect` instead.
   [[nodiscard]] bool is_tscope() const { return is_tscope_; }
 
   /// A stop's status in today's numbering, which GHC 7.8.2 alone departed from.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/encoder.hpp"
+#include "format/kinds.hpp"
 #include "reader/event.hpp"
 
 #include <string>
@@ -85,61 +86,5 @@ private:
   event event_;
   std::string payload_;
 };
-
-/// Whether the event says something that holds for the rest of the log, wherever it is cut.
-constexpr bool is_definition(std::uint16_t kind) {
-  switch (kind) {
-  case id_of("string"):
-  case id_of("site"):
-  case id_of("cost_centre"):
-  case id_of("info_table"):
-  case id_of("perf_name"):
-  case id_of("ticky_define"):
-  case id_of("heap_profile_begin"):
-  case id_of("time_profile_begin"): return true;
-  default: return false;
-  }
-}
-
-/// The same, of the process as a whole.
-constexpr bool describes_process(std::uint16_t kind) {
-  switch (kind) {
-  case id_of("set_create"):
-  case id_of("runtime_name"):
-  case id_of("arguments"):
-  case id_of("environment"):
-  case id_of("pid"):
-  case id_of("parent_pid"):
-  case id_of("wall_clock"):
-  case id_of("startup"):
-  case id_of("heap_parameters"):
-  case id_of("eden_version"):
-  case id_of("eden_invocation"):
-  case id_of("eden_machine_create"):
-  case id_of("format_version"):
-  case id_of("clock"):
-  case id_of("cpu_offset"):
-  case id_of("setting"):
-  case id_of("detail_off"):
-  case id_of("overview"): return true;
-  default: return false;
-  }
-}
-
-/// Whether the event is one of those that every spark, conjunction or future has. Steals are few,
-/// and stay.
-constexpr bool is_spark_detail(std::uint16_t kind) {
-  return (kind >= id_of("spark_create") && kind <= id_of("spark_overflow")) ||
-         kind == id_of("spark_fizzle") || kind == id_of("spark_collect") ||
-         (kind >= id_of("conjunction_begin") && kind <= id_of("future_set")) ||
-         kind == id_of("future_resume") || kind == id_of("future_end") ||
-         (kind >= id_of("spark_site") && kind <= id_of("gate_end"));
-}
-
-/// Whether the event gives a level or a running total, which the next of its kind replaces.
-constexpr bool is_gauge(std::uint16_t kind) {
-  return kind == id_of("spark_counters") || kind == id_of("heap_allocated") ||
-         kind == id_of("heap_size") || kind == id_of("heap_live");
-}
 
 } // namespace tscope::eventlog

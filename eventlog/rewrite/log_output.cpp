@@ -1,6 +1,6 @@
 #include "rewrite/log_output.hpp"
 
-#include "model/event_meaning.hpp"
+#include "model/limits.hpp"
 
 #include <utility>
 
@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::size_t block_size = std::size_t{256} << 10U;
 constexpr std::size_t max_memory = std::size_t{8} << 20U;
-
-constexpr bool order_matters(std::uint16_t kind) {
-  return kind <= id_of("gc_end") || kind == id_of("context_for_sparks") ||
-         (kind >= id_of("gc_stats") && kind <= id_of("thread_delete")) ||
-         (kind >= id_of("conjunction_begin") && kind <= id_of("future_set"));
-}
 
 } // namespace
 
@@ -34,7 +28,7 @@ void log_output::put(const event& each) {
     if (found == id_by_kind_.end()) return;
     id = found->second;
   }
-  if (keeps_order_ && order_matters(each.kind)) keep_in_order(each);
+  if (keeps_order_ && traits_of(each.kind).has(needs::order)) keep_in_order(each);
 
   const bool is_variable = size_by_id_[id] == variable_size;
   const std::size_t payload_size = is_variable ? each.size : size_by_id_[id];

@@ -14,12 +14,6 @@ class memberships {
 public:
   memberships(const number_set& engines, event_sink& out) : engines_(&engines), out_(&out) {}
 
-  static constexpr bool concerns(std::uint16_t kind) {
-    return kind == id_of("engine_create") || kind == id_of("engine_delete") ||
-           kind == id_of("set_join") || kind == id_of("set_leave") ||
-           (kind >= id_of("thread_create") && kind <= id_of("thread_delete"));
-  }
-
   void add(const event& each, bool is_window_open, bool is_shown);
   void open_window(std::uint64_t time);
 

@@ -1,5 +1,6 @@
 #include "rewrite/mender.hpp"
 
+#include "model/limits.hpp"
 #include "text/utf8.hpp"
 
 #include <utility>
@@ -7,46 +8,52 @@
 namespace tscope::eventlog {
 namespace {
 
-/// Bytes of numbers before the text of an event that `has_strict_text`.
+/// Bytes of numbers before the text of an event that `needs::utf8`.
 std::size_t text_offset(std::uint16_t kind) {
-  return kind == id_of("message") || kind == id_of("marker") || kind == id_of("runtime_message")
-             ? 0
-             : 4;
+  return traits_of(kind).is(role::message) || traits_of(kind).is(role::marker) ? 0 : 4;
 }
 
-/// Takes the event's totals, unless damage has made one go down or become absurd.
-bool continues_counters(spark_totals& totals, const event& counters) {
-  const spark_totals next = totals_in(counters);
-  if (!std::ranges::equal(totals, next, [](std::uint64_t before, std::uint64_t after) {
-        return after >= before && after < std::uint64_t{1} << 56U;
-      }))
-    return false;
-  totals = next;
-  return true;
+/// Damage can make a total go down, or become absurd.
+bool can_follow(const spark_totals& before, const spark_totals& after) {
+  constexpr std::uint64_t absurd = std::uint64_t{1} << 56U;
+  return std::ranges::equal(before, after, [](std::uint64_t earlier, std::uint64_t later) {
+    return later >= earlier && later < absurd;
+  });
 }
 
 } // namespace
 
 mender::mender(const log_facts& facts, selection wanted, event_sink& out)
-    : facts_(&facts), wanted_(std::move(wanted)), out_(&out), members_(wanted_.engines, out) {}
+    : facts_(&facts), wanted_(std::move(wanted)), out_(&out), state_(facts.its_dialect()),
+      members_(wanted_.engines, out), engines_(facts.engines()) {}
 
 bool mender::add(const event& each) {
-  // Most of a large log.
-  if (is_spark_detail(each.kind) && each.engine < engines_.size() &&
-      each.time < wanted_.window.to && (is_open_ || each.time < wanted_.window.from)) {
-    if (is_open_ && wanted_.engines.has(each.engine)) out_->put(each);
-    engines_[each.engine].last_time = each.time;
-    return true;
-  }
   if (!is_open_ && each.time >= wanted_.window.from) open_window();
   if (each.time >= wanted_.window.to) return false;
-  if (each.engine != no_engine)
-    add_on_engine(each, is_open_ && wanted_.engines.has(each.engine));
-  else if (!needs_engine(each.kind))
-    add_other(each, is_open_ && (each.kind != id_of("time_sample") ||
-                                 wanted_.engines.has(get<"time_sample", "on">(each))));
-  state_.apply(each);
+  const traits its = traits_of(each.kind);
+  if (each.engine == no_engine) {
+    if (its.has(needs::engine)) return true;
+    if (its.is(role::context)) {
+      state_.apply(each, *this);
+    } else {
+      add_other(each);
+      state_.apply(each);
+    }
+    return true;
+  }
+  if (its.is(role::spark_detail)) { // most of a large log
+    if (is_open_ && wanted_.engines.has(each.engine)) out_->put(each);
+  } else if (!state_.apply(each, *this)) {
+    add_other(each);
+  }
+  engines_[each.engine].last_time = each.time;
   return true;
+}
+
+bool mender::is_shown(const event& each) const {
+  if (!is_open_) return false;
+  if (each.engine != no_engine) return wanted_.engines.has(each.engine);
+  return each.kind != id_of("time_sample") || wanted_.engines.has(get<"time_sample", "on">(each));
 }
 
 void mender::open_window() {
@@ -63,152 +70,164 @@ void mender::open_window() {
     for (const auto& [kind, gauge] : std::exchange(host.gauges, {}))
       out_->put(gauge.at(from, number));
     host.last_time = from;
-    host.output_in_gc = host.in_gc;
-    if (host.in_gc)
-      out_->make<"gc_begin">(number, from);
-    else if (host.running)
-      start_run(*host.running, number, from, nullptr);
-    if (host.running) continue;
-    for (const tracker::open_scope& scope : state_.scopes_on(number))
+    const logged_engine input = state_.engine(number);
+    const std::optional<std::uint32_t> running = input.running();
+    host.output_in_gc = input.in_gc;
+    if (input.in_gc) out_->make<"gc_begin">(number, from);
+    if (running) {
+      start_run(*running, number, from, nullptr);
+      continue;
+    }
+    for (const logged_scope& scope : state_.scopes().on_engine(number))
       out_->make<"scope_begin">(number, from, scope.site, scope.depth);
   }
 }
 
-void mender::add_on_engine(const event& each, bool is_shown) {
-  engine& host = engine_at(each.engine);
-  switch (each.kind) {
-  case id_of("context_run"):
-    host.running = context_in(each);
-    host.in_gc = false;
-    contexts_.try_emplace(context_in(each));
-    if (is_shown) start_run(context_in(each), each.engine, each.time, &each);
-    break;
-  case id_of("context_stop"): add_stop(each, is_shown); break;
-  case id_of("gc_begin"):
-  case id_of("gc_end"): add_gc(each, is_shown); break;
-  case id_of("spark_run"):
-  case id_of("spark_steal"):
-  case id_of("old_spark_run"):
-  case id_of("old_spark_steal"):
-    if (const auto found = contexts_.find(host.running.value_or(0)); found != contexts_.end()) {
-      found->second.needs_spark = false;
-      found->second.output_needs_spark = found->second.output_needs_spark && !is_shown;
-    }
-    if (is_shown) pass(each);
-    break;
-  case id_of("scope_begin"):
-  case id_of("scope_end"):
-    if (is_shown)
-      pass(each);
-    else if (host.running)
-      contexts_[*host.running].has_stale_scopes = true;
-    break;
-  default:
-    if (each.kind == id_of("spark_counters") && !continues_counters(host.sparks, each)) break;
-    if (!is_open_ && is_gauge(each.kind)) host.gauges[each.kind] = kept_event(each);
-    add_other(each, is_shown);
-  }
-  host.last_time = each.time;
-}
-
-void mender::add_other(const event& each, bool is_shown) {
-  switch (each.kind) {
-  case id_of("context_create"):
-  case id_of("context_runnable"):
-  case id_of("context_migrate"):
-  case id_of("context_wake"):
-  case id_of("context_for_sparks"):
-  case id_of("context_label"):
-  case id_of("context_release"): add_about_context(each, is_shown); return;
-  default: break;
-  }
-  if (memberships::concerns(each.kind)) {
-    members_.add(each, is_open_, is_shown);
-  } else if (is_shown) {
+void mender::add_other(const event& each) {
+  const traits its = traits_of(each.kind);
+  if (its.is(role::gauge) && !is_open_ && each.engine != no_engine)
+    engines_[each.engine].gauges[each.kind] = kept_event(each);
+  if (its.is(role::membership)) {
+    members_.add(each, is_open_, is_shown(each));
+  } else if (is_shown(each)) {
     pass(each);
-  } else if (is_definition(each.kind) || describes_process(each.kind)) {
+  } else if (its.is(role::definition) || its.is(role::process)) {
     event early = each;
     early.engine = no_engine;
     pass(early);
   }
 }
 
-void mender::add_about_context(const event& each, bool is_shown) {
-  const std::uint32_t number = context_in(each);
-  const auto found = each.kind == id_of("context_create") ? contexts_.try_emplace(number).first
-                                                          : contexts_.find(number);
-  if (found == contexts_.end()) {
-    // Of a context that has finished, or was created in a part that is lost, only harmless events
-    // stay.
-    const bool is_harmless =
-        each.kind == id_of("context_label") || each.kind == id_of("context_release") ||
-        each.kind == id_of("context_runnable") ||
-        (each.kind == id_of("context_wake") && facts_->writer() != writer_kind::tscope &&
-         get<"context_wake", "on">(each) != each.engine);
-    if (is_shown && is_harmless) pass(each);
+void mender::on(const event& at, const context_ran& ran) {
+  contexts_.try_emplace(ran.context);
+  if (is_shown(at)) start_run(ran.context, at.engine, at.time, &at);
+}
+
+void mender::on(const event& at, const context_stopped& stopped) {
+  const engine& host = engines_[at.engine];
+  if (is_shown(at) && host.output_running == stopped.context) {
+    pass(at);
+    note_stop(at.engine, at.time);
+  } else if (is_shown(at) && host.output_running) {
+    close_activity(at.engine, host.last_time);
+  }
+  if (!stopped.why.is_finished()) return;
+  if (const context* subject = find(stopped.context);
+      subject != nullptr && subject->runs_on == no_engine)
+    contexts_.erase(stopped.context);
+}
+
+void mender::on(const event& at, const gc_began& /*began*/) {
+  if (!is_shown(at)) return;
+  close_activity(at.engine, engines_[at.engine].last_time);
+  engines_[at.engine].output_in_gc = true;
+  pass(at);
+}
+
+void mender::on(const event& at, const gc_ended& /*ended*/) {
+  if (!is_shown(at) || !engines_[at.engine].output_in_gc) return;
+  engines_[at.engine].output_in_gc = false;
+  pass(at);
+}
+
+void mender::on(const event& at, const spark_started& /*started*/) {
+  context* taker = traits_of(at.kind).is(role::spark_start) ? find_running(at.engine) : nullptr;
+  if (taker != nullptr) taker->needs_spark = false;
+  if (!is_shown(at)) return;
+  if (taker != nullptr) taker->output_needs_spark = false;
+  pass(at);
+}
+
+void mender::on(const event& at, const sparks_counted& counted) {
+  if (!can_follow(engines_[at.engine].sparks, counted.totals)) return;
+  engines_[at.engine].sparks = counted.totals;
+  add_other(at);
+}
+
+void mender::add_scope(const event& each) {
+  if (is_shown(each))
+    pass(each);
+  else if (const auto running = state_.engine(each.engine).running())
+    contexts_[*running].has_stale_scopes = true;
+}
+
+// Of a context that has finished, or was created in a part that is lost, only the events that no
+// validator minds stay.
+
+void mender::on(const event& at, context_created created) {
+  context& subject = contexts_[created.context];
+  if (subject.is_written || !is_shown(at)) return;
+  subject.is_written = true;
+  pass_about(created.context, at);
+}
+
+void mender::on(const event& at, context_queued queued) {
+  if (find(queued.context) != nullptr)
+    pass_about(queued.context, at);
+  else if (is_shown(at))
+    pass(at);
+}
+
+void mender::on(const event& at, context_woken woken) {
+  if (const context* subject = find(woken.context)) {
+    if (subject->runs_on == no_engine || woken.is_request) pass_about(woken.context, at);
+  } else if (woken.is_request && is_shown(at)) {
+    pass(at);
+  }
+}
+
+void mender::on(const event& at, context_migrated migrated) {
+  if (find(migrated.context) != nullptr) pass_about(migrated.context, at);
+}
+
+void mender::on(const event& at, context_marked_for_sparks marked) {
+  context* subject = find(marked.context);
+  if (subject == nullptr) return;
+  subject->needs_spark = true;
+  // Without the events of sparks, the mark would only make the log invalid.
+  if (facts_->has(role::spark_start) && !subject->output_needs_spark &&
+      subject->runs_on == no_engine)
+    subject->output_needs_spark = pass_about(marked.context, at);
+}
+
+void mender::on(const event& at, context_labelled labelled) {
+  if (context* subject = find(labelled.context)) {
+    if (!pass_about(labelled.context, at)) subject->label = kept_event(at);
+  } else if (is_shown(at)) {
+    pass(at);
+  }
+}
+
+void mender::on(const event& at, context_released released) {
+  const context* subject = find(released.context);
+  if (subject == nullptr) {
+    if (is_shown(at)) pass(at);
     return;
   }
-  context& subject = found->second;
-  const bool is_written = subject.is_written;
-  bool is_valid = each.engine != no_engine || is_written;
-  switch (each.kind) {
-  case id_of("context_create"):
-    is_valid = !is_written;
-    subject.is_written = is_written || is_shown;
-    break;
-  case id_of("context_wake"):
-    is_valid = is_valid &&
-               (subject.runs_on == no_engine || (facts_->writer() != writer_kind::tscope &&
-                                                 get<"context_wake", "on">(each) != each.engine));
-    break;
-  case id_of("context_for_sparks"):
-    // Without the events of sparks, the mark would only make the log invalid.
-    is_valid =
-        facts_->has_spark_runs() && !subject.output_needs_spark && subject.runs_on == no_engine;
-    subject.needs_spark = true;
-    subject.output_needs_spark = subject.output_needs_spark || (is_shown && is_valid);
-    break;
-  case id_of("context_release"): is_valid = is_written; break;
-  default: break;
-  }
-  if (is_shown && is_valid) {
-    introduce(number, each.engine, each.time);
-    pass(each);
-  }
-  if (each.kind == id_of("context_label") && !(is_shown && is_valid))
-    subject.label = kept_event(each);
-  if (each.kind == id_of("context_release") && facts_->writer() == writer_kind::tscope &&
-      subject.runs_on == no_engine)
-    contexts_.erase(found);
+  if (subject->is_written) pass_about(released.context, at);
+  if (!released.may_run_again && subject->runs_on == no_engine) contexts_.erase(released.context);
 }
 
-void mender::add_stop(const event& each, bool is_shown) {
-  engine& host = engine_at(each.engine);
-  const std::uint32_t number = context_in(each);
-  host.running.reset();
-  if (is_shown && host.output_running == number) {
-    pass(each);
-    note_stop(each.engine, each.time);
-  } else if (is_shown && host.output_running) {
-    close_activity(each.engine, host.last_time);
-  }
+mender::context* mender::find(std::uint32_t number) {
   const auto found = contexts_.find(number);
-  if (found != contexts_.end() && found->second.runs_on == no_engine &&
-      get<"context_stop", "status">(each) == static_cast<unsigned>(stop_status::finished))
-    contexts_.erase(found);
+  return found != contexts_.end() ? &found->second : nullptr;
 }
 
-void mender::add_gc(const event& each, bool is_shown) {
-  engine& host = engine_at(each.engine);
-  host.in_gc = each.kind == id_of("gc_begin");
-  if (host.in_gc) host.running.reset();
-  if (!is_shown) return;
-  if (host.in_gc) close_activity(each.engine, host.last_time);
-  if (std::exchange(host.output_in_gc, host.in_gc) != host.in_gc) pass(each);
+mender::context* mender::find_running(std::uint16_t on) {
+  return find(state_.running_on(on));
+}
+
+/// Passes an event about a known context, after its creation if the output lacks that. False if the
+/// event is left out.
+bool mender::pass_about(std::uint32_t number, const event& each) {
+  if (!is_shown(each) || (each.engine == no_engine && !contexts_[number].is_written)) return false;
+  introduce(number, each.engine, each.time);
+  pass(each);
+  return true;
 }
 
 void mender::pass(const event& each) {
-  if (has_strict_text(each.kind)) [[unlikely]] {
+  if (traits_of(each.kind).has(needs::utf8)) [[unlikely]] {
     const std::size_t offset = text_offset(each.kind);
     if (each.size < offset) return;
     if (!is_utf8(each.payload().substr(offset))) {
@@ -251,7 +270,7 @@ void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t tim
     started.output_needs_spark = false;
   }
   if (!std::exchange(started.has_stale_scopes, false)) return;
-  for (const tracker::open_scope& scope : state_.scopes_of(number))
+  for (const logged_scope& scope : state_.scopes().of(number))
     out_->make<"scope_begin">(on, time, scope.site, scope.depth);
 }
 
@@ -284,17 +303,12 @@ void mender::end() {
     const auto number = static_cast<std::uint16_t>(index);
     const std::uint64_t time = is_known ? end : engines_[number].last_time;
     if (const auto running = engines_[number].output_running) {
-      const auto scopes = state_.scopes_of(*running);
+      const auto scopes = state_.scopes().of(*running);
       for (std::size_t open = scopes.size(); open != 0; --open)
         out_->make<"scope_end">(number, time, scopes[open - 1].depth);
     }
     close_activity(number, time);
   }
-}
-
-mender::engine& mender::engine_at(std::uint16_t number) {
-  if (number >= engines_.size()) engines_.resize(number + std::size_t{1});
-  return engines_[number];
 }
 
 } // namespace tscope::eventlog

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "model/event_filter.hpp"
-#include "model/event_meaning.hpp"
 #include "model/log_facts.hpp"
 #include "rewrite/event_sink.hpp"
 #include "rewrite/memberships.hpp"
@@ -28,6 +27,25 @@ public:
   /// Closes what is open. It does not finish the output.
   void end();
 
+  // For events in an engine's block.
+  void on(const event& at, const context_ran& ran);
+  void on(const event& at, const context_stopped& stopped);
+  void on(const event& at, const gc_began& /*began*/);
+  void on(const event& at, const gc_ended& /*ended*/);
+  void on(const event& at, const spark_started& /*started*/);
+  void on(const event& at, const sparks_counted& counted);
+  void on(const event& at, scope_entered /*entered*/) { add_scope(at); }
+  void on(const event& at, scope_left /*left*/) { add_scope(at); }
+
+  // These may also be the process's.
+  void on(const event& at, context_created created);
+  void on(const event& at, context_queued queued);
+  void on(const event& at, context_woken woken);
+  void on(const event& at, context_migrated migrated);
+  void on(const event& at, context_marked_for_sparks marked);
+  void on(const event& at, context_labelled labelled);
+  void on(const event& at, context_released released);
+
 private:
   struct context {
     std::optional<kept_event> label;
@@ -42,8 +60,6 @@ private:
   };
 
   struct engine {
-    std::optional<std::uint32_t> running;
-    bool in_gc = false;
     std::optional<std::uint32_t> output_running;
     bool output_in_gc = false;
     std::uint64_t last_time = 0;
@@ -52,17 +68,17 @@ private:
   };
 
   void open_window();
-  void add_on_engine(const event& each, bool is_shown);
-  void add_other(const event& each, bool is_shown);
-  void add_about_context(const event& each, bool is_shown);
-  void add_stop(const event& each, bool is_shown);
-  void add_gc(const event& each, bool is_shown);
+  [[nodiscard]] bool is_shown(const event& each) const;
+  void add_other(const event& each);
+  void add_scope(const event& each);
+  context* find(std::uint32_t number);
+  context* find_running(std::uint16_t on);
+  bool pass_about(std::uint32_t number, const event& each);
   void pass(const event& each);
   context& introduce(std::uint32_t number, std::uint16_t on, std::uint64_t time);
   void start_run(std::uint32_t number, std::uint16_t on, std::uint64_t time, const event* original);
   void note_stop(std::uint16_t on, std::uint64_t time);
   void close_activity(std::uint16_t on, std::uint64_t time);
-  engine& engine_at(std::uint16_t number);
 
   const log_facts* facts_;
   selection wanted_;

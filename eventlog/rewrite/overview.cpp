@@ -1,6 +1,6 @@
 #include "rewrite/overview.hpp"
 
-#include "model/event_meaning.hpp"
+#include "model/limits.hpp"
 
 #include <fmt/core.h>
 
@@ -14,17 +14,6 @@ constexpr std::uint64_t runs_share = 55;
 constexpr std::uint64_t gc_share = 10;
 constexpr std::uint64_t gauges_share = 10;
 constexpr std::uint64_t text_share = 4; ///< for each of markers, messages and labels
-
-constexpr bool is_gc(std::uint16_t kind) {
-  return (kind >= id_of("gc_begin") && kind <= id_of("gc_request_parallel")) ||
-         (kind >= id_of("gc_idle") && kind <= id_of("gc_done")) || kind == id_of("gc_stats") ||
-         kind == id_of("gc_all_stopped");
-}
-
-constexpr bool is_message(std::uint16_t kind) {
-  return kind == id_of("message") || kind == id_of("runtime_message") ||
-         kind == id_of("events_lost");
-}
 
 void announce(event_sink& out, std::uint64_t time, std::uint64_t resolution,
               const std::string& what) {
@@ -50,24 +39,25 @@ std::uint64_t joined_runs::resolution_for(const plan& wanted) {
                   coarsest_resolution(wanted.window));
 }
 
-joined_runs::joined_runs(const plan& wanted, const census& input, event_sink& next)
-    : stage(next), plan_(wanted), highest_context_(input.highest_context()),
-      keeps_gcs_(input.bytes_of(is_gc) <= wanted.budget / 100 * gc_share) {
+joined_runs::joined_runs(const plan& wanted, const census& input, const dialect& spoken,
+                         event_sink& next)
+    : stage(next), plan_(wanted), model_(spoken), highest_context_(input.highest_context()),
+      keeps_gcs_(input.bytes_of(role::gc) <= wanted.budget / 100 * gc_share) {
   const std::uint64_t gauge_budget = wanted.budget / 100 * gauges_share;
   const std::uint64_t rounds =
       gauge_budget / size_of<"spark_counters", "heap_allocated", "heap_size", "heap_live"> /
       std::max(wanted.engines, 1U);
   gauge_interval_ =
-      input.bytes_of(is_gauge) <= gauge_budget
+      input.bytes_of(role::gauge) <= gauge_budget
           ? 0
           : (wanted.window.to - wanted.window.from) / std::max<std::uint64_t>(rounds, 1);
 
   const auto share_for = [&, total = wanted.budget / 100 * text_share](auto is_counted) {
     return allowance{total, input.bytes_of(is_counted) <= total};
   };
-  markers_ = share_for([](std::uint16_t kind) { return kind == id_of("marker"); });
+  markers_ = share_for(role::marker);
   labels_allowed_ = share_for([](std::uint16_t kind) { return kind == id_of("context_label"); });
-  messages_ = share_for(is_message);
+  messages_ = share_for(role::message);
   announce(
       next, wanted.window.from, wanted.resolution,
       fmt::format("runs shorter than {} ns are joined, and detail is left out", wanted.resolution));
@@ -77,12 +67,12 @@ void joined_runs::put(const event& each) {
   const bool places_engine =
       each.kind == id_of("set_join") &&
       joined_sets_.emplace(get<"set_join", "set">(each), get<"set_join", "member">(each)).second;
-  if (describes_process(each.kind) || places_engine || each.kind == id_of("excerpt") ||
-      each.kind == id_of("log_unfinished"))
+  const traits its = traits_of(each.kind);
+  if (its.is(role::process) || its.is(role::extent) || places_engine)
     next().put(each);
-  else if (each.kind == id_of("marker"))
+  else if (its.is(role::marker))
     put_within(markers_, each);
-  else if (is_message(each.kind))
+  else if (its.is(role::message))
     put_within(messages_, each);
   else if (each.engine != no_engine)
     put_on_engine(each);
@@ -90,35 +80,32 @@ void joined_runs::put(const event& each) {
 
 void joined_runs::put_on_engine(const event& each) {
   if (each.engine >= engines_.size()) engines_.resize(each.engine + std::size_t{1});
-  engine& host = engines_[each.engine];
-  const std::uint32_t context = get<"context_run", "context">(each);
-  if (keeps_gcs_ && is_gc(each.kind)) {
+  const traits its = traits_of(each.kind);
+  if (keeps_gcs_ && its.is(role::gc)) {
     if (each.kind == id_of("gc_begin")) write_group(each.engine);
     next().put(each);
-    return;
+  } else if (its.is(role::gauge)) {
+    put_gauge(each);
+  } else {
+    model_.apply(each, *this);
   }
-  switch (each.kind) {
-  case id_of("context_run"):
-  case id_of("gc_begin"): host.began_at = each.time; break;
-  case id_of("context_stop"):
-    if (!join(each.engine, each.time, &engine::group_busy)) put_long_run(each, host.began_at);
-    if (get<"context_stop", "status">(each) != static_cast<unsigned>(stop_status::finished)) break;
-    [[fallthrough]];
-  case id_of("context_release"):
-    labels_.erase(context);
-    if (each.kind == id_of("context_stop")) written_.erase(context);
-    break;
-  case id_of("gc_end"):
-    if (join(each.engine, each.time, &engine::group_gc)) break;
-    next().make<"gc_begin">(each.engine, host.began_at);
-    next().put(each);
-    break;
-  case id_of("context_label"):
-    if (labels_.size() < max_tracked) labels_.insert_or_assign(context, kept_event(each));
-    break;
-  default:
-    if (is_gauge(each.kind)) put_gauge(each);
-  }
+}
+
+void joined_runs::on(const event& at, const context_stopped& stopped) {
+  if (!join(at.engine, at.time, &engine::group_busy)) put_long_run(at, stopped.context);
+  if (!stopped.why.is_finished()) return;
+  labels_.erase(stopped.context);
+  written_.erase(stopped.context);
+}
+
+void joined_runs::on(const event& at, context_labelled labelled) {
+  if (labels_.size() < max_tracked) labels_.insert_or_assign(labelled.context, kept_event(at));
+}
+
+void joined_runs::on(const event& at, const gc_ended& /*ended*/) {
+  if (join(at.engine, at.time, &engine::group_gc)) return;
+  next().make<"gc_begin">(at.engine, engines_[at.engine].began_at);
+  next().put(at);
 }
 
 /// Adds what ends now to the engine's group, unless it is long enough to stand by itself.
@@ -132,8 +119,8 @@ bool joined_runs::join(std::uint16_t number, std::uint64_t end, std::uint64_t en
   return true;
 }
 
-void joined_runs::put_long_run(const event& stop, std::uint64_t start) {
-  const std::uint32_t context = get<"context_stop", "context">(stop);
+void joined_runs::put_long_run(const event& stop, std::uint32_t context) {
+  const std::uint64_t start = engines_[stop.engine].began_at;
   const auto [place, is_new] = written_.try_emplace(context, stop.engine);
   if (is_new) next().make<"context_create">(stop.engine, start, context);
   if (place->second != stop.engine) next().order_after(std::exchange(place->second, stop.engine));

@@ -13,9 +13,8 @@ namespace tscope::eventlog {
 class census {
 public:
   void add(const event& each) {
-    bytes_by_kind_[std::min<std::size_t>(each.kind, bytes_by_kind_.size() - 1)] +=
-        variable_prefix_size + each.size;
-    if (each.kind <= id_of("context_run"))
+    bytes_by_kind_[index_of_kind(each.kind)] += variable_prefix_size + each.size;
+    if (each.kind == id_of("context_create") || each.kind == id_of("context_run"))
       highest_context_ = std::max(highest_context_, get<"context_run", "context">(each));
   }
 
@@ -26,10 +25,14 @@ public:
     return total;
   }
 
+  [[nodiscard]] std::uint64_t bytes_of(role counted) const {
+    return bytes_of([counted](std::uint16_t kind) { return traits_of(kind).is(counted); });
+  }
+
   [[nodiscard]] std::uint32_t highest_context() const { return highest_context_; }
 
 private:
-  std::array<std::uint64_t, 1100> bytes_by_kind_{}; ///< the last is for unknown events
+  std::array<std::uint64_t, kind_count + 1> bytes_by_kind_{};
   std::uint32_t highest_context_ = 0;
 };
 
@@ -39,7 +42,7 @@ public:
   without_spark_detail(std::uint64_t start_time, event_sink& next);
 
   void put(const event& each) override {
-    if (!is_spark_detail(each.kind)) next().put(each);
+    if (!traits_of(each.kind).is(role::spark_detail)) next().put(each);
   }
 };
 
@@ -64,11 +67,18 @@ public:
     return std::max<std::uint64_t>((window.to - window.from) / 2600, 1);
   }
 
-  joined_runs(const plan& wanted, const census& input, event_sink& next);
+  joined_runs(const plan& wanted, const census& input, const dialect& spoken, event_sink& next);
 
   void put(const event& each) override;
   void order_after(std::uint16_t /*engine*/) override {}
   void finish() override;
+
+  void on(const event& at, const context_ran& /*ran*/) { engines_[at.engine].began_at = at.time; }
+  void on(const event& at, const context_stopped& stopped);
+  void on(const event& at, context_labelled labelled);
+  void on(const event& /*at*/, context_released released) { labels_.erase(released.context); }
+  void on(const event& at, const gc_began& /*began*/) { engines_[at.engine].began_at = at.time; }
+  void on(const event& at, const gc_ended& /*ended*/);
 
 private:
   struct gauge {
@@ -93,13 +103,14 @@ private:
   };
 
   void put_on_engine(const event& each);
-  void put_long_run(const event& stop, std::uint64_t start);
+  void put_long_run(const event& stop, std::uint32_t context);
   bool join(std::uint16_t number, std::uint64_t end, std::uint64_t engine::* total);
   void write_group(std::uint16_t number);
   void put_gauge(const event& each);
   void put_within(allowance& share, const event& each);
 
   plan plan_;
+  log_model model_;
   std::uint32_t highest_context_;
   bool keeps_gcs_;
   std::uint64_t gauge_interval_;

@@ -1,5 +1,7 @@
 #include "rewrite/renumbering.hpp"
 
+#include "model/dialect.hpp"
+
 namespace tscope::eventlog {
 namespace {
 
@@ -103,15 +105,7 @@ void renumbering::modernise_stop(const event& stop) {
   constexpr std::size_t status_offset = type_of<"context_stop">.offset_of(1);
   constexpr std::size_t detail_offset = type_of<"context_stop">.offset_of(2);
   if (stop.size < detail_offset) return;
-  std::uint16_t status = declared_->status_of(stop);
-  switch (status) {
-  case 4: status = static_cast<std::uint16_t>(stop_status::blocked); break;
-  case 14:
-  case 15: status = static_cast<std::uint16_t>(stop_status::foreign_call); break;
-  case 16: status = 18; break;
-  case 17: status = static_cast<std::uint16_t>(stop_status::yield); break;
-  default: break;
-  }
+  const std::uint16_t status = todays_status(declared_->status_of(stop));
   store<2>(&payload_[status_offset], status);
   const std::uint32_t owner = get<"context_stop", "detail">(stop);
   if (status == static_cast<unsigned>(stop_status::black_hole) && owner != 0)

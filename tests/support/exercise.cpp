@@ -62,13 +62,13 @@ void print_every_way(opened_log& input) {
   text_buffer line_out([&](std::string_view text) { lines += text; });
   text_buffer other_out([](std::string_view) {});
   const header& declared = input.log.declared();
-  tracker state;
+  tracker state{dialect(declared)};
   const event_filter filter({}, declared, state);
   plain_text plain(declared, state, line_out);
   json_lines json(declared, state, line_out);
   ghc_text ghc(declared, other_out);
   chrome_trace chrome(state, filter, other_out);
-  validator rules(declared, input.facts, [](const finding&) {});
+  validator rules(declared, input.facts, [](const violation&) {});
 
   std::pair<std::uint64_t, std::uint64_t> last;
   std::uint64_t count = 0;
@@ -80,7 +80,6 @@ void print_every_way(opened_log& input) {
     ghc.write(*each);
     chrome.write(*each);
     rules.check(*each);
-    state.apply(*each);
   }
   chrome.write_end();
   rules.check_end();
@@ -92,10 +91,10 @@ void print_every_way(opened_log& input) {
 }
 
 void measure(opened_log& input) {
-  input.meter.start(input.log.declared(), input.facts);
+  input.meter.start(input.facts);
   input.events.rewind();
   while (const event* each = input.events.next()) input.meter.add(*each);
-  const run_summary run = input.meter.finish();
+  const run_summary run(input.meter.finish());
   promise(std::reduce(run.budget.times.begin(), run.budget.times.end()) ==
               run.engines() * run.elapsed(),
           "the time budget has no remainder");
@@ -127,7 +126,8 @@ std::string rewritten(opened_log& input, rewriting way) {
     middle = std::make_unique<renumbering>(input.log.declared(), moves, file);
   if (way == rewriting::overview)
     middle = std::make_unique<joined_runs>(
-        joined_runs::plan{{0, end}, 2000, end / 10 + 1, input.facts.engines()}, input.sizes, file);
+        joined_runs::plan{{0, end}, 2000, end / 10 + 1, input.facts.engines()}, input.sizes,
+        input.facts.its_dialect(), file);
   mender mended(input.facts,
                 way == rewriting::window ? selection{{end / 3, end / 3 * 2 + 1}, {{{0, 1}}}}
                                          : selection{},

@@ -17,7 +17,7 @@ loaded_log::loaded_log(const std::string& path) : path_(path) {
   engines_ = facts.engines();
   events_lost_ = facts.events_lost();
 
-  validator rules(log.declared(), facts, [&](const finding& each) {
+  validator rules(log.declared(), facts, [&](const violation& each) {
     if (findings_.size() < 1000)
       findings_ +=
           fmt::format("{} at {} on {}: {}\n", each.rule, each.time, each.engine, each.text);

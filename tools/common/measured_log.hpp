@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/findings/run_summary.hpp"
 #include "analysis/metrics/run_meter.hpp"
 #include "common/log_input.hpp"
 #include "reader/read_ahead.hpp"
@@ -9,19 +10,20 @@ namespace tscope::tools {
 /// A log, and what ts-stat says of it.
 class measured_log {
 public:
-  /// Makes the first pass, and shows `preview` every event of it.
-  template <class Preview>
   measured_log(const std::string& path, eventlog::time_window window,
-               const std::vector<eventlog::what_if>& what_ifs, Preview preview)
-      : input_(path, log_input::access::repeated), meter_(window, what_ifs),
-        events_(&input_.sort([&](const eventlog::event& each) {
-          meter_.preview(each);
-          preview(each);
-        })) {
-    meter_.start(input_.declared(), input_.facts());
+               const std::vector<eventlog::what_if>& what_ifs)
+      : input_(path, log_input::access::repeated), meter_(window, what_ifs) {}
+
+  /// The first pass, which shows `look` every event in any order.
+  template <class Look> void preview(Look look) {
+    events_ = &input_.sort([&](const eventlog::event& each) {
+      meter_.preview(each);
+      look(each);
+    });
+    meter_.start(input_.facts());
   }
 
-  /// Calls `watch(event)` after the meter has taken each one.
+  /// The second pass. Calls `watch(event)` after the meter has taken each one.
   template <class Watch> void measure(Watch watch) {
     eventlog::read_ahead(*events_, [&](const eventlog::event& each) {
       if (!meter_.add(each)) return false;
@@ -29,7 +31,7 @@ public:
       return true;
     });
     try {
-      summary_ = meter_.finish();
+      summary_ = eventlog::run_summary(meter_.finish());
     } catch (const std::invalid_argument& error) {
       throw usage_error(error.what());
     }
@@ -43,7 +45,7 @@ public:
 private:
   log_input input_;
   eventlog::run_meter meter_;
-  eventlog::time_order* events_;
+  eventlog::time_order* events_ = nullptr;
   eventlog::run_summary summary_;
 };
 

@@ -11,7 +11,7 @@ using namespace tscope::tools;
 
 constexpr std::uint64_t usual_most_shown = 50;
 
-std::string describe(const finding& found) {
+std::string describe(const violation& found) {
   constexpr std::uint64_t second = 1'000'000'000;
   return fmt::format("{}.{:09} s, {}, byte {}: {} [{}]\n", found.time / second, found.time % second,
                      found.engine == no_engine ? "no engine"
@@ -33,7 +33,7 @@ exit_status check(const std::string& path, bool shows_all) {
   log_input log(path, log_input::access::repeated);
   time_order& events = log.sort();
   std::uint64_t count = 0;
-  validator rules(log.declared(), log.facts(), [&](const finding& found) {
+  validator rules(log.declared(), log.facts(), [&](const violation& found) {
     if (++count > usual_most_shown && !shows_all) return;
     show_progress("");
     out.write(describe(found));

@@ -81,7 +81,7 @@ private:
       size += bytes.size();
       if (destination != nullptr) destination->write(bytes);
     });
-    file.keep_close_events_in_order(log_.facts().writer() != writer_kind::tscope);
+    file.keep_close_events_in_order(!log_.facts().its_dialect().separates_causes());
     // By whole microseconds, so that ThreadScope rounds as before.
     new_origin shifted(asked_.wanted.window.from / 1000 * 1000, file);
     event_sink& unthinned = asked_.starts_at_zero ? static_cast<event_sink&>(shifted) : file;
@@ -121,7 +121,7 @@ private:
     };
 
     if (may_fit([](std::uint16_t) { return true; }) && write(nullptr, limit)) return;
-    if (may_fit([](std::uint16_t kind) { return !is_spark_detail(kind); }) &&
+    if (may_fit([](std::uint16_t kind) { return !traits_of(kind).is(role::spark_detail); }) &&
         write(
             [&](event_sink& next) {
               return std::make_unique<without_spark_detail>(window.from, next);
@@ -134,7 +134,10 @@ private:
     for (plan.resolution = joined_runs::resolution_for(plan);;
          plan.resolution = std::min(4 * plan.resolution, coarsest)) {
       if (write(
-              [&](event_sink& next) { return std::make_unique<joined_runs>(plan, census_, next); },
+              [&](event_sink& next) {
+                return std::make_unique<joined_runs>(plan, census_, log_.facts().its_dialect(),
+                                                     next);
+              },
               limit))
         return;
       if (plan.resolution == coarsest)

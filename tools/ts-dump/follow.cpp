@@ -46,7 +46,7 @@ void follow(log_input& log, const std::string& path,
                                              : has_fault && events.faults().back().is_cut;
     if (may_grow && (is_at_growing_end || (has_fault && !has_retried))) {
       wait_a_moment();
-      may_grow = !events.declared().is_tscope() || has_tracer(path);
+      may_grow = !eventlog::dialect(events.declared()).locks_its_file() || has_tracer(path);
       has_retried = !is_at_growing_end;
       events.retry_from(place);
       continue;

@@ -28,23 +28,25 @@ public:
 
   exit_status run() {
     if (asked_->follows) wait_for_header(log_);
-    const event_filter filter(asked_->wanted, log_.declared(), state_);
+    tracker state{dialect(log_.declared())};
+    const event_filter filter(asked_->wanted, log_.declared(), state);
     const auto print = [&](auto&& format) {
       for_each_event([&](const event& each) {
         if (filter.accepts(each)) format.write(each);
+        state.apply(each);
       });
     };
     if (asked_->format == "text") {
-      print(plain_text(log_.declared(), state_, out_));
+      print(plain_text(log_.declared(), state, out_));
     } else if (asked_->format == "json") {
-      print(json_lines(log_.declared(), state_, out_));
+      print(json_lines(log_.declared(), state, out_));
     } else if (asked_->format == "ghc") {
       ghc_text format(log_.declared(), out_);
       format.write_header();
       print(format);
       format.write_end();
     } else {
-      chrome_trace format(state_, filter, out_);
+      chrome_trace format(state, filter, out_);
       for_each_event([&](const event& each) { format.write(each); });
       format.write_end();
     }
@@ -55,20 +57,16 @@ public:
 
 private:
   template <class Use> void for_each_event(Use use) {
-    const auto step = [&](const event& each) {
-      use(each);
-      state_.apply(each);
-    };
     if (asked_->follows) {
       log_.hide_progress();
       log_.before_each_read([this] { out_.flush(); });
-      follow(log_, asked_->path, step);
+      follow(log_, asked_->path, use);
       return;
     }
     time_order& events = log_.sort();
     if (destination_.is_terminal()) log_.hide_progress();
     while (const event* each = events.next()) {
-      step(*each);
+      use(*each);
       if (each->time >= asked_->wanted.window.to) break;
     }
   }
@@ -76,7 +74,6 @@ private:
   const request* asked_;
   output destination_;
   log_input log_;
-  tracker state_;
   text_buffer out_{[this](std::string_view text) { destination_.write(text); }};
 };
 

@@ -46,7 +46,7 @@ public:
     if (plan_.delay >= longest_run_ns - log_.facts().end_time())
       throw std::runtime_error("cannot merge " + log_.name() +
                                ": its wall clock is decades from the others'");
-    file.keep_close_events_in_order(log_.facts().writer() != writer_kind::tscope);
+    file.keep_close_events_in_order(!log_.facts().its_dialect().separates_causes());
     renumbering moved(log_.declared(), plan_, file);
     if (!has_set_) {
       moved.make<"set_create">(no_engine, 0, used_.sets, set_kind::process);

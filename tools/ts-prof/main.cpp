@@ -23,7 +23,7 @@ struct request {
 
 exit_status read_into(profile_builder& builder, const std::string& path) {
   log_input log(path, log_input::access::repeated);
-  builder.begin_log();
+  builder.begin_log(log.declared());
   time_order& events = log.sort([&](const event& each) { builder.preview(each); });
   if (builder.has_anything())
     while (const event* each = events.next()) builder.add(*each);

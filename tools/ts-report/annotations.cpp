@@ -1,7 +1,5 @@
 #include "ts-report/annotations.hpp"
 
-#include "model/event_meaning.hpp"
-
 #include <utility>
 
 namespace tscope::tools {
@@ -25,7 +23,7 @@ void annotations::note(const event& each) {
     break;
   case id_of("context_label"):
     if (labels_.size() < most_labels)
-      labels_[context_in(each)] =
+      labels_[get<"context_label", "context">(each)] =
           value_of<"context_label", "text">(each).bytes.substr(0, longest_text);
     break;
   case id_of("heap_size"):

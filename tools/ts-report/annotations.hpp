@@ -1,6 +1,8 @@
 #pragma once
 
-#include "model/event_filter.hpp"
+#include "format/kinds.hpp"
+#include "model/string_table.hpp"
+#include "model/time_window.hpp"
 #include "text/json_writer.hpp"
 
 #include <map>
@@ -14,11 +16,9 @@ public:
   explicit annotations(eventlog::time_window window) : window_(window) {}
 
   void watch(const eventlog::event& each) {
-    using eventlog::id_of;
-    if (each.kind == id_of("spark_counters") ||
-        (each.kind >= id_of("string") && each.kind <= id_of("marker")) ||
-        each.kind == id_of("counter")) [[unlikely]]
-      note(each);
+    using eventlog::role;
+    const eventlog::traits its = eventlog::traits_of(each.kind);
+    if (!its.is(role::spark_detail) && !its.is(role::schedule) && !its.is(role::scope)) note(each);
   }
 
   /// The members of an object. Times are from the start of the window.

@@ -37,7 +37,9 @@ exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, {&asked.path, 1});
   profile_builder samples({.window = asked.window, .engines = {}, .contexts = {}, .split = {}});
-  measured_log log(asked.path, asked.window, {}, [&](const event& each) { samples.preview(each); });
+  measured_log log(asked.path, asked.window, {});
+  samples.begin_log(log.input().declared());
+  log.preview([&](const event& each) { samples.preview(each); });
   timeline engines(log.meter(), log.input().facts().engines());
   annotations notes(log.meter().window());
   log.measure([&, is_profiled = samples.has_anything()](const event& each) {
@@ -58,6 +60,7 @@ exit_status report(const request& asked) {
     json("origin_ns", std::to_string(run.window.from))("states", state_names)("most_rows",
                                                                               most_table_rows);
     json.key("summary").object([&] { write_summary(json, run, most_table_rows); });
+    write_page_tables(json.key("tables"));
     json.key("site_names").list(*run.sites, [&](const site& each) {
       json.value(each.name.described().substr(0, longest_name));
     });

@@ -22,7 +22,7 @@ timeline::timeline(const eventlog::run_meter& meter, unsigned engines)
   slice_width_ =
       rounded_up(elapsed / std::max<std::uint64_t>(most_slices / std::max(engines, 2U), 1) + 1);
   for (std::size_t engine = 0; engine < rows_.size(); ++engine) {
-    rows_[engine].state = meter.state_of(static_cast<std::uint16_t>(engine));
+    rows_[engine].doing = meter.activity_of(static_cast<std::uint16_t>(engine));
     rows_[engine].slices.resize((elapsed + slice_width_ - 1) / slice_width_);
   }
 }
@@ -30,13 +30,13 @@ timeline::timeline(const eventlog::run_meter& meter, unsigned engines)
 void timeline::close(row& current, std::uint64_t now) {
   if (now <= current.since) return;
   if (++stretch_count_ <= most_stretches)
-    current.stretches.push_back({now - current.since, current.state, current.doing});
+    current.stretches.push_back({now - current.since, current.doing});
   while (current.since < now) {
     const std::uint64_t slice_end = (current.slice_index + 1) * slice_width_;
     const std::uint64_t time = std::min(now, slice_end) - current.since;
     slice& part = current.slices[current.slice_index];
-    part.times[current.state] += time;
-    if (current.state == eventlog::engine_state::working && time > part.longest) {
+    part.times[current.doing.state] += time;
+    if (current.doing.state == eventlog::engine_state::working && time > part.longest) {
       part.doing = current.doing;
       part.longest = time;
     }
@@ -53,7 +53,7 @@ void timeline::write(eventlog::json_writer& json) {
   json("resolution_ns", is_whole ? 0 : slice_width_).key("rows").list(rows_, [&](const row& each) {
     if (is_whole) {
       json.list(each.stretches, [&](const stretch& one) {
-        json.value(one.duration).value(static_cast<unsigned>(one.state));
+        json.value(one.duration).value(static_cast<unsigned>(one.doing.state));
         write_activity(one.doing);
       });
     } else {

@@ -24,11 +24,10 @@ public:
   void write(eventlog::json_writer& json);
 
 private:
-  using activity = eventlog::task_graph::activity;
+  using activity = eventlog::engine_activity;
 
   struct stretch {
     std::uint64_t duration;
-    eventlog::engine_state state;
     activity doing;
   };
 
@@ -40,7 +39,6 @@ private:
   };
 
   struct row {
-    eventlog::engine_state state;
     activity doing;
     std::uint64_t since = 0;
     std::size_t slice_index = 0;
@@ -50,11 +48,9 @@ private:
 
   void look_at(std::uint16_t engine, std::uint64_t time) {
     row& current = rows_[engine];
-    const eventlog::engine_state state = meter_->state_of(engine);
     const activity doing = meter_->activity_of(engine);
-    if (state == current.state && doing == current.doing) return;
+    if (doing == current.doing) return;
     close(current, std::max(time, window_.from) - window_.from);
-    current.state = state;
     current.doing = doing;
   }
 

@@ -50,16 +50,20 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   return text;
 }
 
+void measure(measured_log& log) {
+  const auto nothing_more = [](const event&) {};
+  log.preview(nothing_more);
+  log.measure(nothing_more);
+}
+
 exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
-  const auto nothing_more = [](const event&) {};
-  measured_log log(asked.path, asked.window, asked.what_ifs, nothing_more);
-  log.measure(nothing_more);
+  measured_log log(asked.path, asked.window, asked.what_ifs);
+  measure(log);
   std::optional<measured_log> other;
   if (asked.other_path)
-    other.emplace(*asked.other_path, asked.window, std::vector<what_if>(), nothing_more)
-        .measure(nothing_more);
+    measure(other.emplace(*asked.other_path, asked.window, std::vector<what_if>()));
 
   show_progress("");
   text_buffer text([&](std::string_view bytes) { out.write(bytes); });

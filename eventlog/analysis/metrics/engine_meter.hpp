@@ -1,11 +1,9 @@
 // Where each engine's time goes.
 #pragma once
 
-#include "analysis/sites/sites.hpp"
+#include "analysis/graph/signals.hpp"
 
 namespace tscope::eventlog {
-
-enum class engine_state : std::uint8_t { working, gc, searching, waiting, tracer, absent };
 
 /// As JSON keys, in the order of `engine_state`.
 inline constexpr std::array<std::string_view, 6> state_keys{"working", "gc",     "searching",
@@ -52,32 +50,37 @@ struct use_of_engines {
 
 class engine_meter {
 public:
-  /// `are_announced`: an engine does not exist until its creation or its first event.
-  engine_meter(unsigned count, time_window whole, bool are_announced);
+  engine_meter(unsigned count, time_window whole);
 
-  [[nodiscard]] engine_state state_of(std::uint16_t engine) const { return live_[engine].state; }
-  [[nodiscard]] unsigned working() const { return working_; }
+  void on(instant at, engine_changed changed);
+  void on(instant at, engine_searched searched);
+  void on(instant at, engine_slept slept);
 
-  void enter(std::uint16_t engine, engine_state next, std::uint64_t now);
-  void search(std::uint16_t engine, std::uint64_t now);
-  void sleep(std::uint16_t engine, std::uint64_t now);
-  void end_tracer_wait(std::uint16_t engine, std::uint64_t duration, std::uint64_t now);
-  void count_steal(std::uint16_t engine) { ++figures_.engines[engine].steals; }
+  void on(instant at, spark_taken taken) {
+    if (taken.is_stolen) ++figures_.engines[at.engine].steals;
+  }
 
-  /// The engine starts on work that has been there since `offered_at`.
-  void take_work(std::uint16_t engine, std::uint64_t offered_at, std::uint64_t now);
+  void on(instant at, const context_changed& changed) {
+    if (changed.from == context_state::runnable && changed.context->state == context_state::running)
+      take_work(at, changed.since);
+  }
+
+  void on(const graph::spark_ended& taken) {
+    if (taken.fate != graph::spark_fate::taken_back) take_work(taken.at, taken.ended->created_at);
+  }
 
   void forget_counts();
+  /// After the model has finished.
   use_of_engines finish();
 
 private:
   struct live_engine {
-    engine_state state;
-    std::uint64_t since;
     bool is_searching = false;
     time_window last_sleep{0, 0};
   };
 
+  /// The engine starts on work that has been there since `offered_at`.
+  void take_work(instant at, std::uint64_t offered_at);
   void count_working_until(std::uint64_t now);
 
   time_window whole_;

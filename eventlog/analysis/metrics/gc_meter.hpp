@@ -1,8 +1,7 @@
 #pragma once
 
 #include "analysis/sites/sites.hpp"
-
-#include <utility>
+#include "model/run_states.hpp"
 
 namespace tscope::eventlog {
 
@@ -10,6 +9,7 @@ struct gc_figures {
   moments pauses;
   longest_stretch longest;
   std::uint64_t bytes_copied = 0;
+  std::uint64_t bytes_allocated = 0;
 };
 
 /// A collection lasts as long as its leader's part in it, as in GHC's own statistics. In a log that
@@ -18,35 +18,41 @@ class gc_meter {
 public:
   gc_meter(unsigned engines, bool has_leaders) : engines_(engines), has_leaders_(has_leaders) {}
 
-  void begin(std::uint16_t engine, std::uint64_t now) {
-    if (engines_[engine].is_collecting) return;
-    engines_[engine] = {.part = {now, now}, .is_collecting = true};
-    if (collecting_++ == 0) first_begin_ = now;
+  void on(instant at, gc_began /*began*/) {
+    collector& self = engines_[at.engine];
+    if (self.is_collecting) return;
+    self.part = {at.time, at.time};
+    self.is_collecting = true;
+    self.leads = false;
+    if (collecting_++ == 0) first_begin_ = at.time;
   }
 
-  void end(std::uint16_t engine, std::uint64_t now) {
-    collector& self = engines_[engine];
-    if (!std::exchange(self.is_collecting, false)) return;
-    self.part.to = now;
-    if (--collecting_ == 0 && !has_leaders_) add_pause({first_begin_, now});
-    if (self.leads) add_pause(self.part);
-  }
+  void on(instant at, gc_ended /*ended*/) { end(engines_[at.engine], at.time); }
 
   /// GHC stamps the end of a collection earlier than its statistics.
-  void lead(const event& statistics) {
-    figures_.bytes_copied += get<"gc_stats", "copied">(statistics);
-    collector& self = engines_[statistics.engine];
-    if (!std::exchange(self.leads, true) && !self.is_collecting) add_pause(self.part);
+  void on(instant at, gc_reported report) {
+    figures_.bytes_copied += report.bytes_copied;
+    collector& self = engines_[at.engine];
+    if (!self.leads && !self.is_collecting) add_pause(self.part);
+    self.leads = true;
   }
 
-  void forget_counts() { figures_ = {}; }
+  /// The engine's total since the start.
+  void note_allocated(std::uint16_t engine, std::uint64_t bytes) {
+    engines_[engine].allocated = bytes;
+  }
+
+  void forget_counts() {
+    figures_ = {};
+    for (collector& each : engines_) each.allocated_before = each.allocated;
+  }
 
   gc_figures finish(std::uint64_t now) {
-    for (std::size_t engine = 0; engine < engines_.size(); ++engine) {
+    for (collector& each : engines_) {
       // Its statistics may be past the end.
-      collector& self = engines_[engine];
-      self.leads = self.leads || (has_leaders_ && self.is_collecting && collecting_ == 1);
-      end(static_cast<std::uint16_t>(engine), now);
+      each.leads = each.leads || (has_leaders_ && each.is_collecting && collecting_ == 1);
+      end(each, now);
+      figures_.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
     }
     return figures_;
   }
@@ -56,7 +62,17 @@ private:
     time_window part{0, 0};
     bool is_collecting = false;
     bool leads = false;
+    std::uint64_t allocated = 0;
+    std::uint64_t allocated_before = 0;
   };
+
+  void end(collector& self, std::uint64_t now) {
+    if (!self.is_collecting) return;
+    self.is_collecting = false;
+    self.part.to = now;
+    if (--collecting_ == 0 && !has_leaders_) add_pause({first_begin_, now});
+    if (self.leads) add_pause(self.part);
+  }
 
   void add_pause(time_window pause) {
     figures_.pauses.add(pause.to - pause.from);

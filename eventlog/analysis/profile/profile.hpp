@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile/cost_centres.hpp"
+#include "format/kinds.hpp"
 #include "model/event_filter.hpp"
 
 #include <map>
@@ -76,15 +77,16 @@ public:
 
   explicit profile_builder(choice wanted) : wanted_(std::move(wanted)) {}
 
-  void begin_log() { log_ = {}; }
+  void begin_log(const header& declared) { log_ = std::make_unique<one_log>(declared); }
 
   void preview(const event& each) {
-    if (each.kind == id_of("string") || each.kind > id_of("main_call")) [[unlikely]]
+    if (const traits its = traits_of(each.kind); its.is(role::definition) || its.is(role::point))
+        [[unlikely]]
       note(each);
   }
 
   /// Whether the log needs its second pass.
-  [[nodiscard]] bool has_anything() const { return log_.has_anything; }
+  [[nodiscard]] bool has_anything() const { return log_->has_anything; }
 
   void add(const event& each);
 
@@ -92,12 +94,14 @@ public:
 
 private:
   struct one_log {
+    explicit one_log(const header& declared) : state(dialect(declared)) {}
+
     cost_centre_table centres;
     std::unordered_map<std::uint32_t, stack_frame> frames;
     std::unordered_map<std::uint32_t, profiled_scope> sites;
     std::unordered_map<std::uint32_t, std::uint64_t> counter_totals;
     tracker state;
-    std::vector<bool> collecting;
+    std::uint16_t engines = 0; ///< seen so far
     /// GHC's, should a log not say.
     std::uint64_t interval = 1'000'000;
     bool has_anything = false;
@@ -111,7 +115,7 @@ private:
   std::uint32_t scope_for(std::uint32_t site);
 
   choice wanted_;
-  one_log log_;
+  std::unique_ptr<one_log> log_;
   profile result_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> function_numbers_;
   std::map<profiled_scope, std::uint32_t> scope_numbers_;

@@ -93,6 +93,7 @@ struct level {
 
   void rise() { peak = std::max(peak, ++now); }
   void fall() { --now; }
+  void forget_peak() { peak = now; }
 };
 
 } // namespace tscope::eventlog

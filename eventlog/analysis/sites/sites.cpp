@@ -65,6 +65,14 @@ site& site_table::add_named(site_name name) {
   return fresh;
 }
 
+void site_table::forget_counts() {
+  for (site& each : sites_) {
+    each.figures = {};
+    each.running.forget_peak();
+    each.runnable.forget_peak();
+  }
+}
+
 std::uint64_t site_table::own_work_of(const std::string& name) const {
   std::optional<std::uint64_t> work;
   for (const site& each : sites_)

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "analysis/sites/distribution.hpp"
-#include "analysis/sites/id_map.hpp"
-#include "model/event_filter.hpp"
+#include "model/id_map.hpp"
+#include "model/time_window.hpp"
+#include "reader/event.hpp"
 
 #include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
 
 namespace tscope::eventlog {
 
@@ -149,6 +153,8 @@ public:
 
   site& serial() { return sites_.front(); }
   std::deque<site>& all() { return sites_; }
+
+  void forget_counts();
 
   /// That of the sites and scopes with this name. Throws std::invalid_argument if there are none.
   [[nodiscard]] std::uint64_t own_work_of(const std::string& name) const;

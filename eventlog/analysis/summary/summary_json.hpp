@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/metrics/run_summary.hpp"
+#include "analysis/findings/run_summary.hpp"
 #include "text/json_writer.hpp"
 
 namespace tscope::eventlog {
@@ -8,5 +8,8 @@ namespace tscope::eventlog {
 /// The members of the object that `ts-stat --json` prints.
 void write_summary(json_writer& json, const run_summary& run,
                    std::size_t most_rows = ~std::size_t{0});
+
+/// A list of the page's tables, each with its title, its key in the summary and its columns.
+void write_page_tables(json_writer& json);
 
 } // namespace tscope::eventlog

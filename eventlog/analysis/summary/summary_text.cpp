@@ -1,5 +1,6 @@
 #include "analysis/summary/summary_text.hpp"
 
+#include "analysis/summary/columns.hpp"
 #include "text/escape.hpp"
 #include "text/table.hpp"
 #include "text/units.hpp"
@@ -36,7 +37,7 @@ std::string parallelism_of(const run_summary& run) {
                      : "unknown";
 }
 
-table speedups_of(const run_summary& run, speedup_range (run_summary::*on)(unsigned) const) {
+table speedups_of(const run_summary& run, speedup_range (run_figures::*on)(unsigned) const) {
   table::row cores{"cores"};
   table::row least{"at least"};
   table::row most{"at most"};
@@ -78,14 +79,13 @@ std::string activity_of(const run_summary& run) {
       sparks.created + sparks.converted + sparks.overflowed != 0) {
     // Old versions of GHC log no creation.
     std::string fates;
-    for (const auto& [count, fate] :
-         {std::pair{sparks.created, "created"},
-          {sparks.stolen.value_or(0), "stolen"},
-          {sparks.converted, "run in a context of their own"},
-          {sparks.taken_back, run.is_by_tscope ? "taken back" : "fizzled"},
-          {sparks.overflowed, "overflowed"},
-          {sparks.dud, "dud"},
-          {sparks.collected, "collected"}})
+    for (const auto& [count, fate] : {std::pair{sparks.created, std::string_view("created")},
+                                      {sparks.stolen.value_or(0), "stolen"},
+                                      {sparks.converted, "run in a context of their own"},
+                                      {sparks.taken_back, run.its_dialect->word_for_fizzled()},
+                                      {sparks.overflowed, "overflowed"},
+                                      {sparks.dud, "dud"},
+                                      {sparks.collected, "collected"}})
       if (count != 0)
         fates += fmt::format("{}{} {}", fates.empty() ? "" : ", ", with_commas(count), fate);
     text += labelled("Sparks", fates);
@@ -126,17 +126,18 @@ std::string critical_path_of(const run_summary& run) {
 
 std::string findings_of(const run_summary& run) {
   constexpr std::size_t most_shown = 4;
-  if (run.findings.empty()) return "No findings.\n";
+  if (run.ranked_findings.empty()) return "No findings.\n";
   std::string text = "Findings\n";
-  for (std::size_t index = 0; index < std::min(run.findings.size(), most_shown); ++index) {
-    const bottleneck& each = run.findings[index];
+  for (std::size_t index = 0; index < std::min(run.ranked_findings.size(), most_shown); ++index) {
+    const finding& each = run.ranked_findings[index];
     text += wrapped(
         fmt::format("{}. ", index + 1),
         fmt::format("{} {} At stake: {}.", each.text, each.remedy, brief_time(each.at_stake)),
         "   ");
   }
-  if (run.findings.size() > most_shown)
-    text += fmt::format("And {} more, which --json gives.\n", run.findings.size() - most_shown);
+  if (run.ranked_findings.size() > most_shown)
+    text +=
+        fmt::format("And {} more, which --json gives.\n", run.ranked_findings.size() - most_shown);
   return text;
 }
 
@@ -148,10 +149,6 @@ void add_times(table& rows, const std::string& label, std::optional<std::uint64_
 }
 
 } // namespace
-
-std::string critical_share(const run_summary& run, std::uint64_t time) {
-  return run.span ? percentage(ratio(time, *run.span)) : "?";
-}
 
 std::string caveats_of(const run_summary& run) {
   std::string text;
@@ -167,7 +164,7 @@ std::string overview_of(const run_summary& run, const std::string& name) {
   text += labelled("Work", fmt::format("{}, span {}, parallelism {}", time_if_known(run.work),
                                        time_if_known(run.span), parallelism_of(run)));
   if (run.parallelism())
-    text += labelled("Speedup", speedups_of(run, &run_summary::speedup)) +
+    text += labelled("Speedup", speedups_of(run, &run_figures::speedup)) +
             labelled("", "Memory contention is not modelled.");
   return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run);
 }
@@ -180,17 +177,18 @@ std::string what_if_of(const run_summary& run) {
                     each.name, brief_time(each.work), each.speedup);
   const std::string text = labelled("What if", changes);
   if (!run.parallelism()) return text + labelled("", "That is unknown, since the span is.");
-  const bool waits_for_locks = std::ranges::count(run.findings, "lock", &bottleneck::kind) != 0;
+  const bool waits_for_locks = std::ranges::count(run.ranked_findings, "lock", &finding::kind) != 0;
   return text +
-         labelled("Work", fmt::format("{}, span {}, parallelism {}", brief_time(run.what_if_work),
-                                      brief_time(run.what_if_span),
-                                      multiple(ratio(run.what_if_work, run.what_if_span)))) +
+         labelled("Work",
+                  fmt::format("{}, span {}, parallelism {}", brief_time(run.path.what_if_work),
+                              brief_time(run.path.what_if_length),
+                              multiple(ratio(run.path.what_if_work, run.path.what_if_length)))) +
          labelled(
              "Gain",
              fmt::format("about {} times as fast on this run's {} engine{}{}",
                          multiple(run.what_if_gain()), run.engines(), run.engines() == 1 ? "" : "s",
                          waits_for_locks ? ", or more if that shortens the waits for locks" : "")) +
-         labelled("Speedup", speedups_of(run, &run_summary::what_if_speedup)) +
+         labelled("Speedup", speedups_of(run, &run_figures::what_if_speedup)) +
          labelled("", "These are against the work as it is now.");
 }
 

@@ -1,7 +1,7 @@
 // What ts-stat prints. Each of these ends with a line end.
 #pragma once
 
-#include "analysis/metrics/run_summary.hpp"
+#include "analysis/findings/run_summary.hpp"
 
 namespace tscope::eventlog {
 
@@ -17,8 +17,5 @@ std::string table_of_scopes(const run_summary& run);
 std::string table_of_engines(const run_summary& run);
 
 std::string caveats_of(const run_summary& run);
-
-/// Of the span, or a question mark.
-std::string critical_share(const run_summary& run, std::uint64_t time);
 
 } // namespace tscope::eventlog

@@ -31,21 +31,11 @@ function nameOfSite({site, file, line, kind}) {
 }
 
 function showTables() {
-  /** @type {(heading: string, key: string, textOf: (value: number) => string) => Column} */
-  const column = (heading, key, textOf) => [heading, (row) => key.split('.').reduce((value, part) => value[part], row), textOf];
-  showTable('Sites', summary.sites, [
-    ['site', nameOfSite, String], column('count', 'count', whole), column('work', 'work_ns', duration), column('own work', 'own_work_ns', duration),
-    column('span', 'span_ns', duration), column('parallelism', 'parallelism', multiple), column('critical path', 'critical_share', percent),
-    column('mean conjunct', 'conjuncts.size.mean_ns', duration), column('stolen', 'stolen_share', percent)]);
-  showTable('Futures', summary.futures, [
-    ['future', nameOfSite, String], column('count', 'count', whole), column('reads', 'reads', whole), column('suspended', 'suspended_share', percent),
-    column('mean read − set', 'mean_read_minus_set_ns', duration), column('blocked', 'blocked_ns', duration),
-    column('set to conjunct’s end', 'mean_set_to_conjunct_end_ns', duration)]);
-  showTable('Scopes', summary.scopes, [
-    ['scope', nameOfSite, String], column('count', 'count', whole), column('total', 'total_ns', duration), column('own work', 'own_ns', duration),
-    column('blocked', 'blocked_ns', duration), column('median', 'median_ns', duration), column('99%', 'p99_ns', duration),
-    column('longest', 'longest_ns', duration), column('critical path', 'critical_share', percent)]);
-  showTable('Locks', summary.locks, [
-    ['lock', nameOfSite, String], column('waits', 'wait.count', whole), column('total', 'wait.total_ns', duration),
-    column('mean', 'wait.mean_ns', duration), column('longest', 'wait.most_ns', duration)]);
+  const formats = {count: whole, time: duration, share: percent, factor: multiple};
+  /** @type {(declared: {heading: string, key: string, unit: string}) => Column} */
+  const column = ({heading, key, unit}) => {
+    if (key === 'site') return [heading, nameOfSite, String];
+    return [heading, (row) => key.split('.').reduce((value, part) => value[part], row), formats[unit] ?? String];
+  };
+  for (const {title, key, columns} of data.tables) showTable(title, summary[key], columns.map(column));
 }

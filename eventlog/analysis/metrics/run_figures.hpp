@@ -1,8 +1,12 @@
-// All that ts-stat and ts-report say of a run. docs/ts-stat.md defines each measure.
+// All that is measured of a run. docs/ts-stat.md defines each measure.
 #pragma once
 
+#include "analysis/metrics/context_meter.hpp"
+#include "analysis/metrics/engine_meter.hpp"
 #include "analysis/metrics/gc_meter.hpp"
-#include "analysis/metrics/task_graph.hpp"
+#include "analysis/metrics/serial_meter.hpp"
+#include "analysis/metrics/span_meter.hpp"
+#include "analysis/metrics/spark_meter.hpp"
 
 #include <optional>
 
@@ -10,26 +14,6 @@ namespace tscope::eventlog {
 
 /// How far the log supports its span, from best to worst.
 enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
-
-struct spark_counts {
-  std::uint64_t created = 0;
-  std::uint64_t dud = 0;
-  std::uint64_t overflowed = 0;
-  std::uint64_t converted = 0;
-  std::uint64_t collected = 0;
-  std::uint64_t taken_back = 0;
-  std::optional<std::uint64_t> stolen;
-  std::optional<std::uint64_t> most_alive;
-};
-
-struct bottleneck {
-  std::string_view kind;
-  std::uint64_t at_stake = 0;
-  const site* place = nullptr;
-  time_window example{0, 0};
-  std::string text;
-  std::string remedy;
-};
 
 struct speedup_range {
   double least;
@@ -39,38 +23,33 @@ struct speedup_range {
 inline constexpr std::array<unsigned, 8> predicted_cores{2, 4, 8, 16, 32, 64, 128, 256};
 
 /// It points into the meter that made it.
-struct run_summary {
+struct run_figures {
   std::string program;
+  const dialect* its_dialect = nullptr;
   time_window window;
   std::uint64_t events = 0;
   std::uint64_t user_events = 0; ///< messages, and the two ends of each scope
   std::uint64_t events_lost = 0;
-  bool is_by_tscope = false;
+  /// More was alive at once than the analysis keeps, in a log that does not say when things end.
+  bool has_overflowed = false;
 
   use_of_engines use;
   time_budget budget;
   gc_figures gc;
-  std::uint64_t bytes_allocated = 0;
   spark_counts sparks;
-  graph_figures graph;
+  context_figures contexts;
+  span_figures path;
+  std::vector<serial_stretch> serial; ///< longest first
   const std::deque<site>* sites = nullptr;
 
+  /// These two are there if the log supports them.
   std::optional<std::uint64_t> work;
   std::optional<std::uint64_t> span;
-  /// The span if the loops of teams were shared among ever more threads.
-  double least_span = 0;
   certainty span_is = certainty::exact;
   /// Why figures are unknown or approximate.
   std::vector<std::string> caveats;
 
   std::vector<what_if> what_ifs;
-  double what_if_work = 0;
-  double what_if_span = 0;
-  double what_if_least_span = 0;
-  double what_if_serial = 0; ///< the part of the critical path outside any conjunction
-
-  /// By the time at stake, most first.
-  std::vector<bottleneck> findings;
 
   [[nodiscard]] std::uint64_t elapsed() const { return window.to - window.from; }
   [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
@@ -97,7 +76,5 @@ struct run_summary {
   [[nodiscard]] std::vector<const site*> scope_sites() const;
   [[nodiscard]] std::vector<const site*> lock_sites() const;
 };
-
-std::vector<bottleneck> find_bottlenecks(const run_summary& run);
 
 } // namespace tscope::eventlog

@@ -1,0 +1,50 @@
+// docs/ts-stat.md gives the rule for each kind of finding.
+#pragma once
+
+#include "analysis/metrics/run_figures.hpp"
+
+namespace tscope::eventlog {
+
+struct finding {
+  std::string_view kind;
+  /// What the run's duration could lose, in nanoseconds.
+  std::uint64_t at_stake = 0;
+  const site* place = nullptr;
+  /// Where to look. Left empty, it becomes the whole run.
+  time_window example{0, 0};
+  std::string text;
+  std::string remedy;
+};
+
+/// The findings so far, and what every rule needs to know of the run.
+class findings {
+public:
+  /// Less than this share of the run is not worth a reader's time.
+  static constexpr double least_share = 0.1;
+  /// With this many pieces for each core, a scheduler can even out the load.
+  static constexpr double enough_slack = 4;
+
+  explicit findings(const run_figures& run);
+
+  [[nodiscard]] const run_figures& run() const { return *run_; }
+  [[nodiscard]] double engines() const { return engines_; }
+  /// A run on one engine is judged by how it would go on two.
+  [[nodiscard]] double cores() const { return std::max(engines_, 2.0); }
+  /// Such as "1.2 s (40.0% of the run)".
+  [[nodiscard]] std::string of_run(std::uint64_t time) const;
+
+  /// Keeps it if at least `share` of the run is at stake, and says whether it did.
+  bool add(double at_stake, finding found, double share = least_share);
+  [[nodiscard]] bool has(std::string_view kind) const;
+
+  /// By the time at stake, most first.
+  std::vector<finding> ranked() &&;
+
+private:
+  const run_figures* run_;
+  double engines_;
+  double duration_;
+  std::vector<finding> found_;
+};
+
+} // namespace tscope::eventlog

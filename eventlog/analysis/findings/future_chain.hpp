@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analysis/findings/finding.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+
+inline void find_future_chain(findings& found) {
+  const run_figures& run = found.run();
+  const site& worst = *std::ranges::max_element(
+      *run.sites, {}, [](const site& each) { return each.figures.handed_on; });
+  const site_figures& serial_part = run.sites->front().figures;
+  const std::uint64_t span =
+      run.span.value_or(0) - std::min(serial_part.critical, run.span.value_or(0));
+  const double parallelism = ratio(run.work.value_or(0) - serial_part.own_work, span);
+  const double enough = findings::enough_slack * found.cores();
+  if (span == 0 || 3 * worst.figures.handed_on < span || parallelism >= enough) return;
+
+  const bool is_future = worst.figures.futures.count != 0;
+  found.add(
+      static_cast<double>(std::min(worst.figures.handed_on, span)) * (1 - parallelism / enough),
+      {.kind = "future_chain",
+       .place = &worst,
+       .example = is_future ? worst.figures.futures.longest_wait.window
+                            : worst.figures.conjuncts.longest.window,
+       .text = fmt::format("A chain of {} {} holds parallelism to {:.1f}: work that waits its turn "
+                           "makes up {} of the critical path.",
+                           is_future ? "futures through" : "dependences between the tasks at",
+                           worst.name.described(), parallelism, brief_time(span)),
+       .remedy = is_future ? "Set each future as early as you can, and read it as late."
+                           : "Move what needs no order out of those tasks."});
+}
+
+} // namespace tscope::eventlog

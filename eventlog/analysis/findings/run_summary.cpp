@@ -1,0 +1,26 @@
+#include "analysis/findings/run_summary.hpp"
+
+#include "analysis/findings/collections.hpp"
+#include "analysis/findings/future_chain.hpp"
+#include "analysis/findings/lock_contention.hpp"
+#include "analysis/findings/poor_split.hpp"
+#include "analysis/findings/serial_code.hpp"
+#include "analysis/findings/small_tasks.hpp"
+#include "analysis/findings/tracer_cost.hpp"
+
+namespace tscope::eventlog {
+
+run_summary::run_summary(run_figures figures) : run_figures(std::move(figures)) {
+  findings found(*this);
+  // A rule may ask what those before it have found.
+  find_serial_code(found);
+  find_future_chain(found);
+  find_small_tasks(found);
+  find_poor_splits(found);
+  find_lock_contention(found);
+  find_collections(found);
+  find_tracer_cost(found);
+  ranked_findings = std::move(found).ranked();
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "analysis/findings/finding.hpp"
+#include "analysis/findings/forks.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+
+inline std::string functions_in(const serial_stretch& stretch) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::pair<std::string, std::uint64_t>> functions(stretch.samples.begin(),
+                                                               stretch.samples.end());
+  std::ranges::stable_sort(functions, std::greater{}, [](const auto& each) { return each.second; });
+  std::uint64_t total = 0;
+  for (const auto& each : functions) total += each.second;
+  std::string text;
+  for (const auto& [name, count] :
+       std::span(functions).first(std::min(functions.size(), most_named)))
+    text += fmt::format("{} {} ({:.0f}%)", text.empty() ? " Its samples are in" : ",",
+                        name.substr(0, 80), 100 * ratio(count, total));
+  return text.empty() ? text : text + ".";
+}
+
+/// Such time between small conjunctions is what it takes to start and end them.
+inline bool is_overhead(const serial_stretch& stretch) {
+  return stretch.is == serial_stretch::relation::before && has_small_conjuncts(*stretch.near) &&
+         ratio(stretch.time, stretch.near->count()) < small_task_ns;
+}
+
+inline void find_serial_code(findings& found) {
+  static constexpr std::array<std::string_view, 5> relations{
+      "", " in the scope ", " before the conjunction at ", " after the conjunction at ",
+      " on one thread of the region at "};
+  // With one engine and no dependences, nothing tells serial code from any other.
+  if (!found.run().span && found.run().engines() <= 1) return;
+  const double shareable = 1 - 1 / found.cores();
+  for (const serial_stretch& stretch : found.run().serial) {
+    if (is_overhead(stretch)) continue;
+    const bool is_in_team = stretch.is == serial_stretch::relation::team && stretch.near != nullptr;
+    found.add(
+        static_cast<double>(stretch.time) * shareable,
+        {.kind = "serial",
+         .place = stretch.near,
+         .example = stretch.longest.window,
+         .text = fmt::format("Serial code{}{} runs alone for {}.{}{}",
+                             relations[static_cast<std::size_t>(stretch.is)],
+                             stretch.near != nullptr ? stretch.near->name.described() : "",
+                             found.of_run(stretch.time),
+                             is_in_team ? waiting_at(*stretch.near, stretch.barrier) : "",
+                             functions_in(stretch)),
+         .remedy = is_in_team
+                       ? "Shorten the single or master section, or share its work among the team."
+                       : "Make it parallel or shorter, or overlap it with other work."},
+        findings::least_share * shareable);
+  }
+}
+
+} // namespace tscope::eventlog

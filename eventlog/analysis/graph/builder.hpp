@@ -1,0 +1,48 @@
+// Turns the transitions of a `run_model` into strands and edges. The graph is never in memory as a
+// whole: each consumer keeps what it needs of the signals.
+#pragma once
+
+#include "analysis/graph/sync_edges.hpp"
+#include "analysis/graph/team_rounds.hpp"
+
+namespace tscope::eventlog::graph {
+
+template <class Consumer> class builder {
+public:
+  /// `most_alive` bounds each table, for logs that do not say when things end.
+  builder(site_table& sites, unsigned engines, std::size_t most_alive, Consumer& consumer)
+      : strands_(sites, engines, most_alive, consumer), forks_(strands_, engines), syncs_(strands_),
+        teams_(strands_, forks_) {}
+  builder(const builder&) = delete;
+  builder& operator=(const builder&) = delete;
+
+  template <class Change> [[gnu::always_inline]] void on(instant at, const Change& change) {
+    notify(strands_, at, change);
+    notify(teams_, at, change);
+    notify(forks_, at, change);
+    notify(syncs_, at, change);
+  }
+
+  /// After the model has finished.
+  void finish() {
+    strands_.finish();
+    forks_.finish();
+  }
+
+  /// Null if the engine runs none.
+  [[nodiscard]] const context* running_on(std::uint16_t engine) const {
+    const context& acting = strands_.acting(engine);
+    return acting.state == context_state::running ? &acting : nullptr;
+  }
+
+  /// Whether it had to leave out sparks, conjunctions, futures or gates.
+  [[nodiscard]] bool has_overflowed() const { return strands_.has_overflowed(); }
+
+private:
+  strands<Consumer> strands_;
+  fork_edges<Consumer> forks_;
+  sync_edges<Consumer> syncs_;
+  team_rounds<Consumer> teams_;
+};
+
+} // namespace tscope::eventlog::graph

@@ -1,0 +1,93 @@
+// What the builder tells its consumers, in time order. A consumer has an `on` for each that it
+// needs. Pointers to records hold for the call.
+#pragma once
+
+#include "analysis/graph/records.hpp"
+
+namespace tscope::eventlog::graph {
+
+// The graph itself.
+
+/// Work of one context with no edge inside, for its present piece and scope. It moves the context's
+/// head on.
+struct strand {
+  const context* of;
+  std::uint64_t from;
+  std::uint64_t to;
+  /// What counts as work. It is the length, unless the log tells when the thread was off its CPU.
+  std::uint64_t cpu_time;
+};
+
+enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate };
+
+/// What follows `to` depends on all that led to `from`.
+struct edge {
+  edge_kind kind;
+  node from;
+  node to;
+  /// `to` starts afresh: it depends on nothing that led to it before.
+  bool is_first = false;
+  /// The site that answers for the delay, if this edge is what `to` has to wait for.
+  const site* blame = nullptr;
+};
+
+// clang-format off
+
+/// The next number comes into use.
+struct node_added { node number; };
+/// It starts afresh, and depends on nothing.
+struct path_began { node at; };
+/// The run depends on it, though no edge may say so.
+struct path_ended { node at; };
+
+// Contexts, their pieces and scopes.
+
+/// The context is in its new state, and `since` is when it entered `from`.
+struct state_changed { const context* of; context_state from; std::uint64_t since; };
+/// The context is about to enter a piece of another site.
+struct place_changed { const context* of; site* to; };
+struct piece_ended { const context* of; std::uint64_t time; };
+struct scope_closed { const context* of; const open_scope* scope; std::uint64_t time; };
+
+// Conjunctions and sparks.
+
+/// `by` is still in the piece around it.
+struct conjunction_opened { const context* by; const conjunction* opened; };
+/// After `piece_ended`.
+struct conjunct_joined { const context* by; const conjunction* into; std::uint64_t time; };
+/// `last` is the node that all of it leads to.
+struct conjunction_closed { const conjunction* closed; node last; instant at; };
+struct spark_offered { const spark* offered; };
+/// The spark is a task with a site of its own, and not of the one that it was offered as.
+struct spark_placed { const spark* placed; site* assumed; };
+enum class spark_fate : std::uint8_t { run, stolen, taken_back };
+struct spark_ended { const spark* ended; spark_fate fate; instant at; };
+
+// Futures.
+
+struct future_made { const future* made; };
+struct future_settled { const context* by; const future* settled; };
+/// Without a wait.
+struct future_used { const future* used; std::uint64_t time; };
+struct future_wait_began { const future* awaited; std::uint64_t time; };
+struct future_wait_ended { const future* awaited; time_window wait; };
+
+// Teams.
+
+/// What the owner of a region did before it became a member.
+struct team_gathered { site* team; std::uint64_t work; };
+
+// clang-format on
+
+/// A member of a team has reached a barrier.
+struct member_arrived {
+  site* team;
+  const site* barrier;
+  std::uint64_t work; ///< its own, in this round
+  /// It is the last, and the others had next to no work.
+  bool is_solo;
+  /// Only for a last member that is not solo: its work over the team's mean.
+  std::optional<std::uint64_t> excess;
+};
+
+} // namespace tscope::eventlog::graph

@@ -1,0 +1,59 @@
+// How many contexts there were, and what the log leaves unsaid about their causes.
+#pragma once
+
+#include "analysis/graph/signals.hpp"
+
+namespace tscope::eventlog {
+
+struct context_figures {
+  std::uint64_t created = 0;
+  level alive;
+  level runnable;
+  /// Waits whose causes no log holds.
+  std::uint64_t unexplained_waits = 0;
+  /// Engines on which a context ran that neither another context nor a spark led to.
+  unsigned engines_with_roots = 0;
+};
+
+class context_meter {
+public:
+  explicit context_meter(unsigned engines) : has_root_(engines) {}
+
+  void on(instant /*at*/, context_appeared /*appeared*/) {
+    ++figures_.created;
+    figures_.alive.rise();
+  }
+
+  void on(const graph::state_changed& changed) {
+    const graph::context& self = *changed.of;
+    if (changed.from == context_state::runnable) figures_.runnable.fall();
+    if (self.state == context_state::runnable) figures_.runnable.rise();
+    if (self.state == context_state::gone) figures_.alive.fall();
+    if (changed.from != context_state::running) return;
+    if (is_unexplained(self.why) && self.awaited_future == 0) ++figures_.unexplained_waits;
+    if (!self.has_cause && !has_root_[self.engine]) {
+      has_root_[self.engine] = true;
+      ++figures_.engines_with_roots;
+    }
+  }
+
+  void forget_counts() {
+    figures_.created = 0;
+    figures_.alive.forget_peak();
+    figures_.runnable.forget_peak();
+  }
+
+  [[nodiscard]] const context_figures& figures() const { return figures_; }
+
+private:
+  static bool is_unexplained(stop_reason why) {
+    using enum stop_detail;
+    return why.status == stop_status::blocked && (why.detail == none || why.detail == condition ||
+                                                  why.detail == semaphore || why.detail == futex);
+  }
+
+  std::vector<bool> has_root_; ///< by engine
+  context_figures figures_;
+};
+
+} // namespace tscope::eventlog

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/graph/signals.hpp"
+
+namespace tscope::eventlog {
+
+/// Waits for locks, by the site that waited.
+struct lock_meter {
+  static void on(const graph::state_changed& changed) {
+    const graph::context& waiter = *changed.of;
+    if (changed.from != context_state::blocked || !waiter.stopped_for_lock()) return;
+    site* place = waiter.wait_site;
+    if (place == nullptr) place = waiter.scope != nullptr ? waiter.scope : waiter.part.place;
+    place->figures.lock_waits.add(waiter.since - changed.since);
+    place->figures.longest_lock_wait.offer(changed.since, waiter.since);
+  }
+};
+
+} // namespace tscope::eventlog

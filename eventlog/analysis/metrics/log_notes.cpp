@@ -1,0 +1,29 @@
+#include "analysis/metrics/log_notes.hpp"
+
+namespace tscope::eventlog {
+
+void log_notes::add(const event& each) {
+  switch (each.kind) {
+  case id_of("excerpt"): excerpt_from = std::max(excerpt_from, each.time); break;
+  case id_of("marker"): {
+    constexpr std::size_t most_gaps = 16;
+    const std::string_view text = value_of<"marker", "text">(each).bytes;
+    if (text.starts_with(gap_marker) && gaps.size() < most_gaps)
+      gaps.emplace(text.substr(gap_marker.size()));
+    break;
+  }
+  case id_of("setting"):
+    if (value_of<"setting", "variable">(each).bytes == "TSCOPE_EVENTS")
+      classes = value_of<"setting", "value">(each).bytes;
+    break;
+  case id_of("arguments"):
+    if (!program.empty()) break;
+    program = value_of<"arguments", "arguments">(each).bytes;
+    program.erase(program.find_last_not_of('\0') + 1);
+    std::ranges::replace(program, '\0', ' ');
+    break;
+  default: break;
+  }
+}
+
+} // namespace tscope::eventlog

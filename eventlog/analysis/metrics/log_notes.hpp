@@ -1,0 +1,28 @@
+#pragma once
+
+#include "format/kinds.hpp"
+#include "reader/event.hpp"
+
+#include <optional>
+#include <set>
+#include <string>
+
+namespace tscope::eventlog {
+
+/// What a log says of itself. It is gathered in a pass in any order.
+struct log_notes {
+  std::string program;
+  /// TSCOPE_EVENTS.
+  std::optional<std::string> classes;
+  /// What the tracer has said that the log lacks.
+  std::set<std::string> gaps;
+  std::uint64_t excerpt_from = 0;
+
+  void add(const event& each);
+
+  [[nodiscard]] bool records(std::string_view event_class) const {
+    return !classes || classes->find(event_class) != std::string::npos;
+  }
+};
+
+} // namespace tscope::eventlog

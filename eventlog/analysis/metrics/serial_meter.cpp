@@ -1,0 +1,96 @@
+#include "analysis/metrics/serial_meter.hpp"
+
+namespace tscope::eventlog {
+
+void serial_stretch::include(const serial_stretch& part) {
+  time += part.time;
+  for (const auto& [function, count] : part.samples) samples[function] += count;
+  longest.offer(part.longest.window.from, part.longest.window.to);
+  if (longest.window.to == part.longest.window.to) barrier = part.barrier;
+}
+
+void serial_meter::on(const graph::state_changed& changed) {
+  const graph::context& self = *changed.of;
+  const std::uint64_t now = self.since;
+  if (self.state == context_state::running) {
+    // A second engine starts, so the serial stretch ends in the middle of a strand.
+    if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
+        first != nullptr && may_be_serial(*first))
+      add(*first, first->since, now);
+    running_[self.engine] = &self;
+    ++working_;
+    sum_of_working_ += self.engine;
+  }
+  if (changed.from == context_state::running) {
+    running_[self.engine] = nullptr;
+    --working_;
+    sum_of_working_ -= self.engine;
+    alone_since_ = now;
+    if (self.stopped_for_lock()) ++waiting_for_locks_;
+  }
+  if (changed.from == context_state::blocked && self.stopped_for_lock()) {
+    --waiting_for_locks_;
+    alone_since_ = now;
+  }
+}
+
+void serial_meter::on(const graph::member_arrived& arrival) {
+  in_team_.barrier = arrival.barrier;
+  if (arrival.is_solo) sum_for(arrival.team, serial_stretch::relation::team).include(in_team_);
+  in_team_ = {};
+}
+
+serial_stretch* serial_meter::stretch_sampled_on(std::uint64_t engine) {
+  const graph::context* doer = engine < running_.size() ? running_[engine] : nullptr;
+  return doer != nullptr && is_one_alone() && may_be_serial(*doer) ? &stretch_of(*doer) : nullptr;
+}
+
+std::vector<serial_stretch> serial_meter::finish() {
+  close(last_conjunction_, last_conjunction_ != nullptr ? serial_stretch::relation::after
+                                                        : serial_stretch::relation::none);
+  std::vector<serial_stretch> all;
+  all.reserve(closed_.size());
+  for (const auto& [place, stretch] : closed_) all.push_back(stretch);
+  std::ranges::stable_sort(all, std::greater{}, &serial_stretch::time);
+  return all;
+}
+
+serial_stretch& serial_meter::stretch_of(const graph::context& doer) {
+  return doer.part.place->is_of_team ? in_team_ : open_[doer.scope];
+}
+
+void serial_meter::add(const graph::context& doer, std::uint64_t from, std::uint64_t to) {
+  from = std::max(from, alone_since_);
+  if (!is_one_alone() || from >= to) return;
+  // A gap of a few events does not end a stretch.
+  if (from - current_.to > (to - current_.from) / 100) current_.from = from;
+  current_.to = to;
+  serial_stretch& stretch = stretch_of(doer);
+  stretch.time += to - from;
+  stretch.longest.offer(current_.from, current_.to);
+}
+
+void serial_meter::begin_parallel(const site& conjunction) {
+  close(&conjunction, serial_stretch::relation::before);
+  last_conjunction_ = &conjunction;
+}
+
+void serial_meter::close(const site* conjunction, serial_stretch::relation relation) {
+  for (const auto& [scope, part] : open_) {
+    if (scope != nullptr)
+      sum_for(scope, serial_stretch::relation::inside).include(part);
+    else
+      sum_for(conjunction, relation).include(part);
+  }
+  open_.clear();
+  current_ = {0, 0};
+}
+
+serial_stretch& serial_meter::sum_for(const site* near, serial_stretch::relation is) {
+  serial_stretch& sum = closed_[{near != nullptr ? near->index : 0, is}];
+  sum.near = near;
+  sum.is = is;
+  return sum;
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,112 @@
+#include "analysis/metrics/support.hpp"
+
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+void doubt(run_figures& run, certainty span_is, std::string reason) {
+  if (run.span_is == certainty::unknown && span_is != certainty::unknown) return;
+  const bool conflicts = run.span_is == certainty::upper_bound && span_is == certainty::lower_bound;
+  run.span_is = conflicts ? certainty::approximate : std::max(run.span_is, span_is);
+  run.caveats.push_back(std::move(reason));
+}
+
+std::optional<std::string> why_span_is_unknown(const run_figures& run, const log_facts& facts,
+                                               const log_notes& notes) {
+  if (facts.has<"overview">())
+    return "Span is unknown: the log is an overview, without single sparks. Counts of runs and "
+           "collections may be too low.";
+  if (run.events_lost != 0)
+    return fmt::format(
+        "Span is unknown, and work too low: {} events were dropped. Use TSCOPE_ON_FULL=wait.",
+        run.events_lost);
+  if (facts.has<"detail_off">())
+    return "Span is unknown: sparks stop where the log passed TSCOPE_MAX_SIZE.";
+  if (!notes.records("sparks")) return "Span is unknown: TSCOPE_EVENTS left out the sparks class.";
+  if (!facts.its_dialect().logs_dependences() && !facts.has<"conjunction_begin">())
+    return "Span is unknown: this runtime's logs hold no dependences.";
+  if (run.has_overflowed)
+    return "Span is unknown: too many sparks, conjunctions or futures never end in this log.";
+  return std::nullopt;
+}
+
+void doubt_regions(run_figures& run) {
+  if (run.path.least >= static_cast<double>(run.path.length)) return;
+  doubt(run, certainty::upper_bound,
+        std::string("The span takes an OpenMP region as one piece for each thread of this run. "
+                    "The greatest speedup takes it as a loop that all cores share evenly.") +
+            (run.engines() == 1
+                 ? " On one thread, serial code in a region looks like a loop; record on two."
+                 : ""));
+}
+
+void doubt_threads(run_figures& run, const log_facts& facts) {
+  const std::string lacking =
+      "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold ";
+  const bool has_threads = run.contexts.alive.peak > 1;
+  if (has_threads && run.contexts.unexplained_waits != 0)
+    doubt(run, certainty::lower_bound,
+          lacking + "who ended each wait on a condition, semaphore or futex.");
+  else if (run.contexts.engines_with_roots > 1)
+    doubt(run, certainty::lower_bound, lacking + "what started some threads.");
+  if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">())
+    doubt(run, certainty::exact,
+          "Speedups are for the threads that this run had. Given more cores, the program may "
+          "start more.");
+}
+
+void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  for (const std::string& gap : notes.gaps)
+    doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
+  if (facts.has<"engine_pause">())
+    doubt(run, certainty::approximate,
+          "Tracing was paused: that time counts as not started, and dependences across it are "
+          "missing.");
+  if (facts.has<"excerpt">())
+    doubt(run, certainty::approximate,
+          "Span is approximate: the log is a part of another, and lacks the dependences that cross "
+          "its edges.");
+  if (facts.is_damaged() || facts.is_unfinished())
+    doubt(run, certainty::approximate,
+          "Figures are approximate: the log is cut, damaged or unfinished.");
+}
+
+void mention_unseen_work(run_figures& run, const log_facts& facts) {
+  constexpr std::uint64_t more_than_start_up = 20'000'000;
+  // Such a log says why nothing ran.
+  if (facts.has<"wait_site">() || facts.has<"engine_pause">()) return;
+  const std::uint64_t idle = run.use.time_by_working.front();
+  const std::uint64_t unseen =
+      idle - std::min(run.gc.pauses.total + run.budget[engine_state::tracer], idle);
+  if (unseen > std::max(run.elapsed() / 4, more_than_start_up))
+    doubt(run, certainty::exact,
+          fmt::format("For {} no engine shows as working. Code outside scheduler::run, contexts "
+                      "and scopes counts as work only under ts-record.",
+                      brief_time(unseen)));
+}
+
+} // namespace
+
+void judge_support(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  if (!facts.has<"context_run">()) {
+    doubt(run, certainty::unknown,
+          "Work and span are unknown: the log shows no context running. It needs the sched class, "
+          "and a scheduler, a scope or ts-record.");
+    return;
+  }
+  const bool traces_threads = facts.its_dialect().traces_threads();
+  run.work = run.budget[engine_state::working];
+  if (const auto reason = why_span_is_unknown(run, facts, notes))
+    doubt(run, certainty::unknown, *reason);
+  else
+    run.span = run.path.length;
+  doubt_regions(run);
+  if (traces_threads) doubt_threads(run, facts);
+  doubt_gaps(run, facts, notes);
+  if (traces_threads) mention_unseen_work(run, facts);
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,105 @@
+#include "analysis/summary/column.hpp"
+
+#include "text/units.hpp"
+
+namespace tscope::eventlog {
+namespace {
+
+struct placed_column {
+  const column* source;
+  placement where;
+};
+
+std::vector<placed_column> placed_in(const columns& all, view wanted) {
+  std::vector<placed_column> placed;
+  for (const column& each : all)
+    for (const placement& where : each.shown)
+      if (where.in == wanted) placed.push_back({&each, where});
+  std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.where.position; });
+  return placed;
+}
+
+std::string text_of(const cell& figure, unit its_unit) {
+  if (const auto* text = std::get_if<std::string>(&figure.value())) return *text;
+  const auto* whole = std::get_if<std::uint64_t>(&figure.value());
+  const auto* fraction = std::get_if<double>(&figure.value());
+  if (whole == nullptr && fraction == nullptr) return "-";
+  const double number = whole != nullptr ? static_cast<double>(*whole) : *fraction;
+  switch (its_unit) {
+  case unit::time: return brief_time(number);
+  case unit::share: return percentage(number);
+  case unit::factor: return fmt::format("{:.2f}", number);
+  default: return whole != nullptr ? with_commas(*whole) : fmt::format("{:.0f}", number);
+  }
+}
+
+struct cell_writer {
+  json_writer* json;
+
+  void operator()(std::monostate /*unknown*/) const { json->raw("null"); }
+  void operator()(const auto& figure) const { json->value(figure); }
+  void operator()(const octaves* sizes) const { write_histogram(*json, *sizes); }
+};
+
+/// Writes the columns at the front of `rest` whose keys start with `prefix`, and removes them.
+void write_members(json_writer& json, std::span<const column>& rest, std::string_view prefix,
+                   const table_row& row) {
+  while (!rest.empty()) {
+    const std::string_view key = rest.front().key;
+    if (!key.empty() && !key.starts_with(prefix)) return;
+    if (const std::size_t dot = key.find('.', prefix.size()); dot != std::string_view::npos) {
+      json.key(key.substr(prefix.size(), dot - prefix.size()));
+      json.object([&] { write_members(json, rest, key.substr(0, dot + 1), row); });
+      continue;
+    }
+    if (!key.empty())
+      std::visit(cell_writer{&json.key(key.substr(prefix.size()))},
+                 rest.front().value(row).value());
+    rest = rest.subspan(1);
+  }
+}
+
+} // namespace
+
+void write_histogram(json_writer& json, const octaves& sizes) {
+  json.list([&] {
+    for (std::size_t octave = 0; octave < sizes.counts.size(); ++octave)
+      if (const std::uint64_t count = sizes.counts[octave]; count != 0)
+        json.object([&] { json("below_ns", std::uint64_t{1} << octave)("count", count); });
+  });
+}
+
+void write_row(json_writer& json, const columns& all, const table_row& row) {
+  std::span<const column> rest = all;
+  write_members(json, rest, "", row);
+}
+
+table text_table(const columns& all, view wanted, std::span<const table_row> rows) {
+  const std::vector<placed_column> placed = placed_in(all, wanted);
+  std::string alignment;
+  table::row headings;
+  for (const auto& [source, where] : placed) {
+    alignment += source->its_unit == unit::name ? 'l' : 'r';
+    headings.emplace_back(where.heading);
+  }
+  table text(alignment, headings);
+  for (const table_row& row : rows) {
+    table::row cells;
+    for (const auto& [source, where] : placed)
+      cells.push_back(source->as_text ? source->as_text(row)
+                                      : text_of(source->value(row), source->its_unit));
+    text.add(cells);
+  }
+  return text;
+}
+
+void write_page_columns(json_writer& json, const columns& all) {
+  static constexpr std::array<std::string_view, 5> units{"name", "count", "time", "share",
+                                                         "factor"};
+  json.objects(placed_in(all, view::page), [&](const placed_column& each) {
+    json("heading", each.where.heading)("key", each.source->key);
+    json("unit", units[static_cast<std::size_t>(each.source->its_unit)]);
+  });
+}
+
+} // namespace tscope::eventlog

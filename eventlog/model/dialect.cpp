@@ -1,0 +1,46 @@
+#include "model/dialect.hpp"
+
+namespace tscope::eventlog {
+namespace {
+
+constexpr auto detail_names = std::to_array<std::string_view>(
+    {"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock", "semaphore",
+     "barrier", "futex", "poll"});
+
+constexpr auto status_names = std::to_array<std::string_view>(
+    {"",           "heap_overflow", "stack_overflow", "yield",
+     "blocked",    "finished",      "foreign_call",   "mvar",
+     "black_hole", "read",          "write",          "sleep",
+     "stm",        "async_call",    "foreign_call",   "foreign_call",
+     "throw_to",   "migrating",     "throw_to",       "",
+     "mvar_read"});
+
+} // namespace
+
+dialect::dialect(const header& declared)
+    : declared_(&declared), has_own_header_(declared.is_tscope()),
+      runtime_(has_own_header_ ? runtime::tscope : runtime::unknown) {}
+
+void dialect::note_runtime(const event& name) {
+  const std::string_view text = value_of<"runtime_name", "text">(name).bytes;
+  if (text.starts_with("GHC")) runtime_ = runtime::ghc;
+  if (text.starts_with("mmc")) runtime_ = runtime::mercury;
+}
+
+stop_reason dialect::reason_of(const event& stop) const {
+  const auto status = static_cast<stop_status>(declared_->status_of(stop));
+  if (!has_stop_details() || status == stop_status::black_hole) return {status};
+  return {status, static_cast<stop_detail>(get<"context_stop", "detail">(stop))};
+}
+
+std::string_view dialect::name_of_reason(const event& stop) const {
+  const std::uint16_t status = declared_->status_of(stop);
+  if (has_stop_details() && status != static_cast<unsigned>(stop_status::black_hole)) {
+    const std::uint32_t detail = get<"context_stop", "detail">(stop);
+    if (detail != 0 && detail < detail_names.size()) return detail_names[detail];
+    if (status == static_cast<unsigned>(stop_status::blocked)) return "blocked";
+  }
+  return status < status_names.size() ? status_names[status] : "";
+}
+
+} // namespace tscope::eventlog

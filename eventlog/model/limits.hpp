@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tscope::eventlog {
+
+/// A table stops growing here, which keeps memory bounded. What it then lacks is not held against
+/// the log.
+inline constexpr std::size_t max_tracked = 150'000;
+
+/// The microsecond that ThreadScope gives an event.
+constexpr std::uint64_t microsecond_of(std::uint64_t time) {
+  return (time + 999) / 1000;
+}
+
+} // namespace tscope::eventlog
