@@ -70,47 +70,49 @@ if host_machine.cpu_family() == 'x86_64'
   programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
 endif
 
-# Suite: its file, and whether it also runs under the sanitizers.
+# Suite: its file, and the sanitizers that it also runs under.
+both = ['address', 'thread']
 suites = {
-  'api': ['runtime/api_test.cpp', true],
-  'clock': ['runtime/clock_test.cpp', false],
-  'docs': ['docs_test.cpp', false],
-  'endings': ['runtime/endings_test.cpp', false],
-  'examples': ['examples_test.cpp', false],
-  'flag': ['runtime/flag_test.cpp', false],
-  'format': ['eventlog/format_test.cpp', false],
-  'host': ['runtime/host_test.cpp', false],
-  'install': ['install_test.cpp', false],
-  'other-runtimes': ['tools/other_runtimes_test.cpp', false],
-  'output': ['runtime/output_test.cpp', false],
-  'reader': ['eventlog/reader_test.cpp', false],
-  'released': ['released_test.cpp', false],
-  'scheduler': ['runtime/scheduler_test.cpp', true],
-  'settings': ['runtime/settings_test.cpp', false],
-  'stress': ['runtime/stress_test.cpp', true],
-  'tool-input': ['tools/input_test.cpp', false],
-  'topology': ['runtime/topology_test.cpp', false],
-  'traced-scheduler': ['runtime/traced_scheduler_test.cpp', true],
-  'ts-check': ['tools/check_test.cpp', false],
-  'ts-cut': ['tools/cut_test.cpp', false],
-  'ts-dump': ['tools/dump_test.cpp', false],
-  'ts-merge': ['tools/merge_test.cpp', false],
-  'ts-prof': ['tools/prof_test.cpp', false],
-  'ts-record': ['tools/record_test.cpp', false],
-  'ts-record-hosts': ['tools/record_hosts_test.cpp', false],
-  'ts-record-openmp': ['tools/record_openmp_test.cpp', false],
-  'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', false],
-  'ts-record-real': ['tools/record_real_test.cpp', false],
-  'ts-record-runtimes': ['tools/record_runtimes_test.cpp', false],
-  'ts-report': ['tools/report_test.cpp', false],
-  'ts-stat': ['tools/stat_test.cpp', false],
+  'api': ['runtime/api_test.cpp', both],
+  'clock': ['runtime/clock_test.cpp', []],
+  'docs': ['docs_test.cpp', []],
+  'endings': ['runtime/endings_test.cpp', []],
+  'examples': ['examples_test.cpp', []],
+  'flag': ['runtime/flag_test.cpp', []],
+  'format': ['eventlog/format_test.cpp', ['address']],
+  'host': ['runtime/host_test.cpp', []],
+  'install': ['install_test.cpp', []],
+  'other-runtimes': ['tools/other_runtimes_test.cpp', []],
+  'output': ['runtime/output_test.cpp', []],
+  'reader': ['eventlog/reader_test.cpp', ['address']],
+  'released': ['released_test.cpp', []],
+  'scheduler': ['runtime/scheduler_test.cpp', both],
+  'settings': ['runtime/settings_test.cpp', []],
+  'stress': ['runtime/stress_test.cpp', both],
+  'tool-input': ['tools/input_test.cpp', []],
+  'topology': ['runtime/topology_test.cpp', []],
+  'traced-scheduler': ['runtime/traced_scheduler_test.cpp', both],
+  'ts-check': ['tools/check_test.cpp', ['address']],
+  'ts-cut': ['tools/cut_test.cpp', ['address']],
+  'ts-dump': ['tools/dump_test.cpp', []],
+  'ts-merge': ['tools/merge_test.cpp', ['address']],
+  'ts-prof': ['tools/prof_test.cpp', []],
+  'ts-record': ['tools/record_test.cpp', []],
+  'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
+  'ts-record-openmp': ['tools/record_openmp_test.cpp', []],
+  'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', []],
+  'ts-record-real': ['tools/record_real_test.cpp', []],
+  'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
+  'ts-report': ['tools/report_test.cpp', []],
+  'ts-stat': ['tools/stat_test.cpp', ['address']],
 }
 
-is_sanitized = get_option('b_sanitize') != 'none'
+# 'address' comes with 'undefined'.
+sanitizer = get_option('b_sanitize').split(',')[0]
 test_sources = ['support/checks.cpp']
 chosen_suites = []
 foreach name, suite : suites
-  if suite[1] or not is_sanitized
+  if sanitizer == 'none' or sanitizer in suite[1]
     test_sources += suite[0]
     chosen_suites += name
   endif
@@ -125,17 +127,21 @@ test_runner = executable(
   # Apart, since it has doctest's implementation.
   link_whole: static_library('test-main', 'support/main.cpp', dependencies: [support_dep, doctest], override_options: ['optimization=0'], build_by_default: false),
   include_directories: runtime_includes,
-  dependencies: [is_sanitized ? [] : [exercise_dep, public_reader_dep], support_dep, doctest, runtime_needs],
+  dependencies: [sanitizer == 'thread' ? [] : [exercise_dep, public_reader_dep], support_dep, doctest, runtime_needs],
   # Tests need no speed, and compile much faster so.
   override_options: ['optimization=0'],
   build_by_default: false,
 )
 
-tools_for_checks = []
-foreach tool : tools
-  tools_for_checks += tool.name() in ['ts-check', 'ts-dump'] ? [tool] : []
+needed_under = {
+  'thread': ['ts-check', 'ts-dump'],
+  'address': ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-stat', 'green-threads', 'sort'],
+}
+needed = sanitizer == 'none' ? [programs, tools, examples, man_pages, layer_checks] : [programs[0]]
+foreach program : tools + examples
+  needed += program.name() in needed_under.get(sanitizer, []) ? [program] : []
 endforeach
-alias_target('test-programs', test_runner, is_sanitized ? [programs[0], tools_for_checks] : [programs, tools, examples, man_pages, layer_checks])
+alias_target('test-programs', test_runner, needed)
 
 foreach name : chosen_suites
   test(
@@ -154,7 +160,7 @@ foreach name : chosen_suites
 endforeach
 
 # Without libFuzzer it is still compiled, so that it cannot rot.
-if get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
+if sanitizer != 'none' and cpp.get_id() == 'clang'
   executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', dependencies: exercise_dep, build_by_default: false)
 else
   static_library('fuzz-reader', 'eventlog/fuzz_reader.cpp', dependencies: exercise_dep, build_by_default: get_option('tests').enabled())

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <csignal>
 
+// Test files compile as one, and the clock's names must not reach the others.
+namespace clock_test {
+
 using namespace tscope::testing;
 using namespace tscope::clock;
 
@@ -127,3 +130,5 @@ TEST_CASE("the monotonic clock never reads the TSC") {
 #endif
 
 TEST_SUITE_END();
+
+} // namespace clock_test

@@ -31,6 +31,7 @@ TEST_CASE("each thread has its name, and stops with the reason for which it wait
   CHECK(contains(result.err, "next: ts-stat plain-threads.eventlog"));
   const loaded_log log = bench.valid("plain-threads.eventlog");
   check_opens_in_threadscope(log.path());
+  CHECK(bench.out("ts-stat --json plain-threads.eventlog | jq -j .span_is") == "lower_bound");
 
   // Each waiter is named for its reason.
   const strings pairs = bench.lines(

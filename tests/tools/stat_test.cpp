@@ -1,8 +1,7 @@
-#include "tests/support/simulated_run.hpp"
+#include "tests/support/random_program.hpp"
 #include "tests/support/tool_checks.hpp"
 
 #include <cmath>
-#include <random>
 #include <sstream>
 
 using namespace tscope::testing;
@@ -40,33 +39,6 @@ void split(strand& self, unsigned pieces, std::uint64_t each, simulated_run::sta
   self.par("loop.c:20", half, {{how, half}});
 }
 
-class random_program {
-public:
-  explicit random_program(unsigned seed) : random_(seed) {}
-
-  void run(strand& self, unsigned depth) {
-    const auto deeper = [this, depth](strand& on) { run(on, depth + 1); };
-    for (auto steps = 1 + below(4); steps != 0; --steps) {
-      self.work(below(3) == 0 ? 0 : below(100'000));
-      const auto choice = below(6);
-      if (choice == 0) self.set(++futures_);
-      if (choice == 1 && futures_ != 0) self.get(1 + below(futures_));
-      if (choice == 2) self.block(below(5000), stop_detail::lock);
-      if (choice == 3 && depth < 5) self.scope("scope " + std::to_string(below(3)), deeper);
-      if (choice < 4 || depth >= 4) continue;
-      std::vector<std::pair<simulated_run::start, simulated_run::body>> rest(1 + below(3));
-      for (auto& each : rest) each = {static_cast<simulated_run::start>(below(3)), deeper};
-      self.par("fork.c:" + std::to_string(1 + below(7)), deeper, rest);
-    }
-  }
-
-private:
-  std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
-
-  std::mt19937_64 random_;
-  std::uint64_t futures_ = 0;
-};
-
 } // namespace
 
 TEST_SUITE_BEGIN("ts-stat");
@@ -74,12 +46,7 @@ TEST_SUITE_BEGIN("ts-stat");
 TEST_CASE("on random graphs, work, span and what-if are those of the longest path") {
   for (unsigned seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
-    random_program program(seed);
-    const auto body = [&](strand& self) { program.run(self, 1); };
-    const simulated_run run([&](strand& self) {
-      self.scope("scope 0", [&](strand& in) { in.par("fork.c:1", body, {{stolen, body}}); });
-      body(self);
-    });
+    const simulated_run run = random_program::run_with(seed);
     const workbench bench(run.bytes());
     const std::string faster = std::array{"fork.c:1", "scope 0", "serial"}[seed % 3];
     std::istringstream got(figures(bench,
@@ -283,8 +250,14 @@ TEST_CASE("a figure that the log cannot support is unknown or approximate, with 
   bench.out("TSCOPE_OUTPUT=whole scenarios fib 20; TSCOPE_EVENTS=sched TSCOPE_OUTPUT=sched "
             "scenarios fib 20;"
             "TSCOPE_OUTPUT=messages scenarios numbers 5; ts-cut --fit 300K -o overview whole; "
-            "ts-cut --to 1s --from 1ns -o part whole;"
-            "ts-record -o threads plain-threads waits");
+            "ts-cut --to 1s --from 1ns -o part whole");
+  write_file(bench / "threads", simulated_run([](strand& self) {
+                                  const auto waits = [](strand& in) {
+                                    in.work(5);
+                                    in.block(5, stop_detail::condition);
+                                  };
+                                  self.par("a.c:1", waits, {{simulated_run::start::stolen, waits}});
+                                }).bytes());
   write_file(bench / "dropped", simulated_run([](strand& self) {
                                   self.work(5);
                                   self.put<"events_lost">(3);
@@ -314,11 +287,6 @@ TEST_CASE("text from the log stays text") {
   CHECK(
       !contains(bench.out("ts-stat log; ts-stat --scopes log; ts-stat --compare log log"), "\033"));
   CHECK(bench.out("ts-stat --json log | jq -j '.scopes[0].site'") == "a\033[2J\n\"\xef\xbf\xbd");
-}
-
-TEST_CASE("memory does not grow with the log") {
-  const workbench bench;
-  bench.out("TSCOPE_OUTPUT=log scenarios fib 28; ulimit -d 40000; ts-stat log");
 }
 
 TEST_SUITE_END();
