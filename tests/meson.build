@@ -83,6 +83,7 @@ suites = {
   'graph': ['eventlog/graph_test.cpp', ['address']],
   'host': ['runtime/host_test.cpp', []],
   'install': ['install_test.cpp', []],
+  'layout': ['layout_test.cpp', []],
   'memory': ['tools/memory_test.cpp', []],
   'model': ['eventlog/model_test.cpp', ['address']],
   'other-runtimes': ['tools/other_runtimes_test.cpp', []],
