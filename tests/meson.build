@@ -93,6 +93,7 @@ suites = {
   'released': ['released_test.cpp', []],
   'scheduler': ['runtime/scheduler_test.cpp', both],
   'settings': ['runtime/settings_test.cpp', []],
+  'sleep': ['runtime/sleep_test.cpp', both],
   'stress': ['runtime/stress_test.cpp', both],
   'tool-input': ['tools/input_test.cpp', []],
   'topology': ['runtime/topology_test.cpp', []],

@@ -179,7 +179,7 @@ void engine::sleep(const std::atomic<bool>& done) {
     if (owner_->is_abandoned() || contexts.can_acquire()) return true;
     // At the limit, sparks wait for a context to end. With every engine idle, none will.
     if (!idle_->all()) return false;
-    if (!contexts.has_runnable() && !contexts.can_acquire() && idle_->all())
+    if (idle_->all_stay_while([&] { return !contexts.has_runnable() && !contexts.can_acquire(); }))
       owner_->abandon_run(contexts.describe_limit());
     return true;
   };
