@@ -85,6 +85,7 @@ suites = {
   'host': ['runtime/host_test.cpp', []],
   'install': ['install_test.cpp', []],
   'layout': ['layout_test.cpp', []],
+  'log-writer': ['runtime/log_writer_test.cpp', ['address']],
   'memory': ['tools/memory_test.cpp', []],
   'model': ['eventlog/model_test.cpp', ['address']],
   'other-runtimes': ['tools/other_runtimes_test.cpp', []],

@@ -8,6 +8,15 @@ namespace tscope::trace {
 using eventlog::encode;
 using eventlog::no_engine;
 
+namespace {
+
+/// An event's time follows its two-byte id.
+std::uint64_t time_of(const char* event) {
+  return eventlog::load<8>(event + 2);
+}
+
+} // namespace
+
 bool log_writer::begin(const log_sources& sources, log_sink& sink) {
   sources_ = sources;
   sink_ = &sink;
@@ -50,20 +59,11 @@ bool log_writer::write_pass(std::uint64_t now) {
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
   if (!write_published(now)) return false;
 
+  const std::uint64_t stop_time = is_paused ? state().paused_at.load() : now;
   std::uint64_t end = now;
-  add_block_per_engine(
-      is_paused ? state().paused_at.load() : now,
-      [&](char* at, std::uint64_t time, std::uint16_t number, const channel& source) {
-        end = std::max(end, time);
-        cursor& place = cursors_[number];
-        const std::uint64_t lost = source.lost - place.lost_written;
-        lost_total_ += lost;
-        if (lost != 0) at = encode<"events_lost">(at, time, lost);
-        at = encode_activity_end(at, time, place.state);
-        return place.state.has(mark::engine_exists)
-                   ? encode_engine_end(at, time, number, source.sparks, state().wanted)
-                   : at;
-      });
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    if (const channel* source = channel_of(number))
+      end = std::max(end, add_engine_end(number, *source, stop_time));
   add_loss(no_engine, end, state().lost_without_engine, lost_without_engine_written_);
   add_own_block(no_engine, end, [&](char* at, std::uint64_t time) {
     return encode_postamble(at, time, state(), reason);
@@ -105,8 +105,7 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
                                     published.size() - source.written);
       gather_names();
       if (source.written == 0)
-        add_loss(number, eventlog::load<8>(events.data() + 2), current.lost_before,
-                 place.lost_written);
+        add_loss(number, time_of(events.data()), current.lost_before, place.lost_written);
       add_block(number, events,
                 published.has(mark::sealed) ? current.end_time
                                             : source.last_time.load(std::memory_order_relaxed));
@@ -114,6 +113,7 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
       place.state = published;
     }
     if (!published.has(mark::sealed)) return true;
+    place.sealed_at = current.end_time;
     drained_[drained_count_++] = {&source, *source.reading};
     source.reading.reset();
   }
@@ -128,8 +128,7 @@ void log_writer::gather_names() {
 
 void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {
   char* const marker = scratch_.data() + scratch_used_;
-  eventlog::encode_block_marker(marker, number, eventlog::load<8>(events.data() + 2), end_time,
-                                events.size());
+  eventlog::encode_block_marker(marker, number, time_of(events.data()), end_time, events.size());
   scratch_used_ += eventlog::block_marker_size;
   batch_.add({marker, eventlog::block_marker_size});
   batch_.add(events);
@@ -157,30 +156,59 @@ void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_
   });
 }
 
-template <class Encoder> void log_writer::add_block_per_engine(std::uint64_t now, Encoder encode) {
-  for (std::uint16_t number = 0; number < max_engines; ++number) {
-    const channel* source = channel_of(number);
-    if (source == nullptr) continue;
-    // An engine with nothing in this log has the last time of an earlier one.
-    const std::uint64_t last_time =
-        cursors_[number].state.bits != 0 ? source->last_time.load(std::memory_order_relaxed) : 0;
-    add_own_block(number, std::max(now, last_time),
-                  [&](char* at, std::uint64_t time) { return encode(at, time, number, *source); });
+/// No earlier than `now`, nor than any event of the engine.
+std::uint64_t log_writer::time_after_all(std::uint16_t number, const channel& source,
+                                         std::uint64_t now) const {
+  // An engine with nothing in this log has the last time of an earlier one.
+  if (cursors_[number].state.bits == 0) return now;
+  return std::max(now, source.last_time.load(std::memory_order_relaxed));
+}
+
+/// Gives its time.
+std::uint64_t log_writer::add_engine_end(std::uint16_t number, const channel& source,
+                                         std::uint64_t now) {
+  const cursor& place = cursors_[number];
+  const std::uint64_t end = time_after_all(number, source, now);
+  const std::uint64_t lost = source.lost - place.lost_written;
+  lost_total_ += lost;
+  add_own_block(number, end, [&](char* at, std::uint64_t time) {
+    if (lost != 0) at = encode<"events_lost">(at, time, lost);
+    at = encode_activity_end(at, time, place.state);
+    return place.state.has(mark::engine_exists)
+               ? encode_engine_end(at, time, number, source.sparks, state().wanted)
+               : at;
+  });
+  return end;
+}
+
+/// Engines are gathered one after another. So a context may have stopped here since, and the batch
+/// may already have it running elsewhere. Its run here then ends before all that is not gathered.
+void log_writer::add_provisional_stop(std::uint16_t number, channel& source, std::uint64_t now) {
+  const cursor& place = cursors_[number];
+  if (!place.is_active()) return;
+  std::uint64_t end = place.sealed_at;
+  if (source.reading) {
+    end = time_after_all(number, source, now);
+    chunk& current = *source.chunk_at(*source.reading);
+    const mark published{current.mark_bits.load(std::memory_order_acquire)};
+    if (published.size() > source.written)
+      end = time_of(current.events() + source.written);
+    else if (published.has(mark::sealed))
+      end = current.end_time;
   }
+  add_own_block(number, end, [&](char* at, std::uint64_t time) {
+    return encode_activity_end(at, time, place.state);
+  });
 }
 
 bool log_writer::write_batch(std::uint64_t now) {
   const std::size_t lasting_size = batch_.size();
-  const bool is_active = std::ranges::any_of(cursors_, [](const cursor& each) {
-    return each.state.running_context() != 0 || each.state.has(mark::in_gc);
-  });
+  const bool is_active = std::ranges::any_of(cursors_, &cursor::is_active);
   if (sink_->can_replace_end() && (lasting_size != 0 || is_active)) {
     add_own_block(no_engine, now,
                   [](char* at, std::uint64_t time) { return encode<"log_unfinished">(at, time); });
-    add_block_per_engine(
-        now, [this](char* at, std::uint64_t time, std::uint16_t number, const channel& /*source*/) {
-          return encode_activity_end(at, time, cursors_[number].state);
-        });
+    for (std::uint16_t number = 0; number < max_engines; ++number)
+      if (channel* source = channel_of(number)) add_provisional_stop(number, *source, now);
     batch_.add(eventlog::end_marker);
   }
   return send(batch_.size() - lasting_size);

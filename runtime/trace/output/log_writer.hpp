@@ -32,6 +32,11 @@ private:
   struct cursor {
     mark state;
     std::uint64_t lost_written = 0;
+    std::uint64_t sealed_at = 0; ///< the end of the last chunk that was drained
+
+    [[nodiscard]] bool is_active() const {
+      return state.running_context() != 0 || state.has(mark::in_gc);
+    }
   };
 
   struct drained_chunk {
@@ -49,7 +54,10 @@ private:
   void add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode);
   void add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
                 std::uint64_t& written);
-  template <class Encoder> void add_block_per_engine(std::uint64_t now, Encoder encode);
+  [[nodiscard]] std::uint64_t time_after_all(std::uint16_t number, const channel& source,
+                                             std::uint64_t now) const;
+  std::uint64_t add_engine_end(std::uint16_t number, const channel& source, std::uint64_t now);
+  void add_provisional_stop(std::uint16_t number, channel& source, std::uint64_t now);
   bool write_batch(std::uint64_t now);
   bool send(std::size_t provisional_size);
   void return_chunks();
