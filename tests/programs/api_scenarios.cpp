@@ -183,6 +183,17 @@ SCENARIO(two_logs) {
   });
 }
 
+SCENARIO(gate_outlives_log) {
+  tscope_gate old{};
+  TSCOPE_GATE_ARRIVE(old);
+  TSCOPE_TRACE_STOP("first");
+  TSCOPE_TRACE_START("scenarios.eventlog");
+  tscope_gate fresh{};
+  for (tscope_gate* each : {&fresh, &old}) TSCOPE_GATE_ARRIVE(*each);
+  for (tscope_gate* each : {&fresh, &old}) TSCOPE_GATE_PASS(*each);
+  for (tscope_gate* each : {&fresh, &old}) TSCOPE_GATE_END(*each);
+}
+
 SCENARIO(flush_and_vanish) {
   log_numbers(1000);
   TSCOPE_TRACE_FLUSH();

@@ -232,6 +232,14 @@ TEST_CASE("one log can follow another, even in the middle of a conjunction") {
   CHECK(second.count(id_of("conjunction_end")) == 232);
 }
 
+TEST_CASE("a gate that outlives one log shares no id in the next") {
+  const traced_run run(scenario("gate_outlives_log"));
+  check_valid(run.log);
+  const auto arrivals = run.log.all(id_of("gate_arrive"));
+  REQUIRE(arrivals.size() == 2);
+  CHECK(get<"gate_arrive", "gate">(arrivals[0]) != get<"gate_arrive", "gate">(arrivals[1]));
+}
+
 TEST_CASE("what ends between two logs is not in the second") {
   const traced_run run(scenario("activity_ends_between_logs"));
   check_valid(run.log);

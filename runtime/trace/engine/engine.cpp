@@ -35,6 +35,13 @@ std::uint32_t chunk_capacity() {
   return tracer.wanted.chunk_size - static_cast<std::uint32_t>(sizeof(chunk)) - closing_room;
 }
 
+/// A gate keeps its id from one log to the next. No engine takes an id in every nanosecond, so
+/// counting from the log's origin stays above the ids of all earlier logs.
+std::uint64_t first_id_of(std::uint16_t number) {
+  constexpr std::uint64_t origin_mask = (std::uint64_t{1} << 47U) - 1;
+  return std::uint64_t{number} << 48U | (tracer.origin & origin_mask);
+}
+
 } // namespace
 
 std::size_t text_limit(std::size_t other_fields) {
@@ -91,7 +98,7 @@ void engine::begin_log(std::uint32_t new_log) {
   away = absence::new_thread;
   pauses_seen = tracer.pauses;
   task = heap_allocated = sparks_logged_at = 0;
-  last_id = std::uint64_t{number} << 48U;
+  last_id = first_id_of(number);
   shared.last_time.store(0, std::memory_order_relaxed);
   shared.log = new_log;
   shared.sparks.reset();

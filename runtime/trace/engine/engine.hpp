@@ -26,7 +26,7 @@ struct alignas(cache_line) engine {
   /// Ticks to the log's time, good for `channel::window` ticks.
   clock::line line;
   context_state* current = nullptr; ///< null, `&guest` or `&thread`
-  std::uint64_t last_id = 0;        ///< of a conjunction or future
+  std::uint64_t last_id = 0;        ///< of a conjunction, future or gate
   std::uint32_t last_spark = 0;
   std::uint32_t classes = 0;
   std::uint16_t number = 0;
