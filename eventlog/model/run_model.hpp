@@ -165,8 +165,10 @@ private:
   /// Its time in the pool is no wait.
   void release(const event& at, std::uint32_t number) {
     run_context* context = contexts_.find(number);
-    if (context != nullptr && context->state != context_state::running)
-      forget({context->since, at.engine}, *context);
+    if (context == nullptr || context->state == context_state::running) return;
+    // Its last stop may not have known that it was the last.
+    if (!log_.its_dialect().reuses_contexts()) context->why = {.status = stop_status::finished};
+    forget({context->since, at.engine}, *context);
   }
 
   void run(instant at, std::uint32_t number) {

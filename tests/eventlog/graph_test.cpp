@@ -87,6 +87,21 @@ TEST_CASE("the strands on the longest path follow one another, and add up to the
   }
 }
 
+TEST_CASE("a task ends with its context's release, though its last stop was a yield") {
+  modelled_log log(simulated_run([](strand& self) {
+                     self.put<"conjunction_spark">(0, 1);
+                     self.put<"context_create">(99);
+                     self.put<"context_run">(99);
+                     self.put<"spark_run">(1);
+                     self.work(700);
+                     self.put<"context_stop">(99, stop_status::yield, stop_detail::none);
+                     self.put<"context_release">(99);
+                   }).bytes());
+  site_meter meter;
+  log.play_graph(meter);
+  CHECK(log.sites().front().figures.conjuncts.size.total == 700);
+}
+
 TEST_CASE("span alone") {
   modelled_log log(small_log());
   span_meter meter;

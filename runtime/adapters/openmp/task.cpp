@@ -62,6 +62,8 @@ void task::resume() {
     TSCOPE_THREAD_UNBLOCK(blocked);
   } else if (has_started_) {
     TSCOPE_CONTEXT_RUN(context_);
+    // libomp may report an untied task's end on the thread that ran its previous part.
+    if (traits_.is_shared) arrive_for_successors();
   } else {
     has_started_ = true;
     leave_pending();
