@@ -173,6 +173,12 @@ SCENARIO(flood_then_wait) {
   TSCOPE_MESSAGE("last");
 }
 
+SCENARIO(flood_then_tick) {
+  log_numbers(number_argument(0));
+  announce("flooded");
+  for (; access("go", F_OK) != 0; usleep(1000)) TSCOPE_MESSAGE("still here");
+}
+
 SCENARIO(pause_and_resume) {
   tscope::scheduler pool;
   pool.run([] {

@@ -23,14 +23,16 @@ public:
   stalled_reader& operator=(const stalled_reader&) = delete;
   ~stalled_reader() { close(descriptor_); }
 
-  /// Lets the program go on, and reads to the end.
-  [[nodiscard]] loaded_log drain() const {
-    write_file(*folder_ / "go", "");
+  /// Reads to the end, and lets the program go on once the log has the text `cue`.
+  [[nodiscard]] loaded_log drain(const std::string& cue = "") const {
+    if (cue.empty()) write_file(*folder_ / "go", "");
     fcntl(descriptor_, F_SETFL, 0);
     std::string bytes;
     std::array<char, 65536> piece{};
-    for (ssize_t got = 0; (got = read(descriptor_, piece.data(), piece.size())) > 0;)
+    for (ssize_t got = 0; (got = read(descriptor_, piece.data(), piece.size())) > 0;) {
       bytes.append(piece.data(), static_cast<std::size_t>(got));
+      if (!cue.empty() && contains(bytes, cue)) write_file(*folder_ / "go", "");
+    }
     write_file(*folder_ / "copy", bytes);
     return loaded_log(*folder_ / "copy");
   }
@@ -113,9 +115,10 @@ TEST_CASE("a reader that stalls for good is waited for once, however the program
 TEST_CASE("a reader that comes back after a stall gets a valid log") {
   const scratch folder;
   const stalled_reader reader(folder);
-  child program(folder, scenario("flood_then_wait", {"50000"}), to_small_pipe());
+  child program(folder, scenario("flood_then_tick", {"50000"}), to_small_pipe());
   program.await_output("flooded");
-  const loaded_log log = reader.drain();
+  // An exit would not wait while the stall still seems to last.
+  const loaded_log log = reader.drain("still here");
   check_one_warning(program.wait(), {"stalled for 5 s"});
   check_valid(log);
   CHECK(log.events_lost() > 0);
