@@ -51,6 +51,10 @@ reader_library = static_library(
   override_options: as_one_file,
 )
 
+# Loading two fields at once stalls where one has just been stored. And in one large file, GCC stops
+# inlining before it comes to the code that every event runs.
+for_each_event = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '--param=inline-unit-growth=150')
+
 # Library: its layers. Each compiles as one file, and these keep two cores busy.
 libraries = {}
 foreach name, folders : {
@@ -63,7 +67,7 @@ foreach name, folders : {
   foreach folder : folders
     sources += sources_of[folder]
   endforeach
-  libraries += {name: static_library('tscope-' + name, sources, dependencies: fmt, override_options: as_one_file)}
+  libraries += {name: static_library('tscope-' + name, sources, cpp_args: for_each_event, dependencies: fmt, override_options: as_one_file)}
 endforeach
 
 eventlog_dep = declare_dependency(

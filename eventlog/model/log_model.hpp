@@ -25,10 +25,14 @@ private:
   /// `no_engine` comes first.
   static std::size_t index_of(std::uint16_t engine) { return (engine + 1U) & 0xffffU; }
 
-  logged_engine& state_of(const event& each) {
+  [[gnu::always_inline]] logged_engine& state_of(const event& each) {
     if (index_of(each.engine) >= engines_.size()) [[unlikely]]
-      engines_.resize(index_of(each.engine) + 1);
+      make_room_for(each.engine);
     return engines_[index_of(each.engine)];
+  }
+
+  [[gnu::noinline]] void make_room_for(std::uint16_t engine) {
+    engines_.resize(index_of(engine) + 1);
   }
 
   [[nodiscard]] spark_id spark(std::uint16_t creator, std::uint32_t number) const {
@@ -57,13 +61,15 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   switch (each.kind) {
   case id_of("context_create"): return tell(context_created{context()});
   case id_of("context_run"): {
-    const bool cares = tell(context_ran{context(), state_of(each)});
-    state_of(each) = {.unstopped = context()};
+    logged_engine& state = state_of(each);
+    const bool cares = tell(context_ran{context(), state});
+    state = {.unstopped = context()};
     return cares;
   }
   case id_of("context_stop"): {
-    const bool cares = tell(context_stopped{context(), dialect_.reason_of(each), state_of(each)});
-    state_of(each).unstopped.reset();
+    logged_engine& state = state_of(each);
+    const bool cares = tell(context_stopped{context(), dialect_.reason_of(each), state});
+    state.unstopped.reset();
     return cares;
   }
   case id_of("context_runnable"): return tell(context_queued{context()});

@@ -77,8 +77,12 @@ private:
     using process_events::model;
     using process_events::on;
 
-    void on(const event& at, context_ran ran) { model.run(model.when(at), ran.context); }
-    void on(const event& at, context_stopped stopped) { model.take_stop(model.when(at), stopped); }
+    [[gnu::always_inline]] void on(const event& at, const context_ran& ran) {
+      model.run(model.when(at), ran.context);
+    }
+    [[gnu::always_inline]] void on(const event& at, const context_stopped& stopped) {
+      model.take_stop(model.when(at), stopped.context, stopped.why);
+    }
     void on(const event& at, engine_paused /*paused*/) { model.leave(model.when(at)); }
     void on(const event& at, engine_resumed /*resumed*/) { model.arrive(model.when(at)); }
     void on(const event& at, engine_searched /*searched*/) { model.search(model.when(at)); }
@@ -115,7 +119,7 @@ private:
     notify(*observer_, at, change);
   }
 
-  void enter(instant at, engine_state next) {
+  [[gnu::always_inline]] void enter(instant at, engine_state next) {
     live_engine& host = engines_[at.engine];
     const engine_changed changed{host.state, next, host.since};
     host.state = next;
@@ -124,6 +128,11 @@ private:
   }
 
   void change(instant at, run_context& context, context_state next) {
+    change_inline(at, context, next);
+  }
+
+  /// For runs and stops, where the observers' tests of the state then fold away.
+  [[gnu::always_inline]] void change_inline(instant at, run_context& context, context_state next) {
     const context_changed changed{&context, context.state, context.since};
     context.state = next;
     context.since = at.time;
@@ -174,15 +183,17 @@ private:
   void run(instant at, std::uint32_t number) {
     live_engine& host = engines_[at.engine];
     host.set_aside = 0;
-    stop(at, {});
-    if (const run_context* known = contexts_.find(number);
-        known != nullptr && known->state == context_state::running)
+    if (host.running != nullptr) stop(at, {});
+    run_context* known = contexts_.find(number);
+    if (known != nullptr && known->state == context_state::running) {
       stop({at.time, known->engine}, {});
-    run_context& context = context_numbered(at, number);
+      known = nullptr; // the stop may have forgotten it
+    }
+    run_context& context = known != nullptr ? *known : context_numbered(at, number);
     enter(at, engine_state::working);
     host.running = &context;
     context.engine = at.engine;
-    change(at, context, context_state::running);
+    change_inline(at, context, context_state::running);
     if (host.early_spark) tell(at, *host.early_spark);
     host.early_spark.reset();
   }
@@ -193,17 +204,17 @@ private:
     if (context == nullptr) return;
     enter(at, why.detail == stop_detail::tracer ? engine_state::tracer : engine_state::waiting);
     context->why = why;
-    change(at, *context, context_state::blocked);
+    change_inline(at, *context, context_state::blocked);
     const bool is_one_too_many = contexts_.size() > most_contexts_;
     has_overflowed_ = has_overflowed_ || is_one_too_many;
     if (why.is_finished() || is_one_too_many) forget(at, *context);
   }
 
-  void take_stop(instant at, const context_stopped& stopped) {
+  void take_stop(instant at, std::uint32_t number, stop_reason why) {
     engines_[at.engine].set_aside = 0;
-    stop(at, stopped.why);
-    if (log_.its_dialect().requeues_silently() && stopped.why.status <= stop_status::yield)
-      queue(at, stopped.context);
+    stop(at, why);
+    if (log_.its_dialect().requeues_silently() && why.status <= stop_status::yield)
+      queue(at, number);
   }
 
   void arrive(instant at) {

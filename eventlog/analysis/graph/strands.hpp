@@ -38,7 +38,7 @@ public:
     child.has_cause = parent.state == context_state::running;
   }
 
-  void on(instant at, const context_changed& changed) {
+  [[gnu::always_inline]] void on(instant at, const context_changed& changed) {
     context& self = record_of(*changed.context);
     if (changed.from == context_state::running) {
       catch_up(self, at.time);

@@ -11,29 +11,6 @@ engine_meter::engine_meter(unsigned count, time_window whole)
   figures_.time_by_working.resize(count + 1);
 }
 
-void engine_meter::on(instant at, engine_changed changed) {
-  constexpr std::uint64_t longest_switch = 3000;
-  live_engine& live = live_[at.engine];
-  engine_figures& figures = figures_.engines[at.engine];
-  const std::uint64_t duration = at.time - changed.since;
-  const bool works = changed.to == engine_state::working;
-  figures.budget[changed.from] += duration;
-  if (changed.from == engine_state::tracer)
-    figures_.longest_tracer_wait.offer(changed.since, at.time);
-  if ((changed.from == engine_state::working) != works) {
-    count_working_until(at.time);
-    working_ = works ? working_ + 1 : working_ - 1;
-  }
-  if (live.last_sleep.to == time_window::no_end) live.last_sleep.to = at.time;
-  if (!works) return;
-
-  if (changed.from == engine_state::waiting && duration < longest_switch)
-    figures_.switching += duration;
-  ++figures.runs;
-  if (live.is_searching) ++figures.successful_searches;
-  live.is_searching = false;
-}
-
 void engine_meter::on(instant at, engine_searched /*searched*/) {
   if (!live_[at.engine].is_searching) ++figures_.engines[at.engine].searches;
   live_[at.engine].is_searching = true;
@@ -43,15 +20,15 @@ void engine_meter::on(instant at, engine_slept /*slept*/) {
   live_[at.engine] = {.is_searching = false, .last_sleep = {at.time, time_window::no_end}};
 }
 
-void engine_meter::count_working_until(std::uint64_t now) {
-  figures_.time_by_working[working_] += now - working_since_;
+void engine_meter::count_slices_until(std::uint64_t now) {
   while (working_ != 0 && working_since_ < now) {
     const std::uint64_t slice = (working_since_ - whole_.from) / figures_.slice_width;
     const std::uint64_t end = std::min(now, whole_.from + (slice + 1) * figures_.slice_width);
     figures_.work_by_slice[slice] += working_ * (end - working_since_);
     working_since_ = end;
   }
-  working_since_ = now;
+  slice_ = std::min((now - whole_.from) / figures_.slice_width, use_of_engines::slices - 1);
+  slice_end_ = whole_.from + (slice_ + 1) * figures_.slice_width;
 }
 
 void engine_meter::take_work(instant at, std::uint64_t offered_at) {

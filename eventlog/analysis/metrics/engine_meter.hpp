@@ -52,7 +52,7 @@ class engine_meter {
 public:
   engine_meter(unsigned count, time_window whole);
 
-  void on(instant at, engine_changed changed);
+  [[gnu::always_inline]] void on(instant at, engine_changed changed);
   void on(instant at, engine_searched searched);
   void on(instant at, engine_slept slept);
 
@@ -81,13 +81,49 @@ private:
 
   /// The engine starts on work that has been there since `offered_at`.
   void take_work(instant at, std::uint64_t offered_at);
-  void count_working_until(std::uint64_t now);
+  void count_slices_until(std::uint64_t now);
+
+  void count_working_until(std::uint64_t now) {
+    const std::uint64_t duration = now - working_since_;
+    figures_.time_by_working[working_] += duration;
+    if (now < slice_end_) [[likely]]
+      figures_.work_by_slice[slice_] += working_ * duration;
+    else
+      count_slices_until(now);
+    working_since_ = now;
+  }
 
   time_window whole_;
   std::vector<live_engine> live_;
   unsigned working_ = 0;
   std::uint64_t working_since_;
+  /// The slice that has `working_since_`.
+  std::size_t slice_ = 0;
+  std::uint64_t slice_end_ = 0;
   use_of_engines figures_;
 };
+
+inline void engine_meter::on(instant at, engine_changed changed) {
+  constexpr std::uint64_t longest_switch = 3000;
+  live_engine& live = live_[at.engine];
+  engine_figures& figures = figures_.engines[at.engine];
+  const std::uint64_t duration = at.time - changed.since;
+  const bool works = changed.to == engine_state::working;
+  figures.budget[changed.from] += duration;
+  if (changed.from == engine_state::tracer)
+    figures_.longest_tracer_wait.offer(changed.since, at.time);
+  if ((changed.from == engine_state::working) != works) {
+    count_working_until(at.time);
+    working_ = works ? working_ + 1 : working_ - 1;
+  }
+  if (live.last_sleep.to == time_window::no_end) live.last_sleep.to = at.time;
+  if (!works) return;
+
+  if (changed.from == engine_state::waiting && duration < longest_switch)
+    figures_.switching += duration;
+  ++figures.runs;
+  if (live.is_searching) ++figures.successful_searches;
+  live.is_searching = false;
+}
 
 } // namespace tscope::eventlog

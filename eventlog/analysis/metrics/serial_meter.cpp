@@ -9,31 +9,6 @@ void serial_stretch::include(const serial_stretch& part) {
   if (longest.window.to == part.longest.window.to) barrier = part.barrier;
 }
 
-void serial_meter::on(const graph::state_changed& changed) {
-  const graph::context& self = *changed.of;
-  const std::uint64_t now = self.since;
-  if (self.state == context_state::running) {
-    // A second engine starts, so the serial stretch ends in the middle of a strand.
-    if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
-        first != nullptr && may_be_serial(*first))
-      add(*first, first->since, now);
-    running_[self.engine] = &self;
-    ++working_;
-    sum_of_working_ += self.engine;
-  }
-  if (changed.from == context_state::running) {
-    running_[self.engine] = nullptr;
-    --working_;
-    sum_of_working_ -= self.engine;
-    alone_since_ = now;
-    if (self.stopped_for_lock()) ++waiting_for_locks_;
-  }
-  if (changed.from == context_state::blocked && self.stopped_for_lock()) {
-    --waiting_for_locks_;
-    alone_since_ = now;
-  }
-}
-
 void serial_meter::on(const graph::member_arrived& arrival) {
   in_team_.barrier = arrival.barrier;
   if (arrival.is_solo) sum_for(arrival.team, serial_stretch::relation::team).include(in_team_);

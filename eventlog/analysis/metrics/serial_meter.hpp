@@ -28,10 +28,10 @@ public:
   explicit serial_meter(unsigned engines) : running_(engines) {}
 
   void on(const graph::strand& work) {
-    if (may_be_serial(*work.of)) add(*work.of, work.from, work.to);
+    if (is_one_alone() && may_be_serial(*work.of)) add(*work.of, work.from, work.to);
   }
 
-  void on(const graph::state_changed& changed);
+  [[gnu::always_inline]] void on(const graph::state_changed& changed);
 
   /// With a task on offer, its creator is not alone by choice.
   void on(graph::spark_offered offer) {
@@ -77,5 +77,30 @@ private:
   std::map<const site*, serial_stretch> open_; ///< by scope
   std::map<std::pair<std::uint32_t, serial_stretch::relation>, serial_stretch> closed_;
 };
+
+inline void serial_meter::on(const graph::state_changed& changed) {
+  const graph::context& self = *changed.of;
+  const std::uint64_t now = self.since;
+  if (self.state == context_state::running) {
+    // A second engine starts, so the serial stretch ends in the middle of a strand.
+    if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
+        first != nullptr && may_be_serial(*first))
+      add(*first, first->since, now);
+    running_[self.engine] = &self;
+    ++working_;
+    sum_of_working_ += self.engine;
+  }
+  if (changed.from == context_state::running) {
+    running_[self.engine] = nullptr;
+    --working_;
+    sum_of_working_ -= self.engine;
+    alone_since_ = now;
+    if (self.stopped_for_lock()) ++waiting_for_locks_;
+  }
+  if (changed.from == context_state::blocked && self.stopped_for_lock()) {
+    --waiting_for_locks_;
+    alone_since_ = now;
+  }
+}
 
 } // namespace tscope::eventlog
