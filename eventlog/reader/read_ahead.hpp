@@ -2,7 +2,6 @@
 
 #include "reader/time_order.hpp"
 
-#include <cstring>
 #include <future>
 
 namespace tscope::eventlog {
@@ -13,20 +12,25 @@ template <class Visit> void read_ahead(time_order& events, Visit visit) {
   constexpr std::size_t batch_events = 65'536;
   constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
   struct batch {
-    std::vector<event> events;
+    std::vector<event> room = std::vector<event>(batch_events);
     std::vector<char> payloads = std::vector<char>(batch_bytes + max_payload_size);
+    std::span<const event> events;
   };
   const auto fill = [&events](batch* into) {
-    into->events.clear();
-    into->events.reserve(batch_events);
     char* at = into->payloads.data();
-    for (const event* each = nullptr; into->events.size() < batch_events &&
-                                      at < into->payloads.data() + batch_bytes &&
-                                      (each = events.next()) != nullptr;) {
-      std::memcpy(at, each->data, each->size);
-      into->events.emplace_back(*each).data = at;
-      at += each->size;
+    const char* const full_at = at + batch_bytes;
+    std::size_t count = 0;
+    for (event& copy : into->room) {
+      const event* each = at < full_at ? events.next() : nullptr;
+      if (each == nullptr) break;
+      const std::size_t size = each->size;
+      copy = *each;
+      copy.data = at;
+      copy_payload(*each, at);
+      at += size;
+      ++count;
     }
+    into->events = std::span(into->room).first(count);
   };
 
   std::array<batch, 2> batches;

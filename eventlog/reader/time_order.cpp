@@ -24,6 +24,18 @@ void sort_by_time(std::vector<event>& events) {
   }
 }
 
+/// A pop and a push in one, which is mostly a single step while two engines take turns.
+template <class Entry> void replace_earliest(std::vector<Entry>& heap, const Entry& fresh) {
+  std::size_t hole = 0;
+  for (std::size_t child = 1; child < heap.size(); child = 2 * hole + 1) {
+    if (child + 1 < heap.size() && heap[child + 1] < heap[child]) ++child;
+    if (fresh < heap[child]) break;
+    heap[hole] = heap[child];
+    hole = child;
+  }
+  heap[hole] = fresh;
+}
+
 /// Copies the payload to the end of `payloads`, which must have the capacity.
 void keep_payload(event& kept, std::vector<char>& payloads) {
   const char* const copy = payloads.data() + payloads.size();
@@ -46,20 +58,29 @@ void time_order::rewind() {
 }
 
 const event* time_order::next_segment() {
-  if (current_ != nullptr) leave_segment();
+  const std::optional<due> left = current_ != nullptr ? leave_segment() : std::nullopt;
   const auto index_is_first = [this] {
     return started_ != index_.size() && (waiting_.empty() || index_[started_] < waiting_.front());
   };
 
   std::size_t number = 0;
-  if (index_is_first()) {
-    number = index_[started_++].segment;
-  } else if (!waiting_.empty()) {
-    std::ranges::pop_heap(waiting_, std::greater{});
-    number = waiting_.back().segment;
-    waiting_.pop_back();
+  if (left && !waiting_.empty() && waiting_.front() < *left && !index_is_first()) [[likely]] {
+    number = waiting_.front().segment;
+    replace_earliest(waiting_, *left);
   } else {
-    return nullptr;
+    if (left) {
+      waiting_.push_back(*left);
+      std::ranges::push_heap(waiting_, std::greater{});
+    }
+    if (index_is_first()) {
+      number = index_[started_++].segment;
+    } else if (!waiting_.empty()) {
+      std::ranges::pop_heap(waiting_, std::greater{});
+      number = waiting_.back().segment;
+      waiting_.pop_back();
+    } else {
+      return nullptr;
+    }
   }
 
   current_ = &segments_[number];
@@ -76,16 +97,16 @@ const event* time_order::next_segment() {
   return cursor_++;
 }
 
-void time_order::leave_segment() {
+/// Gives when the segment is next due, unless it is over.
+[[gnu::always_inline]] inline std::optional<time_order::due> time_order::leave_segment() {
   segment& piece = *std::exchange(current_, nullptr);
   piece.loaded->next = static_cast<std::size_t>(cursor_ - piece.loaded->events.data());
   const bool is_spent = cursor_ == cursor_end_;
   const std::uint64_t time = is_spent ? piece.time_after_loaded : cursor_->time;
   cursor_ = cursor_end_ = nullptr;
   if (is_spent) unload(piece);
-  if (piece.given == piece.events) return;
-  waiting_.push_back({time, static_cast<std::size_t>(&piece - segments_.data())});
-  std::ranges::push_heap(waiting_, std::greater{});
+  if (piece.given == piece.events) return std::nullopt;
+  return due{time, static_cast<std::size_t>(&piece - segments_.data())};
 }
 
 void time_order::load(std::size_t number) {
@@ -94,8 +115,7 @@ void time_order::load(std::size_t number) {
   piece.loaded = spare_ ? std::move(spare_) : std::make_unique<loaded_events>();
   auto& [events, payloads, next] = *piece.loaded;
   events.resize(piece.events);
-  constexpr std::size_t step = byte_window::slack;
-  payloads.resize(piece.payload_size + step);
+  payloads.resize(piece.payload_size + byte_window::slack);
   memory_ += piece.loaded->memory();
 
   source_->seek(piece.start);
@@ -103,10 +123,7 @@ void time_order::load(std::size_t number) {
   for (event& each : events) {
     if (!source_->next(each) || used + each.size > piece.payload_size)
       throw read_error("the log changed while it was being read");
-    if (each.size <= step)
-      std::memcpy(payloads.data() + used, each.data, step);
-    else
-      std::memcpy(payloads.data() + used, each.data, each.size);
+    copy_payload(each, payloads.data() + used);
     each.data = payloads.data() + used;
     used += each.size;
   }
@@ -137,8 +154,9 @@ void time_order::shrink() {
 
     auto kept = std::make_unique<loaded_events>();
     kept->events.assign(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count));
-    kept->payloads.reserve(payload_size);
+    kept->payloads.reserve(payload_size + byte_window::slack);
     for (event& one : kept->events) keep_payload(one, kept->payloads);
+    kept->payloads.resize(payload_size + byte_window::slack);
     unload(piece);
     if (count == 0) continue;
     memory_ += kept->memory();

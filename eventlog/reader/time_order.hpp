@@ -7,9 +7,19 @@
 
 #include "reader/scanner.hpp"
 
+#include <cstring>
 #include <memory>
+#include <optional>
 
 namespace tscope::eventlog {
+
+/// Both sides must have `byte_window::slack` bytes to spare, as events from the reader do.
+[[gnu::always_inline]] inline void copy_payload(const event& source, char* destination) {
+  if (source.size <= byte_window::slack) [[likely]]
+    std::memcpy(destination, source.data, byte_window::slack);
+  else
+    std::memcpy(destination, source.data, source.size);
+}
 
 class time_order {
 public:
@@ -81,7 +91,7 @@ private:
   };
 
   const event* next_segment();
-  void leave_segment();
+  std::optional<due> leave_segment();
   void load(std::size_t number);
   void unload(segment& piece);
   void shrink();
