@@ -28,6 +28,10 @@ void write_plainly(text_buffer& out, const field_value& value) {
     write_as_utf8(out, value.bytes);
 }
 
+std::uint32_t key_of(const event& each) {
+  return std::uint32_t{each.id} << 16U | each.engine;
+}
+
 } // namespace
 
 ghc_text::ghc_text(const header& declared, text_buffer& out)
@@ -85,12 +89,42 @@ void ghc_text::write_header() {
 }
 
 void ghc_text::write(const event& each) {
+  write_time(each.time);
+  known_line& known = known_lines_[(each.id * 67U + each.engine) % 4096];
+  if (known.key == key_of(each)) [[likely]]
+    *out_ << known.text;
+  else
+    write_afresh(each, known);
+}
+
+inline void ghc_text::write_time(std::uint64_t time) {
+  constexpr std::uint64_t millisecond = 1'000'000;
+  if (time - millisecond_start_ >= millisecond || millisecond_start_ == 0) [[unlikely]] {
+    millisecond_start_ = time - time % millisecond;
+    if (millisecond_start_ == 0) {
+      *out_ << time;
+      return;
+    }
+    milliseconds_ = short_text(std::to_string(time / millisecond));
+  }
+  const auto rest = static_cast<std::uint32_t>(time - millisecond_start_);
+  *out_ << milliseconds_;
+  out_->three_digits(rest / 1000);
+  out_->three_digits(rest % 1000);
+}
+
+[[gnu::noinline]] void ghc_text::write_afresh(const event& each, known_line& known) {
   text_buffer& out = *out_;
-  out << each.time << ": ";
+  out << ": ";
   if (each.engine != no_engine) out << "cap " << each.engine << ": ";
 
   const recipe& parts = recipes_[declared_->shape_of(each.id).index];
   const declared_type& type = declared_->type_for(each.id);
+  if (parts.steps.size() == 1 && parts.steps[0].field == max_fields && each.engine != no_engine) {
+    const std::string line =
+        ": cap " + std::to_string(each.engine) + ": " + std::string(parts.steps[0].text) + '\n';
+    if (line.size() <= short_text::capacity) known = {key_of(each), short_text(line)};
+  }
   std::size_t count = 0;
   if (parts.fields_needed != 0)
     for_each_field(*type.schema, each.payload(),

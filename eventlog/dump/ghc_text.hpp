@@ -43,7 +43,15 @@ private:
     std::size_t fields_needed = 0;
   };
 
+  /// The end of a line that has no fields, as it was last written for the same kind and engine.
+  struct known_line {
+    std::uint32_t key = ~0U;
+    short_text text;
+  };
+
   static recipe compile(const event_type& type);
+  void write_time(std::uint64_t time);
+  void write_afresh(const event& each, known_line& known);
   void write_value(const event& each, const step& part, std::span<const field_value> values);
   void write_stop(const event& each);
 
@@ -52,6 +60,10 @@ private:
   bool has_stack_sizes_;        ///< which only a ghc-events as new as the log prints
   std::vector<recipe> recipes_; ///< in the order of the header
   std::array<field_value, max_fields> values_;
+  std::vector<known_line> known_lines_ = std::vector<known_line>(4096);
+  /// The leading digits of the latest time.
+  std::uint64_t millisecond_start_ = 0;
+  short_text milliseconds_;
 };
 
 } // namespace tscope::eventlog

@@ -54,6 +54,8 @@ public:
   [[nodiscard]] bool accepts_at_any_time(const event& each) const {
     return only_time_matters_ || meets_the_rest(each);
   }
+  /// If not, the tracker need not be kept up to date.
+  [[nodiscard]] bool needs_state() const { return !only_time_matters_; }
   [[nodiscard]] const time_window& window() const { return wanted_.window; }
 
 private:

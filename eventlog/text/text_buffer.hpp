@@ -12,6 +12,17 @@
 
 namespace tscope::eventlog {
 
+/// Text that is copied in a few moves of one size.
+struct short_text {
+  static constexpr std::size_t capacity = 64;
+
+  std::array<char, capacity> letters{};
+  std::size_t size = 0;
+
+  short_text() = default;
+  explicit short_text(std::string_view text) : size(text.copy(letters.data(), capacity)) {}
+};
+
 class text_buffer {
 public:
   using sink = std::function<void(std::string_view)>;
@@ -28,6 +39,13 @@ public:
       }
     }
     at_ = std::ranges::copy(text, at_).out;
+    return *this;
+  }
+
+  [[gnu::always_inline]] text_buffer& operator<<(const short_text& text) {
+    char* const start = reserve(short_text::capacity);
+    at_ = start + text.size;
+    std::memcpy(start, text.letters.data(), short_text::capacity);
     return *this;
   }
 

@@ -4,6 +4,7 @@
 #include "dump/ghc_text.hpp"
 #include "dump/json_lines.hpp"
 #include "dump/plain_text.hpp"
+#include "reader/read_ahead.hpp"
 #include "ts-dump/follow.hpp"
 
 namespace {
@@ -43,7 +44,13 @@ public:
     } else if (asked_->format == "ghc") {
       ghc_text format(log_.declared(), out_);
       format.write_header();
-      print(format);
+      if (filter.needs_state()) {
+        print(format);
+      } else {
+        for_each_event([&](const event& each) {
+          if (filter.accepts(each)) format.write(each);
+        });
+      }
       format.write_end();
     } else {
       chrome_trace format(state, filter, out_);
@@ -65,10 +72,10 @@ private:
     }
     time_order& events = log_.sort();
     if (destination_.is_terminal()) log_.hide_progress();
-    while (const event* each = events.next()) {
-      use(*each);
-      if (each->time >= asked_->wanted.window.to) break;
-    }
+    read_ahead(events, [&, end = asked_->wanted.window.to](const event& each) {
+      use(each);
+      return each.time < end;
+    });
   }
 
   const request* asked_;
