@@ -2,9 +2,12 @@
 
 #include "clock/counter.hpp"
 #include "support/futex.hpp"
+#include "support/pages.hpp"
 #include "support/service_thread.hpp"
 
+#include <bit>
 #include <cstdlib>
+#include <memory>
 #include <utility>
 
 namespace tscope::clock {
@@ -14,15 +17,13 @@ constexpr unsigned round_trips = 64;
 /// On a busy machine a round trip can take a time slice, and a few must do.
 constexpr std::uint64_t time_per_cpu_ns = 2'000'000;
 constexpr std::uint32_t hang_up = ~0U;
+constexpr std::uint32_t absent = hang_up - 1;
 
 /// The asker stores odd turns and the answerer even ones, each with release.
 struct alignas(cache_line) exchange {
   futex_word turn{1};
   std::uint64_t replied = 0;
-  unsigned reference = 0;
-  unsigned cpu = 0;
   bool on_the_right_cpu = true;
-  cpu_offset result{};
 
   /// Spins for the other side, and sleeps once it seems not to be running.
   [[nodiscard]] std::uint32_t await_change_from(std::uint32_t mine) const {
@@ -36,24 +37,33 @@ struct alignas(cache_line) exchange {
   }
 };
 
-bool runs_on(unsigned cpu) {
-  return sched_getcpu() == static_cast<int>(cpu);
-}
+/// A thread on one CPU. It answers the surveyor of a lower rank, and then asks some of higher ones.
+struct surveyor {
+  exchange line;
+  std::span<surveyor> all;
+  unsigned cpu = 0;
+  /// These two are set by its asker, before that hangs up.
+  cpu_offset offset;
+  unsigned round = 0;
+  std::optional<scoped_service_thread> thread;
 
-void* answer(void* argument) {
-  auto& line = *static_cast<exchange*>(argument);
-  line.on_the_right_cpu = runs_on(line.cpu);
+  [[nodiscard]] bool is_on_its_cpu() const { return sched_getcpu() == static_cast<int>(cpu); }
+};
+
+void answer(surveyor& self) {
+  exchange& line = self.line;
+  line.on_the_right_cpu = self.is_on_its_cpu();
   for (std::uint32_t turn = 1; turn != hang_up; turn = line.await_change_from(turn + 1)) {
     line.replied = read_counter_in_order();
     line.turn.store(turn + 1, std::memory_order_release);
   }
-  return nullptr;
 }
 
-void* ask(void* argument) {
-  auto& line = *static_cast<exchange*>(argument);
-  offset_estimate estimate;
+void ask(const surveyor& self, surveyor& other, unsigned round) {
+  exchange& line = other.line;
   std::uint32_t turn = line.await_change_from(1);
+  if (turn == absent) return;
+  offset_estimate estimate;
   const std::uint64_t deadline = system_nanoseconds() + time_per_cpu_ns;
   for (unsigned trip = 0; trip < round_trips && (trip < 4 || system_nanoseconds() < deadline);
        ++trip) {
@@ -62,26 +72,34 @@ void* ask(void* argument) {
     turn = line.await_change_from(turn + 1);
     estimate.add_round_trip(sent, line.replied, read_counter_in_order());
   }
+  if (line.on_the_right_cpu && self.is_on_its_cpu())
+    other.offset = chained(self.offset, estimate.result());
+  other.round = round;
   line.turn.store(hang_up, std::memory_order_release);
-  if (line.on_the_right_cpu && runs_on(line.reference)) line.result = estimate.result();
+}
+
+void* survey(void* argument) {
+  auto& self = *static_cast<surveyor*>(argument);
+  const auto rank = static_cast<std::size_t>(&self - self.all.data());
+  if (rank != 0) answer(self);
+  unsigned round = self.round;
+  for (std::size_t step = std::bit_ceil(rank + 1); rank + step < self.all.size(); step *= 2)
+    ask(self, self.all[rank + step], ++round);
   return nullptr;
 }
 
-/// The caller starts both threads. One that started the other would allocate, and so leave the host
-/// a malloc arena of 64 MB.
-cpu_offset measure_one(unsigned reference, unsigned cpu) {
-  exchange line{.reference = reference, .cpu = cpu};
-  {
-    const scoped_service_thread answerer(answer, &line, cpu);
-    if (!answerer.has_started()) return {};
-    const scoped_service_thread asker(ask, &line, reference);
-    if (!asker.has_started()) {
-      // Only after the first reply, which would overwrite it.
-      (void)line.await_change_from(1);
-      line.turn.store(hang_up, std::memory_order_release);
-    }
+/// The caller starts every thread. One that started another would allocate, and so leave the host a
+/// malloc arena of 64 MB.
+std::span<surveyor> start_surveyors(std::span<surveyor> all, std::span<const std::uint16_t> cpus) {
+  std::size_t started = 0;
+  for (const unsigned cpu : cpus) {
+    surveyor& next = all[started];
+    next.all = all;
+    next.cpu = cpu;
+    if (next.thread.emplace(survey, &next, cpu).has_started()) ++started;
   }
-  return line.result;
+  for (surveyor& unused : all.subspan(started)) unused.line.turn = absent;
+  return all.first(started);
 }
 
 } // namespace
@@ -100,13 +118,29 @@ cpu_offset offset_estimate::result() const {
   return {.ticks = is_noise ? 0 : offset_, .uncertainty = uncertainty, .measured = true};
 }
 
-void measure_offsets(const cpu_mask& cpus, std::span<cpu_offset> by_cpu) {
-  unsigned reference = 0;
-  while (reference < by_cpu.size() && !cpus.has(reference)) ++reference;
-  if (reference == by_cpu.size()) return;
-  by_cpu[reference].measured = true;
-  for (unsigned cpu = reference + 1; cpu < by_cpu.size(); ++cpu)
-    if (cpus.has(cpu)) by_cpu[cpu] = measure_one(reference, cpu);
+cpu_offset chained(const cpu_offset& base, const cpu_offset& step) {
+  if (!base.measured || !step.measured) return {};
+  return {base.ticks + step.ticks, base.uncertainty + step.uncertainty, true};
+}
+
+unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offset> by_cpu) {
+  if (cpus.size() == 1) by_cpu[cpus.front()].measured = true;
+  const std::size_t size = cpus.size() * sizeof(surveyor);
+  char* const pages = cpus.size() > 1 ? map_pages(size) : nullptr;
+  if (pages == nullptr) return 0;
+  const std::span all(reinterpret_cast<surveyor*>(pages), cpus.size());
+  std::uninitialized_default_construct(all.begin(), all.end());
+  all.front().offset.measured = true;
+
+  unsigned rounds = 0;
+  for (surveyor& each : start_surveyors(all, cpus)) {
+    each.thread.reset();
+    by_cpu[each.cpu] = each.offset;
+    rounds = std::max(rounds, each.round);
+  }
+  std::destroy(all.begin(), all.end());
+  munmap(pages, size);
+  return rounds;
 }
 
 } // namespace tscope::clock

@@ -1,8 +1,6 @@
 // How far each CPU's counter is from a reference CPU's, by Cristian's algorithm.
 #pragma once
 
-#include "support/cpu_mask.hpp"
-
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -29,8 +27,12 @@ private:
   std::int64_t offset_ = 0;
 };
 
-/// Fills `by_cpu` for `cpus`, with the first as the reference. It runs on threads of its own, and
-/// leaves unmeasured a CPU that it cannot get.
-void measure_offsets(const cpu_mask& cpus, std::span<cpu_offset> by_cpu);
+/// Of a CPU whose counter is `step` ahead of one that has `base`.
+cpu_offset chained(const cpu_offset& base, const cpu_offset& step);
+
+/// Fills `by_cpu` for `cpus`, with the first as the reference, and gives the number of rounds. In
+/// each, every measured CPU measures one more. It runs on threads of its own, and leaves unmeasured
+/// a CPU that it cannot get.
+unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offset> by_cpu);
 
 } // namespace tscope::clock

@@ -1,5 +1,6 @@
 #include "clock/timebase.hpp"
 
+#include "support/cpu_mask.hpp"
 #include "support/warn.hpp"
 
 #include <algorithm>
@@ -20,7 +21,13 @@ void timebase::calibrate(preference wanted) {
 
 source timebase::survey_cpus() {
   if (!counter_is_per_cpu()) return source::counter;
-  measure_offsets(cpu_mask::inherited(), offsets_);
+  // Static, since the first event may come on a small stack.
+  static constinit std::array<std::uint16_t, std::tuple_size_v<decltype(offsets_)>> cpus{};
+  const cpu_mask inherited = cpu_mask::inherited();
+  std::size_t count = 0;
+  for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu)
+    if (inherited.has(static_cast<unsigned>(cpu))) cpus[count++] = static_cast<std::uint16_t>(cpu);
+  measure_offsets(std::span(cpus).first(count), offsets_);
   if (std::ranges::all_of(offsets_, [](const cpu_offset& each) { return each.ticks == 0; }))
     return source::counter;
   return counter_tells_its_cpu() ? source::skewed_counter : source::monotonic;

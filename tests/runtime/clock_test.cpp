@@ -1,5 +1,6 @@
 #include "clock/conversion.hpp"
 #include "clock/cpu_offsets.hpp"
+#include "support/cpu_mask.hpp"
 #include "tests/support/checks.hpp"
 
 #include <cmath>
@@ -114,6 +115,29 @@ TEST_CASE("cause precedes effect with one CPU 1.6 s ahead or behind" *
       check_valid(traced_run(scenario("scope_across_suspension"), variables).log);
     }
   }
+}
+
+TEST_CASE("a survey of many CPUs takes a logarithmic number of rounds, and skips absent ones") {
+  std::vector<std::uint16_t> real;
+  for (std::uint16_t cpu = 0; cpu < 4000; ++cpu)
+    if (tscope::cpu_mask::of_this_thread().has(cpu)) real.push_back(cpu);
+  constexpr std::uint16_t no_such_cpu = 4095;
+  for (const auto& [count, rounds] : {std::pair{2U, 1U}, {5U, 3U}, {16U, 4U}, {17U, 5U}}) {
+    CAPTURE(count);
+    std::vector<std::uint16_t> cpus;
+    for (std::size_t index = 0; index < count; ++index) cpus.push_back(real[index % real.size()]);
+    cpus.insert(cpus.begin() + 1, no_such_cpu);
+    std::vector<cpu_offset> offsets(4096);
+    CHECK(measure_offsets(cpus, offsets) == rounds);
+    for (const std::uint16_t cpu : cpus) CHECK(offsets[cpu].measured == (cpu != no_such_cpu));
+  }
+}
+
+TEST_CASE("offsets and their uncertainties add up along a chain of CPUs") {
+  const cpu_offset both = chained({500, 20, true}, {-800, 30, true});
+  CHECK(both.ticks == -300);
+  CHECK(both.uncertainty == 50);
+  CHECK_FALSE(chained({}, {-800, 30, true}).measured);
 }
 
 TEST_CASE("the monotonic clock never reads the TSC") {
