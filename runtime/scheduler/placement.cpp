@@ -20,6 +20,7 @@ std::optional<unsigned> placement::arrange(std::span<std::thread> workers) {
       const topology& machine = topology::of_this_machine();
       const std::vector<unsigned> order = machine.filling_order(allowed_, first);
       pins_ = order.size() > workers.size();
+      if (pins_) callers_cpu_ = order.front();
       for (std::size_t index = 0; pins_ && index < workers.size(); ++index)
         pins_ = machine.bind(workers[index].native_handle(), order[index + 1]);
     }
@@ -28,7 +29,7 @@ std::optional<unsigned> placement::arrange(std::span<std::thread> workers) {
       for (std::thread& worker : workers)
         pthread_setaffinity_np(worker.native_handle(), cpu_mask::native_size, allowed_.native());
   }
-  return pins_ && allowed_.has(first) ? std::optional(first) : std::nullopt;
+  return pins_ && allowed_.has(first) ? std::optional(callers_cpu_) : std::nullopt;
 }
 
 } // namespace tscope::detail

@@ -17,12 +17,11 @@ public:
   /// This machine, read once.
   static const topology& of_this_machine();
 
-  /// A machine in hwloc's synthetic notation, such as "package:2 core:4 pu:2", or this one for
-  /// null. Where hwloc cannot tell, the topology has no CPUs.
-  explicit topology(const char* synthetic);
+  /// Takes over a loaded topology. With null, as where hwloc cannot tell, it has no CPUs.
+  explicit topology(hwloc_topology* loaded);
 
-  /// The allowed CPUs in the order that engines take them: `first`, then free cores by nearness to
-  /// it, and only then the sibling threads of those cores.
+  /// The allowed CPUs in the order that engines take them: free cores before sibling threads, fast
+  /// ones before slow ones, and then by nearness to `first`, which leads its own kind.
   [[nodiscard]] std::vector<unsigned> filling_order(const cpu_mask& allowed, unsigned first) const;
 
   /// Whether the kernel agreed.

@@ -1,6 +1,8 @@
 #include "tests/support/checks.hpp"
 #include "topology/topology.hpp"
 
+#include <hwloc.h>
+
 #include <set>
 
 using namespace tscope;
@@ -10,11 +12,25 @@ namespace {
 
 using cpus = std::vector<unsigned>;
 
-cpus order_on(const char* machine, unsigned first, const cpus& allowed = {}) {
+/// `machine` is in hwloc's synthetic notation, and `fast` in that of its lists.
+cpus order_on(const char* machine, unsigned first, const cpus& allowed = {},
+              const char* fast = nullptr) {
+  hwloc_topology_t loaded = nullptr;
+  REQUIRE(hwloc_topology_init(&loaded) == 0);
+  REQUIRE(hwloc_topology_set_synthetic(loaded, machine) == 0);
+  REQUIRE(hwloc_topology_load(loaded) == 0);
+  if (fast != nullptr) {
+    hwloc_bitmap_t kind = hwloc_bitmap_alloc();
+    hwloc_bitmap_list_sscanf(kind, fast);
+    hwloc_cpukinds_register(loaded, kind, 1, 0, nullptr, 0);
+    hwloc_bitmap_andnot(kind, hwloc_topology_get_topology_cpuset(loaded), kind);
+    hwloc_cpukinds_register(loaded, kind, 0, 0, nullptr, 0);
+    hwloc_bitmap_free(kind);
+  }
   cpu_mask mask;
   for (unsigned cpu = 0; cpu < 512; ++cpu)
     if (allowed.empty() || std::ranges::count(allowed, cpu) != 0) mask.add(cpu);
-  return topology(machine).filling_order(mask, first);
+  return topology(loaded).filling_order(mask, first);
 }
 
 /// What follows `label` on each line that has it.
@@ -49,6 +65,11 @@ TEST_CASE("CPUs go by the kernel's numbers, which interleave siblings") {
         cpus{2, 3, 0, 1, 6, 7, 4, 5});
 }
 
+TEST_CASE("fast cores come first, even before the caller's, and slow ones before any sibling") {
+  CHECK(order_on("package:1 core:4 pu:2", 1, {}, "4-7") == cpus{4, 6, 1, 2, 5, 7, 0, 3});
+  CHECK(order_on("package:1 core:4 pu:1", 3, {}, "2-3") == cpus{3, 2, 0, 1});
+}
+
 TEST_CASE("only allowed CPUs are used") {
   CHECK(order_on("package:2 core:2 pu:2", 5, {1, 4, 5, 7}) == cpus{5, 7, 1, 4});
   CHECK(order_on("package:2 core:2 pu:2", 0, {2, 3, 6}) == cpus{2, 6, 3});
@@ -64,7 +85,8 @@ TEST_CASE("a large machine gets each CPU once, starting with the caller's") {
 }
 
 TEST_CASE("engines get a CPU each, and the caller gets its mask back") {
-  const traced_run run(scenario("engine_cpus"));
+  // By number, since this machine may have a quota.
+  const traced_run run(scenario("engine_cpus"), {fmt::format("TSCOPE_ENGINES={}", cpu_count())});
   check_each_on_its_own_cpu(masks(run.result, "engine"), cpu_count());
   CHECK(masks(run.result, "after") == masks(run.result, "before"));
 }
@@ -72,7 +94,8 @@ TEST_CASE("engines get a CPU each, and the caller gets its mask back") {
 TEST_CASE("engines run unpinned when asked to, or when they do not fit") {
   for (const std::string& setting :
        {std::string("TSCOPE_PIN=off"), fmt::format("TSCOPE_ENGINES={}", cpu_count() + 1)}) {
-    const traced_run run(scenario("engine_cpus"), {setting});
+    const traced_run run(scenario("engine_cpus"),
+                         {setting, fmt::format("TSCOPE_ENGINES={}", cpu_count())});
     REQUIRE(masks(run.result, "engine").size() >= cpu_count());
     for (const std::string& mask : masks(run.result, "engine"))
       CHECK(mask == masks(run.result, "before").at(0));
