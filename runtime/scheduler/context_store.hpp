@@ -4,11 +4,9 @@
 #include "scheduler/context.hpp"
 
 #include <boost/lockfree/queue.hpp>
+#include <boost/lockfree/stack.hpp>
 
-#include <memory>
-#include <mutex>
 #include <string>
-#include <vector>
 
 namespace tscope::detail {
 
@@ -16,6 +14,9 @@ class context_store {
 public:
   context_store(pool& owner, std::size_t stack_size, std::size_t limit)
       : owner_(&owner), stack_size_(stack_size), limit_(limit) {}
+  context_store(const context_store&) = delete;
+  context_store& operator=(const context_store&) = delete;
+  ~context_store() { trim(0); }
 
   /// A free context, or null at the limit.
   context* acquire() noexcept;
@@ -44,18 +45,20 @@ public:
   [[nodiscard]] bool has_runnable() const { return runnable_count_ > 0; }
 
 private:
+  context* pop_free();
+  context* create() noexcept;
+
   pool* owner_;
   std::size_t stack_size_;
   std::size_t limit_;
 
-  mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<context>> free_;
-  std::size_t count_ = 0; ///< free or not
-  std::size_t most_ever_ = 0;
-  bool memory_ran_out_ = false;
-
+  /// All seq_cst, for sleepers. A pop may come before its push is counted, hence the signs.
+  std::atomic<std::size_t> count_{0}; ///< free or not
+  std::atomic<std::size_t> nodes_{0}; ///< that each of the two containers has
+  std::atomic<bool> memory_ran_out_{false};
+  boost::lockfree::stack<context*> free_{0};
+  std::atomic<std::ptrdiff_t> free_count_{0};
   boost::lockfree::queue<context*> runnable_{0};
-  /// seq_cst, for sleepers. A pop may come before its push is counted, hence the sign.
   std::atomic<std::ptrdiff_t> runnable_count_{0};
 };
 
