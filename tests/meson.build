@@ -75,6 +75,7 @@ both = ['address', 'thread']
 suites = {
   'api': ['runtime/api_test.cpp', both],
   'clock': ['runtime/clock_test.cpp', []],
+  'cpu-quota': ['runtime/cpu_quota_test.cpp', []],
   'deque': ['runtime/deque_test.cpp', both],
   'docs': ['docs_test.cpp', []],
   'endings': ['runtime/endings_test.cpp', []],
