@@ -21,7 +21,7 @@ layers = {
   'trace/session': [['trace/output'], ['arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session']],
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'thread_setup']],
   'trace/api': [['trace/engine'], ['contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'sparks', 'user']],
-  'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'waiters']],
+  'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
   'recorder': [['trace/session', 'symbols', 'reader'], ['address_space', 'host_watch', 'main', 'sample_feed', 'site_resolver', 'stack_namer', 'unwinder']],
   'adapters/common': [['support', 'format'], ['blocks', 'call_sites', 'dynamic_info', 'log_gap', 'other_tracers']],

@@ -25,7 +25,7 @@ namespace tscope {
 class TSCOPE_CLASS_API_ scheduler {
 public:
   struct options {
-    /// 0 means TSCOPE_ENGINES, or else one for each allowed CPU.
+    /// 0 means TSCOPE_ENGINES, or else one for each allowed CPU, within the CPU quota.
     unsigned engines = 0;
     /// Address space for each context's stack. Memory is used only as the stack grows.
     std::size_t stack_size = std::size_t{64} << 20U;

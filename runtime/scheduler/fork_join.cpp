@@ -27,9 +27,13 @@ namespace {
   return self;
 }
 
+/// For a traced spark, whose creation must be in the log before a thief can see it.
 [[gnu::always_inline]] inline bool admit(engine* self, conjunction& open, spark& offered) {
   offered.parent = &open;
-  return offered.is_offered = self != nullptr && self->admits_spark();
+  offered.is_offered = self != nullptr && self->has_room();
+  if (self != nullptr && !offered.is_offered) [[unlikely]]
+    self->count_overflow();
+  return offered.is_offered;
 }
 
 /// After a suspension the context may be on another engine. Its spark then stays where it is, for
@@ -61,8 +65,8 @@ namespace {
 
 void fork(conjunction& opened, spark& last) {
   engine* self = open_conjunction(opened);
-  if (admit(self, opened, last)) [[likely]]
-    self->offer(last);
+  last.parent = &opened;
+  last.is_offered = self != nullptr && self->offer(last);
 }
 
 void fork_traced(conjunction& opened, spark& last, tscope_site where) {
@@ -89,6 +93,17 @@ void offer(conjunction& open, spark& earlier) noexcept {
 
 bool take_back(spark& offered) noexcept {
   return reclaim(offered);
+}
+
+void finish_offer(spark& offered) noexcept {
+  if (!this_thread.as_engine->finish_offer()) offered.is_offered = false;
+}
+
+bool finish_take_back(spark& offered) noexcept {
+  // One that was never offered can still be at the address that an empty deque last held.
+  if (this_thread.as_engine->finish_take_back() || !offered.is_offered) return true;
+  ++offered.parent->away;
+  return false;
 }
 
 bool take_back_traced(spark& offered) noexcept {

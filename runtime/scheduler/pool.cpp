@@ -1,9 +1,14 @@
 #include "scheduler/pool.hpp"
 
+#include "kernel/cpu_quota.hpp"
+#include "scheduler/process_fence.hpp"
 #include "support/environment.hpp"
 #include "support/pages.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include <sys/single_threaded.h>
 
 namespace tscope::detail {
 namespace {
@@ -13,13 +18,26 @@ constexpr std::size_t least_stack_size = 2 * engine::stack_margin;
 
 constinit std::atomic<bool> has_traced_code{false};
 
+/// The kernel does it at once while there is one thread, and later takes milliseconds.
+[[gnu::constructor]] void enable_fencing_early() {
+  const errno_guard keep_errno;
+  if (__libc_single_threaded != 0) enable_fencing_all_threads();
+}
+
+/// More engines than the quota has CPUs would all be stopped together, for part of each period.
+unsigned usual_engine_count() {
+  const unsigned cpus = std::min(allowed_cpus().count(), max_engines);
+  const double quota = std::ceil(kernel::cpu_quota().value_or(cpus));
+  return quota < cpus ? static_cast<unsigned>(quota) : cpus;
+}
+
 unsigned engine_count_for(const scheduler::options& wanted) {
   if (wanted.engines > max_engines)
     throw std::invalid_argument("tscope: a scheduler has at most " + std::to_string(max_engines) +
                                 " engines");
   if (wanted.engines != 0) return wanted.engines;
-  return static_cast<unsigned>(count_variable("TSCOPE_ENGINES", 1, max_engines)
-                                   .value_or(std::min(allowed_cpus().count(), max_engines)));
+  const auto asked_for = count_variable("TSCOPE_ENGINES", 1, max_engines);
+  return asked_for ? static_cast<unsigned>(*asked_for) : usual_engine_count();
 }
 
 std::size_t stack_size_for(const scheduler::options& wanted) {
@@ -43,7 +61,10 @@ pool::pool(const scheduler::options& wanted)
       stack_size_(stack_size_for(wanted)), idle_(engine_count_),
       contexts_(*this, stack_size_, wanted.max_contexts),
       placement_(allowed_cpus(), engine_count_) {
-  for (unsigned number = 0; number < engine_count_; ++number) engines_.emplace_back(*this, number);
+  const bool may_hide_sparks = engine_count_ == 1 || enable_fencing_all_threads();
+  for (unsigned number = 0; number < engine_count_; ++number)
+    engines_.emplace_back(*this, number,
+                          may_hide_sparks ? spark_deque::usually_shared : spark_deque::capacity);
   follow_the_tracer();
   try {
     start_workers();
@@ -137,7 +158,7 @@ void pool::wake(context& suspended) {
   if (is_visitor) ++visitors_;
   if (is_traced()) TSCOPE_CONTEXT_WAKE(suspended.trace());
   contexts_.push_runnable(suspended);
-  idle_.wake_one();
+  idle_.tell_of_work();
   if (is_visitor) --visitors_;
 }
 
@@ -146,9 +167,14 @@ void pool::abandon_run(const std::string& reason) {
   if (is_abandoned_) return;
   reason_for_abandoning_ = std::make_exception_ptr(std::runtime_error(reason));
   is_abandoned_ = true;
+  for (engine& each : engines_) each.forbid_quick_forks();
 }
 
 bool pool::has_visible_spark() {
+  return std::ranges::any_of(engines_, [](engine& each) { return each.deque().may_have_sparks(); });
+}
+
+bool pool::has_spark() {
   return std::ranges::any_of(engines_, [](engine& each) { return each.deque().size() != 0; });
 }
 

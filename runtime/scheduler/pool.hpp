@@ -31,12 +31,15 @@ public:
 
   /// After a limit is hit, every conjunct that has yet to start or fork throws `reason`.
   void abandon_run(const std::string& reason);
-  [[nodiscard]] bool is_abandoned() const { return is_abandoned_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
   [[noreturn]] void throw_reason_for_abandoning() const {
     std::rethrow_exception(reason_for_abandoning_);
   }
 
+  /// It may be true for a while after the last spark has gone.
   [[nodiscard]] bool has_visible_spark();
+  /// Exact while all engines sleep.
+  [[nodiscard]] bool has_spark();
   [[nodiscard]] bool has_visible_work() { return contexts_.has_runnable() || has_visible_spark(); }
 
   [[nodiscard]] unsigned engine_count() const { return engine_count_; }

@@ -100,6 +100,7 @@ void record_failure(conjunction& open, unsigned conjunct, std::exception_ptr err
   {
     const std::lock_guard lock(failures_mutex);
     const bool is_first = !open.has_failed;
+    if (is_first) std::construct_at(&open.error);
     if (is_first || conjunct < open.failed_conjunct) {
       // Swapped, so that the displaced exception is destroyed outside the lock.
       std::swap(open.error, error);

@@ -101,6 +101,38 @@ TEST_CASE("conjuncts really run at once, also after the engines have slept") {
   }
 }
 
+TEST_CASE("every spark can be stolen while its owner is in a long leaf") {
+  constexpr int depth = 50;
+  for (const unsigned engines : {2U, 8U}) {
+    scheduler pool(engines);
+    for (int round = 0; round < 50; ++round) {
+      std::atomic<int> ended{0};
+      const std::function<void(int)> descend = [&](int levels) {
+        if (levels != 0)
+          par([&] { descend(levels - 1); }, [&] { ++ended; });
+        else
+          while (ended != depth) std::this_thread::yield();
+      };
+      pool.run([&] { descend(depth); });
+      REQUIRE(ended == depth);
+    }
+  }
+}
+
+TEST_CASE("as many conjuncts as there are engines all run at once, though all had slept") {
+  constexpr int engines = 24;
+  scheduler pool(engines);
+  for (int round = 0; round < 20; ++round) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200 * (round % 5)));
+    std::atomic<int> arrived{0};
+    const auto meet = [&](int) {
+      for (++arrived; arrived != engines;) std::this_thread::yield();
+    };
+    pool.run([&] { parallel_for(0, engines, meet, 1); });
+    REQUIRE(arrived == engines);
+  }
+}
+
 TEST_CASE("outside a scheduler, and on one engine, conjuncts run in order") {
   std::string order;
   const auto five = [&] {

@@ -15,7 +15,9 @@ template <class Look> void visit(idle_engines& idle, unsigned engine, Look look)
     look();
     return true;
   };
+  idle.begin_search();
   idle.sleep(engine, stays_up, [] { FAIL("it blocks"); });
+  idle.end_search();
 }
 
 TEST_SUITE_BEGIN("sleep");
@@ -41,6 +43,20 @@ TEST_CASE("two wake-ups go to two engines") {
       CHECK(idle.any());
       idle.wake_one();
       CHECK_FALSE(idle.any());
+    });
+  });
+}
+
+TEST_CASE("new work wakes nobody while an engine searches, or has been woken to") {
+  idle_engines idle(3);
+  visit(idle, 0, [&] {
+    visit(idle, 1, [&] {
+      idle.begin_search();
+      CHECK_FALSE(idle.wants_waking());
+      idle.end_search();
+      CHECK(idle.wants_waking());
+      for (int offer = 0; offer < 3; ++offer) idle.tell_of_work();
+      CHECK(idle.any());
     });
   });
 }
@@ -81,9 +97,11 @@ TEST_CASE("two engines that hand work back and forth never both stay asleep") {
   std::atomic<unsigned> turn = 0;
   const auto play = [&](unsigned engine) {
     for (unsigned mine = engine; mine < turns; mine += 2) {
+      idle.begin_search();
       while (turn != mine) idle.sleep(engine, [&] { return turn == mine; }, [] {});
+      idle.end_search();
       ++turn;
-      idle.wake_one();
+      idle.tell_of_work();
     }
   };
   std::thread other(play, 1);

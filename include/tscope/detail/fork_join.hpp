@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../trace.h"
+#include "fork_stack.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -62,8 +63,18 @@ struct conjunction {
   bool is_traced = false;
   bool owner_is_between_conjuncts = false;
   unsigned failed_conjunct;
-  std::exception_ptr error;
+  /// It exists from the first failure until the join throws it.
+  union {
+    std::exception_ptr error;
+  };
   tscope_conjunction trace;
+
+  // NOLINTBEGIN(modernize-use-equals-default): the union would delete them
+  [[gnu::always_inline]] conjunction() {}
+  [[gnu::always_inline]] ~conjunction() {}
+  // NOLINTEND(modernize-use-equals-default)
+  conjunction(const conjunction&) = delete;
+  conjunction& operator=(const conjunction&) = delete;
 };
 
 struct spark {
@@ -112,6 +123,9 @@ TSCOPE_API_ void offer(conjunction& open, spark& earlier) noexcept;
 /// Whether the caller is to run the conjunct itself.
 TSCOPE_API_ bool take_back(spark& offered) noexcept;
 TSCOPE_API_ bool take_back_traced(spark& offered) noexcept;
+/// After `fork_stack::start_push` and `start_pop`.
+TSCOPE_API_ void finish_offer(spark& offered) noexcept;
+TSCOPE_API_ bool finish_take_back(spark& offered) noexcept;
 /// Keeps the exception being handled, and cancels the waits of the other conjuncts.
 TSCOPE_API_ void fail(conjunction& open, unsigned conjunct) noexcept;
 /// Waits for the sparks that are away, closes the conjunction, and throws if it failed.
@@ -131,10 +145,36 @@ template <class Work>
   }
 }
 
+[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last) {
+  fork_stack& own = own_fork_stack();
+  if (reinterpret_cast<std::uintptr_t>(&opened) <
+      own.lowest_quick_frame.load(std::memory_order_relaxed)) [[unlikely]] {
+    fork(opened, last);
+    return;
+  }
+  conjunction** const innermost = own.innermost;
+  opened.innermost = innermost;
+  opened.parent = std::exchange(*innermost, &opened);
+  last.parent = &opened;
+  last.is_offered = true;
+  if (!own.start_push(last)) [[unlikely]]
+    finish_offer(last);
+}
+
+[[gnu::always_inline]] inline bool take_back_inline(spark& offered) {
+  fork_stack& own = own_fork_stack();
+  const std::uint32_t newest = own.newest_index();
+  if (own.at(newest) != &offered) [[unlikely]]
+    return take_back(offered);
+  if (own.start_pop(newest) && --own.pops_until_report != 0) [[likely]]
+    return true;
+  return finish_take_back(offered);
+}
+
 template <class Spark>
 [[gnu::always_inline]] inline void run_if_taken_back(conjunction& open, Spark& offered,
                                                      bool is_traced) {
-  if (is_traced ? take_back_traced(offered) : take_back(offered))
+  if (is_traced ? take_back_traced(offered) : take_back_inline(offered)) [[likely]]
     attempt(open, offered.conjunct, offered);
 }
 
@@ -151,13 +191,13 @@ template <bool Traced, class First, class... Sparks>
     is_traced = records_sparks();
     if (is_traced) fork_traced(open, *in_order[count - 1], cache.id_of(where));
   }
-  if (!is_traced) fork(open, *in_order[count - 1]);
+  if (!is_traced) fork_inline(open, *in_order[count - 1]);
   while (--count != 0) offer(open, *in_order[count - 1]);
 
   attempt(open, 0, std::forward<First>(first));
   (run_if_taken_back(open, sparks, is_traced), ...);
 
-  if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed))
+  if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed)) [[unlikely]]
     join(open);
   else
     *open.innermost = open.parent;
