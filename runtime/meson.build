@@ -20,7 +20,7 @@ layers = {
   'trace/output': [['trace/shared'], ['log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
   'trace/session': [['trace/output'], ['arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session']],
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'thread_setup']],
-  'trace/api': [['trace/engine'], ['contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'sparks', 'user']],
+  'trace/api': [['trace/engine'], ['contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'scopes', 'sparks', 'user']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
   'recorder': [['trace/session', 'symbols', 'reader'], ['address_space', 'host_watch', 'main', 'sample_feed', 'site_resolver', 'stack_namer', 'unwinder']],
@@ -49,6 +49,9 @@ tracer_arguments = libc_only + [
   '-DTSCOPE_RECORDER_PATH="@0@"'.format(get_option('prefix') / modules_folder / 'tscope-recorder'),
 ]
 
+# Packing the fields of an event into vectors takes more instructions than it saves.
+scalar_fields = cpp.get_supported_arguments('-fno-tree-slp-vectorize')
+
 # Library: its layers, its arguments, what it needs, and how it is compiled.
 libraries = {}
 runtime_objects = [format_library.extract_all_objects(recursive: false)]
@@ -56,7 +59,7 @@ foreach name, parts : {
   'support': [['support'], libc_only, [], as_one_file],
   'topology': [['topology', 'kernel'], [], [hwloc], as_one_file],
   'session': [['clock', 'sampler', 'trace/shared', 'trace/output', 'trace/session', 'trace/engine'], tracer_arguments, [boost], as_one_file],
-  'api': [['trace/api'], tracer_arguments, [boost], []],
+  'api': [['trace/api'], tracer_arguments + scalar_fields, [boost], []],
   'scheduler': [['scheduler'], ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_'], [boost_context], []],
 }
   sources = []

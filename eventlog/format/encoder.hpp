@@ -40,13 +40,20 @@ template <field_type Type, class Value>
   }
 }
 
+/// Writes an event's id and time, and returns their end.
+template <literal Name>
+[[gnu::always_inline]] inline char* encode_prefix(char* at, std::uint64_t time) {
+  // Four bytes take one instruction less than two.
+  store<4>(at, std::uint32_t{type_of<Name>.id()} << 16U);
+  return store<8>(at + 2, time);
+}
+
 /// Writes one event at `at`, and returns its end. The payload must fit in `max_payload_size`.
 template <literal Name, class... Values>
 [[gnu::always_inline]] inline char* encode(char* at, std::uint64_t time, const Values&... values) {
   static_assert(sizeof...(Values) == type_of<Name>.fields().size());
-  constexpr std::uint16_t id = type_of<Name>.id();
   constexpr bool is_variable = type_of<Name>.is_variable();
-  char* const after_time = store<8>(store<2>(at, id), time);
+  char* const after_time = encode_prefix<Name>(at, time);
   at = after_time + (is_variable ? 2 : 0);
   [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
     ((at = store_field<type_of<Name>.fields()[Index].type>(at, values)), ...);

@@ -28,6 +28,14 @@ inline constexpr std::string_view counter_name = "tsc";
   return __builtin_ia32_rdtsc();
 }
 
+/// The same shifted left, which up to three bits costs nothing.
+template <unsigned Bits> [[gnu::always_inline]] inline std::uint64_t read_shifted_counter() {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  asm volatile("rdtsc" : "=a"(low), "=d"(high));
+  return (high << (32U + Bits)) + (low << Bits);
+}
+
 /// Executes after all that comes before it, and before all that follows.
 inline std::uint64_t read_counter_in_order() {
   std::uint32_t low = 0;
@@ -72,6 +80,10 @@ inline std::uint64_t read_counter_in_order() {
 }
 
 #endif
+
+template <unsigned Bits> [[gnu::always_inline]] inline std::uint64_t read_shifted_counter() {
+  return read_counter() << Bits;
+}
 
 /// Not reached: `counter_tells_its_cpu` is false here.
 inline counter_reading read_counter_and_cpu() {

@@ -51,6 +51,7 @@ void timebase::measure_rate() {
     const bool moved = source_ == source::skewed_counter && sched_getcpu() != cpu;
     if (moved || second.ticks <= first.ticks || second.system_ns <= first.system_ns) continue;
     conversion_ = conversion(first, second);
+    if (!quick_line::can_hold(conversion_.current())) break;
     return;
   }
   warn("cannot measure the rate of the CPU's counter; using CLOCK_MONOTONIC");

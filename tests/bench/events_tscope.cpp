@@ -24,6 +24,13 @@ void runs_and_stops(long events) {
   }
 }
 
+/// Each end is also a run or a stop of the thread.
+void outermost_scopes(long events) {
+  for (long done = 0; done < events; done += 2) {
+    TSCOPE_SCOPE("outermost");
+  }
+}
+
 void scopes(long events) {
   TSCOPE_SCOPE("outer");
   for (long done = 0; done < events; done += 2) {
@@ -39,5 +46,6 @@ int main(int /*argc*/, char** argv) {
   TSCOPE_TRACE_START(nullptr);
   const auto close_log = [] { TSCOPE_TRACE_STOP("measured"); };
   if (kind == "message") return time_events(argv, messages, close_log);
+  if (kind == "outermost") return time_events(argv, outermost_scopes, close_log);
   return time_events(argv, kind == "scope" ? scopes : runs_and_stops, close_log);
 }

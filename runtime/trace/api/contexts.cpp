@@ -10,34 +10,69 @@ namespace {
 using tscope::eventlog::stop_detail;
 using tscope::eventlog::stop_status;
 
+constexpr auto causes = std::to_array<stop_cause>({
+    {stop_status::yield},
+    {stop_status::blocked},
+    {stop_status::finished},
+    {stop_status::blocked, stop_detail::join},
+    {stop_status::blocked, stop_detail::future},
+    {stop_status::blocked, stop_detail::lock},
+    {stop_status::sleep},
+    {stop_status::read},
+    {stop_status::write},
+    {stop_status::foreign_call},
+    {stop_status::heap_overflow},
+    {stop_status::stack_overflow},
+    {stop_status::blocked, stop_detail::condition},
+    {stop_status::blocked, stop_detail::rwlock},
+    {stop_status::blocked, stop_detail::semaphore},
+    {stop_status::blocked, stop_detail::barrier},
+    {stop_status::blocked, stop_detail::futex},
+    {stop_status::read, stop_detail::poll},
+});
+static_assert(causes.size() == TSCOPE_STOP_POLL + 1);
+
 stop_cause cause_of(tscope_stop_reason reason) {
-  static constexpr auto causes = std::to_array<stop_cause>({
-      {stop_status::yield},
-      {stop_status::blocked},
-      {stop_status::finished},
-      {stop_status::blocked, stop_detail::join},
-      {stop_status::blocked, stop_detail::future},
-      {stop_status::blocked, stop_detail::lock},
-      {stop_status::sleep},
-      {stop_status::read},
-      {stop_status::write},
-      {stop_status::foreign_call},
-      {stop_status::heap_overflow},
-      {stop_status::stack_overflow},
-      {stop_status::blocked, stop_detail::condition},
-      {stop_status::blocked, stop_detail::rwlock},
-      {stop_status::blocked, stop_detail::semaphore},
-      {stop_status::blocked, stop_detail::barrier},
-      {stop_status::blocked, stop_detail::futex},
-      {stop_status::read, stop_detail::poll},
-  });
-  static_assert(causes.size() == TSCOPE_STOP_POLL + 1);
   const auto index = static_cast<std::size_t>(reason);
   return causes[index < causes.size() ? index : std::size_t{TSCOPE_STOP_BLOCKED}];
 }
 
-context_phase phase_after(stop_cause cause) {
+constexpr context_phase phase_after(stop_cause cause) {
   return cause.status == stop_status::finished ? context_phase::finished : context_phase::stopped;
+}
+
+/// A reason as the fast path uses it.
+struct alignas(8) encoded_stop {
+  std::array<char, 6> status_and_detail; ///< as in the event
+  context_phase phase;
+};
+
+constexpr auto encoded_stops = [] {
+  std::array<encoded_stop, causes.size()> table{};
+  for (std::size_t reason = 0; reason < causes.size(); ++reason) {
+    table[reason].status_and_detail[1] = static_cast<char>(causes[reason].status);
+    table[reason].status_and_detail[5] = static_cast<char>(causes[reason].detail);
+    table[reason].phase = phase_after(causes[reason]);
+  }
+  return table;
+}();
+static_assert(tscope::eventlog::size_of<"context_stop"> ==
+              tscope::eventlog::size_of<"context_run"> + sizeof encoded_stop::status_and_detail);
+
+[[gnu::noinline]] void run_any(context_state* context) {
+  record(TSCOPE_CLASS_SCHED,
+         [context](engine& self, auto& out) { switch_to(self, out, *context, false); });
+}
+
+[[gnu::noinline]] void stop_any(context_state* context, tscope_stop_reason reason) {
+  record(TSCOPE_CLASS_SCHED, [context, cause = cause_of(reason)](engine& self, auto& out) {
+    if (!runs_here(self, *context)) return;
+    log_stop(self, out, cause);
+    *context = self.current;
+    context->place.phase = phase_after(cause);
+    self.become_idle();
+    return_to_thread(self, out);
+  });
 }
 
 /// Logs an event about a context that waits to run.
@@ -45,10 +80,12 @@ template <class Body> void record_about_stopped(tscope_context* handle, Body bod
   if (handle == nullptr) return;
   record_slowly(TSCOPE_CLASS_SCHED, [=](engine& self, auto& out) {
     context_state& context = *state_in<context_state>(handle);
-    if (!context.is_numbered() || context.phase != context_phase::stopped) return;
+    if (!context.is_numbered() || context.place.phase != context_phase::stopped) return;
     introduce(self, out, context);
     body(out, context);
     context.time = std::max(context.time, out.time());
+    if (context.place.home != self.number || context.last_engine != self.number)
+      context.place.is_settled = false;
   });
 }
 
@@ -68,49 +105,58 @@ tscope_context tscope_context_create() noexcept {
 }
 
 void tscope_context_run(tscope_context* handle) noexcept {
-  if (handle == nullptr) return;
+  if (handle == nullptr) [[unlikely]]
+    return;
   auto* context = state_in<context_state>(handle);
-  const auto resumes_here = [context](const engine& self) {
-    return context->log == self.log && context->phase == context_phase::stopped &&
-           context->home == self.number && context->last_engine == self.number &&
-           self.current == nullptr && !self.in_gc;
+  // With its context left in, the mark passes only if none is running.
+  const auto resumes_here = [context](const engine& self, mark state) TSCOPE_INLINE {
+    return state.bits <= self.quick_mark &&
+           std::memcmp(&context->place, &self.settled_here, sizeof(context_place)) == 0;
   };
-  const auto resume = [context](engine& self, writer& out) {
-    self.guest = *context;
-    self.current = &self.guest;
-    context->phase = context_phase::running;
-    out.after(context->time);
-    put_run(out, context->number);
+  const auto resume = [context](engine& self, writer& out) TSCOPE_INLINE {
+    const std::uint64_t identity = context->identity();
+    std::memcpy(static_cast<void*>(&self.current), &identity, sizeof identity);
+    self.current.copy_state_from(*context);
+    const std::uint32_t number = self.current.number;
+    context->place.phase = context_phase::running;
+    out.prefetch();
+    out.put<"context_run">(number);
+    out.state().bits += std::uint64_t{number} << 32U;
   };
-  if (try_record(engine::longest_call, resumes_here, resume)) return;
-  record_slowly(TSCOPE_CLASS_SCHED,
-                [context](engine& self, auto& out) { switch_to(self, out, *context, false); });
+  if (!try_record(resumes_here, resume)) [[unlikely]]
+    run_any(context);
 }
 
 void tscope_context_stop(tscope_context* handle, tscope_stop_reason reason) noexcept {
-  if (handle == nullptr) return;
+  if (handle == nullptr) [[unlikely]]
+    return;
   auto* context = state_in<context_state>(handle);
-  const stop_cause cause = cause_of(reason);
-  const auto leaves_idle = [context](const engine& self) {
-    return runs_here(self, *context) && context->log == self.log && !self.in_gc &&
-           self.thread.scope_depth == 0;
+  std::uint32_t number = 0;
+  // With this context taken out, the mark passes only if that is the one running.
+  const auto leaves_idle = [&](const engine& self, mark& state) TSCOPE_INLINE {
+    if (context->identity() != self.current.identity() || self.thread.scope_depth != 0)
+      return false;
+    number = context->number;
+    state.bits -= std::uint64_t{number} << 32U;
+    return state.bits <= self.quick_mark && number != 0;
   };
-  const auto stop = [=](engine& self, writer& out) {
-    put_stop(out, context->number, cause);
-    context->home = context->last_engine = self.number;
+  const auto stop = [&](engine& self, writer& out) TSCOPE_INLINE {
     context->time = out.time();
-    context->scope_depth = self.guest.scope_depth;
-    context->phase = phase_after(cause);
-    self.current = nullptr;
+    context->copy_state_from(self.current);
+    self.current.scope_depth = engine::no_context;
+    out.put_encoded([&](char* at, std::uint64_t time) TSCOPE_INLINE {
+      at = tscope::eventlog::store<4>(tscope::eventlog::encode_prefix<"context_stop">(at, time),
+                                      number);
+      // Bytes above the mark are nobody's, so this can be one whole move.
+      const encoded_stop& why = encoded_stops[static_cast<std::uint32_t>(reason)];
+      std::memcpy(at, &why, sizeof why);
+      context->place.phase = why.phase;
+      return at + why.status_and_detail.size();
+    });
   };
-  if (try_record(engine::longest_call, leaves_idle, stop)) return;
-  record_slowly(TSCOPE_CLASS_SCHED, [=](engine& self, auto& out) {
-    if (!runs_here(self, *context)) return;
-    log_stop(self, out, cause);
-    *context = self.guest;
-    context->phase = phase_after(cause);
-    return_to_thread(self, out);
-  });
+  if (static_cast<std::uint32_t>(reason) >= encoded_stops.size() || !try_record(leaves_idle, stop))
+      [[unlikely]]
+    stop_any(context, reason);
 }
 
 void tscope_context_runnable(tscope_context* handle) noexcept {
@@ -121,7 +167,7 @@ void tscope_context_runnable(tscope_context* handle) noexcept {
 
 void tscope_context_wake(tscope_context* handle) noexcept {
   record_about_stopped(handle, [](auto& out, const context_state& context) {
-    out.template put<"context_wake">(context.number, context.home);
+    out.template put<"context_wake">(context.number, context.place.home);
   });
 }
 
@@ -129,7 +175,7 @@ void tscope_context_migrate(tscope_context* handle, int engine) noexcept {
   if (engine < 0 || std::cmp_greater_equal(engine, max_engines)) return;
   record_about_stopped(handle, [engine]<class Out>(Out& out, context_state& context) {
     out.template put<"context_migrate">(context.number, engine);
-    if (Out::logs) context.home = static_cast<std::uint16_t>(engine);
+    if (Out::logs) context.place.home = static_cast<std::uint16_t>(engine);
   });
 }
 
@@ -137,8 +183,8 @@ void tscope_context_release(tscope_context* handle) noexcept {
   if (handle == nullptr) return;
   record(TSCOPE_CLASS_SCHED, [handle](engine&, auto& out) {
     context_state& context = *state_in<context_state>(handle);
-    if (!context.is_numbered() || context.phase == context_phase::running) return;
-    if (out.knows(context.log)) {
+    if (!context.is_numbered() || context.place.phase == context_phase::running) return;
+    if (out.knows(context.place.log)) {
       out.after(context.time);
       out.template put<"context_release">(context.number);
     }
@@ -151,9 +197,11 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
   record_text(TSCOPE_CLASS_SCHED, text_or_null(label), sizeof(std::uint32_t),
               [handle](engine& self, auto& out, const auto& text) {
                 context_state& given = *state_in<context_state>(handle);
-                context_state& context = runs_here(self, given) ? self.guest : given;
-                if (!context.is_numbered() || context.phase == context_phase::finished) return;
-                if (context.phase == context_phase::running && context.log != self.log) return;
+                context_state& context = runs_here(self, given) ? self.current : given;
+                if (!context.is_numbered() || context.place.phase == context_phase::finished)
+                  return;
+                if (context.place.phase == context_phase::running && context.place.log != self.log)
+                  return;
                 introduce(self, out, context);
                 out.template put<"context_label">(context.number, text);
               });
@@ -165,8 +213,8 @@ tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) 
     if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
     log_stop(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason));
     *state_in<context_state>(&blocked) =
-        self.current == &self.guest ? self.guest : context_state{.is_thread = true};
-    self.current = nullptr;
+        self.runs_guest() ? self.current : context_state{.place = {}, .is_thread = true};
+    self.become_idle();
     ++self.thread_blocks;
   });
   return blocked;
@@ -180,7 +228,7 @@ void tscope_thread_unblock(tscope_context* blocked) noexcept {
     --self.thread_blocks;
     if (context.is_numbered())
       switch_to(self, out, context, false);
-    else if (self.current == nullptr)
+    else if (self.is_idle())
       return_to_thread(self, out);
   });
 }

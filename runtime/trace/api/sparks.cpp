@@ -10,12 +10,8 @@ template <class Out>
 [[gnu::always_inline]] inline void
 begin_conjunction(engine& self, Out& out, conjunction_state& conjunction, tscope_site site) {
   const std::uint64_t id = ++self.last_id;
-  conjunction = {.log = out.log(),
-                 .creator = self.number,
-                 .has_untimed_ends = false,
-                 .id = id,
-                 .latest_cause = out.time(),
-                 .others = {0}};
+  conjunction = {
+      .from = {out.log(), self.number}, .id = id, .latest_cause = out.time(), .others = {0}};
   out.template put<"conjunction_begin">(id, site);
 }
 
@@ -23,7 +19,7 @@ template <class Out>
 [[gnu::always_inline]] inline void create_spark(engine& self, Out& out, spark_state& spark,
                                                 std::uint64_t conjunction) {
   const std::uint32_t number = ++self.last_spark;
-  spark = {.log = out.log(), .number = number, .time = out.time(), .creator = self.number};
+  spark = {.from = {out.log(), self.number}, .time = out.time(), .number = number};
   self.shared.sparks.count_created();
   out.template put<"spark_create">();
   out.template put<"conjunction_spark">(conjunction, number);
@@ -32,11 +28,11 @@ template <class Out>
 /// Whether the spark, just counted as converted or fizzled, is to be logged.
 template <class Out>
 [[gnu::always_inline]] inline bool take_spark(engine& self, Out& out, const spark_state& spark) {
-  if (!out.knows(spark.log)) [[unlikely]]
+  if (!out.knows(spark.from.log)) [[unlikely]]
     return false;
-  if (spark.creator != self.number) [[unlikely]] {
+  if (spark.from.engine != self.number) [[unlikely]] {
     out.after(spark.time);
-    channel* creator = channels[spark.creator % max_engines];
+    channel* creator = channels[spark.from.engine % max_engines];
     if (creator != nullptr) self.shared.sparks.took_from(creator->sparks);
   }
   return true;
@@ -44,37 +40,38 @@ template <class Out>
 
 template <class Out>
 [[gnu::always_inline]] inline void fizzle_spark(engine& self, Out& out, const spark_state& spark) {
-  if (spark.log != 0) [[likely]]
+  if (spark.from.log != 0) [[likely]]
     self.shared.sparks.count_fizzled();
-  if (take_spark(self, out, spark)) out.template put<"spark_fizzle">(spark.number, spark.creator);
+  if (take_spark(self, out, spark))
+    out.template put<"spark_fizzle">(spark.number, spark.from.engine);
 }
 
 void note_end_elsewhere(conjunction_state& conjunction, std::uint16_t engine, std::uint64_t time) {
+  const std::atomic_ref latest(conjunction.latest_cause);
+  std::uint64_t seen = latest.load(std::memory_order_relaxed);
   if (conjunction.others.add(engine)) {
-    const std::atomic_ref latest(conjunction.latest_cause);
-    std::uint64_t seen = latest.load(std::memory_order_relaxed);
     while (seen < time && !latest.compare_exchange_weak(seen, time, std::memory_order_relaxed)) {
     }
-  } else if (const std::atomic_ref untimed(conjunction.has_untimed_ends);
-             !untimed.load(std::memory_order_relaxed)) {
-    untimed.store(true, std::memory_order_relaxed);
+  } else if (seen < conjunction_state::has_untimed_ends) {
+    latest.fetch_or(conjunction_state::has_untimed_ends, std::memory_order_relaxed);
   }
 }
 
 /// When the last conjunct ended on another engine than this one. All have ended by now.
 std::uint64_t latest_end_elsewhere(conjunction_state& conjunction, std::uint16_t engine) {
-  if (conjunction.creator == engine && !conjunction.has_untimed_ends)
+  if (conjunction.from.engine == engine &&
+      conjunction.latest_cause < conjunction_state::has_untimed_ends)
     return conjunction.latest_cause;
-  conjunction.others.add(conjunction.creator);
+  conjunction.others.add(static_cast<std::uint16_t>(conjunction.from.engine));
   return conjunction.others.latest_time(engine);
 }
 
 template <class Out>
 [[gnu::always_inline]] inline void end_conjunct(engine& self, Out& out,
                                                 conjunction_state& conjunction) {
-  if (!out.knows(conjunction.log)) [[unlikely]]
+  if (!out.knows(conjunction.from.log)) [[unlikely]]
     return;
-  if (conjunction.creator != self.number) [[unlikely]]
+  if (conjunction.from.engine != self.number) [[unlikely]]
     note_end_elsewhere(conjunction, self.number, out.time());
   out.template put<"conjunct_end">(conjunction.id);
 }
@@ -82,11 +79,36 @@ template <class Out>
 template <class Out>
 [[gnu::always_inline]] inline void end_conjunction(engine& self, Out& out,
                                                    conjunction_state& conjunction) {
-  if (!out.knows(std::exchange(conjunction.log, 0))) [[unlikely]]
+  if (!out.knows(std::exchange(conjunction.from.log, 0))) [[unlikely]]
     return;
-  if (conjunction.creator != self.number || !conjunction.others.is_empty()) [[unlikely]]
+  if (conjunction.from.engine != self.number || !conjunction.others.is_empty()) [[unlikely]]
     out.after(latest_end_elsewhere(conjunction, self.number));
   out.template put<"conjunction_end">(conjunction.id);
+}
+
+// The three calls of a fork and its join, in any state.
+
+[[gnu::noinline]] void fork_any(tscope_conjunction* conjunction, tscope_spark* spark,
+                                tscope_site site) {
+  conjunction->opaque[0] = spark->opaque[0] = 0;
+  record_slowly(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+    begin_conjunction(self, out, *state_in<conjunction_state>(conjunction), site);
+    create_spark(self, out, *state_in<spark_state>(spark), self.last_id);
+  });
+}
+
+[[gnu::noinline]] void take_back_any(conjunction_state* conjunction, const spark_state* spark) {
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+    end_conjunct(self, out, *conjunction);
+    fizzle_spark(self, out, *spark);
+  });
+}
+
+[[gnu::noinline]] void join_any(conjunction_state* conjunction) {
+  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
+    end_conjunct(self, out, *conjunction);
+    end_conjunction(self, out, *conjunction);
+  });
 }
 
 /// Reports come in bursts, and the graphs need no more than this.
@@ -100,7 +122,7 @@ void tscope_spark_create(tscope_spark* handle, const tscope_conjunction* parent,
   handle->opaque[0] = 0;
   record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
     const auto* conjunction = state_in<const conjunction_state>(parent);
-    const bool has_parent = conjunction != nullptr && conjunction->log == self.log;
+    const bool has_parent = conjunction != nullptr && conjunction->from.log == self.log;
     create_spark(self, out, *state_in<spark_state>(handle), has_parent ? conjunction->id : 0);
     if (site != 0) out.template put<"spark_site">(site);
   });
@@ -110,16 +132,16 @@ void tscope_spark_run(const tscope_spark* handle, tscope_context* context) noexc
   record(TSCOPE_CLASS_SCHED | TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) {
     const auto* spark = state_in<const spark_state>(handle);
     const bool is_counted =
-        spark != nullptr && spark->log != 0 && self.records(TSCOPE_CLASS_SPARKS);
+        spark != nullptr && spark->from.log != 0 && self.records(TSCOPE_CLASS_SPARKS);
     if (is_counted) self.shared.sparks.count_converted();
     const bool is_logged = is_counted && take_spark(self, out, *spark);
     if (context != nullptr && self.records(TSCOPE_CLASS_SCHED))
       switch_to(self, out, *state_in<context_state>(context), is_logged);
     if (!is_logged) return;
-    if (spark->creator == self.number)
+    if (spark->from.engine == self.number)
       out.template put<"spark_run">(spark->number);
     else
-      out.template put<"spark_steal">(spark->creator, spark->number);
+      out.template put<"spark_steal">(spark->from.engine, spark->number);
   });
 }
 
@@ -160,8 +182,9 @@ void tscope_conjunct_begin(tscope_conjunction* handle) noexcept {
   if (handle == nullptr) return;
   record(TSCOPE_CLASS_SPARKS, [handle](engine&, auto& out) {
     conjunction_state& conjunction = *state_in<conjunction_state>(handle);
-    if (!out.knows(conjunction.log)) return;
-    out.after(std::atomic_ref(conjunction.latest_cause).load(std::memory_order_relaxed));
+    if (!out.knows(conjunction.from.log)) return;
+    out.after(std::atomic_ref(conjunction.latest_cause).load(std::memory_order_relaxed) &
+              ~conjunction_state::has_untimed_ends);
     out.template put<"conjunct_begin">(conjunction.id);
   });
 }
@@ -181,26 +204,59 @@ void tscope_conjunction_end(tscope_conjunction* handle) noexcept {
 }
 
 void tscope_fork(tscope_conjunction* conjunction, tscope_spark* spark, tscope_site site) noexcept {
-  if (conjunction == nullptr || spark == nullptr) return;
-  conjunction->opaque[0] = spark->opaque[0] = 0;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
-    begin_conjunction(self, out, *state_in<conjunction_state>(conjunction), site);
-    create_spark(self, out, *state_in<spark_state>(spark), self.last_id);
-  });
+  if (conjunction == nullptr || spark == nullptr) [[unlikely]]
+    return;
+  const auto fork = [=](engine& self, writer& out) TSCOPE_INLINE {
+    const origin here = self.here;
+    const std::uint64_t id = ++self.last_id;
+    const std::uint32_t number = ++self.last_spark;
+    self.shared.sparks.count_created();
+    *state_in<conjunction_state>(conjunction) = {here, id, out.time(), {0}};
+    *state_in<spark_state>(spark) = {here, out.time(), number};
+    out.prefetch();
+    out.put<"conjunction_begin">(id, site);
+    out.put<"spark_create">();
+    out.put<"conjunction_spark">(id, number);
+  };
+  if (!try_record(has_quick_room, fork)) [[unlikely]]
+    fork_any(conjunction, spark, site);
 }
 
-void tscope_take_back(tscope_conjunction* conjunction, const tscope_spark* spark) noexcept {
-  if (conjunction == nullptr || spark == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [=](engine& self, auto& out) TSCOPE_INLINE {
-    end_conjunct(self, out, *state_in<conjunction_state>(conjunction));
-    fizzle_spark(self, out, *state_in<const spark_state>(spark));
-  });
+void tscope_take_back(tscope_conjunction* conjunction_handle,
+                      const tscope_spark* spark_handle) noexcept {
+  if (conjunction_handle == nullptr || spark_handle == nullptr) [[unlikely]]
+    return;
+  auto* conjunction = state_in<conjunction_state>(conjunction_handle);
+  const auto* spark = state_in<const spark_state>(spark_handle);
+  const auto is_local = [=](const engine& self, mark state) TSCOPE_INLINE {
+    return conjunction->from == self.here && spark->from == self.here &&
+           has_quick_room(self, state);
+  };
+  const auto take_back = [=](engine& self, writer& out) TSCOPE_INLINE {
+    self.shared.sparks.count_fizzled();
+    out.prefetch();
+    out.put<"conjunct_end">(conjunction->id);
+    out.put<"spark_fizzle">(spark->number, self.number);
+  };
+  if (!try_record(is_local, take_back)) [[unlikely]]
+    take_back_any(conjunction, spark);
 }
 
 void tscope_join(tscope_conjunction* handle) noexcept {
-  if (handle == nullptr) return;
-  record(TSCOPE_CLASS_SPARKS, [handle](engine& self, auto& out) TSCOPE_INLINE {
-    end_conjunct(self, out, *state_in<conjunction_state>(handle));
-    end_conjunction(self, out, *state_in<conjunction_state>(handle));
-  });
+  if (handle == nullptr) [[unlikely]]
+    return;
+  auto* conjunction = state_in<conjunction_state>(handle);
+  const auto is_local = [=](const engine& self, mark state) TSCOPE_INLINE {
+    return conjunction->from == self.here && conjunction->others.is_empty() &&
+           has_quick_room(self, state);
+  };
+  const auto join = [=](engine&, writer& out) TSCOPE_INLINE {
+    const std::uint64_t id = conjunction->id;
+    conjunction->from.log = 0;
+    out.prefetch();
+    out.put<"conjunct_end">(id);
+    out.put<"conjunction_end">(id);
+  };
+  if (!try_record(is_local, join)) [[unlikely]]
+    join_any(conjunction);
 }

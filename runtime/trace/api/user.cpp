@@ -1,6 +1,5 @@
-// Sites, messages, markers and scopes.
+// Sites, messages and markers.
 #include "trace/engine/record.hpp"
-#include "trace/engine/runs.hpp"
 #include "trace/shared/names.hpp"
 
 #include <cstring>
@@ -58,10 +57,6 @@ char* store_text(char* at, placed_text text) {
               [](engine&, auto& out, const auto& mended) { out.template put<"message">(mended); });
 }
 
-std::uint16_t depth_field(std::uint32_t depth) {
-  return static_cast<std::uint16_t>(std::min(depth, 0xffffU));
-}
-
 } // namespace
 
 tscope_site tscope_site_intern(const char* name, const char* file, int line,
@@ -79,64 +74,24 @@ void tscope_message(const char* text, size_t size) noexcept {
     return;
   }
   // Bytes above the mark are nobody's, so the copy can double as the check.
-  const auto place = [=](const engine& self) {
-    return short_text{text, size}.copy_to(self.free_space() +
+  const auto place = [=](const engine& self, mark state) TSCOPE_INLINE {
+    return has_quick_room(self, state) &&
+           short_text{text, size}.copy_to(self.open->events() + state.size_outside_gc() +
                                           tscope::eventlog::variable_prefix_size);
   };
-  const auto put = [=](engine&, writer& out) { out.put<"message">(placed_text{size}); };
-  if (size > short_text::max_size || !try_record(engine::longest_call, place, put))
+  const auto put = [=](engine&, writer& out) TSCOPE_INLINE {
+    out.prefetch();
+    out.put<"message">(placed_text{size});
+  };
+  if (size > short_text::max_size || !try_record(place, put)) [[unlikely]]
     record_any_message({text, size});
 }
 
 void tscope_marker(const char* text) noexcept {
   record_text(TSCOPE_CLASS_MESSAGES, text_or_null(text), 0,
-              [](engine& self, auto& out, const auto& mended) {
+              [](engine&, auto& out, const auto& mended) {
                 // Markers bound windows, so no earlier event may share one's time.
-                out.after(self.shared.last_time.load(std::memory_order_relaxed));
+                out.after(out.time());
                 out.template put<"marker">(mended);
               });
-}
-
-void tscope_scope_begin(tscope_site site) noexcept {
-  const auto needs_no_introduction = [](const engine& self) {
-    return self.records(TSCOPE_CLASS_SCOPES) &&
-           (self.current != nullptr || (self.thread.log == self.log && !self.in_gc));
-  };
-  const auto begin = [site](engine& self, writer& out) {
-    if (self.current == nullptr) {
-      self.current = &self.thread;
-      put_run(out, self.thread.number);
-    }
-    out.put<"scope_begin">(site, depth_field(++self.current->scope_depth));
-  };
-  if (try_record(engine::longest_call, needs_no_introduction, begin)) return;
-  record_slowly(TSCOPE_CLASS_SCOPES, [site](engine& self, auto& out) {
-    if (self.current == nullptr) {
-      if (!self.records(TSCOPE_CLASS_SCOPES)) return;
-      if (!self.thread.is_thread) {
-        self.thread = self.new_context();
-        self.thread.is_thread = true;
-      }
-      self.current = &self.thread;
-      log_run(self, out);
-    }
-    const std::uint32_t depth = ++self.current->scope_depth;
-    if (self.records(TSCOPE_CLASS_SCOPES))
-      out.template put<"scope_begin">(site, depth_field(depth));
-  });
-}
-
-void tscope_scope_end() noexcept {
-  record(TSCOPE_CLASS_SCOPES, [](engine& self, auto& out) TSCOPE_INLINE {
-    context_state& owner = self.current != nullptr ? *self.current : self.thread;
-    if (owner.scope_depth == 0) [[unlikely]]
-      return;
-    const std::uint32_t depth = owner.scope_depth--;
-    if (self.records(TSCOPE_CLASS_SCOPES)) [[likely]]
-      out.template put<"scope_end">(depth_field(depth));
-    if (self.current == &self.thread && (depth == 1 || self.thread_blocks != 0)) {
-      log_stop(self, out, {});
-      self.current = nullptr;
-    }
-  });
 }

@@ -66,10 +66,12 @@ void label_with_thread_name(writer& out, std::uint32_t context) {
 
 bool engine::prepare(std::size_t size) {
   for (;;) {
-    shared.window = tracer.time.current_line().ticks_in(window_ns);
+    // For now any value, so that a change of phase from here on shows.
+    std::uint64_t provisional = shared.deadline = 1;
     if (const std::uint32_t current_log = tracer.log; current_log != log) begin_log(current_log);
     const phase current_phase = tracer.phase;
     classes = tracer.classes();
+    update_quick_depths();
     publish_classes();
     if (current_phase != phase::recording && current_phase != phase::paused) break;
     notice_pause(current_phase);
@@ -77,13 +79,14 @@ bool engine::prepare(std::size_t size) {
 
     restart_line();
     if ((open != nullptr && has_room(size + opening_room)) || open_next_chunk()) {
+      shared.deadline.compare_exchange_strong(provisional, line_start + window_ns);
       step_in();
       return true;
     }
-    step_out(absence::starved, line.ns);
+    step_out(absence::starved, line_start);
     if (!wait_for_chunk()) break;
   }
-  shared.window.store(0, std::memory_order_relaxed);
+  shared.deadline.store(0, std::memory_order_relaxed);
   return false;
 }
 
@@ -95,6 +98,8 @@ void engine::begin_log(std::uint32_t new_log) {
   // While no log was open, the calls that end things did not come.
   if (!std::exchange(is_forked, false)) forget_activity();
   log = new_log;
+  here = {log, number};
+  settled_here = {.log = log, .home = number, .is_settled = true};
   away = absence::new_thread;
   pauses_seen = tracer.pauses;
   task = heap_allocated = sparks_logged_at = 0;
@@ -108,7 +113,8 @@ void engine::restart_line() {
   const clock::line shared_line = tracer.time.current_line();
   const std::uint64_t ticks = tracer.time.ticks();
   const std::uint64_t origin = tracer.origin;
-  line = {ticks, std::max(shared_line.at(ticks), origin) - origin, shared_line.slope};
+  line_start = std::max(shared_line.at(ticks), origin) - origin;
+  line = clock::quick_line({ticks, line_start, shared_line.slope});
 }
 
 void engine::notice_pause(phase current_phase) {
@@ -137,7 +143,8 @@ void engine::step_out(absence why, std::uint64_t time) {
 void engine::step_in() {
   const absence was = std::exchange(away, absence::none);
   // After a pause nothing has changed since the resume, or this would have run sooner.
-  writer out(*this, was == absence::paused ? std::min(line.ns, tracer.resumed_at.load()) : line.ns);
+  writer out(*this,
+             was == absence::paused ? std::min(line_start, tracer.resumed_at.load()) : line_start);
   if (was == absence::new_thread) introduce_thread(out);
   if (was == absence::paused) out.put<"engine_resume">();
   if (was == absence::starved)
@@ -187,6 +194,7 @@ bool engine::open_next_chunk() {
   shared.opened.push(index);
   open = next;
   capacity = chunk_capacity();
+  quick_mark = mark::engine_exists | (capacity - longest_call);
   // Waking the flusher for a quarter of the buffer at a time saves system calls on both sides.
   const std::size_t in_use = tracer.wanted.chunk_count - shared.emptied.read_available();
   if (in_use > tracer.wanted.chunk_count / 4) wake_flusher();
@@ -212,7 +220,8 @@ void engine::retire() {
     writer out(*this, tracer.now());
     if (away == absence::none) log_stop(*this, out, {stop_status::finished});
     if (out.state().has(mark::in_gc)) out.put<"gc_end">();
-    if (thread.log == log) out.put<"context_release">(thread.number);
+    become_idle();
+    if (thread.place.log == log) out.put<"context_release">(thread.number);
     out.put<"thread_delete">(task);
     out.put_encoded([&](char* at, std::uint64_t time) {
       return encode_engine_end(at, time, number, shared.sparks, tracer.wanted);
@@ -224,11 +233,11 @@ void engine::retire() {
   away = absence::new_thread;
   task = 0;
   forget_activity();
-  shared.window = 0;
+  shared.deadline = 0;
 }
 
 void engine::forget_activity() {
-  current = nullptr;
+  become_idle();
   thread = {};
   thread_blocks = 0;
   in_gc = false;
@@ -250,7 +259,7 @@ context_state engine::new_context() {
     return {};
   }
   const auto fresh = static_cast<std::uint32_t>(taken);
-  return {.number = fresh, .seal = fresh ^ context_state::seal_pattern};
+  return {.number = fresh, .seal = fresh ^ context_state::seal_pattern, .place = {}};
 }
 
 } // namespace tscope::trace

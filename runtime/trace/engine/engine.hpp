@@ -19,23 +19,36 @@ struct alignas(cache_line) engine {
   /// The most that one call may write, apart from text.
   static constexpr std::uint32_t longest_call = 192;
 
+  /// The `scope_depth` of `current` while the engine runs nothing.
+  static constexpr std::uint32_t no_context = ~0U - 1;
+
   chunk* open = nullptr;
-  /// Calls may fill the open chunk up to here. The rest is kept for closing events.
-  std::uint32_t capacity = 0;
-  std::uint32_t log = 0;
-  /// Ticks to the log's time, good for `channel::window` ticks.
-  clock::line line;
-  context_state* current = nullptr; ///< null, `&guest` or `&thread`
-  std::uint64_t last_id = 0;        ///< of a conjunction, future or gate
+  /// The greatest mark, without its context, that leaves room for any call. It has no flag but
+  /// `engine_exists`, so a collection is off the fast path too.
+  std::uint64_t quick_mark = 0;
+  /// Ticks to the log's time, from `line_start` until `channel::deadline`.
+  clock::quick_line line;
+  /// Of a context that stopped here, and that no other engine has touched since.
+  context_place settled_here;
+  origin here;
+  std::uint64_t last_id = 0; ///< of a conjunction, future or gate
   std::uint32_t last_spark = 0;
-  std::uint32_t classes = 0;
+  std::uint32_t log = 0;
+  /// A scope inside another needs only its event, if fewer than this many are around it.
+  std::uint32_t quick_depths = 0;
   std::uint16_t number = 0;
   bool in_gc = false;
   absence away = absence::new_thread;
 
   /// A copy of the running context's handle, which its owner is free to move or lose.
-  context_state guest;
+  context_state current{.place = {}, .scope_depth = no_context};
+  /// The thread's own context, while that is not `current`.
   context_state thread;
+
+  /// Calls may fill the open chunk up to here. The rest is kept for closing events.
+  std::uint32_t capacity = 0;
+  std::uint32_t classes = 0;
+  std::uint64_t line_start = 0;
   std::uint32_t thread_blocks = 0;
   bool is_forked = false; ///< and has yet to begin the child's log
 
@@ -57,17 +70,26 @@ struct alignas(cache_line) engine {
   [[nodiscard]] bool records(std::uint32_t wanted_class) const {
     return (classes & wanted_class) != 0;
   }
-  [[nodiscard]] std::uint64_t time_at(std::uint64_t elapsed_ticks) const {
-    return line.ns + (elapsed_ticks * line.slope >> clock::line::fraction_bits);
+  [[nodiscard]] bool is_idle() const { return current.scope_depth == no_context; }
+  [[nodiscard]] bool runs_thread() const { return !is_idle() && current.is_thread; }
+  [[nodiscard]] bool runs_guest() const { return !is_idle() && !current.is_thread; }
+  void become_idle() {
+    if (runs_thread()) thread = current;
+    current.scope_depth = no_context;
   }
+  void update_quick_depths() {
+    // A blocked thread runs only until the end of any scope.
+    const bool is_simple = records(TSCOPE_CLASS_SCOPES) && !(runs_thread() && thread_blocks != 0);
+    quick_depths = is_simple ? 0xfffe : 0;
+  }
+
   [[nodiscard]] std::uint32_t used() const {
     return mark{open->mark_bits.load(std::memory_order_relaxed)}.size();
   }
   [[nodiscard]] bool has_room(std::size_t size) const { return used() + size <= capacity; }
-  [[nodiscard]] char* free_space() const { return open->events() + used(); }
 
   /// The slow exit: does all that the fast path leaves out. True if `size` bytes can now be
-  /// written, stamped `line.ns`.
+  /// written, stamped `line_start`.
   bool prepare(std::size_t size);
 
   /// Closes all that the log has open here, and frees the engine for another thread.

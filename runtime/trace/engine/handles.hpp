@@ -9,7 +9,9 @@
 
 #include <tscope/trace.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace tscope::trace {
 
@@ -20,37 +22,65 @@ constexpr std::uint32_t dropped_from(std::uint32_t log) {
 
 enum class context_phase : std::uint8_t { stopped, running, finished };
 
+/// What a run has to know of a context, in one word.
+struct alignas(8) context_place {
+  std::uint32_t log = 0;
+  std::uint16_t home = 0; ///< the engine that the log has it on
+  context_phase phase = context_phase::stopped;
+  /// Its latest event is one of `home`, where it also ran last.
+  bool is_settled = false;
+};
+
+/// The order of the fields lets a run and a stop copy it in few moves.
 struct [[gnu::may_alias]] context_state {
   static constexpr std::uint32_t seal_pattern = 0x7c0de5a1;
 
   std::uint32_t number = 0;
   std::uint32_t seal = 0;
-  std::uint32_t log = 0;
-  std::uint16_t home = 0;        ///< the engine that the log has it on
-  std::uint16_t last_engine = 0; ///< where it last stopped
   std::uint64_t time = 0;
+  context_place place;
   std::uint32_t scope_depth = 0;
-  context_phase phase = context_phase::stopped;
+  std::uint16_t last_engine = 0; ///< where it last ran
   bool is_for_sparks = false;
-  bool is_thread = false;   ///< stands for a plain thread inside its scopes
-  std::uint8_t padding = 0; ///< makes a copy two whole moves that do not overlap
+  bool is_thread = false; ///< stands for a plain thread inside its scopes
 
   [[nodiscard]] bool is_numbered() const { return number != 0 && seal == (number ^ seal_pattern); }
+
+  /// `number` and `seal` together.
+  [[nodiscard]] std::uint64_t identity() const {
+    std::uint64_t both = 0;
+    std::memcpy(&both, this, sizeof both);
+    return both;
+  }
+
+  /// All that follows `time`.
+  void copy_state_from(const context_state& other) {
+    std::memcpy(static_cast<void*>(&place), &other.place,
+                sizeof *this - offsetof(context_state, place));
+  }
+};
+
+/// Where a spark or conjunction was created, in one word.
+struct alignas(8) origin {
+  std::uint32_t log = 0;
+  std::uint32_t engine = 0;
+
+  bool operator==(const origin& other) const {
+    return std::memcmp(this, &other, sizeof other) == 0;
+  }
 };
 
 struct [[gnu::may_alias]] spark_state {
-  std::uint32_t log;
-  std::uint32_t number;
+  origin from;
   std::uint64_t time;
-  std::uint16_t creator;
+  std::uint32_t number;
 };
 
 struct [[gnu::may_alias]] conjunction_state {
-  std::uint32_t log;
-  std::uint16_t creator;
-  /// One of the `others` has ended a second conjunct, which `latest_cause` lacks. Accessed
-  /// atomically.
-  bool has_untimed_ends;
+  /// In `latest_cause`: one of the `others` has ended a second conjunct, which it lacks.
+  static constexpr std::uint64_t has_untimed_ends = std::uint64_t{1} << 63U;
+
+  origin from;
   std::uint64_t id;
   /// The time of its beginning, and of each other engine's first end. Accessed atomically. A thread
   /// of a team has only that one, and the join then need not read that engine's own cache line.

@@ -13,41 +13,64 @@
 
 namespace tscope::trace {
 
+/// With a relaxed load, which GCC would not make part of the comparison.
+[[gnu::always_inline]] inline bool is_before(std::uint64_t time,
+                                             const std::atomic<std::uint64_t>& other) {
+#ifdef __x86_64__
+  bool is_below = false;
+  asm volatile("cmpq %2, %1" : "=@ccb"(is_below) : "r"(time), "m"(other));
+  return is_below;
+#else
+  return time < other.load(std::memory_order_relaxed);
+#endif
+}
+
+/// Whether the fast path can add a call's events at this mark.
+[[gnu::always_inline]] inline bool has_quick_room(const engine& self, mark state) {
+  return static_cast<std::uint32_t>(state.bits) <= static_cast<std::uint32_t>(self.quick_mark);
+}
+
 /// The fast path: no lock, read-modify-write, allocation or system call. It declines, having done
-/// nothing, unless the engine is in the log, has `size` bytes, and `applies(engine)`.
+/// nothing, unless the engine is in the log and `applies(engine, mark&)`, which must check for
+/// room. It may change the mark's context.
 template <class Condition, class Body>
-[[gnu::always_inline]] inline bool try_record(std::size_t size, Condition applies, Body body) {
+[[gnu::always_inline]] inline bool try_record(Condition applies, Body body) {
   const std::uintptr_t ready = this_thread.ready.load(std::memory_order_relaxed);
   if (ready <= inside_call) [[unlikely]]
     return false;
   this_thread.ready.store(inside_call, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
+  const auto leave = [ready](bool result) TSCOPE_INLINE {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    this_thread.ready.store(ready, std::memory_order_relaxed);
+    return result;
+  };
 
   engine& self = *reinterpret_cast<engine*>(ready); // NOLINT(performance-no-int-to-ptr)
-  const std::uint64_t elapsed = clock::read_counter() - self.line.ticks;
-  const bool is_in_window = elapsed < self.shared.window.load(std::memory_order_relaxed);
-  const bool accepted =
-      __builtin_expect(is_in_window, true) && self.has_room(size) && applies(self);
-  if (accepted) [[likely]] {
-    writer out(self, self.time_at(elapsed));
-    body(self, out);
-    out.commit();
-  }
+  chunk& open = *self.open;
+  mark state{open.mark_bits.load(std::memory_order_relaxed)};
+  if (!applies(self, state)) [[unlikely]]
+    return leave(false);
+  const std::uint64_t now = self.line.now();
+  if (!is_before(now, self.shared.deadline) || is_before(now, self.shared.last_time)) [[unlikely]]
+    return leave(false);
 
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  this_thread.ready.store(ready, std::memory_order_relaxed);
-  return accepted;
+  writer out(self, open, state, now);
+  body(self, out);
+  out.commit();
+  return leave(true);
 }
 
 /// The time for a call of `size` bytes off the fast path, or nothing if the engine is out of the
 /// log.
 inline std::optional<std::uint64_t> admit(engine& self, std::size_t size) {
   if (self.away == absence::none) {
-    const std::uint64_t elapsed = tracer.time.ticks() - self.line.ticks;
-    if (elapsed < self.shared.window.load(std::memory_order_relaxed) && self.has_room(size))
-      return self.time_at(elapsed);
+    const std::uint64_t now = self.line.at(tracer.time.ticks());
+    if (now >= self.line_start && now < self.shared.deadline.load(std::memory_order_relaxed) &&
+        self.has_room(size))
+      return now;
   }
-  return self.prepare(size) ? std::optional(self.line.ns) : std::nullopt;
+  return self.prepare(size) ? std::optional(self.line_start) : std::nullopt;
 }
 
 /// The one slow exit. `size()` is asked for once the log has started, and `body` gets a `writer`
@@ -60,6 +83,7 @@ template <class Size, class Body>
   if (self == nullptr) return;
   if (const auto now = admit(*self, size())) {
     writer out(*self, *now);
+    out.prefetch();
     body(*self, out);
     out.commit();
   } else {
@@ -74,7 +98,11 @@ template <class Body> void record_slowly(std::uint32_t classes, Body body) {
 
 /// Runs `body(engine, out)` for a call that writes at most `engine::longest_call` bytes.
 template <class Body> [[gnu::always_inline]] inline void record(std::uint32_t classes, Body body) {
-  if (!try_record(engine::longest_call, [](const engine&) { return true; }, body))
+  const auto with_prefetch = [&](engine& self, writer& out) TSCOPE_INLINE {
+    out.prefetch();
+    body(self, out);
+  };
+  if (!try_record(has_quick_room, with_prefetch)) [[unlikely]]
     record_slowly(classes, body);
 }
 

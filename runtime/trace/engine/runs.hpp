@@ -15,14 +15,13 @@ void label_with_thread_name(writer& out, std::uint32_t context);
 /// Logs the context's creation unless the log has it, and stamps what follows after its last event.
 template <class Out> void introduce(const engine& self, Out& out, context_state& context) {
   if constexpr (Out::logs) {
-    if (context.log == self.log) {
+    if (context.place.log == self.log) {
       out.after(context.time);
       return;
     }
     out.template put<"context_create">(context.number);
     if (context.is_thread) label_with_thread_name(out, context.number);
-    context.log = self.log;
-    context.home = self.number;
+    context.place = {.log = self.log, .home = self.number, .phase = context.place.phase};
     context.last_engine = eventlog::no_engine;
     context.time = out.time();
     context.is_for_sparks = false;
@@ -31,7 +30,7 @@ template <class Out> void introduce(const engine& self, Out& out, context_state&
 
 /// Whether the log shows the current context as running. Collecting interrupts it.
 inline bool shows_run(const engine& self) {
-  return self.current != nullptr && self.current->number != 0 && !self.in_gc &&
+  return !self.is_idle() && self.current.number != 0 && !self.in_gc &&
          self.records(TSCOPE_CLASS_SCHED);
 }
 
@@ -47,15 +46,16 @@ template <class Out>
 }
 
 template <class Out> void log_run(engine& self, Out& out, bool for_spark = false) {
-  if (self.current == nullptr || !shows_run(self)) return;
-  context_state& context = *self.current;
+  if (!shows_run(self)) return;
+  context_state& context = self.current;
   introduce(self, out, context);
   if constexpr (Out::logs) {
     if (context.last_engine != self.number && context.last_engine != eventlog::no_engine)
       out.after_microsecond_of(context.time);
-    if (context.home != self.number)
+    if (context.place.home != self.number)
       out.template put<"context_migrate">(context.number, self.number);
-    context.home = self.number;
+    context.place = self.settled_here;
+    context.last_engine = self.number;
   }
   if (for_spark && !context.is_for_sparks) {
     out.template put<"context_for_sparks">(context.number);
@@ -67,18 +67,15 @@ template <class Out> void log_run(engine& self, Out& out, bool for_spark = false
 template <class Out>
 [[gnu::always_inline]] inline void log_stop(engine& self, Out& out, stop_cause cause) {
   if (!shows_run(self)) return;
-  context_state& context = *self.current;
+  context_state& context = self.current;
   put_stop(out, context.number, cause);
-  if constexpr (Out::logs) {
-    context.time = out.time();
-    context.last_engine = self.number;
-  }
+  if constexpr (Out::logs) context.time = out.time();
 }
 
-/// With no other context to run, a thread that is inside a scope runs as itself.
+/// For an idle engine: a thread that is inside a scope runs as itself.
 template <class Out> void return_to_thread(engine& self, Out& out) {
-  const bool runs = self.thread.scope_depth != 0 && self.thread_blocks == 0;
-  self.current = runs ? &self.thread : nullptr;
+  if (self.thread.scope_depth == 0 || self.thread_blocks != 0) return;
+  self.current = self.thread;
   log_run(self, out);
 }
 

@@ -15,11 +15,20 @@ class writer {
 public:
   static constexpr bool logs = true;
 
-  [[gnu::always_inline]] writer(engine& owner, std::uint64_t now)
+  writer(engine& owner, std::uint64_t now)
       : engine_(&owner), chunk_(owner.open),
         mark_{chunk_->mark_bits.load(std::memory_order_relaxed)},
         time_(std::max(now, owner.shared.last_time.load(std::memory_order_relaxed))),
-        at_(chunk_->events() + mark_.size()) {}
+        at_(chunk_->events() + mark_.size()) {
+    note_time();
+  }
+
+  /// For the fast path, which has loaded the mark, and checked it and the time.
+  [[gnu::always_inline]] writer(engine& owner, chunk& open, mark state, std::uint64_t now)
+      : engine_(&owner), chunk_(&open), mark_(state), time_(now),
+        at_(open.events() + state.size_outside_gc()) {
+    note_time();
+  }
 
   template <eventlog::literal Name, class... Values>
   [[gnu::always_inline]] void put(const Values&... values) {
@@ -30,8 +39,14 @@ public:
   template <class Encoder> void put_encoded(Encoder encode) { advance_to(encode(at_, time_)); }
 
   /// Stamps what follows strictly later than an event that may be another engine's.
-  void after(std::uint64_t earlier) { time_ = std::max(time_, earlier + 1); }
-  void after_microsecond_of(std::uint64_t earlier) { time_ = in_later_microsecond(time_, earlier); }
+  void after(std::uint64_t earlier) {
+    time_ = std::max(time_, earlier + 1);
+    note_time();
+  }
+  void after_microsecond_of(std::uint64_t earlier) {
+    time_ = in_later_microsecond(time_, earlier);
+    note_time();
+  }
 
   /// Whether the log has the creation of a handle with this tag. If not, the event is left out.
   [[nodiscard, gnu::always_inline]] bool knows(std::uint32_t handle_log) const {
@@ -47,14 +62,19 @@ public:
   [[nodiscard]] std::uint64_t time() const { return time_; }
   mark& state() { return mark_; }
 
+  /// The flusher's CPU read the coming lines last, and a store would wait for them. Of two calls
+  /// that come in pairs, one does this for both.
+  [[gnu::always_inline]] void prefetch() { __builtin_prefetch(at_ + 16 * cache_line, 1); }
+
   [[gnu::always_inline]] void commit() {
-    // The flusher's CPU read these lines last, and a store would wait for them.
-    __builtin_prefetch(at_ + 16 * cache_line, 1);
-    engine_->shared.last_time.store(time_, std::memory_order_relaxed);
     chunk_->mark_bits.store(mark_.bits, std::memory_order_release);
   }
 
 private:
+  [[gnu::always_inline]] void note_time() {
+    engine_->shared.last_time.store(time_, std::memory_order_relaxed);
+  }
+
   [[gnu::always_inline]] void advance_to(char* end) {
     mark_.bits += static_cast<std::uint64_t>(end - at_);
     at_ = end;

@@ -27,6 +27,10 @@ struct mark {
   std::uint64_t bits = 0;
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(bits & size_mask); }
+  /// The same for an engine that exists, as an offset that an address can have for nothing.
+  [[nodiscard]] std::ptrdiff_t size_outside_gc() const {
+    return static_cast<std::ptrdiff_t>((bits & 0xffffffffU) - engine_exists);
+  }
   [[nodiscard]] std::uint32_t running_context() const {
     return static_cast<std::uint32_t>(bits >> 32U);
   }
@@ -57,10 +61,10 @@ struct alignas(cache_line) channel {
   using chunk_queue =
       boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
 
-  /// How many ticks the engine may go on its fast path. The engine sets it and then reads the
+  /// The time until which the engine may go on its fast path. The engine sets it and then reads the
   /// session's phase. Whoever changes the phase then zeroes it. All four are seq_cst, so the engine
   /// sees the new phase either now or at its next event.
-  std::atomic<std::uint64_t> window{0};
+  std::atomic<std::uint64_t> deadline{0};
   /// The engine's latest timestamp, stored before the mark.
   std::atomic<std::uint64_t> last_time{0};
   /// The tag of the log that `last_time` is of, stored after it.

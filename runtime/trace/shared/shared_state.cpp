@@ -56,7 +56,7 @@ void announce() {
   publish_classes();
 
   for (const auto& slot : channels)
-    if (channel* each = slot; each != nullptr) each->window = 0;
+    if (channel* each = slot; each != nullptr) each->deadline = 0;
 }
 
 bool shared_state::has_live_engine() const {
