@@ -21,6 +21,9 @@ namespace {
 #ifdef __SANITIZE_THREAD__
 // ThreadSanitizer needs a megabyte for each context, and keeps only so deep a stack.
 constexpr int scale = 1;
+#elif defined(__SANITIZE_ADDRESS__)
+// Its frames are much larger.
+constexpr int scale = 10;
 #else
 constexpr int scale = 20;
 #endif
