@@ -17,7 +17,8 @@ layers = {
   'kernel': [[], ['cpu_quota']],
   'sampler': [['support'], ['thread_sampler']],
   'trace/shared': [['format', 'clock', 'sampler'], ['names', 'settings', 'shared_state']],
-  'trace/output': [['trace/shared'], ['log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
+  'trace/fold': [['trace/shared'], ['folder', 'folders', 'recursion', 'sums']],
+  'trace/output': [['trace/fold'], ['log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
   'trace/session': [['trace/output'], ['arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session']],
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'thread_setup']],
   'trace/api': [['trace/engine'], ['contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'scopes', 'sparks', 'user']],
@@ -59,6 +60,7 @@ foreach name, parts : {
   'support': [['support'], libc_only, [], as_one_file],
   'topology': [['topology', 'kernel'], [], [hwloc], as_one_file],
   'session': [['clock', 'sampler', 'trace/shared', 'trace/output', 'trace/session', 'trace/engine'], tracer_arguments, [boost], as_one_file],
+  'fold': [['trace/fold'], tracer_arguments + scalar_fields, [boost], as_one_file],
   'api': [['trace/api'], tracer_arguments + scalar_fields, [boost], []],
   'scheduler': [['scheduler'], ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_'], [boost_context], []],
 }
@@ -137,7 +139,7 @@ bare_tracer_objects = [
     override_options: as_one_file,
   ).extract_all_objects(recursive: false),
 ]
-foreach name : ['support', 'session', 'api']
+foreach name : ['support', 'fold', 'session', 'api']
   bare_tracer_objects += libraries[name].extract_all_objects(recursive: false)
 endforeach
 

@@ -24,7 +24,7 @@ programs = [
   executable(
     'scenarios',
     'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/ending_scenarios.cpp',
-    'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
+    'programs/fold_scenarios.cpp', 'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
     'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp',
     cpp_args: ['-DPROFILE_PARALLEL', '-g'],
     include_directories: test_includes,
@@ -81,6 +81,7 @@ suites = {
   'endings': ['runtime/endings_test.cpp', []],
   'examples': ['examples_test.cpp', []],
   'flag': ['runtime/flag_test.cpp', []],
+  'fold': ['runtime/fold_test.cpp', []],
   'format': ['eventlog/format_test.cpp', ['address']],
   'graph': ['eventlog/graph_test.cpp', ['address']],
   'host': ['runtime/host_test.cpp', []],

@@ -158,6 +158,25 @@ inline constexpr auto written = std::to_array<event_type>({
   {1021, "gate_pass", role::spark_detail, {{"gate", identity}}},
   {1022, "gate_end", role::spark_detail, {{"gate", identity}}},
   {1023, "counter", role::point, {{"site", name}, {"total", u64}}},
+  {1024, "grain", role::process, {{"duration_ns", u64}, {"last_id", u64}}},
+  {1025, "other_engine", role::spark_detail, {}},
+  {1026, "folded_stretch", role::spark_detail,
+   {{"length_ns", u64}, {"work_ns", u64}, {"span_ns", u64}, {"in_tasks_ns", u64},
+    {"in_sites_ns", u64}, {"in_scopes_ns", u64}, {"site", name}, {"scope", name}}},
+  {1027, "folded_arrival", role::spark_detail,
+   {{"target", identity}, {"site", name}, {"lead_ns", u64}, {"work_ns", u64}}},
+  {1028, "folded_outermost", role::spark_detail,
+   {{"site", name}, {"kind", u8}, {"count", u64}, {"duration_ns", u64}, {"work_ns", u64},
+    {"span_ns", u64}}},
+  {1029, "folded_site", role::spark_detail,
+   {{"site", name}, {"own_work_ns", u64}, {"own_in_scope_ns", u64}, {"sparks", u64},
+    {"as_spark_ns", u64}, {"blocked_ns", u64}, {"until_join_ns", u64}, {"is_of_team", u8}}},
+  {1030, "folded_durations", role::spark_detail,
+   {{"site", name}, {"kind", u8}, {"count", u64}, {"total_ns", u64}, {"least_ns", u64},
+    {"most_ns", u64}, {"squares", u64}, {"buckets", binary}}},
+  {1031, "folded_counts", role::spark_detail,
+   {{"runs", u64}, {"tasks", u64}, {"taken_back", u64}, {"overflowed", u64}, {"scopes", u64},
+    {"unexplained_waits", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -332,6 +351,15 @@ enum class stop_detail : std::uint8_t {
   futex,
   poll
 };
+
+/// Whether another thread ends such a wait, and the log does not say which.
+constexpr bool lacks_its_cause(stop_status status, stop_detail detail) {
+  using enum stop_detail;
+  return status == stop_status::blocked &&
+         (detail == none || detail == condition || detail == semaphore || detail == futex);
+}
+
+enum class folded_kind : std::uint8_t { conjunction, conjunct, scope, lock_wait };
 
 enum class set_kind : std::uint8_t { custom = 1, process, clock_domain };
 

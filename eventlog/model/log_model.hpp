@@ -39,6 +39,11 @@ private:
     return {dialect_.spark_key(creator, number), number, creator};
   }
 
+  template <class Change, literal Name, class Observer>
+  [[gnu::noinline]] static bool tell_folded(const event& each, Observer& observer) {
+    return notify(observer, each, from_fields<Change, Name>(each));
+  }
+
   static sparks_counted counts_in(const event& counters) {
     sparks_counted counts{{}, get<"spark_counters", "remaining">(counters)};
     const std::size_t given = std::min<std::size_t>(counts.totals.size(), counters.size / 8);
@@ -149,6 +154,17 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("gate_arrive"): return tell(gate_reached{id()});
   case id_of("gate_pass"): return tell(gate_passed{id()});
   case id_of("gate_end"): return tell(gate_ended{id()});
+
+  case id_of("folded_stretch"):
+    return tell_folded<stretch_folded, "folded_stretch">(each, observer);
+  case id_of("folded_arrival"):
+    return tell_folded<arrival_folded, "folded_arrival">(each, observer);
+  case id_of("folded_outermost"):
+    return tell_folded<outermost_folded, "folded_outermost">(each, observer);
+  case id_of("folded_site"): return tell_folded<site_folded, "folded_site">(each, observer);
+  case id_of("folded_durations"):
+    return tell_folded<durations_folded, "folded_durations">(each, observer);
+  case id_of("folded_counts"): return tell_folded<counts_folded, "folded_counts">(each, observer);
   default: return false;
   }
 }

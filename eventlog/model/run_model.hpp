@@ -59,6 +59,7 @@ private:
     std::uint32_t set_aside = 0;
     /// Taken before it had a context for it.
     std::optional<spark_taken> early_spark{};
+    std::uint64_t folded_until = 0;
   };
 
   /// What can be outside any engine's block.
@@ -97,6 +98,7 @@ private:
       model.take_context_up(model.when(at));
       model.tell(model.when(at), ended);
     }
+    void on(const event& at, const stretch_folded& whole) { model.unfold(model.when(at), whole); }
     template <class Other> [[gnu::always_inline]] void on(const event& at, Other other) {
       model.tell(model.when(at), other);
     }
@@ -258,6 +260,13 @@ private:
     if (before != engine_state::tracer)
       enter({at.time - std::min(duration, at.time - host.since), at.engine}, engine_state::tracer);
     enter(at, before == engine_state::tracer ? engine_state::waiting : before);
+  }
+
+  /// A window or a cut may begin inside the stretch.
+  void unfold(instant at, const stretch_folded& whole) {
+    live_engine& host = engines_[at.engine];
+    const std::uint64_t earliest = std::max(host.since, std::exchange(host.folded_until, at.time));
+    tell(at, whole.last(at.time - earliest));
   }
 
   void begin_gc(instant at, gc_began began) {

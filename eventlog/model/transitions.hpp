@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/dialect.hpp"
+#include "model/folded.hpp"
 
 #include <optional>
 

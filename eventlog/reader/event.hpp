@@ -4,6 +4,8 @@
 #include "format/big_endian.hpp"
 #include "format/schema.hpp"
 
+#include <tuple>
+
 namespace tscope::eventlog {
 
 /// The `kind` of an event that the schema does not describe.
@@ -76,6 +78,27 @@ template <literal Name, literal Field> field_value value_of(const event& source)
     if (value.declared == wanted) found = value;
   });
   return found;
+}
+
+/// It converts to the type of whatever it initialises.
+struct any_field {
+  field_value value;
+
+  template <class Number>
+    requires std::is_integral_v<Number> || std::is_enum_v<Number>
+  operator Number() const {
+    return static_cast<Number>(value.number);
+  }
+  operator std::string_view() const { return value.bytes; }
+};
+
+/// An aggregate whose members are the event's fields, in order. Those that it lacks are 0.
+template <class Record, literal Name> Record from_fields(const event& source) {
+  std::array<any_field, type_of<Name>.fields().size()> values{};
+  std::size_t count = 0;
+  for_each_field(type_of<Name>, source.payload(),
+                 [&](const field_value& value) { values[count++] = {value}; });
+  return std::apply([](const auto&... each) { return Record{each...}; }, values);
 }
 
 } // namespace tscope::eventlog

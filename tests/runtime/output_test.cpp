@@ -176,15 +176,31 @@ TEST_CASE("a pause leaves a valid log without the events in between") {
   }
 }
 
-TEST_CASE("past TSCOPE_MAX_SIZE, detail stops and the counters stay right") {
-  const traced_run run(scenario("fib", {"26"}),
-                       {"TSCOPE_MAX_SIZE=200K", "TSCOPE_BUFFER=64K", "TSCOPE_ENGINES=2"});
+TEST_CASE("past TSCOPE_MAX_SIZE, work is folded ever more coarsely, and its figures stay known") {
+  const traced_run run(scenario("fib", {"28"}),
+                       {"TSCOPE_MAX_SIZE=2M", "TSCOPE_BUFFER=64K", "TSCOPE_ENGINES=2"});
   check_valid(run.log);
   check_one_warning(run.result, {"TSCOPE_MAX_SIZE"});
+  CHECK(get<"grain", "duration_ns">(run.log.all(id_of("grain")).at(0)) == 100'000);
+  CHECK(std::filesystem::file_size(run.log.path()) < 6'000'000);
+  CHECK(run.log.final_counters().created == 514'228);
+  const std::string figures = run.folder.run({built("tools/ts-stat"), run.log.path()}).out;
+  CHECK(contains(figures, "514,228 created"));
+  CHECK(contains(figures, "parallelism"));
+}
+
+TEST_CASE("where folding does not help, the grain doubles up to its limit, and then detail stops") {
+  const traced_run run(scenario("numbers", {"100000"}),
+                       {"TSCOPE_MAX_SIZE=100K", "TSCOPE_BUFFER=8K"});
+  check_valid(run.log);
+  std::uint64_t grain = 0;
+  for (const event& each : run.log.all(id_of("grain"))) {
+    CHECK(get<"grain", "duration_ns">(each) > grain);
+    grain = get<"grain", "duration_ns">(each);
+  }
+  CHECK(grain == 100'000'000);
   CHECK(run.log.count(id_of("detail_off")) == 1);
-  CHECK(std::filesystem::file_size(run.log.path()) < 600'000);
-  CHECK(run.log.final_counters().created == 196'417);
-  CHECK(run.log.final_counters().converted + run.log.final_counters().fizzled == 196'417);
+  CHECK(run.log.messages().size() == 100'000);
 }
 
 TEST_CASE("each choice of classes leaves a valid log with those alone") {

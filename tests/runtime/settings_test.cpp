@@ -13,7 +13,8 @@ TEST_CASE("a bad value gives one line that names it, and the program runs traced
        {"TSCOPE_EVENTS=sched,sprks", "TSCOPE_ENGINES=0", "TSCOPE_ENGINES=two", "TSCOPE_ENGINES=-1",
         "TSCOPE_ENGINES=99999999999999999999", "TSCOPE_PIN=yes", "TSCOPE_CLOCK=hpet",
         "TSCOPE_BUFFER=4X", "TSCOPE_BUFFER=0", "TSCOPE_BUFFER=-4M", "TSCOPE_BUFFER=9T",
-        "TSCOPE_BUFFER=nan", "TSCOPE_ON_FULL=block", "TSCOPE_MAX_SIZE=big", "TSCOPE_SIGNALS=1"}) {
+        "TSCOPE_BUFFER=nan", "TSCOPE_ON_FULL=block", "TSCOPE_MAX_SIZE=big", "TSCOPE_GRAIN=100",
+        "TSCOPE_GRAIN=1s", "TSCOPE_SIGNALS=1"}) {
     CAPTURE(setting);
     const traced_run run(scenario("fib", {"10"}), {setting});
     check_one_warning(run.result, {setting, "expected"});

@@ -2,7 +2,7 @@
 // whole: each consumer keeps what it needs of the signals.
 #pragma once
 
-#include "analysis/graph/sync_edges.hpp"
+#include "analysis/graph/folded_work.hpp"
 #include "analysis/graph/team_rounds.hpp"
 
 namespace tscope::eventlog::graph {
@@ -12,7 +12,7 @@ public:
   /// `most_alive` bounds each table, for logs that do not say when things end.
   builder(site_table& sites, unsigned engines, std::size_t most_alive, Consumer& consumer)
       : strands_(sites, engines, most_alive, consumer), forks_(strands_, engines), syncs_(strands_),
-        teams_(strands_, forks_) {}
+        teams_(strands_, forks_), folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 
@@ -21,6 +21,7 @@ public:
     notify(teams_, at, change);
     notify(forks_, at, change);
     notify(syncs_, at, change);
+    notify(folded_, at, change);
   }
 
   /// After the model has finished.
@@ -43,6 +44,7 @@ private:
   fork_edges<Consumer> forks_;
   sync_edges<Consumer> syncs_;
   team_rounds<Consumer> teams_;
+  folded_work<Consumer> folded_;
 };
 
 } // namespace tscope::eventlog::graph

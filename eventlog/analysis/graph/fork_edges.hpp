@@ -50,7 +50,7 @@ public:
     strands_->emit(edge{edge_kind::join, self.head, open->join});
     // What follows may be a conjunct that no spark stood for.
     strands_->emit(edge{edge_kind::fork, open->fork, self.head, true});
-    strands_->enter_piece(self, {.place = open->place,
+    strands_->enter_piece(self, {.place = self.part.is_task ? self.part.place : open->place,
                                  .conjunction_id = ended.id,
                                  .order = self.part.order,
                                  .began_at = at.time,
@@ -136,9 +136,6 @@ public:
   /// Null unless it is open.
   [[nodiscard]] conjunction* find(std::uint64_t id) const { return conjunctions_.find(id); }
 
-private:
-  static std::uint64_t bit_of(const site& place) { return std::uint64_t{1} << place.index % 64U; }
-
   [[nodiscard]] bool is_inside(const conjunction* around, const site& place) const {
     // A log with gaps could make a cycle.
     for (std::size_t left = conjunctions_.size(); around != nullptr && left != 0; --left) {
@@ -148,6 +145,9 @@ private:
     }
     return false;
   }
+
+private:
+  static std::uint64_t bit_of(const site& place) { return std::uint64_t{1} << place.index % 64U; }
 
   static context* living_owner_of(const conjunction& closed) {
     const bool lives = closed.owner_number != 0 && closed.owner->number == closed.owner_number &&

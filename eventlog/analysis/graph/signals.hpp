@@ -90,4 +90,29 @@ struct member_arrived {
   std::optional<std::uint64_t> excess;
 };
 
+// Folded work.
+
+/// In place of strands, up to `at`. Without a run it is all tasks, and `of` only stands in.
+struct folded_strand {
+  const context* of;
+  instant at;
+  bool is_of_run;
+  stretch_folded sums;
+  /// The last that was folded in it, if it has any such work.
+  const site* place;
+  const site* scope;
+};
+
+/// A node's chain goes on through folded work of this site.
+struct folded_branch {
+  node at;
+  const site* place;
+  std::uint64_t length;
+};
+
+template <class Sums> struct summed {
+  site* place;
+  Sums sums;
+};
+
 } // namespace tscope::eventlog::graph

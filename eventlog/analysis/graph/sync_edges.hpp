@@ -59,10 +59,14 @@ public:
   void on(instant at, gate_reached reached) {
     context& self = strands_->caught_up(at);
     self.has_just_begun = false;
-    if (const gate* known = gates_.find(reached.id))
-      strands_->emit(edge{edge_kind::gate, self.head, known->arrivals});
-    else if (gate* fresh = strands_->insert(gates_, reached.id))
-      strands_->emit(edge{edge_kind::gate, self.head, strands_->number(fresh->arrivals), true});
+    arrive(reached.id, self.head);
+  }
+
+  void arrive(std::uint64_t id, node from) {
+    if (const gate* known = gates_.find(id))
+      strands_->emit(edge{edge_kind::gate, from, known->arrivals});
+    else if (gate* fresh = strands_->insert(gates_, id))
+      strands_->emit(edge{edge_kind::gate, from, strands_->number(fresh->arrivals), true});
   }
 
   void on(instant at, gate_passed passed) {

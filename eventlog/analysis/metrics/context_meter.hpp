@@ -24,13 +24,19 @@ public:
     figures_.alive.rise();
   }
 
+  void on(instant /*at*/, const counts_folded& counts) {
+    figures_.created += counts.tasks;
+    figures_.unexplained_waits += counts.unexplained_waits;
+  }
+
   void on(const graph::state_changed& changed) {
     const graph::context& self = *changed.of;
     if (changed.from == context_state::runnable) figures_.runnable.fall();
     if (self.state == context_state::runnable) figures_.runnable.rise();
     if (self.state == context_state::gone) figures_.alive.fall();
     if (changed.from != context_state::running) return;
-    if (is_unexplained(self.why) && self.awaited_future == 0) ++figures_.unexplained_waits;
+    if (lacks_its_cause(self.why.status, self.why.detail) && self.awaited_future == 0)
+      ++figures_.unexplained_waits;
     if (!self.has_cause && !has_root_[self.engine]) {
       has_root_[self.engine] = true;
       ++figures_.engines_with_roots;
@@ -46,12 +52,6 @@ public:
   [[nodiscard]] const context_figures& figures() const { return figures_; }
 
 private:
-  static bool is_unexplained(stop_reason why) {
-    using enum stop_detail;
-    return why.status == stop_status::blocked && (why.detail == none || why.detail == condition ||
-                                                  why.detail == semaphore || why.detail == futex);
-  }
-
   std::vector<bool> has_root_; ///< by engine
   context_figures figures_;
 };

@@ -17,7 +17,34 @@ void engine_meter::on(instant at, engine_searched /*searched*/) {
 }
 
 void engine_meter::on(instant at, engine_slept /*slept*/) {
-  live_[at.engine] = {.is_searching = false, .last_sleep = {at.time, time_window::no_end}};
+  live_[at.engine].is_searching = false;
+  live_[at.engine].last_sleep = {at.time, time_window::no_end};
+}
+
+/// The stretch will count as all in the engine's state, and this corrects that beforehand.
+void engine_meter::on(instant at, const stretch_folded& stretch) {
+  const engine_state shown = live_[at.engine].state;
+  const bool shows_work = shown == engine_state::working;
+  const std::uint64_t wrong = shows_work ? stretch.length - stretch.work : stretch.work;
+  if (wrong == 0) return;
+  time_budget& budget = figures_.engines[at.engine].budget;
+  budget[shown] -= wrong;
+  budget[shows_work ? engine_state::waiting : engine_state::working] += wrong;
+
+  // When in the stretch it was, and so what the other engines did meanwhile, is not known.
+  count_working_until(at.time);
+  const std::uint64_t moved = std::min(wrong, figures_.time_by_working[working_]);
+  figures_.time_by_working[working_] -= moved;
+  figures_.time_by_working[shows_work ? working_ - 1 : working_ + 1] += moved;
+  for (std::uint64_t from = at.time - stretch.length; from < at.time;) {
+    const std::uint64_t slice = (from - whole_.from) / figures_.slice_width;
+    const std::uint64_t to = std::min(at.time, whole_.from + (slice + 1) * figures_.slice_width);
+    const auto part =
+        static_cast<std::uint64_t>(static_cast<double>(to - from) * ratio(wrong, stretch.length));
+    std::uint64_t& work = figures_.work_by_slice[slice];
+    work = shows_work ? work - std::min(part, work) : work + part;
+    from = to;
+  }
 }
 
 void engine_meter::count_slices_until(std::uint64_t now) {

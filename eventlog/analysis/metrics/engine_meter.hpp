@@ -56,6 +56,11 @@ public:
   void on(instant at, engine_searched searched);
   void on(instant at, engine_slept slept);
 
+  void on(instant at, const stretch_folded& stretch);
+  void on(instant at, const counts_folded& counts) {
+    figures_.engines[at.engine].runs += counts.runs;
+  }
+
   void on(instant at, spark_taken taken) {
     if (taken.is_stolen) ++figures_.engines[at.engine].steals;
   }
@@ -75,6 +80,7 @@ public:
 
 private:
   struct live_engine {
+    engine_state state = engine_state::waiting;
     bool is_searching = false;
     time_window last_sleep{0, 0};
   };
@@ -110,6 +116,7 @@ inline void engine_meter::on(instant at, engine_changed changed) {
   const std::uint64_t duration = at.time - changed.since;
   const bool works = changed.to == engine_state::working;
   figures.budget[changed.from] += duration;
+  live.state = changed.to;
   if (changed.from == engine_state::tracer)
     figures_.longest_tracer_wait.offer(changed.since, at.time);
   if ((changed.from == engine_state::working) != works) {

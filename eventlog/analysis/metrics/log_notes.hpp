@@ -17,6 +17,8 @@ struct log_notes {
   /// What the tracer has said that the log lacks.
   std::set<std::string> gaps;
   std::uint64_t excerpt_from = 0;
+  /// The coarsest at which the tracer folded, or 0.
+  std::uint64_t grain = 0;
 
   void add(const event& each);
 

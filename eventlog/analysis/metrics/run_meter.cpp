@@ -1,6 +1,7 @@
 #include "analysis/metrics/run_meter.hpp"
 
 #include "analysis/graph/builder.hpp"
+#include "analysis/metrics/fold_meter.hpp"
 #include "analysis/metrics/future_meter.hpp"
 #include "analysis/metrics/lock_meter.hpp"
 #include "analysis/metrics/scope_meter.hpp"
@@ -18,6 +19,7 @@ struct user_event_meter {
   std::uint64_t count = 0;
 
   void on(instant /*at*/, scope_entered /*entered*/) { count += 2; }
+  void on(instant /*at*/, const counts_folded& counts) { count += 2 * counts.scopes; }
 };
 
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
@@ -39,10 +41,11 @@ struct run_meter::pipeline {
   scope_meter scopes;
   future_meter futures;
   lock_meter locks;
+  fold_meter folds;
 
   using consumers = observers<span_meter, site_meter, scope_meter, future_meter, lock_meter,
-                              serial_meter, context_meter, spark_meter, engine_meter>;
-  consumers of_graph{span, forks, scopes, futures, locks, serial, contexts, sparks, engines};
+                              serial_meter, context_meter, spark_meter, engine_meter, fold_meter>;
+  consumers of_graph{span, forks, scopes, futures, locks, serial, contexts, sparks, engines, folds};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,

@@ -9,6 +9,17 @@ void serial_stretch::include(const serial_stretch& part) {
   if (longest.window.to == part.longest.window.to) barrier = part.barrier;
 }
 
+/// Only its work outside folded conjunctions can be serial, and where in it that was is not known.
+void serial_meter::on(const graph::folded_strand& work) {
+  if (!work.is_of_run || !may_be_serial(*work.of)) return;
+  const std::uint64_t own = work.sums.work - work.sums.in_sites;
+  const std::uint64_t from = work.at.time - own;
+  const std::uint64_t in_scopes = std::min(work.sums.in_scopes, own);
+  add(*work.of, work.scope, from, from + in_scopes);
+  add(*work.of, work.of->scope, from + in_scopes, work.at.time);
+  if (work.place != nullptr && work.of->part.place->index == 0) begin_parallel(*work.place);
+}
+
 void serial_meter::on(const graph::member_arrived& arrival) {
   in_team_.barrier = arrival.barrier;
   if (arrival.is_solo) sum_for(arrival.team, serial_stretch::relation::team).include(in_team_);
@@ -17,7 +28,8 @@ void serial_meter::on(const graph::member_arrived& arrival) {
 
 serial_stretch* serial_meter::stretch_sampled_on(std::uint64_t engine) {
   const graph::context* doer = engine < running_.size() ? running_[engine] : nullptr;
-  return doer != nullptr && is_one_alone() && may_be_serial(*doer) ? &stretch_of(*doer) : nullptr;
+  return doer != nullptr && is_one_alone() && may_be_serial(*doer) ? &stretch_of(*doer, doer->scope)
+                                                                   : nullptr;
 }
 
 std::vector<serial_stretch> serial_meter::finish() {
@@ -30,17 +42,18 @@ std::vector<serial_stretch> serial_meter::finish() {
   return all;
 }
 
-serial_stretch& serial_meter::stretch_of(const graph::context& doer) {
-  return doer.part.place->is_of_team ? in_team_ : open_[doer.scope];
+serial_stretch& serial_meter::stretch_of(const graph::context& doer, const site* scope) {
+  return doer.part.place->is_of_team ? in_team_ : open_[scope];
 }
 
-void serial_meter::add(const graph::context& doer, std::uint64_t from, std::uint64_t to) {
+void serial_meter::add(const graph::context& doer, const site* scope, std::uint64_t from,
+                       std::uint64_t to) {
   from = std::max(from, alone_since_);
   if (!is_one_alone() || from >= to) return;
   // A gap of a few events does not end a stretch.
   if (from - current_.to > (to - current_.from) / 100) current_.from = from;
   current_.to = to;
-  serial_stretch& stretch = stretch_of(doer);
+  serial_stretch& stretch = stretch_of(doer, scope);
   stretch.time += to - from;
   stretch.longest.offer(current_.from, current_.to);
 }

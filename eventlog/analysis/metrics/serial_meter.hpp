@@ -28,9 +28,11 @@ public:
   explicit serial_meter(unsigned engines) : running_(engines) {}
 
   void on(const graph::strand& work) {
-    if (is_one_alone() && may_be_serial(*work.of)) add(*work.of, work.from, work.to);
+    if (is_one_alone() && may_be_serial(*work.of))
+      add(*work.of, work.of->scope, work.from, work.to);
   }
 
+  void on(const graph::folded_strand& work);
   [[gnu::always_inline]] void on(const graph::state_changed& changed);
 
   /// With a task on offer, its creator is not alone by choice.
@@ -56,8 +58,8 @@ private:
   }
 
   [[nodiscard]] bool is_one_alone() const { return working_ == 1 && waiting_for_locks_ == 0; }
-  serial_stretch& stretch_of(const graph::context& doer);
-  void add(const graph::context& doer, std::uint64_t from, std::uint64_t to);
+  serial_stretch& stretch_of(const graph::context& doer, const site* scope);
+  void add(const graph::context& doer, const site* scope, std::uint64_t from, std::uint64_t to);
   void begin_parallel(const site& conjunction);
   void close(const site* conjunction, serial_stretch::relation relation);
   serial_stretch& sum_for(const site* near, serial_stretch::relation is);
@@ -85,7 +87,7 @@ inline void serial_meter::on(const graph::state_changed& changed) {
     // A second engine starts, so the serial stretch ends in the middle of a strand.
     if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
         first != nullptr && may_be_serial(*first))
-      add(*first, first->since, now);
+      add(*first, first->scope, first->since, now);
     running_[self.engine] = &self;
     ++working_;
     sum_of_working_ += self.engine;

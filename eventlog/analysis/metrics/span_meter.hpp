@@ -39,6 +39,18 @@ public:
     chains_.extend(chain_of(doer.head), {charge::of(doer), work.cpu_time}, what_if_time);
   }
 
+  void on(const graph::folded_strand& work);
+
+  void on(const graph::folded_branch& branch) {
+    chains_.extend(chain_of(branch.at), {{branch.place->index, 0}, branch.length},
+                   branch.place->what_if_share * static_cast<double>(branch.length));
+  }
+
+  void on(const graph::summed<site_folded>& folded) {
+    what_if_work_ += (folded.place->what_if_share - 1) *
+                     static_cast<double>(folded.sums.own_work + folded.sums.own_in_scope);
+  }
+
   [[gnu::always_inline]] void on(const graph::edge& link) {
     if (link.is_first) {
       chains_.copy(chain_of(link.from), chain_of(link.to));

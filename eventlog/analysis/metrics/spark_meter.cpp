@@ -22,7 +22,8 @@ void spark_meter::forget_counts() {
 spark_counts spark_meter::finish(const log_facts& facts, bool has_all_events) const {
   const bool has_counters = facts.has<"spark_counters">();
   spark_counts sparks;
-  if (facts.has<"conjunction_spark">() && (has_all_events || !has_counters)) {
+  const bool has_events = facts.has<"conjunction_spark">() || by_events_.created != 0;
+  if (has_events && (has_all_events || !has_counters)) {
     sparks = by_events_;
     sparks.stolen = stolen_;
     sparks.most_alive = alive_.peak;

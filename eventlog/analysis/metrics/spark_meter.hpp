@@ -28,6 +28,12 @@ public:
     if (taken.is_stolen) ++stolen_;
   }
   void on(instant at, const sparks_counted& counted);
+  void on(instant /*at*/, const counts_folded& counts) {
+    by_events_.created += counts.tasks + counts.taken_back;
+    by_events_.converted += counts.tasks;
+    by_events_.taken_back += counts.taken_back;
+    by_events_.overflowed += counts.overflowed;
+  }
   void on(graph::spark_offered /*offer*/) { alive_.rise(); }
   void on(const graph::spark_ended& /*ended*/) { alive_.fall(); }
   void count_overflow() { ++by_events_.overflowed; }

@@ -52,7 +52,8 @@ void doubt_threads(run_figures& run, const log_facts& facts) {
           lacking + "who ended each wait on a condition, semaphore or futex.");
   else if (run.contexts.engines_with_roots > 1)
     doubt(run, certainty::lower_bound, lacking + "what started some threads.");
-  if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">())
+  if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
+      run.fork_sites().empty())
     doubt(run, certainty::exact,
           "Speedups are for the threads that this run had. Given more cores, the program may "
           "start more.");
@@ -72,6 +73,45 @@ void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes
   if (facts.is_damaged() || facts.is_unfinished())
     doubt(run, certainty::approximate,
           "Figures are approximate: the log is cut, damaged or unfinished.");
+}
+
+void mention_folding(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  const std::string folded = "What took under " + brief_time(notes.grain) + " was folded. ";
+  if (facts.has<"overview">()) {
+    doubt(run, certainty::exact,
+          folded + "The overview lacks its sums, so short waits count as work.");
+    return;
+  }
+  doubt(run, certainty::exact,
+        folded + "That adds no error to counts, work and span. The critical path by site, "
+                 "what-ifs, serial time, peaks and the timeline are approximate.");
+  if (facts.has<"excerpt">() || run.window.from != 0 || run.window.to < facts.end_time())
+    doubt(run, certainty::approximate,
+          "Folded sums come every 5 to 40 ms, so figures by site are that uncertain at the edges.");
+}
+
+void suggest_folding(run_figures& run) {
+  constexpr std::uint64_t many_events = 1'000'000;
+  constexpr std::uint64_t grain = 100'000;
+  constexpr std::size_t octaves_below_grain = 17;
+  std::uint64_t events = 0;
+  for (const site& place : *run.sites) {
+    const site_figures& figures = place.figures;
+    const auto sizes = std::span(figures.conjuncts.sizes.counts).first(octaves_below_grain);
+    const std::uint64_t small = std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+    const std::uint64_t local = small - std::min(2 * figures.conjuncts.stolen, small);
+    // A fork has seven events for two conjuncts, and an OpenMP task a dozen.
+    if (place.is_of_tasks())
+      events += 12 * local;
+    else if (!place.is_of_team)
+      events += 7 * local / 2;
+    events += 2 * figures.scopes.durations.count_below(grain);
+    if (figures.lock_waits.mean() < grain) events += 3 * figures.lock_waits.count;
+  }
+  if (run.events >= many_events && 2 * events >= run.events)
+    doubt(run, certainty::exact,
+          "Most of this log is detail that took under 100 us. TSCOPE_GRAIN=100us writes only its "
+          "sums, for a far smaller log.");
 }
 
 void mention_unseen_work(run_figures& run, const log_facts& facts) {
@@ -106,6 +146,10 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   doubt_regions(run);
   if (traces_threads) doubt_threads(run, facts);
   doubt_gaps(run, facts, notes);
+  if (notes.grain != 0)
+    mention_folding(run, facts, notes);
+  else if (traces_threads)
+    suggest_folding(run);
   if (traces_threads) mention_unseen_work(run, facts);
 }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 namespace tscope::eventlog {
@@ -30,6 +31,14 @@ struct moments {
     squares += exact * exact;
   }
 
+  void include(const moments& more) {
+    least = count == 0 ? more.least : std::min(least, more.least);
+    most = std::max(most, more.most);
+    count += more.count;
+    total += more.total;
+    squares += more.squares;
+  }
+
   [[nodiscard]] double mean() const { return ratio(total, count); }
   [[nodiscard]] double deviation() const {
     return std::sqrt(std::max(ratio(squares, count) - mean() * mean(), 0.0));
@@ -40,15 +49,15 @@ struct moments {
 struct octaves {
   std::array<std::uint64_t, 48> counts{};
 
-  void add(std::uint64_t value) {
-    ++counts[std::min<std::size_t>(std::bit_width(value), counts.size() - 1)];
+  void add(std::uint64_t value, std::uint64_t times = 1) {
+    counts[std::min<std::size_t>(std::bit_width(value), counts.size() - 1)] += times;
   }
 };
 
 /// Quantiles to within 1.6%.
 class quantiles {
 public:
-  void add(std::uint64_t value) {
+  void add(std::uint64_t value, std::uint64_t times = 1) {
     const std::size_t index = index_of(value);
     if (counts_.empty()) first_ = index;
     if (index < first_) {
@@ -56,7 +65,13 @@ public:
       first_ = index;
     }
     if (index - first_ >= counts_.size()) counts_.resize(index - first_ + 1);
-    ++counts_[index - first_];
+    counts_[index - first_] += times;
+  }
+
+  [[nodiscard]] std::uint64_t count_below(std::uint64_t value) const {
+    const std::size_t end = std::min(std::max(index_of(value), first_) - first_, counts_.size());
+    return std::accumulate(counts_.begin(), counts_.begin() + static_cast<std::ptrdiff_t>(end),
+                           std::uint64_t{0});
   }
 
   /// `of` has the same values.

@@ -84,8 +84,7 @@ template <class Body> void record_about_stopped(tscope_context* handle, Body bod
     introduce(self, out, context);
     body(out, context);
     context.time = std::max(context.time, out.time());
-    if (context.place.home != self.number || context.last_engine != self.number)
-      context.place.is_settled = false;
+    if (context.place.home != self.number) context.place.history = context_history::touched;
   });
 }
 
@@ -175,7 +174,9 @@ void tscope_context_migrate(tscope_context* handle, int engine) noexcept {
   if (engine < 0 || std::cmp_greater_equal(engine, max_engines)) return;
   record_about_stopped(handle, [engine]<class Out>(Out& out, context_state& context) {
     out.template put<"context_migrate">(context.number, engine);
-    if (Out::logs) context.place.home = static_cast<std::uint16_t>(engine);
+    if (!Out::logs) return;
+    context.place.home = static_cast<std::uint16_t>(engine);
+    context.place.history = context_history::touched;
   });
 }
 
@@ -204,6 +205,11 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
                   return;
                 introduce(self, out, context);
                 out.template put<"context_label">(context.number, text);
+                if (context.place.phase == context_phase::stopped &&
+                    context.place.home != self.number) {
+                  context.place.history = context_history::touched;
+                  context.time = std::max(context.time, out.time());
+                }
               });
 }
 

@@ -10,6 +10,7 @@ void follow_gate(const engine& self, Out& out, gate_state& gate) {
   const std::uint64_t id = std::atomic_ref(gate.id).load(std::memory_order_relaxed);
   if (id == 0) return;
   out.after(gate.users.latest_time(self.number));
+  if (gate.users.may_have_other_than(self.number)) out.note_other_engine();
   out.template put<Name>(id);
 }
 

@@ -81,8 +81,10 @@ template <class Out>
                                                    conjunction_state& conjunction) {
   if (!out.knows(std::exchange(conjunction.from.log, 0))) [[unlikely]]
     return;
-  if (conjunction.from.engine != self.number || !conjunction.others.is_empty()) [[unlikely]]
+  if (conjunction.from.engine != self.number || !conjunction.others.is_empty()) [[unlikely]] {
     out.after(latest_end_elsewhere(conjunction, self.number));
+    out.note_other_engine();
+  }
   out.template put<"conjunction_end">(conjunction.id);
 }
 

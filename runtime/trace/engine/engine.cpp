@@ -27,8 +27,8 @@ constexpr std::uint32_t closing_room = activity_end_size + engine_end_size +
 /// What `prepare` writes ahead of the call's own events.
 constexpr std::uint32_t opening_room =
     size_of<"engine_create", "set_join", "set_join", "thread_create", "spark_counters",
-            "tracer_wait", "gc_begin", "context_create", "context_label", "context_migrate",
-            "context_run"> +
+            "tracer_wait", "grain", "other_engine", "gc_begin", "context_create", "context_label",
+            "context_migrate", "context_run"> +
     thread_name_limit;
 
 std::uint32_t chunk_capacity() {
@@ -99,10 +99,11 @@ void engine::begin_log(std::uint32_t new_log) {
   if (!std::exchange(is_forked, false)) forget_activity();
   log = new_log;
   here = {log, number};
-  settled_here = {.log = log, .home = number, .is_settled = true};
+  settled_here = {.log = log, .home = number, .history = context_history::settled};
   away = absence::new_thread;
   pauses_seen = tracer.pauses;
-  task = heap_allocated = sparks_logged_at = 0;
+  is_folded = false;
+  task = heap_allocated = logged_grain = sparks_logged_at = 0;
   last_id = first_id_of(number);
   shared.last_time.store(0, std::memory_order_relaxed);
   shared.log = new_log;
@@ -149,6 +150,11 @@ void engine::step_in() {
   if (was == absence::paused) out.put<"engine_resume">();
   if (was == absence::starved)
     out.put<"tracer_wait">(out.time() - std::min(starved_since, out.time()));
+  if (const std::uint64_t grain = tracer.grain; grain != logged_grain) {
+    out.put<"grain">(grain, last_id);
+    logged_grain = grain;
+    is_folded = true;
+  }
   if (was != absence::none) {
     if (in_gc && !out.state().has(mark::in_gc)) out.put<"gc_begin">();
     if (!in_gc && out.state().has(mark::in_gc)) out.put<"gc_end">();

@@ -24,6 +24,12 @@ struct engine_set {
     return std::atomic_ref(bits).load(std::memory_order_relaxed) == 0;
   }
 
+  [[nodiscard]] bool may_have_other_than(std::uint16_t own) {
+    const std::uint64_t own_bit = std::uint64_t{1} << own % 64U;
+    const bool shares_bit = own >= 64 || channels[own + 64U] != nullptr;
+    return shares_bit || (std::atomic_ref(bits).load(std::memory_order_relaxed) & ~own_bit) != 0;
+  }
+
   /// The time of their latest event, leaving out engine `own`. The program's own synchronisation
   /// has made the causes visible.
   [[nodiscard]] std::uint64_t latest_time(std::uint16_t own) {

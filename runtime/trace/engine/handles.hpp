@@ -22,13 +22,18 @@ constexpr std::uint32_t dropped_from(std::uint32_t log) {
 
 enum class context_phase : std::uint8_t { stopped, running, finished };
 
+enum class context_history : std::uint8_t {
+  touched, ///< by an engine other than its home, since it last ran
+  fresh,   ///< only its home has logged anything of it, and it has yet to run
+  settled, ///< only its home has, since it ran there
+};
+
 /// What a run has to know of a context, in one word.
 struct alignas(8) context_place {
   std::uint32_t log = 0;
   std::uint16_t home = 0; ///< the engine that the log has it on
   context_phase phase = context_phase::stopped;
-  /// Its latest event is one of `home`, where it also ran last.
-  bool is_settled = false;
+  context_history history = context_history::touched;
 };
 
 /// The order of the fields lets a run and a stop copy it in few moves.

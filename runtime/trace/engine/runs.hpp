@@ -21,7 +21,10 @@ template <class Out> void introduce(const engine& self, Out& out, context_state&
     }
     out.template put<"context_create">(context.number);
     if (context.is_thread) label_with_thread_name(out, context.number);
-    context.place = {.log = self.log, .home = self.number, .phase = context.place.phase};
+    context.place = {.log = self.log,
+                     .home = self.number,
+                     .phase = context.place.phase,
+                     .history = context_history::fresh};
     context.last_engine = eventlog::no_engine;
     context.time = out.time();
     context.is_for_sparks = false;
@@ -52,6 +55,7 @@ template <class Out> void log_run(engine& self, Out& out, bool for_spark = false
   if constexpr (Out::logs) {
     if (context.last_engine != self.number && context.last_engine != eventlog::no_engine)
       out.after_microsecond_of(context.time);
+    if (context.place.history == context_history::touched) out.note_other_engine();
     if (context.place.home != self.number)
       out.template put<"context_migrate">(context.number, self.number);
     context.place = self.settled_here;

@@ -48,6 +48,11 @@ public:
     note_time();
   }
 
+  /// Keeps what comes next from being folded.
+  void note_other_engine() {
+    if (engine_->is_folded) put<"other_engine">();
+  }
+
   /// Whether the log has the creation of a handle with this tag. If not, the event is left out.
   [[nodiscard, gnu::always_inline]] bool knows(std::uint32_t handle_log) const {
     if (handle_log == engine_->log) [[likely]]
@@ -98,6 +103,7 @@ public:
     if (is_loss_) engine_->shared.lost.fetch_add(1, std::memory_order_relaxed);
   }
 
+  void note_other_engine() {}
   void after(std::uint64_t /*earlier*/) {}
   void after_microsecond_of(std::uint64_t /*earlier*/) {}
 

@@ -29,6 +29,7 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
   lost_without_engine_written_ = state().lost_without_engine;
   lost_total_ = 0;
   counters_.begin(sources);
+  folders_.forget_all();
   batch_.clear();
 
   char* const start = scratch_.data();
@@ -52,12 +53,12 @@ void log_writer::disown() {
   drained_count_ = block_count_ = scratch_used_ = 0;
 }
 
-bool log_writer::write_pass(std::uint64_t now) {
-  return write_published(now) && write_batch(now);
+bool log_writer::write_pass(std::uint64_t now, bool is_flush) {
+  return write_published(now, is_flush) && write_batch(now);
 }
 
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
-  if (!write_published(now)) return false;
+  if (!write_published(now, true)) return false;
 
   const std::uint64_t stop_time = is_paused ? state().paused_at.load() : now;
   std::uint64_t end = now;
@@ -73,10 +74,14 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
 }
 
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
-bool log_writer::write_published(std::uint64_t now) {
+bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     channel* source = channel_of(number);
-    while (source != nullptr && !gather(number, *source))
+    if (source == nullptr) continue;
+    // A batch gives chunks back, and a fast engine would keep filling them.
+    std::uint32_t chunks_left = state().wanted.chunk_count;
+    while (!gather(number, *source, chunks_left) ||
+           !flush_folder(number, is_flush ? ~std::uint64_t{0} : now))
       if (!write_batch(now)) return false;
   }
   counters_.take();
@@ -88,10 +93,9 @@ bool log_writer::write_published(std::uint64_t now) {
 }
 
 /// False if the batch filled up first.
-bool log_writer::gather(std::uint16_t number, channel& source) {
-  cursor& place = cursors_[number];
-  // No chunk goes back to the engine meanwhile, so this ends however fast the engine is.
-  while (block_count_ < max_blocks && drained_count_ < max_blocks) {
+bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left) {
+  for (; chunks_left != 0; --chunks_left) {
+    if (block_count_ >= max_blocks || drained_count_ == max_blocks) return false;
     if (!source.reading) {
       std::uint8_t index = 0;
       if (!source.opened.pop(index)) return true;
@@ -100,24 +104,42 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
     }
     chunk& current = *source.chunk_at(*source.reading);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (current.log == state().log && published.size() > source.written) {
-      const std::string_view events(current.events() + source.written,
-                                    published.size() - source.written);
-      gather_names();
-      if (source.written == 0)
-        add_loss(number, time_of(events.data()), current.lost_before, place.lost_written);
-      add_block(number, events,
-                published.has(mark::sealed) ? current.end_time
-                                            : source.last_time.load(std::memory_order_relaxed));
-      source.written = published.size();
-      place.state = published;
-    }
+    if (current.log == state().log && published.size() > source.written &&
+        !add_events(number, source, current, published))
+      return false;
     if (!published.has(mark::sealed)) return true;
-    place.sealed_at = current.end_time;
+    cursors_[number].sealed_at = current.end_time;
     drained_[drained_count_++] = {&source, *source.reading};
     source.reading.reset();
   }
-  return false;
+  return true;
+}
+
+/// False if only some had room.
+bool log_writer::add_events(std::uint16_t number, channel& source, chunk& current, mark published) {
+  cursor& place = cursors_[number];
+  std::string_view events(current.events() + source.written, published.size() - source.written);
+  gather_names();
+  if (source.written == 0)
+    add_loss(number, time_of(events.data()), current.lost_before, place.lost_written);
+  if (state().grain != 0 && folders_.prepare(number, place.state)) {
+    const std::string_view kept = folders_.fold(number, events);
+    if (!kept.empty()) add_block(number, kept, folders_.written_until(number));
+  } else {
+    add_block(number, std::exchange(events, {}),
+              published.has(mark::sealed) ? current.end_time
+                                          : source.last_time.load(std::memory_order_relaxed));
+  }
+  source.written = published.size() - static_cast<std::uint32_t>(events.size());
+  place.state = published;
+  return events.empty();
+}
+
+/// False if there is no room.
+bool log_writer::flush_folder(std::uint16_t number, std::uint64_t now) {
+  const auto held = block_count_ < max_blocks ? folders_.flush(number, now) : std::nullopt;
+  if (held && !held->empty()) add_block(number, *held, folders_.written_until(number));
+  return held.has_value();
 }
 
 /// Called after loading a mark, this has every name that the events below the mark use.
@@ -184,6 +206,12 @@ std::uint64_t log_writer::add_engine_end(std::uint16_t number, const channel& so
 /// Engines are gathered one after another. So a context may have stopped here since, and the batch
 /// may already have it running elsewhere. Its run here then ends before all that is not gathered.
 void log_writer::add_provisional_stop(std::uint16_t number, channel& source, std::uint64_t now) {
+  if (const auto part = folders_.behind(number)) {
+    add_own_block(number, part->until, [&](char* at, std::uint64_t time) {
+      return encode_activity_end(at, time, part->state);
+    });
+    return;
+  }
   const cursor& place = cursors_[number];
   if (!place.is_active()) return;
   std::uint64_t end = place.sealed_at;
@@ -219,6 +247,7 @@ bool log_writer::send(std::size_t provisional_size) {
   if (is_written) ++state().progress;
   batch_.clear();
   block_count_ = scratch_used_ = 0;
+  folders_.reuse_room();
   sources_.definitions->forget_taken();
   return_chunks();
   return is_written;

@@ -2,6 +2,7 @@
 // handler can close the log.
 #pragma once
 
+#include "trace/fold/folders.hpp"
 #include "trace/output/counter_log.hpp"
 #include "trace/output/log_sink.hpp"
 
@@ -13,8 +14,9 @@ public:
   /// that the sink has failed.
   bool begin(const log_sources& sources, log_sink& sink);
 
-  /// Writes all that is published, and a provisional end that closes the open runs.
-  bool write_pass(std::uint64_t now);
+  /// Writes all that is published, and a provisional end that closes the open runs. Unless
+  /// `is_flush`, folding may hold back the last few milliseconds.
+  bool write_pass(std::uint64_t now, bool is_flush = false);
 
   /// The next pass says that the log has passed its size limit.
   void note_detail_off(std::uint64_t now, std::uint64_t limit);
@@ -46,8 +48,10 @@ private:
 
   static constexpr std::size_t max_blocks = 256;
 
-  bool write_published(std::uint64_t now);
-  bool gather(std::uint16_t number, channel& source);
+  bool write_published(std::uint64_t now, bool is_flush);
+  bool gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left);
+  bool add_events(std::uint16_t number, channel& source, chunk& current, mark published);
+  bool flush_folder(std::uint16_t number, std::uint64_t now);
   void gather_names();
   void add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time);
   template <class Encoder>
@@ -69,6 +73,7 @@ private:
   log_sources sources_;
   log_sink* sink_ = nullptr;
   counter_log counters_;
+  folders folders_;
   std::array<cursor, max_engines> cursors_{};
   std::uint64_t lost_without_engine_written_ = 0;
   std::uint64_t lost_total_ = 0;

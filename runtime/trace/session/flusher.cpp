@@ -51,7 +51,7 @@ void serve(pacing& pace, std::uint64_t& attachments) {
     // Asked before the pass, so that the pass has all that the last engine wrote.
     attachments = tracer.attachments;
     const bool is_last = is_tick && !tracer.has_live_engine();
-    write_pass();
+    write_pass(is_last);
     if (is_last) return;
     pace.await_next_round();
   }

@@ -14,13 +14,26 @@ constinit log_file the_file;
 constinit file_sink the_sink(the_file);
 constinit log_writer the_writer;
 
+/// The size at which the log next gets coarser.
+constinit std::uint64_t next_limit = 0;
+
 void limit_detail(std::uint64_t now) {
+  constexpr std::uint64_t first_grain = 100'000;
   const std::uint64_t limit = tracer.wanted.max_size;
-  if (limit == 0 || the_file.size() <= limit || tracer.detail_off.exchange(true)) return;
+  const std::uint64_t size = the_file.size();
+  if (limit == 0 || size <= next_limit || tracer.detail_off) return;
+  if (next_limit == limit)
+    warn("the log has passed TSCOPE_MAX_SIZE (", limit,
+         " bytes), so short work is folded from here on; TSCOPE_MAX_SIZE=0 lifts the limit");
+  next_limit = size + size / 10;
+  if (tracer.grain != max_grain) {
+    tracer.grain = std::clamp(2 * tracer.grain, first_grain, max_grain);
+  } else {
+    tracer.detail_off = true;
+    the_writer.note_detail_off(now, limit);
+    warn("folding cannot keep the log small, so sparks and scopes stop here");
+  }
   announce();
-  the_writer.note_detail_off(now, limit);
-  warn("the log has passed TSCOPE_MAX_SIZE (", limit,
-       " bytes), so per-spark events and scopes stop here; TSCOPE_MAX_SIZE=0 lifts the limit");
 }
 
 void mark_closed() {
@@ -37,17 +50,18 @@ void mark_closed() {
 bool begin_log(const log_file& claimed, definition_source& definitions) {
   const write_signal_guard no_signals;
   the_file = claimed;
+  next_limit = tracer.wanted.max_size;
   const bool has_begun = the_writer.begin({&tracer, &channels, &definitions}, the_sink);
   if (!has_begun) the_file.close();
   return has_begun;
 }
 
-void write_pass() {
+void write_pass(bool is_last) {
   futex_word& done = tracer.flusher.flushes_done;
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
   const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
   limit_detail(now);
-  if (!the_writer.write_pass(now)) mark_closed();
+  if (!the_writer.write_pass(now, wanted != done || is_last)) mark_closed();
   if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
 }
 

@@ -10,8 +10,9 @@ namespace tscope::trace {
 /// Takes over the file. A failure gives a warning.
 bool begin_log(const log_file& claimed, definition_source& definitions);
 
-/// Writes all that is published. If the file fails, the log is closed.
-void write_pass();
+/// Writes all that is published. If the file fails, the log is closed. `is_last` says that no
+/// other pass may follow for long.
+void write_pass(bool is_last = false);
 
 /// Once the phase is `closing`.
 void close_log(std::uint64_t end_time);

@@ -38,6 +38,7 @@ void reset_shared_state() {
   tracer.log = std::max(tracer.log + 1, first_log_tag);
   tracer.process = getpid();
   tracer.parent = getppid();
+  tracer.grain = tracer.wanted.grain;
   tracer.detail_off = false;
   tracer.flusher.closing_reason = {};
   for (auto* time : {&tracer.paused_at, &tracer.resumed_at, &tracer.latest_thread_end,

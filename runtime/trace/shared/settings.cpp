@@ -4,6 +4,7 @@
 #include "support/futex.hpp"
 #include "support/supervisor.hpp"
 #include "text/parse_size.hpp"
+#include "text/parse_time.hpp"
 
 #include <tscope/trace.h>
 
@@ -64,6 +65,15 @@ std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t
   return usual;
 }
 
+std::uint64_t grain_variable() {
+  const char* const name = "TSCOPE_GRAIN";
+  if (variable(name).empty() || variable(name) == "off") return 0;
+  const auto grain = eventlog::parse_time(variable(name));
+  if (grain && *grain <= max_grain) return *grain;
+  reject_variable(name, "a time up to 100ms, such as 100us, or off");
+  return 0;
+}
+
 std::uint32_t sampling_variable() {
   const char* const name = "TSCOPE_SAMPLE_HZ";
   return variable(name) == "off"
@@ -91,6 +101,7 @@ settings settings::from_environment() {
       .chunk_size = static_cast<std::uint32_t>(buffer / chunk_count / cache_line * cache_line),
       .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
                                 "a size such as 500M, or 0 for no limit"),
+      .grain = grain_variable(),
       .sample_hz = sampling_variable(),
       .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
       .pin_threads = pin_variable().value_or(false),

@@ -8,6 +8,7 @@
 namespace tscope::trace {
 
 inline constexpr std::uint32_t max_chunks = 64;
+inline constexpr std::uint64_t max_grain = 100'000'000;
 
 /// What the TSCOPE_* variables ask of the tracer. They are read once, when the first log starts.
 struct settings {
@@ -16,6 +17,7 @@ struct settings {
   std::uint32_t chunk_count = 0;
   std::uint32_t chunk_size = 0; ///< with its header
   std::uint64_t max_size = 0;   ///< 0 for no limit
+  std::uint64_t grain = 0;      ///< 0 for no folding
   std::uint32_t sample_hz = 0;
   bool drop_when_full = false;
   bool pin_threads = false;

@@ -61,7 +61,9 @@ struct alignas(largest_page) shared_state {
   std::atomic<std::uint32_t> pauses{0};
   std::atomic<std::uint64_t> paused_at{0};
   std::atomic<std::uint64_t> resumed_at{0};
-  /// The log has passed its size limit.
+  /// What is shorter is folded. It only grows within a log, and is 0 for no folding.
+  std::atomic<std::uint64_t> grain{0};
+  /// Folding has failed to hold the log to its size limit.
   std::atomic<bool> detail_off{false};
 
   /// For order between engines where no handle passes: the latest time of each kind of event.
@@ -113,7 +115,7 @@ extern constinit shared_state tracer;
 using channel_table = std::array<std::atomic<channel*>, max_engines>;
 extern constinit channel_table channels;
 
-/// After a change of `phase` or `detail_off`: makes every engine see it by its next event.
+/// After a change of `phase`, `grain` or `detail_off`: makes every engine see it by its next event.
 void announce();
 
 /// Brings the macros' mask up to date, which a recorder's `announce` cannot.

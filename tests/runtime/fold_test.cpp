@@ -1,0 +1,222 @@
+// Folding, both of one run's log afterwards, which must keep its figures, and as programs run.
+#include "tests/support/log_builder.hpp"
+#include "tests/support/openmp_builds.hpp"
+#include "trace/fold/folder.hpp"
+
+#include <random>
+#include <set>
+
+namespace fold_test {
+namespace {
+
+using namespace tscope::testing;
+using tscope::trace::folder;
+
+/// Finds where an engine that folds would have logged `other_engine`.
+class participation {
+public:
+  bool precedes(const event& each) {
+    const std::uint32_t context = get<"context_run", "context">(each);
+    const std::uint64_t id = get<"gate_end", "gate">(each);
+    switch (each.kind) {
+    case id_of("context_create"):
+    case id_of("context_wake"):
+    case id_of("context_runnable"):
+    case id_of("context_migrate"): of_contexts_[context].insert(each.engine); return false;
+    case id_of("context_run"):
+      return has_other(std::exchange(of_contexts_[context], {each.engine}), each);
+    case id_of("conjunction_begin"):
+    case id_of("conjunct_end"):
+    case id_of("gate_arrive"): of_ids_[id].insert(each.engine); return false;
+    case id_of("conjunction_end"):
+    case id_of("gate_pass"):
+    case id_of("gate_end"): of_ids_[id].insert(each.engine); return of_ids_[id].size() > 1;
+    default: return false;
+    }
+  }
+
+private:
+  using engines = std::set<std::uint16_t>;
+
+  static bool has_other(const engines& some, const event& at) {
+    return some.size() > some.count(at.engine);
+  }
+
+  std::map<std::uint64_t, engines> of_contexts_;
+  std::map<std::uint64_t, engines> of_ids_;
+};
+
+std::string bytes_of(const event& each) {
+  const auto types = tscope::eventlog::own_declarations();
+  const bool is_variable =
+      std::ranges::find(types, each.id, &tscope::eventlog::declaration::id)->payload_size ==
+      tscope::eventlog::variable_size;
+  return be(2, each.id) + be(8, each.time) + (is_variable ? be(2, each.size) : "") +
+         std::string(each.payload());
+}
+
+/// Gives a folder the calls in pieces of random sizes, and flushes it now and then.
+std::string fold(std::uint16_t engine, const strings& calls, std::mt19937& random) {
+  const auto tested = std::make_unique<folder>(engine, tscope::trace::mark{});
+  std::vector<char> room(2 * folder::least_room);
+  std::string kept;
+  for (std::size_t next = 0; next < calls.size();) {
+    std::string piece;
+    for (const std::size_t end = std::min(next + 1 + random() % 300, calls.size()); next < end;)
+      piece += calls[next++];
+    for (std::string_view rest = piece; !rest.empty();)
+      kept.append(room.data(), tested->take(rest, room.data(), room.data() + room.size()));
+    if (next == calls.size() || random() % 20 == 0)
+      kept.append(room.data(), tested->flush(room.data()));
+  }
+  return kept;
+}
+
+std::string folded_copy(const loaded_log& whole, std::uint64_t grain, unsigned seed) {
+  std::map<std::uint16_t, strings> calls;
+  std::map<std::uint16_t, std::uint64_t> last_time;
+  participation others;
+  for (const event& each : whole.events()) {
+    strings& own = calls[each.engine];
+    if (own.empty() || std::exchange(last_time[each.engine], each.time) != each.time)
+      own.emplace_back();
+    if (others.precedes(each)) own.back() += be(2, id_of("other_engine")) + be(8, each.time);
+    own.back() += bytes_of(each);
+    if (each.kind == id_of("thread_create"))
+      own.back() += be(2, id_of("grain")) + be(8, each.time) + be(8, grain) + be(8, 0);
+  }
+  const auto types = tscope::eventlog::own_declarations();
+  std::string log(tscope::eventlog::header_size(types), '\0');
+  tscope::eventlog::encode_header(log.data(), types);
+  std::mt19937 random(seed);
+  for (auto each = calls.rbegin(); each != calls.rend(); ++each) {
+    const auto& [engine, own] = *each;
+    const std::string events = engine != tscope::eventlog::no_engine
+                                   ? fold(engine, own, random)
+                                   : std::accumulate(own.begin(), own.end(), std::string());
+    log += be(2, id_of("block")) + be(8, 0) + be(4, 24 + events.size()) +
+           be(8, whole.events().back().time) + be(2, engine) + events;
+  }
+  return log + "\xff\xff";
+}
+
+/// All that folding is to leave as it is.
+void write_exact_figures(const workbench& bench, const std::string& log) {
+  bench.out("ts-stat --json " + log + " | jq > " + log + R"(.figures -c '
+    .work_ns, .span_ns, .span_is, .budget, (.engines[] | .runs), (.sparks | del(.most_alive)),
+    .contexts.created,
+    (.sites | sort_by(.site)[] | [.site, .count, .own_work_ns, .work_ns, .span_ns],
+      (.duration, .conjuncts.size | del(.deviation_ns)),
+      [.conjuncts | .histogram, .as_spark_ns]),
+    (.scopes | sort_by(.site)[] | [.site, .count, .total_ns, .running_ns]),
+    (.locks | sort_by(.site)[] | [.site, (.wait | del(.deviation_ns))])')");
+}
+
+/// Gives the share of events that is left at the coarsest grain.
+double check_keeps_figures(const std::string& command) {
+  CAPTURE(command);
+  const workbench bench;
+  bench.out("TSCOPE_OUTPUT=whole " + command);
+  const loaded_log whole(bench / "whole");
+  write_exact_figures(bench, "whole");
+  std::size_t left = 0;
+  for (const unsigned grain : {300U, 5'000U, 100'000'000U}) {
+    CAPTURE(grain);
+    write_file(bench / "folded", folded_copy(whole, grain, grain));
+    const loaded_log folded(bench / "folded");
+    check_sound(folded);
+    write_exact_figures(bench, "folded");
+    CHECK(bench.sh("diff whole.figures folded.figures").out == "");
+    left = folded.events().size();
+  }
+  return static_cast<double>(left) / static_cast<double>(whole.events().size());
+}
+
+std::string figure(const workbench& bench, const std::string& filter) {
+  return bench.lines("ts-stat --json log | jq -r '" + filter + "'").at(0);
+}
+
+TEST_SUITE_BEGIN("fold");
+
+TEST_CASE("folding a scheduler's log keeps its counts, work, span and time by site") {
+  for (const std::string engines : {"TSCOPE_ENGINES=1", "TSCOPE_ENGINES=3"}) {
+    CHECK(check_keeps_figures(engines + " scenarios fib 20") < 0.2);
+    check_keeps_figures(engines + " scenarios full_deque");
+    for (const std::string seed : {"1", "2", "3"}) {
+      CHECK(check_keeps_figures(engines + " scenarios nested_work " + seed) < 0.5);
+      check_keeps_figures(engines + " scenarios stress " + seed + " 100 steady");
+    }
+  }
+}
+
+TEST_CASE("folding an OpenMP program's log keeps them too") {
+  for (const openmp_build& build : builds_of("openmp")) {
+    const std::string recorded = " ts-record -o whole " + build.path;
+    // Half of these tasks are untied, and Clang's then go back to their parents as they start.
+    CHECK(check_keeps_figures("OMP_NUM_THREADS=1" + recorded + " tasks") <
+          (build.is_on_libgomp ? 0.5 : 1));
+    check_keeps_figures("OMP_NUM_THREADS=3" + recorded + " tasks");
+    for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=2"})
+      for (const std::string mode : {" dependences", " constructs", " locks"})
+        check_keeps_figures(threads + recorded + mode);
+  }
+}
+
+TEST_CASE("a folded run is small and valid, fills ThreadScope's tabs, and every tool reads it") {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=1ms TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 28");
+  const loaded_log log = bench.valid("log");
+  check_opens_in_threadscope(log.path());
+  CHECK(log.count(id_of("conjunction_begin")) < 514'228 / 10);
+  CHECK(log.count(id_of("other_engine")) == 0);
+  CHECK(log.final_counters().created == 514'228);
+  CHECK(figure(bench, "[.span_is, .sparks.created, .sites[0].count] | join(\" \")") ==
+        "exact 514228 514228");
+  CHECK(contains(figure(bench, ".caveats[0]"), "under 1 ms was folded"));
+
+  bench.out("ts-dump --format chrome log | jq length; ts-report -o page log;"
+            "ts-merge -o twice log log; ts-cut --from 3ms -o part log; ts-stat part;"
+            "mv twice log");
+  check_valid(loaded_log(bench / "part"));
+  CHECK(figure(bench, ".sites[0].count") == "1028456");
+}
+
+TEST_CASE("what another engine took part in is written, so folded runs of every kind are valid") {
+  const workbench bench;
+  for (const std::string command :
+       {"scenarios stress 5 300 steady", "scenarios ping_pong pinned 500", "scenarios every_event",
+        "scenarios pause_and_resume", "scenarios random_calls 7", "scenarios thread_churn 100",
+        "green-threads 3 12", "ts-record -o log plain-threads waits"}) {
+    CAPTURE(command);
+    bench.out("TSCOPE_GRAIN=50ms TSCOPE_ENGINES=3 TSCOPE_OUTPUT=log " + command);
+    check_valid(loaded_log(bench / "log"));
+  }
+  for (const openmp_build& build : builds_of("openmp")) {
+    const openmp_run tasks("TSCOPE_GRAIN=50ms OMP_NUM_THREADS=3", build.path + " tasks");
+    CHECK(tasks.figure(R"([.sites[] | select(.kind == "task") | .conjuncts.size.count] | add)") ==
+          "464");
+  }
+}
+
+TEST_CASE("a flush writes what folding holds back, and a killed program's log is valid") {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios flush_inside_scope");
+  CHECK(bench.valid("log").count(id_of("scope_begin")) == 1);
+  CHECK(figure(bench, R"(.scopes[] | select(.site == "inner") | .count)") == "100");
+}
+
+TEST_CASE("ts-stat suggests folding only for a large log that is mostly small detail") {
+  const workbench bench;
+  const auto suggests = [&](const std::string& command) {
+    bench.out("TSCOPE_OUTPUT=log " + command);
+    return contains(bench.out("ts-stat log"), "TSCOPE_GRAIN");
+  };
+  CHECK(suggests("scenarios fib 26"));
+  CHECK_FALSE(suggests("scenarios fib 15"));
+  CHECK_FALSE(suggests("scenarios numbers 1100000"));
+}
+
+TEST_SUITE_END();
+
+} // namespace
+} // namespace fold_test
