@@ -39,7 +39,7 @@ struct opened_log {
   scanner log{source};
   log_facts facts{log.declared()};
   census sizes;
-  run_meter meter{{}, {}};
+  run_meter meter{{}};
   time_order events{log, tiny, [this](const event& each) {
                       facts.add(each);
                       sizes.add(each);
@@ -91,7 +91,7 @@ void print_every_way(opened_log& input) {
 }
 
 void measure(opened_log& input) {
-  input.meter.start(input.facts);
+  input.meter.start(input.facts, {});
   input.events.rewind();
   while (const event* each = input.events.next()) input.meter.add(*each);
   const run_summary run(input.meter.finish());

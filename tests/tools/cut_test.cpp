@@ -119,6 +119,20 @@ TEST_CASE("any window and choice of engines is valid, and adjacent cuts add up t
   }
 }
 
+TEST_CASE("in every tool, a time with a minus counts back from the log's end") {
+  const workbench bench;
+  bench.out("TSCOPE_OUTPUT=log scenarios fib 15");
+  const std::uint64_t end = loaded_log(bench / "log").events().back().time;
+  const std::string plain = fmt::format(" --from {}ns --to {}ns log", end - 900'000, end - 1000);
+  for (const std::string tool : {"ts-dump", "ts-cut -o -", "ts-stat --json"}) {
+    CAPTURE(tool);
+    CHECK(bench.out(tool + " --from -0.9ms --to -1us log") == bench.out(tool + plain));
+  }
+  CHECK(bench.out("ts-dump --from -1000s log") == bench.out("ts-dump log"));
+  CHECK(bench.sh("ts-dump --from -1us --to -2us log").status == 2);
+  CHECK(bench.sh("ts-dump --follow --from -1us log").status == 2);
+}
+
 TEST_CASE("markers give a window, whose times can start at zero") {
   const workbench bench;
   bench.out("TSCOPE_OUTPUT=log " + built("examples/sort") +

@@ -3,6 +3,7 @@
 #include "analysis/findings/run_summary.hpp"
 #include "analysis/metrics/run_meter.hpp"
 #include "common/log_input.hpp"
+#include "common/options.hpp"
 #include "reader/read_ahead.hpp"
 
 namespace tscope::tools {
@@ -12,7 +13,7 @@ class measured_log {
 public:
   measured_log(const std::string& path, eventlog::time_window window,
                const std::vector<eventlog::what_if>& what_ifs)
-      : input_(path, log_input::access::repeated), meter_(window, what_ifs) {}
+      : input_(path, log_input::access::repeated), window_(window), meter_(what_ifs) {}
 
   /// The first pass, which shows `look` every event in any order.
   template <class Look> void preview(Look look) {
@@ -20,7 +21,7 @@ public:
       meter_.preview(each);
       look(each);
     });
-    meter_.start(input_.facts());
+    meter_.start(input_.facts(), window_in(input_.facts(), window_));
   }
 
   /// The second pass. Calls `watch(event)` after the meter has taken each one.
@@ -44,6 +45,7 @@ public:
 
 private:
   log_input input_;
+  eventlog::time_window window_;
   eventlog::run_meter meter_;
   eventlog::time_order* events_ = nullptr;
   eventlog::run_summary summary_;

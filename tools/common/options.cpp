@@ -13,14 +13,17 @@ namespace {
 using eventlog::parse_number;
 
 std::uint64_t parse_time(std::string_view text) {
-  if (const auto time = eventlog::parse_time(text)) return *time;
-  throw std::invalid_argument("expected a time such as 1.5s, 20ms, 300us or 40ns");
+  const bool counts_back = text.starts_with('-');
+  if (const auto time = eventlog::parse_time(text.substr(counts_back ? 1 : 0)))
+    return counts_back ? *time | eventlog::time_window::before_end : *time;
+  throw std::invalid_argument(
+      "expected a time such as 1.5s, 20ms, 300us or 40ns, or -2s to count back from the end");
 }
 
 } // namespace
 
 void add_window_options(command& line, eventlog::time_window& window) {
-  line.add_option("--from", "TIME", "Start at this time, such as 1.5s or 20ms",
+  line.add_option("--from", "TIME", "Start at this time, such as 1.5s, or -20ms from the end",
                   [&](const std::string& text) { window.from = parse_time(text); });
   line.add_option("--to", "TIME", "End just before this time",
                   [&](const std::string& text) { window.to = parse_time(text); });
@@ -39,9 +42,16 @@ std::optional<double> parse_decimal(std::string_view text) {
 }
 
 void check_window(const eventlog::time_window& window) {
-  if (window.from >= window.to)
+  if (!window.counts_back() && window.from >= window.to)
     throw usage_error(fmt::format("the window from {} to {} is empty", describe_time(window.from),
                                   describe_time(window.to)));
+}
+
+eventlog::time_window window_in(const eventlog::log_facts& log,
+                                const eventlog::time_window& asked) {
+  const eventlog::time_window placed = asked.in_log_ending(log.end_time());
+  check_window(placed);
+  return placed;
 }
 
 void add_numbers_option(command& line, const std::string& name, const std::string& help,

@@ -3,6 +3,7 @@
 
 #include "common/command.hpp"
 #include "model/event_filter.hpp"
+#include "model/log_facts.hpp"
 #include "text/units.hpp"
 
 namespace tscope::tools {
@@ -19,6 +20,9 @@ void add_window_options(command& line, eventlog::time_window& window);
 
 /// Throws `usage_error` if it is empty.
 void check_window(const eventlog::time_window& window);
+
+/// With its times counting from the log's start. Throws `usage_error` if it is then empty.
+eventlog::time_window window_in(const eventlog::log_facts& log, const eventlog::time_window& asked);
 
 /// An option that takes numbers and ranges, such as 0,2-5.
 void add_numbers_option(command& line, const std::string& name, const std::string& help,

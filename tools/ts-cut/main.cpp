@@ -60,6 +60,7 @@ private:
   void settle_selection() {
     time_window& window = asked_.wanted.window;
     const log_facts& facts = log_.facts();
+    window = window_in(facts, window);
     if (asked_.from_marker) window.from = time_of_marker(*asked_.from_marker, window.from);
     if (asked_.to_marker) window.to = time_of_marker(*asked_.to_marker, window.from + 1);
     check_window(window);

@@ -29,8 +29,13 @@ public:
 
   exit_status run() {
     if (asked_->follows) wait_for_header(log_);
+    event_filter::conditions wanted = asked_->wanted;
+    if (!asked_->follows) {
+      events_ = &log_.sort();
+      wanted.window = window_ = window_in(log_.facts(), wanted.window);
+    }
     tracker state{dialect(log_.declared())};
-    const event_filter filter(asked_->wanted, log_.declared(), state);
+    const event_filter filter(wanted, log_.declared(), state);
     const auto print = [&](auto&& format) {
       for_each_event([&](const event& each) {
         if (filter.accepts(each)) format.write(each);
@@ -70,9 +75,8 @@ private:
       follow(log_, asked_->path, use);
       return;
     }
-    time_order& events = log_.sort();
     if (destination_.is_terminal()) log_.hide_progress();
-    read_ahead(events, [&, end = asked_->wanted.window.to](const event& each) {
+    read_ahead(*events_, [&, end = window_.to](const event& each) {
       use(each);
       return each.time < end;
     });
@@ -81,6 +85,8 @@ private:
   const request* asked_;
   output destination_;
   log_input log_;
+  time_order* events_ = nullptr;
+  time_window window_;
   text_buffer out_{[this](std::string_view text) { destination_.write(text); }};
 };
 
@@ -132,6 +138,8 @@ int main(int argc, char** argv) {
     check_window(asked.wanted.window);
     if (asked.follows && asked.format == "chrome")
       throw usage_error("the chrome format needs time order, which --follow cannot give");
+    if (asked.follows && asked.wanted.window.counts_back())
+      throw usage_error("a log that is followed has no end to count back from");
     return dump(asked).run();
   });
 }

@@ -17,14 +17,16 @@ struct request {
   bool tree = false;
   bool bottom_up = false;
   bool dot = false;
+  time_window window;
   bool folded = false;
   bool counts = false;
 };
 
-exit_status read_into(profile_builder& builder, const std::string& path) {
+exit_status read_into(profile_builder& builder, const std::string& path, time_window window) {
   log_input log(path, log_input::access::repeated);
   builder.begin_log(log.declared());
   time_order& events = log.sort([&](const event& each) { builder.preview(each); });
+  builder.set_window(window_in(log.facts(), window));
   if (builder.has_anything())
     while (const event* each = events.next()) builder.add(*each);
   return log.report_faults();
@@ -50,7 +52,7 @@ std::string view_of(const profile& samples, const request& asked) {
 }
 
 exit_status report(const request& asked) {
-  check_window(asked.wanted.window);
+  check_window(asked.window);
   if (std::ranges::count(std::array{asked.expanded.has_value(), asked.tree || asked.bottom_up,
                                     asked.dot, asked.folded, asked.counts},
                          true) > 1)
@@ -58,7 +60,8 @@ exit_status report(const request& asked) {
   output out(asked.output_path, asked.paths);
   profile_builder builder(asked.wanted);
   exit_status status = exit_status::fine;
-  for (const std::string& path : asked.paths) status = std::max(status, read_into(builder, path));
+  for (const std::string& path : asked.paths)
+    status = std::max(status, read_into(builder, path, asked.window));
   show_progress("");
   out.write(view_of(builder.result(), asked));
   out.commit();
@@ -101,7 +104,7 @@ int main(int argc, char** argv) {
                   [&](const std::string& text) { asked.style.keep.emplace(text); });
   line.add_flag("--folded", asked.folded, "Write folded stacks, for flame graphs and speedscope");
   line.add_flag("--counts", asked.counts, "List the counters");
-  add_window_options(line, asked.wanted.window);
+  add_window_options(line, asked.window);
   add_numbers_option(line, "--engine", "Only these engines' samples, such as 0,2-5",
                      asked.wanted.engines);
   add_numbers_option(line, "--context", "Only these contexts' samples", asked.wanted.contexts);

@@ -36,10 +36,11 @@ void write_in_script(output& out, std::string_view json) {
 exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, {&asked.path, 1});
-  profile_builder samples({.window = asked.window, .engines = {}, .contexts = {}, .split = {}});
+  profile_builder samples({.engines = {}, .contexts = {}, .split = {}});
   measured_log log(asked.path, asked.window, {});
   samples.begin_log(log.input().declared());
   log.preview([&](const event& each) { samples.preview(each); });
+  samples.set_window(window_in(log.input().facts(), asked.window));
   timeline engines(log.meter(), log.input().facts().engines());
   annotations notes(log.meter().window());
   log.measure([&, is_profiled = samples.has_anything()](const event& each) {

@@ -54,8 +54,8 @@ struct run_meter::pipeline {
   run_model<watchers> model;
 };
 
-run_meter::run_meter(time_window wanted, const std::vector<what_if>& what_ifs)
-    : wanted_(wanted), what_ifs_(what_ifs), sites_(what_ifs) {}
+run_meter::run_meter(const std::vector<what_if>& what_ifs)
+    : what_ifs_(what_ifs), sites_(what_ifs) {}
 
 run_meter::~run_meter() = default;
 
@@ -68,7 +68,8 @@ void run_meter::note(const event& each) {
   }
 }
 
-void run_meter::start(const log_facts& facts) {
+void run_meter::start(const log_facts& facts, time_window wanted) {
+  wanted_ = wanted;
   if (wanted_.from > facts.end_time())
     throw std::runtime_error(fmt::format("the log ends at {}, before the window starts",
                                          describe_time(facts.end_time())));

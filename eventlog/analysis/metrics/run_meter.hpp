@@ -20,7 +20,7 @@ struct engine_activity {
 /// Measures a run. Show it every event in any order, then `start` it, then add them in time order.
 class run_meter {
 public:
-  run_meter(time_window wanted, const std::vector<what_if>& what_ifs);
+  explicit run_meter(const std::vector<what_if>& what_ifs);
   ~run_meter();
 
   void preview(const event& each) {
@@ -31,7 +31,7 @@ public:
   }
 
   /// The facts must outlive the meter. Throws std::runtime_error if the window misses the log.
-  void start(const log_facts& facts);
+  void start(const log_facts& facts, time_window wanted);
 
   /// False once the window is over.
   bool add(const event& each);

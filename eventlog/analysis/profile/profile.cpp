@@ -41,7 +41,7 @@ void profile_builder::add_count(const event& counter) {
   const std::uint64_t before = std::exchange(log_->counter_totals[site], total);
   const std::string* name = log_->state.strings().find(site);
   result_.counters[name != nullptr ? *name : "?"] +=
-      wanted_.window.has(counter.time) ? total - before : 0;
+      log_->window.has(counter.time) ? total - before : 0;
 }
 
 bool profile_builder::is_alone(std::uint16_t engine) const {
@@ -55,7 +55,7 @@ bool profile_builder::is_alone(std::uint16_t engine) const {
 void profile_builder::add_sample(const event& sample) {
   ++result_.samples_seen;
   const auto engine = static_cast<std::uint16_t>(get<"time_sample", "on">(sample));
-  if (!wanted_.window.has(sample.time) || !wanted_.engines.has(engine) ||
+  if (!log_->window.has(sample.time) || !wanted_.engines.has(engine) ||
       !wanted_.contexts.has(log_->state.engine(engine).unstopped.value_or(0)) ||
       (wanted_.only_serial && !is_alone(engine)))
     return;

@@ -67,7 +67,6 @@ struct profile {
 class profile_builder {
 public:
   struct choice {
-    time_window window;
     number_set engines;
     number_set contexts;
     bool only_serial = false;
@@ -88,6 +87,9 @@ public:
   /// Whether the log needs its second pass.
   [[nodiscard]] bool has_anything() const { return log_->has_anything; }
 
+  /// For this log, before its second pass.
+  void set_window(time_window wanted) { log_->window = wanted; }
+
   void add(const event& each);
 
   [[nodiscard]] const profile& result() const { return result_; }
@@ -96,6 +98,7 @@ private:
   struct one_log {
     explicit one_log(const header& declared) : state(dialect(declared)) {}
 
+    time_window window;
     cost_centre_table centres;
     std::unordered_map<std::uint32_t, stack_frame> frames;
     std::unordered_map<std::uint32_t, profiled_scope> sites;
