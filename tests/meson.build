@@ -24,7 +24,7 @@ programs = [
   executable(
     'scenarios',
     'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/ending_scenarios.cpp',
-    'programs/fold_scenarios.cpp', 'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
+    'programs/fold_scenarios.cpp', 'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/ring_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
     'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp',
     cpp_args: ['-DPROFILE_PARALLEL', '-g'],
     include_directories: test_includes,
@@ -94,6 +94,7 @@ suites = {
   'output': ['runtime/output_test.cpp', []],
   'reader': ['eventlog/reader_test.cpp', ['address']],
   'released': ['released_test.cpp', []],
+  'ring': ['runtime/ring_test.cpp', []],
   'scheduler': ['runtime/scheduler_test.cpp', both],
   'settings': ['runtime/settings_test.cpp', []],
   'sleep': ['runtime/sleep_test.cpp', both],

@@ -177,6 +177,7 @@ inline constexpr auto written = std::to_array<event_type>({
   {1031, "folded_counts", role::spark_detail,
    {{"runs", u64}, {"tasks", u64}, {"taken_back", u64}, {"overflowed", u64}, {"scopes", u64},
     {"unexplained_waits", u64}}},
+  {1032, "scope_reminder", role::point, {{"site", name}, {"depth", u16}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a

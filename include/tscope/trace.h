@@ -124,6 +124,7 @@ TSCOPE_FUNCTION_(void tscope_trace_stop(const char* reason));
 TSCOPE_FUNCTION_(void tscope_trace_pause(void));
 TSCOPE_FUNCTION_(void tscope_trace_resume(void));
 TSCOPE_FUNCTION_(void tscope_trace_flush(void));
+TSCOPE_FUNCTION_(int tscope_trace_snapshot(const char* path));
 TSCOPE_FUNCTION_(int tscope_trace_is_open(void));
 
 TSCOPE_FUNCTION_(tscope_site tscope_site_intern(const char* name, const char* file, int line,
@@ -196,6 +197,8 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_TRACE_PAUSE() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_pause())
 #define TSCOPE_TRACE_RESUME() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_resume())
 #define TSCOPE_TRACE_FLUSH() TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_trace_flush())
+#define TSCOPE_TRACE_SNAPSHOT(path)                                                                \
+  TSCOPE_VALUE_(int, TSCOPE_BUILT_IN_, tscope_trace_snapshot(path), 0)
 #define TSCOPE_TRACE_IS_OPEN() TSCOPE_VALUE_(int, TSCOPE_BUILT_IN_, tscope_trace_is_open(), 0)
 
 /* Sites. TSCOPE_SITE copies its strings, and any of them may be null. */

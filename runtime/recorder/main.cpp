@@ -1,4 +1,5 @@
 // tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
+#include "recorder/flight_recorder.hpp"
 #include "recorder/host_watch.hpp"
 #include "recorder/sample_feed.hpp"
 #include "recorder/site_resolver.hpp"
@@ -96,7 +97,8 @@ void tell_host(recorder_state state) {
 }
 
 /// Gives the time at which the log ends.
-std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor) {
+std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor,
+                    std::optional<flight_recorder>& rings) {
   // The phase is the host's to set, once it has heard from us.
   const std::uint32_t closings = tracer.flusher.closings;
   for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
@@ -104,7 +106,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor
     const bool is_over = tracer.phase == phase::closing || host.gone_at();
     require(find_channels(), "cannot map a thread's buffer");
     if (is_over) break;
-    if (tracer.is_open()) write_pass();
+    if (tracer.is_open()) rings ? rings->serve_requests() : write_pass();
   }
   tracer.flusher.thread = 0;
   const std::uint64_t end = host.gone_at().value_or(tracer.now());
@@ -116,7 +118,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor
       remove_file_of_libomp();
   }
   samples.finish();
-  close_log(end);
+  rings ? rings->close(end) : close_log(end);
   return end;
 }
 
@@ -136,7 +138,9 @@ int record(int inherited) {
   host.start(arena);
   static own_events events;
   require(find_channels(), "cannot map a thread's buffer");
-  if (!begin_log(file, events)) {
+  static std::optional<flight_recorder> rings;
+  if (tracer.is_ring) rings.emplace(file, events);
+  if (!rings && !begin_log(file, events)) {
     tell_host(recorder_state::failed);
     return 1;
   }
@@ -148,7 +152,7 @@ int record(int inherited) {
   if (tracer.wanted.sample_hz != 0) events.samples.start();
   tell_host(recorder_state::serving);
 
-  const std::uint64_t end = serve(host, events.samples, supervisor);
+  const std::uint64_t end = serve(host, events.samples, supervisor, rings);
   // The start of the session counts as one.
   const std::uint64_t threads = std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1;
   send_to(supervisor, log_closed_message,

@@ -82,6 +82,10 @@ bool child::take_signals() {
       reap();
       continue;
     }
+    if (number == kept_signal_) {
+      has_had_kept_signal_ = true;
+      continue;
+    }
     if (has_ended()) {
       if (number == SIGINT || number == SIGTERM || number == SIGHUP) return false;
       continue;

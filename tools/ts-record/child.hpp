@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace tscope::tools {
 
@@ -34,6 +35,10 @@ public:
   /// False for a request to end that came after the program had.
   bool take_signals();
 
+  /// This signal is then not passed on. The other says whether it has come since it was last asked.
+  void keep_signal(int number) { kept_signal_ = number; }
+  bool take_kept_signal() { return std::exchange(has_had_kept_signal_, false); }
+
   [[nodiscard]] bool has_ended() const { return status_.has_value(); }
   /// "exit", or the name of the signal.
   [[nodiscard]] std::string ending() const;
@@ -50,6 +55,8 @@ private:
   std::optional<int> status_;
   bool is_stopped_ = false;
   int stop_request_ = 0;
+  int kept_signal_ = 0;
+  bool has_had_kept_signal_ = false;
 };
 
 } // namespace tscope::tools

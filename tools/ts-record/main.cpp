@@ -1,4 +1,5 @@
 #include "common/command.hpp"
+#include "text/parse_size.hpp"
 #include "ts-record/destination.hpp"
 #include "ts-record/preloading.hpp"
 #include "ts-record/program.hpp"
@@ -16,7 +17,7 @@ int index_of_program(int argc, char** argv) {
     const std::string_view word = argv[index];
     if (word == "--") return index + 1;
     if (!word.starts_with('-')) return index;
-    if (word == "-o" || word == "--output") ++index;
+    if (word == "-o" || word == "--output" || word == "--ring") ++index;
   }
   return argc;
 }
@@ -24,6 +25,7 @@ int index_of_program(int argc, char** argv) {
 struct request {
   std::string program_name;
   std::string output;
+  std::string ring_size;
   bool wants_libomp = false;
   bool keeps_libgomp = false;
   bool samples = false;
@@ -37,8 +39,13 @@ struct request {
   arrange_output(asked.output, found.path);
   arrange_preloading(asked.wants_libomp);
   if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
+  if (!asked.ring_size.empty()) {
+    setenv("TSCOPE_ON_FULL", "overwrite", 1);
+    setenv("TSCOPE_BUFFER", asked.ring_size.c_str(), 1);
+  }
   recorders writers;
   child running(found.path, arguments, signals, writers.socket_name());
+  if (!asked.ring_size.empty()) running.keep_signal(SIGUSR2);
   std::vector<recorded_log> logs = writers.follow(running);
   try {
     for (recorded_log& each : logs) inspect(each);
@@ -69,6 +76,14 @@ int main(int argc, char** argv) {
                   [&](const std::string& path) { asked.output = path; });
   line.add_flag("--sample", asked.samples,
                 "Also sample stacks, 100 times a second of CPU time, for ts-prof");
+  line.add_option("--ring", "SIZE",
+                  "Keep only this much of each thread's latest events. SIGUSR2 writes a snapshot",
+                  [&](const std::string& text) {
+                    const std::uint64_t size = tscope::eventlog::parse_size(text).value_or(0);
+                    if (size < std::uint64_t{64} << 10U || size > std::uint64_t{1} << 30U)
+                      throw std::invalid_argument("expected a size from 64K to 1G, such as 4M");
+                    asked.ring_size = text;
+                  });
   line.add_flag("--libomp", asked.wants_libomp,
                 "Run GCC's OpenMP on LLVM's libomp, which can change the program's results");
   line.add_flag("--keep-libgomp", asked.keeps_libgomp,

@@ -29,12 +29,16 @@ bool is_alive(pid_t process) {
   return up_to_threads.front() != "Z" || up_to_threads.back() != "1";
 }
 
+ucred peer_of(int connection) {
+  ucred peer{.pid = 0, .uid = ~uid_t{0}, .gid = 0};
+  socklen_t size = sizeof peer;
+  getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
+}
+
 /// Any user can reach an abstract socket, and we rename and remove the files that we are told of.
 bool is_own_user(int connection) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == geteuid();
+  return peer_of(connection).uid == geteuid();
 }
 
 } // namespace
@@ -57,6 +61,7 @@ std::vector<recorded_log> recorders::follow(child& program) {
     for (connection& peer : connections_)
       if (!read_from(peer)) end_connection(peer);
     std::erase_if(connections_, [](const connection& peer) { return peer.descriptor < 0; });
+    if (program.take_kept_signal()) ask_for_snapshots();
     if (program.has_ended()) {
       answer(program.pid(), program.ending());
       if (!awaits_any()) break;
@@ -76,6 +81,12 @@ void recorders::end_connection(connection& peer) {
   recorded_log& log = logs_[*peer.log];
   log.is_closed = log.is_partial = true;
   warn_once(death_of_recorder(log.process).c_str());
+}
+
+void recorders::ask_for_snapshots() const {
+  for (const connection& peer : connections_)
+    if (const pid_t recorder = peer.log ? peer_of(peer.descriptor).pid : 0; recorder > 0)
+      kill(recorder, SIGUSR2);
 }
 
 void recorders::warn_once(const std::string& warning) {

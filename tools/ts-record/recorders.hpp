@@ -30,6 +30,7 @@ private:
   /// False at its end.
   bool read_from(connection& peer);
   void end_connection(connection& peer);
+  void ask_for_snapshots() const;
   void warn_once(const std::string& warning);
   void take_message(connection& peer, std::string_view message);
   void answer(pid_t process, const std::string& ending);

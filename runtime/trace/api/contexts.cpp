@@ -68,9 +68,9 @@ static_assert(tscope::eventlog::size_of<"context_stop"> ==
   record(TSCOPE_CLASS_SCHED, [context, cause = cause_of(reason)](engine& self, auto& out) {
     if (!runs_here(self, *context)) return;
     log_stop(self, out, cause);
-    *context = self.current;
+    *context = leave_context(self);
     context->place.phase = phase_after(cause);
-    self.become_idle();
+    if (context->has_note && context->place.phase == context_phase::finished) drop_note(*context);
     return_to_thread(self, out);
   });
 }
@@ -137,7 +137,8 @@ void tscope_context_stop(tscope_context* handle, tscope_stop_reason reason) noex
       return false;
     number = context->number;
     state.bits -= std::uint64_t{number} << 32U;
-    return state.bits <= self.quick_mark && number != 0;
+    return state.bits <= self.quick_mark &&
+           std::memcmp(&self.current.place, &self.settled_here, sizeof(context_place)) == 0;
   };
   const auto stop = [&](engine& self, writer& out) TSCOPE_INLINE {
     context->time = out.time();
@@ -189,6 +190,7 @@ void tscope_context_release(tscope_context* handle) noexcept {
       out.after(context.time);
       out.template put<"context_release">(context.number);
     }
+    if (context.has_note) drop_note(context);
     context = {};
   });
 }
@@ -196,7 +198,7 @@ void tscope_context_release(tscope_context* handle) noexcept {
 void tscope_context_label(tscope_context* handle, const char* label) noexcept {
   if (handle == nullptr) return;
   record_text(TSCOPE_CLASS_SCHED, text_or_null(label), sizeof(std::uint32_t),
-              [handle](engine& self, auto& out, const auto& text) {
+              [handle, label](engine& self, auto& out, const auto& text) {
                 context_state& given = *state_in<context_state>(handle);
                 context_state& context = runs_here(self, given) ? self.current : given;
                 if (!context.is_numbered() || context.place.phase == context_phase::finished)
@@ -205,6 +207,9 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
                   return;
                 introduce(self, out, context);
                 out.template put<"context_label">(context.number, text);
+                // A copy of a context that runs elsewhere cannot keep a note.
+                if (self.is_ring && context.place.phase == context_phase::stopped)
+                  note_label(self, context, text_or_null(label));
                 if (context.place.phase == context_phase::stopped &&
                     context.place.home != self.number) {
                   context.place.history = context_history::touched;
@@ -218,9 +223,10 @@ tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) 
   record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
     if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
     log_stop(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason));
+    const bool has_guest = self.runs_guest();
+    const context_state left = leave_context(self);
     *state_in<context_state>(&blocked) =
-        self.runs_guest() ? self.current : context_state{.place = {}, .is_thread = true};
-    self.become_idle();
+        has_guest ? left : context_state{.place = {}, .is_thread = true};
     ++self.thread_blocks;
   });
   return blocked;

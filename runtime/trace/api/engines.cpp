@@ -2,6 +2,7 @@
 #include "trace/engine/record.hpp"
 #include "trace/session/flusher.hpp"
 #include "trace/session/session.hpp"
+#include "trace/session/snapshots.hpp"
 
 using namespace tscope::trace;
 
@@ -34,6 +35,16 @@ void tscope_trace_resume() noexcept {
 
 void tscope_trace_flush() noexcept {
   flush_and_wait();
+}
+
+int tscope_trace_snapshot(const char* path) noexcept {
+  // The wait for the file is not the program's work.
+  const bool is_ring = tracer.is_open() && tracer.is_ring && this_thread.attached != nullptr;
+  tscope_context blocked{};
+  if (is_ring) blocked = tscope_thread_block(TSCOPE_STOP_WRITE, 0);
+  const bool is_written = request_snapshot(path);
+  if (is_ring) tscope_thread_unblock(&blocked);
+  return is_written ? 1 : 0;
 }
 
 int tscope_trace_is_open() noexcept {

@@ -1,4 +1,4 @@
-// Scopes. Each end has three ways: inside another scope, as a plain thread's outermost one, and the
+// Scopes. Each end has three ways: inside another scope, as the outermost one, and the
 // general one.
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
@@ -19,10 +19,12 @@ std::uint16_t depth_field(std::uint32_t depth) {
         self.thread = self.new_context();
         self.thread.is_thread = true;
       }
-      self.current = self.thread;
+      self.take_up(self.thread);
       log_run(self, out);
     }
     const std::uint32_t depth = ++self.current.scope_depth;
+    if (depth <= self.scope_sites.size()) self.scope_sites[depth - 1] = site;
+    if (self.is_ring) self.current.place.history = context_history::touched;
     self.update_quick_depths();
     if (self.records(TSCOPE_CLASS_SCOPES))
       out.template put<"scope_begin">(site, depth_field(depth));
@@ -44,18 +46,24 @@ std::uint16_t depth_field(std::uint32_t depth) {
 }
 
 [[gnu::noinline]] void begin_outermost(tscope_site site) {
-  const auto wakes_thread = [](const engine& self, mark state) TSCOPE_INLINE {
-    return state.bits <= self.quick_mark && self.is_idle() && self.quick_depths != 0 &&
-           self.thread.place.log == self.log && (self.thread.scope_depth | self.thread_blocks) == 0;
+  const auto is_first = [](const engine& self, mark state) TSCOPE_INLINE {
+    if (self.quick_depths == 0 || !has_quick_room(self, state)) return false;
+    return self.current.scope_depth == 0 || (self.is_idle() && self.thread.place.log == self.log &&
+                                             (self.thread.scope_depth | self.thread_blocks) == 0);
   };
   const auto begin = [site](engine& self, writer& out) TSCOPE_INLINE {
-    self.current = self.thread;
+    if (self.is_idle()) {
+      self.current = self.thread;
+      put_run(out, self.thread.number);
+    } else if (self.is_ring) {
+      self.current.place.history = context_history::touched;
+    }
     self.current.scope_depth = 1;
+    self.scope_sites[0] = site;
     out.prefetch();
-    put_run(out, self.thread.number);
     out.put<"scope_begin">(site, 1);
   };
-  if (!try_record(wakes_thread, begin)) begin_any(site);
+  if (!try_record(is_first, begin)) begin_any(site);
 }
 
 [[gnu::noinline]] void end_outermost() {
@@ -70,8 +78,7 @@ std::uint16_t depth_field(std::uint32_t depth) {
     }
     if (const std::uint32_t shown = out.state().running_context(); shown != 0) [[likely]]
       put_stop(out, shown, {});
-    // Nothing else of it changes while it runs.
-    self.thread.place = self.current.place;
+    self.thread.copy_state_from(self.current);
     self.thread.scope_depth = 0;
     self.current.scope_depth = engine::no_context;
   };
@@ -81,15 +88,16 @@ std::uint16_t depth_field(std::uint32_t depth) {
 } // namespace
 
 void tscope_scope_begin(tscope_site site) noexcept {
-  std::uint32_t around = 0;
+  std::uint32_t outer = 0; // the index of the scope around it
   const auto is_inner = [&](const engine& self, mark state) TSCOPE_INLINE {
-    around = self.current.scope_depth;
-    return around < self.quick_depths && has_quick_room(self, state);
+    outer = self.current.scope_depth - 1;
+    return outer < self.quick_depths && has_quick_room(self, state);
   };
   const auto begin = [&](engine& self, writer& out) TSCOPE_INLINE {
-    self.current.scope_depth = around + 1;
+    self.current.scope_depth = outer + 2;
+    self.scope_sites[std::size_t{outer} + 1] = site;
     out.prefetch();
-    out.put<"scope_begin">(site, around + 1);
+    out.put<"scope_begin">(site, outer + 2);
   };
   if (!try_record(is_inner, begin)) [[unlikely]]
     begin_outermost(site);

@@ -16,7 +16,7 @@ template <class Out> void switch_to(engine& self, Out& out, context_state& handl
     handle = self.new_context();
   log_stop(self, out, {});
   self.become_idle();
-  self.current = handle;
+  self.take_up(handle);
   log_run(self, out, for_spark);
   handle = self.current;
   handle.place.phase = context_phase::running;

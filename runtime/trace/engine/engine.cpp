@@ -2,6 +2,7 @@
 
 #include "support/warn.hpp"
 #include "text/utf8.hpp"
+#include "trace/engine/reminders.hpp"
 #include "trace/engine/runs.hpp"
 #include "trace/session/flusher.hpp"
 #include "trace/shared/closing_events.hpp"
@@ -32,7 +33,8 @@ constexpr std::uint32_t opening_room =
     thread_name_limit;
 
 std::uint32_t chunk_capacity() {
-  return tracer.wanted.chunk_size - static_cast<std::uint32_t>(sizeof(chunk)) - closing_room;
+  return tracer.wanted.chunk_size - static_cast<std::uint32_t>(sizeof(chunk)) - closing_room -
+         (tracer.is_ring ? reminders_room : 0);
 }
 
 /// A gate keeps its id from one log to the next. No engine takes an id in every nanosecond, so
@@ -58,10 +60,23 @@ std::uint64_t in_later_microsecond(std::uint64_t time, std::uint64_t earlier) {
   return first;
 }
 
-void label_with_thread_name(writer& out, std::uint32_t context) {
+void label_with_thread_name(const engine& self, writer& out, context_state& context) {
   std::array<char, thread_name_limit + 1> name{};
-  if (prctl(PR_GET_NAME, name.data()) == 0)
-    out.put<"context_label">(context, eventlog::mended_text(name.data(), thread_name_limit));
+  if (prctl(PR_GET_NAME, name.data()) != 0) return;
+  out.put<"context_label">(context.number, eventlog::mended_text(name.data(), thread_name_limit));
+  if (self.is_ring) note_label(self, context, name.data());
+}
+
+void engine::take_up(const context_state& context) {
+  current = context;
+  if (is_ring) take_scopes_up(*this);
+}
+
+std::uint32_t engine::become_idle() {
+  if (is_idle()) return 0;
+  if (is_ring) put_scopes_aside(*this);
+  if (current.is_thread) thread = current;
+  return std::exchange(current.scope_depth, no_context);
 }
 
 bool engine::prepare(std::size_t size) {
@@ -103,6 +118,7 @@ void engine::begin_log(std::uint32_t new_log) {
   away = absence::new_thread;
   pauses_seen = tracer.pauses;
   is_folded = false;
+  is_ring = tracer.is_ring;
   task = heap_allocated = logged_grain = sparks_logged_at = 0;
   last_id = first_id_of(number);
   shared.last_time.store(0, std::memory_order_relaxed);
@@ -187,8 +203,35 @@ void engine::log_sparks_if_changed(writer& out) {
 }
 
 bool engine::open_next_chunk() {
+  if (is_ring) {
+    turn_ring();
+    return true;
+  }
   std::uint8_t index = 0;
   if (!shared.emptied.pop(index)) return false;
+  start_chunk(index);
+  shared.opened.push(index);
+  // Waking the flusher for a quarter of the buffer at a time saves system calls on both sides.
+  const std::size_t in_use = tracer.wanted.chunk_count - shared.emptied.read_available();
+  if (in_use > tracer.wanted.chunk_count / 4) wake_flusher();
+  return true;
+}
+
+void engine::turn_ring() {
+  const std::uint64_t turn = shared.turns_begun++;
+#ifndef __SANITIZE_THREAD__
+  // A reader that sees any of the new bytes then also sees the turn.
+  std::atomic_thread_fence(std::memory_order_release);
+#endif
+  start_chunk(static_cast<std::uint8_t>(turn % tracer.wanted.chunk_count));
+  ++shared.turns_done;
+  writer out(*this, line_start);
+  remind_of_engine(*this, out);
+  open->reminders_size = out.state().size();
+  out.commit();
+}
+
+void engine::start_chunk(std::uint8_t index) {
   auto* next = new (shared.chunk_at(index))
       chunk{.lost_before = shared.lost.load(std::memory_order_relaxed), .log = log};
   if (open != nullptr) {
@@ -197,14 +240,9 @@ bool engine::open_next_chunk() {
     open->end_time = shared.last_time.load(std::memory_order_relaxed);
     open->mark_bits.store(last | mark::sealed, std::memory_order_release);
   }
-  shared.opened.push(index);
   open = next;
   capacity = chunk_capacity();
   quick_mark = mark::engine_exists | (capacity - longest_call);
-  // Waking the flusher for a quarter of the buffer at a time saves system calls on both sides.
-  const std::size_t in_use = tracer.wanted.chunk_count - shared.emptied.read_available();
-  if (in_use > tracer.wanted.chunk_count / 4) wake_flusher();
-  return true;
 }
 
 bool engine::wait_for_chunk() {
@@ -244,6 +282,7 @@ void engine::retire() {
 
 void engine::forget_activity() {
   become_idle();
+  drop_note(thread);
   thread = {};
   thread_blocks = 0;
   in_gc = false;

@@ -34,12 +34,13 @@ struct alignas(cache_line) engine {
   std::uint64_t last_id = 0; ///< of a conjunction, future or gate
   std::uint32_t last_spark = 0;
   std::uint32_t log = 0;
-  /// A scope inside another needs only its event, if fewer than this many are around it.
+  /// A scope inside another needs only its event, if at most this many are around it.
   std::uint32_t quick_depths = 0;
   std::uint16_t number = 0;
   bool in_gc = false;
   /// Whether it tells the writer what other engines have taken part in.
   bool is_folded = false;
+  bool is_ring = false;
   absence away = absence::new_thread;
 
   /// A copy of the running context's handle, which its owner is free to move or lose.
@@ -65,9 +66,13 @@ struct alignas(cache_line) engine {
   spark_totals logged_sparks;
   std::uint64_t sparks_logged_at = 0;
 
+  /// Of the scopes of `current`, as far as it has begun them here or they were in its note.
+  std::array<std::uint32_t, 0x10000> scope_sites;
+
   /// Last, because its chunks follow it.
   channel shared;
 
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): untouched, `scope_sites` costs nothing
   explicit engine(std::uint16_t engine_number) : number(engine_number), shared(tracer.wanted) {}
 
   [[nodiscard]] bool records(std::uint32_t wanted_class) const {
@@ -76,10 +81,10 @@ struct alignas(cache_line) engine {
   [[nodiscard]] bool is_idle() const { return current.scope_depth == no_context; }
   [[nodiscard]] bool runs_thread() const { return !is_idle() && current.is_thread; }
   [[nodiscard]] bool runs_guest() const { return !is_idle() && !current.is_thread; }
-  void become_idle() {
-    if (runs_thread()) thread = current;
-    current.scope_depth = no_context;
-  }
+  /// For an idle engine. The log has yet to hear of it.
+  void take_up(const context_state& context);
+  /// `current` stays as the context has left, but for its `scope_depth`, which this gives.
+  std::uint32_t become_idle();
   void update_quick_depths() {
     // A blocked thread runs only until the end of any scope.
     const bool is_simple = records(TSCOPE_CLASS_SCOPES) && !(runs_thread() && thread_blocks != 0);
@@ -112,6 +117,8 @@ private:
   void step_in();
   void introduce_thread(writer& out);
   bool open_next_chunk();
+  void start_chunk(std::uint8_t index);
+  void turn_ring();
   bool wait_for_chunk();
 };
 

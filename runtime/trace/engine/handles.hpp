@@ -23,7 +23,7 @@ constexpr std::uint32_t dropped_from(std::uint32_t log) {
 enum class context_phase : std::uint8_t { stopped, running, finished };
 
 enum class context_history : std::uint8_t {
-  touched, ///< by an engine other than its home, since it last ran
+  touched, ///< by an engine other than its home, since it last ran; or it has a note
   fresh,   ///< only its home has logged anything of it, and it has yet to run
   settled, ///< only its home has, since it ran there
 };
@@ -46,8 +46,9 @@ struct [[gnu::may_alias]] context_state {
   context_place place;
   std::uint32_t scope_depth = 0;
   std::uint16_t last_engine = 0; ///< where it last ran
-  bool is_for_sparks = false;
-  bool is_thread = false; ///< stands for a plain thread inside its scopes
+  bool is_for_sparks : 1 = false;
+  bool has_note : 1 = false; ///< see reminders.hpp
+  bool is_thread = false;    ///< stands for a plain thread inside its scopes
 
   [[nodiscard]] bool is_numbered() const { return number != 0 && seal == (number ^ seal_pattern); }
 

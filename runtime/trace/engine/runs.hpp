@@ -1,7 +1,7 @@
 // Starting and stopping an engine's context. These keep the log valid, whatever the caller does.
 #pragma once
 
-#include "trace/engine/writer.hpp"
+#include "trace/engine/reminders.hpp"
 
 namespace tscope::trace {
 
@@ -10,7 +10,7 @@ struct stop_cause {
   eventlog::stop_detail detail = eventlog::stop_detail::none;
 };
 
-void label_with_thread_name(writer& out, std::uint32_t context);
+void label_with_thread_name(const engine& self, writer& out, context_state& context);
 
 /// Logs the context's creation unless the log has it, and stamps what follows after its last event.
 template <class Out> void introduce(const engine& self, Out& out, context_state& context) {
@@ -20,7 +20,6 @@ template <class Out> void introduce(const engine& self, Out& out, context_state&
       return;
     }
     out.template put<"context_create">(context.number);
-    if (context.is_thread) label_with_thread_name(out, context.number);
     context.place = {.log = self.log,
                      .home = self.number,
                      .phase = context.place.phase,
@@ -28,6 +27,7 @@ template <class Out> void introduce(const engine& self, Out& out, context_state&
     context.last_engine = eventlog::no_engine;
     context.time = out.time();
     context.is_for_sparks = false;
+    if (context.is_thread) label_with_thread_name(self, out, context);
   }
 }
 
@@ -66,6 +66,8 @@ template <class Out> void log_run(engine& self, Out& out, bool for_spark = false
     context.is_for_sparks = Out::logs;
   }
   put_run(out, context.number);
+  if constexpr (Out::logs)
+    if (self.is_ring) remind_of_context(self, out);
 }
 
 template <class Out>
@@ -76,10 +78,18 @@ template <class Out>
   if constexpr (Out::logs) context.time = out.time();
 }
 
+/// Gives the context as it has left the engine.
+inline context_state leave_context(engine& self) {
+  const std::uint32_t depth = self.become_idle();
+  context_state left = self.current;
+  left.scope_depth = depth;
+  return left;
+}
+
 /// For an idle engine: a thread that is inside a scope runs as itself.
 template <class Out> void return_to_thread(engine& self, Out& out) {
   if (self.thread.scope_depth == 0 || self.thread_blocks != 0) return;
-  self.current = self.thread;
+  self.take_up(self.thread);
   log_run(self, out);
 }
 

@@ -45,8 +45,8 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
                             wall_clock % std::nano::den);
 
   using namespace std::string_view_literals;
-  at = encode<"setting">(at, time, "TSCOPE_ON_FULL"sv,
-                         state.wanted.drop_when_full ? "drop"sv : "wait"sv);
+  const std::string_view when_behind = state.wanted.drop_when_full ? "drop"sv : "wait"sv;
+  at = encode<"setting">(at, time, "TSCOPE_ON_FULL"sv, state.is_ring ? "overwrite"sv : when_behind);
   at = encode<"setting">(at, time, "TSCOPE_EVENTS"sv, state.wanted.class_list().view());
 
   at = encode_clock(at, time, state);

@@ -14,9 +14,18 @@ namespace tscope::trace {
 
 enum class recorder_state : std::uint8_t { starting, opening, serving, failed };
 
+/// A thread claims it, fills it in, and takes the answer. All seq_cst.
+struct snapshot_request {
+  enum class state : std::uint8_t { none, claimed, made, written, failed, abandoned };
+
+  futex_word progress; ///< a `state`
+  path_text path;      ///< empty for a numbered one
+};
+
 struct alignas(largest_page) arena_header {
   futex_word state; ///< a `recorder_state`
   log_file claimed;
+  snapshot_request snapshot;
   shared_definitions definitions;
 };
 

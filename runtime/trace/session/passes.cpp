@@ -36,6 +36,8 @@ void limit_detail(std::uint64_t now) {
   announce();
 }
 
+} // namespace
+
 void mark_closed() {
   the_file.close();
   tracer.phase = phase::closed;
@@ -44,8 +46,6 @@ void mark_closed() {
   shared_futex_wake_all(&tracer.flusher.closings);
   shared_futex_wake_all(&tracer.flusher.flushes_done);
 }
-
-} // namespace
 
 bool begin_log(const log_file& claimed, definition_source& definitions) {
   const write_signal_guard no_signals;
@@ -63,6 +63,12 @@ void write_pass(bool is_last) {
   limit_detail(now);
   if (!the_writer.write_pass(now, wanted != done || is_last)) mark_closed();
   if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
+}
+
+void skip_pass() {
+  const std::uint32_t wanted = tracer.flusher.flushes_wanted;
+  if (tracer.flusher.flushes_done.exchange(wanted) != wanted)
+    shared_futex_wake_all(&tracer.flusher.flushes_done);
 }
 
 void close_log(std::uint64_t end_time) {

@@ -126,10 +126,12 @@ bool start_recorder(const log_file& claimed) {
   // Later logs have engines whose buffers are already in place.
   static constinit pid_t tried_by = 0;
   const bool wants_samples = tracer.wanted.sample_hz != 0;
-  tracer.is_sampled = false;
-  if (!is_recorded() && !wants_samples) return false;
+  const bool wants_ring = tracer.wanted.overwrite_when_full;
+  tracer.is_sampled = tracer.is_ring = false;
+  if (!is_recorded() && !wants_samples && !wants_ring) return false;
   if (std::exchange(tried_by, getpid()) == getpid()) {
     if (wants_samples) warn("only the first log of a process has samples");
+    if (wants_ring) warn("only the first log of a process is a ring; this one is written whole");
     return false;
   }
 
@@ -137,12 +139,15 @@ bool start_recorder(const log_file& claimed) {
   static constinit launch plan;
   plan = {};
   plan.program = recorder_program();
+  tracer.is_ring = wants_ring;
   const std::string_view trouble = try_to_start(plan, claimed);
   tracer.is_sampled = wants_samples && trouble.empty();
   if (trouble.empty()) return true;
-  warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble,
-       "; the log will lack ",
-       wants_samples ? "samples" : "source lines, and its end if the program is killed");
+  tracer.is_ring = false;
+  warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble, "; the log will ",
+       wants_ring      ? "be written whole, and not kept as a ring"
+       : wants_samples ? "lack samples"
+                       : "lack source lines, and its end if the program is killed");
   return false;
 }
 

@@ -67,6 +67,7 @@ bool start_session(const char* path, start_reason reason) {
     return false;
   if (!process_ends) reset_shared_state();
   const bool is_open = !process_ends && open_log(path);
+  if (tracer.is_ring) tracer.grain = 0;
   someone_stops = false;
   owning_process = getpid();
   const bool stays_paused = was_forked_in_pause && reason == start_reason::first_use;

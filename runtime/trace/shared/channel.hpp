@@ -4,6 +4,9 @@
 // pushes it to `opened` before it writes any event there, so the flusher can always see the chunk
 // being filled. The engine only appends, and the flusher reads only below the chunk's `mark`.
 // The engine seals a chunk only once it has the next, so it always has room for closing events.
+//
+// In a flight recorder the queues are unused, and the engine takes its chunks in turn. A reader
+// copies a chunk, and then asks `turns_begun` whether the engine has come round to it meanwhile.
 #pragma once
 
 #include "sampler/sample_ring.hpp"
@@ -46,9 +49,10 @@ struct mark {
 struct alignas(cache_line) chunk {
   /// The engine stores with release after the events, and the flusher loads with acquire.
   std::atomic<std::uint64_t> mark_bits{0};
-  std::uint64_t end_time = 0;    ///< set before the seal
-  std::uint64_t lost_before = 0; ///< `channel::lost` when the chunk was opened
-  std::uint32_t log = 0;         ///< the tag of the log that the events are for
+  std::uint64_t end_time = 0;       ///< set before the seal
+  std::uint64_t lost_before = 0;    ///< `channel::lost` when the chunk was opened
+  std::uint32_t log = 0;            ///< the tag of the log that the events are for
+  std::uint32_t reminders_size = 0; ///< at the start of its events; set before their mark
 
   char* events() { return reinterpret_cast<char*>(this + 1); }
 };
@@ -78,6 +82,9 @@ struct alignas(cache_line) channel {
   /// 1 while the engine waits for a chunk. The flusher clears it after each push to `emptied`.
   futex_word starved{0};
   std::uint32_t chunk_size;
+  /// How many chunks of a ring the engine has begun to open, and has opened. Both are seq_cst.
+  std::atomic<std::uint64_t> turns_begun{0};
+  std::atomic<std::uint64_t> turns_done{0};
   chunk_queue opened;
   chunk_queue emptied;
 

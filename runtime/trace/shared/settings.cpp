@@ -90,8 +90,13 @@ clock::preference clock_variable() {
 } // namespace
 
 settings settings::from_environment() {
-  const std::uint64_t buffer = size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte,
-                                             "a size from 4K to 1G, such as 4M");
+  const auto on_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop", "overwrite"});
+  const bool is_ring = on_full == "overwrite";
+  const std::uint64_t buffer =
+      is_ring ? size_variable("TSCOPE_BUFFER", 4 * mebibyte, least_ring_size, gibibyte,
+                              "for a ring a size from 64K to 1G, such as 4M")
+              : size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte,
+                              "a size from 4K to 1G, such as 4M");
   const std::uint64_t chunk_count =
       std::clamp<std::uint64_t>(buffer / (256 * kibibyte), 4, max_chunks);
   return {
@@ -103,7 +108,8 @@ settings settings::from_environment() {
                                 "a size such as 500M, or 0 for no limit"),
       .grain = grain_variable(),
       .sample_hz = sampling_variable(),
-      .drop_when_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop"}) == "drop",
+      .drop_when_full = on_full == "drop",
+      .overwrite_when_full = is_ring,
       .pin_threads = pin_variable().value_or(false),
       // A recorder needs no handler, and some programs set their own only where they find none.
       .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off" && !is_recorded(),

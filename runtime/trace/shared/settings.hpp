@@ -8,6 +8,8 @@
 namespace tscope::trace {
 
 inline constexpr std::uint32_t max_chunks = 64;
+/// A smaller chunk would be mostly reminders.
+inline constexpr std::uint64_t least_ring_size = 64 << 10U;
 inline constexpr std::uint64_t max_grain = 100'000'000;
 
 /// What the TSCOPE_* variables ask of the tracer. They are read once, when the first log starts.
@@ -20,6 +22,7 @@ struct settings {
   std::uint64_t grain = 0;      ///< 0 for no folding
   std::uint32_t sample_hz = 0;
   bool drop_when_full = false;
+  bool overwrite_when_full = false;
   bool pin_threads = false;
   bool handle_signals = false;
 

@@ -87,6 +87,8 @@ struct alignas(largest_page) shared_state {
   /// The site that names each counter. Slots are taken in order, from 1.
   std::array<std::atomic<std::uint32_t>, counter_slots> counter_sites{};
   counter_array counts_without_engine{};
+  /// Whether this log is a flight recorder.
+  std::atomic<bool> is_ring{false};
   /// Whether this log has a recorder that takes samples.
   std::atomic<bool> is_sampled{false};
 
