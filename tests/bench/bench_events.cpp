@@ -33,7 +33,7 @@ long count_timed_events(const std::string& path) {
 /// What the workload prints, once its events have been counted in the file.
 std::string record(const std::string& kind, int threads, long events) {
   const scratch folder;
-  warm_page_cache(static_cast<std::size_t>(17 * threads * events));
+  warm_page_cache(static_cast<std::size_t>((kind == "outermost" ? 34 : 17) * threads * events));
   const auto result = run_checked(folder, event_command("events-tscope", kind, threads, events),
                                   {"TSCOPE_MAX_SIZE=0"});
   if (count_timed_events(folder.logs().at(0)) < threads * events)
@@ -112,17 +112,55 @@ void memory() {
                 std::abs(many - few) <= 256);
 }
 
+void instructions(const std::string& kind, const std::string& work) {
+  const auto counted = [&](long events) {
+    strings command{"valgrind", "--tool=callgrind", "--callgrind-out-file=counts"};
+    std::ranges::copy(event_command("events-tscope", kind, 1, events), std::back_inserter(command));
+    const scratch folder;
+    run_checked(folder, command, {"TSCOPE_OUTPUT=/dev/null", "TSCOPE_CLOCK=tsc"});
+    const std::string counts = testing::read_file(folder / "counts");
+    return std::stod(counts.substr(counts.find("summary: ") + 9));
+  };
+  if (!testing::is_on_path("valgrind")) {
+    report_skipped(work, "valgrind is not installed");
+    return;
+  }
+  const double each = (counted(2'200'000) - counted(200'000)) / 2'000'000;
+  report_figure(work, fmt::format("{:.1f}, with the call and the loop", each), "at most 45",
+                each <= 45);
+}
+
+void flight_recorder() {
+  const strings ring{"TSCOPE_ON_FULL=overwrite"};
+  const int threads = allowed_cpu_count();
+  for (const std::string kind : {"message", "run-stop", "scope"})
+    report(fmt::format("One event, {}, {} into rings", kind, threads),
+           compare(printed_by(event_command("events-tscope", kind, threads), ring),
+                   printed_by(event_command("events-tscope", "floor", threads)), 21),
+           "ns", "rdtsc", 1.1);
+  const comparison gaps =
+      compare(printed_by(event_command("events-tscope", "snapshot", 1), ring),
+              printed_by(event_command("events-tscope", "no-snapshot", 1), ring));
+  report_figure("An engine's longest delay during a snapshot",
+                fmt::format("{:.0f} us, and {:.0f} us with none", gaps.ours, gaps.peer),
+                "at most 1000 us", gaps.ours <= 1000);
+}
+
 } // namespace
 
 void bench_events() {
+  instructions("scope", "Instructions, an inner scope's begin or end");
+  instructions("run-stop", "Instructions, a run or a stop");
   for (const int threads : {1, allowed_cpu_count()}) {
-    for (const std::string kind : {"message", "run-stop", "scope"}) {
+    for (const std::string kind : {"message", "run-stop", "scope", "outermost"}) {
+      const double limit = threads == 1 ? 1.15 : 1.5;
       report(fmt::format("One event, {}, {} tracing", kind, threads),
              compare(traced(kind, threads),
                      printed_by(event_command("events-tscope", "floor", threads)), 21),
-             "ns", "rdtsc", threads == 1 ? 1.25 : 1.8);
+             "ns", "rdtsc", kind == "outermost" ? 2.2 : limit);
     }
   }
+  flight_recorder();
   against_tracy();
   against_lttng();
   memory();

@@ -18,9 +18,19 @@ long steps_in_ten_microseconds() {
   return static_cast<long>(10'000 * trial / fork_join("off", "calibrate", 1, trial)());
 }
 
+void size_of_folded_log() {
+  const testing::scratch folder;
+  run_checked(folder, {workload("fork-join-on"), "fib", std::to_string(allowed_cpu_count()), "34"},
+              {"TSCOPE_GRAIN=100us", "TSCOPE_OUTPUT=log"});
+  const double size = static_cast<double>(std::filesystem::file_size(folder / "log")) / 1e6;
+  report_figure("The log of fib(34), folded at 100 us", fmt::format("{:.1f} MB", size),
+                "at most 10 MB", size <= 10);
+}
+
 } // namespace
 
 void bench_scheduler() {
+  size_of_folded_log();
   const long steps = steps_in_ten_microseconds();
   for (const int engines : {1, allowed_cpu_count()}) {
     const auto fib = [&](const std::string& build, const strings& variables = {}) {
@@ -31,13 +41,15 @@ void bench_scheduler() {
     };
     if (has_workload("fork-join-tbb")) {
       report(named("Fork-join, flag off"), compare(fib("off"), fib("tbb")), "ns", "oneTBB",
-             1.0 / 6);
+             1.0 / 12);
       const side fully_traced = [&] {
         warm_page_cache(std::size_t{1100} << 20U);
         return fib("on")();
       };
       report(named("Fork-join, fully traced"), compare(fully_traced, fib("tbb")), "ns", "oneTBB",
              1);
+      report(named("Fork-join, traced and folded"),
+             compare(fib("on", {"TSCOPE_GRAIN=100us"}), fib("tbb")), "ns", "oneTBB", 0.5);
     } else {
       report_skipped(named("Fork-join against oneTBB"), "oneTBB is not installed");
     }

@@ -13,21 +13,22 @@ using testing::scratch;
 
 /// Of a run under ts-record, which also gives the waits for locks.
 strings figures_of(const std::string& command, int engines, const std::string& filter,
-                   const std::string& options = "") {
+                   const std::string& options = "", const std::string& grain = "off") {
   const std::string script =
       fmt::format("{} -o log {} >&2; {} --json {} log | jq -r '{}'", tool("ts-record"), command,
                   tool("ts-stat"), options, filter);
-  return testing::lines_of(
-      run_checked(scratch(), {"sh", "-c", script},
-                  {fmt::format("TSCOPE_ENGINES={}", engines),
-                   fmt::format("OMP_NUM_THREADS={}", engines), "TSCOPE_BUFFER=64M"})
-          .out);
+  return testing::lines_of(run_checked(scratch(), {"sh", "-c", script},
+                                       {fmt::format("TSCOPE_ENGINES={}", engines),
+                                        fmt::format("OMP_NUM_THREADS={}", engines),
+                                        "TSCOPE_BUFFER=64M", "TSCOPE_GRAIN=" + grain})
+                               .out);
 }
 
 double median_of(const std::string& command, int engines, const std::string& filter,
-                 const std::string& options = "") {
+                 const std::string& options = "", const std::string& grain = "off") {
   std::array<double, 5> values{};
-  for (double& each : values) each = std::stod(figures_of(command, engines, filter, options).at(0));
+  for (double& each : values)
+    each = std::stod(figures_of(command, engines, filter, options, grain).at(0));
   std::ranges::sort(values);
   return values[values.size() / 2];
 }
@@ -51,6 +52,11 @@ void known_shapes() {
           "within 10%",
           is_within(on_one, known, 0.1) && is_within(on_two, known, 0.1) &&
               is_within(on_one, on_two, 0.1));
+      const double folded =
+          median_of(workload(program) + " " + shape, 2, ".parallelism", "", "100ms");
+      report_figure(fmt::format("Folded, {} {}", program, shape),
+                    fmt::format("{:.2f} on two engines, against {:.2f}", folded, on_two),
+                    "within 5%", is_within(folded, on_two, 0.05));
     }
   }
 }

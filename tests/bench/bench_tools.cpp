@@ -16,7 +16,7 @@ void speed(const scratch& folder) {
   report("ts-dump --format ghc",
          compare(
              ghc_format, [&] { return peer_seconds.emplace_back(ghc_events()); }, 3),
-         "s", "ghc-events", 1.0 / 30);
+         "s", "ghc-events", 1.0 / 60);
   report("ts-dump",
          compare(
              dump, [&, next = std::size_t{0}]() mutable { return peer_seconds[next++]; }, 3),
