@@ -44,17 +44,21 @@ bool copy_chunk(channel& ring, ring_copy::engine& copy) {
   return true;
 }
 
-/// Oldest first, since copying is faster than the engine that comes behind it.
+/// Oldest first, since copying is mostly faster than the engine that comes behind it.
 void catch_up(ring_copy::engine& copy) {
   channel& ring = *channels[copy.number];
-  for (std::uint64_t done = ring.turns_done; copy.turn < done;) {
+  std::uint64_t lead = 0;
+  for (std::uint64_t done = ring.turns_done; copy.turn < done; ++tracer.progress) {
     if (!copy_chunk(ring, copy)) {
+      // Each time that the engine overtakes the copy, that starts again further ahead of it.
+      const std::uint64_t oldest = oldest_turn(ring);
+      done = ring.turns_done;
       copy = {.number = copy.number,
               .blocks = {},
               .state = {},
               .has_wrapped = true,
-              .turn = oldest_turn(ring)};
-      done = ring.turns_done;
+              .turn = std::min(oldest + lead, done - 1)};
+      lead = std::min<std::uint64_t>(2 * lead + 1, max_chunks);
     } else if (copy.turn + 1 == done) {
       return;
     } else {
