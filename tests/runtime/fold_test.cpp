@@ -198,6 +198,15 @@ TEST_CASE("what another engine took part in is written, so folded runs of every 
   }
 }
 
+TEST_CASE("an engine's times never go back in the file, even around dropped events") {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=1ms TSCOPE_ON_FULL=drop TSCOPE_BUFFER=4K TSCOPE_ENGINES=2 "
+            "TSCOPE_OUTPUT=log scenarios fib 27");
+  CHECK(bench.valid("log").events_lost() > 0);
+  CHECK(bench.out("ts-dump --follow log | "
+                  R"(awk '$2 != "-" && $1 < last[$2] { print } { last[$2] = $1 }')") == "");
+}
+
 TEST_CASE("a flush writes what folding holds back, and a killed program's log is valid") {
   const workbench bench;
   bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios flush_inside_scope");

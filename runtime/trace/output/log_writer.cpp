@@ -120,9 +120,13 @@ bool log_writer::add_events(std::uint16_t number, channel& source, chunk& curren
   cursor& place = cursors_[number];
   std::string_view events(current.events() + source.written, published.size() - source.written);
   gather_names();
+  const bool is_folded = state().grain != 0 && folders_.prepare(number, place.state);
+  // A folder may yet write events from before this chunk, and an engine's times never go back.
+  const std::uint64_t folded_until = is_folded ? folders_.written_until(number) : 0;
   if (source.written == 0)
-    add_loss(number, time_of(events.data()), current.lost_before, place.lost_written);
-  if (state().grain != 0 && folders_.prepare(number, place.state)) {
+    add_loss(number, folded_until != 0 ? folded_until : time_of(events.data()), current.lost_before,
+             place.lost_written);
+  if (is_folded) {
     const std::string_view kept = folders_.fold(number, events);
     if (!kept.empty()) add_block(number, kept, folders_.written_until(number));
   } else {
