@@ -65,6 +65,15 @@ SCENARIO(busy_ring) {
   is_over = true;
 }
 
+SCENARIO(snapshot_in_pause) {
+  TSCOPE_SCOPE("paused");
+  std::thread([] {
+    TSCOPE_TRACE_PAUSE();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    expect(TSCOPE_TRACE_SNAPSHOT("taken") == 1);
+  }).join();
+}
+
 SCENARIO(snapshot_without_ring) {
   TSCOPE_MESSAGE("first");
   expect(TSCOPE_TRACE_SNAPSHOT("taken") == 0);

@@ -58,6 +58,12 @@ TEST_CASE("a snapshot is written while the program goes on, or else says why not
   check_one_warning(traced_run(scenario("snapshot_without_ring")).result, {"overwrite"});
 }
 
+TEST_CASE("a snapshot in a pause ends where the pause began") {
+  const workbench bench;
+  bench.out(small_ring + std::string("scenarios snapshot_in_pause"));
+  CHECK(busy_time(bench.valid("taken"), 0) == busy_time(bench.valid("log"), 0));
+}
+
 TEST_CASE("a ring that never fills gives the whole log") {
   const workbench bench;
   bench.out("TSCOPE_ON_FULL=overwrite TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 15");
