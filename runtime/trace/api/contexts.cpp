@@ -205,7 +205,9 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
                   return;
                 if (context.place.phase == context_phase::running && context.place.log != self.log)
                   return;
-                introduce(self, out, context);
+                // The fast path of a run leaves the time in `current` as another context had it.
+                if (&context != &self.current || context.place.log != self.log)
+                  introduce(self, out, context);
                 out.template put<"context_label">(context.number, text);
                 // A copy of a context that runs elsewhere cannot keep a note.
                 if (self.is_ring && context.place.phase == context_phase::stopped)
