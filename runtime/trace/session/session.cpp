@@ -35,6 +35,8 @@ void reset_shared_state() {
     is_calibrated = true;
   }
   tracer.origin = is_first ? 0 : tracer.time.now();
+  // Before the tag changes, which is when engines look at it.
+  tracer.is_ring = false;
   tracer.log = std::max(tracer.log + 1, first_log_tag);
   tracer.process = getpid();
   tracer.parent = getppid();
