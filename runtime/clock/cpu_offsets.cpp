@@ -129,7 +129,7 @@ unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offs
   char* const pages = cpus.size() > 1 ? map_pages(size) : nullptr;
   if (pages == nullptr) return 0;
   const std::span all(reinterpret_cast<surveyor*>(pages), cpus.size());
-  std::uninitialized_default_construct(all.begin(), all.end());
+  std::ranges::uninitialized_default_construct(all);
   all.front().offset.measured = true;
 
   unsigned rounds = 0;
@@ -138,7 +138,7 @@ unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offs
     by_cpu[each.cpu] = each.offset;
     rounds = std::max(rounds, each.round);
   }
-  std::destroy(all.begin(), all.end());
+  std::ranges::destroy(all);
   munmap(pages, size);
   return rounds;
 }

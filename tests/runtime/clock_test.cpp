@@ -124,8 +124,8 @@ TEST_CASE("a survey of many CPUs takes a logarithmic number of rounds, and skips
   constexpr std::uint16_t no_such_cpu = 4095;
   for (const auto& [count, rounds] : {std::pair{2U, 1U}, {5U, 3U}, {16U, 4U}, {17U, 5U}}) {
     CAPTURE(count);
-    std::vector<std::uint16_t> cpus;
-    for (std::size_t index = 0; index < count; ++index) cpus.push_back(real[index % real.size()]);
+    std::vector<std::uint16_t> cpus(count);
+    for (std::size_t index = 0; index < count; ++index) cpus[index] = real[index % real.size()];
     cpus.insert(cpus.begin() + 1, no_such_cpu);
     std::vector<cpu_offset> offsets(4096);
     CHECK(measure_offsets(cpus, offsets) == rounds);

@@ -73,7 +73,7 @@ std::string fold(std::uint16_t engine, const strings& calls, std::mt19937& rando
 }
 
 std::string folded_copy(const loaded_log& whole, std::uint64_t grain, unsigned seed) {
-  std::map<std::uint16_t, strings> calls;
+  std::map<std::uint16_t, strings, std::greater<>> calls; // the process's come first
   std::map<std::uint16_t, std::uint64_t> last_time;
   participation others;
   for (const event& each : whole.events()) {
@@ -89,8 +89,7 @@ std::string folded_copy(const loaded_log& whole, std::uint64_t grain, unsigned s
   std::string log(tscope::eventlog::header_size(types), '\0');
   tscope::eventlog::encode_header(log.data(), types);
   std::mt19937 random(seed);
-  for (auto each = calls.rbegin(); each != calls.rend(); ++each) {
-    const auto& [engine, own] = *each;
+  for (const auto& [engine, own] : calls) {
     const std::string events = engine != tscope::eventlog::no_engine
                                    ? fold(engine, own, random)
                                    : std::accumulate(own.begin(), own.end(), std::string());

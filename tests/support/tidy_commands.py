@@ -4,6 +4,7 @@ usage: tidy_commands.py BUILD OUT
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def tidy_commands(commands: list[Command], out: Path) -> list[Command]:
         folder.mkdir(parents=True, exist_ok=True)
         copy.write_text(text.replace(">\n", "> // NOLINT(bugprone-suspicious-include)\n"))
         command = each["command"].replace(f" -c {each['file']}", f" -c {copy}")
+        command = re.sub(r" --param=\S+", "", command)  # only GCC knows these
         by_text[text] = {**each, "file": str(copy), "command": command}
     return list(by_text.values())
 

@@ -87,7 +87,7 @@ struct alignas(cache_line) engine {
   std::uint32_t become_idle();
   void update_quick_depths() {
     // A blocked thread runs only until the end of any scope.
-    const bool is_simple = records(TSCOPE_CLASS_SCOPES) && !(runs_thread() && thread_blocks != 0);
+    const bool is_simple = records(TSCOPE_CLASS_SCOPES) && (thread_blocks == 0 || !runs_thread());
     quick_depths = is_simple ? 0xfffe : 0;
   }
 

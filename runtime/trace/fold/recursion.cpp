@@ -46,6 +46,22 @@ struct open_fork {
 
   moment forked;
   moment taken_back; ///< with no events until then
+
+  /// Whether the call at `event` ends a conjunct of this fork, and has a second event.
+  [[nodiscard, gnu::always_inline]] bool is_continued_by(const char* event) const {
+    return id_at(event) == id_of("conjunct_end") && names_same_conjunction(event, forked.events) &&
+           is_same<8>(event + 2, event + size_of<"conjunct_end"> + 2);
+  }
+  /// These two are for that second event.
+  [[nodiscard, gnu::always_inline]] bool is_taken_back_by(const char* event) const {
+    return id_at(event) == id_of("spark_fizzle") && taken_back.events == nullptr &&
+           field_at<"spark_fizzle", "spark">(event) ==
+               field_at<"conjunction_spark", "spark">(spark_in(forked.events));
+  }
+  [[nodiscard, gnu::always_inline]] bool is_joined_by(const char* event) const {
+    return id_at(event) == id_of("conjunction_end") && taken_back.events != nullptr &&
+           names_same_conjunction(event, forked.events);
+  }
 };
 
 } // namespace
@@ -81,16 +97,10 @@ const char* folder::take_recursion(const char* event, const char* end) {
       continue;
     }
     const char* const second = event + size_of<"conjunct_end">;
-    if (id_at(event) != id_of("conjunct_end") || top == bottom ||
-        !names_same_conjunction(event, top[-1].forked.events) || !is_same<8>(event + 2, second + 2))
-        [[unlikely]]
+    if (top == bottom || !top[-1].is_continued_by(event)) [[unlikely]]
       break;
     auto& [forked, taken_back] = top[-1];
-    if (id_at(second) == id_of("spark_fizzle")) {
-      if (taken_back.events != nullptr ||
-          field_at<"spark_fizzle", "spark">(second) !=
-              field_at<"conjunction_spark", "spark">(spark_in(forked.events))) [[unlikely]]
-        break;
+    if (top[-1].is_taken_back_by(second)) {
       time = time_at(event);
       taken_back = {event, time, time - lag, folded};
       lag = time - forked.chain;
@@ -98,8 +108,7 @@ const char* folder::take_recursion(const char* event, const char* end) {
       continue;
     }
     const std::uint64_t duration = time_at(event) - forked.time;
-    if (id_at(second) != id_of("conjunction_end") || taken_back.events == nullptr ||
-        duration >= grain || !names_same_conjunction(event, second)) [[unlikely]]
+    if (!top[-1].is_joined_by(second) || duration >= grain) [[unlikely]]
       break;
     time = time_at(event);
     const std::uint64_t first = taken_back.time - forked.time;

@@ -144,10 +144,10 @@ bool start_recorder(const log_file& claimed) {
   tracer.is_sampled = wants_samples && trouble.empty();
   if (trouble.empty()) return true;
   tracer.is_ring = false;
+  const char* const lack =
+      wants_samples ? "lack samples" : "lack source lines, and its end if the program is killed";
   warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble, "; the log will ",
-       wants_ring      ? "be written whole, and not kept as a ring"
-       : wants_samples ? "lack samples"
-                       : "lack source lines, and its end if the program is killed");
+       wants_ring ? "be written whole, and not kept as a ring" : lack);
   return false;
 }
 
