@@ -108,7 +108,7 @@ bool flight_recorder::write_snapshot(const std::string& path) {
   // Before all else, since a busy engine overwrites its ring in milliseconds.
   ring_copy rings = copy_rings();
   // An engine that has made no call since a pause has yet to stop its run.
-  if (tracer.phase == phase::paused) rings.to = tracer.paused_at + 1;
+  if (tracer.phase == phase::paused) rings.to = std::max<std::uint64_t>(tracer.paused_at, 1);
   std::error_code unknown;
   if (std::filesystem::equivalent(path, file_->path(), unknown) || holds_other_data(path.c_str())) {
     warn("cannot write a snapshot to ", path, ": it is the run's own log, or holds other data");

@@ -38,6 +38,7 @@ void tscope_trace_flush() noexcept {
 }
 
 int tscope_trace_snapshot(const char* path) noexcept {
+  if (!tracer.is_open()) start_session(nullptr, start_reason::first_use);
   // The wait for the file is not the program's work.
   const bool is_ring = tracer.is_open() && tracer.is_ring && this_thread.attached != nullptr;
   tscope_context blocked{};
