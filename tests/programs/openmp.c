@@ -11,13 +11,20 @@ static void spin(double seconds) {
   }
 }
 
+/* With untied tasks in this recursion, libomp hangs in about one run of 600, also untraced. */
+#ifdef __clang__
+#define UNTIED
+#else
+#define UNTIED untied
+#endif
+
 static long fib(int n) {
   long left = 0;
   long right = 0;
   if (n < 2) return n;
 #pragma omp task shared(left) /* the first task */
   left = fib(n - 1);
-#pragma omp task shared(right) untied
+#pragma omp task shared(right) UNTIED
   right = fib(n - 2);
 #pragma omp taskwait
   return left + right;

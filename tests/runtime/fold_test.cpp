@@ -151,9 +151,7 @@ TEST_CASE("folding a scheduler's log keeps its counts, work, span and time by si
 TEST_CASE("folding an OpenMP program's log keeps them too") {
   for (const openmp_build& build : builds_of("openmp")) {
     const std::string recorded = " ts-record -o whole " + build.path;
-    // Half of these tasks are untied, and Clang's then go back to their parents as they start.
-    CHECK(check_keeps_figures("OMP_NUM_THREADS=1" + recorded + " tasks") <
-          (build.is_on_libgomp ? 0.5 : 1));
+    CHECK(check_keeps_figures("OMP_NUM_THREADS=1" + recorded + " tasks") < 0.5);
     check_keeps_figures("OMP_NUM_THREADS=3" + recorded + " tasks");
     for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=2"})
       for (const std::string mode : {" dependences", " constructs", " locks"})
