@@ -1,6 +1,7 @@
 #include "recorder/ring_copy.hpp"
 
 #include "format/encoder.hpp"
+#include "trace/fold/own_events.hpp"
 
 namespace tscope::recorder {
 namespace {
@@ -31,7 +32,7 @@ bool copy_chunk(channel& ring, ring_copy::engine& copy) {
   if (copy.turn < oldest_turn(ring)) return false;
   if (start >= end) return true;
 
-  const std::uint64_t first_time = eventlog::load<8>(&block[eventlog::block_marker_size + 2]);
+  const std::uint64_t first_time = time_at(&block[eventlog::block_marker_size]);
   eventlog::encode_block_marker(block.data(), copy.number, first_time, last_time, end - start);
   if (copy.blocks.empty()) {
     copy.first_time = first_time;

@@ -1,5 +1,6 @@
 #include "trace/output/log_writer.hpp"
 
+#include "trace/fold/own_events.hpp"
 #include "trace/output/preamble.hpp"
 #include "trace/shared/closing_events.hpp"
 
@@ -7,15 +8,6 @@ namespace tscope::trace {
 
 using eventlog::encode;
 using eventlog::no_engine;
-
-namespace {
-
-/// An event's time follows its two-byte id.
-std::uint64_t time_of(const char* event) {
-  return eventlog::load<8>(event + 2);
-}
-
-} // namespace
 
 bool log_writer::begin(const log_sources& sources, log_sink& sink) {
   sources_ = sources;
@@ -124,7 +116,7 @@ bool log_writer::add_events(std::uint16_t number, channel& source, chunk& curren
   // A folder may yet write events from before this chunk, and an engine's times never go back.
   const std::uint64_t folded_until = is_folded ? folders_.written_until(number) : 0;
   if (source.written == 0)
-    add_loss(number, folded_until != 0 ? folded_until : time_of(events.data()), current.lost_before,
+    add_loss(number, folded_until != 0 ? folded_until : time_at(events.data()), current.lost_before,
              place.lost_written);
   if (is_folded) {
     const std::string_view kept = folders_.fold(number, events);
@@ -154,7 +146,7 @@ void log_writer::gather_names() {
 
 void log_writer::add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time) {
   char* const marker = scratch_.data() + scratch_used_;
-  eventlog::encode_block_marker(marker, number, time_of(events.data()), end_time, events.size());
+  eventlog::encode_block_marker(marker, number, time_at(events.data()), end_time, events.size());
   scratch_used_ += eventlog::block_marker_size;
   batch_.add({marker, eventlog::block_marker_size});
   batch_.add(events);
@@ -224,7 +216,7 @@ void log_writer::add_provisional_stop(std::uint16_t number, channel& source, std
     chunk& current = *source.chunk_at(*source.reading);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
     if (published.size() > source.written)
-      end = time_of(current.events() + source.written);
+      end = time_at(current.events() + source.written);
     else if (published.has(mark::sealed))
       end = current.end_time;
   }

@@ -36,6 +36,11 @@ void limit_detail(std::uint64_t now) {
   announce();
 }
 
+void acknowledge_flushes(std::uint32_t wanted) {
+  futex_word& done = tracer.flusher.flushes_done;
+  if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
+}
+
 } // namespace
 
 void mark_closed() {
@@ -57,18 +62,15 @@ bool begin_log(const log_file& claimed, definition_source& definitions) {
 }
 
 void write_pass(bool is_last) {
-  futex_word& done = tracer.flusher.flushes_done;
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
   const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
   limit_detail(now);
-  if (!the_writer.write_pass(now, wanted != done || is_last)) mark_closed();
-  if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
+  if (!the_writer.write_pass(now, wanted != tracer.flusher.flushes_done || is_last)) mark_closed();
+  acknowledge_flushes(wanted);
 }
 
 void skip_pass() {
-  const std::uint32_t wanted = tracer.flusher.flushes_wanted;
-  if (tracer.flusher.flushes_done.exchange(wanted) != wanted)
-    shared_futex_wake_all(&tracer.flusher.flushes_done);
+  acknowledge_flushes(tracer.flusher.flushes_wanted);
 }
 
 void close_log(std::uint64_t end_time) {
