@@ -106,16 +106,20 @@ bool finish_take_back(spark& offered) noexcept {
   return false;
 }
 
-bool take_back_traced(spark& offered) noexcept {
+void trace_take_back(spark& offered, bool is_ours) noexcept {
   conjunction& open = *offered.parent;
-  const bool is_ours = reclaim(offered);
   const bool fizzles = is_ours && offered.is_offered;
   if (fizzles && !open.owner_is_between_conjuncts) [[likely]] {
     TSCOPE_TAKE_BACK(open.trace, offered.trace);
-    return true;
+    return;
   }
   if (!std::exchange(open.owner_is_between_conjuncts, !is_ours)) TSCOPE_CONJUNCT_END(open.trace);
   if (fizzles) TSCOPE_SPARK_FIZZLE(offered.trace);
+}
+
+bool take_back_traced(spark& offered) noexcept {
+  const bool is_ours = reclaim(offered);
+  trace_take_back(offered, is_ours);
   return is_ours;
 }
 

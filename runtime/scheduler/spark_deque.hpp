@@ -87,7 +87,7 @@ private:
     bool is_claimed = false;
   };
 
-  /// The high half of the word is the first index that the owner may use with no more ado. While
+  /// The low half of the word is the first index that the owner may use with no more ado. While
   /// there is none, it is this far from the top.
   static constexpr std::uint32_t out_of_reach = 1U << 30U;
 
@@ -95,13 +95,14 @@ private:
     return state.may_hide && state.shared == usually_shared ? usually_shared : out_of_reach;
   }
   [[nodiscard]] static std::uint64_t packed(const split& state) {
-    return std::uint64_t{state.top + distance_to_hidden(state)} << 32U | state.shared << 2U |
-           (state.may_hide ? 1U : 0U) | (state.is_claimed ? 2U : 0U);
+    const std::uint32_t high =
+        state.shared << 2U | (state.may_hide ? 1U : 0U) | (state.is_claimed ? 2U : 0U);
+    return std::uint64_t{high} << 32U | (state.top + distance_to_hidden(state));
   }
   [[nodiscard]] static split unpacked(std::uint64_t word) {
-    const auto low = static_cast<std::uint32_t>(word);
-    split state{.shared = low >> 2U, .may_hide = (low & 1U) != 0, .is_claimed = (low & 2U) != 0};
-    state.top = static_cast<std::uint32_t>(word >> 32U) - distance_to_hidden(state);
+    const auto high = static_cast<std::uint32_t>(word >> 32U);
+    split state{.shared = high >> 2U, .may_hide = (high & 1U) != 0, .is_claimed = (high & 2U) != 0};
+    state.top = static_cast<std::uint32_t>(word) - distance_to_hidden(state);
     return state;
   }
 

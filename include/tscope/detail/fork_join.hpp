@@ -62,6 +62,8 @@ struct conjunction {
   std::atomic<bool> has_failed{false};
   bool is_traced = false;
   bool owner_is_between_conjuncts = false;
+  /// The owner has failed or has lost a spark, so closing is for the library.
+  bool joins_slowly = false;
   unsigned failed_conjunct;
   /// It exists from the first failure until the join throws it.
   union {
@@ -122,10 +124,12 @@ TSCOPE_API_ void fork_traced(conjunction& opened, spark& last, tscope_site where
 TSCOPE_API_ void offer(conjunction& open, spark& earlier) noexcept;
 /// Whether the caller is to run the conjunct itself.
 TSCOPE_API_ bool take_back(spark& offered) noexcept;
-TSCOPE_API_ bool take_back_traced(spark& offered) noexcept;
+TSCOPE_API_ bool take_back_traced(spark& offered) noexcept; ///< for programs of the first release
 /// After `fork_stack::start_push` and `start_pop`.
 TSCOPE_API_ void finish_offer(spark& offered) noexcept;
 TSCOPE_API_ bool finish_take_back(spark& offered) noexcept;
+/// Logs the end of the owner's conjunct, and what has become of the spark.
+TSCOPE_API_ void trace_take_back(spark& offered, bool is_ours) noexcept;
 /// Keeps the exception being handled, and cancels the waits of the other conjuncts.
 TSCOPE_API_ void fail(conjunction& open, unsigned conjunct) noexcept;
 /// Waits for the sparks that are away, closes the conjunction, and throws if it failed.
@@ -141,17 +145,18 @@ template <class Work>
   try {
     std::forward<Work>(work)();
   } catch (...) {
+    open.joins_slowly = true;
     fail(open, conjunct);
   }
 }
 
-[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last) {
-  fork_stack& own = own_fork_stack();
-  if (reinterpret_cast<std::uintptr_t>(&opened) <
-      own.lowest_quick_frame.load(std::memory_order_relaxed)) [[unlikely]] {
-    fork(opened, last);
-    return;
-  }
+[[gnu::always_inline]] inline bool is_quick_frame(const fork_stack& own, conjunction& opened) {
+  return reinterpret_cast<std::uintptr_t>(&opened) >=
+         own.lowest_quick_frame.load(std::memory_order_relaxed);
+}
+
+[[gnu::always_inline]] inline void open_and_offer(fork_stack& own, conjunction& opened,
+                                                  spark& last) {
   conjunction** const innermost = own.innermost;
   opened.innermost = innermost;
   opened.parent = std::exchange(*innermost, &opened);
@@ -159,6 +164,27 @@ template <class Work>
   last.is_offered = true;
   if (!own.start_push(last)) [[unlikely]]
     finish_offer(last);
+}
+
+[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last) {
+  fork_stack& own = own_fork_stack();
+  if (is_quick_frame(own, opened)) [[likely]]
+    open_and_offer(own, opened, last);
+  else
+    fork(opened, last);
+}
+
+/// The spark's creation must be in the log before a thief can see it.
+[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last,
+                                               tscope_site where) {
+  fork_stack& own = own_fork_stack();
+  if (!is_quick_frame(own, opened) || !own.has_quick_room()) [[unlikely]] {
+    fork_traced(opened, last, where);
+    return;
+  }
+  opened.is_traced = true;
+  tscope_fork(&opened.trace, &last.trace, where);
+  open_and_offer(own, opened, last);
 }
 
 [[gnu::always_inline]] inline bool take_back_inline(spark& offered) {
@@ -171,11 +197,21 @@ template <class Work>
   return finish_take_back(offered);
 }
 
-template <class Spark>
-[[gnu::always_inline]] inline void run_if_taken_back(conjunction& open, Spark& offered,
-                                                     bool is_traced) {
-  if (is_traced ? take_back_traced(offered) : take_back_inline(offered)) [[likely]]
-    attempt(open, offered.conjunct, offered);
+template <bool Traced, class Spark>
+[[gnu::always_inline]] inline void run_if_taken_back(conjunction& open, unsigned conjunct,
+                                                     Spark& offered) {
+  const bool is_ours = take_back_inline(offered);
+  if constexpr (Traced) {
+    if (open.is_traced && is_ours && offered.is_offered && !open.joins_slowly && records_sparks())
+        [[likely]]
+      tscope_take_back(&open.trace, &offered.trace);
+    else if (open.is_traced)
+      trace_take_back(offered, is_ours);
+  }
+  if (is_ours) [[likely]]
+    attempt(open, conjunct, offered);
+  else
+    open.joins_slowly = true;
 }
 
 template <bool Traced, class First, class... Sparks>
@@ -185,22 +221,27 @@ template <bool Traced, class First, class... Sparks>
   ((sparks.conjunct = ++count), ...);
   // The last goes first, so that the owner finds the others in order, and thieves the furthest off.
   spark* const in_order[] = {&sparks...}; // NOLINT(modernize-avoid-c-arrays)
-  bool is_traced = false;
   if constexpr (Traced) {
     static constinit site_cache cache;
-    is_traced = records_sparks();
-    if (is_traced) fork_traced(open, *in_order[count - 1], cache.id_of(where));
+    if (records_sparks())
+      fork_inline(open, *in_order[count - 1], cache.id_of(where));
+    else
+      fork_inline(open, *in_order[count - 1]);
+  } else {
+    fork_inline(open, *in_order[count - 1]);
   }
-  if (!is_traced) fork_inline(open, *in_order[count - 1]);
   while (--count != 0) offer(open, *in_order[count - 1]);
 
   attempt(open, 0, std::forward<First>(first));
-  (run_if_taken_back(open, sparks, is_traced), ...);
+  (run_if_taken_back<Traced>(open, ++count, sparks), ...);
 
-  if (is_traced || open.away != 0 || open.has_failed.load(std::memory_order_relaxed)) [[unlikely]]
+  if (open.joins_slowly) [[unlikely]] {
     join(open);
-  else
-    *open.innermost = open.parent;
+    return;
+  }
+  *open.innermost = open.parent;
+  if constexpr (Traced)
+    if (open.is_traced && records_sparks()) tscope_join(&open.trace);
 }
 
 template <bool Traced, class Index, class Body>

@@ -14,7 +14,8 @@ struct fork_stack {
   static constexpr std::uint32_t slot_count = 8192;
   static constexpr std::uint32_t most_hidden = 4092;
 
-  /// Its high half is the index of the first hidden spark, or else far from any index in use.
+  std::atomic<spark*> slots[slot_count]{}; // NOLINT(modernize-avoid-c-arrays)
+  /// Its low half is the index of the first hidden spark, or else far from any index in use.
   alignas(64) std::atomic<std::uint64_t> ends{0};
   /// The owner stores it with release after the slot, and a thief that claims loads with acquire.
   alignas(64) std::atomic<std::uint32_t> bottom{0};
@@ -23,13 +24,17 @@ struct fork_stack {
   std::atomic<std::uintptr_t> lowest_quick_frame{~std::uintptr_t{0}};
   /// Where the running context keeps its innermost conjunction.
   conjunction** innermost = nullptr;
-  alignas(64) std::atomic<spark*> slots[slot_count]{}; // NOLINT(modernize-avoid-c-arrays)
 
   /// If it gives false, the library must finish the push.
   [[nodiscard, gnu::always_inline]] bool start_push(spark& offered) {
     const std::uint32_t index = bottom.load(std::memory_order_relaxed);
     slots[index % slot_count].store(&offered, std::memory_order_relaxed);
     return move_bottom(index + 1, index);
+  }
+
+  /// Whether the next push is of a hidden spark, and so is sure to have room.
+  [[nodiscard, gnu::always_inline]] bool has_quick_room() const {
+    return is_hidden(bottom.load(std::memory_order_relaxed));
   }
 
   [[nodiscard, gnu::always_inline]] std::uint32_t newest_index() const {
@@ -45,12 +50,14 @@ struct fork_stack {
   }
 
 private:
-  /// Gives whether the spark at `index` is a hidden one.
+  [[nodiscard, gnu::always_inline]] bool is_hidden(std::uint32_t index) const {
+    return index - static_cast<std::uint32_t>(ends.load(std::memory_order_acquire)) < most_hidden;
+  }
+
   [[gnu::always_inline]] bool move_bottom(std::uint32_t moved, std::uint32_t index) {
     bottom.store(moved, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    const auto first = static_cast<std::uint32_t>(ends.load(std::memory_order_acquire) >> 32U);
-    return index - first < most_hidden;
+    return is_hidden(index);
   }
 };
 
