@@ -13,11 +13,16 @@ constinit cpu_mask mask_at_load;
 
 } // namespace
 
-cpu_mask cpu_mask::of_this_thread() {
+cpu_mask cpu_mask::of_thread(pid_t thread) {
   const errno_guard keep_errno;
   cpu_mask mask;
-  if (sched_getaffinity(0, sizeof mask.sets_, mask.sets_.data()) != 0) mask.add(0);
+  sched_getaffinity(thread, sizeof mask.sets_, mask.sets_.data());
   return mask;
+}
+
+cpu_mask cpu_mask::of_this_thread() {
+  const cpu_mask mask = of_thread(0);
+  return mask.count() != 0 ? mask : only(0);
 }
 
 cpu_mask cpu_mask::inherited() {

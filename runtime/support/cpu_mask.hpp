@@ -14,6 +14,8 @@ inline constexpr unsigned max_cpus = 8192;
 class cpu_mask {
 public:
   static cpu_mask of_this_thread();
+  /// Empty if the thread has gone.
+  static cpu_mask of_thread(pid_t thread);
   /// What the process inherited, before it could pin any thread.
   static cpu_mask inherited();
   static cpu_mask only(unsigned cpu);

@@ -101,7 +101,23 @@ bool pacing::begin_round() {
   if (std::chrono::nanoseconds(now - last_tick_) < pass_interval / 2) return false;
   last_tick_ = now;
   tracer.time.refine();
+  const unsigned cpu_count = tracer.flusher.cpu_count;
+  if (cpu_count > 1 && tracer.attached_threads >= cpu_count) move_to_next_engine();
   return true;
+}
+
+/// With no CPU idle, the kernel wakes a thread where it last ran, and a pinned engine there cannot
+/// move away. The whole mask comes back at once, so an idle CPU is still preferred.
+void pacing::move_to_next_engine() {
+  for (std::uint16_t tried = 0; tried < max_engines; ++tried) {
+    last_host_ = static_cast<std::uint16_t>((last_host_ + 1) % max_engines);
+    const channel* host = channels[last_host_];
+    const pid_t thread = host != nullptr ? host->thread.load() : 0;
+    if (thread == 0) continue;
+    const cpu_mask its_cpus = cpu_mask::of_thread(thread);
+    if (its_cpus.count() == 1 && its_cpus.apply_to_this_thread()) cpus_.apply_to_this_thread();
+    return;
+  }
 }
 
 void pacing::await_next_round() const {

@@ -36,9 +36,12 @@ public:
   void await_next_round() const;
 
 private:
+  void move_to_next_engine();
+
   cpu_mask cpus_ = cpu_mask::of_this_thread();
   std::uint64_t last_tick_;
   std::uint32_t wake_ups_seen_ = 0;
+  std::uint16_t last_host_ = 0;
 };
 
 } // namespace tscope::trace
