@@ -22,8 +22,11 @@ bool cpuid_has(unsigned leaf, unsigned edx_bit) {
 } // namespace
 
 bool counter_is_invariant() {
-  if (cpuid_has(0x80000007, 8)) return true;
-  // Hypervisors often hide that bit. The kernel keeps time by the TSC only if it is sound.
+  // Hypervisors often hide that bit.
+  return cpuid_has(0x80000007, 8) || kernel_trusts_counter();
+}
+
+bool kernel_trusts_counter() {
   std::array<char, 16> buffer{};
   return read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource",
                          buffer) == "tsc\n";
@@ -45,6 +48,9 @@ namespace tscope::clock {
 
 bool counter_is_invariant() {
   return counter_name != "monotonic";
+}
+bool kernel_trusts_counter() {
+  return true;
 }
 bool counter_is_per_cpu() {
   return false;

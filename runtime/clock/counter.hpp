@@ -95,6 +95,9 @@ inline counter_reading read_counter_and_cpu() {
 /// Whether the counter keeps one rate through changes of frequency and sleep.
 bool counter_is_invariant();
 
+/// Whether the kernel keeps time by it, as it does only once it has compared all the CPUs.
+bool kernel_trusts_counter();
+
 /// Whether each CPU has a counter of its own, which may be ahead of the others or behind.
 bool counter_is_per_cpu();
 

@@ -123,6 +123,15 @@ cpu_offset chained(const cpu_offset& base, const cpu_offset& step) {
   return {base.ticks + step.ticks, base.uncertainty + step.uncertainty, true};
 }
 
+std::span<const std::uint16_t> spot_check_of(std::span<const std::uint16_t> cpus,
+                                             std::span<std::uint16_t> room) {
+  const std::size_t count = std::min<std::size_t>(2 * std::bit_width(cpus.size()), room.size());
+  if (count >= cpus.size()) return cpus;
+  for (std::size_t index = 0; index < count; ++index)
+    room[index] = cpus[index * (cpus.size() - 1) / (count - 1)];
+  return room.first(count);
+}
+
 unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offset> by_cpu) {
   if (cpus.size() == 1) by_cpu[cpus.front()].measured = true;
   const std::size_t size = cpus.size() * sizeof(surveyor);

@@ -30,6 +30,11 @@ private:
 /// Of a CPU whose counter is `step` ahead of one that has `base`.
 cpu_offset chained(const cpu_offset& base, const cpu_offset& step);
 
+/// Fills the start of `room` with an evenly spread choice of `cpus`, from the first to the last.
+/// Its size grows with their logarithm.
+std::span<const std::uint16_t> spot_check_of(std::span<const std::uint16_t> cpus,
+                                             std::span<std::uint16_t> room);
+
 /// Fills `by_cpu` for `cpus`, with the first as the reference, and gives the number of rounds. In
 /// each, every measured CPU measures one more. It runs on threads of its own, and leaves unmeasured
 /// a CPU that it cannot get.

@@ -27,8 +27,15 @@ source timebase::survey_cpus() {
   std::size_t count = 0;
   for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu)
     if (inherited.has(static_cast<unsigned>(cpu))) cpus[count++] = static_cast<std::uint16_t>(cpu);
-  measure_offsets(std::span(cpus).first(count), offsets_);
-  if (std::ranges::all_of(offsets_, [](const cpu_offset& each) { return each.ticks == 0; }))
+  const auto all = std::span(cpus).first(count);
+  const auto agree = [this](std::span<const std::uint16_t> some) {
+    measure_offsets(some, offsets_);
+    return std::ranges::all_of(offsets_, [](const cpu_offset& each) { return each.ticks == 0; });
+  };
+  // Each CPU of a survey takes a thread, and the kernel starts those one at a time.
+  std::array<std::uint16_t, 32> room{};
+  const auto few = spot_check_of(all, room);
+  if ((few.size() < all.size() && kernel_trusts_counter() && agree(few)) || agree(all))
     return source::counter;
   return counter_tells_its_cpu() ? source::skewed_counter : source::monotonic;
 }

@@ -133,6 +133,24 @@ TEST_CASE("a survey of many CPUs takes a logarithmic number of rounds, and skips
   }
 }
 
+TEST_CASE("a spot check spans all CPUs, and grows with their logarithm") {
+  for (const auto& [count, chosen] :
+       {std::pair{1U, 1U}, {8U, 8U}, {9U, 8U}, {64U, 14U}, {256U, 18U}, {4096U, 26U}}) {
+    CAPTURE(count);
+    std::vector<std::uint16_t> cpus(count);
+    std::iota(cpus.begin(), cpus.end(), 3);
+    std::array<std::uint16_t, 32> room{};
+    const auto few = spot_check_of(cpus, room);
+    REQUIRE(few.size() == chosen);
+    CHECK(few.front() == cpus.front());
+    CHECK(few.back() == cpus.back());
+    for (std::size_t index = 1; index < few.size(); ++index) {
+      CHECK(few[index] > few[index - 1]);
+      CHECK(static_cast<unsigned>(few[index] - few[index - 1]) <= count / (chosen - 1) + 1);
+    }
+  }
+}
+
 TEST_CASE("offsets and their uncertainties add up along a chain of CPUs") {
   const cpu_offset both = chained({500, 20, true}, {-800, 30, true});
   CHECK(both.ticks == -300);
