@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <numeric>
 
 // Test files compile as one, and the clock's names must not reach the others.
 namespace clock_test {
