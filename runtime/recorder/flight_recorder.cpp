@@ -73,18 +73,13 @@ void flight_recorder::take_definitions() {
 void flight_recorder::serve_requests() {
   using state = snapshot_request::state;
   snapshot_request& request = header_of_arena().snapshot;
-  const auto is_at = [&](state wanted) {
-    return request.progress == static_cast<std::uint32_t>(wanted);
-  };
-  if (is_at(state::made)) {
+  if (request.progress == static_cast<std::uint32_t>(state::made)) {
     const std::string asked(request.path.view());
     const bool is_written = write_snapshot(asked.empty() ? numbered_path() : asked);
-    auto made = static_cast<std::uint32_t>(state::made);
-    request.progress.compare_exchange_strong(
-        made, static_cast<std::uint32_t>(is_written ? state::written : state::failed));
+    request.move(state::made, is_written ? state::written : state::failed);
     shared_futex_wake_all(&request.progress);
   }
-  if (is_at(state::abandoned)) request.progress = static_cast<std::uint32_t>(state::none);
+  request.move(state::abandoned, state::none);
 
   const sigset_t awaited = snapshot_signal();
   if (const timespec at_once{}; sigtimedwait(&awaited, nullptr, &at_once) == SIGUSR2)

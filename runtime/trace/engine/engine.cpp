@@ -117,7 +117,6 @@ void engine::begin_log(std::uint32_t new_log) {
   settled_here = {.log = log, .home = number, .history = context_history::settled};
   away = absence::new_thread;
   pauses_seen = tracer.pauses;
-  is_folded = false;
   is_ring = tracer.is_ring;
   task = heap_allocated = logged_grain = sparks_logged_at = 0;
   last_id = first_id_of(number);
@@ -169,7 +168,6 @@ void engine::step_in() {
   if (const std::uint64_t grain = tracer.grain; grain != logged_grain) {
     out.put<"grain">(grain, last_id);
     logged_grain = grain;
-    is_folded = true;
   }
   if (was != absence::none) {
     if (in_gc && !out.state().has(mark::in_gc)) out.put<"gc_begin">();

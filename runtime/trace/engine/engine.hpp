@@ -38,8 +38,6 @@ struct alignas(cache_line) engine {
   std::uint32_t quick_depths = 0;
   std::uint16_t number = 0;
   bool in_gc = false;
-  /// Whether it tells the writer what other engines have taken part in.
-  bool is_folded = false;
   bool is_ring = false;
   absence away = absence::new_thread;
 
@@ -52,6 +50,7 @@ struct alignas(cache_line) engine {
   std::uint32_t capacity = 0;
   std::uint32_t classes = 0;
   std::uint64_t line_start = 0;
+  /// Unless it is 0, the engine tells the writer what other engines have taken part in.
   std::uint64_t logged_grain = 0;
   std::uint32_t thread_blocks = 0;
   bool is_forked = false; ///< and has yet to begin the child's log

@@ -50,7 +50,7 @@ public:
 
   /// Keeps what comes next from being folded.
   void note_other_engine() {
-    if (engine_->is_folded) put<"other_engine">();
+    if (engine_->logged_grain != 0) put<"other_engine">();
   }
 
   /// Whether the log has the creation of a handle with this tag. If not, the event is left out.

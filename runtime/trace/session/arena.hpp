@@ -20,6 +20,12 @@ struct snapshot_request {
 
   futex_word progress; ///< a `state`
   path_text path;      ///< empty for a numbered one
+
+  /// False if it was in another state.
+  bool move(state from, state to) {
+    auto expected = static_cast<std::uint32_t>(from);
+    return progress.compare_exchange_strong(expected, static_cast<std::uint32_t>(to));
+  }
 };
 
 struct alignas(largest_page) arena_header {

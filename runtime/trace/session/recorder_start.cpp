@@ -127,7 +127,7 @@ bool start_recorder(const log_file& claimed) {
   static constinit pid_t tried_by = 0;
   const bool wants_samples = tracer.wanted.sample_hz != 0;
   const bool wants_ring = tracer.wanted.overwrite_when_full;
-  tracer.is_sampled = tracer.is_ring = false;
+  tracer.is_sampled = false;
   if (!is_recorded() && !wants_samples && !wants_ring) return false;
   if (std::exchange(tried_by, getpid()) == getpid()) {
     if (wants_samples) warn("only the first log of a process has samples");

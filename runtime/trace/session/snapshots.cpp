@@ -9,11 +9,6 @@ namespace {
 
 using state = snapshot_request::state;
 
-bool move_request(snapshot_request& request, state from, state to) {
-  auto expected = static_cast<std::uint32_t>(from);
-  return request.progress.compare_exchange_strong(expected, static_cast<std::uint32_t>(to));
-}
-
 /// Calls `is_done` whenever the request has moved on. False if the recorder stalls or ends first.
 template <class Condition> bool await(snapshot_request& request, Condition is_done) {
   for (stall_timeout waiting;;) {
@@ -37,19 +32,19 @@ bool request_snapshot(const char* path) {
   // A handler's snapshot would wait for this one.
   const signal_block blocked;
   snapshot_request& request = header_of_arena().snapshot;
-  if (!await(request, [&] { return move_request(request, state::none, state::claimed); }))
+  if (!await(request, [&] { return request.move(state::none, state::claimed); }))
     return false;
   request.path = path != nullptr && *path != '\0' ? expand_log_path(path) : path_text();
-  move_request(request, state::claimed, state::made);
+  request.move(state::claimed, state::made);
   wake_flusher();
 
   bool is_written = false;
   const bool is_answered = await(request, [&] {
-    is_written = move_request(request, state::written, state::none);
-    return is_written || move_request(request, state::failed, state::none);
+    is_written = request.move(state::written, state::none);
+    return is_written || request.move(state::failed, state::none);
   });
   // The recorder then frees it, whenever it gets so far.
-  if (!is_answered && !move_request(request, state::made, state::abandoned))
+  if (!is_answered && !request.move(state::made, state::abandoned))
     request.progress = static_cast<std::uint32_t>(state::none);
   shared_futex_wake_all(&request.progress);
   return is_written;
