@@ -150,13 +150,12 @@ template <class Work>
   }
 }
 
-[[gnu::always_inline]] inline bool is_quick_frame(const fork_stack& own, conjunction& opened) {
+TSCOPE_STEP_ inline bool is_quick_frame(const fork_stack& own, conjunction& opened) {
   return reinterpret_cast<std::uintptr_t>(&opened) >=
          own.lowest_quick_frame.load(std::memory_order_relaxed);
 }
 
-[[gnu::always_inline]] inline void open_and_offer(fork_stack& own, conjunction& opened,
-                                                  spark& last) {
+TSCOPE_STEP_ inline void open_and_offer(fork_stack& own, conjunction& opened, spark& last) {
   conjunction** const innermost = own.innermost;
   opened.innermost = innermost;
   opened.parent = std::exchange(*innermost, &opened);
@@ -166,7 +165,7 @@ template <class Work>
     finish_offer(last);
 }
 
-[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last) {
+TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last) {
   fork_stack& own = own_fork_stack();
   if (is_quick_frame(own, opened)) [[likely]]
     open_and_offer(own, opened, last);
@@ -175,8 +174,7 @@ template <class Work>
 }
 
 /// The spark's creation must be in the log before a thief can see it.
-[[gnu::always_inline]] inline void fork_inline(conjunction& opened, spark& last,
-                                               tscope_site where) {
+TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last, tscope_site where) {
   fork_stack& own = own_fork_stack();
   if (!is_quick_frame(own, opened) || !own.has_quick_room()) [[unlikely]] {
     fork_traced(opened, last, where);
@@ -187,7 +185,7 @@ template <class Work>
   open_and_offer(own, opened, last);
 }
 
-[[gnu::always_inline]] inline bool take_back_inline(spark& offered) {
+TSCOPE_STEP_ inline bool take_back_inline(spark& offered) {
   fork_stack& own = own_fork_stack();
   const std::uint32_t newest = own.newest_index();
   if (own.at(newest) != &offered) [[unlikely]]

@@ -5,6 +5,13 @@
 #include <atomic>
 #include <cstdint>
 
+// A step of a fork. Unoptimised, its locals would stay in the frame of every level of a recursion.
+#ifdef __OPTIMIZE__
+#define TSCOPE_STEP_ [[gnu::always_inline]]
+#else
+#define TSCOPE_STEP_
+#endif
+
 namespace tscope::detail {
 
 struct conjunction;
@@ -26,35 +33,35 @@ struct fork_stack {
   conjunction** innermost = nullptr;
 
   /// If it gives false, the library must finish the push.
-  [[nodiscard, gnu::always_inline]] bool start_push(spark& offered) {
+  [[nodiscard]] TSCOPE_STEP_ bool start_push(spark& offered) {
     const std::uint32_t index = bottom.load(std::memory_order_relaxed);
     slots[index % slot_count].store(&offered, std::memory_order_relaxed);
     return move_bottom(index + 1, index);
   }
 
   /// Whether the next push is of a hidden spark, and so is sure to have room.
-  [[nodiscard, gnu::always_inline]] bool has_quick_room() const {
+  [[nodiscard]] TSCOPE_STEP_ bool has_quick_room() const {
     return is_hidden(bottom.load(std::memory_order_relaxed));
   }
 
-  [[nodiscard, gnu::always_inline]] std::uint32_t newest_index() const {
+  [[nodiscard]] TSCOPE_STEP_ std::uint32_t newest_index() const {
     return bottom.load(std::memory_order_relaxed) - 1;
   }
-  [[nodiscard, gnu::always_inline]] spark* at(std::uint32_t index) const {
+  [[nodiscard]] TSCOPE_STEP_ spark* at(std::uint32_t index) const {
     return slots[index % slot_count].load(std::memory_order_relaxed);
   }
 
   /// If it gives false, the library must finish the pop.
-  [[nodiscard, gnu::always_inline]] bool start_pop(std::uint32_t newest) {
+  [[nodiscard]] TSCOPE_STEP_ bool start_pop(std::uint32_t newest) {
     return move_bottom(newest, newest);
   }
 
 private:
-  [[nodiscard, gnu::always_inline]] bool is_hidden(std::uint32_t index) const {
+  [[nodiscard]] TSCOPE_STEP_ bool is_hidden(std::uint32_t index) const {
     return index - static_cast<std::uint32_t>(ends.load(std::memory_order_acquire)) < most_hidden;
   }
 
-  [[gnu::always_inline]] bool move_bottom(std::uint32_t moved, std::uint32_t index) {
+  TSCOPE_STEP_ bool move_bottom(std::uint32_t moved, std::uint32_t index) {
     bottom.store(moved, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return is_hidden(index);
@@ -71,7 +78,7 @@ namespace tscope::detail {
 
 // A compiler would keep the thread's address across a switch of contexts.
 #if defined(__x86_64__) && defined(__LP64__)
-[[gnu::always_inline]] inline fork_stack& own_fork_stack() {
+TSCOPE_STEP_ inline fork_stack& own_fork_stack() {
   fork_stack* own = nullptr;
   __asm__ __volatile__("movq tscope_forks@gottpoff(%%rip), %0\n\tmovq %%fs:(%0), %0"
                        : "=r"(own)
