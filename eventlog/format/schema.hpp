@@ -7,7 +7,7 @@
 namespace tscope::eventlog {
 
 /// The version of the events that are tscope's own. Logs carry it in `format_version`.
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::uint16_t first_own_id = 1000;
 
 /// How a marker starts whose rest is something that the log should have, and does not.
@@ -162,7 +162,8 @@ inline constexpr auto written = std::to_array<event_type>({
   {1025, "other_engine", role::spark_detail, {}},
   {1026, "folded_stretch", role::spark_detail,
    {{"length_ns", u64}, {"work_ns", u64}, {"span_ns", u64}, {"in_tasks_ns", u64},
-    {"in_sites_ns", u64}, {"in_scopes_ns", u64}, {"site", name}, {"scope", name}}},
+    {"in_sites_ns", u64}, {"in_scopes_ns", u64}, {"site", name}, {"scope", name},
+    {"asleep_ns", u64}}},
   {1027, "folded_arrival", role::spark_detail,
    {{"target", identity}, {"site", name}, {"lead_ns", u64}, {"work_ns", u64}}},
   {1028, "folded_outermost", role::spark_detail,
@@ -176,8 +177,22 @@ inline constexpr auto written = std::to_array<event_type>({
     {"most_ns", u64}, {"squares", u64}, {"buckets", binary}}},
   {1031, "folded_counts", role::spark_detail,
    {{"runs", u64}, {"tasks", u64}, {"taken_back", u64}, {"overflowed", u64}, {"scopes", u64},
-    {"unexplained_waits", u64}}},
+    {"unexplained_waits", u64}, {"in_unknown_waits_ns", u64}}},
   {1032, "scope_reminder", role::point, {{"site", name}, {"depth", u16}}},
+  {1033, "cpus", role::process,
+   {{"count", u32}, {"quota_thousandths", u32}, {"tick_ns", u64}, {"has_switches", u8},
+    {"is_recorded", u8}}},
+  {1034, "thread_account", role::account,
+   {{"pid", thread_id}, {"tid", thread_id}, {"cpu_ns", u64}, {"kernel_ns", u64},
+    {"runnable_ns", u64}, {"page_faults", u64}, {"blocks", u64}, {"preemptions", u64},
+    {"state", u8}, {"name", text}}},
+  {1035, "process_account", role::account,
+   {{"pid", thread_id}, {"cpu_ns", u64}, {"tracer_ns", u64}, {"idle_ns", u64},
+    {"throttled_ns", u64}}},
+  {1036, "slow_call", role::point,
+   {{"duration_ns", u64}, {"site", name}, {"status", u8}, {"detail", u8}}},
+  {1037, "kernel_sample", role::point, {{"on", wide_engine}}},
+  {1038, "switches_lost", role::process, {{"count", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -350,8 +365,31 @@ enum class stop_detail : std::uint8_t {
   semaphore,
   barrier,
   futex,
-  poll
+  poll,
+  preempted,
+  unknown, ///< the kernel had the thread blocked, in no call that the tracer knows
+  disk,
+  spin_lock
 };
+
+constexpr bool is_of_lock(stop_detail detail) {
+  using enum stop_detail;
+  return detail == lock || detail == rwlock || detail == spin_lock;
+}
+
+/// Whether a thread uses its CPU in such a wait only for the system call. In others it may spin.
+constexpr bool never_spins(stop_status status, stop_detail detail) {
+  using enum stop_detail;
+  return status == stop_status::read || status == stop_status::write ||
+         status == stop_status::sleep || detail == condition || detail == semaphore ||
+         detail == futex || detail == preempted || detail == unknown;
+}
+
+/// Of a `thread_account`. The CPU time of a thread that is running can be a timer tick behind.
+enum class account_state : std::uint8_t { exact, behind, ended };
+
+/// In the `tid` of a `thread_create`, for a thread that the tracer did not see created.
+inline constexpr std::uint64_t unseen_thread_bit = std::uint64_t{1} << 31U;
 
 /// Whether another thread ends such a wait, and the log does not say which.
 constexpr bool lacks_its_cause(stop_status status, stop_detail detail) {

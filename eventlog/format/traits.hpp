@@ -19,6 +19,7 @@ enum class role : std::uint8_t {
   spark_detail, ///< every spark, conjunction or future has some, so they are most of a large log
   scope,
   gauge,   ///< a level or a running total, which the next of its kind replaces
+  account, ///< the kernel's totals for a thread or the process
   message, ///< text for people, of which an overview keeps a share
   marker,  ///< the same, with a share of its own
   extent,  ///< says that the log is a part of a run

@@ -5,7 +5,7 @@ namespace {
 
 constexpr auto detail_names = std::to_array<std::string_view>(
     {"", "join", "future", "lock", "gc", "tracer", "log_end", "condition", "rwlock", "semaphore",
-     "barrier", "futex", "poll"});
+     "barrier", "futex", "poll", "preempted", "unknown", "disk", "spin_lock"});
 
 constexpr auto status_names = std::to_array<std::string_view>(
     {"",           "heap_overflow", "stack_overflow", "yield",
@@ -34,12 +34,17 @@ stop_reason dialect::reason_of(const event& stop) const {
 }
 
 std::string_view dialect::name_of_reason(const event& stop) const {
-  const std::uint16_t status = declared_->status_of(stop);
-  if (has_stop_details() && status != static_cast<unsigned>(stop_status::black_hole)) {
-    const std::uint32_t detail = get<"context_stop", "detail">(stop);
-    if (detail != 0 && detail < detail_names.size()) return detail_names[detail];
-    if (status == static_cast<unsigned>(stop_status::blocked)) return "blocked";
-  }
+  // Wider values are damage.
+  if (declared_->status_of(stop) > 0xff) return "";
+  const stop_reason why = reason_of(stop);
+  return name_of(get<"context_stop", "detail">(stop) > 0xff ? stop_reason{why.status} : why);
+}
+
+std::string_view dialect::name_of(stop_reason why) const {
+  const auto status = static_cast<std::size_t>(why.status);
+  const auto detail = static_cast<std::size_t>(why.detail);
+  if (detail != 0 && detail < detail_names.size()) return detail_names[detail];
+  if (has_stop_details() && why.status == stop_status::blocked) return "blocked";
   return status < status_names.size() ? status_names[status] : "";
 }
 

@@ -11,9 +11,10 @@ struct stop_reason {
   stop_detail detail = stop_detail::none;
 
   [[nodiscard]] bool is_finished() const { return status == stop_status::finished; }
-  [[nodiscard]] bool is_lock() const {
-    return detail == stop_detail::lock || detail == stop_detail::rwlock;
-  }
+  [[nodiscard]] bool is_lock() const { return is_of_lock(detail); }
+  [[nodiscard]] bool is_preemption() const { return detail == stop_detail::preempted; }
+
+  auto operator<=>(const stop_reason&) const = default;
 };
 
 /// The same status, unless it is one of GHC 7's on which new versions of ghc-events abort.
@@ -48,6 +49,7 @@ public:
   [[nodiscard]] stop_reason reason_of(const event& stop) const;
   /// Such as "lock" or "mvar". Empty if it is unknown.
   [[nodiscard]] std::string_view name_of_reason(const event& stop) const;
+  [[nodiscard]] std::string_view name_of(stop_reason why) const;
   /// Otherwise a stop's detail is GHC's: the owner of a black hole, or the size of a stack.
   [[nodiscard]] bool has_stop_details() const { return has_own_header_; }
 

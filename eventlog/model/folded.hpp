@@ -15,6 +15,8 @@ struct stretch_folded {
   std::uint64_t in_scopes;
   std::uint32_t site;
   std::uint32_t scope;
+  /// Only the first pass needs it.
+  std::uint64_t asleep = 0;
 
   /// Its last `kept` nanoseconds, taken to be like the whole, and with no part above its whole.
   [[nodiscard]] stretch_folded last(std::uint64_t kept) const {
@@ -33,6 +35,17 @@ struct stretch_folded {
             part(in_scopes, worked),
             site,
             scope};
+  }
+
+  /// With all its parts of work in the same proportion.
+  [[nodiscard]] stretch_folded with_work(std::uint64_t cpu_time) const {
+    if (cpu_time == work || work == 0) return *this;
+    const auto part = [&](std::uint64_t value) {
+      __extension__ using wide = unsigned __int128;
+      return static_cast<std::uint64_t>(wide{value} * cpu_time / work);
+    };
+    return {length,         cpu_time,        part(span), part(in_tasks),
+            part(in_sites), part(in_scopes), site,       scope};
   }
 };
 
@@ -88,6 +101,7 @@ struct counts_folded {
   std::uint64_t overflowed;
   std::uint64_t scopes;
   std::uint64_t unexplained_waits;
+  std::uint64_t in_unknown_waits;
 };
 
 } // namespace tscope::eventlog

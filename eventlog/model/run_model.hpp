@@ -206,7 +206,10 @@ private:
     if (context == nullptr) return;
     enter(at, why.detail == stop_detail::tracer ? engine_state::tracer : engine_state::waiting);
     context->why = why;
-    change_inline(at, *context, context_state::blocked);
+    if (why.is_preemption()) [[unlikely]]
+      change(at, *context, context_state::runnable);
+    else
+      change_inline(at, *context, context_state::blocked);
     const bool is_one_too_many = contexts_.size() > most_contexts_;
     has_overflowed_ = has_overflowed_ || is_one_too_many;
     if (why.is_finished() || is_one_too_many) forget(at, *context);

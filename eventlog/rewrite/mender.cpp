@@ -53,7 +53,8 @@ bool mender::add(const event& each) {
 bool mender::is_shown(const event& each) const {
   if (!is_open_) return false;
   if (each.engine != no_engine) return wanted_.engines.has(each.engine);
-  return each.kind != id_of("time_sample") || wanted_.engines.has(get<"time_sample", "on">(each));
+  const bool is_sample = each.kind == id_of("time_sample") || each.kind == id_of("kernel_sample");
+  return !is_sample || wanted_.engines.has(get<"time_sample", "on">(each));
 }
 
 void mender::open_window() {
@@ -89,6 +90,13 @@ void mender::add_other(const event& each) {
     engines_[each.engine].gauges[each.kind] = kept_event(each);
   if (its.is(role::membership)) {
     members_.add(each, is_open_, is_shown(each));
+  } else if (its.is(role::account)) {
+    add_account(each);
+  } else if (each.kind == id_of("cpus") && !wanted_.engines.is_everything()) {
+    // The engines that are left are not the whole program.
+    out_->make<"cpus">(no_engine, each.time, get<"cpus", "count">(each),
+                       get<"cpus", "quota_thousandths">(each), get<"cpus", "tick_ns">(each),
+                       get<"cpus", "has_switches">(each), false);
   } else if (is_shown(each)) {
     pass(each);
   } else if (its.is(role::definition) || its.is(role::process)) {
@@ -96,6 +104,26 @@ void mender::add_other(const event& each) {
     early.engine = no_engine;
     pass(early);
   }
+}
+
+/// A thread that does not run gets no readings, so the window's first round takes its last one.
+void mender::add_account(const event& each) {
+  if (each.kind == id_of("thread_account")) {
+    const std::uint64_t thread = get<"thread_account", "tid">(each);
+    unwritten_accounts_.erase(thread);
+    const auto state = static_cast<account_state>(get<"thread_account", "state">(each));
+    if (!is_open_ && state != account_state::ended && unwritten_accounts_.size() < max_tracked)
+      unwritten_accounts_.emplace(thread, each);
+  } else if (is_open_) {
+    std::erase_if(unwritten_accounts_, [&](const auto& kept) {
+      const event reading = kept.second.at(each.time, no_engine);
+      if (get<"thread_account", "pid">(reading) != get<"process_account", "pid">(each))
+        return false;
+      pass(reading);
+      return true;
+    });
+  }
+  if (is_shown(each)) pass(each);
 }
 
 void mender::on(const event& at, const context_ran& ran) {

@@ -70,6 +70,7 @@ private:
   void open_window();
   [[nodiscard]] bool is_shown(const event& each) const;
   void add_other(const event& each);
+  void add_account(const event& each);
   void add_scope(const event& each);
   context* find(std::uint32_t number);
   context* find_running(std::uint16_t on);
@@ -88,6 +89,8 @@ private:
   memberships members_;
   std::unordered_map<std::uint32_t, context> contexts_;
   std::vector<engine> engines_;
+  /// The last reading of each live thread that the output has none for.
+  std::map<std::uint64_t, kept_event> unwritten_accounts_;
 };
 
 } // namespace tscope::eventlog

@@ -51,7 +51,8 @@ typedef enum tscope_stop_reason {
   TSCOPE_STOP_SEMAPHORE,
   TSCOPE_STOP_BARRIER,
   TSCOPE_STOP_FUTEX,
-  TSCOPE_STOP_POLL
+  TSCOPE_STOP_POLL,
+  TSCOPE_STOP_SPIN_LOCK /* the CPU time until the next run is no work */
 } tscope_stop_reason;
 
 typedef enum tscope_search {

@@ -100,7 +100,7 @@ thread_prologue prologue_for_thread(const void* body) {
 }
 
 void thread_epilogue() {
-  end_open_wait();
+  leave_open_calls();
   team_member::end_thread();
 }
 

@@ -1,15 +1,12 @@
 #include "kernel/cpu_quota.hpp"
 
-#include <algorithm>
-#include <fstream>
-#include <iterator>
-#include <sstream>
-#include <vector>
+#include "kernel/words.hpp"
+#include "support/line_reader.hpp"
 
 namespace tscope::kernel {
 namespace {
 
-using std::filesystem::path;
+using path = cpu_quota::path;
 
 /// The process's place in the hierarchy that has the CPU controller.
 struct group {
@@ -17,73 +14,104 @@ struct group {
   bool is_version_1 = false;
 };
 
-bool lists_cpu(const std::string& with_commas) {
-  return ("," + with_commas + ",").find(",cpu,") != std::string::npos;
+bool lists_cpu(std::string_view with_commas) {
+  while (!with_commas.empty())
+    if (take_word(with_commas, ',') == "cpu") return true;
+  return false;
 }
 
-std::optional<group> own_group(const path& root) {
+std::optional<group> own_group(std::string_view root) {
   std::optional<group> found;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string number, controllers, name; std::getline(groups, number, ':') &&
-                                              std::getline(groups, controllers, ':') &&
-                                              std::getline(groups, name);) {
-    if (lists_cpu(controllers)) return group{name, true};
-    if (controllers.empty()) found = group{name, false};
+  line_reader groups((path() << root << "/proc/self/cgroup").c_str());
+  while (auto line = groups.next()) {
+    take_word(*line, ':');
+    const std::string_view controllers = take_word(*line, ':');
+    if (lists_cpu(controllers)) return group{path() << *line, true};
+    if (controllers.empty()) found = group{path() << *line, false};
   }
   return found;
 }
 
 /// mountinfo writes a space as \040, and so on.
-path unescaped(std::string text) {
-  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string::npos; ++at)
-    text.replace(at, 4, 1,
-                 static_cast<char>(std::strtol(text.substr(at + 1, 3).c_str(), nullptr, 8)));
-  return text;
+path unescaped(std::string_view text) {
+  path plain;
+  while (plain << take_word(text, '\\'), text.size() >= 3) {
+    unsigned char letter = 0;
+    std::from_chars(text.data(), text.data() + 3, letter, 8);
+    plain << static_cast<char>(letter);
+    text.remove_prefix(3);
+  }
+  return plain;
 }
 
-/// The group's folder and those above it, as far as they are mounted.
-std::vector<path> folders_of(const group& own, const path& root) {
-  std::ifstream mounts(root / "proc/self/mountinfo");
-  for (std::string line; std::getline(mounts, line);) {
-    std::istringstream words(line);
-    const std::vector<std::string> fields(std::istream_iterator<std::string>{words}, {});
-    const auto dash = std::ranges::find(fields, "-");
-    if (dash - fields.begin() < 6 || fields.end() - dash < 4) continue;
+/// A group's folder, of which the start is where its hierarchy is mounted.
+struct group_folder {
+  path whole;
+  std::size_t mount_size = 0;
+};
+
+std::optional<group_folder> folder_of(const group& own, std::string_view root) {
+  line_reader mounts((path() << root << "/proc/self/mountinfo").c_str());
+  while (const auto line = mounts.next()) {
+    const std::string_view from_dash = line->substr(std::min(line->find("- cgroup"), line->size()));
     const bool is_its_kind =
-        own.is_version_1 ? dash[1] == "cgroup" && lists_cpu(dash[3]) : dash[1] == "cgroup2";
-    const path below_mount = own.name.lexically_relative(unescaped(fields[3]));
-    if (!is_its_kind || below_mount.empty() || *below_mount.begin() == "..") continue;
+        own.is_version_1 ? word_at(from_dash, 1) == "cgroup" && lists_cpu(word_at(from_dash, 3))
+                         : word_at(from_dash, 1) == "cgroup2";
+    if (!is_its_kind) continue;
+    const path top = unescaped(word_at(*line, 3));
+    std::string_view below = own.name.view();
+    if (!below.starts_with(top.view())) continue;
+    if (top.view() != "/") below.remove_prefix(top.view().size());
+    if ((!below.empty() && below.front() != '/') || below.starts_with("/..")) continue;
 
-    std::vector<path> folders{root / unescaped(fields[4]).relative_path()};
-    for (const path& step : below_mount) folders.push_back(folders.back() / step);
-    return folders;
+    group_folder folder;
+    folder.mount_size = (folder.whole << root << unescaped(word_at(*line, 4)).view()).view().size();
+    folder.whole << below;
+    return folder;
   }
-  return {};
+  return std::nullopt;
 }
 
-/// No quota is written as "max" or -1.
-std::optional<double> quota_in(const path& folder, bool is_version_1) {
-  double quota = 0;
-  double period = 0;
-  if (is_version_1) {
-    std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder / "cpu.cfs_period_us") >> period;
-  } else {
-    std::ifstream(folder / "cpu.max") >> quota >> period;
-  }
-  return quota > 0 && period > 0 ? std::optional(quota / period) : std::nullopt;
+/// No quota is written as "max" or -1, and is given as 0.
+double quota_in(std::string_view folder, bool is_version_1) {
+  const auto number = [folder](std::string_view file, unsigned index) {
+    std::array<char, 64> text{};
+    return static_cast<double>(
+        number_in(word_at(read_small_file((path() << folder << file).c_str(), text), index)));
+  };
+  const double quota = is_version_1 ? number("/cpu.cfs_quota_us", 0) : number("/cpu.max", 0);
+  if (quota == 0) return 0;
+  const double period = is_version_1 ? number("/cpu.cfs_period_us", 0) : number("/cpu.max", 1);
+  return period != 0 ? quota / period : 0;
 }
 
 } // namespace
 
-std::optional<double> cpu_quota(const path& root) {
+cpu_quota::cpu_quota(std::string_view folder, double cpus) : cpus_(cpus) {
+  statistics_ << folder << "/cpu.stat";
+}
+
+std::optional<cpu_quota> cpu_quota::find(std::string_view root) {
   const std::optional<group> own = own_group(root);
-  if (!own) return std::nullopt;
-  std::optional<double> tightest;
-  for (const path& folder : folders_of(*own, root))
-    if (const auto quota = quota_in(folder, own->is_version_1))
-      tightest = std::min(*quota, tightest.value_or(*quota));
-  return tightest;
+  const std::optional<group_folder> lowest = own ? folder_of(*own, root) : std::nullopt;
+  if (!own || !lowest) return std::nullopt;
+  std::optional<cpu_quota> tightest;
+  for (std::string_view folder = lowest->whole.view();;
+       folder = folder.substr(0, folder.rfind('/'))) {
+    const double cpus = quota_in(folder, own->is_version_1);
+    if (cpus != 0 && (!tightest || cpus < tightest->cpus_)) tightest = cpu_quota(folder, cpus);
+    if (folder.size() <= lowest->mount_size) return tightest;
+  }
+}
+
+std::uint64_t cpu_quota::throttled_ns() const {
+  line_reader lines(statistics_.c_str());
+  while (auto line = lines.next()) {
+    const std::string_view key = take_word(*line);
+    if (key == "throttled_usec") return 1000 * number_in(*line);
+    if (key == "throttled_time") return number_in(*line);
+  }
+  return 0;
 }
 
 } // namespace tscope::kernel

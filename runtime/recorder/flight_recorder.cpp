@@ -44,21 +44,29 @@ sigset_t snapshot_signal() {
 
 } // namespace
 
-flight_recorder::flight_recorder(log_file& file, definition_source& definitions)
-    : file_(&file), source_(&definitions),
+flight_recorder::flight_recorder(log_file& file, definition_source& definitions,
+                                 kernel_feed& kernel)
+    : file_(&file), source_(&definitions), kernel_(&kernel),
       opening_(eventlog::header_size(eventlog::own_declarations()), '\0') {
   const sigset_t awaited = snapshot_signal();
   pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
   eventlog::encode_header(opening_.data(), eventlog::own_declarations());
   add_encoded(opening_, no_engine, 0, [](char* at) { return encode_preamble(at, 0, tracer); });
   counters_.begin({&tracer, &channels, &definitions});
+  accounts_.add(kernel.take_accounts(), tracer.now());
+}
+
+void flight_recorder::take_accounts(std::optional<std::uint64_t> end) {
+  if (end || tracer.phase == phase::recording) kernel_->read_accounts(end);
+  accounts_.add(kernel_->take_accounts(), tracer.now());
 }
 
 void flight_recorder::take_definitions() {
   samples fresh{tracer.now(), {}};
   for (std::string_view rest = source_->take_new(); !rest.empty();) {
     const std::string_view event = rest.substr(0, size_at(rest.data()));
-    (id_at(event.data()) == eventlog::id_of("time_sample") ? fresh.events : definitions_) += event;
+    const bool is_sample = eventlog::traits_of(id_at(event.data())).is(eventlog::role::point);
+    (is_sample ? fresh.events : definitions_) += event;
     rest.remove_prefix(event.size());
   }
   source_->forget_taken();
@@ -85,6 +93,7 @@ void flight_recorder::serve_requests() {
   if (const timespec at_once{}; sigtimedwait(&awaited, nullptr, &at_once) == SIGUSR2)
     if (const std::string path = numbered_path(); write_snapshot(path)) warn("wrote ", path);
   take_definitions();
+  take_accounts(std::nullopt);
   skip_pass();
 }
 
@@ -135,8 +144,20 @@ void flight_recorder::write_log(ring_copy rings, std::optional<std::string_view>
   for (const samples& each : samples_) add_block(raw, no_engine, tracer.now(), each.events);
 
   std::uint64_t end = ending ? rings.to : rings.to - 1;
+  take_accounts(end);
+  accounts_.since(rings.from,
+                  [&](std::string_view events) { add_block(raw, no_engine, end, events); });
+  unseen_threads unseen = kernel_->unseen();
+  gap_writer gaps(kernel_->times(), unseen);
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    if (mark none; channels[number] == nullptr)
+      add_block(raw, number, end, gaps.catch_up(number, none, rings.to, true));
   for (ring_copy::engine& each : rings.engines) {
-    for (; !each.blocks.empty(); each.blocks.pop_front()) raw += each.blocks.front();
+    for (; !each.blocks.empty(); each.blocks.pop_front()) {
+      add_block(raw, each.number, each.last_time, gaps.amend(each.number, each.blocks.front()));
+      gaps.forget_taken();
+    }
+    add_block(raw, each.number, end, gaps.catch_up(each.number, each.state, rings.to, true));
     const channel& ring = *channels[each.number];
     const std::uint64_t time = ending ? std::max(rings.to, each.last_time) : end;
     end = std::max(end, time);

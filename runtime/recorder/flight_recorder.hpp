@@ -1,6 +1,8 @@
 // Writes the rings as logs: when the host asks, on SIGUSR2, and at the end.
 #pragma once
 
+#include "recorder/account_history.hpp"
+#include "recorder/kernel_feed.hpp"
 #include "recorder/ring_copy.hpp"
 #include "trace/output/counter_log.hpp"
 #include "trace/output/log_file.hpp"
@@ -12,8 +14,9 @@ namespace tscope::recorder {
 
 class flight_recorder {
 public:
-  /// Both must outlive it.
-  flight_recorder(trace::log_file& file, trace::definition_source& definitions);
+  /// They must outlive it.
+  flight_recorder(trace::log_file& file, trace::definition_source& definitions,
+                  kernel_feed& kernel);
 
   /// In place of a pass.
   void serve_requests();
@@ -28,6 +31,7 @@ private:
   };
 
   void take_definitions();
+  void take_accounts(std::optional<std::uint64_t> end);
   bool write_snapshot(const std::string& path);
   std::string numbered_path();
   /// `ending` is why the log ends, or nothing while it goes on.
@@ -36,6 +40,8 @@ private:
 
   trace::log_file* file_;
   trace::definition_source* source_;
+  kernel_feed* kernel_;
+  account_history accounts_;
   std::string opening_;
   std::string definitions_;
   std::deque<samples> samples_;

@@ -1,6 +1,7 @@
 // tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
 #include "recorder/flight_recorder.hpp"
 #include "recorder/host_watch.hpp"
+#include "recorder/kernel_feed.hpp"
 #include "recorder/sample_feed.hpp"
 #include "recorder/site_resolver.hpp"
 #include "support/supervisor.hpp"
@@ -97,8 +98,8 @@ void tell_host(recorder_state state) {
 }
 
 /// Gives the time at which the log ends.
-std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor,
-                    std::optional<flight_recorder>& rings) {
+std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& kernel,
+                    int supervisor, std::optional<flight_recorder>& rings) {
   // The phase is the host's to set, once it has heard from us.
   const std::uint32_t closings = tracer.flusher.closings;
   for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
@@ -117,6 +118,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, int supervisor
     if (ending.starts_with("SIG") || ending == "exit" || kill(tracer.process, 0) != 0)
       remove_file_of_libomp();
   }
+  if (host.gone_at()) kernel.note_host_gone();
   samples.finish();
   rings ? rings->close(end) : close_log(end);
   return end;
@@ -139,8 +141,9 @@ int record(int inherited) {
   static own_events events;
   require(find_channels(), "cannot map a thread's buffer");
   static std::optional<flight_recorder> rings;
-  if (tracer.is_ring) rings.emplace(file, events);
-  if (!rings && !begin_log(file, events)) {
+  static kernel_feed kernel;
+  if (tracer.is_ring) rings.emplace(file, events, kernel);
+  if (!rings && !begin_log(file, events, kernel)) {
     tell_host(recorder_state::failed);
     return 1;
   }
@@ -152,9 +155,10 @@ int record(int inherited) {
   if (tracer.wanted.sample_hz != 0) events.samples.start();
   tell_host(recorder_state::serving);
 
-  const std::uint64_t end = serve(host, events.samples, supervisor, rings);
+  const std::uint64_t end = serve(host, events.samples, kernel, supervisor, rings);
   // The start of the session counts as one.
-  const std::uint64_t threads = std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1;
+  const std::uint64_t threads =
+      std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
   send_to(supervisor, log_closed_message,
           std::to_string(threads) + " " + std::to_string(end) +
               (tracer.flusher.has_failed ? " 1" : " 0"));

@@ -1,6 +1,5 @@
 #include "recorder/ring_copy.hpp"
 
-#include "format/encoder.hpp"
 #include "trace/fold/own_events.hpp"
 
 namespace tscope::recorder {
@@ -26,16 +25,14 @@ bool copy_chunk(channel& ring, ring_copy::engine& copy) {
       std::min(published.size(), tracer.wanted.chunk_size - std::uint32_t{sizeof(chunk)});
   const std::uint64_t last_time =
       published.has(mark::sealed) ? source.end_time : ring.last_time.load();
-  std::string block(eventlog::block_marker_size, '\0');
+  std::string block;
   if (start < end) block.append(source.events() + start, end - start);
   std::atomic_thread_fence(std::memory_order_acquire);
   if (copy.turn < oldest_turn(ring)) return false;
   if (start >= end) return true;
 
-  const std::uint64_t first_time = time_at(&block[eventlog::block_marker_size]);
-  eventlog::encode_block_marker(block.data(), copy.number, first_time, last_time, end - start);
   if (copy.blocks.empty()) {
-    copy.first_time = first_time;
+    copy.first_time = time_at(block.data());
     copy.lost_before = lost_before;
   }
   copy.blocks.push_back(std::move(block));

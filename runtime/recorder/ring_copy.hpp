@@ -13,7 +13,7 @@ struct ring_copy {
   /// One engine's events, with no gap.
   struct engine {
     std::uint16_t number = 0;
-    std::deque<std::string> blocks; ///< each with its marker
+    std::deque<std::string> blocks;
     trace::mark state;
     std::uint64_t first_time = 0;
     std::uint64_t last_time = 0;

@@ -1,5 +1,6 @@
 #include "recorder/sample_feed.hpp"
 
+#include "format/append.hpp"
 #include "trace/shared/shared_state.hpp"
 
 namespace tscope::recorder {
@@ -9,9 +10,7 @@ using trace::tracer;
 sample_feed::sample_feed() : code_(tracer.process) {}
 
 void sample_feed::start() {
-  std::array<char, eventlog::size_of<"time_profile_begin">> bytes{};
-  events_.append(bytes.data(), eventlog::encode<"time_profile_begin">(
-                                   bytes.data(), 0, std::nano::den / tracer.wanted.sample_hz));
+  eventlog::append<"time_profile_begin">(events_, 0, std::nano::den / tracer.wanted.sample_hz);
   code_.look_again();
   thread_ = std::thread([this] { run(); });
 }
@@ -69,6 +68,7 @@ void sample_feed::drain() {
     for (; ring->read != end; ++ring->read) {
       const sampler::sample& taken = ring->slots[ring->read % ring->slots.size()];
       last_time_ = std::max(last_time_, taken.time);
+      if (taken.is_in_kernel) eventlog::append<"kernel_sample">(events, taken.time, engine);
       add_sample(events, taken.time, engine, taken.weight,
                  names_.name(unwind(taken, code_), taken.is_in_tracer, events));
     }
@@ -85,10 +85,8 @@ void sample_feed::add_sample(std::string& events, std::uint64_t time, std::uint1
   std::string ids(1 + 4 * stack.size(), static_cast<char>(stack.size()));
   for (std::size_t depth = 0; depth < stack.size(); ++depth)
     eventlog::store<4>(&ids[1 + 4 * depth], stack[depth]);
-  std::array<char, eventlog::size_of<"time_sample"> + 1024> bytes{};
   for (; weight != 0; --weight)
-    events.append(bytes.data(),
-                  eventlog::encode<"time_sample">(bytes.data(), time, engine, ++ticks_, ids));
+    eventlog::append<"time_sample">(events, time, engine, ++ticks_, ids);
 }
 
 } // namespace tscope::recorder

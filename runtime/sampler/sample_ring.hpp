@@ -31,6 +31,8 @@ struct sample {
   std::uint32_t weight;
   std::uint32_t stack_size;
   bool is_in_tracer;
+  /// The timer ran out in a system call or a page fault. Only x86-64 tells.
+  bool is_in_kernel;
   register_file registers;
   /// From `red_zone` below the stack pointer.
   std::array<char, (std::size_t{64} << 10U) - 512> stack;

@@ -27,6 +27,10 @@ void copy_registers([[maybe_unused]] const mcontext_t& machine, [[maybe_unused]]
   for (std::size_t number = 0; number < in_order.size(); ++number)
     into.registers[number] = static_cast<std::uint64_t>(machine.gregs[in_order[number]]);
   into.instruction = into.registers.back();
+  // A fault sets the resume flag, and `syscall` leaves its return address in rcx.
+  constexpr std::uint64_t resume_flag = 1U << 16U;
+  into.is_in_kernel = (static_cast<std::uint64_t>(machine.gregs[REG_EFL]) & resume_flag) != 0 ||
+                      machine.gregs[REG_RCX] == machine.gregs[REG_RIP];
 #elif defined(__aarch64__)
   std::ranges::copy(machine.regs, into.registers.begin());
   into.registers[stack_register] = machine.sp;

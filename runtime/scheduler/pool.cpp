@@ -27,7 +27,8 @@ constinit std::atomic<bool> has_traced_code{false};
 /// More engines than the quota has CPUs would all be stopped together, for part of each period.
 unsigned usual_engine_count() {
   const unsigned cpus = std::min(allowed_cpus().count(), max_engines);
-  const double quota = std::ceil(kernel::cpu_quota().value_or(cpus));
+  const auto limit = kernel::cpu_quota::find();
+  const double quota = limit ? std::ceil(limit->cpus()) : cpus;
   return quota < cpus ? static_cast<unsigned>(quota) : cpus;
 }
 

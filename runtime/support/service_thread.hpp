@@ -9,6 +9,9 @@
 
 namespace tscope {
 
+inline constexpr const char* flusher_name = "tscope-flusher";
+inline constexpr const char* accountant_name = "tscope-accounts";
+
 /// Starts a joinable thread on `cpus`. On failure `errno` has the cause.
 std::optional<pthread_t> start_service_thread(void* (*body)(void*), void* argument,
                                               const cpu_mask& cpus);

@@ -15,7 +15,8 @@ double quota_with(const std::map<std::string, std::string>& files) {
     std::filesystem::create_directories((root.path() / name).parent_path());
     tscope::testing::write_file(root / name, text);
   }
-  return tscope::kernel::cpu_quota(root.path()).value_or(0);
+  const auto quota = tscope::kernel::cpu_quota::find(root.path().string());
+  return quota ? quota->cpus() : 0;
 }
 
 constexpr const char* version_2_mount =

@@ -1,6 +1,6 @@
 #include "adapters/common/call_sites.hpp"
 
-#include "adapters/common/address_cache.hpp"
+#include "adapters/common/confinement.hpp"
 #include "support/file_name.hpp"
 #include "support/fixed_text.hpp"
 #include "support/host_guard.hpp"
@@ -19,9 +19,10 @@ extern "C"
 extern "C" [[gnu::visibility("hidden")]] const char host_calls_end[] __asm__("__stop_host_calls");
 
 namespace tscope::adapters {
-namespace {
 
 constinit address_cache known_calls;
+
+namespace {
 
 /// Too large for the stack of some threads and signal handlers, and malloc may be the one waiting.
 struct naming_room {
@@ -64,6 +65,7 @@ struct naming_room {
 tscope_site site_of_call(const void* return_address) {
   if (return_address == nullptr || ends_host_function(return_address)) return 0;
   if (const auto known = known_calls.find(return_address)) return *known;
+  if (is_confined()) return 0;
   // The return address may be the next line's, or the next function's.
   const tscope_site site = name_call(static_cast<const char*>(return_address) - 1);
   known_calls.remember(return_address, site);

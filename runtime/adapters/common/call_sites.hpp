@@ -1,8 +1,13 @@
 #pragma once
 
+#include "adapters/common/address_cache.hpp"
+
 #include <tscope/trace.h>
 
 namespace tscope::adapters {
+
+/// The sites that `site_of_call` has given.
+[[gnu::visibility("hidden")]] extern constinit address_cache known_calls;
 
 /// The site of the call that returns to this address, as module plus offset. The recorder looks up
 /// its source line. It takes no lock once the address is known.

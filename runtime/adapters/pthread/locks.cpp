@@ -1,5 +1,6 @@
 // Mutexes, conditions, read-write locks, semaphores and futexes. Each is first tried without
 // waiting, so that one which is free records nothing.
+#include "adapters/common/confinement.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/host_guard.hpp"
 
@@ -7,6 +8,7 @@
 #include <cstdarg>
 
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <semaphore.h>
 #include <sys/syscall.h>
 
@@ -74,7 +76,9 @@ INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_timedlock,
 INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_clocklock,
                (pthread_mutex_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
 INTERPOSE_LOCK(LOCK, try_c11_mutex, mtx_lock, (pthread_mutex_t* lock), lock)
-INTERPOSE_LOCK(LOCK, pthread_spin_trylock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
+INTERPOSE_LOCK(LOCK, try_c11_mutex, mtx_timedlock,
+               (pthread_mutex_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(SPIN_LOCK, pthread_spin_trylock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
 
 INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_rdlock, (pthread_rwlock_t* lock), lock)
 INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_wrlock, (pthread_rwlock_t* lock), lock)
@@ -117,14 +121,32 @@ INTERPOSE_WAIT(CONDITION, true, int, cnd_timedwait,
                (void* condition, void* lock, const timespec* until), (condition, lock, until))
 // clang-format on
 
+namespace {
+
+/// In glibc, the lowest bit says that a thread is running the function.
+bool is_in_progress(const int* once) {
+  return (static_cast<unsigned>(__atomic_load_n(once, __ATOMIC_RELAXED)) & 1U) != 0;
+}
+
+} // namespace
+
+// clang-format off
+INTERPOSE_WAIT(LOCK, is_in_progress(once), int, pthread_once, (int* once, void (*body)()), (once, body))
+INTERPOSE_WAIT(LOCK, is_in_progress(once), void, call_once, (int* once, void (*body)()), (once, body))
+// clang-format on
+
 INTERPOSE(long, syscall, (long number, ...)) {
   std::va_list rest;
   va_start(rest, number);
   std::array<long, 6> word{};
   for (long& each : word) each = va_arg(rest, long);
   va_end(rest);
-  if (!is_futex_wait(number, word[1]))
-    return next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
-  return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2],
-                 word[3], word[4], word[5]);
+  if (is_futex_wait(number, word[1]))
+    return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2],
+                   word[3], word[4], word[5]);
+  const long result =
+      next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
+  if (number == SYS_seccomp && word[0] <= SECCOMP_SET_MODE_FILTER && result >= 0)
+    tscope::adapters::note_confinement();
+  return result;
 }

@@ -2,6 +2,7 @@
 
 #include "adapters/common/blocks.hpp"
 #include "adapters/common/call_sites.hpp"
+#include "adapters/common/confinement.hpp"
 #include "adapters/common/next_function.hpp"
 #include "adapters/common/other_tracers.hpp"
 #include "adapters/pthread/waits.hpp"
@@ -93,7 +94,8 @@ void label(thread_record& record, const char* name) {
 /// Under the lock.
 void label_with_own_name() {
   const errno_guard keep_errno;
-  if (thread_name name{}; own_record != nullptr && prctl(PR_GET_NAME, name.data()) == 0)
+  if (thread_name name{};
+      own_record != nullptr && !is_confined() && prctl(PR_GET_NAME, name.data()) == 0)
     label(*own_record, name.data());
 }
 
@@ -176,6 +178,7 @@ int create_thread(const void* caller, Result (*body)(void*), void* argument, boo
     check_libtscope_at(caller);
     return create(body, argument);
   }
+  const deferred_cancellation not_now;
   auto* record = start_tracing() ? new thread_record : nullptr;
   if (record == nullptr) return create(body, argument);
   record->body = reinterpret_cast<void (*)()>(body);
@@ -202,6 +205,7 @@ thread_record* give_up(pthread_t id) {
 }
 
 int after_join(int result, pthread_t id, const void* caller) {
+  const deferred_cancellation not_now;
   if (result != 0 || !is_traced_thread() || is_our_call(caller)) return result;
   std::unique_lock lock(threads.lock);
   // The id may be a new thread's already.
@@ -272,6 +276,13 @@ INTERPOSE(int, pthread_timedjoin_np, (pthread_t id, void** value, const timespec
                     id, CALLER);
 }
 
+INTERPOSE(int, pthread_clockjoin_np,
+          (pthread_t id, void** value, clockid_t clock, const timespec* until)) {
+  return after_join(
+      waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_clockjoin_np, id, value, clock, until), id,
+      CALLER);
+}
+
 INTERPOSE(int, pthread_tryjoin_np, (pthread_t id, void** value)) {
   return after_join(next_pthread_tryjoin_np.get()(id, value), id, CALLER);
 }
@@ -288,6 +299,7 @@ INTERPOSE(int, thrd_detach, (pthread_t id)) {
 
 INTERPOSE(int, pthread_setname_np, (pthread_t id, const char* name)) {
   const int result = next_pthread_setname_np.get()(id, name);
+  const deferred_cancellation not_now;
   if (result != 0 || !is_traced_thread()) return result;
   const tscope::errno_guard keep_errno;
   const std::lock_guard lock(threads.lock);
@@ -303,6 +315,7 @@ INTERPOSE(int, prctl, (int option, ...)) {
   va_end(rest);
   const int result =
       next_prctl.get()(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+  if (option == PR_SET_SECCOMP && result == 0) note_confinement();
   if (option == PR_SET_NAME && is_traced_thread()) label_this_thread();
   return result;
 }

@@ -5,6 +5,8 @@
 
 #include <tscope/trace.h>
 
+#include <pthread.h>
+
 namespace tscope::adapters {
 
 void begin_main_thread();
@@ -14,15 +16,38 @@ void label_this_thread_unless_busy();
 
 struct thread_flags {
   bool has_context = false;
+  /// Our code would not survive that, so it is held off while an event is logged.
   bool can_be_cancelled_anywhere = false;
 };
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_flags own_thread;
 
-/// Whether the calling thread has a context of ours. Those that the C library makes have none. It
-/// is false while the thread can be cancelled at any instruction, which our code would not survive.
-inline bool is_traced_thread() {
-  return own_thread.has_context && !own_thread.can_be_cancelled_anywhere && is_tracing();
+/// Whether the calling thread has a context of ours. Those that the C library makes have none.
+inline bool has_context() {
+  return own_thread.has_context && is_tracing();
 }
+
+/// Whether it may also log events as it is.
+inline bool is_traced_thread() {
+  return has_context() && !own_thread.can_be_cancelled_anywhere;
+}
+
+/// While it lives, a thread that has a context is traced. A cancellation acts when it ends.
+class deferred_cancellation {
+public:
+  deferred_cancellation() {
+    if (is_needed_) [[unlikely]]
+      pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, nullptr);
+  }
+  deferred_cancellation(const deferred_cancellation&) = delete;
+  deferred_cancellation& operator=(const deferred_cancellation&) = delete;
+  ~deferred_cancellation() {
+    if (is_needed_) [[unlikely]]
+      pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr); // NOLINT(*-asynchronous, cert-*)
+  }
+
+private:
+  bool is_needed_ = own_thread.can_be_cancelled_anywhere;
+};
 
 } // namespace tscope::adapters

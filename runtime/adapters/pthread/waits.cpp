@@ -1,6 +1,7 @@
 #include "adapters/pthread/waits.hpp"
 
 #include "adapters/common/call_sites.hpp"
+#include "adapters/pthread/calls.hpp"
 
 #include <unwind.h>
 
@@ -15,17 +16,26 @@ struct open_wait {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local open_wait current_wait;
 
-} // namespace
-
 void end_open_wait() {
   if (!current_wait.is_open) return;
+  const deferred_cancellation not_now;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
 }
 
+} // namespace
+
+void leave_open_calls() {
+  if (!has_context()) return;
+  end_call();
+  end_open_wait();
+}
+
 shown_wait::shown_wait(tscope_stop_reason reason, const void* caller) {
   // A signal handler's wait may be inside another.
-  if (!is_traced_thread() || is_our_call(caller) || current_wait.is_open) return;
+  if (!has_context() || current_wait.is_open) return;
+  const deferred_cancellation not_now;
+  if (is_our_call(caller)) return;
   is_shown_ = current_wait.is_open = true;
   current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of_call(caller));
 }
@@ -41,13 +51,13 @@ extern "C" _Unwind_Reason_Code tscope_end_wait_on_unwinding(int version, _Unwind
 /// The personality routine of `waiting`. So a cancelled thread's clean-up counts as work.
 [[gnu::used]] _Unwind_Reason_Code tscope_end_wait_on_unwinding(int /*version*/,
                                                                _Unwind_Action actions) {
-  if ((actions & _UA_CLEANUP_PHASE) != 0) tscope::adapters::end_open_wait();
+  if ((actions & _UA_CLEANUP_PHASE) != 0) tscope::adapters::leave_open_calls();
   return _URC_CONTINUE_UNWIND;
 }
 
 #define INTERPOSE_JUMP(name)                                                                       \
   INTERPOSE(void, name, (void* target, int value)) {                                               \
-    tscope::adapters::end_open_wait();                                                             \
+    tscope::adapters::leave_open_calls();                                                          \
     next_##name.get()(target, value);                                                              \
   }
 

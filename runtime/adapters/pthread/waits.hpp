@@ -7,8 +7,8 @@
 
 namespace tscope::adapters {
 
-/// Ends the wait that a jump or a cancellation has left open, if there is one.
-void end_open_wait();
+/// Ends the wait or the call that a jump or a cancellation has left open, if there is one.
+void leave_open_calls();
 
 /// Shows whatever the thread runs as stopped, for as long as it lives.
 class shown_wait {
@@ -41,7 +41,7 @@ template <class Signature, class... Arguments>
 /// A function that counts as a wait whenever `may_block`.
 #define INTERPOSE_WAIT(reason, may_block, result, name, parameters, arguments)                     \
   INTERPOSE(result, name, parameters) {                                                            \
-    if (::tscope::adapters::is_traced_thread() && (may_block))                                     \
+    if (may_block)                                                                                 \
       return ::tscope::adapters::waiting(TSCOPE_STOP_##reason, CALLER,                             \
                                          next_##name WITH_ARGUMENTS arguments);                    \
     return next_##name.get() arguments;                                                            \

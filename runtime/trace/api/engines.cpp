@@ -57,7 +57,7 @@ int tscope_engine_start() noexcept {
 }
 
 void tscope_engine_end() noexcept {
-  engine_claim().detach();
+  engine_claim().detach(false);
 }
 
 void tscope_engine_search(tscope_search search) noexcept {

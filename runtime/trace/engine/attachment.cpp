@@ -35,13 +35,8 @@ struct engine_home {
   char* mapping() { return reinterpret_cast<char*>(this) - offset(); }
 };
 
-struct engine_slot {
-  /// Whoever sets it owns `home`, until clearing it.
-  std::atomic<bool> taken{false};
-  engine_home* home = nullptr;
-};
-
-constinit std::array<engine_slot, max_engines> slots;
+/// Each belongs to whoever has taken its number.
+constinit std::array<engine_home*, max_engines> homes{};
 
 engine_home* make_home(std::uint16_t number) {
   char* mapping = map_pages(engine_home::mapping_size());
@@ -64,33 +59,35 @@ bool detach_at_thread_exit(engine* attached) {
   static constinit std::optional<pthread_key_t> key;
   pthread_once(&once, [] {
     pthread_key_t created{};
-    if (pthread_key_create(&created, [](void*) { engine_claim().detach(); }) == 0) key = created;
+    if (pthread_key_create(&created, [](void*) { engine_claim().detach(true); }) == 0)
+      key = created;
   });
   return key && pthread_setspecific(*key, attached) == 0;
 }
 
-engine* attach_to(engine_slot& slot) {
+engine* attach_to(std::uint16_t number) {
   const host_guard guard;
-  const auto number = static_cast<std::uint16_t>(&slot - slots.data());
-  if (slot.home == nullptr) slot.home = make_home(number);
-  if (slot.home == nullptr || !detach_at_thread_exit(&slot.home->state)) {
-    slot.taken = false;
+  engine_home*& home = homes[number];
+  if (home == nullptr) home = make_home(number);
+  if (home == nullptr || !detach_at_thread_exit(&home->state)) {
+    tracer.is_taken[number] = false;
     if (stop_session("out of memory"))
       warn("out of memory for engine ", number, "; tracing has stopped");
     return nullptr;
   }
-  slot.home->state.shared.thread = gettid();
+  home->state.shared.thread = gettid();
   ++tracer.attached_threads;
   ++tracer.attachments;
   ensure_flusher();
-  slot.home->setup.apply(number, slot.home->mapping() + page_size());
-  return &slot.home->state;
+  home->setup.apply(number, home->mapping() + page_size());
+  return &home->state;
 }
 
 engine* attach() {
   if (tracer.attached_threads < max_engines)
-    for (engine_slot& slot : slots)
-      if (!slot.taken && !slot.taken.exchange(true)) return attach_to(slot);
+    for (std::uint16_t number = 0; number < max_engines; ++number)
+      if (auto& is_taken = tracer.is_taken[number]; !is_taken && !is_taken.exchange(true))
+        return attach_to(number);
   static constinit std::atomic<bool> warned{false};
   if (!warned.exchange(true))
     warn("more than ", max_engines, " threads trace at once; the events of the others are dropped");
@@ -144,18 +141,20 @@ engine* engine_claim::get(std::uint32_t wanted_classes) const {
   return nullptr;
 }
 
-void engine_claim::detach() const {
+void engine_claim::detach(bool thread_ends) const {
   if (is_nested_ || this_thread.attached == nullptr) return;
   const host_guard guard;
   engine* self = std::exchange(this_thread.attached, nullptr);
-  engine_slot& slot = slots[self->number];
   sampler::stop_sampling();
   tscope_counts = nullptr;
-  self->retire();
-  slot.home->setup.undo();
+  self->retire(thread_ends);
+  homes[self->number]->setup.undo();
+  tracer.detached_threads[tracer.detachments++ % tracer.detached_threads.size()] =
+      self->shared.thread.load();
+  self->shared.call.began = 0;
   self->shared.thread = 0;
   --tracer.attached_threads;
-  slot.taken = false;
+  tracer.is_taken[self->number] = false;
 }
 
 namespace {
@@ -166,12 +165,12 @@ void reset_engines_in_child() {
   tscope_counts = nullptr;
   tracer.counts_without_engine = {};
   engine_home* kept =
-      this_thread.attached != nullptr ? slots[this_thread.attached->number].home : nullptr;
+      this_thread.attached != nullptr ? homes[this_thread.attached->number] : nullptr;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
-    if (!slots[number].taken && slots[number].home == nullptr) continue;
-    engine_home* home = std::exchange(slots[number].home, nullptr);
+    if (!tracer.is_taken[number] && homes[number] == nullptr) continue;
+    engine_home* home = std::exchange(homes[number], nullptr);
     if (home != nullptr && home != kept) munmap(home->mapping(), engine_home::mapping_size());
-    slots[number].taken = false;
+    tracer.is_taken[number] = false;
     channels[number] = nullptr;
   }
   for (auto& exists : tracer.has_channel) exists = false;
@@ -188,8 +187,8 @@ void reset_engines_in_child() {
   new (&self.shared) channel(tracer.wanted);
   self.shared.thread = gettid();
   this_thread.ready = 0;
-  slots[0].taken = true;
-  slots[0].home = kept;
+  tracer.is_taken[0] = true;
+  homes[0] = kept;
   channels[0] = &self.shared;
   tracer.has_channel[0] = true;
 }

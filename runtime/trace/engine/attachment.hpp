@@ -31,7 +31,7 @@ public:
   [[nodiscard]] engine* get(std::uint32_t wanted_classes) const;
 
   /// Ends the thread's time as an engine.
-  void detach() const;
+  void detach(bool thread_ends) const;
 
 private:
   bool is_nested_;

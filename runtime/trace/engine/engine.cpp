@@ -5,6 +5,7 @@
 #include "trace/engine/reminders.hpp"
 #include "trace/engine/runs.hpp"
 #include "trace/session/flusher.hpp"
+#include "trace/shared/account_event.hpp"
 #include "trace/shared/closing_events.hpp"
 
 #include <sys/prctl.h>
@@ -18,8 +19,6 @@ using eventlog::stop_status;
 
 /// How long an engine goes without a fresh clock line and a look at its spark counters.
 constexpr std::uint64_t window_ns = 1'000'000;
-
-constexpr std::size_t thread_name_limit = 15;
 
 /// What `step_out` and then `retire` write.
 constexpr std::uint32_t closing_room = activity_end_size + engine_end_size +
@@ -256,14 +255,22 @@ bool engine::wait_for_chunk() {
   return false;
 }
 
-void engine::retire() {
+void engine::retire(bool thread_ends) {
   if (task != 0 && log == tracer.log && tracer.is_open()) {
     notice_pause(tracer.phase);
+    // Nobody can ask the kernel about a thread that has gone.
+    std::optional<kernel::thread_account> account;
+    if (!tracer.is_confined && (has_room(account_event_size) || open_next_chunk()))
+      account = kernel::account_of_this_thread();
     writer out(*this, tracer.now());
     if (away == absence::none) log_stop(*this, out, {stop_status::finished});
     if (out.state().has(mark::in_gc)) out.put<"gc_end">();
     become_idle();
     if (thread.place.log == log) out.put<"context_release">(thread.number);
+    if (account)
+      out.put_encoded([&](char* at, std::uint64_t time) {
+        return encode_account(at, time, tracer.process, shared.thread, *account, thread_ends);
+      });
     out.put<"thread_delete">(task);
     out.put_encoded([&](char* at, std::uint64_t time) {
       return encode_engine_end(at, time, number, shared.sparks, tracer.wanted);

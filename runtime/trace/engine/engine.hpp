@@ -100,7 +100,7 @@ struct alignas(cache_line) engine {
   bool prepare(std::size_t size);
 
   /// Closes all that the log has open here, and frees the engine for another thread.
-  void retire();
+  void retire(bool thread_ends);
 
   /// A context with a new number, or with none if the numbers have run out.
   context_state new_context();

@@ -239,9 +239,11 @@ void folder::write_stretch(const progress& until, bool shows_run) {
   const std::uint64_t in_sites = until.in_sites - from.in_sites;
   const std::uint64_t in_scopes = until.in_scopes - from.in_scopes;
   if (work == (shows_run ? length : 0) && span == work && in_sites == 0 && in_scopes == 0) return;
+  const std::uint64_t asleep = std::min(unwritten_sleep_, length - work);
+  unwritten_sleep_ -= asleep;
   at_ = eventlog::encode<"folded_stretch">(at_, until.time, length, work, span,
                                            until.in_tasks - from.in_tasks, in_sites, in_scopes,
-                                           until.site, until.scope);
+                                           until.site, until.scope, asleep);
 }
 
 char* folder::flush(char* at) {

@@ -97,6 +97,8 @@ private:
   bool is_behind_ = false;
   bool has_held_ = false; ///< since the last release
   std::uint64_t flushed_at_ = 0;
+  /// The time in folded waits that never spin, which the next stretches report.
+  std::uint64_t unwritten_sleep_ = 0;
   std::uint32_t held_tasks_ = 0;
   std::uint32_t last_folded_task_ = 0;
   /// The engine's ids only grow, so a gate with a greater one is new.

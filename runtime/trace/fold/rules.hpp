@@ -192,13 +192,14 @@ inline bool folder::hold_fizzle(const char* event, std::uint32_t number, std::ui
 }
 
 inline bool folder::fold_wait(std::uint32_t context) {
-  using enum eventlog::stop_detail;
   if (held_count_ == 0) return false;
   const held_call& stopped = held_[held_count_ - 1];
   if (stopped.kind != call::stop || stopped.id != context || !is_short(stopped)) return false;
-  if (stopped.detail == lock || stopped.detail == rwlock)
-    sums_.of(stopped.site).lock_waits.add(now_.time - stopped.before.time);
+  const std::uint64_t duration = now_.time - stopped.before.time;
+  if (eventlog::is_of_lock(stopped.detail)) sums_.of(stopped.site).lock_waits.add(duration);
   if (eventlog::lacks_its_cause(stopped.status, stopped.detail)) ++sums_.engine.unexplained_waits;
+  if (stopped.detail == eventlog::stop_detail::unknown) sums_.engine.in_unknown_waits += duration;
+  if (eventlog::never_spins(stopped.status, stopped.detail)) unwritten_sleep_ += duration;
   ++sums_.engine.runs;
   running_ = context;
   --held_count_;

@@ -75,7 +75,8 @@ char* fold_sums::encode_all(char* at, std::uint64_t time) {
   }
   if (const engine_sums counts = std::exchange(engine, {}); counts != engine_sums{})
     at = encode<"folded_counts">(at, time, counts.runs, counts.tasks, counts.taken_back,
-                                 counts.overflowed, counts.scopes, counts.unexplained_waits);
+                                 counts.overflowed, counts.scopes, counts.unexplained_waits,
+                                 counts.in_unknown_waits);
   return at;
 }
 

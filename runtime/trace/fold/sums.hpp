@@ -92,6 +92,7 @@ struct engine_sums {
   std::uint64_t scopes = 0;
   /// Those whose end another thread caused, as far as anyone knows.
   std::uint64_t unexplained_waits = 0;
+  std::uint64_t in_unknown_waits = 0;
 
   bool operator==(const engine_sums&) const = default;
 };

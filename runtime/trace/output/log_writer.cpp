@@ -31,8 +31,10 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
   add_own_block(no_engine, 0, [this](char* at, std::uint64_t time) {
     return encode_preamble(at, time, state());
   });
+  taken_ = {};
+  gather_accounts();
   // A process that is killed at once still leaves a log.
-  return !sink.can_replace_end() || write_batch(0);
+  return !sink.can_replace_end() || write_batch(state().now());
 }
 
 void log_writer::disown() {
@@ -46,11 +48,11 @@ void log_writer::disown() {
 }
 
 bool log_writer::write_pass(std::uint64_t now, bool is_flush) {
-  return write_published(now, is_flush) && write_batch(now);
+  return write_published(now, is_flush ? pass::flush : pass::regular) && write_batch(now);
 }
 
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
-  if (!write_published(now, true)) return false;
+  if (!write_published(now, pass::last)) return false;
 
   const std::uint64_t stop_time = is_paused ? state().paused_at.load() : now;
   std::uint64_t end = now;
@@ -66,14 +68,19 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
 }
 
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
-bool log_writer::write_published(std::uint64_t now, bool is_flush) {
+bool log_writer::write_published(std::uint64_t now, pass kind) {
+  gather_accounts();
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     channel* source = channel_of(number);
-    if (source == nullptr) continue;
     // A batch gives chunks back, and a fast engine would keep filling them.
     std::uint32_t chunks_left = state().wanted.chunk_count;
-    while (!gather(number, *source, chunks_left) ||
-           !flush_folder(number, is_flush ? ~std::uint64_t{0} : now))
+    const auto add_all = [&] {
+      return add_taken(number) && (source == nullptr || gather(number, *source, chunks_left)) &&
+             (chunks_left == 0 || catch_up(number, now, kind)) &&
+             (source == nullptr ||
+              flush_folder(number, kind == pass::regular ? now : ~std::uint64_t{0}));
+    };
+    while (!add_all())
       if (!write_batch(now)) return false;
   }
   counters_.take();
@@ -96,9 +103,10 @@ bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& ch
     }
     chunk& current = *source.chunk_at(*source.reading);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (current.log == state().log && published.size() > source.written &&
-        !add_events(number, source, current, published))
-      return false;
+    if (current.log == state().log && published.size() > source.written) {
+      take_events(number, source, current, published);
+      if (!add_taken(number)) return false;
+    }
     if (!published.has(mark::sealed)) return true;
     cursors_[number].sealed_at = current.end_time;
     drained_[drained_count_++] = {&source, *source.reading};
@@ -107,28 +115,50 @@ bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& ch
   return true;
 }
 
-/// False if only some had room.
-bool log_writer::add_events(std::uint16_t number, channel& source, chunk& current, mark published) {
+void log_writer::take_events(std::uint16_t number, channel& source, chunk& current,
+                             mark published) {
   cursor& place = cursors_[number];
   std::string_view events(current.events() + source.written, published.size() - source.written);
+  if (sources_.kernel != nullptr) events = sources_.kernel->amend(number, events);
   gather_names();
-  const bool is_folded = state().grain != 0 && folders_.prepare(number, place.state);
+  taken_ = {events,
+            published.has(mark::sealed) ? current.end_time
+                                        : source.last_time.load(std::memory_order_relaxed),
+            state().grain != 0 && folders_.prepare(number, place.state)};
   // A folder may yet write events from before this chunk, and an engine's times never go back.
-  const std::uint64_t folded_until = is_folded ? folders_.written_until(number) : 0;
-  if (source.written == 0)
-    add_loss(number, folded_until != 0 ? folded_until : time_at(events.data()), current.lost_before,
+  const std::uint64_t folded_until = taken_.is_folded ? folders_.written_until(number) : 0;
+  if (source.written == 0) {
+    const std::uint64_t start = time_at(events.empty() ? current.events() : events.data());
+    add_loss(number, folded_until != 0 ? folded_until : start, current.lost_before,
              place.lost_written);
-  if (is_folded) {
-    const std::string_view kept = folders_.fold(number, events);
-    if (!kept.empty()) add_block(number, kept, folders_.written_until(number));
-  } else {
-    add_block(number, std::exchange(events, {}),
-              published.has(mark::sealed) ? current.end_time
-                                          : source.last_time.load(std::memory_order_relaxed));
   }
-  source.written = published.size() - static_cast<std::uint32_t>(events.size());
+  source.written = published.size();
   place.state = published;
-  return events.empty();
+}
+
+/// False if only some had room.
+bool log_writer::add_taken(std::uint16_t number) {
+  if (taken_.events.empty()) return true;
+  if (!taken_.is_folded)
+    add_block(number, std::exchange(taken_.events, {}), taken_.end_time);
+  else if (const std::string_view kept = folders_.fold(number, taken_.events); !kept.empty())
+    add_block(number, kept, folders_.written_until(number));
+  return taken_.events.empty();
+}
+
+/// False if there is no room.
+bool log_writer::catch_up(std::uint16_t number, std::uint64_t now, pass kind) {
+  if (sources_.kernel == nullptr) return true;
+  if (block_count_ >= max_blocks) return false;
+  const mark before = cursors_[number].state;
+  const std::string_view events =
+      sources_.kernel->catch_up(number, cursors_[number].state, now, kind == pass::last);
+  if (events.empty()) return true;
+  gather_names();
+  taken_ = {events, now,
+            channel_of(number) != nullptr && state().grain != 0 &&
+                folders_.prepare(number, before)};
+  return add_taken(number);
 }
 
 /// False if there is no room.
@@ -141,6 +171,12 @@ bool log_writer::flush_folder(std::uint16_t number, std::uint64_t now) {
 /// Called after loading a mark, this has every name that the events below the mark use.
 void log_writer::gather_names() {
   const std::string_view fresh = sources_.definitions->take_new();
+  if (!fresh.empty()) add_block(no_engine, fresh, state().now());
+}
+
+void log_writer::gather_accounts() {
+  const std::string_view fresh =
+      sources_.kernel != nullptr ? sources_.kernel->take_accounts() : std::string_view();
   if (!fresh.empty()) add_block(no_engine, fresh, state().now());
 }
 
@@ -245,6 +281,7 @@ bool log_writer::send(std::size_t provisional_size) {
   block_count_ = scratch_used_ = 0;
   folders_.reuse_room();
   sources_.definitions->forget_taken();
+  if (sources_.kernel != nullptr && taken_.events.empty()) sources_.kernel->forget_taken();
   return_chunks();
   return is_written;
 }

@@ -48,11 +48,16 @@ private:
 
   static constexpr std::size_t max_blocks = 256;
 
-  bool write_published(std::uint64_t now, bool is_flush);
+  enum class pass : std::uint8_t { regular, flush, last };
+
+  bool write_published(std::uint64_t now, pass kind);
   bool gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left);
-  bool add_events(std::uint16_t number, channel& source, chunk& current, mark published);
+  void take_events(std::uint16_t number, channel& source, chunk& current, mark published);
+  bool add_taken(std::uint16_t number);
+  bool catch_up(std::uint16_t number, std::uint64_t now, pass kind);
   bool flush_folder(std::uint16_t number, std::uint64_t now);
   void gather_names();
+  void gather_accounts();
   void add_block(std::uint16_t number, std::string_view events, std::uint64_t end_time);
   template <class Encoder>
   void add_own_block(std::uint16_t number, std::uint64_t time, Encoder encode);
@@ -77,6 +82,13 @@ private:
   std::array<cursor, max_engines> cursors_{};
   std::uint64_t lost_without_engine_written_ = 0;
   std::uint64_t lost_total_ = 0;
+
+  /// Events of the engine being gathered that have yet to find room in a batch.
+  struct {
+    std::string_view events;
+    std::uint64_t end_time = 0;
+    bool is_folded = false;
+  } taken_;
 
   // The batch being gathered: pieces of chunks, and of `scratch_` for what the flusher itself
   // writes.

@@ -4,6 +4,7 @@
 #include "support/service_thread.hpp"
 #include "support/supervisor.hpp"
 #include "support/warn.hpp"
+#include "trace/session/accountant.hpp"
 #include "trace/session/passes.hpp"
 #include "trace/session/recorder_start.hpp"
 #include "trace/session/session.hpp"
@@ -58,8 +59,10 @@ void serve(pacing& pace, std::uint64_t& attachments) {
   if (tracer.phase == phase::closing) close_log(tracer.now());
 }
 
-void* run_flusher(void* /*argument*/) {
-  pthread_setname_np(pthread_self(), "tscope-flusher");
+void* run_flusher(void* argument) {
+  pthread_setname_np(pthread_self(), flusher_name);
+  auto* const helper = static_cast<accountant*>(argument);
+  use_accountant(helper);
   for (bool has_role = true; has_role;) {
     std::uint64_t attachments = 0;
     pacing pace;
@@ -68,6 +71,7 @@ void* run_flusher(void* /*argument*/) {
     flusher.role = false;
     has_role = has_work_since(attachments) && !flusher.role.exchange(true);
   }
+  stop_accountant(helper);
   return nullptr;
 }
 
@@ -84,7 +88,7 @@ bool open_log(const char* path) {
   }
   flusher.has_recorder = false;
   own_definitions.given = 0;
-  const bool has_begun = begin_log(own_file, own_definitions);
+  const bool has_begun = begin_log(own_file, own_definitions, begin_own_accounts());
   own_file.forget_descriptor();
   if (has_begun && path == nullptr && is_recorded()) tell_of_own_log();
   return has_begun;
@@ -94,12 +98,14 @@ void ensure_flusher() {
   if (flusher.role) return;
   const signal_block no_handler_waits_for_this_thread;
   if (flusher.role.exchange(true)) return;
-  if (const auto thread = start_service_thread(run_flusher, nullptr, cpus_for_service_threads())) {
+  accountant* const helper = start_accountant();
+  if (const auto thread = start_service_thread(run_flusher, helper, cpus_for_service_threads())) {
     pthread_detach(*thread);
     return;
   }
   warn("cannot start the thread that writes the log: ", describe_error(errno),
        "; tracing has stopped");
+  stop_accountant(helper);
   flusher.role = false;
   stop_session("no thread to write it");
 }
@@ -148,7 +154,7 @@ void wait_until_closed() {
     const std::uint32_t closings = flusher.closings;
     const phase current = tracer.phase;
     if (tracer.log != log || current == phase::unstarted || current == phase::closed) return;
-    if (current == phase::closing) {
+    if (current == phase::closing && !flusher.role) {
       const write_signal_guard no_signals;
       if (!flusher.role.exchange(true)) {
         if (tracer.phase == phase::closing) close_log(tracer.now());

@@ -13,6 +13,7 @@ constexpr std::chrono::nanoseconds pass_interval = std::chrono::milliseconds(50)
 constinit log_file the_file;
 constinit file_sink the_sink(the_file);
 constinit log_writer the_writer;
+constinit kernel_source* the_kernel = nullptr;
 
 /// The size at which the log next gets coarser.
 constinit std::uint64_t next_limit = 0;
@@ -52,17 +53,19 @@ void mark_closed() {
   shared_futex_wake_all(&tracer.flusher.flushes_done);
 }
 
-bool begin_log(const log_file& claimed, definition_source& definitions) {
+bool begin_log(const log_file& claimed, definition_source& definitions, kernel_source& kernel) {
   const write_signal_guard no_signals;
   the_file = claimed;
+  the_kernel = &kernel;
   next_limit = tracer.wanted.max_size;
-  const bool has_begun = the_writer.begin({&tracer, &channels, &definitions}, the_sink);
+  const bool has_begun = the_writer.begin({&tracer, &channels, &definitions, &kernel}, the_sink);
   if (!has_begun) the_file.close();
   return has_begun;
 }
 
 void write_pass(bool is_last) {
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
+  if (tracer.phase == phase::recording) the_kernel->read_accounts(std::nullopt);
   const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
   limit_detail(now);
   if (!the_writer.write_pass(now, wanted != tracer.flusher.flushes_done || is_last)) mark_closed();
@@ -76,6 +79,7 @@ void skip_pass() {
 void close_log(std::uint64_t end_time) {
   // Only once no engine can go on is the last pass a consistent cut.
   announce();
+  the_kernel->read_accounts(end_time);
   const bool is_written = the_writer.write_last_pass(tracer.flusher.closing_reason.view(),
                                                      tracer.flusher.closed_while_paused, end_time);
   // A stall has had its own warning.

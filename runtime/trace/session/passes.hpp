@@ -3,12 +3,12 @@
 
 #include "support/cpu_mask.hpp"
 #include "trace/output/log_file.hpp"
-#include "trace/shared/names.hpp"
+#include "trace/output/log_sources.hpp"
 
 namespace tscope::trace {
 
 /// Takes over the file. A failure gives a warning.
-bool begin_log(const log_file& claimed, definition_source& definitions);
+bool begin_log(const log_file& claimed, definition_source& definitions, kernel_source& kernel);
 
 /// Writes all that is published. If the file fails, the log is closed. `is_last` says that no
 /// other pass may follow for long.

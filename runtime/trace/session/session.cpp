@@ -32,6 +32,8 @@ void reset_shared_state() {
   if (is_first) {
     tracer.wanted = settings::from_environment();
     tracer.time.calibrate(tracer.wanted.clock);
+    tracer.ticks_in_shortest_wait =
+        (shortest_wait_ns << clock::line::fraction_bits) / tracer.time.current_line().slope;
     is_calibrated = true;
   }
   tracer.origin = is_first ? 0 : tracer.time.now();

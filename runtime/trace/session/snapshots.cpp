@@ -32,8 +32,7 @@ bool request_snapshot(const char* path) {
   // A handler's snapshot would wait for this one.
   const signal_block blocked;
   snapshot_request& request = header_of_arena().snapshot;
-  if (!await(request, [&] { return request.move(state::none, state::claimed); }))
-    return false;
+  if (!await(request, [&] { return request.move(state::none, state::claimed); })) return false;
   request.path = path != nullptr && *path != '\0' ? expand_log_path(path) : path_text();
   request.move(state::claimed, state::made);
   wake_flusher();

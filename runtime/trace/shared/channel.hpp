@@ -10,6 +10,7 @@
 #pragma once
 
 #include "sampler/sample_ring.hpp"
+#include "trace/shared/call_note.hpp"
 #include "trace/shared/settings.hpp"
 #include "trace/shared/spark_ledger.hpp"
 
@@ -87,6 +88,8 @@ struct alignas(cache_line) channel {
   std::atomic<std::uint64_t> turns_done{0};
   chunk_queue opened;
   chunk_queue emptied;
+
+  alignas(cache_line) call_note call;
 
   /// The flusher's: the chunk that it is reading, and how much of it is written.
   alignas(cache_line) std::optional<std::uint8_t> reading;

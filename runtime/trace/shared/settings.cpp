@@ -110,6 +110,7 @@ settings settings::from_environment() {
       .sample_hz = sampling_variable(),
       .drop_when_full = on_full == "drop",
       .overwrite_when_full = is_ring,
+      .wants_switches = choice_variable("TSCOPE_SWITCHES", {"auto", "off"}) != "off",
       .pin_threads = pin_variable().value_or(false),
       // A recorder needs no handler, and some programs set their own only where they find none.
       .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off" && !is_recorded(),

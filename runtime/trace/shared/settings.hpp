@@ -23,6 +23,7 @@ struct settings {
   std::uint32_t sample_hz = 0;
   bool drop_when_full = false;
   bool overwrite_when_full = false;
+  bool wants_switches = false;
   bool pin_threads = false;
   bool handle_signals = false;
 

@@ -81,6 +81,12 @@ struct alignas(largest_page) shared_state {
   std::atomic<std::uint32_t> attached_threads{0};
   /// Counts every time that a thread became an engine.
   std::atomic<std::uint64_t> attachments{0};
+  /// Whoever sets one owns that engine number, until clearing it. A recorder takes some for threads
+  /// that log nothing.
+  std::array<std::atomic<bool>, max_engines> is_taken{};
+  /// The latest threads to stop being engines, which it must not take for such.
+  std::array<std::atomic<pid_t>, 256> detached_threads{};
+  std::atomic<std::uint32_t> detachments{0};
   /// Tells a recorder which of `channels` exist.
   std::array<std::atomic<bool>, max_engines> has_channel{};
 
@@ -91,7 +97,10 @@ struct alignas(largest_page) shared_state {
   std::atomic<bool> is_ring{false};
   /// Whether this log has a recorder that takes samples.
   std::atomic<bool> is_sampled{false};
+  /// The program has a seccomp filter of its own.
+  std::atomic<bool> is_confined{false};
 
+  std::uint64_t ticks_in_shortest_wait = 0;
   clock::timebase time;
 
   [[nodiscard]] std::uint64_t now() const {

@@ -1,0 +1,135 @@
+#include "kernel/accounts.hpp"
+
+#include "kernel/words.hpp"
+#include "support/line_reader.hpp"
+
+#include <ctime>
+#include <ratio>
+
+#include <dirent.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+namespace tscope::kernel {
+namespace {
+
+using short_path = fixed_text<32>;
+
+std::uint64_t nanoseconds_in(const timespec& time) {
+  return static_cast<std::uint64_t>(time.tv_sec * std::nano::den + time.tv_nsec);
+}
+
+std::optional<std::uint64_t> read_clock(clockid_t clock) {
+  timespec time{};
+  return clock_gettime(clock, &time) == 0 ? std::optional(nanoseconds_in(time)) : std::nullopt;
+}
+
+/// As `pthread_getcpuclockid` makes it. It works only within the thread's own process.
+clockid_t cpu_clock_of(pid_t thread) {
+  constexpr unsigned scheduled_time_of_thread = 6;
+  return static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3U | scheduled_time_of_thread);
+}
+
+std::uint64_t from_clock_ticks(std::uint64_t ticks) {
+  return ticks * (std::nano::den / static_cast<std::uint64_t>(sysconf(_SC_CLK_TCK)));
+}
+
+/// The name is in brackets, and may hold any character.
+bool take_status_line(std::string_view line, thread_account& account) {
+  const std::size_t name_start = line.find('(') + 1;
+  const std::size_t name_end = line.rfind(") ");
+  if (name_end == std::string_view::npos) return false;
+  const std::string_view fields = line.substr(name_end + 2);
+  account.name = fixed_text<15>() << line.substr(name_start, name_end - name_start);
+  account.is_running = fields.starts_with('R');
+  account.page_faults = number_in(word_at(fields, 7)) + number_in(word_at(fields, 9));
+  account.in_kernel = from_clock_ticks(number_in(word_at(fields, 12)));
+  return true;
+}
+
+} // namespace
+
+thread_account account_of_this_thread() {
+  thread_account account;
+  std::array<char, 96> text{};
+  account.runnable = number_in(word_at(input_file("/proc/thread-self/schedstat").read(text), 1));
+  if (prctl(PR_GET_NAME, text.data()) == 0) account.name << text.data();
+  account.cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  account.in_kernel = nanoseconds_in({usage.ru_stime.tv_sec, 1000 * usage.ru_stime.tv_usec});
+  account.page_faults = static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
+  account.blocks = static_cast<std::uint64_t>(usage.ru_nvcsw);
+  account.preemptions = static_cast<std::uint64_t>(usage.ru_nivcsw);
+  return account;
+}
+
+thread_list::thread_list(pid_t process)
+    : folder_(process == getpid() ? "/proc/self/task"
+                                  : (short_path() << "/proc/" << process << "/task").c_str()),
+      is_own_process_(process == getpid()) {}
+
+std::optional<pid_t> thread_list::next() {
+  for (;;) {
+    if (unread_.empty()) {
+      const long size =
+          syscall(SYS_getdents64, folder_.descriptor(), entries_.data(), entries_.size());
+      if (size <= 0) return std::nullopt;
+      unread_ = {entries_.data(), static_cast<std::size_t>(size)};
+    }
+    const auto* entry = reinterpret_cast<const dirent64*>(unread_.data());
+    unread_.remove_prefix(entry->d_reclen);
+    if (const std::uint64_t thread = number_in(&entry->d_name[0]); thread != 0)
+      return static_cast<pid_t>(thread);
+  }
+}
+
+bool thread_list::update(pid_t thread, thread_account& account) const {
+  const auto path_of = [thread](std::string_view file) { return short_path() << thread << file; };
+  std::array<char, 512> text{};
+  const std::string_view times =
+      input_file(path_of("/schedstat").c_str(), folder_.descriptor()).read(text);
+  const auto exact = is_own_process_ ? read_clock(cpu_clock_of(thread)) : std::nullopt;
+  if (times.empty() && !exact) return false;
+  const std::uint64_t cpu = exact.value_or(number_in(times));
+  if (cpu == account.cpu && cpu != 0 && !account.is_running) return true;
+  account.cpu = cpu;
+  account.runnable = number_in(word_at(times, 1));
+
+  if (!take_status_line(input_file(path_of("/stat").c_str(), folder_.descriptor()).read(text),
+                        account))
+    return false;
+  account.is_exact = exact || !account.is_running;
+  line_reader status(path_of("/status").c_str(), folder_.descriptor());
+  while (auto line = status.next()) {
+    const std::string_view key = take_word(*line, '\t');
+    if (key == "voluntary_ctxt_switches:") account.blocks = number_in(*line);
+    if (key == "nonvoluntary_ctxt_switches:") account.preemptions = number_in(*line);
+  }
+  return true;
+}
+
+std::optional<std::uint64_t> cpu_time_of(pid_t process) {
+  clockid_t clock{};
+  return clock_getcpuclockid(process, &clock) == 0 ? read_clock(clock) : std::nullopt;
+}
+
+std::uint64_t idle_time_of(const cpu_mask& cpus) {
+  constexpr unsigned idle = 4;
+  constexpr unsigned idle_during_input = 5;
+  line_reader lines("/proc/stat");
+  lines.next(); // the sum of all CPUs
+  std::uint64_t ticks = 0;
+  for (auto line = lines.next(); line && line->starts_with("cpu"); line = lines.next())
+    if (cpus.has(static_cast<unsigned>(number_in(line->substr(3)))))
+      ticks += number_in(word_at(*line, idle)) + number_in(word_at(*line, idle_during_input));
+  return from_clock_ticks(ticks);
+}
+
+std::uint64_t timer_tick() {
+  timespec length{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &length);
+  return nanoseconds_in(length);
+}
+
+} // namespace tscope::kernel

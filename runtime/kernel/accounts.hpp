@@ -1,0 +1,57 @@
+// The totals that the kernel keeps, which need no privilege. Nothing here allocates, and times are
+// nanoseconds.
+#pragma once
+
+#include "support/cpu_mask.hpp"
+#include "support/fixed_text.hpp"
+#include "support/small_file.hpp"
+
+#include <cstdint>
+#include <optional>
+
+namespace tscope::kernel {
+
+struct thread_account {
+  std::uint64_t cpu = 0;
+  std::uint64_t in_kernel = 0;
+  /// It lacks a wait for a CPU that is still going on.
+  std::uint64_t runnable = 0;
+  std::uint64_t page_faults = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t preemptions = 0;
+  /// On a CPU, or waiting for one.
+  bool is_running = false;
+  /// If not, `cpu` is as of the last timer tick.
+  bool is_exact = true;
+  fixed_text<15> name;
+};
+
+thread_account account_of_this_thread();
+
+/// The threads of a process, oldest first. One may be skipped if another ends meanwhile.
+class thread_list {
+public:
+  explicit thread_list(pid_t process);
+
+  std::optional<pid_t> next();
+
+  /// Brings an account up to date, which is quick if its thread has not run. False if the thread
+  /// has ended.
+  bool update(pid_t thread, thread_account& account) const;
+
+private:
+  input_file folder_;
+  bool is_own_process_;
+  std::string_view unread_;
+  alignas(std::uint64_t) std::array<char, 1024> entries_{};
+};
+
+/// With that of its threads that have ended.
+std::optional<std::uint64_t> cpu_time_of(pid_t process);
+
+/// The sum since boot, to a hundredth of a second.
+std::uint64_t idle_time_of(const cpu_mask& cpus);
+
+std::uint64_t timer_tick();
+
+} // namespace tscope::kernel

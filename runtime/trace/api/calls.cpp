@@ -1,0 +1,40 @@
+// Calls that may block. The recorder decides whether they did.
+#include "support/adapter_calls.hpp"
+#include "trace/engine/record.hpp"
+#include "trace/engine/runs.hpp"
+
+using namespace tscope::trace;
+
+void tscope_call_begin(tscope_site site, std::uint32_t cause) noexcept {
+  engine* const self = this_thread.attached;
+  if (self == nullptr) return;
+  call_note& note = self->shared.call;
+  note.what.store(std::uint64_t{site} << 32U | cause, std::memory_order_relaxed);
+  note.began.store(tracer.time.ticks(), std::memory_order_release);
+}
+
+bool tscope_call_end() noexcept {
+  engine* const self = this_thread.attached;
+  if (self == nullptr) return false;
+  call_note& note = self->shared.call;
+  const std::uint64_t began = note.began.load(std::memory_order_relaxed);
+  if (began != 0 && tracer.time.ticks() >= began + tracer.ticks_in_shortest_wait) [[unlikely]]
+    return true;
+  note.began.store(0, std::memory_order_relaxed);
+  return false;
+}
+
+void tscope_call_log() noexcept {
+  engine* const attached = this_thread.attached;
+  if (attached == nullptr) return;
+  record_slowly(TSCOPE_CLASS_SCHED, []<class Out>(engine& self, Out& out) {
+    const auto call = self.shared.call.read(tracer.time);
+    if (call && shows_run(self))
+      out.template put<"slow_call">(call->duration, call->site, call->status, call->detail);
+  });
+  attached->shared.call.began.store(0, std::memory_order_release);
+}
+
+void tscope_confine() noexcept {
+  tracer.is_confined = true;
+}
