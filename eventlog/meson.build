@@ -9,10 +9,11 @@ layers = {
   'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/sites': [['model'], ['sites']],
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
-  'analysis/graph': [['analysis/sites'], []],
-  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'log_notes', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support']],
+  'analysis/cpu': [['analysis/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
+  'analysis/graph': [['analysis/cpu'], []],
+  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'log_notes', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
   'analysis/findings': [['analysis/metrics'], ['finding', 'run_summary']],
-  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'summary_json', 'summary_tables', 'summary_text']],
+  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
 }
 layers_by_tree += {'eventlog': layers}
 
@@ -60,7 +61,7 @@ libraries = {}
 foreach name, folders : {
   'model': ['text', 'model', 'check', 'dump'],
   'rewrite': ['rewrite'],
-  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/metrics'],
+  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/cpu', 'analysis/metrics'],
   'summary': ['analysis/findings', 'analysis/summary'],
 }
   sources = []

@@ -140,7 +140,7 @@ TEST_CASE("futures alone") {
 
 TEST_CASE("serial time alone") {
   modelled_log log(small_log());
-  serial_meter meter(log.engines());
+  serial_meter meter(log.engines(), log.clock());
   log.play_graph(meter);
   const serial_stretch stretch = meter.finish().at(0);
   CHECK(stretch.time == 1000);
@@ -154,7 +154,7 @@ TEST_CASE("serial time goes on while another engine ends") {
     self.par("fork.c:1", [](strand&) {}, {{simulated_run::start::stolen, [](strand&) {}}});
   });
   modelled_log log(run.bytes());
-  serial_meter meter(log.engines());
+  serial_meter meter(log.engines(), log.clock());
   log.play_graph(meter);
   CHECK(meter.finish().at(0).time == 1000);
 }

@@ -19,12 +19,14 @@ public:
   }
 
   template <class Consumer> void play_graph(Consumer& consumer) {
-    eventlog::graph::builder builder(sites_, engines(), eventlog::most_alive_in(facts_), consumer);
+    eventlog::graph::builder builder(sites_, clock_, engines(), eventlog::most_alive_in(facts_),
+                                     consumer);
     play_transitions(builder);
     builder.finish();
   }
 
   [[nodiscard]] unsigned engines() const { return facts_.engines(); }
+  [[nodiscard]] const eventlog::work_clock& clock() const { return clock_; }
   std::deque<eventlog::site>& sites() { return sites_.all(); }
 
   const eventlog::site_figures& figures_of(const std::string& title) {
@@ -45,6 +47,7 @@ private:
   eventlog::scanner log_{source_};
   eventlog::log_facts facts_{log_.declared()};
   eventlog::site_table sites_{{}};
+  eventlog::work_clock clock_;
   eventlog::time_order events_{log_, {}, [this](const eventlog::event& each) { preview(each); }};
 };
 

@@ -18,6 +18,8 @@ struct request {
   bool sites = false;
   bool futures = false;
   bool scopes = false;
+  bool threads = false;
+  bool waits = false;
   bool engines = false;
   bool json = false;
 };
@@ -41,6 +43,8 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   if (asked.sites) parts.push_back(table_of_sites(run));
   if (asked.futures) parts.push_back(table_of_futures(run));
   if (asked.scopes) parts.push_back(table_of_scopes(run));
+  if (asked.threads) parts.push_back(table_of_threads(run));
+  if (asked.waits) parts.push_back(table_of_waits(run));
   if (asked.engines) parts.push_back(table_of_engines(run));
   if (parts.size() > before_tables && !run.caveats.empty()) parts.push_back(caveats_of(run));
   if (parts.empty()) parts.push_back(overview_of(run, log.input().name()));
@@ -88,6 +92,7 @@ int main(int argc, char** argv) {
   request asked;
   command line("ts-stat", "Says why a program does not scale, and what fixing it would gain.",
                "  ts-stat program.eventlog\n"
+               "  ts-stat --threads --waits program.eventlog\n"
                "  ts-stat --sites --from 1.5s --to 2s program.eventlog\n"
                "  ts-stat --what-if load=4 program.eventlog\n"
                "  ts-stat --compare after.eventlog before.eventlog");
@@ -95,6 +100,8 @@ int main(int argc, char** argv) {
   line.add_flag("--sites", asked.sites, "The tables of conjunctions, tasks and locks");
   line.add_flag("--futures", asked.futures, "The table of futures");
   line.add_flag("--scopes", asked.scopes, "The table of scopes");
+  line.add_flag("--threads", asked.threads, "The table of threads, with like ones grouped");
+  line.add_flag("--waits", asked.waits, "The table of waits, by reason and site");
   line.add_flag("--engines", asked.engines, "The table of engines");
   add_window_options(line, asked.window);
   line.add_option(

@@ -16,6 +16,9 @@ struct finding {
   std::string remedy;
 };
 
+/// A sentence with the functions that have most samples, or nothing.
+std::string named_functions(std::string_view lead, const samples_by_function& samples);
+
 /// The findings so far, and what every rule needs to know of the run.
 class findings {
 public:
@@ -27,11 +30,14 @@ public:
   explicit findings(const run_figures& run);
 
   [[nodiscard]] const run_figures& run() const { return *run_; }
+  /// Those that could work at once.
   [[nodiscard]] double engines() const { return engines_; }
   /// A run on one engine is judged by how it would go on two.
   [[nodiscard]] double cores() const { return std::max(engines_, 2.0); }
   /// Such as "1.2 s (40.0% of the run)".
   [[nodiscard]] std::string of_run(std::uint64_t time) const;
+  /// What the run would gain without that much waiting. Only an idle core could have done more.
+  [[nodiscard]] double share_of_idle_cores(std::uint64_t waited) const;
 
   /// Keeps it if at least `share` of the run is at stake, and says whether it did.
   bool add(double at_stake, finding found, double share = least_share);

@@ -10,7 +10,7 @@ namespace tscope::eventlog {
 inline void find_lock_contention(findings& found) {
   for (const site* place : found.run().lock_sites()) {
     const moments& waits = place->figures.lock_waits;
-    found.add(ratio(waits.total, found.engines()),
+    found.add(found.share_of_idle_cores(waits.total),
               {.kind = "lock",
                .place = place,
                .example = place->figures.longest_lock_wait.window,

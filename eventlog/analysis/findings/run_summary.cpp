@@ -1,12 +1,16 @@
 #include "analysis/findings/run_summary.hpp"
 
 #include "analysis/findings/collections.hpp"
+#include "analysis/findings/crowded_cpus.hpp"
 #include "analysis/findings/future_chain.hpp"
+#include "analysis/findings/input_output.hpp"
+#include "analysis/findings/kernel_time.hpp"
 #include "analysis/findings/lock_contention.hpp"
 #include "analysis/findings/poor_split.hpp"
 #include "analysis/findings/serial_code.hpp"
 #include "analysis/findings/small_tasks.hpp"
 #include "analysis/findings/tracer_cost.hpp"
+#include "analysis/findings/verdict.hpp"
 
 namespace tscope::eventlog {
 
@@ -20,7 +24,13 @@ run_summary::run_summary(run_figures figures) : run_figures(std::move(figures)) 
   find_lock_contention(found);
   find_collections(found);
   find_tracer_cost(found);
+  if (work) {
+    find_crowded_cpus(found);
+    find_input_output(found);
+    find_kernel_time(found);
+  }
   ranked_findings = std::move(found).ranked();
+  verdict = verdict_on(*this, !ranked_findings.empty());
 }
 
 } // namespace tscope::eventlog

@@ -11,6 +11,7 @@ struct run_summary : run_figures {
 
   /// By the time at stake, most first.
   std::vector<finding> ranked_findings;
+  std::string verdict;
 };
 
 } // namespace tscope::eventlog

@@ -8,21 +8,6 @@
 
 namespace tscope::eventlog {
 
-inline std::string functions_in(const serial_stretch& stretch) {
-  constexpr std::size_t most_named = 3;
-  std::vector<std::pair<std::string, std::uint64_t>> functions(stretch.samples.begin(),
-                                                               stretch.samples.end());
-  std::ranges::stable_sort(functions, std::greater{}, [](const auto& each) { return each.second; });
-  std::uint64_t total = 0;
-  for (const auto& each : functions) total += each.second;
-  std::string text;
-  for (const auto& [name, count] :
-       std::span(functions).first(std::min(functions.size(), most_named)))
-    text += fmt::format("{} {} ({:.0f}%)", text.empty() ? " Its samples are in" : ",",
-                        name.substr(0, 80), 100 * ratio(count, total));
-  return text.empty() ? text : text + ".";
-}
-
 /// Such time between small conjunctions is what it takes to start and end them.
 inline bool is_overhead(const serial_stretch& stretch) {
   return stretch.is == serial_stretch::relation::before && has_small_conjuncts(*stretch.near) &&
@@ -49,7 +34,7 @@ inline void find_serial_code(findings& found) {
                              stretch.near != nullptr ? stretch.near->name.described() : "",
                              found.of_run(stretch.time),
                              is_in_team ? waiting_at(*stretch.near, stretch.barrier) : "",
-                             functions_in(stretch)),
+                             named_functions(" Its samples are in", stretch.samples)),
          .remedy = is_in_team
                        ? "Shorten the single or master section, or share its work among the team."
                        : "Make it parallel or shorter, or overlap it with other work."},

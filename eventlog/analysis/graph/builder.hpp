@@ -10,9 +10,10 @@ namespace tscope::eventlog::graph {
 template <class Consumer> class builder {
 public:
   /// `most_alive` bounds each table, for logs that do not say when things end.
-  builder(site_table& sites, unsigned engines, std::size_t most_alive, Consumer& consumer)
-      : strands_(sites, engines, most_alive, consumer), forks_(strands_, engines), syncs_(strands_),
-        teams_(strands_, forks_), folded_(strands_, forks_, syncs_) {}
+  builder(site_table& sites, work_clock& clock, unsigned engines, std::size_t most_alive,
+          Consumer& consumer)
+      : strands_(sites, clock, engines, most_alive, consumer), forks_(strands_, engines),
+        syncs_(strands_), teams_(strands_, forks_), folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 

@@ -63,6 +63,10 @@ struct context {
   bool is_at_barrier = false;
 
   [[nodiscard]] bool stopped_for_lock() const { return why.is_lock() && !why.is_finished(); }
+  [[nodiscard]] site& place_of_wait() const {
+    if (wait_site != nullptr) return *wait_site;
+    return scope != nullptr ? *scope : *part.place;
+  }
 };
 
 /// A team's work from one barrier to the next.

@@ -14,7 +14,7 @@ struct strand {
   const context* of;
   std::uint64_t from;
   std::uint64_t to;
-  /// What counts as work. It is the length, unless the log tells when the thread was off its CPU.
+  /// What counts as work. It is the length, unless the log has the kernel's accounts.
   std::uint64_t cpu_time;
 };
 
@@ -114,5 +114,10 @@ template <class Sums> struct summed {
   site* place;
   Sums sums;
 };
+
+inline moments moments_of(const durations_folded& sums) {
+  return {sums.count, sums.total, sums.least, std::max(sums.least, sums.most),
+          static_cast<double>(sums.squares)};
+}
 
 } // namespace tscope::eventlog::graph

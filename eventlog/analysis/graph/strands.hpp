@@ -1,6 +1,7 @@
 // Follows the contexts, and cuts their runs into strands.
 #pragma once
 
+#include "analysis/cpu/work_clock.hpp"
 #include "analysis/graph/signals.hpp"
 #include "model/observer.hpp"
 
@@ -10,8 +11,10 @@ namespace tscope::eventlog::graph {
 template <class Consumer> class strands {
 public:
   /// `most_alive` bounds each table of records.
-  strands(site_table& sites, unsigned engines, std::size_t most_alive, Consumer& consumer)
-      : sites_(&sites), consumer_(&consumer), most_alive_(most_alive), outside_(engines) {
+  strands(site_table& sites, work_clock& clock, unsigned engines, std::size_t most_alive,
+          Consumer& consumer)
+      : sites_(&sites), clock_(&clock), consumer_(&consumer), most_alive_(most_alive),
+        outside_(engines) {
     for (context& each : outside_) {
       number(each.head);
       each.part.place = &sites.serial();
@@ -53,11 +56,11 @@ public:
     if (self.state == context_state::running) acting_[self.engine] = &self;
     emit(state_changed{&self, changed.from, changed.since});
 
-    if (changed.from == context_state::running) {
+    if (changed.from != context_state::running) {
+      self.wait_site = nullptr;
+    } else if (!self.why.is_preemption()) {
       self.has_cause = true;
       self.has_just_begun = false;
-    } else {
-      self.wait_site = nullptr;
     }
     if (self.state == context_state::gone) end(self);
   }
@@ -141,13 +144,14 @@ public:
 
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
   site_table& sites() { return *sites_; }
+  work_clock& clock() { return *clock_; }
 
 private:
   void end_strand(context& self, std::uint64_t now) {
-    const std::uint64_t length = now - self.since;
-    emit(strand{&self, self.since, now, length});
-    self.part.work += length;
-    self.ran += length;
+    const std::uint64_t work = clock_->advance(self.engine, now - self.since);
+    emit(strand{&self, self.since, now, work});
+    self.part.work += work;
+    self.ran += work;
     self.since = now;
   }
 
@@ -167,6 +171,7 @@ private:
   }
 
   site_table* sites_;
+  work_clock* clock_;
   Consumer* consumer_;
   std::size_t most_alive_;
   std::deque<context> contexts_; ///< by the model's slot

@@ -11,6 +11,8 @@ struct context_figures {
   level runnable;
   /// Waits whose causes no log holds.
   std::uint64_t unexplained_waits = 0;
+  /// The time in those that only the kernel saw.
+  std::uint64_t in_unknown_waits = 0;
   /// Engines on which a context ran that neither another context nor a spark led to.
   unsigned engines_with_roots = 0;
 };
@@ -27,6 +29,7 @@ public:
   void on(instant /*at*/, const counts_folded& counts) {
     figures_.created += counts.tasks;
     figures_.unexplained_waits += counts.unexplained_waits;
+    figures_.in_unknown_waits += counts.in_unknown_waits;
   }
 
   void on(const graph::state_changed& changed) {
@@ -34,7 +37,9 @@ public:
     if (changed.from == context_state::runnable) figures_.runnable.fall();
     if (self.state == context_state::runnable) figures_.runnable.rise();
     if (self.state == context_state::gone) figures_.alive.fall();
-    if (changed.from != context_state::running) return;
+    if (changed.from == context_state::blocked && self.why.detail == stop_detail::unknown)
+      figures_.in_unknown_waits += self.since - changed.since;
+    if (changed.from != context_state::running || self.why.is_preemption()) return;
     if (lacks_its_cause(self.why.status, self.why.detail) && self.awaited_future == 0)
       ++figures_.unexplained_waits;
     if (!self.has_cause && !has_root_[self.engine]) {

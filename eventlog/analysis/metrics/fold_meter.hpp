@@ -40,8 +40,7 @@ struct fold_meter {
   static void on(const graph::summed<durations_folded>& folded) {
     const durations_folded& sums = folded.sums;
     site_figures& figures = folded.place->figures;
-    const moments all{sums.count, sums.total, sums.least, std::max(sums.least, sums.most),
-                      static_cast<double>(sums.squares)};
+    const moments all = graph::moments_of(sums);
     const auto add_to = [&](auto& histogram) {
       sums.for_each_bucket(
           [&](std::uint64_t duration, std::uint64_t count) { histogram.add(duration, count); });

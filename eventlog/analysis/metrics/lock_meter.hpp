@@ -9,10 +9,9 @@ struct lock_meter {
   static void on(const graph::state_changed& changed) {
     const graph::context& waiter = *changed.of;
     if (changed.from != context_state::blocked || !waiter.stopped_for_lock()) return;
-    site* place = waiter.wait_site;
-    if (place == nullptr) place = waiter.scope != nullptr ? waiter.scope : waiter.part.place;
-    place->figures.lock_waits.add(waiter.since - changed.since);
-    place->figures.longest_lock_wait.offer(changed.since, waiter.since);
+    site_figures& figures = waiter.place_of_wait().figures;
+    figures.lock_waits.add(waiter.since - changed.since);
+    figures.longest_lock_wait.offer(changed.since, waiter.since);
   }
 };
 

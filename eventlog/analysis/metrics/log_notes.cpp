@@ -6,6 +6,7 @@ void log_notes::add(const event& each) {
   switch (each.kind) {
   case id_of("excerpt"): excerpt_from = std::max(excerpt_from, each.time); break;
   case id_of("grain"): grain = std::max(grain, get<"grain", "duration_ns">(each)); break;
+  case id_of("cpu_offset"): ++cpus_with_clocks; break;
   case id_of("marker"): {
     constexpr std::size_t most_gaps = 16;
     const std::string_view text = value_of<"marker", "text">(each).bytes;

@@ -1,5 +1,7 @@
 #include "analysis/metrics/run_figures.hpp"
 
+#include <fmt/core.h>
+
 namespace tscope::eventlog {
 namespace {
 
@@ -21,6 +23,35 @@ speedup_range speedup_on(double cores, double work, double span, double least_sp
 
 } // namespace
 
+std::string run_figures::cores_in_words() const {
+  return cpus ? fmt::format("{:g} CPU{}", *cpus, *cpus == 1 ? "" : "s") : engines_in_words();
+}
+
+std::string run_figures::engines_in_words() const {
+  const bool are_threads = kernel && kernel->is_recorded;
+  const std::size_t count = are_threads ? std::max(kernel->threads.size(), engines()) : engines();
+  return fmt::format("{} {}{}", count, are_threads ? "thread" : "engine", count == 1 ? "" : "s");
+}
+
+/// Spinning often yields, so it is taken to be in the kernel.
+std::uint64_t run_figures::work_in_kernel() const {
+  const thread_figures& all = kernel->traced;
+  return std::min(all.in_kernel - std::min(all.spinning, all.in_kernel), work.value_or(0));
+}
+
+std::vector<std::pair<std::string_view, std::uint64_t>> run_figures::waits_by_reason() const {
+  std::map<std::string_view, std::uint64_t> sums;
+  for (const wait_figures& row : waits.rows) sums[reason_of(row)] += row.wait.total;
+  std::vector<std::pair<std::string_view, std::uint64_t>> ranked(sums.begin(), sums.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.second; });
+  return ranked;
+}
+
+std::string_view run_figures::reason_of(const wait_figures& row) const {
+  const std::string_view name = its_dialect->name_of(row.why);
+  return name.empty() ? "unknown" : name;
+}
+
 speedup_range run_figures::speedup(unsigned cores) const {
   return speedup_on(cores, static_cast<double>(*work), static_cast<double>(*span), path.least,
                     static_cast<double>(*work));
@@ -35,8 +66,7 @@ speedup_range run_figures::what_if_speedup(unsigned cores) const {
 /// critical path moves, what it has outside conjunctions is taken to stay.
 double run_figures::what_if_gain() const {
   const auto time_for = [this](double whole_work, double whole_span, double alone) {
-    return alone +
-           std::max((whole_work - alone) / static_cast<double>(engines()), whole_span - alone);
+    return alone + std::max((whole_work - alone) / usable_engines(), whole_span - alone);
   };
   const bool has_forks = !fork_sites().empty();
   const double now = time_for(static_cast<double>(*work), static_cast<double>(*span),

@@ -1,12 +1,14 @@
 // All that is measured of a run. docs/ts-stat.md defines each measure.
 #pragma once
 
+#include "analysis/cpu/cpu_meter.hpp"
 #include "analysis/metrics/context_meter.hpp"
 #include "analysis/metrics/engine_meter.hpp"
 #include "analysis/metrics/gc_meter.hpp"
 #include "analysis/metrics/serial_meter.hpp"
 #include "analysis/metrics/span_meter.hpp"
 #include "analysis/metrics/spark_meter.hpp"
+#include "analysis/metrics/wait_meter.hpp"
 
 #include <optional>
 
@@ -40,7 +42,14 @@ struct run_figures {
   context_figures contexts;
   span_figures path;
   std::vector<serial_stretch> serial; ///< longest first
+  run_waits waits;
   const std::deque<site>* sites = nullptr;
+
+  /// These two are there if the log has what the kernel knew.
+  std::optional<double> cpus;
+  std::optional<cpu_figures> kernel;
+  bool has_samples = false;
+  samples_by_function kernel_samples;
 
   /// These two are there if the log supports them.
   std::optional<std::uint64_t> work;
@@ -53,6 +62,21 @@ struct run_figures {
 
   [[nodiscard]] std::uint64_t elapsed() const { return window.to - window.from; }
   [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
+  /// What shares are of: its CPUs, or where those are unknown, its engines.
+  [[nodiscard]] double cores() const { return cpus.value_or(static_cast<double>(engines())); }
+  [[nodiscard]] double capacity() const { return cores() * static_cast<double>(elapsed()); }
+  /// How many engines could work at once, and at least 1.
+  [[nodiscard]] double usable_engines() const {
+    return std::max(std::min(cores(), static_cast<double>(engines())), 1.0);
+  }
+  /// Such as "2 CPUs" and "16 threads".
+  [[nodiscard]] std::string cores_in_words() const;
+  [[nodiscard]] std::string engines_in_words() const;
+  /// It needs `kernel`.
+  [[nodiscard]] std::uint64_t work_in_kernel() const;
+  [[nodiscard]] std::string_view reason_of(const wait_figures& row) const;
+  /// The longest first.
+  [[nodiscard]] std::vector<std::pair<std::string_view, std::uint64_t>> waits_by_reason() const;
   [[nodiscard]] std::optional<double> parallelism() const {
     return work && span.value_or(0) != 0 ? std::optional(ratio(*work, *span)) : std::nullopt;
   }

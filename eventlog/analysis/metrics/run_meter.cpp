@@ -24,10 +24,10 @@ struct user_event_meter {
 
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
 struct run_meter::pipeline {
-  pipeline(const log_facts& facts, time_window window, site_table& sites)
+  pipeline(const log_facts& facts, time_window window, site_table& sites, work_clock& clock)
       : engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
-        contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines()),
-        builder(sites, facts.engines(), most_alive_in(facts), of_graph),
+        contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), clock),
+        waits(clock), builder(sites, clock, facts.engines(), most_alive_in(facts), of_graph),
         model(facts, window.from, of_model) {}
 
   engine_meter engines;
@@ -35,6 +35,7 @@ struct run_meter::pipeline {
   context_meter contexts;
   spark_meter sparks;
   serial_meter serial;
+  wait_meter waits;
   user_event_meter user_events;
   span_meter span;
   site_meter forks;
@@ -43,9 +44,11 @@ struct run_meter::pipeline {
   lock_meter locks;
   fold_meter folds;
 
-  using consumers = observers<span_meter, site_meter, scope_meter, future_meter, lock_meter,
-                              serial_meter, context_meter, spark_meter, engine_meter, fold_meter>;
-  consumers of_graph{span, forks, scopes, futures, locks, serial, contexts, sparks, engines, folds};
+  using consumers =
+      observers<span_meter, site_meter, scope_meter, future_meter, lock_meter, serial_meter,
+                context_meter, spark_meter, engine_meter, fold_meter, wait_meter>;
+  consumers of_graph{span,     forks,  scopes,  futures, locks, serial,
+                     contexts, sparks, engines, folds,   waits};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -76,7 +79,8 @@ void run_meter::start(const log_facts& facts, time_window wanted) {
   facts_ = &facts;
   window_.to = std::min(wanted_.to, facts.end_time());
   window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
-  pipeline_ = std::make_unique<pipeline>(facts, window_, sites_);
+  cpu_.start(facts, window_);
+  pipeline_ = std::make_unique<pipeline>(facts, window_, sites_, cpu_.clock());
 }
 
 /// Times before it were clamped to its start, so only the counts have to go.
@@ -88,6 +92,7 @@ void run_meter::open_window() {
   pipeline_->gc.forget_counts();
   pipeline_->contexts.forget_counts();
   pipeline_->sparks.forget_counts();
+  pipeline_->waits.forget_counts();
 }
 
 bool run_meter::add(const event& each) {
@@ -107,11 +112,9 @@ void run_meter::add_other(const event& each) {
   const bool has_engine = each.engine != no_engine;
   switch (each.kind) {
   case id_of("events_lost"): events_lost_ += get<"events_lost", "count">(each); break;
+  case id_of("kernel_sample"): in_kernel_ = {get<"kernel_sample", "on">(each), each.time}; break;
   case id_of("time_sample"):
-    if (!is_open_) break;
-    if (serial_stretch* stretch =
-            pipeline_->serial.stretch_sampled_on(get<"time_sample", "on">(each)))
-      ++stretch->samples[centres_.own_function_in(each)];
+    if (is_open_) add_sample(each);
     break;
   case id_of("message"):
     if (has_engine) ++pipeline_->user_events.count;
@@ -123,6 +126,34 @@ void run_meter::add_other(const event& each) {
     if (has_engine) pipeline_->gc.note_allocated(each.engine, get<"heap_allocated", "bytes">(each));
     break;
   default: break;
+  }
+}
+
+void run_meter::add_sample(const event& sample) {
+  constexpr std::size_t most_functions = 10'000;
+  const std::uint64_t engine = get<"time_sample", "on">(sample);
+  if (serial_stretch* stretch = pipeline_->serial.stretch_sampled_on(engine))
+    ++stretch->samples[centres_.own_function_in(sample)];
+  if (in_kernel_ == std::pair(engine, sample.time) && kernel_samples_.size() < most_functions)
+    ++kernel_samples_[centres_.own_function_in(sample)];
+}
+
+/// The events say when an engine ran, and the kernel how much work that was.
+void run_meter::take_cpu_time(run_figures& run) const {
+  if (cpu_.cpus().processes != 0) run.cpus = cpu_.cpus().usable;
+  if (!cpu_.has_accounts()) return;
+  run.kernel = cpu_.finish();
+  for (std::size_t number = 0; number < run.engines(); ++number) {
+    time_budget& budget = run.use.engines[number].budget;
+    const std::uint64_t both = budget[engine_state::working] + budget[engine_state::waiting];
+    budget[engine_state::working] =
+        std::min(cpu_.work_of(static_cast<std::uint16_t>(number)), both);
+    budget[engine_state::waiting] = both - budget[engine_state::working];
+  }
+  std::uint64_t from = window_.from;
+  for (std::uint64_t& work : run.use.work_by_slice) {
+    const std::uint64_t to = from + std::min(run.use.slice_width, window_.to - from);
+    work = cpu_.work_between(std::exchange(from, to), to);
   }
 }
 
@@ -147,6 +178,7 @@ run_figures run_meter::finish() {
   run.events_lost = events_lost_;
   run.has_overflowed = parts.model.has_overflowed() || parts.builder.has_overflowed();
   run.use = parts.engines.finish();
+  take_cpu_time(run);
   run.budget = run.all_engines().budget;
   run.gc = parts.gc.finish(window_.to);
   run.contexts = parts.contexts.figures();
@@ -155,6 +187,9 @@ run_figures run_meter::finish() {
                                        !facts_->has<"detail_off">());
   run.path = parts.span.finish(sites_.all());
   run.serial = parts.serial.finish();
+  run.waits = parts.waits.finish();
+  run.has_samples = facts_->has<"time_sample">();
+  run.kernel_samples = kernel_samples_;
   run.sites = &sites_.all();
   run.what_ifs = what_ifs_;
   for (what_if& each : run.what_ifs) each.work = sites_.own_work_of(each.name);

@@ -24,6 +24,7 @@ public:
   ~run_meter();
 
   void preview(const event& each) {
+    cpu_.preview(each);
     const traits kind = traits_of(each.kind);
     if (kind.is(role::definition) || kind.is(role::process) || kind.is(role::marker) ||
         kind.is(role::extent)) [[unlikely]]
@@ -48,6 +49,8 @@ private:
   void note(const event& each);
   void open_window();
   void add_other(const event& each);
+  void add_sample(const event& sample);
+  void take_cpu_time(run_figures& run) const;
 
   time_window wanted_;
   time_window window_;
@@ -55,6 +58,10 @@ private:
   site_table sites_;
   cost_centre_table centres_;
   log_notes notes_;
+  cpu_meter cpu_;
+  /// The engine whose samples at that time are of the kernel.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> in_kernel_;
+  samples_by_function kernel_samples_;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
   bool is_open_ = false;

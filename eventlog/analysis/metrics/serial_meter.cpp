@@ -12,11 +12,13 @@ void serial_stretch::include(const serial_stretch& part) {
 /// Only its work outside folded conjunctions can be serial, and where in it that was is not known.
 void serial_meter::on(const graph::folded_strand& work) {
   if (!work.is_of_run || !may_be_serial(*work.of)) return;
-  const std::uint64_t own = work.sums.work - work.sums.in_sites;
+  const stretch_folded shown = work.sums.with_work(std::min(
+      whole_number(ratio(work.sums.work, clock_->rate(work.at.engine))), work.sums.length));
+  const std::uint64_t own = shown.work - shown.in_sites;
   const std::uint64_t from = work.at.time - own;
-  const std::uint64_t in_scopes = std::min(work.sums.in_scopes, own);
-  add(*work.of, work.scope, from, from + in_scopes);
-  add(*work.of, work.of->scope, from + in_scopes, work.at.time);
+  const std::uint64_t in_scopes = std::min(shown.in_scopes, own);
+  add(*work.of, work.scope, {from, from + in_scopes}, work.at.time);
+  add(*work.of, work.of->scope, {from + in_scopes, work.at.time}, work.at.time);
   if (work.place != nullptr && work.of->part.place->index == 0) begin_parallel(*work.place);
 }
 
@@ -46,15 +48,16 @@ serial_stretch& serial_meter::stretch_of(const graph::context& doer, const site*
   return doer.part.place->is_of_team ? in_team_ : open_[scope];
 }
 
-void serial_meter::add(const graph::context& doer, const site* scope, std::uint64_t from,
-                       std::uint64_t to) {
-  from = std::max(from, alone_since_);
+void serial_meter::add(const graph::context& doer, const site* scope, time_window ran,
+                       std::uint64_t clock_at) {
+  const std::uint64_t from = std::max(ran.from, alone_since_);
+  const std::uint64_t to = ran.to;
   if (!is_one_alone() || from >= to) return;
   // A gap of a few events does not end a stretch.
   if (from - current_.to > (to - current_.from) / 100) current_.from = from;
   current_.to = to;
   serial_stretch& stretch = stretch_of(doer, scope);
-  stretch.time += to - from;
+  stretch.time += clock_->work_in(doer.engine, {from, to}, clock_at);
   stretch.longest.offer(current_.from, current_.to);
 }
 

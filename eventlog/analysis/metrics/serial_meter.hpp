@@ -1,9 +1,12 @@
 // Finds the time in which one context runs alone, and sums it by the code that it belongs to.
 #pragma once
 
+#include "analysis/cpu/work_clock.hpp"
 #include "analysis/graph/signals.hpp"
 
 namespace tscope::eventlog {
+
+using samples_by_function = std::map<std::string, std::uint64_t>;
 
 /// Time in which one context ran alone, outside any conjunction or while its team had no work.
 struct serial_stretch {
@@ -17,19 +20,19 @@ struct serial_stretch {
   relation is = relation::none;
   /// In a team, where the others waited for the longest stretch.
   const site* barrier = nullptr;
-  /// Samples, by function.
-  std::map<std::string, std::uint64_t> samples;
+  samples_by_function samples;
 
   void include(const serial_stretch& part);
 };
 
 class serial_meter {
 public:
-  explicit serial_meter(unsigned engines) : running_(engines) {}
+  /// The clock must outlive it.
+  serial_meter(unsigned engines, const work_clock& clock) : clock_(&clock), running_(engines) {}
 
   void on(const graph::strand& work) {
     if (is_one_alone() && may_be_serial(*work.of))
-      add(*work.of, work.of->scope, work.from, work.to);
+      add(*work.of, work.of->scope, {work.from, work.to}, work.to);
   }
 
   void on(const graph::folded_strand& work);
@@ -57,18 +60,26 @@ private:
     return doer.part.place->index == 0 || doer.part.place->is_of_team;
   }
 
-  [[nodiscard]] bool is_one_alone() const { return working_ == 1 && waiting_for_locks_ == 0; }
+  static bool is_held_up(const graph::context& waiter) {
+    return waiter.stopped_for_lock() ||
+           (waiter.why.detail == stop_detail::disk && !waiter.why.is_finished());
+  }
+
+  [[nodiscard]] bool is_one_alone() const { return working_ == 1 && held_back_ == 0; }
   serial_stretch& stretch_of(const graph::context& doer, const site* scope);
-  void add(const graph::context& doer, const site* scope, std::uint64_t from, std::uint64_t to);
+  /// The work clock has come as far as `clock_at`.
+  void add(const graph::context& doer, const site* scope, time_window ran, std::uint64_t clock_at);
   void begin_parallel(const site& conjunction);
   void close(const site* conjunction, serial_stretch::relation relation);
   serial_stretch& sum_for(const site* near, serial_stretch::relation is);
 
+  const work_clock* clock_;
   std::vector<const graph::context*> running_; ///< by engine
   unsigned working_ = 0;
   /// The sum of the working engines' numbers, which names the engine when there is just one.
   std::size_t sum_of_working_ = 0;
-  unsigned waiting_for_locks_ = 0;
+  /// Contexts that have work, and are preempted or wait for a lock or the disk.
+  unsigned held_back_ = 0;
   /// Nothing before this is serial time.
   std::uint64_t alone_since_ = 0;
 
@@ -87,7 +98,7 @@ inline void serial_meter::on(const graph::state_changed& changed) {
     // A second engine starts, so the serial stretch ends in the middle of a strand.
     if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
         first != nullptr && may_be_serial(*first))
-      add(*first, first->scope, first->since, now);
+      add(*first, first->scope, {first->since, now}, first->since);
     running_[self.engine] = &self;
     ++working_;
     sum_of_working_ += self.engine;
@@ -96,11 +107,12 @@ inline void serial_meter::on(const graph::state_changed& changed) {
     running_[self.engine] = nullptr;
     --working_;
     sum_of_working_ -= self.engine;
-    alone_since_ = now;
-    if (self.stopped_for_lock()) ++waiting_for_locks_;
+    if (!self.why.is_preemption()) alone_since_ = now;
+    if (is_held_up(self) || self.why.is_preemption()) ++held_back_;
   }
-  if (changed.from == context_state::blocked && self.stopped_for_lock()) {
-    --waiting_for_locks_;
+  if (changed.from == context_state::runnable && self.why.is_preemption()) --held_back_;
+  if (changed.from == context_state::blocked && is_held_up(self)) {
+    --held_back_;
     alone_since_ = now;
   }
 }

@@ -14,11 +14,29 @@ void doubt(run_figures& run, certainty span_is, std::string reason) {
   run.caveats.push_back(std::move(reason));
 }
 
+/// It is said even where the span is unknown.
+void doubt_work(run_figures& run, std::string reason) {
+  doubt(run, std::max(run.span_is, certainty::approximate), std::move(reason));
+}
+
+bool has_threads_past_limit(const run_figures& run) {
+  constexpr std::size_t most_engines = 512;
+  return run.events_lost != 0 && run.engines() >= most_engines;
+}
+
+std::string past_the_limit(const run_figures& run) {
+  const std::string limit = "Span is unknown: only 512 threads can be traced at once. ";
+  if (!run.kernel) return limit + "Work lacks the others.";
+  return limit + (run.kernel->is_recorded ? "The others show only in the totals and in --threads."
+                                          : "The others show only in --threads, and not as work.");
+}
+
 std::optional<std::string> why_span_is_unknown(const run_figures& run, const log_facts& facts,
                                                const log_notes& notes) {
   if (facts.has<"overview">())
     return "Span is unknown: the log is an overview, without single sparks. Counts of runs and "
            "collections may be too low.";
+  if (has_threads_past_limit(run)) return past_the_limit(run);
   if (run.events_lost != 0)
     return fmt::format(
         "Span is unknown, and work too low: {} events were dropped. Use TSCOPE_ON_FULL=wait.",
@@ -43,6 +61,48 @@ void doubt_regions(run_figures& run) {
                  : ""));
 }
 
+void doubt_cpu_time(run_figures& run) {
+  const cpu_figures& kernel = *run.kernel;
+  if (kernel.processes > 1)
+    doubt(
+        run, certainty::exact,
+        fmt::format("The CPUs are the sum over {} processes, which is too many if they shared any.",
+                    kernel.processes));
+  if (kernel.lacks_threads)
+    doubt_work(
+        run,
+        "The log has more threads than the 50,000 whose accounts are read. For the others, all "
+        "running time counts as work.");
+  if (kernel.switches_lost != 0)
+    doubt(run, certainty::approximate,
+          fmt::format("The kernel lost {} switch records. Work is still right, but some waits and "
+                      "preemptions are missing.",
+                      with_commas(kernel.switches_lost)));
+  const double off_cpu = 1 - ratio(kernel.work_of_engines, kernel.shown_running);
+  if (kernel.has_switches || kernel.shown_running == 0 || off_cpu < 0.05) return;
+  doubt(run, run.span_is == certainty::exact ? certainty::approximate : certainty::exact,
+        fmt::format("Threads were off their CPUs for {} of the time that they show as running. "
+                    "Only totals every {} tell of that, so span and figures by site spread it "
+                    "evenly, and timelines do not show it.",
+                    percentage(off_cpu), brief_time(kernel.step)));
+}
+
+void doubt_running_time(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  if (facts.has<"overview">() && run.cpus)
+    doubt_work(run,
+               "The overview lacks the kernel's accounts, so all running time counts as work.");
+  const auto cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(notes.cpus_with_clocks)));
+  const std::vector<std::uint64_t>& times = run.use.time_by_working;
+  if (cpus == 0 || cpus + 1 >= times.size()) return;
+  const auto crowded = std::span(times).subspan(cpus + 1);
+  if (20 * std::accumulate(crowded.begin(), crowded.end(), std::uint64_t{0}) > run.elapsed())
+    doubt_work(run,
+               fmt::format(
+                   "Work and span are too high: more engines show as working than the {} CPUs "
+                   "that the run had, and the log has no accounts from the kernel to tell who ran.",
+                   cpus));
+}
+
 void doubt_threads(run_figures& run, const log_facts& facts) {
   const std::string lacking =
       "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold ";
@@ -50,6 +110,8 @@ void doubt_threads(run_figures& run, const log_facts& facts) {
   if (has_threads && run.contexts.unexplained_waits != 0)
     doubt(run, certainty::lower_bound,
           lacking + "who ended each wait on a condition, semaphore or futex.");
+  else if (run.engines() > 1 && 20 * run.contexts.in_unknown_waits > run.elapsed())
+    doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook saw.");
   else if (run.contexts.engines_with_roots > 1)
     doubt(run, certainty::lower_bound, lacking + "what started some threads.");
   if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
@@ -83,8 +145,9 @@ void mention_folding(run_figures& run, const log_facts& facts, const log_notes& 
     return;
   }
   doubt(run, certainty::exact,
-        folded + "That adds no error to counts, work and span. The critical path by site, "
-                 "what-ifs, serial time, peaks and the timeline are approximate.");
+        folded + "That leaves counts, work and span as they are. The critical path by site, "
+                 "what-ifs, serial time, peaks and the timeline are approximate, and --waits lacks "
+                 "the folded waits, except for locks.");
   if (facts.has<"excerpt">() || run.window.from != 0 || run.window.to < facts.end_time())
     doubt(run, certainty::approximate,
           "Folded sums come every 5 to 40 ms, so figures by site are that uncertain at the edges.");
@@ -118,6 +181,7 @@ void mention_unseen_work(run_figures& run, const log_facts& facts) {
   constexpr std::uint64_t more_than_start_up = 20'000'000;
   // Such a log says why nothing ran.
   if (facts.has<"wait_site">() || facts.has<"engine_pause">()) return;
+  if (run.kernel && run.kernel->is_recorded) return;
   const std::uint64_t idle = run.use.time_by_working.front();
   const std::uint64_t unseen =
       idle - std::min(run.gc.pauses.total + run.budget[engine_state::tracer], idle);
@@ -138,7 +202,8 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
     return;
   }
   const bool traces_threads = facts.its_dialect().traces_threads();
-  run.work = run.budget[engine_state::working];
+  run.work = run.kernel ? run.kernel->work_of_engines + run.kernel->work_outside_engines
+                        : run.budget[engine_state::working];
   if (const auto reason = why_span_is_unknown(run, facts, notes))
     doubt(run, certainty::unknown, *reason);
   else
@@ -146,6 +211,7 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   doubt_regions(run);
   if (traces_threads) doubt_threads(run, facts);
   doubt_gaps(run, facts, notes);
+  run.kernel ? doubt_cpu_time(run) : doubt_running_time(run, facts, notes);
   if (notes.grain != 0)
     mention_folding(run, facts, notes);
   else if (traces_threads)

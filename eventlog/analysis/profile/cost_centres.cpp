@@ -3,6 +3,19 @@
 #include <charconv>
 
 namespace tscope::eventlog {
+namespace {
+
+bool is_of_library(const cost_centre& centre) {
+  const auto starts_with_any = [](std::string_view text,
+                                  std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [text](auto each) { return text.starts_with(each); });
+  };
+  return starts_with_any(centre.label, {"std::", "__gnu_cxx::", "core::", "alloc::"}) ||
+         starts_with_any(centre.module, {"libc.so", "libm.so", "libpthread.so", "ld-linux",
+                                         "libstdc++.so", "libc++.so", "libgcc_s.so", "[vdso]"});
+}
+
+} // namespace
 
 void cost_centre_table::define(const event& definition) {
   constexpr std::size_t max_memory = std::size_t{32} << 20U;
@@ -28,9 +41,6 @@ const cost_centre& cost_centre_table::at(std::uint32_t id) const {
 
 std::string cost_centre_table::own_function_in(const event& sample) const {
   const cost_centre* chosen = nullptr;
-  const auto is_of_library = [](const cost_centre& each) {
-    return each.label.starts_with("std::") || each.label.starts_with("__gnu_cxx::");
-  };
   for_each_centre(sample, [&](std::uint32_t id) {
     if (chosen == nullptr || (is_of_library(*chosen) && !is_of_library(at(id)))) chosen = &at(id);
   });

@@ -20,8 +20,8 @@ public:
   void define(const event& definition);
   [[nodiscard]] const cost_centre& at(std::uint32_t id) const;
 
-  /// The innermost function of a sample that is not the C++ library's, without a template's
-  /// arguments.
+  /// The innermost function of a sample that is not of the C, C++ or Rust library, without a
+  /// template's arguments.
   [[nodiscard]] std::string own_function_in(const event& sample) const;
 
 private:

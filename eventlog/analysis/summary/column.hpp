@@ -10,13 +10,15 @@
 
 namespace tscope::eventlog {
 
-/// What a row is about: a site, or an engine.
+/// What a row is about: a site, an engine, threads or waits.
 struct table_row {
   const run_figures* run = nullptr;
   const site* place = nullptr;
   const engine_figures* engine = nullptr;
   /// None for the sum of all engines.
-  std::optional<std::size_t> engine_number;
+  std::optional<std::size_t> engine_number{};
+  const thread_figures* threads = nullptr;
+  const wait_figures* waits = nullptr;
 };
 
 /// A figure, or nothing where it is unknown.
@@ -43,7 +45,7 @@ private:
 enum class unit : std::uint8_t { name, count, time, share, factor };
 
 /// The page has one table for each list of columns. As text, the sites take three.
-enum class view : std::uint8_t { page, text, text_of_durations, text_of_conjuncts };
+enum class view : std::uint8_t { page, first_screen, text, text_of_durations, text_of_conjuncts };
 
 struct placement {
   view in;

@@ -38,12 +38,21 @@ std::optional<std::uint64_t> span_of(subject at) {
   return at.run->span && !at.place->is_of_tasks() ? std::optional(forks(at).span) : std::nullopt;
 }
 
-/// The page adds the location to the title.
-columns name_columns(std::vector<placement> shown) {
-  return {{"site", unit::name, [](subject at) { return at.place->name.title; }, std::move(shown)},
-          {"function", unit::name, [](subject at) { return at.place->name.function; }},
+std::vector<placement> everywhere(int position, std::string_view heading) {
+  return {{first_screen, position, heading}, {text, position, heading}, {page, position, heading}};
+}
+
+columns location_columns() {
+  return {{"function", unit::name, [](subject at) { return at.place->name.function; }},
           {"file", unit::name, [](subject at) { return at.place->name.file; }},
           {"line", unit::count, [](subject at) { return at.place->name.line; }}};
+}
+
+/// The page adds the location to the title.
+columns name_columns(std::vector<placement> shown) {
+  return joined(
+      {{{"site", unit::name, [](subject at) { return at.place->name.title; }, std::move(shown)}},
+       location_columns()});
 }
 
 column described_name(std::string_view heading) {
@@ -180,7 +189,8 @@ const columns& scope_columns() {
       {{text, 3, "own work"}, {page, 3, "own work"}}},
      {"running_ns", unit::time, [](subject at) { return scopes(at).running; },
       {{text, 4, "running"}}},
-     {"blocked_ns", unit::time, [](subject at) { return scopes(at).total - scopes(at).running; },
+     {"blocked_ns", unit::time, 
+      [](subject at) { return scopes(at).total - std::min(scopes(at).running, scopes(at).total); },
       {{text, 5, "blocked"}, {page, 5, "blocked"}}},
      {"median_ns", unit::time, [](subject at) { return scope_quantile(at, 0.5); },
       {{text, 6, "median"}, {page, 6, "median"}}},
@@ -202,6 +212,49 @@ const columns& lock_columns() {
                       .total = {{text, 2, "total"}, {page, 2, "total"}},
                       .mean = {{text, 3, "mean"}, {page, 3, "mean"}},
                       .most = {{text, 4, "longest"}, {page, 4, "longest"}}}),
+  });
+  return all;
+}
+
+const columns& thread_columns() {
+  const auto time = [](std::string key, std::uint64_t thread_figures::* figure, int position,
+                       std::string_view heading) {
+    return column{std::move(key), unit::time, [=](subject at) { return at.threads->*figure; },
+                  everywhere(position, heading)};
+  };
+  static const columns all{
+    {"name", unit::name, [](subject at) { return at.threads->name; },
+     everywhere(0, "name")},
+    {"", unit::count, [](subject at) { return at.threads->count; },
+     {{first_screen, 1, "count"}, {text, 1, "count"}}},
+    {"pid", unit::name, [](subject at) { return at.threads->pid; }},
+    {"tid", unit::name, [](subject at) { return at.threads->tid; }, {{page, 1, "id"}}},
+    time("cpu_ns", &thread_figures::cpu, 2, "on a CPU"),
+    time("kernel_ns", &thread_figures::in_kernel, 3, "in the kernel"),
+    {"spinning_ns", unit::time, [](subject at) { return at.threads->spinning; },
+     {{text, 4, "spinning"}, {page, 4, "spinning"}}},
+    time("runnable_ns", &thread_figures::runnable, 5, "runnable"),
+    time("blocked_ns", &thread_figures::blocked, 6, "blocked"),
+    {"page_faults", unit::count, [](subject at) { return at.threads->page_faults; },
+     {{text, 7, "page faults"}, {page, 7, "page faults"}}},
+  };
+  return all;
+}
+
+const columns& wait_columns() {
+  const auto has_site = [](subject at) { return at.place->index != 0; };
+  static const columns all = joined({
+    {{"reason", unit::name, [](subject at) { return std::string(at.run->reason_of(*at.waits)); },
+      everywhere(0, "reason")},
+     {"site", unit::name,
+      [=](subject at) { return has_site(at) ? cell(at.place->name.title) : cell(); },
+      everywhere(1, "site")}},
+    location_columns(),
+    duration_columns("wait", [](subject at) -> auto& { return at.waits->wait; },
+                     {.count = everywhere(2, "waits"),
+                      .total = everywhere(3, "total"),
+                      .mean = {{text, 4, "mean"}, {page, 4, "mean"}},
+                      .most = {{text, 5, "longest"}, {page, 5, "longest"}}}),
   });
   return all;
 }
@@ -266,6 +319,22 @@ std::vector<table_row> engine_rows(const run_figures& run) {
   rows.reserve(run.engines());
   for (std::size_t number = 0; number < run.engines(); ++number)
     rows.push_back({&run, nullptr, &run.use.engines[number], number});
+  return rows;
+}
+
+std::vector<table_row> thread_rows(const run_figures& run,
+                                   const std::vector<thread_figures>& threads) {
+  std::vector<table_row> rows;
+  rows.reserve(threads.size());
+  for (const thread_figures& each : threads) rows.push_back({.run = &run, .threads = &each});
+  return rows;
+}
+
+std::vector<table_row> wait_rows(const run_figures& run) {
+  std::vector<table_row> rows;
+  rows.reserve(run.waits.rows.size());
+  for (const wait_figures& each : run.waits.rows)
+    rows.push_back({.run = &run, .place = each.place, .waits = &each});
   return rows;
 }
 

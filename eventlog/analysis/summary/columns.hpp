@@ -10,6 +10,8 @@ const columns& fork_columns();
 const columns& future_columns();
 const columns& scope_columns();
 const columns& lock_columns();
+const columns& thread_columns();
+const columns& wait_columns();
 const columns& engine_columns();
 
 /// Where each figure of some durations is shown, besides JSON.
@@ -24,6 +26,9 @@ columns duration_columns(const std::string& key,
 
 std::vector<table_row> rows_of(const run_figures& run, const std::vector<const site*>& sites);
 std::vector<table_row> engine_rows(const run_figures& run);
+std::vector<table_row> thread_rows(const run_figures& run,
+                                   const std::vector<thread_figures>& threads);
+std::vector<table_row> wait_rows(const run_figures& run);
 
 /// Of the span, or a question mark.
 std::string critical_share(const run_figures& run, std::uint64_t time);

@@ -5,21 +5,48 @@
 namespace tscope::eventlog {
 namespace {
 
-struct site_list {
+struct listing {
   std::string_view key;
   /// Empty if the page has no table for it.
   std::string_view page_title;
   const columns& (*its_columns)();
-  std::vector<const site*> (run_figures::*sites)() const;
+  std::vector<table_row> (*rows)(const run_figures&);
 };
 
-constexpr auto site_lists = std::to_array<site_list>({
-    {"critical_path", "", critical_path_columns, &run_figures::critical_sites},
-    {"sites", "Sites", fork_columns, &run_figures::fork_sites},
-    {"futures", "Futures", future_columns, &run_figures::future_sites},
-    {"scopes", "Scopes", scope_columns, &run_figures::scope_sites},
-    {"locks", "Locks", lock_columns, &run_figures::lock_sites},
+template <auto Sites> std::vector<table_row> site_rows(const run_figures& run) {
+  return rows_of(run, (run.*Sites)());
+}
+
+std::vector<table_row> each_thread(const run_figures& run) {
+  return run.kernel ? thread_rows(run, run.kernel->threads) : std::vector<table_row>();
+}
+
+constexpr auto listings = std::to_array<listing>({
+    {"critical_path", "", critical_path_columns, site_rows<&run_figures::critical_sites>},
+    {"sites", "Sites", fork_columns, site_rows<&run_figures::fork_sites>},
+    {"futures", "Futures", future_columns, site_rows<&run_figures::future_sites>},
+    {"scopes", "Scopes", scope_columns, site_rows<&run_figures::scope_sites>},
+    {"locks", "Locks", lock_columns, site_rows<&run_figures::lock_sites>},
+    {"threads", "Threads", thread_columns, each_thread},
+    {"waits", "Waits", wait_columns, wait_rows},
 });
+
+void write_cpu_time(json_writer& json, const run_figures& run) {
+  json("cpus", run.cpus).key("cpu_time");
+  if (!run.kernel) {
+    json.raw("null");
+    return;
+  }
+  const cpu_figures& kernel = *run.kernel;
+  json.object([&] {
+    json("from", kernel.has_switches ? "switches" : "totals")("step_ns", kernel.step);
+    json("on_cpu_ns", kernel.traced.cpu)("kernel_ns", kernel.traced.in_kernel);
+    json("spinning_ns", kernel.traced.spinning)("runnable_ns", kernel.traced.runnable);
+    json("blocked_ns", kernel.traced.blocked);
+    json("process_ns", kernel.process)("tracer_ns", kernel.tracer);
+    json("other_programs_ns", kernel.other_programs)("throttled_ns", kernel.throttled);
+  });
+}
 
 void write_durations(json_writer& json, const std::string& key, const moments& values) {
   write_row(json, duration_columns(key, [&](const table_row&) -> auto& { return values; }), {});
@@ -116,29 +143,30 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
   json("span_is", certainties[static_cast<std::size_t>(run.span_is)])("caveats", run.caveats);
   json("program", run.program)("from_ns", run.window.from)("to_ns", run.window.to);
   json("events", run.events)("events_lost", run.events_lost);
+  write_cpu_time(json, run);
   json.key("budget").object([&] {
     for (std::size_t state = 0; state < state_keys.size(); ++state)
       json(std::string(state_keys[state]) + "_ns", run.budget.times[state]);
   });
   write_speedups(json, run, &run_figures::speedup);
   write_what_if(json, run);
+  json("verdict", run.verdict);
   json.key("findings").objects(run.ranked_findings, [&](const finding& each) {
     write_finding(json, each);
   });
   write_engines(json, run);
   write_totals(json, run);
-  for (const site_list& list : site_lists) {
-    std::vector<const site*> sites = (run.*list.sites)();
-    sites.resize(std::min(sites.size(), most_rows));
-    json.key(list.key).objects(rows_of(run, sites), [&](const table_row& row) {
-      write_row(json, list.its_columns(), row);
-    });
+  for (const listing& list : listings) {
+    std::vector<table_row> rows = list.rows(run);
+    rows.resize(std::min(rows.size(), most_rows));
+    json.key(list.key).objects(
+        rows, [&](const table_row& row) { write_row(json, list.its_columns(), row); });
   }
 }
 
 void write_page_tables(json_writer& json) {
   json.list([&] {
-    for (const site_list& list : site_lists) {
+    for (const listing& list : listings) {
       if (list.page_title.empty()) continue;
       json.object([&] {
         json("title", list.page_title)("key", list.key);

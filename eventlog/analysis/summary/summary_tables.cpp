@@ -1,5 +1,6 @@
 #include "analysis/summary/columns.hpp"
 #include "analysis/summary/summary_text.hpp"
+#include "analysis/summary/thread_groups.hpp"
 #include "text/units.hpp"
 
 namespace tscope::eventlog {
@@ -48,6 +49,16 @@ std::string table_of_futures(const run_summary& run) {
 
 std::string table_of_scopes(const run_summary& run) {
   return titled("Scopes", scope_columns(), rows_of(run, run.scope_sites()));
+}
+
+std::string table_of_threads(const run_summary& run) {
+  if (!run.kernel) return "Threads: this log has no accounts from the kernel\n";
+  const std::vector<thread_figures> groups = grouped(run.kernel->threads);
+  return titled("Threads", thread_columns(), thread_rows(run, groups));
+}
+
+std::string table_of_waits(const run_summary& run) {
+  return titled("Waits", wait_columns(), wait_rows(run));
 }
 
 std::string table_of_engines(const run_summary& run) {

@@ -1,6 +1,8 @@
 #include "analysis/summary/summary_text.hpp"
 
 #include "analysis/summary/columns.hpp"
+#include "analysis/summary/thread_groups.hpp"
+#include "analysis/summary/time_budget.hpp"
 #include "text/escape.hpp"
 #include "text/table.hpp"
 #include "text/units.hpp"
@@ -52,24 +54,41 @@ table speedups_of(const run_summary& run, speedup_range (run_figures::*on)(unsig
   return rows;
 }
 
-std::string budget_of(const run_summary& run) {
-  std::string text;
-  for (std::size_t state = 0; state < state_names.size(); ++state)
-    if (const std::uint64_t time = run.budget.times[state]; time != 0)
-      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", state_names[state],
-                          percentage(ratio(time, run.engines() * run.elapsed())));
-  return text.empty() ? "" : labelled("Time budget", text);
+std::string time_of(const run_summary& run) {
+  const std::string budget = budget_of(run);
+  return (run.kernel ? labelled("CPUs", use_of_cpus(run)) : "") +
+         (budget.empty() ? "" : labelled("Time budget", budget));
+}
+
+std::string work_of(const run_summary& run) {
+  std::string text = fmt::format("{}, span {}, parallelism {}", time_if_known(run.work),
+                                 time_if_known(run.span), parallelism_of(run));
+  if (run.kernel && !run.kernel->has_switches)
+    text += " (CPU time, from totals every " + brief_time(run.kernel->step) + ")";
+  return labelled("Work", text);
+}
+
+/// For a program whose contexts are its threads.
+std::string top_threads_and_waits(const run_summary& run) {
+  constexpr std::size_t most_rows = 3;
+  if (!run.kernel || !run.kernel->is_recorded || !run.fork_sites().empty()) return "";
+  const auto top = [&](std::string_view label, const columns& all, std::vector<table_row> rows) {
+    rows.resize(std::min(rows.size(), most_rows));
+    return rows.empty() ? "" : labelled(label, text_table(all, view::first_screen, rows));
+  };
+  const std::vector<thread_figures> groups = grouped(run.kernel->threads);
+  return top("Threads", thread_columns(), thread_rows(run, groups)) +
+         top("Waits", wait_columns(), wait_rows(run));
 }
 
 std::string use_of(const run_summary& run) {
   static constexpr std::array<std::string_view, 9> bars{" ", "▁", "▂", "▃", "▄",
                                                         "▅", "▆", "▇", "█"};
   if (!run.work) return "";
-  std::string text = "Engines busy  |";
+  std::string text = run.cpus ? "CPUs busy     |" : "Engines busy  |";
   for (const std::uint64_t work : run.use.work_by_slice)
     text += bars[std::min<std::size_t>(
-        static_cast<std::size_t>(std::lround(8 * ratio(run.mean_working(work), run.engines()))),
-        8)];
+        static_cast<std::size_t>(std::lround(8 * ratio(run.mean_working(work), run.cores()))), 8)];
   return text + fmt::format("| mean {}\n", multiple(ratio(*run.work, run.elapsed())));
 }
 
@@ -126,8 +145,8 @@ std::string critical_path_of(const run_summary& run) {
 
 std::string findings_of(const run_summary& run) {
   constexpr std::size_t most_shown = 4;
-  if (run.ranked_findings.empty()) return "No findings.\n";
-  std::string text = "Findings\n";
+  std::string text = wrapped("", run.verdict, "");
+  if (!run.ranked_findings.empty()) text += "Findings\n";
   for (std::size_t index = 0; index < std::min(run.ranked_findings.size(), most_shown); ++index) {
     const finding& each = run.ranked_findings[index];
     text += wrapped(
@@ -157,12 +176,11 @@ std::string caveats_of(const run_summary& run) {
 }
 
 std::string overview_of(const run_summary& run, const std::string& name) {
-  std::string text = fmt::format("{}: {} on {} engine{}, {} events\n\n", printable(name),
-                                 brief_time(run.elapsed()), run.engines(),
-                                 run.engines() == 1 ? "" : "s", with_commas(run.events));
-  text += budget_of(run) + use_of(run) + activity_of(run);
-  text += labelled("Work", fmt::format("{}, span {}, parallelism {}", time_if_known(run.work),
-                                       time_if_known(run.span), parallelism_of(run)));
+  std::string text =
+      fmt::format("{}: {} on {}{}, {} events\n\n", printable(name), brief_time(run.elapsed()),
+                  run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
+                  with_commas(run.events));
+  text += time_of(run) + use_of(run) + activity_of(run) + top_threads_and_waits(run) + work_of(run);
   if (run.parallelism())
     text += labelled("Speedup", speedups_of(run, &run_figures::speedup)) +
             labelled("", "Memory contention is not modelled.");
@@ -185,8 +203,9 @@ std::string what_if_of(const run_summary& run) {
                               multiple(ratio(run.path.what_if_work, run.path.what_if_length)))) +
          labelled(
              "Gain",
-             fmt::format("about {} times as fast on this run's {} engine{}{}",
-                         multiple(run.what_if_gain()), run.engines(), run.engines() == 1 ? "" : "s",
+             fmt::format("about {} times as fast on this run's {}{}", multiple(run.what_if_gain()),
+                         run.cores() < static_cast<double>(run.engines()) ? run.cores_in_words()
+                                                                          : run.engines_in_words(),
                          waits_for_locks ? ", or more if that shortens the waits for locks" : "")) +
          labelled("Speedup", speedups_of(run, &run_figures::what_if_speedup)) +
          labelled("", "These are against the work as it is now.");

@@ -14,6 +14,8 @@ std::string comparison_of(const run_summary& first, const std::string& first_nam
 std::string table_of_sites(const run_summary& run);
 std::string table_of_futures(const run_summary& run);
 std::string table_of_scopes(const run_summary& run);
+std::string table_of_threads(const run_summary& run);
+std::string table_of_waits(const run_summary& run);
 std::string table_of_engines(const run_summary& run);
 
 std::string caveats_of(const run_summary& run);

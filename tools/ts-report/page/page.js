@@ -8,7 +8,8 @@ function showHeader() {
   const known = (value, textOf) => value === null ? 'unknown' : textOf(value);
   const figures = [
     ['Elapsed', duration(summary.elapsed_ns)],
-    ['Engines in use', known(summary.work_ns, (work) => `${multiple(work / (summary.elapsed_ns || 1))} of ${summary.engines.length}`)],
+    [summary.cpus ? 'CPUs in use' : 'Engines in use',
+      known(summary.work_ns, (work) => `${multiple(work / (summary.elapsed_ns || 1))} of ${summary.cpus ?? summary.engines.length}`)],
     ['Work', known(summary.work_ns, duration)],
     ['Span', known(summary.span_ns, duration)],
     ['Parallelism', known(summary.parallelism, (value) => qualifier + multiple(value))],
@@ -31,7 +32,7 @@ function showFindings(timeline) {
       element('span', {}, element('b', {}, duration(finding.at_stake_ns)), element('span', {className: 'quiet'}, 'at stake')),
       element('span', {}, finding.text, element('span', {className: 'quiet'}, finding.remedy))));
   });
-  byId('findings').append(...items.length ? items : [element('li', {}, 'None: nothing that the log shows costs a tenth of the run.')]);
+  byId('findings').append(element('li', {}, summary.verdict), ...items);
   byId('caveats').append(...summary.caveats.map((caveat) => element('p', {}, caveat)));
 }
 

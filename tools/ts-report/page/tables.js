@@ -11,7 +11,7 @@ function showTable(title, rows, columns) {
       const isDescending = cell.ariaSort ? cell.ariaSort === 'ascending' : textOf !== String;
       for (const each of headings) each.ariaSort = null;
       cell.ariaSort = isDescending ? 'descending' : 'ascending';
-      const compare = (left, right) => textOf === String ? left.localeCompare(right, 'en', {numeric: true}) : left - right;
+      const compare = (left, right) => textOf === String ? String(left).localeCompare(right, 'en', {numeric: true}) : left - right;
       const known = rows.filter((row) => valueOf(row) !== null).sort((left, right) => (isDescending ? -1 : 1) * compare(valueOf(left), valueOf(right)));
       fill([...known, ...rows.filter((row) => valueOf(row) === null)]);
     };
@@ -26,6 +26,7 @@ function showTable(title, rows, columns) {
 
 /** @type {(row: Object) => string} */
 function nameOfSite({site, file, line, kind}) {
+  if (site === null) return null;
   const location = `${file.split('/').at(-1)}:${line}`;
   return site + (line && site !== location ? ` (${location})` : '') + (kind === 'task' ? ', tasks' : '');
 }

@@ -1,0 +1,86 @@
+#include "analysis/cpu/account_book.hpp"
+
+namespace tscope::eventlog {
+namespace {
+
+template <literal Name, literal Field> double figure_in(const event& each) {
+  return static_cast<double>(get<Name, Field>(each));
+}
+
+void add_cpus(cpu_facts& cpus, const event& each) {
+  const std::uint32_t count = std::clamp(get<"cpus", "count">(each), 1U, 1U << 16U);
+  const double quota = figure_in<"cpus", "quota_thousandths">(each) / 1000;
+  ++cpus.processes;
+  cpus.count += count;
+  cpus.usable += quota != 0 ? std::min<double>(quota, count) : count;
+  cpus.tick = std::max(cpus.tick, figure_in<"cpus", "tick_ns">(each));
+  cpus.has_switches = cpus.has_switches && get<"cpus", "has_switches">(each) != 0;
+  cpus.is_recorded = cpus.is_recorded && get<"cpus", "is_recorded">(each) != 0;
+}
+
+} // namespace
+
+void account_book::add(const event& each) {
+  switch (each.kind) {
+  case id_of("cpus"): add_cpus(cpus, each); break;
+  case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
+  case id_of("thread_account"): add_thread(each); break;
+  case id_of("process_account"):
+    if (budget_.is_spent()) break;
+    processes[get<"process_account", "pid">(each)].points.push_back(
+        {.time = static_cast<double>(each.time),
+         .cpu = figure_in<"process_account", "cpu_ns">(each),
+         .tracer = figure_in<"process_account", "tracer_ns">(each),
+         .idle = figure_in<"process_account", "idle_ns">(each),
+         .throttled = figure_in<"process_account", "throttled_ns">(each)});
+    count_reading();
+    break;
+  default: break;
+  }
+}
+
+void account_book::add_thread(const event& account) {
+  constexpr std::size_t longest_name = 64;
+  const std::uint64_t id = get<"thread_account", "tid">(account);
+  if (budget_.is_spent() || (threads.size() >= most_threads && !threads.contains(id))) {
+    lacks_threads = true;
+    return;
+  }
+  const auto state = static_cast<account_state>(get<"thread_account", "state">(account));
+  const auto time = static_cast<double>(account.time);
+  thread_book& thread = threads[id];
+  thread.process = get<"thread_account", "pid">(account);
+  const std::string_view name = value_of<"thread_account", "name">(account).bytes;
+  if (time >= thread.named_at && !name.empty()) {
+    thread.name = name.substr(0, longest_name);
+    thread.named_at = time;
+  }
+  thread.totals.points.push_back(
+      {.time = time,
+       .cpu = figure_in<"thread_account", "cpu_ns">(account),
+       .in_kernel = figure_in<"thread_account", "kernel_ns">(account),
+       .runnable = figure_in<"thread_account", "runnable_ns">(account),
+       .page_faults = figure_in<"thread_account", "page_faults">(account),
+       .blocks = figure_in<"thread_account", "blocks">(account),
+       .preemptions = figure_in<"thread_account", "preemptions">(account),
+       .is_behind = state == account_state::behind ? 1.0 : 0.0,
+       .is_kept = state == account_state::ended ? 1.0 : 0.0});
+  count_reading();
+}
+
+void account_book::count_reading() {
+  budget_.count_one([this](double spacing) {
+    finish();
+    std::size_t dropped = 0;
+    for (auto& [id, thread] : threads) dropped += thread.totals.thin(spacing);
+    for (auto& [id, totals] : processes) dropped += totals.thin(spacing);
+    return dropped;
+  });
+}
+
+void account_book::finish() {
+  for (auto& [id, thread] : threads) thread.totals.sort();
+  for (auto& [id, totals] : processes) totals.sort();
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,79 @@
+// Threads that could run, and wait for a CPU.
+#pragma once
+
+#include "analysis/findings/finding.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+
+/// How much sooner the run would end if it had had that CPU time too.
+inline double gain_from_cpu_time(const run_figures& run, double lost) {
+  return static_cast<double>(run.elapsed()) *
+         ratio(lost, static_cast<double>(run.kernel->process) + lost);
+}
+
+/// It loses little by itself, but it hides how the program would scale. So it is always said.
+inline void find_too_many_threads(findings& found) {
+  constexpr double switch_cost_ns = 5000;
+  constexpr std::uint64_t more_than_chance = 20'000'000;
+  const run_figures& run = found.run();
+  const cpu_figures& kernel = *run.kernel;
+  if (kernel.excess_demand < std::max(kernel.process / 4, more_than_chance)) return;
+  const double switching = switch_cost_ns * static_cast<double>(kernel.traced.preemptions);
+  const bool spins = 20 * kernel.traced.spinning > kernel.traced.cpu;
+  found.add(
+      std::max((switching + static_cast<double>(kernel.traced.spinning)) / found.engines(), 1.0),
+      {.kind = "oversubscribed",
+       .example = kernel.most_crowded,
+       .text = fmt::format(
+           "More threads are busy than there are cores: about {:.0f} share {}, and wait {} in all "
+           "for their turn.{}",
+           kernel.threads_when_crowded, run.cores_in_words(), brief_time(kernel.traced.runnable),
+           spins ? " Others spin for " + brief_time(kernel.traced.spinning) + " meanwhile." : ""),
+       .remedy = "Use as many busy threads as CPUs, or give the program more CPUs."},
+      0);
+}
+
+inline void find_other_programs(findings& found) {
+  constexpr std::uint64_t more_than_rounding = 100'000'000;
+  const run_figures& run = found.run();
+  const cpu_figures& kernel = *run.kernel;
+  const std::uint64_t taken = kernel.other_programs.value_or(0);
+  if (taken < more_than_rounding) return;
+  const double unused = run.capacity() - static_cast<double>(kernel.process);
+  const double lost =
+      std::min(static_cast<double>(std::min(taken, kernel.traced.runnable)), unused);
+  found.add(gain_from_cpu_time(run, std::max(lost, 0.0)),
+            {.kind = "other_programs",
+             .text = fmt::format("Other programs take {} of the CPUs' time, while its threads wait "
+                                 "{} in all for a CPU.",
+                                 percentage(ratio(taken, kernel.count * run.elapsed())),
+                                 brief_time(kernel.traced.runnable)),
+             .remedy = "Run it on a quiet machine, or on CPUs of its own."});
+}
+
+inline void find_throttling(findings& found) {
+  const run_figures& run = found.run();
+  const cpu_figures& kernel = *run.kernel;
+  // The cgroup may hold other programs, which are throttled while this one has nothing to do.
+  const double lost = std::min(
+      {static_cast<double>(std::min(kernel.throttled, kernel.traced.runnable)),
+       static_cast<double>(kernel.count * run.elapsed()) - static_cast<double>(kernel.process)});
+  found.add(gain_from_cpu_time(run, std::max(lost, 0.0)),
+            {.kind = "throttled",
+             .text = fmt::format("A quota of {} throttles the program: its threads are kept off "
+                                 "the machine's CPUs for {} in all.",
+                                 run.cores_in_words(), brief_time(lost)),
+             .remedy = "Raise the cgroup's CPU limit, such as Docker's --cpus, or do less work."});
+}
+
+inline void find_crowded_cpus(findings& found) {
+  if (!found.run().kernel) return;
+  find_throttling(found);
+  find_other_programs(found);
+  find_too_many_threads(found);
+}
+
+} // namespace tscope::eventlog

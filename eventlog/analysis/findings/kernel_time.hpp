@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/findings/finding.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+
+inline void find_kernel_time(findings& found) {
+  // The kernel tells its own time from the program's only at timer ticks.
+  constexpr std::uint64_t enough_ticks = 40'000'000;
+  constexpr std::uint64_t most_for_a_page_fault = 20'000;
+  const run_figures& run = found.run();
+  if (!run.kernel) return;
+  const std::uint64_t in_kernel = run.work_in_kernel();
+  if (in_kernel < std::max(*run.work / 5, enough_ticks)) return;
+
+  const std::uint64_t faults = run.kernel->traced.page_faults;
+  const bool is_from_faults = faults * most_for_a_page_fault >= in_kernel;
+  const std::string callers = named_functions(" It is entered from", run.kernel_samples);
+  found.add(
+      static_cast<double>(in_kernel) / std::max(ratio(*run.work, run.elapsed()), 1.0),
+      {.kind = "kernel",
+       .text = fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
+                           run.kernel->traced.spinning != 0 ? "At least " : "",
+                           brief_time(in_kernel), percentage(ratio(in_kernel, *run.work)),
+                           is_from_faults ? "with " + with_commas(faults) + " page faults"
+                                          : "mostly in system calls",
+                           callers),
+       .remedy =
+           std::string(is_from_faults
+                           ? "Reuse memory instead of mapping it afresh, or use huge pages."
+                           : "Make fewer and larger calls, and wake threads less often.") +
+           (run.has_samples ? "" : " ts-record --sample names the functions that cause it.")});
+}
+
+} // namespace tscope::eventlog

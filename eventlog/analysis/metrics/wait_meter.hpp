@@ -1,0 +1,72 @@
+// Waiting, by its reason and site, and what the run lost by it.
+#pragma once
+
+#include "analysis/cpu/work_clock.hpp"
+#include "analysis/graph/signals.hpp"
+
+namespace tscope::eventlog {
+
+struct wait_figures {
+  stop_reason why;
+  const site* place = nullptr;
+  moments wait;
+  longest_stretch longest;
+  /// The part in which no context could run: a stall.
+  std::uint64_t stalled = 0;
+  /// The work of all contexts from a stall that such a wait ended to the next stall.
+  std::uint64_t work_unleashed = 0;
+  /// The waiters' own work until they waited again.
+  std::uint64_t work_after = 0;
+  /// The log ends in a stall that began with such a wait.
+  bool is_last = false;
+};
+
+struct run_waits {
+  /// The longest total first.
+  std::vector<wait_figures> rows;
+  std::uint64_t stalled = 0;
+  std::uint64_t work_unleashed = 0;
+};
+
+class wait_meter {
+public:
+  /// The clock must outlive it.
+  explicit wait_meter(const work_clock& clock) : clock_(&clock) {}
+
+  void on(const graph::state_changed& changed);
+  void on(const graph::summed<durations_folded>& folded);
+
+  void forget_counts();
+  [[nodiscard]] run_waits finish() const;
+
+private:
+  struct waiter {
+    wait_figures* last_wait = nullptr;
+    std::uint64_t stalled_before = 0;
+    std::uint64_t ran_before = 0;
+  };
+
+  wait_figures& row_for(const site& place, stop_reason why);
+  void begin_activity(const graph::context& self, waiter& its);
+  void end_activity(const graph::context& self, waiter& its);
+  void end_wait(const graph::context& self, waiter& its, std::uint64_t since);
+  [[nodiscard]] std::uint64_t stalled_until(std::uint64_t now) const {
+    return stalled_ + (active_ == 0 && stalled_since_ ? now - *stalled_since_ : 0);
+  }
+
+  const work_clock* clock_;
+  std::deque<wait_figures> rows_;
+  std::vector<std::vector<wait_figures*>> by_site_;
+  std::vector<waiter> waiters_; ///< by the context's head
+
+  /// Contexts that run, or are only preempted.
+  unsigned active_ = 0;
+  std::optional<std::uint64_t> stalled_since_;
+  std::uint64_t stalled_ = 0;
+  const graph::context* last_to_stop_ = nullptr;
+  /// The wait that ended the last stall of any weight, and how long that was.
+  wait_figures* unleashing_ = nullptr;
+  std::uint64_t last_stall_ = 0;
+};
+
+} // namespace tscope::eventlog
