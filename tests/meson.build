@@ -4,7 +4,7 @@ support_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
-    'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_run.cpp',
+    'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_machine.cpp', 'support/simulated_run.cpp',
     cpp_args: [
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
@@ -48,6 +48,9 @@ programs = [
 with_lines = ['debug=true']
 programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
+cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
+unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
+programs += [cpu_users, unprivileged]
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
   programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)
@@ -109,12 +112,14 @@ suites = {
   'ts-prof': ['tools/prof_test.cpp', []],
   'ts-record': ['tools/record_test.cpp', []],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
+  'ts-record-kernel': ['tools/record_kernel_test.cpp', []],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', []],
   'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', []],
   'ts-record-real': ['tools/record_real_test.cpp', []],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
   'ts-report': ['tools/report_test.cpp', []],
   'ts-stat': ['tools/stat_test.cpp', ['address']],
+  'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['address']],
 }
 
 # 'address' comes with 'undefined'.

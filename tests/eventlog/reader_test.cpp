@@ -149,10 +149,12 @@ TEST_CASE("a log of format 1 opens whole") {
   bench.valid("log");
 }
 
-TEST_CASE("so does one from ts-record, with tasks, samples and a counter") {
-  const workbench bench(read_file(source("tests/data/format-1-recorded.eventlog")));
-  CHECK(bench.out("ts-dump log") == read_file(source("tests/data/format-1-recorded.txt")));
-  bench.valid("log");
+TEST_CASE("so do logs from ts-record, with tasks, samples and a counter, or accounts and folding") {
+  for (const std::string name : {"format-1-recorded", "format-2"}) {
+    const workbench bench(read_file(source("tests/data/" + name + ".eventlog")));
+    CHECK(bench.out("ts-dump log") == read_file(source("tests/data/" + name + ".txt")));
+    bench.valid("log");
+  }
 }
 
 TEST_CASE("the public reader gives events, fields and faults in either order") {

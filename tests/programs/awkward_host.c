@@ -5,14 +5,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <time.h>
@@ -250,6 +254,32 @@ static int clean_up_after_cancel(void) {
          pthread_join(thread, NULL);
 }
 
+#define ALLOW(call)                                                                                \
+  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                           \
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+/* It copies its input, and any system call that it does not need for that is fatal. */
+static int confined(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      ALLOW(read),
+      ALLOW(write),
+      ALLOW(futex),
+      ALLOW(getpid),
+      ALLOW(gettid),
+      ALLOW(clock_gettime),
+      ALLOW(rt_sigprocmask),
+      ALLOW(exit_group),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+  const struct sock_fprog filter = {.len = sizeof rules / sizeof *rules, .filter = rules};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+    return 1;
+  char byte = 0;
+  while (read(0, &byte, 1) == 1)
+    if (write(1, &byte, 1) != 1) return 1;
+  return 0;
+}
+
 int main(int count, char** arguments) {
   static const struct {
     const char* name;
@@ -272,6 +302,7 @@ int main(int count, char** arguments) {
                {"holds-lock", holds_lock},
                {"fork-while-unloading", fork_while_unloading},
                {"clean-up-after-cancel", clean_up_after_cancel},
+               {"confined", confined},
                {"spawn-static", spawn_static},
                {"execl-static", execl_static}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)

@@ -12,9 +12,15 @@
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
+static double own_cpu_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static void chain_step(void) {
-  const double until = omp_get_wtime() + 0.02;
-  while (omp_get_wtime() < until) {
+  const double until = own_cpu_seconds() + 0.02;
+  while (own_cpu_seconds() < until) {
   }
 }
 

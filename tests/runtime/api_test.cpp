@@ -13,7 +13,7 @@ strings story_of(const std::string& path) {
     const std::string text = line.substr(line.find(' ') + 1);
     if (text.starts_with("cap ") && !contains(text, "spark stats") && !contains(text, "capset 1") &&
         !contains(text, "to capset") && !contains(text, "from capset") &&
-        !contains(text, "task 0x"))
+        !contains(text, "task 0x") && !contains(text, "thread_account"))
       story.push_back(text.substr(4));
   }
   return story;

@@ -99,11 +99,16 @@ std::string folded_copy(const loaded_log& whole, std::uint64_t grain, unsigned s
   return log + "\xff\xff";
 }
 
-/// All that folding is to leave as it is.
+double cpu_time_as_work(const workbench& bench, const std::string& log) {
+  return std::stod(bench.figures(".work_ns", log));
+}
+
+/// All that folding is to leave as it is. Without accounts, that is to the nanosecond.
 void write_exact_figures(const workbench& bench, const std::string& log) {
+  bench.hide_accounts(log);
   bench.out("ts-stat --json " + log + " | jq > " + log + R"(.figures -c '
-    .work_ns, .span_ns, .span_is, .budget, (.engines[] | .runs), (.sparks | del(.most_alive)),
-    .contexts.created,
+    .work_ns, .span_ns, (.caveats[] | select(test("^(The s|S)pan"))), .budget,
+    (.engines[] | .runs), (.sparks | del(.most_alive)), .contexts.created,
     (.sites | sort_by(.site)[] | [.site, .count, .own_work_ns, .work_ns, .span_ns],
       (.duration, .conjuncts.size | del(.deviation_ns)),
       [.conjuncts | .histogram, .as_spark_ns]),
@@ -117,6 +122,7 @@ double check_keeps_figures(const std::string& command) {
   const workbench bench;
   bench.out("TSCOPE_OUTPUT=whole " + command);
   const loaded_log whole(bench / "whole");
+  const double work = cpu_time_as_work(bench, "whole");
   write_exact_figures(bench, "whole");
   std::size_t left = 0;
   for (const unsigned grain : {300U, 5'000U, 100'000'000U}) {
@@ -124,15 +130,12 @@ double check_keeps_figures(const std::string& command) {
     write_file(bench / "folded", folded_copy(whole, grain, grain));
     const loaded_log folded(bench / "folded");
     check_sound(folded);
+    CHECK(std::abs(cpu_time_as_work(bench, "folded") - work) <= 0.02 * work + 1e6);
     write_exact_figures(bench, "folded");
     CHECK(bench.sh("diff whole.figures folded.figures").out == "");
     left = folded.events().size();
   }
   return static_cast<double>(left) / static_cast<double>(whole.events().size());
-}
-
-std::string figure(const workbench& bench, const std::string& filter) {
-  return bench.lines("ts-stat --json log | jq -r '" + filter + "'").at(0);
 }
 
 TEST_SUITE_BEGIN("fold");
@@ -167,15 +170,16 @@ TEST_CASE("a folded run is small and valid, fills ThreadScope's tabs, and every 
   CHECK(log.count(id_of("conjunction_begin")) < 514'228 / 10);
   CHECK(log.count(id_of("other_engine")) == 0);
   CHECK(log.final_counters().created == 514'228);
-  CHECK(figure(bench, "[.span_is, .sparks.created, .sites[0].count] | join(\" \")") ==
+  bench.hide_accounts("log");
+  CHECK(bench.figures("[.span_is, .sparks.created, .sites[0].count] | join(\" \")") ==
         "exact 514228 514228");
-  CHECK(contains(figure(bench, ".caveats[0]"), "under 1 ms was folded"));
+  CHECK(contains(bench.figures(".caveats[0]"), "under 1 ms was folded"));
 
   bench.out("ts-dump --format chrome log | jq length; ts-report -o page log;"
             "ts-merge -o twice log log; ts-cut --from 3ms -o part log; ts-stat part;"
             "mv twice log");
   check_valid(loaded_log(bench / "part"));
-  CHECK(figure(bench, ".sites[0].count") == "1028456");
+  CHECK(bench.figures(".sites[0].count") == "1028456");
 }
 
 TEST_CASE("what another engine took part in is written, so folded runs of every kind are valid") {
@@ -208,7 +212,7 @@ TEST_CASE("a flush writes what folding holds back, and a killed program's log is
   const workbench bench;
   bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios flush_inside_scope");
   CHECK(bench.valid("log").count(id_of("scope_begin")) == 1);
-  CHECK(figure(bench, R"(.scopes[] | select(.site == "inner") | .count)") == "100");
+  CHECK(bench.figures(R"(.scopes[] | select(.site == "inner") | .count)") == "100");
 }
 
 TEST_CASE("ts-stat suggests folding only for a large log that is mostly small detail") {

@@ -68,6 +68,7 @@ TEST_CASE("a ring that never fills gives the whole log") {
   const workbench bench;
   bench.out("TSCOPE_ON_FULL=overwrite TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 15");
   CHECK(bench.valid("log").count(id_of("conjunction_end")) == 986);
+  bench.hide_accounts("log");
   CHECK(bench.out("ts-stat --json log | jq -j .span_is") == "exact");
 }
 

@@ -3,6 +3,8 @@
 #include "reader/file_source.hpp"
 #include "reader/time_order.hpp"
 
+#include <set>
+
 namespace tscope::testing {
 
 using namespace eventlog;
@@ -28,6 +30,17 @@ loaded_log::loaded_log(const std::string& path) : path_(path) {
     events_.back().data = payloads_.emplace_back(each->payload()).data();
   }
   rules.check_end();
+}
+
+void loaded_log::forget_kernel_events() {
+  std::set<std::uint16_t> off_cpu;
+  std::erase_if(events_, [&](const event& each) {
+    if (each.kind == id_of("context_run")) return off_cpu.erase(each.engine) != 0;
+    if (each.kind != id_of("context_stop")) return traits_of(each.kind).is(role::account);
+    const auto detail = static_cast<stop_detail>(get<"context_stop", "detail">(each));
+    return (detail == stop_detail::preempted || detail == stop_detail::unknown) &&
+           off_cpu.insert(each.engine).second;
+  });
 }
 
 std::vector<event> loaded_log::all(std::uint16_t kind) const {

@@ -29,6 +29,10 @@ public:
   /// The last marker, which says how the log ended.
   [[nodiscard]] std::string ending() const;
 
+  /// Leaves out what depends on the machine's load: the accounts, and each stop that only the
+  /// kernel saw, with the run after it.
+  void forget_kernel_events();
+
   [[nodiscard]] unsigned engines() const { return engines_; }
   [[nodiscard]] std::uint64_t events_lost() const { return events_lost_; }
   /// Where it is cut or damaged, a line each.

@@ -41,6 +41,7 @@ public:
       : printed(bench.out(variables + " ts-record -o run " + command + " 2> said")),
         said(read_file(bench / "said")), log(bench.valid("run")) {
     CHECK(printed == bench.out(variables + " " + command));
+    log.forget_kernel_events();
   }
 
   /// What jq makes of `ts-stat --json`.

@@ -34,6 +34,7 @@ std::vector<char*> pointers_to(strings& words) {
 }
 
 strings environment_with(strings variables) {
+  if (!allows_switch_records()) variables.emplace_back("TSCOPE_SWITCHES=off");
   const strings chosen = variables;
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view entry = *each;
@@ -100,6 +101,17 @@ strings lines_of(std::string_view text) {
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+bool allows_switch_records() {
+  static const bool is_allowed = [] {
+    int paranoia = 3;
+    std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> paranoia;
+    // Where it is not refused, it gets as far as the null pointer.
+    return paranoia <= 2 && syscall(SYS_perf_event_open, nullptr, 0, -1, -1, 0) < 0 &&
+           errno == EFAULT;
+  }();
+  return is_allowed;
 }
 
 bool is_on_path(const std::string& program) {

@@ -25,6 +25,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 strings lines_of(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool is_on_path(const std::string& program);
+/// To an ordinary user. If not, programs run with TSCOPE_SWITCHES=off, which spares them a warning.
+bool allows_switch_records();
 
 struct outcome {
   int status = -1; ///< -1 if a signal ended it

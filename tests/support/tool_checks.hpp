@@ -35,12 +35,25 @@ public:
     return lines("ts-dump " + arguments + " | cut -c16- | tr -s ' ' | cut -c2-");
   }
 
+  /// The values that a jq filter takes from `ts-stat --json`, with spaces between.
+  std::string figures(const std::string& filter, const std::string& arguments = "log") const {
+    return lines("ts-stat --json " + arguments + " | jq -r '[" + filter +
+                 "] | map(tostring) | join(\" \")'")
+        .at(0);
+  }
+
   /// A log that a command wrote, having checked it by every validator.
   loaded_log valid(const std::string& name) const {
     CAPTURE(name);
     loaded_log log(*this / name);
     check_valid(log);
     return log;
+  }
+
+  /// So that a log's figures do not depend on the machine's load. Readers go by the header's names.
+  void hide_accounts(const std::string& name) const {
+    std::string bytes = read_file(*this / name);
+    write_file(*this / name, bytes.replace(bytes.find("thread_account"), 6, "hidden"));
   }
 };
 

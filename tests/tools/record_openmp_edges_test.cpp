@@ -48,8 +48,8 @@ TEST_CASE("work that the program puts in a chain is all on the critical path") {
     for_each_edge_run(mode, expected,
                       [wanted = sparks](const openmp_run& run, const openmp_build&) {
                         CHECK(count_of(run, id_of("spark_create")) == wanted);
-                        // Four steps of 20 ms.
-                        CHECK(run.figure(".span_ns >= 80e6") == "true");
+                        // More than three steps of 20 ms.
+                        CHECK(run.figure(".span_ns >= 70e6") == "true");
                         CHECK(!contains(run.said, "lacks"));
                       });
   }

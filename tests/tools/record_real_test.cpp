@@ -34,7 +34,9 @@ TEST_CASE("ImageMagick, whose millions of free locks leave the log small") {
   CHECK(check_unchanged(bench, "convert-im6 logo: -blur 0x2 -fft ppm:-")
             .count(id_of("conjunction_end")) >= 4);
   bench.out("ts-record -o plasma.eventlog convert-im6 -size 500x500 plasma: null:");
-  CHECK(bench.valid("plasma.eventlog").events().size() < 2000);
+  loaded_log log = bench.valid("plasma.eventlog");
+  log.forget_kernel_events();
+  CHECK(log.events().size() < 2000);
 }
 
 TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {

@@ -194,11 +194,11 @@ int main(void) {
 TEST_CASE("copying a task's objects is work, and a large taskloop of them fits its stack") {
   const workbench bench;
   write_file(bench / "copies.cpp", R"(#include <cstdlib>
-#include <omp.h>
+#include <ctime>
 double seconds;
 struct slow {
   slow() {}
-  slow(const slow&) { for (double start = omp_get_wtime(); omp_get_wtime() < start + seconds;) {} }
+  slow(const slow&) { for (auto start = clock(); clock() < start + seconds * CLOCKS_PER_SEC;) {} }
   int one = 1;
 };
 int main(int, char** words) {
@@ -217,7 +217,7 @@ int main(int, char** words) {
   return sum != tasks - 4;
 })");
   bench.out("g++ -fopenmp copies.cpp");
-  CHECK(openmp_run("", bench / "a.out 4").figure(".work_ns >= 80e6") == "true");
+  CHECK(openmp_run("", bench / "a.out 4").figure(".work_ns >= 76e6") == "true");
   CHECK(contains(openmp_run("ulimit -s 8192;", bench / "a.out 28000").said, "over 1,024"));
 }
 

@@ -59,7 +59,9 @@ TEST_CASE(
                  "jump_out_of_sleep (named+0x"));
   CHECK(contains(bench.out("ts-dump --event wait_site bare.eventlog"), "\"bare+0x"));
   // The wait that was left by a jump has ended before the next.
-  CHECK(bench.valid("bare.eventlog").count(id_of("context_run")) == 3);
+  loaded_log log = bench.valid("bare.eventlog");
+  log.forget_kernel_events();
+  CHECK(log.count(id_of("context_run")) == 3);
 }
 
 TEST_CASE("debug information may be in a linked file") {
@@ -83,7 +85,8 @@ TEST_CASE("missing debug information is not sought with debuginfod") {
 }
 
 TEST_CASE("locks that are free record nothing") {
-  const traced_run run(recorded({built("tests/plain-threads"), "uncontended"}));
+  traced_run run(recorded({built("tests/plain-threads"), "uncontended"}));
+  run.log.forget_kernel_events();
   CHECK(run.log.count(id_of("context_stop")) == 3);
 }
 

@@ -17,17 +17,8 @@ simulated_run::body works(std::uint64_t time) {
   return [time](strand& self) { self.work(time); };
 }
 
-/// The values that a jq filter takes from `ts-stat --json`, with spaces between.
-std::string figures(const workbench& bench, const std::string& filter,
-                    const std::string& arguments = "log") {
-  return bench
-      .lines("ts-stat --json " + arguments + " | jq -r '[" + filter +
-             "] | map(tostring) | join(\" \")'")
-      .at(0);
-}
-
 std::string findings_for(const simulated_run::body& program) {
-  return figures(workbench(simulated_run(program).bytes()), ".findings[] | .kind, .site");
+  return workbench(simulated_run(program).bytes()).figures(".findings[] | .kind, .site");
 }
 
 void split(strand& self, unsigned pieces, std::uint64_t each, simulated_run::start how = stolen) {
@@ -49,11 +40,10 @@ TEST_CASE("on random graphs, work, span and what-if are those of the longest pat
     const simulated_run run = random_program::run_with(seed);
     const workbench bench(run.bytes());
     const std::string faster = std::array{"fork.c:1", "scope 0", "serial"}[seed % 3];
-    std::istringstream got(figures(bench,
-                                   ".work_ns, .span_ns, ([.critical_path[].time_ns] | add), "
-                                   "(.budget | add) / (.engines | length), "
-                                   ".what_if.work_ns, .what_if.span_ns",
-                                   "--what-if '" + faster + "=4' log"));
+    std::istringstream got(bench.figures(".work_ns, .span_ns, ([.critical_path[].time_ns] | add), "
+                                         "(.budget | add) / (.engines | length), "
+                                         ".what_if.work_ns, .what_if.span_ns",
+                                         "--what-if '" + faster + "=4' log"));
     for (const double expected :
          {run.work(), run.span(), run.span(), static_cast<double>(run.elapsed()),
           run.work(faster, 4), run.span(faster, 4)}) {
@@ -81,25 +71,25 @@ TEST_CASE("the measures of a site, a future and a scope") {
                                      }}});
                           });
                         }).bytes());
-  CHECK(figures(bench, ".elapsed_ns, .work_ns, .span_ns, .span_is") == "11002 13499 11000 exact");
-  CHECK(figures(bench, ".speedup[0] | .cores, .least, .most") == "2 0.760528466 1.22718182");
+  CHECK(bench.figures(".elapsed_ns, .work_ns, .span_ns, .span_is") == "11002 13499 11000 exact");
+  CHECK(bench.figures(".speedup[0] | .cores, .least, .most") == "2 0.760528466 1.22718182");
   // The inner conjunction has the same site, and counts once.
-  CHECK(figures(bench, ".sites[0] | .site, .file, .line, .count, .work_ns, .span_ns, "
-                       ".stolen_share, .peak_running, .peak_runnable") ==
+  CHECK(bench.figures(".sites[0] | .site, .file, .line, .count, .work_ns, .span_ns, "
+                      ".stolen_share, .peak_running, .peak_runnable") ==
         "a.c:1 /source/a.c 1 2 12499 10000 0.5 2 1");
-  CHECK(figures(bench, ".sites[0].duration | .least_ns, .mean_ns, .most_ns, .deviation_ns") ==
+  CHECK(bench.figures(".sites[0].duration | .least_ns, .mean_ns, .most_ns, .deviation_ns") ==
         "1500 5751 10002 4251");
-  CHECK(figures(bench,
-                ".sites[0].conjuncts | .as_spark_ns, .blocked_ns, .until_join_ns, "
-                ".size.most_ns, .histogram[].below_ns") == "1001 2001 6003 7999 512 1024 8192");
-  CHECK(figures(bench, ".futures[0] | .reads, .suspended_share, .mean_read_minus_set_ns, "
-                       ".blocked_ns, .mean_set_to_conjunct_end_ns") == "1 1 -2000 2001 1500");
-  CHECK(figures(bench,
-                ".scopes[0] | .count, .total_ns, .own_ns, .running_ns, .blocked_ns, .median_ns") ==
+  CHECK(bench.figures(".sites[0].conjuncts | .as_spark_ns, .blocked_ns, .until_join_ns, "
+                      ".size.most_ns, .histogram[].below_ns") ==
+        "1001 2001 6003 7999 512 1024 8192");
+  CHECK(bench.figures(".futures[0] | .reads, .suspended_share, .mean_read_minus_set_ns, "
+                      ".blocked_ns, .mean_set_to_conjunct_end_ns") == "1 1 -2000 2001 1500");
+  CHECK(bench.figures(
+            ".scopes[0] | .count, .total_ns, .own_ns, .running_ns, .blocked_ns, .median_ns") ==
         "1 10002 12499 4500 5502 10002");
-  CHECK(figures(bench, ".engines_in_use.time_ns_by_count[]") == "1 8503 2498");
-  CHECK(figures(bench, ".elapsed_ns, .work_ns, .span_ns, .sparks.created",
-                "--from 3us --to 6us log") == "3000 4499 2999 1");
+  CHECK(bench.figures(".engines_in_use.time_ns_by_count[]") == "1 8503 2498");
+  CHECK(bench.figures(".elapsed_ns, .work_ns, .span_ns, .sparks.created",
+                      "--from 3us --to 6us log") == "3000 4499 2999 1");
   CHECK(contains(bench.out("ts-stat --sites --futures --scopes --engines log"),
                  "future.c:1      1      1     100.0%            -2 us"));
   CHECK(bench.lines("ts-stat log").size() <= 24);
@@ -156,24 +146,23 @@ TEST_CASE("each fault gets its finding, and a healthy run none") {
           split(self, 64, ms);
           self.block(40 * ms, stop_detail::tracer);
         }) == "tracer null");
-  CHECK(figures(workbench(log_builder()
-                              .on(0)
-                              .add(0, 0, be(4, 1))
-                              .add(0, 1, be(4, 1))
-                              .add(60, 2, stop(1))
-                              .add(60, 9)
-                              .add(100, 10)
-                              .bytes()),
-                ".findings[].kind, .gc.count, .gc.share, .gc.speedup_limit, .span_ns") ==
+  CHECK(workbench(log_builder()
+                      .on(0)
+                      .add(0, 0, be(4, 1))
+                      .add(0, 1, be(4, 1))
+                      .add(60, 2, stop(1))
+                      .add(60, 9)
+                      .add(100, 10)
+                      .bytes())
+            .figures(".findings[].kind, .gc.count, .gc.share, .gc.speedup_limit, .span_ns") ==
         "gc 1 0.4 2.5 null");
 }
 
 TEST_CASE("a team's loops may divide further, and what one member does alone may not") {
   const auto of_team = [](const std::vector<std::vector<std::uint64_t>>& rounds) {
-    return figures(
-        workbench(simulated_run([&](strand& self) { self.team("team.c:3", rounds); }).bytes()),
-        ".span_is, (.parallelism, .speedup[5].most | . * 10 | round / 10), "
-        "(.findings[] | .kind, .site, (.at_stake_ns / 1e6 | round))");
+    return workbench(simulated_run([&](strand& self) { self.team("team.c:3", rounds); }).bytes())
+        .figures(".span_is, (.parallelism, .speedup[5].most | . * 10 | round / 10), "
+                 "(.findings[] | .kind, .site, (.at_stake_ns / 1e6 | round))");
   };
   CHECK(of_team({{8 * ms}}) == "upper_bound 1 64");
   CHECK(of_team({{4 * ms, 4 * ms}}) == "upper_bound 2 64");
@@ -187,7 +176,7 @@ TEST_CASE("a team's loops may divide further, and what one member does alone may
 
 TEST_CASE("a team's findings name the barrier, and small regions are not serial code") {
   const auto texts_for = [](const simulated_run::body& program) {
-    return figures(workbench(simulated_run(program).bytes()), ".findings[].text");
+    return workbench(simulated_run(program).bytes()).figures(".findings[].text");
   };
   const std::string texts = texts_for([](strand& self) {
     self.team("team.c:3", {{ms, 2 * ms}, {9 * ms, 0}, {2 * ms, 9 * ms}, {ms, ms}});
@@ -234,7 +223,7 @@ TEST_CASE("a thread with no context passes the chain on") {
         self.work(300);
         self.put<"conjunction_end">(1);
       }).bytes());
-  CHECK(figures(bench, ".span_ns") == "5000");
+  CHECK(bench.figures(".span_ns") == "5000");
 }
 
 TEST_CASE("time in which nothing is seen to work gets a note") {
@@ -242,7 +231,7 @@ TEST_CASE("time in which nothing is seen to work gets a note") {
                           self.block(90 * ms, stop_detail::join);
                           self.work(10 * ms);
                         }).bytes());
-  CHECK(contains(figures(bench, ".caveats[]"), "For 90 ms no engine shows as working"));
+  CHECK(contains(bench.figures(".caveats[]"), "For 90 ms no engine shows as working"));
 }
 
 TEST_CASE("a figure that the log cannot support is unknown or approximate, with the reason") {
@@ -270,15 +259,15 @@ TEST_CASE("a figure that the log cannot support is unknown or approximate, with 
         {"part", "approximate", "a part of another"},
         {"threads", "lower_bound", "condition"}}) {
     CAPTURE(log);
-    CHECK(figures(bench, ".span_is, .span_ns == null, .parallelism == null", log) ==
+    CHECK(bench.figures(".span_is, .span_ns == null, .parallelism == null", log) ==
           span_is + (span_is == "unknown" ? " true true" : " false false"));
-    CHECK(contains(figures(bench, ".caveats[]", log), reason));
+    CHECK(contains(bench.figures(".caveats[]", log), reason));
   }
-  CHECK(
-      figures(bench,
-              ".span_is, .sites[0].count, .sparks.created, .sparks.converted + .sparks.taken_back",
-              "whole") == "exact 10945 10945 10945");
-  CHECK(figures(bench, ".sparks.created", "sched") == "10945");
+  bench.hide_accounts("whole");
+  CHECK(bench.figures(
+            ".span_is, .sites[0].count, .sparks.created, .sparks.converted + .sparks.taken_back",
+            "whole") == "exact 10945 10945 10945");
+  CHECK(bench.figures(".sparks.created", "sched") == "10945");
 }
 
 TEST_CASE("text from the log stays text") {
