@@ -37,6 +37,32 @@ bool is_within(double value, double wanted, double share) {
   return std::abs(value / wanted - 1) <= share;
 }
 
+/// The median of three runs.
+double parallelism_in(const std::string& script, int engines) {
+  std::array<double, 3> values{};
+  for (double& each : values)
+    each = std::stod(run_script(script + " >&2; ts-stat --json log | jq .parallelism",
+                                {fmt::format("TSCOPE_ENGINES={}", engines),
+                                 fmt::format("OMP_NUM_THREADS={}", engines)})
+                         .out);
+  std::ranges::sort(values);
+  return values[1];
+}
+
+void shapes_on_crowded_cpus(const std::string& program, const std::string& shape) {
+  for (const std::string mode : {"switches", "totals"}) {
+    const std::string command =
+        fmt::format("unprivileged {} ts-record -o log {} {}", mode, program, shape);
+    const double idle = parallelism_in(command, 2);
+    const double beside = parallelism_in(std::string(beside_busy_processes) + command, 2);
+    const double many = parallelism_in(command, 16);
+    report_figure(fmt::format("Crowded, {} {}, {}", program, shape, mode),
+                  fmt::format("{:.2f} idle, {:.2f} beside busy processes, {:.2f} on 16 threads",
+                              idle, beside, many),
+                  "within 10%", is_within(beside, idle, 0.1) && is_within(many, idle, 0.1));
+  }
+}
+
 void known_shapes() {
   for (const std::string program : {"shapes", "shapes-openmp"}) {
     if (!has_workload(program)) continue;
@@ -57,6 +83,7 @@ void known_shapes() {
       report_figure(fmt::format("Folded, {} {}", program, shape),
                     fmt::format("{:.2f} on two engines, against {:.2f}", folded, on_two),
                     "within 5%", is_within(folded, on_two, 0.05));
+      shapes_on_crowded_cpus(program, shape);
     }
   }
 }

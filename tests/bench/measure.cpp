@@ -66,6 +66,12 @@ testing::outcome run_checked(const testing::scratch& folder, const strings& comm
   return result;
 }
 
+testing::outcome run_script(const std::string& script, strings variables) {
+  variables.push_back(fmt::format("PATH={}:{}:{}:{}", testing::built("tools"),
+                                  testing::built("tests"), workload(""), std::getenv("PATH")));
+  return testing::scratch().run({"sh", "-c", script}, variables);
+}
+
 side printed_by(const strings& command, const strings& variables) {
   return [=] { return std::stod(run_checked(testing::scratch(), command, variables).out); };
 }

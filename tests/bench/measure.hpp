@@ -33,6 +33,13 @@ void report_skipped(const std::string& work, const std::string& why);
 testing::outcome run_checked(const testing::scratch& folder, const strings& command,
                              const strings& variables = {});
 
+/// In a fresh folder, with the commands and the tests' programs on the path.
+testing::outcome run_script(const std::string& script, strings variables = {});
+
+/// The start of a script, after which every CPU has a busy process until the script ends.
+inline constexpr std::string_view beside_busy_processes =
+    "for each in $(seq $(nproc)); do sh -c 'while kill -0 $PPID; do :; done' >&- 2>&- & done; ";
+
 /// A side whose figure is the first number that `command` prints, in a fresh folder each time.
 side printed_by(const strings& command, const strings& variables = {});
 
@@ -54,6 +61,7 @@ void bench_scheduler();
 void bench_lifetime();
 void bench_tools();
 void bench_record();
+void bench_kernel();
 void bench_openmp();
 void bench_stat();
 void bench_profile();

@@ -20,8 +20,10 @@ void spin(double milliseconds) {
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
   };
-  for (const double until = now() + milliseconds; now() < until;) {
-  }
+  // Reading that clock is a system call, which must not be most of the work.
+  const int steps = static_cast<int>(std::min(milliseconds, 1.0) * 20'000);
+  for (const double until = now() + milliseconds; now() < until;)
+    for (int step = 0; step < steps; ++step) __asm__ volatile("");
 }
 
 using step = std::function<void()>;
