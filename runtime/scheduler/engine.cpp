@@ -12,7 +12,7 @@ __thread tscope::detail::fork_stack* tscope_forks = &outside_schedulers;
 
 namespace tscope::detail {
 
-constinit thread_local thread_activity this_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_activity this_thread;
 
 namespace {
 

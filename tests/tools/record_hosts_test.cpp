@@ -25,6 +25,8 @@ TEST_CASE("what is preloaded needs only the C library, and has nothing for an un
         strings{"libc.so.6", "libtscope-tracer.so"});
   // Another copy of the unwinder than its own would run such code when a thread is cancelled.
   CHECK(!contains(bench.out("readelf -SW " + both_libraries), "gcc_except_table"));
+  // It is slow, and may allocate.
+  CHECK(!contains(bench.out("nm -D " + both_libraries), "__tls_get_addr"));
 }
 
 TEST_CASE("what is preloaded exports only our API, and functions that others define") {

@@ -20,7 +20,7 @@
 
 namespace tscope::adapters {
 
-constinit thread_local thread_flags own_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_flags own_thread;
 
 namespace {
 

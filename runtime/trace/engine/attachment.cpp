@@ -11,7 +11,7 @@
 
 namespace tscope::trace {
 
-constinit thread_local thread_slot this_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local thread_slot this_thread;
 
 namespace {
 
