@@ -134,6 +134,7 @@ int record(int inherited) {
   require(chdir("/") == 0, "cannot leave the program's folder");
 
   if (!take_the_file()) return 1;
+  tracer.calibrate();
   show_life();
 
   static host_watch host;

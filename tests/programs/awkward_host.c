@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -254,6 +255,11 @@ static int clean_up_after_cancel(void) {
          pthread_join(thread, NULL);
 }
 
+/* Otherwise the C library locks each stream and the heap, which makes getc four times as slow. */
+static int is_single_threaded(void) {
+  return !__libc_single_threaded;
+}
+
 #define ALLOW(call)                                                                                \
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                           \
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
@@ -302,6 +308,7 @@ int main(int count, char** arguments) {
                {"holds-lock", holds_lock},
                {"fork-while-unloading", fork_while_unloading},
                {"clean-up-after-cancel", clean_up_after_cancel},
+               {"is-single-threaded", is_single_threaded},
                {"confined", confined},
                {"spawn-static", spawn_static},
                {"execl-static", execl_static}};

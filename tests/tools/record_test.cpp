@@ -256,6 +256,7 @@ TEST_CASE("awkward hosts behave as they do untraced") {
        {std::tuple<std::string, std::size_t, unsigned>{"small-stack", 1, 2},
         {"cancel-anywhere", 1, 2},
         {"adopt-orphans", 1, 1},
+        {"is-single-threaded", 1, 1},
         {"clear-environment", 2, 1},
         {"exit-in-handler", 1, 1},
         {"robust-mutex", 1, 2},

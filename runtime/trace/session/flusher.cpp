@@ -87,6 +87,7 @@ bool open_log(const char* path) {
     return true;
   }
   flusher.has_recorder = false;
+  tracer.calibrate();
   own_definitions.given = 0;
   const bool has_begun = begin_log(own_file, own_definitions, begin_own_accounts());
   own_file.forget_descriptor();

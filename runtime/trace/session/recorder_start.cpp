@@ -99,6 +99,8 @@ std::string_view await_recorder(pid_t recorder) {
   for (std::uint32_t steps = 0, seen = 0; steps < 100 && (seen = state) <= opening; ++steps) {
     if (kill(recorder, 0) != 0 && errno == ESRCH && state == seen) return "it ended at once";
     shared_futex_wait_for(state, seen, stall_timeout::step);
+    // One that has only just taken the file has yet to measure the clock.
+    if (seen == starting && state == opening) steps = 0;
   }
   std::uint32_t seen = starting;
   if (state.compare_exchange_strong(seen, failed)) return "it did not answer";

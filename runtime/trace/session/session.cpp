@@ -14,7 +14,7 @@ namespace {
 
 /// Orders starts, pauses and resumes. Stopping takes no lock, since signal handlers do it.
 constinit futex_lock changing;
-constinit bool is_calibrated = false;
+constinit bool has_settings = false;
 constinit std::atomic<bool> process_ends{false};
 constinit std::atomic<bool> someone_stops{false};
 /// A child has its parent's session until the fork handler has run, and for good after a raw clone.
@@ -28,15 +28,13 @@ constinit bool has_been_asked_to_start = false;
 constexpr std::uint32_t first_log_tag = 0x5ca1e001;
 
 void reset_shared_state() {
-  const bool is_first = !is_calibrated;
-  if (is_first) {
-    tracer.wanted = settings::from_environment();
-    tracer.time.calibrate(tracer.wanted.clock);
-    tracer.ticks_in_shortest_wait =
-        (shortest_wait_ns << clock::line::fraction_bits) / tracer.time.current_line().slope;
-    is_calibrated = true;
-  }
-  tracer.origin = is_first ? 0 : tracer.time.now();
+  if (!std::exchange(has_settings, true)) tracer.wanted = settings::from_environment();
+  // Measuring takes threads, after which the C library locks its streams and its heap for good. So
+  // under ts-record, that is left to the recorder.
+  if (tracer.is_calibrated())
+    tracer.origin = tracer.time.now();
+  else if (!is_recorded())
+    tracer.calibrate();
   // Before the tag changes, which is when engines look at it.
   tracer.is_ring = false;
   tracer.log = std::max(tracer.log + 1, first_log_tag);

@@ -41,6 +41,13 @@ bool has_recorder_died() {
 
 } // namespace
 
+void shared_state::calibrate() {
+  if (is_calibrated()) return;
+  time.calibrate(wanted.clock);
+  ticks_in_shortest_wait =
+      (shortest_wait_ns << clock::line::fraction_bits) / time.current_line().slope;
+}
+
 std::uint32_t shared_state::classes() const {
   constexpr std::uint32_t detail = TSCOPE_CLASS_SPARKS | TSCOPE_CLASS_SCOPES;
   return detail_off ? wanted.classes & ~detail : wanted.classes;

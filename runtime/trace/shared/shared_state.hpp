@@ -103,6 +103,10 @@ struct alignas(largest_page) shared_state {
   std::uint64_t ticks_in_shortest_wait = 0;
   clock::timebase time;
 
+  [[nodiscard]] bool is_calibrated() const { return ticks_in_shortest_wait != 0; }
+  /// Only the first call of a process does anything, and no engine may log meanwhile.
+  void calibrate();
+
   [[nodiscard]] std::uint64_t now() const {
     const std::uint64_t zero = origin;
     return std::max(time.now(), zero) - zero;
