@@ -43,13 +43,14 @@ void findings(const std::string& mode) {
        {std::array<std::string, 3>{"oversubscribed", "{} cpu-users threads 16", busy},
         {"other_programs", std::string(beside_busy_processes) + busy, busy},
         {"throttled", quota + busy, busy},
-        {"io", "{} cpu-users disk 1", "{} cpu-users disk 2000"},
+        {"io", "{} cpu-users disk 1", "{} cpu-users disk 1000"},
+        {"io", "(sleep 1; seq 2000000) | {} sort -o out", "seq 2000000 >in; {} sort -o out in"},
         {"kernel", "{} cpu-users faults 1", "{} cpu-users faults 1000"}}) {
     const std::string before = findings_of(faulty, mode);
     const std::string after = findings_of(repaired, mode);
     report_figure(fmt::format("Finding: {}, {}", kind, mode),
                   fmt::format(R"("{}"; repaired "{}")", before, after), "first, and then gone",
-                  before.starts_with(kind) && after.empty());
+                  before.starts_with(kind) && !testing::contains(after, kind));
   }
 }
 

@@ -33,7 +33,7 @@ static long cpu_time(clockid_t clock) {
 static void burn(long time) {
   const long end = cpu_time(CLOCK_THREAD_CPUTIME_ID) + time;
   while (cpu_time(CLOCK_THREAD_CPUTIME_ID) < end)
-    for (volatile int step = 0; step < 20000; ++step) continue;
+    for (volatile int step = 0; step < 100000; ++step) continue;
 }
 
 static void on_threads(long count, body* run) {
@@ -96,8 +96,8 @@ static void cancellable(void) {
 /// It syncs after every `number` writes.
 static void* write_and_sync(void* unused) {
   const int file = open(".", O_TMPFILE | O_WRONLY, 0600);
-  for (long round = 1; round <= 2000; ++round) {
-    burn(ms / 20);
+  for (long round = 1; round <= 1000; ++round) {
+    burn(ms / 4);
     if (write(file, "a line\n", 7) != 7) abort();
     if (round % number == 0) fsync(file); // syncs
   }
