@@ -188,11 +188,21 @@ inline constexpr auto written = std::to_array<event_type>({
     {"state", u8}, {"name", text}}},
   {1035, "process_account", role::account,
    {{"pid", thread_id}, {"cpu_ns", u64}, {"tracer_ns", u64}, {"idle_ns", u64},
-    {"throttled_ns", u64}}},
+    {"throttled_ns", u64}, {"is_server", u8}}},
   {1036, "slow_call", role::point,
    {{"duration_ns", u64}, {"site", name}, {"status", u8}, {"detail", u8}}},
   {1037, "kernel_sample", role::point, {{"on", wide_engine}}},
   {1038, "switches_lost", role::process, {{"count", u64}}},
+  {1039, "wake_offer", role::schedule, {{"context", context}}},
+  {1040, "wake_taken", role::schedule, {{"context", context}}},
+  {1041, "wait_timeout", role::schedule, {}},
+  {1042, "lock_wait", role::schedule, {{"lock", identity}}},
+  {1043, "lock_release", role::schedule,
+   {{"lock", identity}, {"site", name}, {"is_shared", u8}, {"held_ns", u64}}},
+  {1044, "lock_sums", role::schedule,
+   {{"lock", identity}, {"site", name}, {"is_shared", u8}, {"holds", u64}, {"held_ns", u64},
+    {"waits", u64}, {"waited_ns", u64}}},
+  {1045, "lock_sample", role::point, {{"on", wide_engine}, {"lock", identity}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -369,7 +379,8 @@ enum class stop_detail : std::uint8_t {
   preempted,
   unknown, ///< the kernel had the thread blocked, in no call that the tracer knows
   disk,
-  spin_lock
+  spin_lock,
+  own_pipe ///< the process has both ends of what it reads or writes
 };
 
 constexpr bool is_of_lock(stop_detail detail) {
@@ -391,11 +402,17 @@ enum class account_state : std::uint8_t { exact, behind, ended };
 /// In the `tid` of a `thread_create`, for a thread that the tracer did not see created.
 inline constexpr std::uint64_t unseen_thread_bit = std::uint64_t{1} << 31U;
 
-/// Whether another thread ends such a wait, and the log does not say which.
-constexpr bool lacks_its_cause(stop_status status, stop_detail detail) {
+/// Whether only another thread or a timeout ends such a wait, so that it needs a wake-up.
+constexpr bool needs_a_waker(stop_status status, stop_detail detail) {
   using enum stop_detail;
   return status == stop_status::blocked &&
          (detail == none || detail == condition || detail == semaphore || detail == futex);
+}
+
+/// Whether another thread may have ended such a wait that has no wake-up.
+constexpr bool may_have_a_waker(stop_status status, stop_detail detail) {
+  return detail == stop_detail::unknown ||
+         (detail == stop_detail::own_pipe && status == stop_status::read);
 }
 
 enum class folded_kind : std::uint8_t { conjunction, conjunct, scope, lock_wait };

@@ -13,6 +13,21 @@ struct stop_reason {
   [[nodiscard]] bool is_finished() const { return status == stop_status::finished; }
   [[nodiscard]] bool is_lock() const { return is_of_lock(detail); }
   [[nodiscard]] bool is_preemption() const { return detail == stop_detail::preempted; }
+  /// The others are the runtime's own business, and have their own states.
+  [[nodiscard]] bool is_wait() const {
+    return status > stop_status::yield && !is_finished() && detail != stop_detail::gc &&
+           detail != stop_detail::tracer;
+  }
+  /// These have edges of their own.
+  [[nodiscard]] bool is_for_work_of_others() const {
+    return detail == stop_detail::join || detail == stop_detail::barrier ||
+           detail == stop_detail::future;
+  }
+  /// Unless a thread of the program is seen to end it.
+  [[nodiscard]] bool is_for_outside_world() const {
+    return (status == stop_status::read || status == stop_status::write) &&
+           detail != stop_detail::own_pipe;
+  }
 
   auto operator<=>(const stop_reason&) const = default;
 };

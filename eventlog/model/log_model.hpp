@@ -40,7 +40,7 @@ private:
   }
 
   template <class Change, literal Name, class Observer>
-  [[gnu::noinline]] static bool tell_folded(const event& each, Observer& observer) {
+  [[gnu::noinline]] static bool tell_whole(const event& each, Observer& observer) {
     return notify(observer, each, from_fields<Change, Name>(each));
   }
 
@@ -81,6 +81,9 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("context_wake"):
     return tell(context_woken{context(), dialect_.logs_wake_requests() &&
                                              get<"context_wake", "on">(each) != each.engine});
+  case id_of("wake_offer"): return tell(context_offered_wake_up{context()});
+  case id_of("wake_taken"): return tell(context_wake_up_taken{context()});
+  case id_of("wait_timeout"): return tell(wait_timed_out{});
   case id_of("context_migrate"): return tell(context_migrated{context()});
   case id_of("context_for_sparks"): return tell(context_marked_for_sparks{context()});
   case id_of("context_label"):
@@ -154,17 +157,18 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("gate_arrive"): return tell(gate_reached{id()});
   case id_of("gate_pass"): return tell(gate_passed{id()});
   case id_of("gate_end"): return tell(gate_ended{id()});
+  case id_of("lock_wait"): return tell(lock_wanted{id()});
+  case id_of("lock_release"): return tell_whole<lock_released, "lock_release">(each, observer);
+  case id_of("lock_sums"): return tell_whole<holds_summed, "lock_sums">(each, observer);
 
-  case id_of("folded_stretch"):
-    return tell_folded<stretch_folded, "folded_stretch">(each, observer);
-  case id_of("folded_arrival"):
-    return tell_folded<arrival_folded, "folded_arrival">(each, observer);
+  case id_of("folded_stretch"): return tell_whole<stretch_folded, "folded_stretch">(each, observer);
+  case id_of("folded_arrival"): return tell_whole<arrival_folded, "folded_arrival">(each, observer);
   case id_of("folded_outermost"):
-    return tell_folded<outermost_folded, "folded_outermost">(each, observer);
-  case id_of("folded_site"): return tell_folded<site_folded, "folded_site">(each, observer);
+    return tell_whole<outermost_folded, "folded_outermost">(each, observer);
+  case id_of("folded_site"): return tell_whole<site_folded, "folded_site">(each, observer);
   case id_of("folded_durations"):
-    return tell_folded<durations_folded, "folded_durations">(each, observer);
-  case id_of("folded_counts"): return tell_folded<counts_folded, "folded_counts">(each, observer);
+    return tell_whole<durations_folded, "folded_durations">(each, observer);
+  case id_of("folded_counts"): return tell_whole<counts_folded, "folded_counts">(each, observer);
   default: return false;
   }
 }

@@ -68,7 +68,11 @@ private:
 
     void on(const event& at, context_created made) { model.create(model.when(at), made.context); }
     void on(const event& at, context_queued ready) { model.queue(model.when(at), ready.context); }
-    void on(const event& at, context_woken woken) { model.queue(model.when(at), woken.context); }
+    void on(const event& at, context_woken woken) {
+      if (at.engine != no_engine)
+        model.tell_about(model.when(at), woken.context, wake_up_logged{nullptr, false});
+      model.queue(model.when(at), woken.context);
+    }
     void on(const event& at, context_released released) { model.release(at, released.context); }
     void on(const event& at, engine_created made) { model.arrive({model.now(at), made.engine}); }
     void on(const event& at, engine_deleted gone) { model.leave({model.now(at), gone.engine}); }
@@ -83,6 +87,12 @@ private:
     }
     [[gnu::always_inline]] void on(const event& at, const context_stopped& stopped) {
       model.take_stop(model.when(at), stopped.context, stopped.why);
+    }
+    void on(const event& at, context_offered_wake_up offered) {
+      model.tell_about(model.when(at), offered.context, wake_up_logged{nullptr, true});
+    }
+    void on(const event& at, context_wake_up_taken taken) {
+      model.tell_about(model.when(at), taken.context, wake_up_taken{nullptr});
     }
     void on(const event& at, engine_paused /*paused*/) { model.leave(model.when(at)); }
     void on(const event& at, engine_resumed /*resumed*/) { model.arrive(model.when(at)); }
@@ -119,6 +129,12 @@ private:
 
   template <class Change> [[gnu::always_inline]] void tell(instant at, const Change& change) {
     notify(*observer_, at, change);
+  }
+
+  /// If the context is known.
+  template <class Change> void tell_about(instant at, std::uint32_t number, Change change) {
+    change.context = contexts_.find(number);
+    if (change.context != nullptr) tell(at, change);
   }
 
   [[gnu::always_inline]] void enter(instant at, engine_state next) {

@@ -50,6 +50,17 @@ struct context_changed {
   std::uint64_t since; ///< when it entered `from`
 };
 
+/// From what the engine runs. It comes before any change of the context's state.
+struct wake_up_logged {
+  const run_context* context;
+  bool is_offer;
+};
+
+/// It stands for `context_wake_up_taken`.
+struct wake_up_taken {
+  const run_context* context;
+};
+
 /// It stands for `spark_started`. Without a context, the one that the engine runs takes the spark.
 struct spark_taken {
   std::uint64_t key;

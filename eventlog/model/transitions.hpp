@@ -37,6 +37,11 @@ struct context_stopped { std::uint32_t context; stop_reason why; logged_engine b
 struct context_queued { std::uint32_t context; };
 /// A request is only sent to the context's engine, and says nothing of its state.
 struct context_woken { std::uint32_t context; bool is_request; };
+/// Data has moved in a pipe that the context is reading or writing, which may or may not wait.
+struct context_offered_wake_up { std::uint32_t context; };
+/// These two are of the engine's next run. It was woken in place of this context, or by nobody.
+struct context_wake_up_taken { std::uint32_t context; };
+struct wait_timed_out {};
 struct context_migrated { std::uint32_t context; };
 struct context_marked_for_sparks { std::uint32_t context; };
 struct context_labelled { std::uint32_t context; std::string_view label; };
@@ -88,6 +93,14 @@ struct future_ended { std::uint64_t id; };
 struct gate_reached { std::uint64_t id; };
 struct gate_passed { std::uint64_t id; };
 struct gate_ended { std::uint64_t id; };
+
+// Locks. The engine's waits for locks are for the one that it last wanted.
+struct lock_wanted { std::uint64_t id; };
+struct lock_released { std::uint64_t id; std::uint32_t site; std::uint8_t is_shared; std::uint64_t held; };
+struct holds_summed {
+  std::uint64_t id; std::uint32_t site; std::uint8_t is_shared;
+  std::uint64_t count; std::uint64_t held; std::uint64_t waits; std::uint64_t waited;
+};
 
 // clang-format on
 

@@ -28,6 +28,9 @@ typedef struct tscope_future {
 typedef struct tscope_gate {
   uint64_t opaque[2];
 } tscope_gate;
+typedef struct tscope_lock {
+  uint64_t opaque[5];
+} tscope_lock;
 
 /* A name and a source location, from TSCOPE_HERE or TSCOPE_SITE. It lasts as long as the process.
  */
@@ -181,6 +184,10 @@ TSCOPE_FUNCTION_(void tscope_gate_arrive(tscope_gate* gate));
 TSCOPE_FUNCTION_(void tscope_gate_pass(tscope_gate* gate));
 TSCOPE_FUNCTION_(void tscope_gate_end(tscope_gate* gate));
 
+TSCOPE_FUNCTION_(void tscope_lock_wait(tscope_lock* lock));
+TSCOPE_FUNCTION_(void tscope_lock_acquire(tscope_lock* lock, tscope_site site));
+TSCOPE_FUNCTION_(void tscope_lock_release(tscope_lock* lock));
+
 TSCOPE_FUNCTION_(void tscope_gc_begin(void));
 TSCOPE_FUNCTION_(void tscope_gc_enter_phase(tscope_gc_phase phase));
 TSCOPE_FUNCTION_(void tscope_gc_stats(unsigned generation, unsigned threads, uint64_t copied,
@@ -301,6 +308,12 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_GATE_ARRIVE(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_arrive(&(gate)))
 #define TSCOPE_GATE_PASS(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_pass(&(gate)))
 #define TSCOPE_GATE_END(gate) TSCOPE_WHEN_(SPARKS, tscope_gate_end(&(gate)))
+
+/* Locks. WAIT comes before the stop of a context that finds one taken, ACQUIRE once a context has
+ * it, and RELEASE before it lets go. A lock starts as zeros, and records nothing before a WAIT. */
+#define TSCOPE_LOCK_WAIT(lock) TSCOPE_WHEN_(SCHED, tscope_lock_wait(&(lock)))
+#define TSCOPE_LOCK_ACQUIRE(lock, site) TSCOPE_WHEN_(SCHED, tscope_lock_acquire(&(lock), site))
+#define TSCOPE_LOCK_RELEASE(lock) TSCOPE_WHEN_(SCHED, tscope_lock_release(&(lock)))
 
 /* Garbage collection and the heap. */
 #define TSCOPE_GC_BEGIN() TSCOPE_WHEN_(GC, tscope_gc_begin())

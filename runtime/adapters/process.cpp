@@ -9,6 +9,7 @@
 #include "adapters/openmp/openmp_runtime.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
+#include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/host_guard.hpp"
@@ -19,6 +20,9 @@
 
 #include <dlfcn.h>
 
+/// Of the first thread. The loader defines it.
+extern "C" void* stack_end __asm__("__libc_stack_end");
+
 namespace tscope::adapters {
 
 /// Set by the main thread, before there is another.
@@ -28,6 +32,7 @@ namespace {
 
 constinit bool is_settled = false;
 constinit bool is_forked = false;
+constinit pid_t traced_process = 0;
 
 /// Linked into the program, as by Clang, these stand in front of us. A new thread would run our
 /// code before they know of it.
@@ -54,7 +59,9 @@ void open_locks_in_child() {
 void start_in_child() {
   const errno_guard keep_errno;
   forget_threads_of_parent();
+  forget_locks_of_parent();
   reset_blocks_in_child();
+  traced_process = getpid();
   *tracing_flag = false;
   begin_main_thread();
   *tracing_flag = true;
@@ -90,8 +97,16 @@ bool start_tracing() {
   // Only afterwards, since the threads that the tracer makes as it starts may come here through a
   // sanitizer, and not look like its own.
   begin_main_thread();
+  traced_process = getpid();
+  // The kernel leaves twice this much free below the first stack.
+  constexpr std::uintptr_t room_of_first_stack = std::uintptr_t{64} << 20U;
+  note_stack(reinterpret_cast<std::uintptr_t>(stack_end) - room_of_first_stack, stack_end);
   tracing_flag = new (page) bool(true);
   return true;
+}
+
+bool is_traced_process(int id) {
+  return id == traced_process;
 }
 
 thread_prologue prologue_for_thread(const void* body) {
@@ -110,6 +125,7 @@ void thread_epilogue() {
 INTERPOSE(int, dlclose, (void* library)) {
   const int result = next_dlclose.get()(library);
   tscope::adapters::forget_call_sites();
+  tscope::adapters::forget_frame_rules();
   tscope::adapters::forget_unloaded_runtimes();
   return result;
 }

@@ -69,6 +69,8 @@ void sample_feed::drain() {
       const sampler::sample& taken = ring->slots[ring->read % ring->slots.size()];
       last_time_ = std::max(last_time_, taken.time);
       if (taken.is_in_kernel) eventlog::append<"kernel_sample">(events, taken.time, engine);
+      if (taken.held_lock != 0)
+        eventlog::append<"lock_sample">(events, taken.time, engine, taken.held_lock);
       add_sample(events, taken.time, engine, taken.weight,
                  names_.name(unwind(taken, code_), taken.is_in_tracer, events));
     }

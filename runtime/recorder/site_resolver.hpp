@@ -5,8 +5,8 @@
 
 namespace tscope::recorder {
 
-/// Passes on the host's definitions. A site whose name is "<module>+0x<address>", and whose file
-/// is that module, gets the function, file and line that the module has for the address.
+/// Passes on the host's definitions. A site of the form in support/call_site_text.hpp gets the
+/// function, file and line of the program's own call.
 class site_resolver {
 public:
   explicit site_resolver(const trace::shared_definitions& of_host) : of_host_(&of_host) {}

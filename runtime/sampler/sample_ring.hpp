@@ -27,6 +27,7 @@ using register_file = std::array<std::uint64_t, register_count>;
 struct sample {
   std::uint64_t time;
   std::uint64_t instruction;
+  std::uint64_t held_lock;
   /// How many intervals it stands for. The kernel merges those that end within one timer tick.
   std::uint32_t weight;
   std::uint32_t stack_size;

@@ -8,6 +8,9 @@
 #include <ucontext.h>
 
 namespace tscope::sampler {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local held_lock_ids held_locks;
+
 namespace {
 
 struct thread_state {
@@ -61,6 +64,9 @@ void on_timer(int /*signal*/, siginfo_t* cause, void* interrupted) {
   sample& fresh = ring->slots[next % ring->slots.size()];
   if (!own_state.stamp(fresh)) return;
   fresh.weight = weight;
+  fresh.held_lock = held_locks.by_macro;
+  if (fresh.held_lock == 0 && held_locks.by_adapter != nullptr)
+    fresh.held_lock = *held_locks.by_adapter;
   copy_registers(static_cast<const ucontext_t*>(interrupted)->uc_mcontext, fresh);
   copy_stack(fresh);
   ring->written.store(next + 1, std::memory_order_release);

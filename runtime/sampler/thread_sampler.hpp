@@ -4,6 +4,14 @@
 
 namespace tscope::sampler {
 
+/// The id of the contended lock that the thread holds, or 0.
+struct held_lock_ids {
+  std::atomic<std::uint64_t> by_macro{0};
+  const std::atomic<std::uint64_t>* by_adapter = nullptr;
+};
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local held_lock_ids held_locks;
+
 /// Called in the signal handler, to fill in `time` and `is_in_tracer`. False discards the sample.
 using stamper = bool (*)(sample&);
 

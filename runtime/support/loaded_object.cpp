@@ -15,7 +15,8 @@ loaded_object object_at(const void* address) {
   if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
   return {found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
           reinterpret_cast<std::uintptr_t>(found.dlfo_map_start),
-          reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)};
+          reinterpret_cast<std::uintptr_t>(found.dlfo_map_end),
+          static_cast<const char*>(found.dlfo_eh_frame)};
 }
 
 #else
@@ -29,6 +30,8 @@ loaded_object object_at(const void* address) {
       [](dl_phdr_info* object, std::size_t /*size*/, void* argument) {
         loaded_object each{object->dlpi_name, object->dlpi_addr, ~std::uintptr_t{0}, 0};
         for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type == PT_GNU_EH_FRAME)
+            each.frame_index = reinterpret_cast<const char*>(each.bias + segment.p_vaddr);
           if (segment.p_type != PT_LOAD) continue;
           each.start = std::min<std::uintptr_t>(each.start, each.bias + segment.p_vaddr);
           each.end =

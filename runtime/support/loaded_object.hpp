@@ -10,6 +10,7 @@ struct loaded_object {
   std::uintptr_t bias = 0;
   std::uintptr_t start = 0;
   std::uintptr_t end = 0;
+  const char* frame_index = nullptr; ///< its .eh_frame_hdr
 
   [[nodiscard]] bool has(const void* address) const {
     return reinterpret_cast<std::uintptr_t>(address) - start < end - start;

@@ -1,13 +1,17 @@
 #include "adapters/common/call_sites.hpp"
 
 #include "adapters/common/confinement.hpp"
+#include "support/call_site_text.hpp"
 #include "support/file_name.hpp"
 #include "support/fixed_text.hpp"
 #include "support/host_guard.hpp"
 #include "support/loaded_object.hpp"
 #include "support/pages.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <climits>
+#include <utility>
 
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -24,14 +28,26 @@ constinit address_cache known_calls;
 
 namespace {
 
+/// By a hash of their calls.
+constinit address_cache known_chains;
+constinit address_cache chains_by_call;
+constinit address_cache wrapping_calls;
+constinit address_cache program_calls;
+
 /// Too large for the stack of some threads and signal handlers, and malloc may be the one waiting.
 struct naming_room {
   std::array<char, PATH_MAX> buffer{};
   fixed_text<PATH_MAX> path;
-  fixed_text<NAME_MAX + 20> name;
+  std::uintptr_t object_of_path = 0;
+  fixed_text<24> offset;
+  fixed_text<NAME_MAX + 24> name;
+  fixed_text<1024> more_lines;
 
   /// By system calls, since ThreadSanitizer would take libc's writes to these pages for races.
   void find_path_of(const loaded_object& object) {
+    if (std::exchange(object_of_path, object.start) == object.start) return;
+    path.clear();
+    buffer = {};
     if (*object.path == '\0' &&
         syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", buffer.data(), buffer.size() - 1) > 0)
       path << buffer.data();
@@ -39,25 +55,76 @@ struct naming_room {
       path << buffer.data() << '/';
     path << object.path;
   }
+
+  /// False for generated code.
+  bool locate(const void* return_address) {
+    // The return address may be the next line's, or the next function's.
+    if (return_address == nullptr) return false;
+    const char* const inside_call = static_cast<const char*>(return_address) - 1;
+    const loaded_object object = object_at(inside_call);
+    if (!object.has(inside_call)) return false;
+    find_path_of(object);
+    std::array<char, 16> digits{};
+    const char* const end =
+        std::to_chars(digits.begin(), digits.end(),
+                      reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
+            .ptr;
+    offset.clear();
+    offset << "+0x" << std::string_view(digits.data(), end);
+    return true;
+  }
+
+  void add_line(char mark, const void* return_address) {
+    more_lines << mark;
+    if (locate(return_address) && more_lines.view().size() + path.view().size() < 1000)
+      more_lines << path.view() << offset.view();
+    more_lines << '\n';
+  }
 };
 
-[[gnu::noinline]] tscope_site name_call(const char* inside_call) {
+/// The calls after the first each get a line, and `mark` starts the first of those.
+[[gnu::noinline]] tscope_site name_calls(std::span<const void* const> calls, char mark) {
   const errno_guard keep_errno;
-  const loaded_object object = object_at(inside_call);
-  if (!object.has(inside_call)) return TSCOPE_SITE("generated code", nullptr, 0, nullptr);
   char* pages = map_pages(sizeof(naming_room));
   if (pages == nullptr) return 0;
   naming_room& room = *new (pages) naming_room;
-  room.find_path_of(object);
-  std::array<char, 16> digits{};
-  const char* const end =
-      std::to_chars(digits.begin(), digits.end(),
-                    reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
-          .ptr;
-  room.name << file_name_of(room.path.view()) << "+0x" << std::string_view(digits.data(), end);
-  const tscope_site site = TSCOPE_SITE(room.name.c_str(), room.path.c_str(), 0, nullptr);
+  for (const void* each : calls.subspan(1)) room.add_line(std::exchange(mark, caller_mark), each);
+  const bool is_known = room.locate(calls.front());
+  room.name << file_name_of(room.path.view()) << room.offset.view();
+  const tscope_site site =
+      is_known ? TSCOPE_SITE(room.name.c_str(), room.path.c_str(), 0, room.more_lines.c_str())
+               : TSCOPE_SITE("generated code", nullptr, 0, nullptr);
   munmap(pages, sizeof(naming_room));
   return site;
+}
+
+const void* key_of(std::span<const void* const> calls, char mark) {
+  std::uintptr_t hash = static_cast<unsigned char>(mark);
+  for (const void* each : calls)
+    hash = std::rotl((hash ^ reinterpret_cast<std::uintptr_t>(each)) * 0x9e3779b97f4a7c15, 29);
+  return reinterpret_cast<const void*>(hash); // NOLINT(performance-no-int-to-ptr)
+}
+
+/// A recursion reaches one call in countless ways. So the more of its chains have names, the
+/// shorter new ones are cut.
+tscope_site site_of_calls(std::span<const void* const> calls, char mark) {
+  if (const auto known = known_chains.find(key_of(calls, mark))) return *known;
+  constexpr std::array<std::size_t, 4> depths{12, 6, 3, 1};
+  constexpr std::uint32_t chains_of_each_depth = 64;
+  const std::uint32_t named = chains_by_call.find(calls.front()).value_or(0);
+  const std::size_t depth = depths[std::min<std::size_t>(named / chains_of_each_depth, 3)];
+  calls = calls.first(std::min(calls.size(), depth + (mark == release_mark ? 1 : 0)));
+  if (const auto known = known_chains.find(key_of(calls, mark))) return *known;
+  if (is_confined()) return 0;
+  const tscope_site site = name_calls(calls, mark);
+  known_chains.remember(key_of(calls, mark), site);
+  chains_by_call.remember(calls.front(), std::min(named + 1, 4 * chains_of_each_depth));
+  return site;
+}
+
+/// Without the frames from which we called the program.
+std::span<const void* const> of_program(const call_chain& chain) {
+  return {chain.all().begin(), std::ranges::find_if(chain.all(), ends_host_function)};
 }
 
 } // namespace
@@ -66,14 +133,50 @@ tscope_site site_of_call(const void* return_address) {
   if (return_address == nullptr || ends_host_function(return_address)) return 0;
   if (const auto known = known_calls.find(return_address)) return *known;
   if (is_confined()) return 0;
-  // The return address may be the next line's, or the next function's.
-  const tscope_site site = name_call(static_cast<const char*>(return_address) - 1);
+  const tscope_site site = name_calls({&return_address, 1}, caller_mark);
   known_calls.remember(return_address, site);
   return site;
 }
 
+tscope_site site_of(const call_chain& chain) {
+  auto calls = of_program(chain);
+  if (calls.empty() || calls.front() == nullptr) return 0;
+  while (calls.size() > 1 && wrapping_calls.find(calls.front())) calls = calls.subspan(1);
+  return site_of_calls(calls, caller_mark);
+}
+
+tscope_site site_of_hold(const call_chain& taking, const call_chain& releasing) {
+  const auto released_in = releasing.all();
+  for (std::size_t depth = 0; depth + 1 < taking.size; ++depth) {
+    // A function that has yet to return has the same caller at both ends.
+    const auto shared = std::ranges::find(released_in, taking.calls[depth + 1]);
+    if (shared == released_in.end()) continue;
+    if (depth >= of_program(taking).size()) break;
+    for (const void* each : taking.all().first(depth))
+      if (!wrapping_calls.find(each)) wrapping_calls.remember(each, 1);
+    // Callers follow, since a library's function can be the holder, as in a wait with a predicate.
+    std::array<const void*, 5> calls{taking.calls[depth],
+                                     shared != released_in.begin() ? *std::prev(shared) : nullptr};
+    const auto callers = of_program(taking).subspan(depth + 1);
+    std::copy_n(callers.begin(), std::min<std::size_t>(callers.size(), 3), calls.begin() + 2);
+    return site_of_calls(calls, release_mark);
+  }
+  return site_of(taking);
+}
+
+bool is_our_wait(const void* return_address) {
+  if (program_calls.find(return_address)) return false;
+  if (is_our_call(return_address)) return true;
+  program_calls.remember(return_address, 1);
+  return false;
+}
+
 void forget_call_sites() {
   known_calls.clear();
+  known_chains.clear();
+  chains_by_call.clear();
+  wrapping_calls.clear();
+  program_calls.clear();
 }
 
 [[gnu::noinline, gnu::section("host_calls")]] void* call_host(void (*body)(), void* argument) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "adapters/common/address_cache.hpp"
+#include "adapters/common/call_chain.hpp"
 
 #include <tscope/trace.h>
 
@@ -12,6 +13,16 @@ namespace tscope::adapters {
 /// The site of the call that returns to this address, as module plus offset. The recorder looks up
 /// its source line. It takes no lock once the address is known.
 tscope_site site_of_call(const void* return_address);
+
+/// The same for the first of these calls that is in no library or wrapper of a lock.
+tscope_site site_of(const call_chain& chain);
+
+/// The call that took a lock, in the function that held it. One that returns with the lock held
+/// only wraps the call.
+tscope_site site_of_hold(const call_chain& taking, const call_chain& releasing);
+
+/// As `is_our_call`, and quick for a caller that has been seen before.
+bool is_our_wait(const void* return_address);
 
 /// The same for a function's first line.
 inline tscope_site site_of_function(const void* start) {

@@ -15,6 +15,9 @@ inline bool is_tracing() {
   return tracing_flag != nullptr && *tracing_flag;
 }
 
+/// False in a child of `vfork`.
+bool is_traced_process(int id);
+
 /// Called by a new thread, once it has a context.
 using thread_prologue = void (*)();
 

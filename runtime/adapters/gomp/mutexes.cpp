@@ -1,5 +1,6 @@
-// Locks and critical sections. One that is free records nothing.
+// Locks and critical sections. One that has always been free records nothing.
 #include "adapters/gomp/calls.hpp"
+#include "adapters/pthread/held_locks.hpp"
 #include "support/cpu_mask.hpp"
 
 #include <ctime>
@@ -46,9 +47,11 @@ private:
 
 /// `demand` counts this thread, unless it is null.
 template <class Function, class... Arguments>
-[[gnu::noinline]] void wait_for_lock(const void* caller, std::atomic<int>* demand,
+[[gnu::noinline]] void wait_for_lock(const void* lock, const void* caller, std::atomic<int>* demand,
                                      Function* acquire, Arguments... arguments) {
-  tscope_context blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site_of_call(caller));
+  const tscope_site site = want_lock(lock) ? site_of(chain_from(caller)) : site_of_call(caller);
+  const lock_attempt attempt(lock, caller);
+  tscope_context blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site);
   if (pacing.should_back_off()) {
     if (demand != nullptr) demand->fetch_sub(1, std::memory_order_relaxed);
     pacing.back_off();
@@ -56,6 +59,7 @@ template <class Function, class... Arguments>
   }
   acquire(arguments...);
   TSCOPE_THREAD_UNBLOCK(blocked);
+  attempt.succeed();
 }
 
 void set_lock(lock_function& next, test_function& test, const void* caller, void* lock) {
@@ -66,7 +70,16 @@ void set_lock(lock_function& next, test_function& test, const void* caller, void
       !runtime.library.has(reinterpret_cast<const void*>(acquire)))
     acquire(lock);
   else if (test.in(runtime)(lock) == 0)
-    wait_for_lock(caller, nullptr, acquire, lock);
+    wait_for_lock(lock, caller, nullptr, acquire, lock);
+  else
+    begin_hold(lock, caller);
+}
+
+void unset_lock(lock_function& next, const void* caller, void* lock) {
+  const openmp_runtime& runtime = runtime_of(caller);
+  // libomp tells of its own releases.
+  if (runtime.is_libgomp) end_hold(lock, caller);
+  next.in(runtime)(lock);
 }
 
 /// A lock that libgomp keeps to itself cannot be tested, so the threads that want it are counted.
@@ -79,16 +92,19 @@ public:
     const bool is_traced = tracer_of_call(runtime, caller) != nullptr;
     const bool is_taken =
         runtime.is_libgomp && (runtime.*demand).fetch_add(1, std::memory_order_relaxed) > 0;
-    if (is_traced && is_taken)
-      wait_for_lock(caller, &(runtime.*demand), next.in(runtime));
-    else
+    if (is_traced && is_taken) {
+      wait_for_lock(&(runtime.*demand), caller, &(runtime.*demand), next.in(runtime));
+    } else {
       next.in(runtime)();
+      begin_hold(&(runtime.*demand), caller);
+    }
     held_in_ = &runtime;
   }
 
   void end(runtime_function<void()>& next, demand_of demand, const void* caller) {
     openmp_runtime& runtime = held_in_ != nullptr ? *held_in_ : runtime_of(caller);
     held_in_ = nullptr;
+    end_hold(&(runtime.*demand), caller);
     next.in(runtime)();
     if (runtime.is_libgomp) (runtime.*demand).fetch_sub(1, std::memory_order_relaxed);
   }
@@ -124,10 +140,17 @@ INTERPOSE_OPENMP(GOMP_critical_name_start, "GOMP_1.0", void, (void* name)) {
   set_lock(next_GOMP_critical_name_start, test, CALLER, name);
 }
 
+INTERPOSE_OPENMP(GOMP_critical_name_end, "GOMP_1.0", void, (void* name)) {
+  unset_lock(next_GOMP_critical_name_end, CALLER, name);
+}
+
 #define INTERPOSE_SET(id, kind, version)                                                           \
   INTERPOSE_OPENMP_AS(id, omp_set_##kind, version, void, (void* lock)) {                           \
     static constinit test_function test("omp_test_" #kind, version);                               \
     set_lock(next_##id, test, CALLER, lock);                                                       \
+  }                                                                                                \
+  INTERPOSE_OPENMP_AS(un##id, omp_unset_##kind, version, void, (void* lock)) {                     \
+    unset_lock(next_un##id, CALLER, lock);                                                         \
   }
 
 // Nested locks changed their layout with OpenMP 3.0. The names that end with _ are Fortran's.

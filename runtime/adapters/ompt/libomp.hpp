@@ -11,9 +11,14 @@ namespace tscope::adapters::ompt {
 inline constinit openmp_runtime* libomp = nullptr;
 inline constinit loaded_object adapters_library;
 
-/// The site of a call whose return address libomp reports, or 0 if libomp made the call itself.
+/// For a return address that libomp reports.
+inline const void* call_in_program(const void* code) {
+  return adapters_library.has(code) ? latest_passed_call.caller : code;
+}
+
+/// The site of such a call, or 0 if libomp made the call itself.
 inline tscope_site site_in_program(const void* code) {
-  if (adapters_library.has(code)) code = latest_passed_call.caller;
+  code = call_in_program(code);
   return libomp->library.has(code) ? 0 : site_of_call(code);
 }
 

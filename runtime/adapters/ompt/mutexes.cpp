@@ -1,7 +1,9 @@
 #include "adapters/ompt/mutexes.hpp"
 
 #include "adapters/ompt/libomp.hpp"
+#include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
+#include "support/cpu_mask.hpp"
 #include "support/futex.hpp"
 
 #include <array>
@@ -14,6 +16,7 @@ struct attempt {
   bool is_test = false;
   bool is_counted = false;
   bool is_shown = false;
+  bool needs_release = false;
   tscope_context blocked{};
 };
 
@@ -29,6 +32,10 @@ constinit std::array<demand, 4096> demands;
 
 demand& demand_for(ompt_wait_id_t id) {
   return demands[id * 0x9e3779b97f4a7c15 >> 52U];
+}
+
+const void* address_of(ompt_wait_id_t id) {
+  return reinterpret_cast<const void*>(id); // NOLINT(performance-no-int-to-ptr)
 }
 
 void end_attempt() {
@@ -56,18 +63,24 @@ void on_mutex_wanted(ompt_mutex_t kind, unsigned /*hint*/, unsigned /*implementa
   // An ordered block waits for its turn, even while nobody is inside.
   if ((!is_taken && kind != ompt_mutex_ordered) || !is_traced_thread()) return;
   own_attempt.is_shown = true;
+  own_attempt.needs_release = want_lock(address_of(id));
   own_attempt.blocked = TSCOPE_THREAD_BLOCK_AT(TSCOPE_STOP_LOCK, site_in_program(code));
 }
 
-void on_mutex_acquired(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* /*code*/) {
+void on_mutex_acquired(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* code) {
   demand& wanted = demand_for(id);
+  // libomp tells of a release only afterwards, and the log must have it before the next run.
+  if (std::exchange(own_attempt.needs_release, false))
+    for (int spins = 0; spins < 200 && wanted.holder.load() != nullptr; ++spins) relax_cpu();
   if (!std::exchange(own_attempt.is_counted, false))
     wanted.threads.fetch_add(1, std::memory_order_relaxed);
   wanted.holder.store(&own_attempt, std::memory_order_relaxed);
   end_attempt();
+  begin_hold(address_of(id), call_in_program(code));
 }
 
-void on_mutex_released(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* /*code*/) {
+void on_mutex_released(ompt_mutex_t /*kind*/, ompt_wait_id_t id, const void* code) {
+  end_hold(address_of(id), call_in_program(code));
   demand& wanted = demand_for(id);
   if (wanted.holder.load(std::memory_order_relaxed) == &own_attempt)
     wanted.holder.store(nullptr, std::memory_order_relaxed);

@@ -63,11 +63,15 @@ INTERPOSE(int, pthread_barrier_destroy, (pthread_barrier_t * barrier)) {
 
 INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier)) {
   barrier_record* record = record_of(barrier);
-  tscope_gate* round =
-      record != nullptr ? &record->rounds[record->arrivals++ / record->threads % 2] : nullptr;
-  const bool has_edges = round != nullptr && is_traced_thread();
+  if (record == nullptr)
+    return waiting(TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);
+  const std::uint64_t arrival = record->arrivals++;
+  tscope_gate* round = &record->rounds[arrival / record->threads % 2];
+  const bool has_edges = is_traced_thread();
   if (has_edges) TSCOPE_GATE_ARRIVE(*round);
-  const int result = waiting(TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);
+  if ((arrival + 1) % record->threads == 0) wake(round, tscope::all_sleepers);
+  const int result =
+      sleeping_on(round, TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);
   if (has_edges) TSCOPE_GATE_PASS(*round);
   return result;
 }

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "adapters/common/call_sites.hpp"
+#include "adapters/pthread/pipes.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "format/schema.hpp"
-#include "support/adapter_calls.hpp"
+
+#include <sys/single_threaded.h>
 
 namespace tscope::adapters {
 
@@ -14,10 +16,13 @@ constexpr std::uint32_t call_cause(eventlog::stop_status status,
   return static_cast<std::uint32_t>(status) << 8U | static_cast<std::uint32_t>(detail);
 }
 
-inline constexpr std::uint32_t for_input = call_cause(eventlog::stop_status::read);
-inline constexpr std::uint32_t for_output = call_cause(eventlog::stop_status::write);
-inline constexpr std::uint32_t for_disk =
-    call_cause(eventlog::stop_status::write, eventlog::stop_detail::disk);
+constexpr std::uint32_t call_cause(transfer way,
+                                   eventlog::stop_detail detail = eventlog::stop_detail::none) {
+  return call_cause(
+      way == transfer::in ? eventlog::stop_status::read : eventlog::stop_status::write, detail);
+}
+
+inline constexpr std::uint32_t for_disk = call_cause(transfer::out, eventlog::stop_detail::disk);
 inline constexpr std::uint32_t for_lock =
     call_cause(eventlog::stop_status::blocked, eventlog::stop_detail::lock);
 
@@ -26,7 +31,7 @@ void begin_first_call(std::uint32_t cause, const void* caller);
 void log_call();
 
 [[gnu::always_inline]] inline void end_call() {
-  if (tscope_call_end()) [[unlikely]]
+  if (tracer_calls().end_call()) [[unlikely]]
     log_call();
 }
 
@@ -36,7 +41,7 @@ template <class Signature, class... Arguments>
   if (!has_context()) [[unlikely]]
     return next.get()(arguments...);
   if (const auto site = known_calls.find(caller)) [[likely]]
-    tscope_call_begin(*site, cause);
+    tracer_calls().begin_call(*site, cause);
   else
     begin_first_call(cause, caller);
   const auto result = next.get()(arguments...);
@@ -44,11 +49,32 @@ template <class Signature, class... Arguments>
   return result;
 }
 
+template <class Signature, class... Arguments>
+[[gnu::noinline]] auto through_pipe(pipe_end& end, transfer way, const void* caller,
+                                    next_function<Signature>& next, Arguments... arguments) {
+  end.announce(way);
+  const bool is_asleep = begin_sleep_in_call(&end.side(way));
+  const auto result =
+      calling(call_cause(way, eventlog::stop_detail::own_pipe), caller, next, arguments...);
+  if (is_asleep) end_sleep_in_call();
+  return result;
+}
+
+/// A call that reads from the descriptor or writes to it.
+template <class Signature, class... Arguments>
+[[gnu::always_inline]] inline auto transferring(transfer way, int descriptor, const void* caller,
+                                                next_function<Signature>& next,
+                                                Arguments... arguments) {
+  if (pipe_end* end = __libc_single_threaded != 0 ? nullptr : own_pipe(descriptor)) [[unlikely]]
+    return through_pipe(*end, way, caller, next, arguments...);
+  return calling(call_cause(way), caller, next, arguments...);
+}
+
 /// So that a caller's other path needs no stack frame.
 template <class Signature, class... Arguments>
-[[gnu::noinline]] auto calling_apart(std::uint32_t cause, const void* caller,
-                                     next_function<Signature>& next, Arguments... arguments) {
-  return calling(cause, caller, next, arguments...);
+[[gnu::noinline]] auto transferring_apart(transfer way, int descriptor, const void* caller,
+                                          next_function<Signature>& next, Arguments... arguments) {
+  return transferring(way, descriptor, caller, next, arguments...);
 }
 
 } // namespace tscope::adapters
@@ -60,12 +86,19 @@ template <class Signature, class... Arguments>
                                        next_##name WITH_ARGUMENTS arguments);                      \
   }
 
-/// For a function that can block only if `may_block`, which is seldom.
-#define INTERPOSE_CALL_IF(cause, may_block, result, name, parameters, arguments)                   \
+#define INTERPOSE_IO(way, descriptor, result, name, parameters, arguments)                         \
+  INTERPOSE(result, name, parameters) {                                                            \
+    return ::tscope::adapters::transferring(::tscope::adapters::transfer::way, descriptor, CALLER, \
+                                            next_##name WITH_ARGUMENTS arguments);                 \
+  }
+
+/// For a function of stdio that makes a system call only if `may_block`, which is seldom.
+#define INTERPOSE_STREAM(way, stream, may_block, result, name, parameters, arguments)              \
   INTERPOSE(result, name, parameters) {                                                            \
     if (may_block) [[unlikely]]                                                                    \
-      return ::tscope::adapters::calling_apart(::tscope::adapters::cause, CALLER,                  \
-                                               next_##name WITH_ARGUMENTS arguments);              \
+      return ::tscope::adapters::transferring_apart(::tscope::adapters::transfer::way,             \
+                                                    descriptor_of(stream), CALLER,                 \
+                                                    next_##name WITH_ARGUMENTS arguments);         \
     return next_##name.get() arguments;                                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,127 +1,120 @@
-// Mutexes, conditions, read-write locks, semaphores and futexes. Each is first tried without
-// waiting, so that one which is free records nothing.
-#include "adapters/common/confinement.hpp"
-#include "adapters/pthread/waits.hpp"
-#include "support/host_guard.hpp"
+// Mutexes, spin locks and read-write locks. Each is first tried without waiting, so that one which
+// has always been free records nothing.
+#include "adapters/pthread/calls.hpp"
+#include "adapters/pthread/held_locks.hpp"
 
-#include <array>
-#include <cstdarg>
+#include <cerrno>
 
-#include <linux/futex.h>
-#include <linux/seccomp.h>
-#include <semaphore.h>
-#include <sys/syscall.h>
+using namespace tscope::adapters;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INTERPOSE_TRY(name, type, is_shared)                                                       \
+  INTERPOSE(int, name, (type * lock)) {                                                            \
+    const int result = next_##name.get()(lock);                                                    \
+    if (result == 0) begin_hold(lock, CALLER, is_shared);                                          \
+    return result;                                                                                 \
+  }
+
+#define INTERPOSE_UNLOCK(name, type)                                                               \
+  INTERPOSE(int, name, (type * lock)) {                                                            \
+    end_hold(lock, CALLER);                                                                        \
+    return next_##name.get()(lock);                                                                \
+  }
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+INTERPOSE_TRY(pthread_mutex_trylock, pthread_mutex_t, false)
+INTERPOSE_TRY(mtx_trylock, pthread_mutex_t, false)
+INTERPOSE_TRY(pthread_spin_trylock, pthread_spinlock_t, false)
+INTERPOSE_TRY(pthread_rwlock_tryrdlock, pthread_rwlock_t, true)
+INTERPOSE_TRY(pthread_rwlock_trywrlock, pthread_rwlock_t, false)
+INTERPOSE_UNLOCK(pthread_mutex_unlock, pthread_mutex_t)
+INTERPOSE_UNLOCK(mtx_unlock, pthread_mutex_t)
+INTERPOSE_UNLOCK(pthread_spin_unlock, pthread_spinlock_t)
+INTERPOSE_UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t)
 
 namespace {
 
 constexpr int free_but_untaken = -1;
 
-/// glibc's try would leave a robust mutex locked if it cannot be recovered, so those are only
-/// looked at.
-int try_mutex(pthread_mutex_t* mutex) {
-  constexpr int robust = 16;
-  if ((mutex->__data.__kind & robust) == 0) [[likely]]
-    return pthread_mutex_trylock(mutex);
-  return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0 ? EBUSY : free_but_untaken;
+bool seems_taken(const pthread_mutex_t* mutex) {
+  return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0;
 }
+
+// A kind of lock has a reason for its waits, and a way to try it.
+
+struct posix_mutex {
+  static constexpr tscope_stop_reason reason = TSCOPE_STOP_LOCK;
+  static constexpr bool is_shared = false;
+
+  /// glibc's try would leave a robust mutex locked if it cannot be recovered, so those are only
+  /// looked at.
+  static int try_lock(pthread_mutex_t* mutex) {
+    constexpr int robust = 16;
+    if ((mutex->__data.__kind & robust) == 0) [[likely]]
+      return next_pthread_mutex_trylock.get()(mutex);
+    return seems_taken(mutex) ? EBUSY : free_but_untaken;
+  }
+};
 
 /// It is a POSIX mutex, with other results.
-int try_c11_mutex(pthread_mutex_t* mutex) {
-  return pthread_mutex_trylock(mutex) == 0 ? 0 : EBUSY;
+struct c11_mutex : posix_mutex {
+  static int try_lock(pthread_mutex_t* mutex) {
+    return next_pthread_mutex_trylock.get()(mutex) == 0 ? 0 : EBUSY;
+  }
+};
+
+struct spin_lock {
+  static constexpr tscope_stop_reason reason = TSCOPE_STOP_SPIN_LOCK;
+  static constexpr bool is_shared = false;
+  static int try_lock(pthread_spinlock_t* lock) { return next_pthread_spin_trylock.get()(lock); }
+};
+
+template <bool IsShared> struct rwlock_side {
+  static constexpr tscope_stop_reason reason = TSCOPE_STOP_RWLOCK;
+  static constexpr bool is_shared = IsShared;
+  static int try_lock(pthread_rwlock_t* lock) {
+    return (IsShared ? next_pthread_rwlock_tryrdlock : next_pthread_rwlock_trywrlock).get()(lock);
+  }
+};
+
+/// Logging each wait for a hot mutex would hold the waiter back, and so ease the contention. So
+/// once waits come thick, this many more are events only if they last.
+[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned quiet_waits_left = 0;
+
+template <class Kind, class Signature, class Lock, class... Rest>
+[[gnu::noinline]] int wait_for(lock_attempt attempt, const void* caller,
+                               next_function<Signature>& next, Lock* lock, Rest... rest) {
+  constexpr unsigned quiet_waits_in_a_row = 1000;
+  int result = 0;
+  if (Kind::reason == TSCOPE_STOP_LOCK && quiet_waits_left != 0 && is_contended(lock)) {
+    --quiet_waits_left;
+    attempt.begin_quiet_wait();
+    result = calling(for_lock, caller, next, lock, rest...);
+  } else if (!has_context() || is_our_wait(caller)) {
+    return next.get()(lock, rest...);
+  } else {
+    if (!want_lock(lock)) quiet_waits_left = quiet_waits_in_a_row;
+    attempt.fail();
+    result = waiting(Kind::reason, caller, next, lock, rest...);
+  }
+  if (result == 0) attempt.succeed(Kind::is_shared);
+  return result;
 }
 
-bool takes_at_once(sem_t* semaphore) {
-  const tscope::errno_guard keep_errno;
-  pthread_testcancel();
-  return sem_trywait(semaphore) == 0;
+template <class Kind, class Signature, class Lock, class... Rest>
+[[gnu::always_inline]] inline int take(const void* caller, next_function<Signature>& next,
+                                       Lock* lock, Rest... rest) {
+  if (!is_valid_deadline(rest...)) return next.get()(lock, rest...);
+  const lock_attempt attempt(lock, caller);
+  int result = Kind::try_lock(lock);
+  if (result == EBUSY) [[unlikely]]
+    return wait_for<Kind>(attempt, caller, next, lock, rest...);
+  if (result == free_but_untaken) [[unlikely]]
+    result = next.get()(lock, rest...);
+  if (result == 0) attempt.succeed(Kind::is_shared);
+  return result;
 }
-
-bool is_futex_wait(long number, long operation) {
-  const long command = operation & FUTEX_CMD_MASK;
-  return number == SYS_futex &&
-         (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
-}
-
-} // namespace
-
-using tscope::adapters::waiting;
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define INTERPOSE_LOCK(reason, attempt, name, parameters, ...)                                     \
-  INTERPOSE(int, name, parameters) {                                                               \
-    const int result = attempt(lock);                                                              \
-    if (result == free_but_untaken) return next_##name.get()(__VA_ARGS__);                         \
-    if (result != EBUSY) [[likely]]                                                                \
-      return result;                                                                               \
-    return waiting(TSCOPE_STOP_##reason, CALLER, next_##name, __VA_ARGS__);                        \
-  }
-
-#define INTERPOSE_SEMAPHORE(name, parameters, ...)                                                 \
-  INTERPOSE(int, name, parameters) {                                                               \
-    return takes_at_once(semaphore)                                                                \
-               ? 0                                                                                 \
-               : waiting(TSCOPE_STOP_SEMAPHORE, CALLER, next_##name, __VA_ARGS__);                 \
-  }
-
-#define INTERPOSE_CONDITION(id, name, at, version, parameters, ...)                                \
-  INTERPOSE_VERSION(id, name, at, version, int, parameters) {                                      \
-    return waiting(TSCOPE_STOP_CONDITION, CALLER, next_##id, __VA_ARGS__);                         \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
-// clang-format off
-INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_lock, (pthread_mutex_t* lock), lock)
-INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_timedlock,
-               (pthread_mutex_t* lock, const timespec* until), lock, until)
-INTERPOSE_LOCK(LOCK, try_mutex, pthread_mutex_clocklock,
-               (pthread_mutex_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
-INTERPOSE_LOCK(LOCK, try_c11_mutex, mtx_lock, (pthread_mutex_t* lock), lock)
-INTERPOSE_LOCK(LOCK, try_c11_mutex, mtx_timedlock,
-               (pthread_mutex_t* lock, const timespec* until), lock, until)
-INTERPOSE_LOCK(SPIN_LOCK, pthread_spin_trylock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
-
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_rdlock, (pthread_rwlock_t* lock), lock)
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_wrlock, (pthread_rwlock_t* lock), lock)
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_timedrdlock,
-               (pthread_rwlock_t* lock, const timespec* until), lock, until)
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_timedwrlock,
-               (pthread_rwlock_t* lock, const timespec* until), lock, until)
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_tryrdlock, pthread_rwlock_clockrdlock,
-               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
-INTERPOSE_LOCK(RWLOCK, pthread_rwlock_trywrlock, pthread_rwlock_clockwrlock,
-               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
-
-INTERPOSE_SEMAPHORE(sem_wait, (sem_t* semaphore), semaphore)
-INTERPOSE_SEMAPHORE(sem_timedwait, (sem_t* semaphore, const timespec* until), semaphore, until)
-INTERPOSE_SEMAPHORE(sem_clockwait, (sem_t* semaphore, clockid_t clock, const timespec* until),
-                    semaphore, clock, until)
-
-#if defined(__x86_64__)
-// The condition variables of 2002 have another layout, and programs can still ask for them.
-INTERPOSE_CONDITION(old_cond_wait, pthread_cond_wait, "@", "GLIBC_2.2.5",
-                    (void* condition, void* lock), condition, lock)
-INTERPOSE_CONDITION(old_cond_timedwait, pthread_cond_timedwait, "@", "GLIBC_2.2.5",
-                    (void* condition, void* lock, const timespec* until), condition, lock, until)
-INTERPOSE_CONDITION(cond_wait, pthread_cond_wait, "@@", "GLIBC_2.3.2",
-                    (void* condition, void* lock), condition, lock)
-INTERPOSE_CONDITION(cond_timedwait, pthread_cond_timedwait, "@@", "GLIBC_2.3.2",
-                    (void* condition, void* lock, const timespec* until), condition, lock, until)
-#else
-INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_wait,
-               (pthread_cond_t* condition, pthread_mutex_t* lock), (condition, lock))
-INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_timedwait,
-               (pthread_cond_t* condition, pthread_mutex_t* lock, const timespec* until),
-               (condition, lock, until))
-#endif
-INTERPOSE_WAIT(CONDITION, true, int, pthread_cond_clockwait,
-               (pthread_cond_t* condition, pthread_mutex_t* lock, clockid_t clock, const timespec* until),
-               (condition, lock, clock, until))
-INTERPOSE_WAIT(CONDITION, true, int, cnd_wait, (void* condition, void* lock), (condition, lock))
-INTERPOSE_WAIT(CONDITION, true, int, cnd_timedwait,
-               (void* condition, void* lock, const timespec* until), (condition, lock, until))
-// clang-format on
-
-namespace {
 
 /// In glibc, the lowest bit says that a thread is running the function.
 bool is_in_progress(const int* once) {
@@ -130,23 +123,34 @@ bool is_in_progress(const int* once) {
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INTERPOSE_LOCK(kind, name, parameters, ...)                                                \
+  INTERPOSE(int, name, parameters) {                                                               \
+    return take<kind>(CALLER, next_##name, __VA_ARGS__);                                           \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 // clang-format off
+INTERPOSE_LOCK(posix_mutex, pthread_mutex_lock, (pthread_mutex_t* lock), lock)
+INTERPOSE_LOCK(posix_mutex, pthread_mutex_timedlock,
+               (pthread_mutex_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(posix_mutex, pthread_mutex_clocklock,
+               (pthread_mutex_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+INTERPOSE_LOCK(c11_mutex, mtx_lock, (pthread_mutex_t* lock), lock)
+INTERPOSE_LOCK(c11_mutex, mtx_timedlock, (pthread_mutex_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(spin_lock, pthread_spin_lock, (pthread_spinlock_t* lock), lock)
+
+INTERPOSE_LOCK(rwlock_side<true>, pthread_rwlock_rdlock, (pthread_rwlock_t* lock), lock)
+INTERPOSE_LOCK(rwlock_side<false>, pthread_rwlock_wrlock, (pthread_rwlock_t* lock), lock)
+INTERPOSE_LOCK(rwlock_side<true>, pthread_rwlock_timedrdlock,
+               (pthread_rwlock_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(rwlock_side<false>, pthread_rwlock_timedwrlock,
+               (pthread_rwlock_t* lock, const timespec* until), lock, until)
+INTERPOSE_LOCK(rwlock_side<true>, pthread_rwlock_clockrdlock,
+               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+INTERPOSE_LOCK(rwlock_side<false>, pthread_rwlock_clockwrlock,
+               (pthread_rwlock_t* lock, clockid_t clock, const timespec* until), lock, clock, until)
+
 INTERPOSE_WAIT(LOCK, is_in_progress(once), int, pthread_once, (int* once, void (*body)()), (once, body))
 INTERPOSE_WAIT(LOCK, is_in_progress(once), void, call_once, (int* once, void (*body)()), (once, body))
 // clang-format on
-
-INTERPOSE(long, syscall, (long number, ...)) {
-  std::va_list rest;
-  va_start(rest, number);
-  std::array<long, 6> word{};
-  for (long& each : word) each = va_arg(rest, long);
-  va_end(rest);
-  if (is_futex_wait(number, word[1]))
-    return waiting(TSCOPE_STOP_FUTEX, CALLER, next_syscall, number, word[0], word[1], word[2],
-                   word[3], word[4], word[5]);
-  const long result =
-      next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
-  if (number == SYS_seccomp && word[0] <= SECCOMP_SET_MODE_FILTER && result >= 0)
-    tscope::adapters::note_confinement();
-  return result;
-}

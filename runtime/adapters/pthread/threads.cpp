@@ -5,6 +5,7 @@
 #include "adapters/common/confinement.hpp"
 #include "adapters/common/next_function.hpp"
 #include "adapters/common/other_tracers.hpp"
+#include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/futex_lock.hpp"
 #include "support/loaded_object.hpp"
@@ -33,6 +34,7 @@ struct thread_record : in_block<thread_record> {
   void (*body)() = nullptr; ///< as POSIX or C11 has it
   void* argument = nullptr;
   thread_prologue prologue = nullptr;
+  std::size_t stack_size = 0;
   tscope_context context{};
   tscope_gate ended{};
 
@@ -108,6 +110,7 @@ void begin_thread(thread_record& record) {
   TSCOPE_CONTEXT_RUN(record.context);
   own_record = &record;
   own_thread.has_context = true;
+  tracer_calls().watch_held_lock(&thread_locks.held);
   thread_record* stale = nullptr;
   {
     const std::lock_guard lock(threads.lock);
@@ -120,10 +123,15 @@ void begin_thread(thread_record& record) {
   label_this_thread();
 }
 
+const void* object_of(pthread_t thread) {
+  return reinterpret_cast<const void*>(thread); // NOLINT(performance-no-int-to-ptr)
+}
+
 void end_context() {
   const errno_guard keep_errno;
   thread_epilogue();
   label_this_thread();
+  wake(object_of(pthread_self()), all_sleepers);
   thread_record& record = *std::exchange(own_record, nullptr);
   own_thread.has_context = false;
   std::unique_lock lock(threads.lock);
@@ -150,6 +158,9 @@ bool is_in_libomp(const void* code) {
 
 template <class Result> Result run_thread(void* argument) {
   thread_record& record = *static_cast<thread_record*>(argument);
+  // glibc keeps a thread's descriptor at the top of its stack, in less than this.
+  constexpr std::uintptr_t above_descriptor = 8192;
+  note_stack(pthread_self() + above_descriptor - record.stack_size, __builtin_frame_address(0));
   begin_thread(record);
   if (record.prologue != nullptr) record.prologue();
   void* result = nullptr;
@@ -170,10 +181,19 @@ bool starts_detached(const pthread_attr_t* attributes) {
   return state == PTHREAD_CREATE_DETACHED;
 }
 
+std::size_t stack_size_by(const pthread_attr_t* attributes) {
+  pthread_attr_t usual;
+  pthread_attr_init(&usual);
+  std::size_t size = 0;
+  pthread_attr_getstacksize(attributes != nullptr ? attributes : &usual, &size);
+  pthread_attr_destroy(&usual);
+  return size;
+}
+
 /// `create` takes a function and its argument, and gives 0 on success.
 template <class Result, class Create>
-int create_thread(const void* caller, Result (*body)(void*), void* argument, bool is_detached,
-                  Create create) {
+int create_thread(const void* caller, Result (*body)(void*), void* argument,
+                  const pthread_attr_t* attributes, Create create) {
   if (is_our_call(caller)) {
     check_libtscope_at(caller);
     return create(body, argument);
@@ -184,7 +204,8 @@ int create_thread(const void* caller, Result (*body)(void*), void* argument, boo
   record->body = reinterpret_cast<void (*)()>(body);
   record->argument = argument;
   record->prologue = prologue_for_thread(reinterpret_cast<const void*>(body));
-  record->is_detached = is_detached;
+  record->is_detached = starts_detached(attributes);
+  record->stack_size = stack_size_by(attributes);
   // Created here, the context follows from what its creator has done so far.
   record->context = TSCOPE_CONTEXT_CREATE();
   const int result = create(run_thread<Result>, record);
@@ -217,6 +238,12 @@ int after_join(int result, pthread_t id, const void* caller) {
   return result;
 }
 
+template <class Signature, class... Rest>
+int join(const void* caller, next_function<Signature>& next, pthread_t id, Rest... rest) {
+  return after_join(sleeping_on(object_of(id), TSCOPE_STOP_JOIN, caller, next, id, rest...), id,
+                    caller);
+}
+
 } // namespace
 
 void begin_main_thread() {
@@ -242,20 +269,19 @@ using namespace tscope::adapters;
 INTERPOSE(int, pthread_create,
           (pthread_t * id, const pthread_attr_t* attributes, void* (*body)(void*),
            void* argument)) {
-  return create_thread(CALLER, body, argument, starts_detached(attributes),
-                       [=](auto* start, void* given) {
-                         return next_pthread_create.get()(id, attributes, start, given);
-                       });
+  return create_thread(CALLER, body, argument, attributes, [=](auto* start, void* given) {
+    return next_pthread_create.get()(id, attributes, start, given);
+  });
 }
 
 INTERPOSE(int, thrd_create, (pthread_t * id, int (*body)(void*), void* argument)) {
-  return create_thread(CALLER, body, argument, false, [=](auto* start, void* given) {
+  return create_thread(CALLER, body, argument, nullptr, [=](auto* start, void* given) {
     return next_thrd_create.get()(id, start, given);
   });
 }
 
 INTERPOSE(int, thrd_join, (pthread_t id, int* value)) {
-  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_thrd_join, id, value), id, CALLER);
+  return join(CALLER, next_thrd_join, id, value);
 }
 
 INTERPOSE(int, pthread_setcanceltype, (int type, int* before)) {
@@ -268,19 +294,16 @@ INTERPOSE(int, pthread_setcanceltype, (int type, int* before)) {
 }
 
 INTERPOSE(int, pthread_join, (pthread_t id, void** value)) {
-  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_join, id, value), id, CALLER);
+  return join(CALLER, next_pthread_join, id, value);
 }
 
 INTERPOSE(int, pthread_timedjoin_np, (pthread_t id, void** value, const timespec* until)) {
-  return after_join(waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_timedjoin_np, id, value, until),
-                    id, CALLER);
+  return join(CALLER, next_pthread_timedjoin_np, id, value, until);
 }
 
 INTERPOSE(int, pthread_clockjoin_np,
           (pthread_t id, void** value, clockid_t clock, const timespec* until)) {
-  return after_join(
-      waiting(TSCOPE_STOP_JOIN, CALLER, next_pthread_clockjoin_np, id, value, clock, until), id,
-      CALLER);
+  return join(CALLER, next_pthread_clockjoin_np, id, value, clock, until);
 }
 
 INTERPOSE(int, pthread_tryjoin_np, (pthread_t id, void** value)) {

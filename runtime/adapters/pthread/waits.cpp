@@ -8,17 +8,23 @@
 namespace tscope::adapters {
 namespace {
 
-/// Kept off the stack, since a signal handler may jump out of a wait for good.
+/// Kept off the stack, since a signal handler may jump out of a wait for good. It may do so at any
+/// instruction, so each flag is set before what it stands for, and cleared after.
 struct open_wait {
   bool is_open = false;
+  bool is_asleep = false;
+  bool is_asleep_in_call = false;
   tscope_context blocked{};
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local open_wait current_wait;
 
-void end_open_wait() {
+void end_open_wait(wait_result result) {
   if (!current_wait.is_open) return;
   const deferred_cancellation not_now;
+  if (current_wait.is_asleep && is_traced_thread())
+    tracer_calls().end_sleep(&current_wait.blocked, result);
+  current_wait.is_asleep = false;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
 }
@@ -28,20 +34,45 @@ void end_open_wait() {
 void leave_open_calls() {
   if (!has_context()) return;
   end_call();
-  end_open_wait();
+  end_sleep_in_call();
+  end_open_wait(wait_result::timed_out);
 }
 
-shown_wait::shown_wait(tscope_stop_reason reason, const void* caller) {
+shown_wait::shown_wait(tscope_stop_reason reason, const void* caller, const void* object) {
   // A signal handler's wait may be inside another.
   if (!has_context() || current_wait.is_open) return;
   const deferred_cancellation not_now;
-  if (is_our_call(caller)) return;
+  if (is_our_wait(caller)) return;
   is_shown_ = current_wait.is_open = true;
-  current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of_call(caller));
+  current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of(chain_from(caller)));
+  if (object == nullptr) return;
+  current_wait.is_asleep = true;
+  current_wait.is_asleep = tracer_calls().begin_sleep(object, &current_wait.blocked);
 }
 
 shown_wait::~shown_wait() {
-  if (is_shown_) end_open_wait();
+  if (is_shown_) end_open_wait(result);
+}
+
+void wake_sleepers(const void* object, unsigned count) {
+  if (!has_context()) return;
+  const deferred_cancellation not_now;
+  tracer_calls().wake(object, count);
+}
+
+bool begin_sleep_in_call(const void* object) {
+  // A signal handler's call may be inside another.
+  if (!has_context() || current_wait.is_asleep || current_wait.is_asleep_in_call) return false;
+  const deferred_cancellation not_now;
+  current_wait.is_asleep_in_call = true;
+  return current_wait.is_asleep_in_call = tracer_calls().begin_sleep(object, nullptr);
+}
+
+void end_sleep_in_call() {
+  if (!current_wait.is_asleep_in_call) return;
+  const deferred_cancellation not_now;
+  if (has_context()) tracer_calls().end_sleep(nullptr, wait_result::woken);
+  current_wait.is_asleep_in_call = false;
 }
 
 } // namespace tscope::adapters

@@ -2,10 +2,35 @@
 
 #include "adapters/common/next_function.hpp"
 #include "adapters/pthread/threads.hpp"
+#include "support/adapter_calls.hpp"
 
 #include <tscope/trace.h>
 
+#include <sys/time.h>
+
 namespace tscope::adapters {
+
+inline bool is_some_time(const timespec* limit) {
+  return limit == nullptr || limit->tv_sec != 0 || limit->tv_nsec != 0;
+}
+
+inline bool is_some_time(const timeval* limit) {
+  return limit == nullptr || limit->tv_sec != 0 || limit->tv_usec != 0;
+}
+
+// The C library may refuse a bad deadline even where it would not have to wait.
+
+inline bool is_valid_deadline() {
+  return true;
+}
+
+inline bool is_valid_deadline(const timespec* until) {
+  return until != nullptr && until->tv_nsec >= 0 && until->tv_nsec < 1'000'000'000;
+}
+
+inline bool is_valid_deadline(clockid_t clock, const timespec* until) {
+  return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && is_valid_deadline(until);
+}
 
 /// Ends the wait or the call that a jump or a cancellation has left open, if there is one.
 void leave_open_calls();
@@ -13,25 +38,55 @@ void leave_open_calls();
 /// Shows whatever the thread runs as stopped, for as long as it lives.
 class shown_wait {
 public:
-  shown_wait(tscope_stop_reason reason, const void* caller);
+  /// `object`, unless it is null, is what a waker names.
+  shown_wait(tscope_stop_reason reason, const void* caller, const void* object = nullptr);
   shown_wait(const shown_wait&) = delete;
   shown_wait& operator=(const shown_wait&) = delete;
   ~shown_wait();
+
+  wait_result result = wait_result::woken;
 
 private:
   bool is_shown_ = false;
 };
 
+// A cancellation runs no destructor of ours, but the unwinder calls each frame's personality
+// routine. 0x1b says that its address is relative.
+#define END_WAIT_ON_UNWINDING __asm__(".cfi_personality 0x1b, tscope_end_wait_on_unwinding")
+
 /// Calls a function that is expected to block.
 template <class Signature, class... Arguments>
 [[gnu::noinline]] auto waiting(tscope_stop_reason reason, const void* caller,
                                next_function<Signature>& next, Arguments... arguments) {
-  // A cancellation runs no destructor of ours, but the unwinder calls each frame's personality
-  // routine. 0x1b says that its address is relative.
-  __asm__(".cfi_personality 0x1b, tscope_end_wait_on_unwinding");
+  END_WAIT_ON_UNWINDING;
   const shown_wait shown(reason, caller);
   return next.get()(arguments...);
 }
+
+/// The same for one that `wake(object)` ends. It then gives 0, or for a poll more than that.
+template <class Signature, class... Arguments>
+[[gnu::noinline]] auto sleeping_on(const void* object, tscope_stop_reason reason,
+                                   const void* caller, next_function<Signature>& next,
+                                   Arguments... arguments) {
+  END_WAIT_ON_UNWINDING;
+  shown_wait shown(reason, caller, object);
+  const auto result = next.get()(arguments...);
+  if (reason == TSCOPE_STOP_POLL ? result <= 0 : result != 0) shown.result = wait_result::timed_out;
+  return result;
+}
+
+void wake_sleepers(const void* object, unsigned count);
+
+/// Before the call that wakes them.
+[[gnu::always_inline]] inline void wake(const void* object, unsigned count) {
+  if ((*tracer_calls().sleepers)[sleeper_set_of(object)].has_any()) [[unlikely]]
+    wake_sleepers(object, count);
+}
+
+/// Around a call that is noted and not shown, and that `wake(object)` may end. Only if the first
+/// gives true is the second due.
+bool begin_sleep_in_call(const void* object);
+void end_sleep_in_call();
 
 } // namespace tscope::adapters
 

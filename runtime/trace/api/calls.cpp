@@ -1,11 +1,14 @@
-// Calls that may block. The recorder decides whether they did.
-#include "support/adapter_calls.hpp"
+// Calls that may block, of which the recorder decides whether they did, and the adapters' table.
+#include "sampler/thread_sampler.hpp"
+#include "trace/api/for_adapters.hpp"
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
 
 using namespace tscope::trace;
 
-void tscope_call_begin(tscope_site site, std::uint32_t cause) noexcept {
+namespace {
+
+void begin_call(tscope_site site, std::uint32_t cause) {
   engine* const self = this_thread.attached;
   if (self == nullptr) return;
   call_note& note = self->shared.call;
@@ -13,7 +16,7 @@ void tscope_call_begin(tscope_site site, std::uint32_t cause) noexcept {
   note.began.store(tracer.time.ticks(), std::memory_order_release);
 }
 
-bool tscope_call_end() noexcept {
+bool end_call() {
   engine* const self = this_thread.attached;
   if (self == nullptr) return false;
   call_note& note = self->shared.call;
@@ -24,7 +27,7 @@ bool tscope_call_end() noexcept {
   return false;
 }
 
-void tscope_call_log() noexcept {
+void log_call() {
   engine* const attached = this_thread.attached;
   if (attached == nullptr) return;
   record_slowly(TSCOPE_CLASS_SCHED, []<class Out>(engine& self, Out& out) {
@@ -35,6 +38,21 @@ void tscope_call_log() noexcept {
   attached->shared.call.began.store(0, std::memory_order_release);
 }
 
-void tscope_confine() noexcept {
-  tracer.is_confined = true;
-}
+} // namespace
+
+constinit const tscope::adapter_calls tscope_adapter_calls_1{
+    .begin_call = begin_call,
+    .end_call = end_call,
+    .log_call = log_call,
+    .note_confinement = [] { tracer.is_confined = true; },
+    .note_server = [] { tracer.is_server = true; },
+    .sleepers = &sleepers,
+    .begin_sleep = begin_sleep,
+    .end_sleep = end_sleep,
+    .wake = wake,
+    .ticks = [] { return tracer.time.ticks(); },
+    .want_lock = want_lock,
+    .end_hold = end_hold,
+    .watch_held_lock =
+        [](const std::atomic<std::uint64_t>* id) { tscope::sampler::held_locks.by_adapter = id; },
+};

@@ -119,6 +119,7 @@ void engine::begin_log(std::uint32_t new_log) {
   is_ring = tracer.is_ring;
   task = heap_allocated = logged_grain = sparks_logged_at = 0;
   last_id = first_id_of(number);
+  std::construct_at(&locks);
   shared.last_time.store(0, std::memory_order_relaxed);
   shared.log = new_log;
   shared.sparks.reset();

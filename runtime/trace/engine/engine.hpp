@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/engine/handles.hpp"
+#include "trace/engine/lock_sums.hpp"
 #include "trace/shared/shared_state.hpp"
 
 namespace tscope::trace {
@@ -64,6 +65,7 @@ struct alignas(cache_line) engine {
   std::uint64_t heap_allocated = 0;
   spark_totals logged_sparks;
   std::uint64_t sparks_logged_at = 0;
+  lock_activity locks;
 
   /// Of the scopes of `current`, as far as it has begun them here or they were in its note.
   std::array<std::uint32_t, 0x10000> scope_sites;

@@ -76,7 +76,8 @@ using eventlog::size_of;
     break;
   case id_of("conjunct_begin"): is_taken = hold_member(event, id()); break;
   case id_of("conjunction_end"): is_taken = fold_conjunction(id()); break;
-  case id_of("context_run"): is_taken = fold_wait(context()); break;
+  case id_of("wait_timeout"): return time_out(event, end);
+  case id_of("context_run"): is_taken = fold_wait(context(), false); break;
   case id_of("context_release"): is_taken = context() == last_folded_task_; break;
   case id_of("gate_arrive"): is_taken = hold_arrival(event, id()); break;
   case id_of("gate_pass"): is_taken = pass_gate(id()); break;
@@ -147,6 +148,18 @@ const char* folder::stop(const char* event, const char* end) {
   stopped.status = status;
   stopped.detail = detail;
   return last;
+}
+
+const char* folder::time_out(const char* event, const char* end) {
+  const char* const run = event + size_of<"wait_timeout">;
+  if (end - run < std::ptrdiff_t{size_of<"context_run">} || id_at(run) != id_of("context_run"))
+    return pass_on(event, end);
+  const char* const last = run + size_of<"context_run">;
+  const progress at_timeout = now_;
+  advance_to(time_at(run));
+  if (fold_wait(field_at<"context_run", "context">(run), true)) return last;
+  now_ = at_timeout;
+  return pass_on(event, end);
 }
 
 const char* folder::begin_task(const char* event, const char* end) {

@@ -52,6 +52,7 @@ private:
   const char* end_conjunct(const char* event, const char* end);
   const char* create_spark(const char* event, const char* end);
   const char* stop(const char* event, const char* end);
+  const char* time_out(const char* event, const char* end);
   const char* begin_task(const char* event, const char* end);
   const char* pass_on(const char* event, const char* end);
 
@@ -59,7 +60,7 @@ private:
   bool fold_fork(std::uint64_t id);
   bool fold_conjunction(std::uint64_t id);
   bool fold_scope(std::uint16_t depth);
-  bool fold_wait(std::uint32_t context);
+  bool fold_wait(std::uint32_t context, bool has_timed_out);
   bool fold_task(std::uint32_t context);
   bool hold_member(const char* event, std::uint64_t id);
   bool hold_fizzle(const char* event, std::uint32_t number, std::uint16_t creator);

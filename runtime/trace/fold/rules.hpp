@@ -191,13 +191,16 @@ inline bool folder::hold_fizzle(const char* event, std::uint32_t number, std::ui
   return true;
 }
 
-inline bool folder::fold_wait(std::uint32_t context) {
+inline bool folder::fold_wait(std::uint32_t context, bool has_timed_out) {
   if (held_count_ == 0) return false;
   const held_call& stopped = held_[held_count_ - 1];
   if (stopped.kind != call::stop || stopped.id != context || !is_short(stopped)) return false;
+  // Its waker does not tell this engine.
+  if (stopped.detail == eventlog::stop_detail::own_pipe) return false;
   const std::uint64_t duration = now_.time - stopped.before.time;
   if (eventlog::is_of_lock(stopped.detail)) sums_.of(stopped.site).lock_waits.add(duration);
-  if (eventlog::lacks_its_cause(stopped.status, stopped.detail)) ++sums_.engine.unexplained_waits;
+  if (!has_timed_out && eventlog::needs_a_waker(stopped.status, stopped.detail))
+    ++sums_.engine.unexplained_waits;
   if (stopped.detail == eventlog::stop_detail::unknown) sums_.engine.in_unknown_waits += duration;
   if (eventlog::never_spins(stopped.status, stopped.detail)) unwritten_sleep_ += duration;
   ++sums_.engine.runs;

@@ -62,7 +62,7 @@ void account_log::read(std::uint64_t latest) {
     events_end_ = eventlog::encode<"process_account">(
         events_end_, now(), state_->process, *cpu_time - std::min(own_cpu_time_, *cpu_time),
         is_inside ? own_cpu_time_ : clock::system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
-        kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0);
+        kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0, state_->is_server.load());
 
   constexpr std::uint64_t least_interval = 20'000'000;
   constexpr std::uint64_t most_interval = 1'000'000'000;

@@ -48,6 +48,9 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   const std::string_view when_behind = state.wanted.drop_when_full ? "drop"sv : "wait"sv;
   at = encode<"setting">(at, time, "TSCOPE_ON_FULL"sv, state.is_ring ? "overwrite"sv : when_behind);
   at = encode<"setting">(at, time, "TSCOPE_EVENTS"sv, state.wanted.class_list().view());
+  fixed_text<24> buffer_size;
+  buffer_size << std::uint64_t{state.wanted.chunk_count} * state.wanted.chunk_size;
+  at = encode<"setting">(at, time, "TSCOPE_BUFFER"sv, buffer_size.view());
 
   at = encode_clock(at, time, state);
   const auto offsets = state.time.offsets();

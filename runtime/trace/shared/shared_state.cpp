@@ -44,6 +44,14 @@ bool has_recorder_died() {
 void shared_state::calibrate() {
   if (is_calibrated()) return;
   time.calibrate(wanted.clock);
+  constexpr unsigned readings = 16;
+  ticks_in_a_reading = ~std::uint64_t{0};
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const std::uint64_t first = time.ticks();
+    std::uint64_t last = first;
+    for (unsigned each = 0; each < readings; ++each) last = time.ticks();
+    ticks_in_a_reading = std::min((last - first) / readings, ticks_in_a_reading);
+  }
   ticks_in_shortest_wait =
       (shortest_wait_ns << clock::line::fraction_bits) / time.current_line().slope;
 }

@@ -99,8 +99,12 @@ struct alignas(largest_page) shared_state {
   std::atomic<bool> is_sampled{false};
   /// The program has a seccomp filter of its own.
   std::atomic<bool> is_confined{false};
+  /// It has listened for connections.
+  std::atomic<bool> is_server{false};
 
   std::uint64_t ticks_in_shortest_wait = 0;
+  /// What two readings of the clock add to the time between them.
+  std::uint64_t ticks_in_a_reading = 0;
   clock::timebase time;
 
   [[nodiscard]] bool is_calibrated() const { return ticks_in_shortest_wait != 0; }

@@ -1,0 +1,124 @@
+// Who holds the locks that threads have waited for. Other locks cost one look at a table.
+//
+// Whatever a hook does while a hot lock is held changes how hot it is. So most holds of such a lock
+// go untimed, and take only a store and a few loads.
+#pragma once
+
+#include "adapters/common/call_chain.hpp"
+#include "support/adapter_calls.hpp"
+
+namespace tscope::adapters {
+
+/// A lock may push another out, whose holds then go untimed until its next wait.
+struct alignas(32) lock_record : contended_lock {};
+[[gnu::visibility("hidden")]] extern constinit std::array<lock_record, 4096> lock_records;
+
+inline std::uintptr_t id_of_lock(const volatile void* lock) {
+  return reinterpret_cast<std::uintptr_t>(lock);
+}
+
+inline lock_record& record_for(const volatile void* lock) {
+  return lock_records[hash_of(const_cast<const void*>(lock)) >> 52U];
+}
+
+inline bool is_contended(const volatile void* lock) {
+  return record_for(lock).id.load(std::memory_order_relaxed) == id_of_lock(lock);
+}
+
+struct timed_hold {
+  const volatile void* lock = nullptr;
+  ended_hold figures;
+  call_chain chain;
+};
+
+struct own_locks {
+  struct taken {
+    const volatile void* lock = nullptr;
+    const void* caller = nullptr;
+  };
+
+  /// The outermost contended one that the thread holds, which its samples note.
+  std::atomic<std::uint64_t> held{0};
+  std::size_t timed_count = 0;
+  /// Where it took its latest locks, should an untimed hold come to be waited for.
+  std::array<taken, 4> latest{};
+  hold_sampling sampling;
+  std::array<timed_hold, 4> timed{};
+
+  taken& latest_like(const volatile void* lock) {
+    return latest[hash_of(const_cast<const void*>(lock)) >> 62U];
+  }
+};
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local own_locks thread_locks;
+
+/// Before a wait. False if this thread has only just waited for the same lock.
+bool want_lock(const volatile void* lock);
+
+/// One attempt at a lock. It does what it can before the lock is held.
+class lock_attempt {
+public:
+  [[gnu::always_inline]] lock_attempt(const volatile void* lock, const void* caller)
+      : lock_(lock), caller_(caller) {
+    thread_locks.latest_like(lock) = {lock, caller};
+    if (is_contended(lock)) [[unlikely]]
+      notice_contention();
+  }
+
+  /// The lock is taken.
+  [[gnu::always_inline]] void fail() {
+    if (!is_contended_) notice_contention();
+  }
+
+  /// For a wait that is no event.
+  void begin_quiet_wait() {
+    if (weight_ != 0) waiting_since_ = tracer_calls().ticks();
+  }
+
+  [[gnu::always_inline]] void succeed(bool is_shared = false) const {
+    if (!is_contended_) [[likely]]
+      return;
+    if (thread_locks.held.load(std::memory_order_relaxed) == 0)
+      thread_locks.held.store(id_of_lock(lock_), std::memory_order_relaxed);
+    if (weight_ != 0) [[unlikely]]
+      begin_timing(lock_, {.weight = weight_, .waited = waiting_since_, .is_shared = is_shared});
+  }
+
+private:
+  [[gnu::always_inline]] void notice_contention() {
+    is_contended_ = true;
+    weight_ = thread_locks.sampling.weight_at(reinterpret_cast<std::uintptr_t>(caller_));
+    if (weight_ != 0 && !prepare_timing(lock_, caller_)) [[unlikely]]
+      weight_ = 0;
+  }
+
+  static bool prepare_timing(const volatile void* lock, const void* caller);
+  /// `waited` has the time at which that began.
+  static void begin_timing(const volatile void* lock, ended_hold figures);
+
+  const volatile void* lock_;
+  const void* caller_;
+  bool is_contended_ = false;
+  std::uint32_t weight_ = 0;
+  std::uint64_t waiting_since_ = 0;
+};
+
+/// For a lock that the thread has just got.
+[[gnu::always_inline]] inline void begin_hold(const volatile void* lock, const void* caller,
+                                              bool is_shared = false) {
+  lock_attempt(lock, caller).succeed(is_shared);
+}
+
+void report_hold(const volatile void* lock, const void* caller);
+
+/// Before the release.
+[[gnu::always_inline]] inline void end_hold(const volatile void* lock, const void* caller) {
+  if (thread_locks.held.load(std::memory_order_relaxed) == id_of_lock(lock))
+    thread_locks.held.store(0, std::memory_order_relaxed);
+  if (thread_locks.timed_count != 0 || record_for(lock).is_wanted()) [[unlikely]]
+    report_hold(lock, caller);
+}
+
+void forget_locks_of_parent();
+
+} // namespace tscope::adapters

@@ -1,0 +1,19 @@
+// The functions behind support/adapter_calls.hpp, which describes them.
+#pragma once
+
+#include "support/adapter_calls.hpp"
+
+#pragma GCC visibility push(hidden)
+namespace tscope::trace {
+
+extern constinit sleeper_table sleepers;
+
+bool begin_sleep(const void* object, const tscope_context* blocked);
+void end_sleep(tscope_context* blocked, wait_result result);
+void wake(const void* object, unsigned count);
+
+bool want_lock(contended_lock& lock);
+bool end_hold(contended_lock& lock, const ended_hold& hold);
+
+} // namespace tscope::trace
+#pragma GCC visibility pop

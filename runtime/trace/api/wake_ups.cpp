@@ -1,0 +1,183 @@
+// Who ends each wait on an object of the program's.
+//
+// A waker fixes its event's time, and then claims a sleeper by putting that time in the sleeper's
+// state. The sleeper empties its state before it runs, and stamps the run later than what it found
+// there. So a wake-up is always between a stop and a run, and neither thread waits for the other.
+//
+// The waker claims those that have slept longest, and the kernel mostly agrees. Where it has woken
+// another, that one takes over the object's latest wake-up.
+#include "trace/api/for_adapters.hpp"
+#include "trace/engine/record.hpp"
+#include "trace/engine/runs.hpp"
+
+#include <bit>
+
+namespace tscope::trace {
+
+constinit sleeper_table sleepers{};
+
+namespace {
+
+static_assert(sizeof(sleeper_set) * 8 == max_engines);
+
+/// A read or write may sleep several times in one call.
+constexpr std::uint64_t offer_interval_ns = 50'000;
+
+struct alignas(cache_line) sleeper {
+  static constexpr std::uint64_t claimed = 1;
+
+  /// 0 while it is awake. Otherwise twice the time of the last event about it, plus `claimed`. The
+  /// sleeper stores it with release after the rest, so a successful claim has read this sleep's.
+  std::atomic<std::uint64_t> state{0};
+  std::atomic<const void*> object{nullptr};
+  std::atomic<std::uint64_t> since{0};
+  std::atomic<std::uint32_t> context{0};
+  std::atomic<std::uint32_t> log{0};
+  /// Its context shows as running until the recorder has seen the call.
+  std::atomic<bool> is_in_call{false};
+
+  [[nodiscard]] bool can_be_claimed(std::uint64_t seen) const {
+    if ((seen & claimed) == 0) return seen != 0;
+    return is_in_call.load(std::memory_order_relaxed) &&
+           tracer.now() > seen / 2 + offer_interval_ns;
+  }
+};
+
+constinit std::array<sleeper, max_engines> by_engine{};
+
+struct alignas(8) latest_wake_up {
+  std::uint32_t context = 0;
+  std::uint16_t engine = 0;
+  std::uint16_t object_tag = 0;
+};
+
+constinit std::array<std::atomic<latest_wake_up>, std::tuple_size_v<sleeper_table>> latest{};
+
+std::uint16_t tag_of(const void* object) {
+  return static_cast<std::uint16_t>(hash_of(object) >> 32U);
+}
+
+struct candidate {
+  std::uint16_t engine;
+  std::uint64_t state;
+};
+
+std::optional<candidate> longest_asleep_on(const void* object) {
+  std::optional<candidate> found;
+  std::uint64_t earliest = ~std::uint64_t{0};
+  const auto& words = sleepers[sleeper_set_of(object)].words;
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    for (auto bits = words[word].load(std::memory_order_relaxed); bits != 0; bits &= bits - 1) {
+      const auto number =
+          static_cast<std::uint16_t>(64 * word + static_cast<unsigned>(std::countr_zero(bits)));
+      const sleeper& each = by_engine[number];
+      if (each.log.load(std::memory_order_acquire) != tracer.log) continue;
+      const std::uint64_t state = each.state.load(std::memory_order_acquire);
+      const std::uint64_t since = each.since.load(std::memory_order_relaxed);
+      if (each.object.load(std::memory_order_relaxed) != object || since >= earliest ||
+          !each.can_be_claimed(state))
+        continue;
+      found = {number, state};
+      earliest = since;
+    }
+  }
+  return found;
+}
+
+/// False if the log takes no events now.
+bool try_to_wake(const void* object, candidate chosen) {
+  bool is_logging = false;
+  record(TSCOPE_CLASS_SCHED, [&]<class Out>(engine& self, Out& out) {
+    sleeper& other = by_engine[chosen.engine];
+    is_logging = Out::logs && self.records(TSCOPE_CLASS_SCHED) && other.log == self.log;
+    if (!is_logging) return;
+    const std::uint32_t context = other.context.load(std::memory_order_relaxed);
+    const bool is_in_call = other.is_in_call.load(std::memory_order_relaxed);
+    out.after(chosen.state / 2);
+    if (!other.state.compare_exchange_strong(chosen.state, 2 * out.time() + sleeper::claimed))
+      return;
+    if (is_in_call)
+      out.template put<"wake_offer">(context);
+    else
+      out.template put<"context_wake">(context, chosen.engine);
+    latest[sleeper_set_of(object)].store({context, chosen.engine, tag_of(object)},
+                                         std::memory_order_relaxed);
+  });
+  return is_logging;
+}
+
+/// The context of a wake-up on the object since then, or 0. If that one still sleeps, it can be
+/// claimed again.
+std::uint32_t take_latest_wake_up(const void* object, std::uint64_t since) {
+  const latest_wake_up last = latest[sleeper_set_of(object)].load(std::memory_order_relaxed);
+  if (last.context == 0 || last.object_tag != tag_of(object)) return 0;
+  sleeper& other = by_engine[last.engine];
+  std::uint64_t state = other.state.load(std::memory_order_acquire);
+  if ((state & sleeper::claimed) != 0 && state / 2 > since && other.object == object)
+    other.state.compare_exchange_strong(state, state - sleeper::claimed);
+  return last.context;
+}
+
+} // namespace
+
+bool begin_sleep(const void* object, const tscope_context* blocked) {
+  const engine* const self = this_thread.attached;
+  if (self == nullptr) return false;
+  sleeper& own = by_engine[self->number];
+  const context_state& context =
+      blocked != nullptr ? *state_in<const context_state>(blocked) : self->current;
+  // A fork leaves others' states behind.
+  const bool is_asleep = own.object.load(std::memory_order_relaxed) != nullptr &&
+                         own.log.load(std::memory_order_relaxed) == self->log;
+  if (is_asleep || context.number == 0 || context.place.log != self->log) return false;
+  own.state.store(0, std::memory_order_relaxed);
+  own.log.store(self->log, std::memory_order_release);
+  own.object.store(object, std::memory_order_relaxed);
+  const std::uint64_t since =
+      std::max<std::uint64_t>(self->shared.last_time.load(std::memory_order_relaxed), 1);
+  own.since.store(since, std::memory_order_relaxed);
+  own.context.store(context.number, std::memory_order_relaxed);
+  own.is_in_call.store(blocked == nullptr, std::memory_order_relaxed);
+  own.state.store(2 * since, std::memory_order_release);
+  sleepers[sleeper_set_of(object)].words[self->number / 64] |= std::uint64_t{1}
+                                                               << self->number % 64U;
+  return true;
+}
+
+void end_sleep(tscope_context* blocked, wait_result result) {
+  const engine* const self = this_thread.attached;
+  if (self == nullptr) return;
+  sleeper& own = by_engine[self->number];
+  const void* const object = own.object.load(std::memory_order_relaxed);
+  if (object == nullptr) return;
+  const std::uint64_t since = own.since.load(std::memory_order_relaxed);
+  const std::uint64_t state = own.state.exchange(0);
+  sleepers[sleeper_set_of(object)].words[self->number / 64] &=
+      ~(std::uint64_t{1} << self->number % 64U);
+  own.object.store(nullptr, std::memory_order_relaxed);
+  if (blocked == nullptr) return;
+
+  context_state& context = *state_in<context_state>(blocked);
+  if (state / 2 > since && context.place.log == own.log.load(std::memory_order_relaxed)) {
+    context.time = std::max(context.time, state / 2);
+    context.place.history = context_history::touched;
+  }
+  if ((state & sleeper::claimed) != 0) return;
+  record(TSCOPE_CLASS_SCHED, [&](engine& /*self*/, auto& out) {
+    // So short a wait began after the waker had looked for sleepers.
+    if (result == wait_result::timed_out || out.time() < since + shortest_wait_ns)
+      out.template put<"wait_timeout">();
+    else if (const std::uint32_t other = take_latest_wake_up(object, since); other != 0)
+      out.template put<"wake_taken">(other);
+  });
+}
+
+void wake(const void* object, unsigned count) {
+  // A broadcast must end, though those that it has claimed in a call can be claimed again.
+  for (count = std::min<unsigned>(count, max_engines); count != 0; --count) {
+    const std::optional<candidate> chosen = longest_asleep_on(object);
+    if (!chosen || !try_to_wake(object, *chosen)) return;
+  }
+}
+
+} // namespace tscope::trace
