@@ -1,6 +1,6 @@
 # Folder: the layers that it uses, which come before it, and its sources.
 layers = {
-  'text': [[], ['escape', 'table', 'units']],
+  'text': [[], ['escape', 'function_name', 'table', 'units']],
   'format': [['text'], ['encoder']],
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
   'model': [['reader'], ['dialect', 'event_filter', 'string_table', 'tracker']],
@@ -11,9 +11,9 @@ layers = {
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
   'analysis/cpu': [['analysis/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
   'analysis/graph': [['analysis/cpu'], []],
-  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'log_notes', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
+  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
   'analysis/findings': [['analysis/metrics'], ['finding', 'run_summary']],
-  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
+  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
 }
 layers_by_tree += {'eventlog': layers}
 

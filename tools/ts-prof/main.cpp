@@ -1,3 +1,4 @@
+#include "analysis/metrics/run_meter.hpp"
 #include "analysis/profile/profile_text.hpp"
 #include "common/log_input.hpp"
 #include "common/options.hpp"
@@ -20,13 +21,33 @@ struct request {
   time_window window;
   bool folded = false;
   bool counts = false;
+  bool critical = false;
 };
 
-exit_status read_into(profile_builder& builder, const std::string& path, time_window window) {
+std::vector<std::uint32_t> samples_on_path(run_meter& meter, time_order& events) {
+  for (const event* each = events.next(); each != nullptr && meter.add(*each);)
+    each = events.next();
+  events.rewind();
+  run_figures run = meter.finish();
+  if (!run.critical) throw std::runtime_error("the critical path is unknown. " + run.caveats.at(0));
+  return std::move(run.critical->samples);
+}
+
+exit_status read_into(profile_builder& builder, const std::string& path, const request& asked) {
   log_input log(path, log_input::access::repeated);
   builder.begin_log(log.declared());
-  time_order& events = log.sort([&](const event& each) { builder.preview(each); });
-  builder.set_window(window_in(log.facts(), window));
+  run_meter meter({});
+  time_order& events = log.sort([&](const event& each) {
+    builder.preview(each);
+    if (asked.critical) meter.preview(each);
+  });
+  const time_window window = window_in(log.facts(), asked.window);
+  builder.set_window(window);
+  if (asked.critical && log.facts().has<"time_sample">()) {
+    meter.number_samples();
+    meter.start(log.facts(), window);
+    builder.keep_only(samples_on_path(meter, events));
+  }
   if (builder.has_anything())
     while (const event* each = events.next()) builder.add(*each);
   return log.report_faults();
@@ -61,7 +82,7 @@ exit_status report(const request& asked) {
   profile_builder builder(asked.wanted);
   exit_status status = exit_status::fine;
   for (const std::string& path : asked.paths)
-    status = std::max(status, read_into(builder, path, asked.window));
+    status = std::max(status, read_into(builder, path, asked));
   show_progress("");
   out.write(view_of(builder.result(), asked));
   out.commit();
@@ -110,6 +131,7 @@ int main(int argc, char** argv) {
   add_numbers_option(line, "--context", "Only these contexts' samples", asked.wanted.contexts);
   line.add_flag("--serial", asked.wanted.only_serial,
                 "Only samples taken while the other engines were idle");
+  line.add_flag("--critical", asked.critical, "Only samples on the critical path");
   add_output_option(line, asked.output_path);
   return line.run(argc, argv, [&] { return report(asked); });
 }

@@ -58,8 +58,12 @@ exit_status report(const request& asked) {
     const run_summary& run = log.summary();
     json("log", log.input().name())("log_argument",
                                     asked.path != "-" ? shell_word(asked.path) : "LOG");
-    json("origin_ns", std::to_string(run.window.from))("states", state_names)("most_rows",
-                                                                              most_table_rows);
+    auto states = state_names;
+    // A preempted thread has stopped too.
+    if (run.kernel && run.kernel->has_switches)
+      states[static_cast<std::size_t>(engine_state::waiting)] = "blocked, or waiting for a CPU";
+    json("origin_ns", std::to_string(run.window.from))("states", states);
+    json("most_rows", most_table_rows);
     json.key("summary").object([&] { write_summary(json, run, most_table_rows); });
     write_page_tables(json.key("tables"));
     json.key("site_names").list(*run.sites, [&](const site& each) {

@@ -26,6 +26,7 @@ void account_book::add(const event& each) {
   case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
   case id_of("thread_account"): add_thread(each); break;
   case id_of("process_account"):
+    cpus.is_server = cpus.is_server || get<"process_account", "is_server">(each) != 0;
     if (budget_.is_spent()) break;
     processes[get<"process_account", "pid">(each)].points.push_back(
         {.time = static_cast<double>(each.time),

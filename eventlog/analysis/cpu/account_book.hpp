@@ -55,6 +55,7 @@ struct cpu_facts {
   bool has_switches = true;
   bool is_recorded = true;
   std::uint64_t switches_lost = 0;
+  bool is_server = false;
 };
 
 struct account_book {

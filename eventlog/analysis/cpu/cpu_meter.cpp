@@ -41,6 +41,7 @@ void thread_figures::include(const thread_figures& more) {
   blocked += more.blocked;
   page_faults += more.page_faults;
   preemptions += more.preemptions;
+  critical += more.critical;
 }
 
 void cpu_meter::start(const log_facts& facts, time_window window) {

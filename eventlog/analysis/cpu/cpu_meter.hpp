@@ -22,6 +22,8 @@ struct thread_figures {
   std::uint64_t blocked = 0;
   std::uint64_t page_faults = 0;
   std::uint64_t preemptions = 0;
+  /// Its time on the critical path, which is filled in later.
+  std::uint64_t critical = 0;
 
   void include(const thread_figures& more);
 };
@@ -68,6 +70,9 @@ public:
   void start(const log_facts& facts, time_window window);
 
   [[nodiscard]] const cpu_facts& cpus() const { return book_.cpus; }
+  [[nodiscard]] bool is_of_whole_program() const {
+    return has_accounts() && book_.cpus.is_recorded;
+  }
   /// If not, the clock counts all running time as work, and nothing below it may be called.
   [[nodiscard]] bool has_accounts() const { return !lives_.empty(); }
   work_clock& clock() { return clock_; }

@@ -43,7 +43,7 @@ public:
       enter(each, &engine_totals::running);
     else if (each.kind == id_of("context_stop"))
       enter(each, state_after(each));
-    else if (each.kind == id_of("folded_stretch") || !traits_of(each.kind).is(role::spark_detail))
+    else
       add_other(each);
   }
 

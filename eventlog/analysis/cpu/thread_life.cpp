@@ -3,11 +3,13 @@
 namespace tscope::eventlog {
 namespace {
 
-/// The tracer and the thread itself may each report its end, in either order.
+/// The tracer and the thread itself may each report its end, in either order, and the tracer's
+/// reading may be a tick behind.
 bool is_another_thread(const thread_totals& before, const thread_totals& after) {
   constexpr double longer_than_between_readings = 2e9;
+  const double since = after.time - before.time;
   return before.is_kept != 0 &&
-         (after.cpu < before.cpu || after.time > before.time + longer_than_between_readings);
+         ((after.cpu < before.cpu && after.cpu <= since) || since > longer_than_between_readings);
 }
 
 struct cpu_split {

@@ -41,8 +41,10 @@ std::uint64_t work_clock::wait_in_transfer(std::uint16_t engine, std::uint64_t l
 }
 
 std::uint64_t work_clock::work_until(std::uint16_t engine, std::uint64_t ran) const {
-  return std::ranges::lower_bound(lanes_[engine].segments, ran, {}, &work_segment::to)
-      ->work_until(ran);
+  const lane& its = lanes_[engine];
+  if (ran > its.present->from && ran <= its.present->to) [[likely]]
+    return its.present->work_until(ran);
+  return std::ranges::lower_bound(its.segments, ran, {}, &work_segment::to)->work_until(ran);
 }
 
 } // namespace tscope::eventlog

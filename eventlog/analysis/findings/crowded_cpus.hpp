@@ -10,8 +10,8 @@ namespace tscope::eventlog {
 
 /// How much sooner the run would end if it had had that CPU time too.
 inline double gain_from_cpu_time(const run_figures& run, double lost) {
-  return static_cast<double>(run.elapsed()) *
-         ratio(lost, static_cast<double>(run.kernel->process) + lost);
+  return std::min(lost, static_cast<double>(run.elapsed()) *
+                            ratio(lost, static_cast<double>(run.kernel->process) + lost));
 }
 
 /// It loses little by itself, but it hides how the program would scale. So it is always said.
@@ -22,6 +22,8 @@ inline void find_too_many_threads(findings& found) {
   const cpu_figures& kernel = *run.kernel;
   if (kernel.excess_demand < std::max(kernel.process / 4, more_than_chance)) return;
   const double switching = switch_cost_ns * static_cast<double>(kernel.traced.preemptions);
+  samples_by_function samples;
+  for (const named_thread& each : run.threads) add_samples(samples, each.samples);
   const bool spins = 20 * kernel.traced.spinning > kernel.traced.cpu;
   found.add(
       std::max((switching + static_cast<double>(kernel.traced.spinning)) / found.engines(), 1.0),
@@ -29,9 +31,10 @@ inline void find_too_many_threads(findings& found) {
        .example = kernel.most_crowded,
        .text = fmt::format(
            "More threads are busy than there are cores: about {:.0f} share {}, and wait {} in all "
-           "for their turn.{}",
+           "for their turn.{}{}",
            kernel.threads_when_crowded, run.cores_in_words(), brief_time(kernel.traced.runnable),
-           spins ? " Others spin for " + brief_time(kernel.traced.spinning) + " meanwhile." : ""),
+           spins ? " Others spin for " + brief_time(kernel.traced.spinning) + " meanwhile." : "",
+           named_functions(" They run", samples)),
        .remedy = "Use as many busy threads as CPUs, or give the program more CPUs."},
       0);
 }

@@ -26,18 +26,28 @@ double findings::share_of_idle_cores(std::uint64_t waited) const {
   return std::min(ratio(waited, engines_), idle);
 }
 
-std::string named_functions(std::string_view lead, const samples_by_function& samples) {
-  constexpr std::size_t most_named = 3;
+std::vector<std::pair<std::string, std::uint64_t>>
+ranked_functions(const samples_by_function& samples, std::size_t most) {
   std::vector<std::pair<std::string, std::uint64_t>> functions(samples.begin(), samples.end());
   std::ranges::stable_sort(functions, std::greater{}, [](const auto& each) { return each.second; });
+  functions.resize(std::min(functions.size(), most));
+  return functions;
+}
+
+std::string top_functions(const samples_by_function& samples, std::size_t most,
+                          std::size_t longest_name) {
   std::uint64_t total = 0;
-  for (const auto& each : functions) total += each.second;
+  for (const auto& each : samples) total += each.second;
   std::string text;
-  for (const auto& [name, count] :
-       std::span(functions).first(std::min(functions.size(), most_named)))
-    text += fmt::format("{} {} ({:.0f}%)", text.empty() ? lead : ",", name.substr(0, 80),
-                        100 * ratio(count, total));
-  return text.empty() ? text : text + ".";
+  for (const auto& [name, count] : ranked_functions(samples, most))
+    if (text.empty() || 50 * count >= total)
+      text += fmt::format("{}{} ({:.0f}%)", text.empty() ? "" : ", ", name.substr(0, longest_name),
+                          100 * ratio(count, total));
+  return text;
+}
+
+std::string named_functions(std::string_view lead, const samples_by_function& samples) {
+  return samples.empty() ? "" : fmt::format("{} {}.", lead, top_functions(samples, 3, 80));
 }
 
 bool findings::add(double at_stake, finding found, double share) {
@@ -54,7 +64,15 @@ bool findings::has(std::string_view kind) const {
 
 std::vector<finding> findings::ranked() && {
   std::ranges::stable_sort(found_, std::greater{}, &finding::at_stake);
-  return std::move(found_);
+  std::uint64_t left = run_->elapsed();
+  std::vector<finding> kept;
+  for (finding& each : found_) {
+    if (2 * left < each.at_stake) continue;
+    each.at_stake = std::min(each.at_stake, left);
+    left -= each.at_stake;
+    kept.push_back(std::move(each));
+  }
+  return kept;
 }
 
 } // namespace tscope::eventlog

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "analysis/metrics/run_figures.hpp"
+#include "analysis/profile/cost_centres.hpp"
+
+#include <set>
 
 namespace tscope::eventlog {
 
@@ -14,7 +17,16 @@ struct finding {
   time_window example{0, 0};
   std::string text;
   std::string remedy;
+  /// The name of the one to blame, if there is one.
+  std::optional<std::string> thread{};
 };
+
+/// Those that have most samples.
+std::vector<std::pair<std::string, std::uint64_t>>
+ranked_functions(const samples_by_function& samples, std::size_t most);
+/// The same as a list with their shares.
+std::string top_functions(const samples_by_function& samples, std::size_t most,
+                          std::size_t longest_name);
 
 /// A sentence with the functions that have most samples, or nothing.
 std::string named_functions(std::string_view lead, const samples_by_function& samples);
@@ -26,6 +38,8 @@ public:
   static constexpr double least_share = 0.1;
   /// With this many pieces for each core, a scheduler can even out the load.
   static constexpr double enough_slack = 4;
+  /// Fewer are phases, and no pipeline.
+  static constexpr std::uint64_t least_hand_overs = 8;
 
   explicit findings(const run_figures& run);
 
@@ -43,7 +57,25 @@ public:
   bool add(double at_stake, finding found, double share = least_share);
   [[nodiscard]] bool has(std::string_view kind) const;
 
-  /// By the time at stake, most first.
+  [[nodiscard]] std::size_t count() const { return found_.size(); }
+
+  // No time is blamed twice. A rule says here what it has taken, and later ones leave that out.
+  void blame_thread(std::uint32_t thread) { blamed_threads_.insert(thread); }
+  void blame_kernel_time(std::uint64_t time) {
+    blamed_in_kernel_ += time;
+    blame_work(time);
+  }
+  void blame_work(std::uint64_t time) { blamed_work_ += time; }
+  [[nodiscard]] bool is_blamed(std::uint32_t thread) const {
+    return blamed_threads_.contains(thread);
+  }
+  [[nodiscard]] std::uint64_t blamed_in_kernel() const { return blamed_in_kernel_; }
+  /// Of any work, the share that no finding has put down to the kernel or a lock.
+  [[nodiscard]] double unblamed_share() const {
+    return 1 - std::min(ratio(blamed_work_, run_->work.value_or(0)), 1.0);
+  }
+
+  /// By the time at stake, most first. Together they have no more at stake than the run took.
   std::vector<finding> ranked() &&;
 
 private:
@@ -51,6 +83,9 @@ private:
   double engines_;
   double duration_;
   std::vector<finding> found_;
+  std::set<std::uint32_t> blamed_threads_;
+  std::uint64_t blamed_in_kernel_ = 0;
+  std::uint64_t blamed_work_ = 0;
 };
 
 } // namespace tscope::eventlog

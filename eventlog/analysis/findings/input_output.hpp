@@ -15,7 +15,7 @@ inline double time_lost_to(const wait_figures& row, const findings& found) {
                                            20 * row.work_unleashed >= run.waits.work_unleashed);
   const bool holds_up_workers = 20 * row.work_after >= run.elapsed();
   return std::max(ends_stalls ? static_cast<double>(std::min(row.stalled, run.waits.stalled)) : 0,
-                  holds_up_workers ? found.share_of_idle_cores(row.wait.total) : 0);
+                  holds_up_workers ? found.share_of_idle_cores(row.unwoken) : 0);
 }
 
 inline void find_input_output(findings& found) {
@@ -27,13 +27,16 @@ inline void find_input_output(findings& found) {
                     std::max(ratio(*run.work, found.engines()),
                              static_cast<double>(std::min(busiest, *run.work)));
   for (const wait_figures& row : run.waits.rows) {
-    if (row.why.status != stop_status::read && row.why.status != stop_status::write) continue;
+    if (!row.why.is_for_outside_world()) continue;
     const bool is_disk = row.why.detail == stop_detail::disk;
     const bool is_input = row.why.status == stop_status::read;
     std::string_view awaited = is_input ? "input" : "room for output";
-    std::string_view remedy = is_input ? "Speed up whatever supplies it, or read ahead meanwhile. "
-                                         "A server that waits for clients needs more load."
+    std::string_view remedy = is_input ? "Speed up whatever supplies it, or read ahead meanwhile."
                                        : "Speed up whatever takes it, or write less.";
+    if (is_input && run.is_server) {
+      awaited = "its clients";
+      remedy = "This server is not the bottleneck. To see what limits it, give it more load.";
+    }
     if (is_disk) {
       awaited = "the disk";
       remedy = "Sync less often or in batches, or use a faster disk.";
@@ -46,7 +49,7 @@ inline void find_input_output(findings& found) {
                          .text = fmt::format(
                              "Cores stand idle while the program waits for {}{}: {} in {} wait{}.",
                              awaited, has_place ? " at " + row.place->name.described() : "",
-                             brief_time(row.wait.total), with_commas(row.wait.count),
+                             brief_time(row.unwoken), with_commas(row.wait.count),
                              row.wait.count == 1 ? "" : "s"),
                          .remedy = std::string(remedy)}))
       unblamed -= lost;

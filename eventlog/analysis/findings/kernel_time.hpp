@@ -13,14 +13,18 @@ inline void find_kernel_time(findings& found) {
   constexpr std::uint64_t most_for_a_page_fault = 20'000;
   const run_figures& run = found.run();
   if (!run.kernel) return;
-  const std::uint64_t in_kernel = run.work_in_kernel();
-  if (in_kernel < std::max(*run.work / 5, enough_ticks)) return;
+  const std::uint64_t all_faults = run.kernel->traced.page_faults;
+  const std::uint64_t faults = all_faults - std::min(run.page_faults_of_tracer, all_faults);
+  const std::uint64_t in_kernel =
+      run.work_in_kernel() -
+      std::min((all_faults - faults) * most_for_a_page_fault, run.work_in_kernel());
+  const std::uint64_t unblamed = in_kernel - std::min(found.blamed_in_kernel(), in_kernel);
+  if (unblamed < std::max(*run.work / 5, enough_ticks)) return;
 
-  const std::uint64_t faults = run.kernel->traced.page_faults;
   const bool is_from_faults = faults * most_for_a_page_fault >= in_kernel;
   const std::string callers = named_functions(" It is entered from", run.kernel_samples);
-  found.add(
-      static_cast<double>(in_kernel) / std::max(ratio(*run.work, run.elapsed()), 1.0),
+  const bool is_added = found.add(
+      static_cast<double>(unblamed) / std::max(ratio(*run.work, run.elapsed()), 1.0),
       {.kind = "kernel",
        .text = fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
                            run.kernel->traced.spinning != 0 ? "At least " : "",
@@ -33,6 +37,7 @@ inline void find_kernel_time(findings& found) {
                            ? "Reuse memory instead of mapping it afresh, or use huge pages."
                            : "Make fewer and larger calls, and wake threads less often.") +
            (run.has_samples ? "" : " ts-record --sample names the functions that cause it.")});
+  if (is_added) found.blame_kernel_time(unblamed);
 }
 
 } // namespace tscope::eventlog

@@ -8,7 +8,9 @@
 #include "analysis/findings/lock_contention.hpp"
 #include "analysis/findings/poor_split.hpp"
 #include "analysis/findings/serial_code.hpp"
+#include "analysis/findings/slow_stage.hpp"
 #include "analysis/findings/small_tasks.hpp"
+#include "analysis/findings/taking_turns.hpp"
 #include "analysis/findings/tracer_cost.hpp"
 #include "analysis/findings/verdict.hpp"
 
@@ -17,17 +19,19 @@ namespace tscope::eventlog {
 run_summary::run_summary(run_figures figures) : run_figures(std::move(figures)) {
   findings found(*this);
   // A rule may ask what those before it have found.
+  find_lock_contention(found);
+  find_taking_turns(found);
+  find_slow_stage(found);
+  if (work) find_kernel_time(found);
   find_serial_code(found);
   find_future_chain(found);
   find_small_tasks(found);
   find_poor_splits(found);
-  find_lock_contention(found);
   find_collections(found);
   find_tracer_cost(found);
   if (work) {
     find_crowded_cpus(found);
     find_input_output(found);
-    find_kernel_time(found);
   }
   ranked_findings = std::move(found).ranked();
   verdict = verdict_on(*this, !ranked_findings.empty());

@@ -23,9 +23,12 @@ inline void find_serial_code(findings& found) {
   const double shareable = 1 - 1 / found.cores();
   for (const serial_stretch& stretch : found.run().serial) {
     if (is_overhead(stretch)) continue;
+    std::uint64_t unblamed = 0;
+    for (const auto& [thread, time] : stretch.time_by_thread)
+      if (!found.is_blamed(thread)) unblamed += time;
     const bool is_in_team = stretch.is == serial_stretch::relation::team && stretch.near != nullptr;
     found.add(
-        static_cast<double>(stretch.time) * shareable,
+        static_cast<double>(unblamed) * found.unblamed_share() * shareable,
         {.kind = "serial",
          .place = stretch.near,
          .example = stretch.longest.window,

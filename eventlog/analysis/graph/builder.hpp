@@ -4,20 +4,23 @@
 
 #include "analysis/graph/folded_work.hpp"
 #include "analysis/graph/team_rounds.hpp"
+#include "analysis/graph/wake_edges.hpp"
 
 namespace tscope::eventlog::graph {
 
 template <class Consumer> class builder {
 public:
   /// `most_alive` bounds each table, for logs that do not say when things end.
-  builder(site_table& sites, work_clock& clock, unsigned engines, std::size_t most_alive,
-          Consumer& consumer)
-      : strands_(sites, clock, engines, most_alive, consumer), forks_(strands_, engines),
-        syncs_(strands_), teams_(strands_, forks_), folded_(strands_, forks_, syncs_) {}
+  builder(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
+          std::size_t most_alive, Consumer& consumer)
+      : strands_(sites, threads, clock, engines, most_alive, consumer), wakes_(strands_, engines),
+        forks_(strands_, engines), syncs_(strands_), teams_(strands_, forks_),
+        folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 
   template <class Change> [[gnu::always_inline]] void on(instant at, const Change& change) {
+    notify(wakes_, at, change);
     notify(strands_, at, change);
     notify(teams_, at, change);
     notify(forks_, at, change);
@@ -37,11 +40,15 @@ public:
     return acting.state == context_state::running ? &acting : nullptr;
   }
 
+  /// Null if there are too many.
+  const lock* lock_with(std::uint64_t id) { return wakes_.lock_with(id); }
+
   /// Whether it had to leave out sparks, conjunctions, futures or gates.
   [[nodiscard]] bool has_overflowed() const { return strands_.has_overflowed(); }
 
 private:
   strands<Consumer> strands_;
+  wake_edges<Consumer> wakes_;
   fork_edges<Consumer> forks_;
   sync_edges<Consumer> syncs_;
   team_rounds<Consumer> teams_;

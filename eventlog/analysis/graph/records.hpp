@@ -38,6 +38,7 @@ struct open_scope {
 struct context {
   node head = no_node; ///< where its next strand begins
   std::uint32_t number = 0;
+  std::uint32_t thread = 0;         ///< in the `thread_table`
   std::uint16_t engine = no_engine; ///< where it runs, or last ran
   context_state state = context_state::fresh;
   stop_reason why; ///< of its last stop
@@ -110,6 +111,20 @@ struct future {
   node cause = no_node;
   site* place = nullptr;
   std::optional<std::uint64_t> set_at;
+};
+
+/// The point at which a context woke another, or released a lock.
+struct wake_up {
+  node at = no_node;
+  std::uint32_t thread = 0;
+  std::uint64_t time = 0;
+  /// Where it had taken the lock, or null.
+  const site* hold = nullptr;
+};
+
+struct lock {
+  std::uint32_t slot = 0;
+  wake_up released;
 };
 
 /// Those who pass it depend on all who have arrived.

@@ -18,7 +18,8 @@ struct strand {
   std::uint64_t cpu_time;
 };
 
-enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate };
+/// That of a lock, `hand_over`, is no dependence: in another run, the order could be the reverse.
+enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate, wake_up, hand_over };
 
 /// What follows `to` depends on all that led to `from`.
 struct edge {
@@ -72,12 +73,33 @@ struct future_used { const future* used; std::uint64_t time; };
 struct future_wait_began { const future* awaited; std::uint64_t time; };
 struct future_wait_ended { const future* awaited; time_window wait; };
 
+// Wake-ups and locks.
+
+/// After the edge to `at`.
+struct wake_up_sent { const context* by; node at; };
+struct lock_wait_began { const lock* awaited; std::uint64_t time; };
+struct hold_ended { const context* by; const lock* of; const site* place; time_window held; bool is_shared; };
+struct short_holds { const lock* of; const site* place; holds_summed sums; };
+struct lock_waits_folded { const lock* awaited; const site* place; moments waits; };
+
 // Teams.
 
 /// What the owner of a region did before it became a member.
 struct team_gathered { site* team; std::uint64_t work; };
 
 // clang-format on
+
+/// After the edge from its cause, and before the context's state changes.
+struct wait_ended {
+  const context* of;
+  /// Up to its next run.
+  time_window wait;
+  const wake_up* cause;
+  const lock* awaited;
+  bool has_timed_out;
+  /// The log ends first.
+  bool is_cut_short;
+};
 
 /// A member of a team has reached a barrier.
 struct member_arrived {

@@ -3,6 +3,7 @@
 
 #include "analysis/cpu/work_clock.hpp"
 #include "analysis/graph/signals.hpp"
+#include "analysis/graph/thread_table.hpp"
 #include "model/observer.hpp"
 
 namespace tscope::eventlog::graph {
@@ -11,10 +12,10 @@ namespace tscope::eventlog::graph {
 template <class Consumer> class strands {
 public:
   /// `most_alive` bounds each table of records.
-  strands(site_table& sites, work_clock& clock, unsigned engines, std::size_t most_alive,
-          Consumer& consumer)
-      : sites_(&sites), clock_(&clock), consumer_(&consumer), most_alive_(most_alive),
-        outside_(engines) {
+  strands(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
+          std::size_t most_alive, Consumer& consumer)
+      : sites_(&sites), threads_(&threads), clock_(&clock), consumer_(&consumer),
+        most_alive_(most_alive), outside_(engines) {
     for (context& each : outside_) {
       number(each.head);
       each.part.place = &sites.serial();
@@ -53,16 +54,23 @@ public:
     self.state = changed.context->state;
     self.engine = changed.context->engine;
     self.why = changed.context->why;
-    if (self.state == context_state::running) acting_[self.engine] = &self;
+    if (self.state == context_state::running) {
+      acting_[self.engine] = &self;
+      self.thread = threads_->index_for(self.engine, self.number, self.thread);
+    }
     emit(state_changed{&self, changed.from, changed.since});
 
-    if (changed.from != context_state::running) {
+    if (self.state == context_state::running) {
       self.wait_site = nullptr;
-    } else if (!self.why.is_preemption()) {
+    } else if (changed.from == context_state::running && !self.why.is_preemption()) {
       self.has_cause = true;
       self.has_just_begun = false;
     }
     if (self.state == context_state::gone) end(self);
+  }
+
+  void on(instant /*at*/, context_labelled labelled) {
+    threads_->note_label(labelled.context, labelled.label);
   }
 
   void on(instant at, wait_site_named named) {
@@ -171,6 +179,7 @@ private:
   }
 
   site_table* sites_;
+  thread_table* threads_;
   work_clock* clock_;
   Consumer* consumer_;
   std::size_t most_alive_;

@@ -75,7 +75,7 @@ public:
 
 private:
   static constexpr std::uint32_t none = ~0U;
-  static constexpr std::size_t least_to_compact = 1U << 14U;
+  static constexpr std::size_t least_to_compact = 1U << 11U;
 
   struct chain {
     std::uint64_t length = 0;

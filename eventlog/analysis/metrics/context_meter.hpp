@@ -11,7 +11,7 @@ struct context_figures {
   level runnable;
   /// Waits whose causes no log holds.
   std::uint64_t unexplained_waits = 0;
-  /// The time in those that only the kernel saw.
+  /// The time in those that another thread may have ended.
   std::uint64_t in_unknown_waits = 0;
   /// Engines on which a context ran that neither another context nor a spark led to.
   unsigned engines_with_roots = 0;
@@ -37,15 +37,20 @@ public:
     if (changed.from == context_state::runnable) figures_.runnable.fall();
     if (self.state == context_state::runnable) figures_.runnable.rise();
     if (self.state == context_state::gone) figures_.alive.fall();
-    if (changed.from == context_state::blocked && self.why.detail == stop_detail::unknown)
-      figures_.in_unknown_waits += self.since - changed.since;
     if (changed.from != context_state::running || self.why.is_preemption()) return;
-    if (lacks_its_cause(self.why.status, self.why.detail) && self.awaited_future == 0)
-      ++figures_.unexplained_waits;
     if (!self.has_cause && !has_root_[self.engine]) {
       has_root_[self.engine] = true;
       ++figures_.engines_with_roots;
     }
+  }
+
+  void on(const graph::wait_ended& ended) {
+    const graph::context& self = *ended.of;
+    if (ended.cause != nullptr || ended.has_timed_out || ended.is_cut_short) return;
+    if (may_have_a_waker(self.why.status, self.why.detail))
+      figures_.in_unknown_waits += ended.wait.to - ended.wait.from;
+    if (needs_a_waker(self.why.status, self.why.detail) && self.awaited_future == 0)
+      ++figures_.unexplained_waits;
   }
 
   void forget_counts() {

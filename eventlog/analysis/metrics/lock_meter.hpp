@@ -1,18 +1,89 @@
+// Contended locks: who held each, who waited, and whose hold that waiting is due to.
 #pragma once
 
 #include "analysis/graph/signals.hpp"
+#include "analysis/graph/thread_table.hpp"
 
 namespace tscope::eventlog {
 
-/// Waits for locks, by the site that waited.
-struct lock_meter {
-  static void on(const graph::state_changed& changed) {
-    const graph::context& waiter = *changed.of;
-    if (changed.from != context_state::blocked || !waiter.stopped_for_lock()) return;
-    site_figures& figures = waiter.place_of_wait().figures;
-    figures.lock_waits.add(waiter.since - changed.since);
-    figures.longest_lock_wait.offer(changed.since, waiter.since);
+/// Of one lock at one site.
+struct hold_figures {
+  const site* place = nullptr;
+  std::uint64_t count = 0;
+  std::uint64_t held = 0;
+  /// The holders' work meanwhile.
+  std::uint64_t work = 0;
+  std::uint64_t waiting_caused = 0;
+  longest_stretch longest{};
+};
+
+struct lock_figures {
+  /// The one that causes most waiting first.
+  std::vector<hold_figures> holds;
+  std::uint64_t wait_count = 0;
+  std::uint64_t waited = 0;
+  /// The part in waits that were too short to be events, which also counts as work.
+  std::uint64_t waited_briefly = 0;
+  std::map<const site*, std::uint64_t> waited_by_site;
+  /// Work that no other holder could overlap.
+  std::uint64_t exclusive_work = 0;
+  samples_by_function samples;
+};
+
+class lock_meter {
+public:
+  lock_meter(std::uint64_t start, bool has_releases) : start_(start), has_releases_(has_releases) {}
+
+  void on(const graph::strand& work) {
+    if (has_releases_) [[unlikely]]
+      note_work(work.of->head, {work.from, work.to, work.cpu_time});
   }
+  void on(const graph::folded_strand& work) {
+    if (has_releases_ && work.is_of_run)
+      note_work(work.of->head, {work.at.time - work.sums.length, work.at.time, work.sums.work});
+  }
+
+  void on(const graph::lock_wait_began& began);
+  void on(const graph::wait_ended& ended) {
+    if (ended.of->why.is_lock()) end_wait(ended);
+  }
+  void on(const graph::hold_ended& ended);
+  void on(const graph::short_holds& more);
+  void on(const graph::lock_waits_folded& folded);
+
+  lock_figures& figures_of(const graph::lock& record) { return state_of(record).figures; }
+
+  void forget_counts();
+  /// Those with most waiting first.
+  [[nodiscard]] std::vector<lock_figures> finish() const;
+
+private:
+  struct lock_state {
+    lock_figures figures;
+    std::uint64_t waiters = 0;
+    /// Over the waiters, of the time from which each has yet to be put down to a holder.
+    std::uint64_t sum_of_starts = 0;
+    std::uint64_t released_at = 0;
+  };
+
+  struct worked {
+    std::uint64_t from;
+    std::uint64_t to;
+    std::uint64_t work;
+  };
+
+  lock_state& state_of(const graph::lock& record);
+  hold_figures& holds_at(lock_state& lock, const site& place);
+  void end_wait(const graph::wait_ended& ended);
+  void note_work(graph::node head, worked latest);
+  [[nodiscard]] std::uint64_t work_since(graph::node head, std::uint64_t time) const;
+
+  std::uint64_t start_;
+  bool has_releases_;
+  std::deque<lock_state> locks_;
+  std::size_t rows_ = 0;
+  /// By a context's head. A hold is logged only as it ends.
+  std::vector<std::vector<worked>> recent_work_;
 };
 
 } // namespace tscope::eventlog

@@ -1,11 +1,18 @@
 #include "analysis/metrics/log_notes.hpp"
 
+#include <charconv>
+
 namespace tscope::eventlog {
 
 void log_notes::add(const event& each) {
   switch (each.kind) {
   case id_of("excerpt"): excerpt_from = std::max(excerpt_from, each.time); break;
   case id_of("grain"): grain = std::max(grain, get<"grain", "duration_ns">(each)); break;
+  case id_of("folded_counts"):
+    has_folded_forks = has_folded_forks || get<"folded_counts", "tasks">(each) != 0 ||
+                       get<"folded_counts", "taken_back">(each) != 0;
+    break;
+  case id_of("format_version"): format = get<"format_version", "version">(each); break;
   case id_of("cpu_offset"): ++cpus_with_clocks; break;
   case id_of("marker"): {
     constexpr std::size_t most_gaps = 16;
@@ -14,10 +21,13 @@ void log_notes::add(const event& each) {
       gaps.emplace(text.substr(gap_marker.size()));
     break;
   }
-  case id_of("setting"):
-    if (value_of<"setting", "variable">(each).bytes == "TSCOPE_EVENTS")
-      classes = value_of<"setting", "value">(each).bytes;
+  case id_of("setting"): {
+    const std::string_view variable = value_of<"setting", "variable">(each).bytes;
+    const std::string_view value = value_of<"setting", "value">(each).bytes;
+    if (variable == "TSCOPE_EVENTS") classes = value;
+    if (variable == "TSCOPE_BUFFER") std::from_chars(value.begin(), value.end(), buffer_size);
     break;
+  }
   case id_of("arguments"):
     if (!program.empty()) break;
     program = value_of<"arguments", "arguments">(each).bytes;

@@ -19,6 +19,9 @@ struct log_notes {
   std::uint64_t excerpt_from = 0;
   /// The coarsest at which the tracer folded, or 0.
   std::uint64_t grain = 0;
+  bool has_folded_forks = false;
+  std::uint32_t format = 0;
+  std::uint64_t buffer_size = 0;
   /// A log without the kernel's accounts tells of its CPUs only by their clocks.
   unsigned cpus_with_clocks = 0;
 

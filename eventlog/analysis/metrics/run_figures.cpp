@@ -15,9 +15,9 @@ std::vector<const site*> ranked(const std::deque<site>& sites, Count count, Weig
   return chosen;
 }
 
-speedup_range speedup_on(double cores, double work, double span, double least_span,
+speedup_range speedup_on(double cores, double work, std::optional<double> span, double least_span,
                          double baseline) {
-  return {ratio(baseline, work / cores + span),
+  return {span ? std::optional(ratio(baseline, work / cores + *span)) : std::nullopt,
           ratio(baseline, std::max(work / cores, least_span))};
 }
 
@@ -47,19 +47,47 @@ std::vector<std::pair<std::string_view, std::uint64_t>> run_figures::waits_by_re
   return ranked;
 }
 
-std::string_view run_figures::reason_of(const wait_figures& row) const {
-  const std::string_view name = its_dialect->name_of(row.why);
+std::string_view run_figures::name_of(stop_reason why) const {
+  const std::string_view name = its_dialect->name_of(why);
   return name.empty() ? "unknown" : name;
 }
 
+std::optional<std::pair<std::string, std::uint64_t>>
+run_figures::main_cause_of(const wait_figures& row) const {
+  if (row.causes.empty()) return std::nullopt;
+  const auto [top, time] = row.causes.front();
+  if (top.thread == thread_table::nobody) return std::pair("the outside world", time);
+  const named_thread& thread = threads[top.thread];
+  const std::string place =
+      top.hold != nullptr && top.hold->index != 0 ? " at " + top.hold->name.title : "";
+  std::size_t alike = 0;
+  std::uint64_t sum = 0;
+  for (const auto& [cause, part] : row.causes) {
+    if (cause.hold != top.hold || threads[cause.thread].kind != thread.kind) continue;
+    ++alike;
+    sum += part;
+  }
+  if (alike == 1 || 2 * time >= row.wait.total) return std::pair(thread.name + place, time);
+  return std::pair(fmt::format("{} threads {}{}", alike, thread.kind, place), sum);
+}
+
+std::uint64_t run_figures::work_under_lock() const {
+  std::uint64_t most = 0;
+  for (const lock_figures& each : locks) most = std::max(each.exclusive_work, most);
+  return std::min(most, work.value_or(0));
+}
+
 speedup_range run_figures::speedup(unsigned cores) const {
-  return speedup_on(cores, static_cast<double>(*work), static_cast<double>(*span), path.least,
+  return speedup_on(cores, static_cast<double>(*work),
+                    has_least_speedup ? std::optional<double>(*span) : std::nullopt,
+                    std::max(path.least, static_cast<double>(work_under_lock())),
                     static_cast<double>(*work));
 }
 
 speedup_range run_figures::what_if_speedup(unsigned cores) const {
-  return speedup_on(cores, path.what_if_work, path.what_if_length, path.what_if_least,
-                    static_cast<double>(*work));
+  return speedup_on(cores, path.what_if_work,
+                    has_least_speedup ? std::optional(path.what_if_length) : std::nullopt,
+                    path.what_if_least, static_cast<double>(*work));
 }
 
 /// Serial code takes its own time, and the rest as long as its work or its span allows. Where the
@@ -98,8 +126,8 @@ engine_figures run_figures::all_engines() const {
 }
 
 std::vector<const site*> run_figures::critical_sites() const {
-  const auto critical = [this](const site& each) { return span ? each.figures.critical : 0; };
-  return ranked(*sites, critical, critical);
+  const auto on_path = [this](const site& each) { return span ? each.figures.critical : 0; };
+  return ranked(*sites, on_path, on_path);
 }
 
 std::vector<const site*> run_figures::fork_sites() const {

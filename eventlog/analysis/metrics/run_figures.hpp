@@ -5,6 +5,8 @@
 #include "analysis/metrics/context_meter.hpp"
 #include "analysis/metrics/engine_meter.hpp"
 #include "analysis/metrics/gc_meter.hpp"
+#include "analysis/metrics/lock_meter.hpp"
+#include "analysis/metrics/path_meter.hpp"
 #include "analysis/metrics/serial_meter.hpp"
 #include "analysis/metrics/span_meter.hpp"
 #include "analysis/metrics/spark_meter.hpp"
@@ -18,7 +20,7 @@ namespace tscope::eventlog {
 enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
 
 struct speedup_range {
-  double least;
+  std::optional<double> least;
   double most;
 };
 
@@ -43,11 +45,18 @@ struct run_figures {
   span_figures path;
   std::vector<serial_stretch> serial; ///< longest first
   run_waits waits;
+  std::vector<lock_figures> locks;
+  std::optional<path_figures> critical;
+  /// By the indices that the above have.
+  std::vector<named_thread> threads;
+  bool is_server = false;
   const std::deque<site>* sites = nullptr;
 
   /// These two are there if the log has what the kernel knew.
   std::optional<double> cpus;
   std::optional<cpu_figures> kernel;
+  /// About how many come from touching the tracer's buffers for the first time.
+  std::uint64_t page_faults_of_tracer = 0;
   bool has_samples = false;
   samples_by_function kernel_samples;
 
@@ -55,6 +64,8 @@ struct run_figures {
   std::optional<std::uint64_t> work;
   std::optional<std::uint64_t> span;
   certainty span_is = certainty::exact;
+  /// Whether work and span are all that a greedy scheduler would have to wait for.
+  bool has_least_speedup = true;
   /// Why figures are unknown or approximate.
   std::vector<std::string> caveats;
 
@@ -74,11 +85,27 @@ struct run_figures {
   [[nodiscard]] std::string engines_in_words() const;
   /// It needs `kernel`.
   [[nodiscard]] std::uint64_t work_in_kernel() const;
-  [[nodiscard]] std::string_view reason_of(const wait_figures& row) const;
+  [[nodiscard]] std::string_view name_of(stop_reason why) const;
+  [[nodiscard]] std::string_view reason_of(const wait_figures& row) const {
+    return name_of(row.why);
+  }
+  /// Its name and its part of the waiting. Where no one thread has half, like ones count together.
+  [[nodiscard]] std::optional<std::pair<std::string, std::uint64_t>>
+  main_cause_of(const wait_figures& row) const;
+  /// Whether its parallelism is in threads that wait for each other, and not in conjunctions.
+  [[nodiscard]] bool is_of_threads() const { return critical && critical->has_waits; }
+  /// It needs `critical`.
+  [[nodiscard]] std::uint64_t work_of(std::uint32_t thread) const {
+    return thread < critical->work_by_thread.size() ? critical->work_by_thread[thread] : 0;
+  }
+  /// The most work under any one lock, which no number of cores can overlap.
+  [[nodiscard]] std::uint64_t work_under_lock() const;
   /// The longest first.
   [[nodiscard]] std::vector<std::pair<std::string_view, std::uint64_t>> waits_by_reason() const;
   [[nodiscard]] std::optional<double> parallelism() const {
-    return work && span.value_or(0) != 0 ? std::optional(ratio(*work, *span)) : std::nullopt;
+    return work && span.value_or(0) != 0
+               ? std::optional(ratio(*work, std::max(*span, work_under_lock())))
+               : std::nullopt;
   }
   /// The engines working on average in one of `use.work_by_slice`.
   [[nodiscard]] double mean_working(std::uint64_t work_in_slice) const {

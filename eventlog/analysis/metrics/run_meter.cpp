@@ -3,10 +3,10 @@
 #include "analysis/graph/builder.hpp"
 #include "analysis/metrics/fold_meter.hpp"
 #include "analysis/metrics/future_meter.hpp"
-#include "analysis/metrics/lock_meter.hpp"
 #include "analysis/metrics/scope_meter.hpp"
 #include "analysis/metrics/site_meter.hpp"
 #include "analysis/metrics/support.hpp"
+#include "analysis/metrics/thread_names.hpp"
 #include "model/run_model.hpp"
 #include "text/units.hpp"
 
@@ -22,14 +22,28 @@ struct user_event_meter {
   void on(instant /*at*/, const counts_folded& counts) { count += 2 * counts.scopes; }
 };
 
+/// Gives each of the kernel's threads its part of the critical path.
+static void share_out_path(run_figures& run) {
+  if (!run.kernel || !run.critical) return;
+  std::unordered_map<std::uint32_t, std::uint64_t> by_tid;
+  for (const thread_on_path& each : run.critical->threads)
+    by_tid[run.threads[each.thread].tid] += each.time;
+  for (thread_figures& each : run.kernel->threads)
+    each.critical = std::exchange(by_tid[each.tid], 0);
+}
+
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
 struct run_meter::pipeline {
-  pipeline(const log_facts& facts, time_window window, site_table& sites, work_clock& clock)
-      : engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
+  pipeline(const log_facts& facts, time_window window, site_table& sites, work_clock& clock,
+           bool is_recorded, path_meter::mode of_path)
+      : threads(facts.engines(), !is_recorded && !facts.has<"conjunction_begin">()),
+        engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
         contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), clock),
-        waits(clock), builder(sites, clock, facts.engines(), most_alive_in(facts), of_graph),
+        waits(clock), locks(window.from, facts.has<"lock_release">()), critical(of_path, window),
+        builder(sites, threads, clock, facts.engines(), most_alive_in(facts), of_graph),
         model(facts, window.from, of_model) {}
 
+  thread_table threads;
   engine_meter engines;
   gc_meter gc;
   context_meter contexts;
@@ -42,13 +56,14 @@ struct run_meter::pipeline {
   scope_meter scopes;
   future_meter futures;
   lock_meter locks;
+  path_meter critical;
   fold_meter folds;
 
   using consumers =
       observers<span_meter, site_meter, scope_meter, future_meter, lock_meter, serial_meter,
-                context_meter, spark_meter, engine_meter, fold_meter, wait_meter>;
+                context_meter, spark_meter, engine_meter, fold_meter, wait_meter, path_meter>;
   consumers of_graph{span,     forks,  scopes,  futures, locks, serial,
-                     contexts, sparks, engines, folds,   waits};
+                     contexts, sparks, engines, folds,   waits, critical};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -63,7 +78,11 @@ run_meter::run_meter(const std::vector<what_if>& what_ifs)
 run_meter::~run_meter() = default;
 
 void run_meter::note(const event& each) {
+  cpu_.preview(each);
   switch (each.kind) {
+  case id_of("context_run"):
+  case id_of("context_stop"):
+  case id_of("wait_site"): break;
   case id_of("string"):
   case id_of("site"): sites_.define(each); break;
   case id_of("cost_centre"): centres_.define(each); break;
@@ -80,7 +99,19 @@ void run_meter::start(const log_facts& facts, time_window wanted) {
   window_.to = std::min(wanted_.to, facts.end_time());
   window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
   cpu_.start(facts, window_);
-  pipeline_ = std::make_unique<pipeline>(facts, window_, sites_, cpu_.clock());
+  pipeline_ = std::make_unique<pipeline>(facts, window_, sites_, cpu_.clock(),
+                                         cpu_.is_of_whole_program(), mode_of_path());
+}
+
+path_meter::mode run_meter::mode_of_path() const {
+  const bool has_forks = facts_->has<"conjunction_begin">() || facts_->has<"conjunction_spark">() ||
+                         notes_.has_folded_forks;
+  if (!has_forks)
+    return facts_->its_dialect().logs_dependences() ? path_meter::mode::of_time
+                                                    : path_meter::mode::off;
+  // The span has its sites already, and following it twice takes time.
+  return facts_->has<"time_sample">() || cpu_.is_of_whole_program() ? path_meter::mode::of_work
+                                                                    : path_meter::mode::off;
 }
 
 /// Times before it were clamped to its start, so only the counts have to go.
@@ -93,6 +124,7 @@ void run_meter::open_window() {
   pipeline_->contexts.forget_counts();
   pipeline_->sparks.forget_counts();
   pipeline_->waits.forget_counts();
+  pipeline_->locks.forget_counts();
 }
 
 bool run_meter::add(const event& each) {
@@ -115,6 +147,16 @@ void run_meter::add_other(const event& each) {
   case id_of("kernel_sample"): in_kernel_ = {get<"kernel_sample", "on">(each), each.time}; break;
   case id_of("time_sample"):
     if (is_open_) add_sample(each);
+    ++samples_seen_;
+    break;
+  case id_of("lock_sample"):
+    holding_ = {get<"lock_sample", "on">(each), each.time};
+    held_lock_ = get<"lock_sample", "lock">(each);
+    break;
+  case id_of("thread_create"):
+    pipeline_->threads.note_os_thread(
+        each.engine,
+        static_cast<std::uint32_t>(get<"thread_create", "tid">(each) & ~unseen_thread_bit));
     break;
   case id_of("message"):
     if (has_engine) ++pipeline_->user_events.count;
@@ -129,13 +171,34 @@ void run_meter::add_other(const event& each) {
   }
 }
 
+void run_meter::count_in(samples_by_function& samples, const std::string& function) {
+  constexpr std::size_t most_counts = 200'000;
+  if (const auto known = samples.find(function); known != samples.end())
+    ++known->second;
+  else if (functions_counted_++ < most_counts)
+    samples[function] = 1;
+}
+
 void run_meter::add_sample(const event& sample) {
-  constexpr std::size_t most_functions = 10'000;
+  pipeline& parts = *pipeline_;
   const std::uint64_t engine = get<"time_sample", "on">(sample);
-  if (serial_stretch* stretch = pipeline_->serial.stretch_sampled_on(engine))
-    ++stretch->samples[centres_.own_function_in(sample)];
-  if (in_kernel_ == std::pair(engine, sample.time) && kernel_samples_.size() < most_functions)
-    ++kernel_samples_[centres_.own_function_in(sample)];
+  const std::string function = centres_.own_function_in(sample);
+  if (serial_stretch* stretch = parts.serial.stretch_sampled_on(engine))
+    count_in(stretch->samples, function);
+  if (in_kernel_ == std::pair(engine, sample.time)) count_in(kernel_samples_, function);
+  if (holding_ == std::pair(engine, sample.time))
+    if (const graph::lock* held = parts.builder.lock_with(held_lock_))
+      count_in(parts.locks.figures_of(*held).samples, function);
+
+  const graph::context* doer = engine < facts_->engines()
+                                   ? parts.builder.running_on(static_cast<std::uint16_t>(engine))
+                                   : nullptr;
+  if (doer == nullptr) return;
+  count_in(parts.threads.all()[doer->thread].samples, function);
+  if (numbers_samples_)
+    parts.critical.add_sample(*doer, samples_seen_);
+  else
+    parts.critical.add_sample(*doer, function);
 }
 
 /// The events say when an engine ran, and the kernel how much work that was.
@@ -143,6 +206,10 @@ void run_meter::take_cpu_time(run_figures& run) const {
   if (cpu_.cpus().processes != 0) run.cpus = cpu_.cpus().usable;
   if (!cpu_.has_accounts()) return;
   run.kernel = cpu_.finish();
+  constexpr std::uint64_t page_size = 4096;
+  constexpr std::uint64_t usual_event_size = 18;
+  run.page_faults_of_tracer =
+      std::min(usual_event_size * events_, notes_.buffer_size * run.engines()) / page_size;
   for (std::size_t number = 0; number < run.engines(); ++number) {
     time_budget& budget = run.use.engines[number].budget;
     const std::uint64_t both = budget[engine_state::working] + budget[engine_state::waiting];
@@ -188,12 +255,21 @@ run_figures run_meter::finish() {
   run.path = parts.span.finish(sites_.all());
   run.serial = parts.serial.finish();
   run.waits = parts.waits.finish();
+  run.locks = parts.locks.finish();
+  run.critical = parts.critical.finish();
+  run.threads = std::move(parts.threads.all());
+  name_threads(run.threads, run.kernel && !parts.threads.is_by_context()
+                                ? run.kernel->threads
+                                : std::vector<thread_figures>());
+  run.is_server = cpu_.cpus().is_server;
   run.has_samples = facts_->has<"time_sample">();
   run.kernel_samples = kernel_samples_;
   run.sites = &sites_.all();
   run.what_ifs = what_ifs_;
   for (what_if& each : run.what_ifs) each.work = sites_.own_work_of(each.name);
   judge_support(run, *facts_, notes_);
+  if (!run.span) run.critical.reset();
+  share_out_path(run);
   return run;
 }
 

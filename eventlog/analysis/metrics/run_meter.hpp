@@ -23,16 +23,19 @@ public:
   explicit run_meter(const std::vector<what_if>& what_ifs);
   ~run_meter();
 
-  void preview(const event& each) {
-    cpu_.preview(each);
-    const traits kind = traits_of(each.kind);
-    if (kind.is(role::definition) || kind.is(role::process) || kind.is(role::marker) ||
-        kind.is(role::extent)) [[unlikely]]
+  [[gnu::always_inline]] void preview(const event& each) {
+    // Most of a large log.
+    const traits its = traits_of(each.kind);
+    if ((!its.is(role::spark_detail) && !its.is(role::scope)) ||
+        each.kind == id_of("folded_stretch") || each.kind == id_of("folded_counts"))
       note(each);
   }
 
   /// The facts must outlive the meter. Throws std::runtime_error if the window misses the log.
   void start(const log_facts& facts, time_window wanted);
+
+  /// Before `start`. The critical path then lists its samples, in place of their functions.
+  void number_samples() { numbers_samples_ = true; }
 
   /// False once the window is over.
   bool add(const event& each);
@@ -50,6 +53,8 @@ private:
   void open_window();
   void add_other(const event& each);
   void add_sample(const event& sample);
+  void count_in(samples_by_function& samples, const std::string& function);
+  [[nodiscard]] path_meter::mode mode_of_path() const;
   void take_cpu_time(run_figures& run) const;
 
   time_window wanted_;
@@ -62,6 +67,12 @@ private:
   /// The engine whose samples at that time are of the kernel.
   std::optional<std::pair<std::uint64_t, std::uint64_t>> in_kernel_;
   samples_by_function kernel_samples_;
+  /// The same for a lock that it holds.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> holding_;
+  std::uint64_t held_lock_ = 0;
+  std::size_t functions_counted_ = 0;
+  std::uint32_t samples_seen_ = 0;
+  bool numbers_samples_ = false;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
   bool is_open_ = false;

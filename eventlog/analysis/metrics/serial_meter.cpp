@@ -4,7 +4,8 @@ namespace tscope::eventlog {
 
 void serial_stretch::include(const serial_stretch& part) {
   time += part.time;
-  for (const auto& [function, count] : part.samples) samples[function] += count;
+  add_samples(samples, part.samples);
+  for (const auto& [thread, own] : part.time_by_thread) time_by_thread[thread] += own;
   longest.offer(part.longest.window.from, part.longest.window.to);
   if (longest.window.to == part.longest.window.to) barrier = part.barrier;
 }
@@ -50,14 +51,16 @@ serial_stretch& serial_meter::stretch_of(const graph::context& doer, const site*
 
 void serial_meter::add(const graph::context& doer, const site* scope, time_window ran,
                        std::uint64_t clock_at) {
-  const std::uint64_t from = std::max(ran.from, alone_since_);
+  const std::uint64_t from = std::max({ran.from, alone_since_, replying_until_});
   const std::uint64_t to = ran.to;
   if (!is_one_alone() || from >= to) return;
   // A gap of a few events does not end a stretch.
   if (from - current_.to > (to - current_.from) / 100) current_.from = from;
   current_.to = to;
   serial_stretch& stretch = stretch_of(doer, scope);
-  stretch.time += clock_->work_in(doer.engine, {from, to}, clock_at);
+  const std::uint64_t work = clock_->work_in(doer.engine, {from, to}, clock_at);
+  stretch.time += work;
+  stretch.time_by_thread[doer.thread] += work;
   stretch.longest.offer(current_.from, current_.to);
 }
 

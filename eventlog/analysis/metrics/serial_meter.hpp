@@ -3,10 +3,9 @@
 
 #include "analysis/cpu/work_clock.hpp"
 #include "analysis/graph/signals.hpp"
+#include "analysis/graph/thread_table.hpp"
 
 namespace tscope::eventlog {
-
-using samples_by_function = std::map<std::string, std::uint64_t>;
 
 /// Time in which one context ran alone, outside any conjunction or while its team had no work.
 struct serial_stretch {
@@ -21,6 +20,7 @@ struct serial_stretch {
   /// In a team, where the others waited for the longest stretch.
   const site* barrier = nullptr;
   samples_by_function samples;
+  std::map<std::uint32_t, std::uint64_t> time_by_thread;
 
   void include(const serial_stretch& part);
 };
@@ -37,6 +37,15 @@ public:
 
   void on(const graph::folded_strand& work);
   [[gnu::always_inline]] void on(const graph::state_changed& changed);
+
+  /// Work that only keeps up with its input would gain nothing from more cores.
+  void on(const graph::wait_ended& ended) {
+    constexpr std::uint64_t longest_reply = 50'000'000;
+    if (ended.cause == nullptr && working_ == 0 && ended.of->why.is_for_outside_world() &&
+        ended.of->why.status == stop_status::read)
+      replying_until_ =
+          ended.wait.to + std::min(4 * (ended.wait.to - ended.wait.from), longest_reply);
+  }
 
   /// With a task on offer, its creator is not alone by choice.
   void on(graph::spark_offered offer) {
@@ -78,10 +87,11 @@ private:
   unsigned working_ = 0;
   /// The sum of the working engines' numbers, which names the engine when there is just one.
   std::size_t sum_of_working_ = 0;
-  /// Contexts that have work, and are preempted or wait for a lock or the disk.
+  /// Contexts that have work, and wait for a CPU, a lock or the disk.
   unsigned held_back_ = 0;
   /// Nothing before this is serial time.
   std::uint64_t alone_since_ = 0;
+  std::uint64_t replying_until_ = 0;
 
   time_window current_{0, 0};
   const site* last_conjunction_ = nullptr;
@@ -110,7 +120,9 @@ inline void serial_meter::on(const graph::state_changed& changed) {
     if (!self.why.is_preemption()) alone_since_ = now;
     if (is_held_up(self) || self.why.is_preemption()) ++held_back_;
   }
-  if (changed.from == context_state::runnable && self.why.is_preemption()) --held_back_;
+  if (changed.from == context_state::runnable && (self.why.is_preemption() || self.why.is_wait()))
+    --held_back_;
+  if (self.state == context_state::runnable && self.why.is_wait()) ++held_back_;
   if (changed.from == context_state::blocked && is_held_up(self)) {
     --held_back_;
     alone_since_ = now;

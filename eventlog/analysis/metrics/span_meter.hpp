@@ -56,6 +56,7 @@ public:
       chains_.copy(chain_of(link.from), chain_of(link.to));
       return;
     }
+    if (link.kind == graph::edge_kind::hand_over) return;
     const std::uint64_t delay = chains_.join(chain_of(link.from), chain_of(link.to));
     if (link.blame != nullptr)
       chains_.note(chain_of(link.to), {{link.blame->index, charge::handed_on}, delay});

@@ -103,15 +103,29 @@ void doubt_running_time(run_figures& run, const log_facts& facts, const log_note
                    cpus));
 }
 
-void doubt_threads(run_figures& run, const log_facts& facts) {
+/// Format 1 does not tell a pipe between threads from the outside world.
+bool may_hide_pipes(const run_figures& run, const log_notes& notes) {
+  return notes.format == 1 && std::ranges::any_of(run.waits.rows, [](const wait_figures& row) {
+           return row.why.is_for_outside_world();
+         });
+}
+
+void doubt_threads(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  constexpr std::uint64_t more_than_page_faults = 1'000'000;
   const std::string lacking =
       "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold ";
   const bool has_threads = run.contexts.alive.peak > 1;
-  if (has_threads && run.contexts.unexplained_waits != 0)
+  const std::uint64_t unexplained = run.contexts.unexplained_waits;
+  if (has_threads && unexplained != 0)
     doubt(run, certainty::lower_bound,
-          lacking + "who ended each wait on a condition, semaphore or futex.");
-  else if (run.engines() > 1 && 20 * run.contexts.in_unknown_waits > run.elapsed())
-    doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook saw.");
+          fmt::format("{}who ended {} wait{} on a condition, semaphore or futex.", lacking,
+                      with_commas(unexplained), unexplained == 1 ? "" : "s"));
+  else if (run.engines() > 1 && may_hide_pipes(run, notes))
+    doubt(run, certainty::lower_bound,
+          lacking + "whether other threads ended its reads and writes.");
+  else if (run.engines() > 1 &&
+           run.contexts.in_unknown_waits > std::max(run.elapsed() / 100, more_than_page_faults))
+    doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook explains.");
   else if (run.contexts.engines_with_roots > 1)
     doubt(run, certainty::lower_bound, lacking + "what started some threads.");
   if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
@@ -119,6 +133,20 @@ void doubt_threads(run_figures& run, const log_facts& facts) {
     doubt(run, certainty::exact,
           "Speedups are for the threads that this run had. Given more cores, the program may "
           "start more.");
+}
+
+/// A greedy scheduler's bound knows of no lock, sleep or input, nor of an order that timing chose.
+bool waits_only_for_work(const run_figures& run) {
+  std::uint64_t other = run.gc.pauses.total;
+  for (const wait_figures& row : run.waits.rows) {
+    // A runtime may call any wait for its own work plain `blocked`.
+    const bool is_for_work = row.why.is_for_work_of_others() ||
+                             (!run.is_of_threads() && row.why == stop_reason{stop_status::blocked});
+    // An idle helper waits for ever, and holds nothing up.
+    if (!is_for_work && (row.work_after != 0 || row.why.is_lock())) other += row.wait.total;
+  }
+  for (const lock_figures& each : run.locks) other += each.waited_briefly;
+  return 50 * other <= run.elapsed();
 }
 
 void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
@@ -209,8 +237,9 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   else
     run.span = run.path.length;
   doubt_regions(run);
-  if (traces_threads) doubt_threads(run, facts);
+  if (traces_threads) doubt_threads(run, facts, notes);
   doubt_gaps(run, facts, notes);
+  run.has_least_speedup = run.span_is <= certainty::upper_bound && waits_only_for_work(run);
   run.kernel ? doubt_cpu_time(run) : doubt_running_time(run, facts, notes);
   if (notes.grain != 0)
     mention_folding(run, facts, notes);

@@ -5,12 +5,6 @@
 namespace tscope::eventlog {
 namespace {
 
-/// The others are the runtime's own business, and have their own states.
-bool is_a_wait(stop_reason why) {
-  return why.status > stop_status::yield && !why.is_finished() && why.detail != stop_detail::gc &&
-         why.detail != stop_detail::tracer;
-}
-
 bool is_active(context_state state, stop_reason why) {
   return state == context_state::running ||
          (state == context_state::runnable && why.is_preemption());
@@ -20,11 +14,7 @@ bool is_active(context_state state, stop_reason why) {
 
 void wait_meter::on(const graph::state_changed& changed) {
   const graph::context& self = *changed.of;
-  if (self.head >= waiters_.size()) [[unlikely]]
-    waiters_.resize(self.head + 1);
   waiter& its = waiters_[self.head];
-  if (changed.from == context_state::fresh) its = {};
-  if (changed.from == context_state::blocked) end_wait(self, its, changed.since);
   const bool is_active_now = is_active(self.state, self.why);
   if (is_active_now == is_active(changed.from, self.why)) return;
   is_active_now ? begin_activity(self, its) : end_activity(self, its);
@@ -55,7 +45,8 @@ void wait_meter::begin_activity(const graph::context& self, waiter& its) {
   ++active_;
   its.ran_before = self.ran;
   // Handing work to a sleeping thread makes a short stall, which is not where the work came from.
-  if (stall == 0 || (stall < last_stall_ / 10 && stall < longer_than_a_wake_up)) return;
+  if (stall == 0 || its.was_woken || (stall < last_stall_ / 10 && stall < longer_than_a_wake_up))
+    return;
   unleashing_ = its.last_wait;
   last_stall_ = stall;
 }
@@ -70,18 +61,54 @@ void wait_meter::end_activity(const graph::context& self, waiter& its) {
   last_to_stop_ = &self;
 }
 
-void wait_meter::end_wait(const graph::context& self, waiter& its, std::uint64_t since) {
-  if (!is_a_wait(self.why) || self.since == since) return;
-  const std::uint64_t length = self.since - since;
-  const std::uint64_t waited = is_transfer(self.why.status, self.why.detail)
-                                   ? clock_->wait_in_transfer(self.engine, length)
-                                   : length;
+/// Null beyond a limit, and in the rare case that two have one hash.
+wait_meter::share* wait_meter::share_for(wait_figures& row, std::uint32_t thread,
+                                         wait_cause cause) {
+  constexpr std::size_t most_shares = 100'000;
+  const std::uint64_t key =
+      (std::uint64_t{row.place->index} << 48U ^ std::uint64_t{thread} << 32U ^ cause.thread << 16U ^
+       (cause.hold != nullptr ? cause.hold->index + 1 : 0)) +
+      (static_cast<std::uint64_t>(row.why.status) << 8U |
+       static_cast<std::uint64_t>(row.why.detail)) *
+          0x9e3779b97f4a7c15;
+  if (share* known = shares_.find(key))
+    return known->row == &row && known->waiter == thread && known->cause == cause ? known : nullptr;
+  if (shares_.size() == most_shares) return nullptr;
+  return &(*shares_.insert(key).first = {&row, thread, cause});
+}
+
+void wait_meter::on(const graph::wait_ended& ended) {
+  const graph::context& self = *ended.of;
+  waiter& its = waiters_[self.head];
+  const auto [from, resumed_at] = ended.wait;
+  // A lock is not had before the run.
+  const bool ends_at_wake_up = ended.cause != nullptr && !self.why.is_lock();
+  const std::uint64_t to = ends_at_wake_up ? ended.cause->time : resumed_at;
+  const wait_causes::explained_wait& explained = causes_.explain(ended, to);
+  its.was_woken = ended.cause != nullptr;
+  if (to == from) return;
+  const std::uint64_t waited = !its.was_woken && is_transfer(self.why.status, self.why.detail)
+                                   ? clock_->wait_in_transfer(self.engine, to - from)
+                                   : to - from;
   wait_figures& row = row_for(self.place_of_wait(), self.why);
   row.wait.add(waited);
-  row.longest.offer(since, self.since);
-  row.stalled += std::min(stalled_until(self.since) - its.stalled_before, waited);
-  row.is_last = row.is_last || (self.state == context_state::gone && last_to_stop_ == &self);
+  row.longest.offer(from, to);
+  const auto share_of = [&](wait_cause cause) {
+    share*& last = its.last_share;
+    if (last == nullptr || last->row != &row || last->waiter != self.thread || last->cause != cause)
+      last = share_for(row, self.thread, cause);
+    return last;
+  };
+  explained.for_each([&](wait_cause cause, std::uint64_t time) {
+    if (share* own = share_of(cause)) own->time += std::min(time, waited);
+  });
+  if (ended.cause != nullptr)
+    if (share* own = share_of({ended.cause->thread, ended.cause->hold})) ++own->wake_ups;
   its.last_wait = &row;
+  if (its.was_woken) return;
+  row.unwoken += waited;
+  row.stalled += std::min(stalled_until(to) - its.stalled_before, waited);
+  row.is_last = row.is_last || (ended.is_cut_short && last_to_stop_ == &self);
 }
 
 void wait_meter::forget_counts() {
@@ -92,14 +119,36 @@ void wait_meter::forget_counts() {
 run_waits wait_meter::finish() const {
   run_waits all;
   all.stalled = stalled_;
-  for (const wait_figures& each : rows_) {
-    if (each.wait.total == 0) continue;
-    all.rows.push_back(each);
-    all.work_unleashed += each.work_unleashed;
-    if (each.is_last) all.stalled += each.longest.window.to - each.longest.window.from;
+  std::vector<const wait_figures*> ranked;
+  for (const wait_figures& each : rows_)
+    if (each.wait.total != 0) ranked.push_back(&each);
+  std::ranges::stable_sort(ranked, std::greater{},
+                           [](const wait_figures* each) { return each->wait.total; });
+  std::unordered_map<const wait_figures*, std::size_t> places;
+  for (const wait_figures* each : ranked) {
+    places[each] = all.rows.size();
+    all.rows.push_back(*each);
+    all.work_unleashed += each->work_unleashed;
+    if (each->is_last) all.stalled += each->longest.window.to - each->longest.window.from;
   }
-  std::ranges::stable_sort(all.rows, std::greater{},
-                           [](const wait_figures& each) { return each.wait.total; });
+
+  using cause_key = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;
+  std::map<cause_key, std::pair<wait_cause, std::uint64_t>> causes;
+  shares_.for_each([&](const share& each) {
+    const auto place = places.find(each.row);
+    if (place == places.end()) return;
+    const site* hold = each.cause.hold;
+    auto& sum = causes[{place->second, each.cause.thread, hold != nullptr ? hold->index + 1 : 0}];
+    sum = {each.cause, sum.second + each.time};
+    if (each.cause.thread != thread_table::nobody && !each.row->why.is_lock() &&
+        !each.row->why.is_for_work_of_others())
+      all.between_threads.push_back(
+          {each.waiter, each.cause.thread, place->second, each.time, each.wake_ups});
+  });
+  for (const auto& [key, sum] : causes) all.rows[std::get<0>(key)].causes.push_back(sum);
+  for (wait_figures& row : all.rows)
+    std::ranges::stable_sort(row.causes, std::greater{},
+                             [](const auto& each) { return each.second; });
   return all;
 }
 

@@ -1,18 +1,15 @@
 #include "analysis/profile/cost_centres.hpp"
 
+#include "text/library_code.hpp"
+
 #include <charconv>
 
 namespace tscope::eventlog {
 namespace {
 
 bool is_of_library(const cost_centre& centre) {
-  const auto starts_with_any = [](std::string_view text,
-                                  std::initializer_list<std::string_view> starts) {
-    return std::ranges::any_of(starts, [text](auto each) { return text.starts_with(each); });
-  };
-  return starts_with_any(centre.label, {"std::", "__gnu_cxx::", "core::", "alloc::"}) ||
-         starts_with_any(centre.module, {"libc.so", "libm.so", "libpthread.so", "ld-linux",
-                                         "libstdc++.so", "libc++.so", "libgcc_s.so", "[vdso]"});
+  return is_library_function(centre.label) || is_library_module(centre.module) ||
+         is_library_file(centre.file);
 }
 
 } // namespace
@@ -42,36 +39,12 @@ const cost_centre& cost_centre_table::at(std::uint32_t id) const {
 std::string cost_centre_table::own_function_in(const event& sample) const {
   const cost_centre* chosen = nullptr;
   for_each_centre(sample, [&](std::uint32_t id) {
-    if (chosen == nullptr || (is_of_library(*chosen) && !is_of_library(at(id)))) chosen = &at(id);
+    // A hook only passes a call on.
+    if (chosen == nullptr ||
+        (is_of_library(*chosen) && !is_of_library(at(id)) && at(id).label != "<tracer>"))
+      chosen = &at(id);
   });
   return chosen != nullptr ? without_template_arguments(chosen->label) : "MAIN";
-}
-
-std::string without_template_arguments(std::string_view name) {
-  // Ours, such as <tracer>, and Haskell's operators.
-  if (name.starts_with('<')) return std::string(name);
-  std::string plain;
-  unsigned depth = 0;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    if (name.substr(0, at).ends_with("operator")) {
-      for (const std::string_view symbol :
-           {"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
-        if (!name.substr(at).starts_with(symbol)) continue;
-        if (depth == 0) plain += symbol;
-        at += symbol.size();
-        break;
-      }
-      if (at == name.size()) break;
-    }
-    if (name[at] == '<')
-      ++depth;
-    else if (name[at] == '>' && depth != 0)
-      --depth;
-    else if (depth == 0)
-      plain += name[at];
-  }
-  plain.erase(plain.find_last_not_of(' ') + 1);
-  return depth == 0 ? plain : std::string(name);
 }
 
 } // namespace tscope::eventlog

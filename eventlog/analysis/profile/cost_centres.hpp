@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reader/event.hpp"
+#include "text/function_name.hpp"
 
 #include <string>
 #include <unordered_map>
@@ -34,8 +35,5 @@ template <class Visit> void for_each_centre(const event& sample, Visit visit) {
   const std::string_view ids = value_of<"time_sample", "stack">(sample).bytes;
   for (std::size_t at = 0; at < ids.size(); at += 4) visit(load<4>(ids.data() + at));
 }
-
-/// "sort" for "sort<int*>", and "vector::size" for "vector<int>::size".
-std::string without_template_arguments(std::string_view name);
 
 } // namespace tscope::eventlog

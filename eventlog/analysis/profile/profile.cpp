@@ -54,6 +54,8 @@ bool profile_builder::is_alone(std::uint16_t engine) const {
 
 void profile_builder::add_sample(const event& sample) {
   ++result_.samples_seen;
+  const std::uint32_t number = log_->samples_seen++;
+  if (log_->kept && !std::ranges::binary_search(*log_->kept, number)) return;
   const auto engine = static_cast<std::uint16_t>(get<"time_sample", "on">(sample));
   if (!log_->window.has(sample.time) || !wanted_.engines.has(engine) ||
       !wanted_.contexts.has(log_->state.engine(engine).unstopped.value_or(0)) ||

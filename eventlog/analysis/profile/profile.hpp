@@ -90,6 +90,9 @@ public:
   /// For this log, before its second pass.
   void set_window(time_window wanted) { log_->window = wanted; }
 
+  /// Likewise. It counts the log's samples from 0, and is sorted.
+  void keep_only(std::vector<std::uint32_t> samples) { log_->kept = std::move(samples); }
+
   void add(const event& each);
 
   [[nodiscard]] const profile& result() const { return result_; }
@@ -99,6 +102,8 @@ private:
     explicit one_log(const header& declared) : state(dialect(declared)) {}
 
     time_window window;
+    std::optional<std::vector<std::uint32_t>> kept;
+    std::uint32_t samples_seen = 0;
     cost_centre_table centres;
     std::unordered_map<std::uint32_t, stack_frame> frames;
     std::unordered_map<std::uint32_t, profiled_scope> sites;

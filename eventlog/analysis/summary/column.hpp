@@ -10,7 +10,7 @@
 
 namespace tscope::eventlog {
 
-/// What a row is about: a site, an engine, threads or waits.
+/// What a row is about: a site, an engine, threads, waits or the holds of a lock.
 struct table_row {
   const run_figures* run = nullptr;
   const site* place = nullptr;
@@ -19,6 +19,8 @@ struct table_row {
   std::optional<std::size_t> engine_number{};
   const thread_figures* threads = nullptr;
   const wait_figures* waits = nullptr;
+  const lock_figures* lock = nullptr;
+  const hold_figures* holds = nullptr;
 };
 
 /// A figure, or nothing where it is unknown.

@@ -1,5 +1,6 @@
 #include "analysis/summary/columns.hpp"
 
+#include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 namespace tscope::eventlog {
@@ -216,6 +217,26 @@ const columns& lock_columns() {
   return all;
 }
 
+const columns& hold_columns() {
+  const auto shown = [](int position, std::string_view heading) {
+    return std::vector<placement>{{text, position, heading}, {page, position, heading}};
+  };
+  static const columns all = joined({
+    {{"lock", unit::count, [](subject at) { return at.lock - at.run->locks.data() + 1; }, shown(0, "lock")}},
+    name_columns(shown(1, "held at")),
+    {{"count", unit::count, [](subject at) { return at.holds->count; }, shown(2, "holds")},
+     {"held_ns", unit::time, [](subject at) { return at.holds->held; }, shown(3, "held")},
+     {"work_ns", unit::time, [](subject at) { return at.holds->work; }, shown(4, "on a CPU")},
+     {"waiting_caused_ns", unit::time, [](subject at) { return at.holds->waiting_caused; },
+      shown(5, "others wait")},
+     {"lock_waits", unit::count, [](subject at) { return at.lock->wait_count; }},
+     {"lock_waited_ns", unit::time, [](subject at) { return at.lock->waited; }, shown(6, "lock's waits")},
+     {"lock_functions", unit::name, [](subject at) { return top_functions(at.lock->samples, 2, 28); },
+      shown(7, "holders run")}},
+  });
+  return all;
+}
+
 const columns& thread_columns() {
   const auto time = [](std::string key, std::uint64_t thread_figures::* figure, int position,
                        std::string_view heading) {
@@ -237,6 +258,9 @@ const columns& thread_columns() {
     time("blocked_ns", &thread_figures::blocked, 6, "blocked"),
     {"page_faults", unit::count, [](subject at) { return at.threads->page_faults; },
      {{text, 7, "page faults"}, {page, 7, "page faults"}}},
+    {"critical_share", unit::share,
+     [](subject at) { return known_ratio(at.threads->critical, at.run->critical ? at.run->critical->length : 0); },
+     {{text, 8, "critical"}, {page, 8, "critical path"}}},
   };
   return all;
 }
@@ -248,13 +272,28 @@ const columns& wait_columns() {
       everywhere(0, "reason")},
      {"site", unit::name,
       [=](subject at) { return has_site(at) ? cell(at.place->name.title) : cell(); },
-      everywhere(1, "site")}},
+      {{text, 1, "site"}, {page, 1, "site"}}},
+     {"", unit::name,
+      [=](subject at) { return has_site(at) ? cell(at.place->name.title.substr(0, 32)) : cell(); },
+      {{first_screen, 1, "site"}}}},
     location_columns(),
     duration_columns("wait", [](subject at) -> auto& { return at.waits->wait; },
                      {.count = everywhere(2, "waits"),
                       .total = everywhere(3, "total"),
                       .mean = {{text, 4, "mean"}, {page, 4, "mean"}},
                       .most = {{text, 5, "longest"}, {page, 5, "longest"}}}),
+    {{"caused_by", unit::name,
+      [](subject at) {
+        const auto cause = at.run->main_cause_of(*at.waits);
+        return cause ? cell(cause->first) : cell();
+      },
+      everywhere(7, "caused by")},
+     {"caused_share", unit::share,
+      [](subject at) {
+        const auto cause = at.run->main_cause_of(*at.waits);
+        return cause ? cell(ratio(cause->second, at.waits->wait.total)) : cell();
+      },
+      {{text, 8, "for"}, {page, 8, "for"}}}},
   });
   return all;
 }
@@ -335,6 +374,14 @@ std::vector<table_row> wait_rows(const run_figures& run) {
   rows.reserve(run.waits.rows.size());
   for (const wait_figures& each : run.waits.rows)
     rows.push_back({.run = &run, .place = each.place, .waits = &each});
+  return rows;
+}
+
+std::vector<table_row> hold_rows(const run_figures& run) {
+  std::vector<table_row> rows;
+  for (const lock_figures& lock : run.locks)
+    for (const hold_figures& each : lock.holds)
+      rows.push_back({.run = &run, .place = each.place, .lock = &lock, .holds = &each});
   return rows;
 }
 

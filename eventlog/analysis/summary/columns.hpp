@@ -10,6 +10,7 @@ const columns& fork_columns();
 const columns& future_columns();
 const columns& scope_columns();
 const columns& lock_columns();
+const columns& hold_columns();
 const columns& thread_columns();
 const columns& wait_columns();
 const columns& engine_columns();
@@ -29,6 +30,7 @@ std::vector<table_row> engine_rows(const run_figures& run);
 std::vector<table_row> thread_rows(const run_figures& run,
                                    const std::vector<thread_figures>& threads);
 std::vector<table_row> wait_rows(const run_figures& run);
+std::vector<table_row> hold_rows(const run_figures& run);
 
 /// Of the span, or a question mark.
 std::string critical_share(const run_figures& run, std::uint64_t time);

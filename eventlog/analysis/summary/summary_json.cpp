@@ -1,6 +1,7 @@
 #include "analysis/summary/summary_json.hpp"
 
 #include "analysis/summary/columns.hpp"
+#include "analysis/summary/critical_path.hpp"
 
 namespace tscope::eventlog {
 namespace {
@@ -27,6 +28,7 @@ constexpr auto listings = std::to_array<listing>({
     {"futures", "Futures", future_columns, site_rows<&run_figures::future_sites>},
     {"scopes", "Scopes", scope_columns, site_rows<&run_figures::scope_sites>},
     {"locks", "Locks", lock_columns, site_rows<&run_figures::lock_sites>},
+    {"holds", "Holders of locks", hold_columns, hold_rows},
     {"threads", "Threads", thread_columns, each_thread},
     {"waits", "Waits", wait_columns, wait_rows},
 });
@@ -92,6 +94,7 @@ void write_finding(json_writer& json, const finding& found) {
   json("site", name != nullptr ? std::optional(name->title) : std::nullopt);
   json("location",
        name != nullptr && name->line != 0 ? std::optional(name->location()) : std::nullopt);
+  json("thread", found.thread);
   json("from_ns", found.example.from)("to_ns", found.example.to);
 }
 
@@ -150,6 +153,7 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
   });
   write_speedups(json, run, &run_figures::speedup);
   write_what_if(json, run);
+  write_path(json, run);
   json("verdict", run.verdict);
   json.key("findings").objects(run.ranked_findings, [&](const finding& each) {
     write_finding(json, each);

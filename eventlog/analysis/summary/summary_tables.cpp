@@ -22,6 +22,10 @@ std::string titled(std::string_view title, const columns& all, std::span<const t
          (rows.empty() ? ": none in this log\n" : "\n" + text_table(all, wanted, rows).text());
 }
 
+std::string holders_of(const run_summary& run) {
+  return run.locks.empty() ? "" : titled("\nHolders of locks", hold_columns(), hold_rows(run));
+}
+
 } // namespace
 
 std::string table_of_sites(const run_summary& run) {
@@ -40,7 +44,8 @@ std::string table_of_sites(const run_summary& run) {
     text += wrapped(
         "", each.place->name.title + ": " + histogram_of(each.place->figures.conjuncts.sizes),
         "    ");
-  return locks.empty() ? text : text + titled("\nLocks", lock_columns(), locks);
+  if (!locks.empty()) text += titled("\nLocks", lock_columns(), locks);
+  return text + holders_of(run);
 }
 
 std::string table_of_futures(const run_summary& run) {
@@ -58,7 +63,7 @@ std::string table_of_threads(const run_summary& run) {
 }
 
 std::string table_of_waits(const run_summary& run) {
-  return titled("Waits", wait_columns(), wait_rows(run));
+  return titled("Waits", wait_columns(), wait_rows(run)) + holders_of(run);
 }
 
 std::string table_of_engines(const run_summary& run) {

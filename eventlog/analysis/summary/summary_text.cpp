@@ -1,6 +1,7 @@
 #include "analysis/summary/summary_text.hpp"
 
 #include "analysis/summary/columns.hpp"
+#include "analysis/summary/critical_path.hpp"
 #include "analysis/summary/thread_groups.hpp"
 #include "analysis/summary/time_budget.hpp"
 #include "text/escape.hpp"
@@ -45,11 +46,11 @@ table speedups_of(const run_summary& run, speedup_range (run_figures::*on)(unsig
   table::row most{"at most"};
   for (const unsigned count : predicted_cores) {
     cores.push_back(std::to_string(count));
-    least.push_back(multiple((run.*on)(count).least));
+    least.push_back(multiple((run.*on)(count).least.value_or(0)));
     most.push_back(multiple((run.*on)(count).most));
   }
   table rows("lr", cores);
-  rows.add(least);
+  if (run.has_least_speedup) rows.add(least);
   rows.add(most);
   return rows;
 }
@@ -61,8 +62,11 @@ std::string time_of(const run_summary& run) {
 }
 
 std::string work_of(const run_summary& run) {
-  std::string text = fmt::format("{}, span {}, parallelism {}", time_if_known(run.work),
-                                 time_if_known(run.span), parallelism_of(run));
+  const bool is_limited_by_lock = run.span && run.work_under_lock() > *run.span;
+  std::string text =
+      fmt::format("{}, span {}{}, parallelism {}", time_if_known(run.work), time_if_known(run.span),
+                  is_limited_by_lock ? ", under one lock " + brief_time(run.work_under_lock()) : "",
+                  parallelism_of(run));
   if (run.kernel && !run.kernel->has_switches)
     text += " (CPU time, from totals every " + brief_time(run.kernel->step) + ")";
   return labelled("Work", text);
@@ -140,7 +144,21 @@ std::string critical_path_of(const run_summary& run) {
   if (run.span && top != scopes.end() && 10 * (*top)->figures.critical_in_scope > *run.span)
     rows.add({critical_share(run, (*top)->figures.critical_in_scope), (*top)->name.described(),
               "as a scope"});
-  return rows.has_rows() ? labelled("Critical path", rows) : "";
+  std::string text;
+  const auto add = [&](const auto& more) {
+    text += labelled(text.empty() ? "Critical path" : "", more);
+  };
+  if (run.is_of_threads()) {
+    if (const table threads = threads_on_path(run); threads.has_rows()) add(threads);
+    add(states_on_path(run));
+  }
+  if (rows.has_rows()) add(rows);
+  if (run.critical && !run.is_of_threads()) {
+    samples_by_function samples;
+    for (const thread_on_path& each : run.critical->threads) add_samples(samples, each.samples);
+    if (!samples.empty()) add("It runs " + top_functions(samples, 3, 80));
+  }
+  return text;
 }
 
 std::string findings_of(const run_summary& run) {

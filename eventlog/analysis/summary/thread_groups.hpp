@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/cpu/cpu_meter.hpp"
+#include "analysis/metrics/thread_names.hpp"
 
 #include <map>
 
@@ -12,11 +12,7 @@ inline std::vector<thread_figures> grouped(const std::vector<thread_figures>& th
   std::map<std::string, thread_figures> by_pattern;
   for (const thread_figures& each : threads) {
     const std::string role = each.tid == each.pid ? " (main)" : "";
-    std::string pattern;
-    for (const char letter : each.name) {
-      const bool is_digit = letter >= '0' && letter <= '9';
-      if (!is_digit || !pattern.ends_with('*')) pattern += is_digit ? '*' : letter;
-    }
+    const std::string pattern = pattern_of(each.name);
     thread_figures& group = by_pattern[pattern + role];
     const bool has_one_name = group.count == 0 || group.name == each.name + role;
     group.name = (has_one_name ? each.name : pattern) + role;

@@ -27,7 +27,8 @@ function showSpeedup() {
   }
   const points = [{cores: 1, least: 1, most: 1}, ...summary.speedup];
   const doublings = points.length - 1;
-  const lowest = points.some(({least}) => least < 1) ? -1 : 0;
+  const hasLeast = summary.speedup[0].least !== null;
+  const lowest = hasLeast && points.some(({least}) => least < 1) ? -1 : 0;
   const highest = clamp(Math.ceil(Math.log2(points.at(-1).most) + 0.2), 2, doublings);
   const x = (cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
   const y = (speedup) => plot.bottom - (plot.bottom - plot.top) * (Math.log2(speedup) - lowest) / (highest - lowest);
@@ -36,11 +37,11 @@ function showSpeedup() {
   const edge = (key) => points.map((point) => `${x(point.cores)},${y(point[key])}`);
   chart.append(
     shape('polyline', {class: 'ideal', points: `${x(1)},${y(1)} ${x(2 ** highest)},${y(2 ** highest)}`}),
-    shape('polygon', {class: 'band', points: [...edge('most'), ...edge('least').reverse()].join(' ')}),
-    ...summary.speedup.flatMap(({cores, least, most}) => [least, most].map((speedup) =>
-      withTip(shape('circle', {class: 'mark', cx: x(cores), cy: y(speedup), r: 4}), [`${cores} cores`, `${multiple(least)} to ${multiple(most)} times as fast`]))));
+    shape('polygon', {class: 'band', points: [...edge('most'), ...edge(hasLeast ? 'least' : 'most').reverse()].join(' ')}),
+    ...summary.speedup.flatMap(({cores, least, most}) => (hasLeast ? [least, most] : [most]).map((speedup) =>
+      withTip(shape('circle', {class: 'mark', cx: x(cores), cy: y(speedup), r: 4}), [`${cores} cores`, `${hasLeast ? `${multiple(least)} to` : 'At most'} ${multiple(most)} times as fast`]))));
   section.append(chart, element('p', {className: 'quiet'},
-    'From what a greedy scheduler gets to what none can pass. The dashed line is perfect scaling. Memory contention is not modelled.'));
+    `${hasLeast ? 'From what a greedy scheduler gets to what none can pass' : 'What no scheduler can pass'}. The dashed line is perfect scaling. Memory contention is not modelled.`));
 }
 
 /** @type {(bins: {below_ns: number, count: number}[]) => SVGElement} */

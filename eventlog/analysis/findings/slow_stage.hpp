@@ -1,0 +1,112 @@
+// The thread, or the pool of like threads, for which the rest of a pipeline waits again and again.
+#pragma once
+
+#include "analysis/findings/finding.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+
+/// How long each thread takes over its own part, which may be to sleep.
+inline std::vector<std::uint64_t> loads_in(const run_figures& run) {
+  std::vector<std::uint64_t> loads = run.critical->work_by_thread;
+  loads.resize(run.threads.size());
+  for (const thread_on_path& each : run.critical->threads)
+    loads[each.thread] = std::max(loads[each.thread], each.on_cpu + each.asleep);
+  return loads;
+}
+
+/// Who waits for a stage, by the kind of thread.
+struct waiting_for_stage {
+  std::uint64_t time = 0;
+  std::uint64_t wake_ups = 0;
+  std::string text;
+
+  waiting_for_stage(const run_figures& run, const std::set<std::uint32_t>& stage) {
+    struct sum {
+      std::uint64_t time = 0;
+      std::set<std::uint32_t> threads;
+      const held_up* longest = nullptr;
+    };
+    std::map<std::string, sum> by_kind;
+    for (const held_up& each : run.waits.between_threads) {
+      if (!stage.contains(each.cause) || stage.contains(each.waiter)) continue;
+      sum& own = by_kind[run.threads[each.waiter].kind];
+      own.time += each.time;
+      own.threads.insert(each.waiter);
+      if (own.longest == nullptr || each.time > own.longest->time) own.longest = &each;
+      time += each.time;
+      wake_ups += each.wake_ups;
+    }
+    std::vector<sum> ranked;
+    for (const auto& [kind, own] : by_kind)
+      if (20 * own.time >= time) ranked.push_back(own);
+    std::ranges::stable_sort(ranked, std::greater{}, &sum::time);
+    ranked.resize(std::min<std::size_t>(ranked.size(), 3));
+    for (const sum& each : ranked) {
+      const named_thread& waiter = run.threads[each.longest->waiter];
+      const site& place = *run.waits.rows[each.longest->row].place;
+      text += fmt::format(
+          "{}{} {}{}", text.empty() ? "" : "; ",
+          each.threads.size() == 1 ? waiter.name
+                                   : fmt::format("{} threads {}", each.threads.size(), waiter.kind),
+          brief_time(each.time), place.index != 0 ? " at " + place.name.described() : "");
+    }
+  }
+};
+
+inline void find_slow_stage(findings& found) {
+  constexpr double alike = 0.7;
+  const run_figures& run = found.run();
+  if (!run.is_of_threads() || found.has("turns")) return;
+  const std::vector<std::uint64_t> loads = loads_in(run);
+  const auto slowest = static_cast<std::uint32_t>(std::ranges::max_element(loads) - loads.begin());
+  std::set<std::uint32_t> stage;
+  samples_by_function samples;
+  std::uint64_t next_load = 0;
+  for (std::uint32_t each = 0; each < loads.size(); ++each) {
+    const named_thread& thread = run.threads[each];
+    if (thread.kind != run.threads[slowest].kind || ratio(loads[each], loads[slowest]) < alike) {
+      next_load = std::max(loads[each], next_load);
+      continue;
+    }
+    stage.insert(each);
+    add_samples(samples, thread.samples);
+  }
+  const waiting_for_stage others(run, stage);
+  std::uint64_t on_path = 0;
+  for (const thread_on_path& each : run.critical->threads)
+    if (stage.contains(each.thread)) on_path += each.time;
+  // Where the outside world sets the pace, a faster stage would only wait longer.
+  if (others.wake_ups < findings::least_hand_overs || 10 * others.time < run.elapsed() ||
+      run.critical->outside > loads[slowest])
+    return;
+
+  // One thread limits the program on any machine, and a pool only while cores are idle.
+  const double shared_evenly = static_cast<double>(*run.work) / found.cores();
+  const double at_stake =
+      stage.size() == 1
+          ? static_cast<double>(loads[slowest]) -
+                std::max(static_cast<double>(next_load), shared_evenly / findings::enough_slack)
+          : (static_cast<double>(run.elapsed()) -
+             std::max(static_cast<double>(next_load), shared_evenly)) *
+                ratio(on_path, run.elapsed());
+  const named_thread& named = run.threads[slowest];
+  const bool is_added = found.add(
+      std::min(at_stake, static_cast<double>(others.time)),
+      {.kind = "stage",
+       .text = fmt::format("{} the others back: {} busy for {}.{} Waiting for {}: {}.",
+                           stage.size() == 1
+                               ? "The thread " + named.name + " holds"
+                               : fmt::format("The {} threads {} hold", stage.size(), named.kind),
+                           stage.size() == 1 ? "it is" : "each is", found.of_run(loads[slowest]),
+                           named_functions(stage.size() == 1 ? " It runs" : " They run", samples),
+                           stage.size() == 1 ? "it" : "them", others.text),
+       .remedy = "Speed up this stage, or share its work among more threads.",
+       .thread = named.name});
+  if (is_added)
+    for (const std::uint32_t each : stage) found.blame_thread(each);
+}
+
+} // namespace tscope::eventlog

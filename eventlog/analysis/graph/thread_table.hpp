@@ -1,0 +1,91 @@
+// Whom work and waits are put down to, by a small index. Where a whole program is recorded, or its
+// contexts are tasks, that is the OS thread. Otherwise each context is a thread to its user.
+#pragma once
+
+#include "reader/event.hpp"
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace tscope::eventlog {
+
+using samples_by_function = std::map<std::string, std::uint64_t>;
+
+inline void add_samples(samples_by_function& sum, const samples_by_function& more) {
+  for (const auto& [function, count] : more) sum[function] += count;
+}
+
+struct named_thread {
+  std::string name;
+  /// As the kernel's accounts have it, or 0.
+  std::uint32_t tid = 0;
+  /// Without what tells it from others of the same name.
+  std::string kind{};
+  samples_by_function samples{};
+};
+
+class thread_table {
+public:
+  static constexpr std::uint32_t nobody = 0;
+
+  thread_table(unsigned engines, bool is_by_context)
+      : is_by_context_(is_by_context), by_engine_(engines), tids_(engines) {}
+
+  void note_os_thread(std::uint16_t engine, std::uint32_t tid) {
+    if (engine >= tids_.size()) return;
+    tids_[engine] = tid;
+    by_engine_[engine] = nobody;
+  }
+
+  void note_label(std::uint32_t context, std::string_view label) {
+    constexpr std::size_t longest_name = 64;
+    if (!is_by_context_) return;
+    if (const std::uint32_t index = of_context(context); index != others)
+      all_[index].name = label.substr(0, longest_name);
+  }
+
+  /// For a context that starts to run, and had the index `before`.
+  [[gnu::always_inline]] std::uint32_t index_for(std::uint16_t engine, std::uint32_t context,
+                                                 std::uint32_t before) {
+    const std::uint32_t known = is_by_context_ ? before : by_engine_[engine];
+    return known != nobody ? known : look_up(engine, context);
+  }
+
+  [[nodiscard]] bool is_by_context() const { return is_by_context_; }
+  std::vector<named_thread>& all() { return all_; }
+
+private:
+  static constexpr std::uint32_t others = 1;
+  static constexpr std::size_t most_threads = 10'000;
+
+  std::uint32_t add(const char* word, std::uint32_t number) {
+    if (all_.size() == most_threads) return others;
+    all_.push_back({word + std::to_string(number)});
+    return static_cast<std::uint32_t>(all_.size() - 1);
+  }
+
+  std::uint32_t of_context(std::uint32_t context) {
+    if (const auto known = by_context_.find(context); known != by_context_.end())
+      return known->second;
+    const std::uint32_t index = add("thread ", context);
+    if (index != others) by_context_[context] = index;
+    return index;
+  }
+
+  [[gnu::noinline]] std::uint32_t look_up(std::uint16_t engine, std::uint32_t context) {
+    const std::uint32_t index =
+        is_by_context_ ? of_context(context) : (by_engine_[engine] = add("engine ", engine));
+    if (index != others) all_[index].tid = tids_[engine];
+    return index;
+  }
+
+  bool is_by_context_;
+  std::vector<std::uint32_t> by_engine_;
+  std::vector<std::uint32_t> tids_;
+  std::unordered_map<std::uint32_t, std::uint32_t> by_context_;
+  std::vector<named_thread> all_{{"nobody"}, {"other threads"}};
+};
+
+} // namespace tscope::eventlog

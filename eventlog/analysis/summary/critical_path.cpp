@@ -1,0 +1,92 @@
+#include "analysis/summary/critical_path.hpp"
+
+#include "analysis/findings/finding.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+using named_times = std::vector<std::pair<std::string_view, std::uint64_t>>;
+
+named_times waits_on_path(const run_figures& run, bool for_outside_world) {
+  std::map<std::string_view, std::uint64_t> sums;
+  for (const auto& [why, time] : run.critical->waits)
+    if (why.is_for_outside_world() == for_outside_world) sums[run.name_of(why)] += time;
+  named_times ranked(sums.begin(), sums.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.second; });
+  return ranked;
+}
+
+} // namespace
+
+table threads_on_path(const run_figures& run) {
+  constexpr std::size_t most_rows = 3;
+  struct group {
+    std::string name;
+    std::size_t count = 0;
+    std::uint64_t time = 0;
+    samples_by_function samples;
+  };
+  const path_figures& path = *run.critical;
+  std::map<std::string, group> by_kind;
+  for (const thread_on_path& each : path.threads) {
+    const named_thread& thread = run.threads[each.thread];
+    // One that stands out is not lost among its like.
+    group& sum = by_kind[2 * each.time > path.length ? thread.name : thread.kind];
+    sum.name =
+        ++sum.count == 1 ? thread.name : fmt::format("{} threads {}", sum.count, thread.kind);
+    sum.time += each.time;
+    add_samples(sum.samples, each.samples);
+  }
+  std::vector<group> groups;
+  for (auto& [kind, sum] : by_kind)
+    if (100 * sum.time >= path.length) groups.push_back(std::move(sum));
+  std::ranges::stable_sort(groups, std::greater{}, &group::time);
+  groups.resize(std::min(groups.size(), most_rows));
+  table rows("rl", {});
+  for (const group& each : groups)
+    rows.add(
+        {percentage(ratio(each.time, path.length)), each.name, top_functions(each.samples, 2, 28)});
+  return rows;
+}
+
+std::string states_on_path(const run_figures& run) {
+  const path_figures& path = *run.critical;
+  const auto share = [&](std::uint64_t time) { return percentage(ratio(time, path.length)); };
+  std::string text = fmt::format("on a CPU {}, waiting for one {}, for the outside world {}",
+                                 share(path.on_cpu), share(path.runnable), share(path.outside));
+  std::string reasons;
+  for (const auto& [reason, time] : waits_on_path(run, true))
+    if (100 * time >= path.length) reasons += (reasons.empty() ? "" : ", ") + std::string(reason);
+  if (!reasons.empty()) text += " (" + reasons + ")";
+  for (const auto& [reason, time] : waits_on_path(run, false))
+    if (100 * time >= path.length) text += fmt::format(", {} {}", reason, share(time));
+  return text;
+}
+
+void write_path(json_writer& json, const run_figures& run) {
+  json.key("path");
+  if (!run.critical) {
+    json.raw("null");
+    return;
+  }
+  const path_figures& path = *run.critical;
+  json.object([&] {
+    json("length_ns", path.length)("on_cpu_ns", path.on_cpu)("runnable_ns", path.runnable);
+    json("outside_ns", path.outside);
+    named_times waits = waits_on_path(run, true);
+    std::ranges::copy(waits_on_path(run, false), std::back_inserter(waits));
+    json.key("waits").objects(
+        waits, [&](const auto& each) { json("reason", each.first)("time_ns", each.second); });
+    json.key("threads").objects(path.threads, [&](const thread_on_path& each) {
+      json("name", run.threads[each.thread].name)("time_ns", each.time)("on_cpu_ns", each.on_cpu);
+      json.key("functions").objects(ranked_functions(each.samples, 10), [&](const auto& function) {
+        json("name", function.first)("samples", function.second);
+      });
+    });
+  });
+}
+
+} // namespace tscope::eventlog
