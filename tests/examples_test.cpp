@@ -43,6 +43,13 @@ TEST_CASE("word-count's repair moves its loading into conjuncts") {
   CHECK(repaired.log.count(id_of("spark_create")) == 2 * slow.log.count(id_of("spark_create")));
 }
 
+TEST_CASE("log-digest's repair finds the same errors") {
+  const scratch folder;
+  const std::string found = folder.run({built("examples/log-digest")}).out;
+  CHECK(found.ends_with(" errors\n"));
+  CHECK(folder.run({built("examples/log-digest"), "repaired"}).out == found);
+}
+
 TEST_CASE("the log of the runtime in C has its contexts, collections and heap") {
   for (const unsigned engines : {1U, 2U, 8U}) {
     CAPTURE(engines);
