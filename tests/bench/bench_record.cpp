@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace tscope::bench {
 namespace {
 
@@ -59,17 +61,36 @@ void small_transfers() {
   }
 }
 
+comparison cost_of(strings arguments) {
+  arguments.insert(arguments.begin(), workload("thread-costs"));
+  return compare(printed_by(recorded(arguments)), printed_by(arguments), 21);
+}
+
+void costs_of_threads() {
+  for (const auto& [name, work] : {std::pair{"uncontended-lock", "An uncontended lock"},
+                                   {"signal", "A signal with no sleeper"}}) {
+    const comparison cost = cost_of({name});
+    report_figure(fmt::format("{} under ts-record", work),
+                  fmt::format("{:.1f} ns, untraced {:.1f}", cost.ours, cost.peer),
+                  "at most 5 ns more", cost.ours - cost.peer <= 5);
+  }
+  report("A ping-pong under ts-record", cost_of({"ping-pong", "20"}), "ns", "untraced", 1.1);
+  for (const std::string threads : {"2", "8"}) {
+    const comparison cost = cost_of({"hot-mutex", threads});
+    report_figure(fmt::format("A hot mutex under ts-record, {} threads", threads),
+                  fmt::format("{:.1f} ns, untraced {:.1f}: {:.3f} x the throughput", cost.ours,
+                              cost.peer, 1 / cost.ratio),
+                  "within 20%", std::abs(1 / cost.ratio - 1) <= 0.2);
+  }
+}
+
 } // namespace
 
 void bench_record() {
   real_programs();
   redis();
   small_transfers();
-  const strings locks{workload("uncontended-lock")};
-  const comparison lock = compare(printed_by(recorded(locks)), printed_by(locks));
-  report_figure("An uncontended lock under ts-record",
-                fmt::format("{:.1f} ns, untraced {:.1f}", lock.ours, lock.peer),
-                "at most 5 ns more", lock.ours - lock.peer <= 5);
+  costs_of_threads();
 }
 
 } // namespace tscope::bench

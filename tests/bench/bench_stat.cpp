@@ -131,10 +131,15 @@ void predictions() {
 }
 
 void rate() {
-  for (const std::string size : {"30", "35"}) {
+  const auto fib = [](const std::string& size) {
+    return strings{workload("fork-join-on"), "fib", "2", size};
+  };
+  const strings ping_pong{"taskset",   "-c",  "0", tool("ts-record"), workload("thread-costs"),
+                          "ping-pong", "2500"};
+  for (const auto& [subject, command] :
+       {std::pair{"forks", fib("30")}, {"forks", fib("35")}, {"wake-ups", ping_pong}}) {
     const scratch folder;
-    run_checked(folder, {workload("fork-join-on"), "fib", "2", size},
-                {"TSCOPE_OUTPUT=log", "TSCOPE_MAX_SIZE=0"});
+    run_checked(folder, command, {"TSCOPE_OUTPUT=log", "TSCOPE_MAX_SIZE=0"});
     // Otherwise the kernel writes the log back on one of the two cores that ts-stat uses.
     run_checked(folder, {"sync", "log"});
     std::array<testing::outcome, 7> runs;
@@ -145,7 +150,7 @@ void rate() {
     const double millions = std::stod(median.out.substr(median.out.find("\"events\":") + 9)) / 1e6;
     const double megabytes = static_cast<double>(median.peak_kib) / 1024;
     report_figure(
-        fmt::format("ts-stat on {:.0f} million events", millions),
+        fmt::format("ts-stat on {:.0f} million events of {}", millions, subject),
         fmt::format("{:.1f} million a second, in {:.1f} MB", millions / median.seconds, megabytes),
         "20 million, 64 MB", millions / median.seconds >= 20 && megabytes <= 64);
   }

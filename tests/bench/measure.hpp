@@ -62,6 +62,7 @@ void bench_lifetime();
 void bench_tools();
 void bench_record();
 void bench_kernel();
+void bench_causes();
 void bench_openmp();
 void bench_stat();
 void bench_profile();

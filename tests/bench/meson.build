@@ -11,7 +11,7 @@ workloads = {
   'profiled-off': ['profiled.cpp', [], []],
   'shapes': ['shapes.cpp', traced + '-g', [tscope_dep]],
   'small-io': ['small_io.cpp', [], []],
-  'uncontended-lock': ['uncontended_lock.cpp', [], []],
+  'thread-costs': ['thread_costs.cpp', [], []],
 }
 if openmp.found()
   workloads += {'openmp-work': ['openmp_work.cpp', [], [openmp]], 'shapes-openmp': ['shapes.cpp', ['-g'], [openmp]]}
@@ -38,7 +38,7 @@ endif
 benchmarks = [
   executable(
     'bench',
-    'main.cpp', 'measure.cpp', 'bench_events.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
+    'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
     'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
@@ -54,4 +54,4 @@ foreach name, workload : workloads
     build_by_default: false,
   )
 endforeach
-alias_target('benchmarks', benchmarks, tools, cpu_users, unprivileged)
+alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, unprivileged)
