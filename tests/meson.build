@@ -4,7 +4,7 @@ support_dep = declare_dependency(
   dependencies: [eventlog_dep, threads],
   link_with: static_library(
     'test-support',
-    'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_machine.cpp', 'support/simulated_run.cpp',
+    'support/loaded_log.cpp', 'support/process.cpp', 'support/simulated_machine.cpp', 'support/simulated_pipeline.cpp', 'support/simulated_run.cpp',
     cpp_args: [
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
@@ -25,7 +25,7 @@ programs = [
     'scenarios',
     'programs/scenario.cpp', 'programs/api_scenarios.cpp', 'programs/ending_scenarios.cpp',
     'programs/fold_scenarios.cpp', 'programs/host_scenarios.cpp', 'programs/misuse_scenarios.cpp', 'programs/ring_scenarios.cpp', 'programs/scheduler_scenarios.cpp',
-    'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp',
+    'programs/profile_scenarios.cpp', 'programs/stress_scenario.cpp', 'programs/wait_scenarios.cpp',
     cpp_args: ['-DPROFILE_PARALLEL', '-g'],
     include_directories: test_includes,
     link_with: static_library('untraced-half', 'programs/mixed_mode.cpp', include_directories: [public_includes, test_includes], build_by_default: false),
@@ -49,6 +49,10 @@ with_lines = ['debug=true']
 programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
 cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
+thread_shapes = executable('thread-shapes', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += thread_shapes
+programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
+programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
 programs += [cpu_users, unprivileged]
 tbb = dependency('tbb', required: false, include_type: 'system')
@@ -77,6 +81,7 @@ endif
 both = ['address', 'thread']
 suites = {
   'api': ['runtime/api_test.cpp', both],
+  'blame': ['eventlog/blame_test.cpp', ['address']],
   'clock': ['runtime/clock_test.cpp', []],
   'cpu-quota': ['runtime/cpu_quota_test.cpp', []],
   'deque': ['runtime/deque_test.cpp', both],
@@ -111,6 +116,7 @@ suites = {
   'ts-merge': ['tools/merge_test.cpp', ['address']],
   'ts-prof': ['tools/prof_test.cpp', []],
   'ts-record': ['tools/record_test.cpp', []],
+  'ts-record-causes': ['tools/record_causes_test.cpp', []],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
   'ts-record-kernel': ['tools/record_kernel_test.cpp', []],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', []],

@@ -63,9 +63,8 @@ std::string small_log() {
       .bytes();
 }
 
-template <class Meter> site_figures measured_by(const std::string& title) {
+template <class Meter> site_figures measured_by(const std::string& title, Meter meter = {}) {
   modelled_log log(small_log());
-  Meter meter;
   log.play_graph(meter);
   return log.figures_of(title);
 }
@@ -127,7 +126,7 @@ TEST_CASE("scopes alone") {
 }
 
 TEST_CASE("locks alone") {
-  const moments waits = measured_by<lock_meter>("lock.c:3").lock_waits;
+  const moments waits = measured_by("lock.c:3", lock_meter(0, false)).lock_waits;
   CHECK(waits.count == 1);
   CHECK(waits.total == 500);
 }

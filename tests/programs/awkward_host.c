@@ -7,7 +7,9 @@
 #include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stddef.h>
@@ -260,6 +262,34 @@ static int is_single_threaded(void) {
   return !__libc_single_threaded;
 }
 
+static int refused_calls(void) {
+  FILE* volatile none = NULL;
+  char byte = 0;
+  sem_t free_one;
+  pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
+  const struct timespec too_long = {0, 1000000000};
+  const struct timespec now = {0, 0};
+  sem_init(&free_one, 0, 1);
+  int ends[2];
+  struct pollfd* volatile unmapped = (struct pollfd*)8; /* NOLINT(*-int-to-ptr, *-FixedAddr*) */
+  return pipe(ends) != 0 || poll(unmapped, 1, 1) != -1 || fwrite(&byte, 1, 0, none) != 0 ||
+         sem_timedwait(&free_one, &too_long) == 0 ||
+         sem_clockwait(&free_one, CLOCK_BOOTTIME, &now) == 0 ||
+         pthread_rwlock_timedwrlock(&table, &too_long) != EINVAL;
+}
+
+/* Each of its waits has a stack of its own. */
+__attribute__((noinline)) static int branch(int depth) {
+  if (depth == 0) return usleep(0) + 1;
+  volatile int leaves = branch(depth - 1);
+  leaves += branch(depth - 1);
+  return leaves;
+}
+
+static int wait_in_recursion(void) {
+  return branch(11) != 2048;
+}
+
 #define ALLOW(call)                                                                                \
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                           \
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
@@ -309,6 +339,8 @@ int main(int count, char** arguments) {
                {"fork-while-unloading", fork_while_unloading},
                {"clean-up-after-cancel", clean_up_after_cancel},
                {"is-single-threaded", is_single_threaded},
+               {"refused-calls", refused_calls},
+               {"wait-in-recursion", wait_in_recursion},
                {"confined", confined},
                {"spawn-static", spawn_static},
                {"execl-static", execl_static}};

@@ -18,8 +18,9 @@ int main(void) {
   static tscope_spark spark;
   static tscope_future future;
   static tscope_gate gate;
+  static tscope_lock lock;
   static tscope_spark_counts counts;
-  (void)context, (void)conjunction, (void)spark, (void)future, (void)gate, (void)counts;
+  (void)context, (void)conjunction, (void)spark, (void)future, (void)gate, (void)lock, (void)counts;
 
   USE(TSCOPE_TRACE_START(COUNTED("macros.eventlog")); TSCOPE_TRACE_PAUSE(); TSCOPE_TRACE_RESUME();
       TSCOPE_TRACE_IS_OPEN());
@@ -41,6 +42,7 @@ int main(void) {
   USE(TSCOPE_CONJUNCTION_BEGIN(conjunction, 0);
       TSCOPE_SPARK_CREATE_AT(spark, conjunction, TSCOPE_HERE); TSCOPE_CONJUNCT_BEGIN(conjunction));
   USE(TSCOPE_GATE_ARRIVE(gate); TSCOPE_GATE_PASS(gate); TSCOPE_GATE_END(gate));
+  USE(TSCOPE_LOCK_WAIT(lock); TSCOPE_LOCK_ACQUIRE(lock, TSCOPE_HERE); TSCOPE_LOCK_RELEASE(lock));
   USE(TSCOPE_FORK(conjunction, spark, TSCOPE_HERE); TSCOPE_TAKE_BACK(conjunction, spark);
       TSCOPE_JOIN(conjunction));
   USE(TSCOPE_SPARK_CREATE(spark); TSCOPE_SPARK_RUN(spark, context); TSCOPE_SPARK_OVERFLOW();

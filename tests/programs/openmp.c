@@ -164,6 +164,39 @@ static long constructs(void) {
   return cells[0] + cells[63];
 }
 
+static long held_critical(void) {
+#pragma omp parallel
+  for (int round = 0; round < 10; ++round) {
+#pragma omp critical /* held: critical */
+    spin(0.01);
+#pragma omp barrier
+  }
+  return 0;
+}
+
+static long held_named(void) {
+#pragma omp parallel
+  for (int round = 0; round < 10; ++round) {
+#pragma omp critical(name) /* held: named */
+    spin(0.01);
+#pragma omp barrier
+  }
+  return 0;
+}
+
+static long held_lock(void) {
+  omp_lock_t lock;
+  omp_init_lock(&lock);
+#pragma omp parallel
+  for (int round = 0; round < 10; ++round) {
+    omp_set_lock(&lock); /* held: lock */
+    spin(0.01);
+    omp_unset_lock(&lock);
+#pragma omp barrier
+  }
+  return 0;
+}
+
 static long killed(void) {
   tasks();
   return raise(SIGKILL);
@@ -173,9 +206,11 @@ int main(int count, char** arguments) {
   static const struct {
     const char* name;
     long (*run)(void);
-  } modes[] = {{"tasks", tasks},   {"dependences", dependences}, {"chain", chain},
-               {"loops", loops},   {"serial", serial_between},   {"locks", locks},
-               {"killed", killed}, {"constructs", constructs}};
+  } modes[] = {
+      {"tasks", tasks},           {"dependences", dependences}, {"chain", chain},
+      {"loops", loops},           {"serial", serial_between},   {"locks", locks},
+      {"killed", killed},         {"constructs", constructs},   {"held-critical", held_critical},
+      {"held-named", held_named}, {"held-lock", held_lock}};
   for (size_t index = 0; count == 2 && index < sizeof modes / sizeof *modes; ++index)
     if (strcmp(arguments[1], modes[index].name) == 0)
       return printf("%ld\n", modes[index].run()) < 0;

@@ -107,7 +107,7 @@ double cpu_time_as_work(const workbench& bench, const std::string& log) {
 void write_exact_figures(const workbench& bench, const std::string& log) {
   bench.hide_accounts(log);
   bench.out("ts-stat --json " + log + " | jq > " + log + R"(.figures -c '
-    .work_ns, .span_ns, (.caveats[] | select(test("^(The s|S)pan"))), .budget,
+    .work_ns, .span_ns, (.caveats[] | select(startswith("Span"))), .budget,
     (.engines[] | .runs), (.sparks | del(.most_alive)), .contexts.created,
     (.sites | sort_by(.site)[] | [.site, .count, .own_work_ns, .work_ns, .span_ns],
       (.duration, .conjuncts.size | del(.deviation_ns)),

@@ -19,8 +19,9 @@ public:
   }
 
   template <class Consumer> void play_graph(Consumer& consumer) {
-    eventlog::graph::builder builder(sites_, clock_, engines(), eventlog::most_alive_in(facts_),
-                                     consumer);
+    eventlog::thread_table threads(engines(), true);
+    eventlog::graph::builder builder(sites_, threads, clock_, engines(),
+                                     eventlog::most_alive_in(facts_), consumer);
     play_transitions(builder);
     builder.finish();
   }

@@ -1,6 +1,7 @@
 #include "tests/support/simulated_machine.hpp"
 
 #include "format/append.hpp"
+#include "tests/support/whole_log.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -64,16 +65,9 @@ public:
   }
 
   [[nodiscard]] std::string bytes() const {
-    std::string all(eventlog::header_size(eventlog::own_declarations()), '\0');
-    eventlog::encode_header(all.data(), eventlog::own_declarations());
-    const auto add_block = [&](std::uint16_t engine, const std::string& events) {
-      std::array<char, eventlog::block_marker_size> marker{};
-      eventlog::encode_block_marker(marker.data(), engine, 0, now_, events.size());
-      all.append(marker.data(), marker.size()).append(events);
-    };
-    add_block(eventlog::no_engine, names_ + of_process_);
-    for (const live_thread& each : threads_) add_block(each.engine, each.events);
-    return all.append(eventlog::end_marker);
+    std::map<std::uint16_t, std::string> events{{eventlog::no_engine, names_ + of_process_}};
+    for (const live_thread& each : threads_) events[each.engine] = each.events;
+    return whole_log(events, now_);
   }
 
 private:
@@ -173,7 +167,7 @@ private:
       cpu += each.cpu;
       if (!each.steps.empty()) each.account(of_process_, now_, eventlog::account_state::exact);
     }
-    append<"process_account">(of_process_, now_, process_id, cpu, 0, idle_, throttled_);
+    append<"process_account">(of_process_, now_, process_id, cpu, 0, idle_, throttled_, false);
   }
 
   simulated_machine machine_;

@@ -1,5 +1,7 @@
 #include "tests/support/simulated_run.hpp"
 
+#include "tests/support/whole_log.hpp"
+
 namespace tscope::testing {
 
 using eventlog::stop_detail;
@@ -158,14 +160,7 @@ std::uint32_t simulated_run::id_of_site(const std::string& name) {
 }
 
 std::string simulated_run::bytes() const {
-  std::string all(eventlog::header_size(eventlog::own_declarations()), '\0');
-  eventlog::encode_header(all.data(), eventlog::own_declarations());
-  for (const auto& [engine, events] : events_) {
-    std::array<char, eventlog::block_marker_size> marker{};
-    eventlog::encode_block_marker(marker.data(), engine, 0, elapsed_, events.size());
-    all.append(marker.data(), marker.size()).append(events);
-  }
-  return all.append(eventlog::end_marker);
+  return whole_log(events_, elapsed_);
 }
 
 double simulated_run::work(const std::string& faster, double factor) const {

@@ -58,6 +58,8 @@ TEST_CASE("what Debian's GHC writes is printed as by ghc-events, accepted, and r
     check_rewrites(bench, bench / "fib.eventlog");
   }
   check_agrees_with_ghc(bench);
+  CHECK(bench.figures(R"(any(.waits[]; .reason == "mvar" and .caused_by != null))",
+                      "fib.eventlog") == "true");
   bench.out("ts-cut --fit 500K -o overview fib.eventlog");
   bench.valid("overview");
   for (const std::string name : {"part", "merged", "overview"})

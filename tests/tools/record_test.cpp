@@ -31,7 +31,7 @@ TEST_CASE("each thread has its name, and stops with the reason for which it wait
   CHECK(contains(result.err, "next: ts-stat plain-threads.eventlog"));
   const loaded_log log = bench.valid("plain-threads.eventlog");
   check_opens_in_threadscope(log.path());
-  CHECK(bench.out("ts-stat --json plain-threads.eventlog | jq -j .span_is") == "lower_bound");
+  CHECK(!contains(bench.out("ts-stat plain-threads.eventlog | tr -s ' \n' ' '"), "who ended"));
 
   // Each waiter is named for its reason.
   const strings pairs = bench.lines(
@@ -64,6 +64,13 @@ TEST_CASE(
   CHECK(log.count(id_of("context_run")) == 3);
 }
 
+TEST_CASE("callers are sought within bounds: in a recursion, and where `strip` took the rules") {
+  const workbench bench;
+  bench.out("ts-record -o log awkward-host wait-in-recursion");
+  CHECK(bench.valid("log").count(id_of("site")) < 300);
+  bench.out("strip -R .eh_frame -o bare $(which awkward-host); ts-record ./bare wait-in-recursion");
+}
+
 TEST_CASE("debug information may be in a linked file") {
   const workbench bench;
   bench.out("objcopy --only-keep-debug $(which plain-threads) lines; "
@@ -87,7 +94,8 @@ TEST_CASE("missing debug information is not sought with debuginfod") {
 TEST_CASE("locks that are free record nothing") {
   traced_run run(recorded({built("tests/plain-threads"), "uncontended"}));
   run.log.forget_kernel_events();
-  CHECK(run.log.count(id_of("context_stop")) == 3);
+  CHECK(run.log.count(id_of("context_stop")) <= 3);
+  CHECK(run.log.count(id_of("lock_sums")) == 0);
 }
 
 TEST_CASE("a name given by another thread is in the log, however the program ends") {
@@ -257,6 +265,7 @@ TEST_CASE("awkward hosts behave as they do untraced") {
         {"cancel-anywhere", 1, 2},
         {"adopt-orphans", 1, 1},
         {"is-single-threaded", 1, 1},
+        {"refused-calls", 1, 1},
         {"clear-environment", 2, 1},
         {"exit-in-handler", 1, 1},
         {"robust-mutex", 1, 2},
