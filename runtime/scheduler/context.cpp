@@ -8,9 +8,8 @@ context::context(pool& owner, std::size_t stack_size)
 
 void context::run_sparks() {
   for (;;) {
-    conjunction& parent = *work_->parent;
-    innermost_ = &parent;
-    attempt(parent, work_->conjunct, [this] { work_->call(*work_); });
+    innermost_ = work_->parent;
+    attempt_away(*work_, [this] { work_->call(*work_); });
     reason_ = TSCOPE_STOP_FINISHED;
     fiber_.yield();
   }

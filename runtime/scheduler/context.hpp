@@ -54,4 +54,13 @@ private:
   tscope_context trace_{};
 };
 
+/// As `attempt`, for a spark that its owner does not run. `joins_slowly` is the owner's alone.
+template <class Work> void attempt_away(spark& taken, Work work) {
+  try {
+    work();
+  } catch (...) {
+    fail(*taken.parent, taken.conjunct);
+  }
+}
+
 } // namespace tscope::detail

@@ -157,7 +157,7 @@ context* engine::start(spark& taken) {
   if (spare_ == nullptr || owner_->is_abandoned()) {
     ++counts_.fizzled;
     if (parent.is_traced) TSCOPE_SPARK_FIZZLE(taken.trace);
-    attempt(parent, taken.conjunct, [this] { owner_->throw_reason_for_abandoning(); });
+    attempt_away(taken, [this] { owner_->throw_reason_for_abandoning(); });
     if (parent.is_traced) TSCOPE_CONJUNCT_END(parent.trace);
     return end_conjunct(taken);
   }
