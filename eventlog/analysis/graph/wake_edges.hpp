@@ -41,7 +41,7 @@ public:
   void on(instant at, wake_up_taken taken) {
     sleeper& other = sleepers_[taken.context->slot];
     engines_[at.engine].taken = other.woken;
-    other.is_woken = false;
+    if (!engines_[at.engine].has_timed_out) other.is_woken = false;
   }
 
   void on(instant at, wait_timed_out /*timed_out*/) { engines_[at.engine].has_timed_out = true; }

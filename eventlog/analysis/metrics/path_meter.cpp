@@ -118,7 +118,7 @@ void path_meter::take(const graph::wait_ended& ended) {
   const graph::context& self = *ended.of;
   if (ended.is_cut_short) return;
   const stop_detail detail = self.why.detail;
-  const charge waiting = ended.has_timed_out && detail != stop_detail::poll
+  const charge waiting = ended.has_timed_out && ended.cause == nullptr && detail != stop_detail::poll
                              ? charge{self.thread, code_of({stop_status::sleep, stop_detail::none})}
                              : charge_after_stop(self);
   if (ended.cause != nullptr) {

@@ -5,7 +5,7 @@
 // there. So a wake-up is always between a stop and a run, and neither thread waits for the other.
 //
 // The waker claims those that have slept longest, and the kernel mostly agrees. Where it has woken
-// another, that one takes over the object's latest wake-up.
+// another, that one takes over the object's latest wake-up, and the first can be claimed again.
 #include "trace/api/for_adapters.hpp"
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
@@ -106,16 +106,22 @@ bool try_to_wake(const void* object, candidate chosen) {
   return is_logging;
 }
 
-/// The context of a wake-up on the object since then, or 0. If that one still sleeps, it can be
-/// claimed again.
-std::uint32_t take_latest_wake_up(const void* object, std::uint64_t since) {
+struct earlier_wake_up {
+  /// 0 for none.
+  std::uint32_t context = 0;
+  /// These two are there if that one still sleeps.
+  sleeper* asleep = nullptr;
+  std::uint64_t state = 0;
+};
+
+earlier_wake_up latest_wake_up_on(const void* object, std::uint64_t since) {
   const latest_wake_up last = latest[sleeper_set_of(object)].load(std::memory_order_relaxed);
-  if (last.context == 0 || last.object_tag != tag_of(object)) return 0;
+  if (last.context == 0 || last.object_tag != tag_of(object)) return {};
   sleeper& other = by_engine[last.engine];
-  std::uint64_t state = other.state.load(std::memory_order_acquire);
-  if ((state & sleeper::claimed) != 0 && state / 2 > since && other.object == object)
-    other.state.compare_exchange_strong(state, state - sleeper::claimed);
-  return last.context;
+  const std::uint64_t state = other.state.load(std::memory_order_acquire);
+  const bool is_asleep =
+      (state & sleeper::claimed) != 0 && state / 2 > since && other.object == object;
+  return {last.context, is_asleep ? &other : nullptr, state};
 }
 
 } // namespace
@@ -164,11 +170,17 @@ void end_sleep(tscope_context* blocked, wait_result result) {
   }
   if ((state & sleeper::claimed) != 0) return;
   record(TSCOPE_CLASS_SCHED, [&](engine& /*self*/, auto& out) {
+    earlier_wake_up other = latest_wake_up_on(object, since);
     // So short a wait began after the waker had looked for sleepers.
-    if (result == wait_result::timed_out || out.time() < since + shortest_wait_ns)
+    if (result == wait_result::timed_out || out.time() < since + shortest_wait_ns) {
       out.template put<"wait_timeout">();
-    else if (const std::uint32_t other = take_latest_wake_up(object, since); other != 0)
-      out.template put<"wake_taken">(other);
+      // It may now take what was meant for the other, as Python's threads take the GIL.
+      if (other.asleep != nullptr) out.template put<"wake_taken">(other.context);
+    } else if (other.context != 0) {
+      if (other.asleep != nullptr)
+        other.asleep->state.compare_exchange_strong(other.state, other.state - sleeper::claimed);
+      out.template put<"wake_taken">(other.context);
+    }
   });
 }
 
