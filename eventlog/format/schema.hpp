@@ -203,6 +203,9 @@ inline constexpr auto written = std::to_array<event_type>({
    {{"lock", identity}, {"site", name}, {"is_shared", u8}, {"holds", u64}, {"held_ns", u64},
     {"waits", u64}, {"waited_ns", u64}}},
   {1045, "lock_sample", role::point, {{"on", wide_engine}, {"lock", identity}}},
+  {1046, "work_share", role::spark_detail, {{"kind", u8}, {"iterations", u64}, {"chunk_size", u64}}},
+  {1047, "loop_chunks", role::spark_detail,
+   {{"count", u64}, {"iterations", u64}, {"before_last_ns", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -416,6 +419,27 @@ constexpr bool may_have_a_waker(stop_status status, stop_detail detail) {
 }
 
 enum class folded_kind : std::uint8_t { conjunction, conjunct, scope, lock_wait };
+
+enum class work_share_kind : std::uint8_t {
+  section_end,
+  single,
+  masked,
+  static_loop,
+  dynamic_loop,
+  guided_loop
+};
+
+constexpr bool is_for_one_thread(work_share_kind kind) {
+  return kind == work_share_kind::single || kind == work_share_kind::masked;
+}
+
+constexpr bool has_chunks(work_share_kind kind) {
+  return kind == work_share_kind::dynamic_loop || kind == work_share_kind::guided_loop;
+}
+
+constexpr bool is_loop(work_share_kind kind) {
+  return kind == work_share_kind::static_loop || has_chunks(kind);
+}
 
 enum class set_kind : std::uint8_t { custom = 1, process, clock_domain };
 

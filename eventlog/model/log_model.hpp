@@ -146,6 +146,8 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("conjunct_begin"): return tell(conjunct_began{id()});
   case id_of("conjunct_end"): return tell(conjunct_ended{id()});
   case id_of("conjunction_end"): return tell(conjunction_ended{id()});
+  case id_of("work_share"): return tell_whole<work_share_began, "work_share">(each, observer);
+  case id_of("loop_chunks"): return tell_whole<chunks_run, "loop_chunks">(each, observer);
 
   case id_of("future_create"):
     return tell(future_created{id(), get<"future_create", "site">(each)});

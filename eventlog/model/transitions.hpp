@@ -83,6 +83,11 @@ struct conjunct_began { std::uint64_t id; };
 struct conjunct_ended { std::uint64_t id; };
 struct conjunction_ended { std::uint64_t id; };
 
+// What a member of a team does.
+struct work_share_began { work_share_kind kind; std::uint64_t iterations; std::uint64_t chunk_size; };
+/// Since the last of these, or the loop's beginning. `before_last` is the time of all but the last.
+struct chunks_run { std::uint64_t count; std::uint64_t iterations; std::uint64_t before_last; };
+
 // Futures and gates.
 struct future_created { std::uint64_t id; std::uint32_t site; };
 struct future_set { std::uint64_t id; };

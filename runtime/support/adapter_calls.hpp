@@ -38,6 +38,11 @@ struct adapter_calls {
   bool (*end_hold)(contended_lock& lock, const ended_hold& hold);
   /// Where the calling thread's samples find the id of the lock that it holds.
   void (*watch_held_lock)(const std::atomic<std::uint64_t>* id);
+
+  /// `kind` is the format's `work_share_kind`.
+  void (*begin_work_share)(std::uint8_t kind, std::uint64_t iterations, std::uint64_t chunk_size);
+  /// It also ends the one before. With no iterations, that was the thread's last in the loop.
+  void (*begin_chunk)(std::uint64_t iterations);
 };
 
 } // namespace tscope

@@ -44,6 +44,7 @@ inline void run_outlined(outlined_function outlined, void* data) {
 /// call that ends them is often a jump, whose return address may be in another runtime's user.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local openmp_runtime* open_work_share =
     nullptr;
+openmp_runtime& start_work_share(const void* caller);
 
 /// Shows the current task as waiting, for as long as it lives. libgomp may run other tasks
 /// meanwhile.

@@ -2,7 +2,7 @@
 //
 // The region's last barrier comes after that function has returned. So a thread's wait begins as it
 // returns, and a worker's lasts until it is given its next region.
-#include "adapters/gomp/calls.hpp"
+#include "adapters/gomp/loops.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
 
 namespace tscope::adapters::gomp {
@@ -16,7 +16,20 @@ struct region_call {
   void* data;
   const team_member* master;
   region* team;
+  /// Of a region that starts with one, as `parallel for` and `parallel sections` may.
+  const loop_shape* loop = nullptr;
 };
+
+/// Gives that from the arguments after the number of threads.
+using loop_reader = loop_shape (*)(const openmp_runtime&, const word*);
+
+template <schedule By> loop_shape read_loop(const openmp_runtime& runtime, const word* bounds) {
+  return shape_of_signed(runtime, By, bounds);
+}
+
+loop_shape read_sections(const openmp_runtime& /*runtime*/, const word* count) {
+  return shape_of_sections(*count);
+}
 
 void end_part_of_region(team_member& self) {
   task& implicit = self.current();
@@ -38,6 +51,8 @@ void run_part_of_region(void* argument) {
     if (self->current().is_worker()) self->end_implicit_task();
     is_traced = self->begin_implicit_task(call.team, 0, true);
   }
+  if (is_traced && call.loop != nullptr)
+    begin_loop(member_of_outermost_team(*call.team->runtime), *call.loop);
   run_outlined(call.outlined, call.data);
   if (is_traced) end_part_of_region(*self);
 }
@@ -53,7 +68,7 @@ void end_region(team_member& self, region& team) {
   team.end();
 }
 
-template <bool HasReductions = false, class Result, class... Rest>
+template <loop_reader ReadLoop = nullptr, bool HasReductions = false, class Result, class... Rest>
 Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& next,
                   const void* caller, outlined_function outlined, void* data,
                   std::type_identity_t<Rest>... rest) {
@@ -72,6 +87,11 @@ Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& n
   } shared{{HasReductions ? *static_cast<void**>(data) : nullptr, outlined, data, self, nullptr},
            {runtime, site_of(outlined)}};
   shared.call.team = &shared.team;
+  loop_shape loop;
+  if constexpr (ReadLoop != nullptr) {
+    loop = ReadLoop(runtime, std::array{rest...}.data() + 1);
+    shared.call.loop = &loop;
+  }
   if (!begin_region(*self, shared.team)) return next.in(runtime)(outlined, data, rest...);
   const Result result = next.in(runtime)(run_part_of_region, &shared.call, rest...);
   end_region(*self, shared.team);
@@ -135,16 +155,20 @@ using namespace tscope::adapters::gomp;
 
 // Some take fewer arguments than are passed on here, which does no harm either.
 WITH_3(run_region, GOMP_parallel, "GOMP_4.0")
-WITH_3(run_region, GOMP_parallel_sections, "GOMP_4.0")
-WITH_3(run_region<true>, GOMP_parallel_reductions, "GOMP_5.0")
-WITH_6(run_region, GOMP_parallel_loop_static, "GOMP_4.0")
-WITH_6(run_region, GOMP_parallel_loop_dynamic, "GOMP_4.0")
-WITH_6(run_region, GOMP_parallel_loop_guided, "GOMP_4.0")
-WITH_6(run_region, GOMP_parallel_loop_runtime, "GOMP_4.0")
-WITH_6(run_region, GOMP_parallel_loop_nonmonotonic_dynamic, "GOMP_4.5")
-WITH_6(run_region, GOMP_parallel_loop_nonmonotonic_guided, "GOMP_4.5")
-WITH_6(run_region, GOMP_parallel_loop_nonmonotonic_runtime, "GOMP_5.0")
-WITH_6(run_region, GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0")
+WITH_3(run_region<read_sections>, GOMP_parallel_sections, "GOMP_4.0")
+WITH_3((run_region<nullptr, true>), GOMP_parallel_reductions, "GOMP_5.0")
+
+#define PARALLEL_LOOP(kind, version, by)                                                           \
+  WITH_6(run_region<read_loop<schedule::by>>, GOMP_parallel_loop_##kind, version)
+
+PARALLEL_LOOP(static, "GOMP_4.0", fixed)
+PARALLEL_LOOP(dynamic, "GOMP_4.0", dynamic)
+PARALLEL_LOOP(guided, "GOMP_4.0", guided)
+PARALLEL_LOOP(runtime, "GOMP_4.0", runtime)
+PARALLEL_LOOP(nonmonotonic_dynamic, "GOMP_4.5", dynamic)
+PARALLEL_LOOP(nonmonotonic_guided, "GOMP_4.5", guided)
+PARALLEL_LOOP(nonmonotonic_runtime, "GOMP_5.0", runtime)
+PARALLEL_LOOP(maybe_nonmonotonic_runtime, "GOMP_5.0", runtime)
 
 WITH_1(start_region, GOMP_parallel_start, "GOMP_1.0")
 WITH_3(start_region, GOMP_parallel_sections_start, "GOMP_1.0")

@@ -1,6 +1,5 @@
 // Barriers, and the loops and sections that end with one or run in order.
-#include "adapters/gomp/calls.hpp"
-#include "adapters/openmp/gaps.hpp"
+#include "adapters/gomp/loops.hpp"
 
 #include <utility>
 
@@ -36,13 +35,6 @@ word wait_at_barrier(runtime_function<word(Arguments...)>& next, const openmp_ru
   return result;
 }
 
-openmp_runtime& start_work_share(const void* caller) {
-  has_had_turn = false;
-  open_work_share = &runtime_of(caller);
-  if (!open_work_share->is_libgomp) latest_passed_call = {caller};
-  return *open_work_share;
-}
-
 openmp_runtime& end_work_share(const void* caller) {
   openmp_runtime* open = std::exchange(open_work_share, nullptr);
   return open != nullptr ? *open : runtime_of(caller);
@@ -62,6 +54,14 @@ word wait_for_turn(runtime_function<word(Arguments...)>& next, const void* calle
 }
 
 } // namespace
+
+openmp_runtime& start_work_share(const void* caller) {
+  has_had_turn = false;
+  open_work_share = &runtime_of(caller);
+  if (!open_work_share->is_libgomp) latest_passed_call = {caller};
+  return *open_work_share;
+}
+
 } // namespace tscope::adapters::gomp
 
 using namespace tscope::adapters;
@@ -102,7 +102,10 @@ INTERPOSE_OPENMP(GOMP_single_copy_start, "GOMP_1.0", void*, ()) {
   self->begin_wait(TSCOPE_STOP_BARRIER, site_of(CALLER, implicit));
   void* data = next_GOMP_single_copy_start.in(runtime)();
   self->end_wait();
-  if (data != nullptr) implicit.pass_barrier();
+  if (data != nullptr)
+    implicit.pass_barrier();
+  else
+    note_section(member_of_outermost_team(runtime), work_share_kind::single);
   return data;
 }
 
@@ -121,24 +124,7 @@ INTERPOSE_OPENMP(GOMP_ordered_start, "GOMP_1.0", word, ()) {
     return wait_for_turn(next_##name, CALLER, !std::exchange(has_had_turn, false), start, end);    \
   }
 
-// None takes more than ten arguments.
-#define INTERPOSE_START(name, version, first)                                                      \
-  INTERPOSE_OPENMP(                                                                                \
-      name, version, word,                                                                         \
-      (word a, word b, word c, word d, word e, word f, word g, word h, word i, word j)) {          \
-    first;                                                                                         \
-    return next_##name.in(start_work_share(CALLER))(a, b, c, d, e, f, g, h, i, j);                 \
-  }
-
-// A loop's counter is a long, or an unsigned long long.
-#define INTERPOSE_LOOP(kind, version, ull_version, first)                                          \
-  INTERPOSE_START(GOMP_loop_##kind, version, first)                                                \
-  INTERPOSE_START(GOMP_loop_ull_##kind, ull_version, first)
-
 #define INTERPOSE_SCHEDULE(schedule)                                                               \
-  INTERPOSE_LOOP(schedule##_start, "GOMP_1.0", "GOMP_2.0", )                                       \
-  INTERPOSE_LOOP(ordered_##schedule##_start, "GOMP_1.0", "GOMP_2.0", )                             \
-  INTERPOSE_LOOP(doacross_##schedule##_start, "GOMP_4.5", "GOMP_4.5", doacross_gap.report())       \
   INTERPOSE_ORDERED_NEXT(GOMP_loop_ordered_##schedule##_next, "GOMP_1.0")                          \
   INTERPOSE_ORDERED_NEXT(GOMP_loop_ull_ordered_##schedule##_next, "GOMP_2.0")
 
@@ -146,12 +132,3 @@ INTERPOSE_SCHEDULE(static)
 INTERPOSE_SCHEDULE(dynamic)
 INTERPOSE_SCHEDULE(guided)
 INTERPOSE_SCHEDULE(runtime)
-INTERPOSE_LOOP(nonmonotonic_dynamic_start, "GOMP_4.5", "GOMP_4.5", )
-INTERPOSE_LOOP(nonmonotonic_guided_start, "GOMP_4.5", "GOMP_4.5", )
-INTERPOSE_LOOP(nonmonotonic_runtime_start, "GOMP_5.0", "GOMP_5.0", )
-INTERPOSE_LOOP(maybe_nonmonotonic_runtime_start, "GOMP_5.0", "GOMP_5.0", )
-INTERPOSE_LOOP(start, "GOMP_5.0", "GOMP_5.0", )
-INTERPOSE_LOOP(ordered_start, "GOMP_5.0", "GOMP_5.0", )
-INTERPOSE_LOOP(doacross_start, "GOMP_5.0", "GOMP_5.0", doacross_gap.report())
-INTERPOSE_START(GOMP_sections_start, "GOMP_1.0", )
-INTERPOSE_START(GOMP_sections2_start, "GOMP_5.0", )

@@ -3,6 +3,7 @@
 
 #include "adapters/ompt/depend_clauses.hpp"
 #include "adapters/ompt/libomp.hpp"
+#include "adapters/ompt/loops.hpp"
 #include "adapters/ompt/mutexes.hpp"
 #include "adapters/openmp/gaps.hpp"
 #include "adapters/openmp/team_member.hpp"
@@ -216,6 +217,8 @@ void set_callbacks(ompt_set_callback_t set_callback) {
   SET(task_schedule, task_schedule, on_task_schedule);
   SET(sync_region, sync_region, on_sync_region);
   SET(sync_region_wait, sync_region, on_sync_wait);
+  SET(work, work, on_work);
+  SET(masked, masked, on_masked);
   SET(mutex_acquire, mutex_acquire, on_mutex_wanted);
   SET(mutex_acquired, mutex, on_mutex_acquired);
   SET(mutex_released, mutex, on_mutex_released);

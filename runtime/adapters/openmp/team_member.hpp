@@ -51,6 +51,8 @@ public:
   task& current() { return *current_; }
 
   bool forms_team = false;
+  /// Of the loop whose chunks it is taking, or 0.
+  std::uint64_t loop_step = 0;
 
 private:
   struct wait_cause {

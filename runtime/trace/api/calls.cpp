@@ -55,4 +55,6 @@ constinit const tscope::adapter_calls tscope_adapter_calls_1{
     .end_hold = end_hold,
     .watch_held_lock =
         [](const std::atomic<std::uint64_t>* id) { tscope::sampler::held_locks.by_adapter = id; },
+    .begin_work_share = begin_work_share,
+    .begin_chunk = begin_chunk,
 };

@@ -15,5 +15,8 @@ void wake(const void* object, unsigned count);
 bool want_lock(contended_lock& lock);
 bool end_hold(contended_lock& lock, const ended_hold& hold);
 
+void begin_work_share(std::uint8_t kind, std::uint64_t iterations, std::uint64_t chunk_size);
+void begin_chunk(std::uint64_t iterations);
+
 } // namespace tscope::trace
 #pragma GCC visibility pop

@@ -5,6 +5,7 @@
 // has open, and afterwards it opens whatever is true by then.
 #pragma once
 
+#include "trace/engine/chunk_sums.hpp"
 #include "trace/engine/handles.hpp"
 #include "trace/engine/lock_sums.hpp"
 #include "trace/shared/shared_state.hpp"
@@ -66,6 +67,7 @@ struct alignas(cache_line) engine {
   spark_totals logged_sparks;
   std::uint64_t sparks_logged_at = 0;
   lock_activity locks;
+  chunk_sums chunks;
 
   /// Of the scopes of `current`, as far as it has begun them here or they were in its note.
   std::array<std::uint32_t, 0x10000> scope_sites;

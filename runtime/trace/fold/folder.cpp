@@ -75,6 +75,8 @@ using eventlog::size_of;
                            field_at<"spark_fizzle", "creator">(event));
     break;
   case id_of("conjunct_begin"): is_taken = hold_member(event, id()); break;
+  case id_of("work_share"):
+  case id_of("loop_chunks"): is_taken = hold_work_share(event); break;
   case id_of("conjunction_end"): is_taken = fold_conjunction(id()); break;
   case id_of("wait_timeout"): return time_out(event, end);
   case id_of("context_run"): is_taken = fold_wait(context(), false); break;

@@ -63,6 +63,7 @@ private:
   bool fold_wait(std::uint32_t context, bool has_timed_out);
   bool fold_task(std::uint32_t context);
   bool hold_member(const char* event, std::uint64_t id);
+  bool hold_work_share(const char* event);
   bool hold_fizzle(const char* event, std::uint32_t number, std::uint16_t creator);
   bool hold_arrival(const char* event, std::uint64_t gate);
   bool pass_gate(std::uint64_t gate);

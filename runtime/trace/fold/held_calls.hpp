@@ -31,6 +31,7 @@ enum class call : std::uint8_t {
   conjunction, ///< its beginning
   fork,        ///< the same, with its first spark
   member,      ///< its owner's `conjunct_begin`
+  work_share,  ///< or the chunks of one, in such a conjunction
   spark,
   overflow,
   conjunct_end,

@@ -160,6 +160,13 @@ inline bool folder::hold_member(const char* event, std::uint64_t id) {
   return is_owner;
 }
 
+/// It goes with the region, if that folds.
+inline bool folder::hold_work_share(const char* event) {
+  const held_call* member = latest([](const held_call& each) { return each.kind == call::member; });
+  if (member != nullptr) hold(call::work_share, event, size_at(event), member->id);
+  return member != nullptr;
+}
+
 inline bool folder::hold_fizzle(const char* event, std::uint32_t number, std::uint16_t creator) {
   const held_call* spark = latest([number](const held_call& each) {
     return (each.kind == call::spark || each.kind == call::fork) && each.spark == number;

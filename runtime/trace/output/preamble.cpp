@@ -51,6 +51,11 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   fixed_text<24> buffer_size;
   buffer_size << std::uint64_t{state.wanted.chunk_count} * state.wanted.chunk_size;
   at = encode<"setting">(at, time, "TSCOPE_BUFFER"sv, buffer_size.view());
+  if (state.wanted.openmp_threads != 0) {
+    fixed_text<24> threads;
+    threads << std::uint64_t{state.wanted.openmp_threads};
+    at = encode<"setting">(at, time, "OMP_NUM_THREADS"sv, threads.view());
+  }
 
   at = encode_clock(at, time, state);
   const auto offsets = state.time.offsets();

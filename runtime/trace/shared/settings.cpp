@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 
 namespace tscope::trace {
 namespace {
@@ -65,6 +66,13 @@ std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t
   return usual;
 }
 
+std::uint32_t openmp_threads_variable() {
+  const std::string_view list = variable("OMP_NUM_THREADS");
+  std::uint32_t threads = 0;
+  std::from_chars(list.begin(), list.end(), threads);
+  return threads;
+}
+
 std::uint64_t grain_variable() {
   const char* const name = "TSCOPE_GRAIN";
   if (variable(name).empty() || variable(name) == "off") return 0;
@@ -108,6 +116,7 @@ settings settings::from_environment() {
                                 "a size such as 500M, or 0 for no limit"),
       .grain = grain_variable(),
       .sample_hz = sampling_variable(),
+      .openmp_threads = openmp_threads_variable(),
       .drop_when_full = on_full == "drop",
       .overwrite_when_full = is_ring,
       .wants_switches = choice_variable("TSCOPE_SWITCHES", {"auto", "off"}) != "off",

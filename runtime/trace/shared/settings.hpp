@@ -21,6 +21,8 @@ struct settings {
   std::uint64_t max_size = 0;   ///< 0 for no limit
   std::uint64_t grain = 0;      ///< 0 for no folding
   std::uint32_t sample_hz = 0;
+  /// The first number of OMP_NUM_THREADS, or 0. It is only logged.
+  std::uint32_t openmp_threads = 0;
   bool drop_when_full = false;
   bool overwrite_when_full = false;
   bool wants_switches = false;
