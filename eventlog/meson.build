@@ -11,9 +11,11 @@ layers = {
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
   'analysis/cpu': [['analysis/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
   'analysis/graph': [['analysis/cpu'], []],
-  'analysis/metrics': [['analysis/graph', 'analysis/profile'], ['chains', 'engine_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
-  'analysis/findings': [['analysis/metrics'], ['finding', 'run_summary']],
-  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
+  'analysis/replay': [['analysis/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
+  'analysis/metrics': [['analysis/replay'], ['chains', 'engine_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
+  'analysis/forecast': [['analysis/metrics'], ['forecast', 'limit', 'loops', 'repairs', 'soundness', 'what_ifs', 'work_growth']],
+  'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
+  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
 }
 layers_by_tree += {'eventlog': layers}
 
@@ -61,7 +63,8 @@ libraries = {}
 foreach name, folders : {
   'model': ['text', 'model', 'check', 'dump'],
   'rewrite': ['rewrite'],
-  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/cpu', 'analysis/metrics'],
+  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/cpu', 'analysis/replay', 'analysis/metrics'],
+  'forecast': ['analysis/forecast'],
   'summary': ['analysis/findings', 'analysis/summary'],
 }
   sources = []
@@ -77,7 +80,7 @@ eventlog_dep = declare_dependency(
   dependencies: fmt,
 )
 rewrite_dep = declare_dependency(link_with: libraries['rewrite'], dependencies: eventlog_dep)
-analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['metrics']], dependencies: eventlog_dep)
+analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['forecast'], libraries['metrics']], dependencies: eventlog_dep)
 
 public_reader = library(
   'tscope-eventlog',

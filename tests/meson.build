@@ -50,7 +50,8 @@ programs += executable('plain-threads', 'programs/plain_threads.cpp', dependenci
 programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
 cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
 thread_shapes = executable('thread-shapes', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
-programs += thread_shapes
+what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += [thread_shapes, what_ifs]
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
@@ -65,7 +66,7 @@ if openmp.found()
   # The tests build these themselves, in several ways. Here they get the warnings and the lint.
   programs += static_library(
     'openmp-sources',
-    'programs/openmp_copies.cpp', 'programs/openmp_edges.c', 'programs/openmp_plugin.c', 'openmp_suite/count_regions.c',
+    'programs/openmp_copies.cpp', 'programs/openmp_edges.c', 'programs/openmp_loops.c', 'programs/openmp_plugin.c', 'openmp_suite/count_regions.c',
     c_args: ompt_arguments,
     dependencies: openmp,
     override_options: ['unity=off', 'optimization=0'],
@@ -90,6 +91,7 @@ suites = {
   'examples': ['examples_test.cpp', []],
   'flag': ['runtime/flag_test.cpp', []],
   'fold': ['runtime/fold_test.cpp', []],
+  'forecast': ['tools/forecast_test.cpp', ['address']],
   'format': ['eventlog/format_test.cpp', ['address']],
   'graph': ['eventlog/graph_test.cpp', ['address']],
   'host': ['runtime/host_test.cpp', []],
@@ -102,6 +104,7 @@ suites = {
   'output': ['runtime/output_test.cpp', []],
   'reader': ['eventlog/reader_test.cpp', ['address']],
   'released': ['released_test.cpp', []],
+  'replay': ['eventlog/replay_test.cpp', ['address']],
   'ring': ['runtime/ring_test.cpp', []],
   'scheduler': ['runtime/scheduler_test.cpp', both],
   'settings': ['runtime/settings_test.cpp', []],
@@ -117,6 +120,7 @@ suites = {
   'ts-prof': ['tools/prof_test.cpp', []],
   'ts-record': ['tools/record_test.cpp', []],
   'ts-record-causes': ['tools/record_causes_test.cpp', []],
+  'ts-record-forecast': ['tools/record_forecast_test.cpp', []],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
   'ts-record-kernel': ['tools/record_kernel_test.cpp', []],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', []],

@@ -141,7 +141,7 @@ TEST_CASE("on random pipelines with locks, span, blame and the critical path are
     logs::memory_source source(program.log);
     logs::scanner log(source);
     logs::log_facts facts(log.declared());
-    logs::run_meter meter({});
+    logs::run_meter meter;
     logs::time_order events(log, {}, [&](const event& each) {
       facts.add(each);
       meter.preview(each);

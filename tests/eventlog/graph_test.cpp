@@ -105,7 +105,7 @@ TEST_CASE("span alone") {
   modelled_log log(small_log());
   span_meter meter;
   log.play_graph(meter);
-  CHECK(meter.finish(log.sites()).length == 7000);
+  CHECK(meter.finish(log.sites()) == 7000);
   CHECK(log.figures_of("fork.c:1").critical == 6000);
   CHECK(log.figures_of("load").critical_in_scope == 2000);
   CHECK(log.figures_of("fork.c:1").own_work == 0);
@@ -126,7 +126,8 @@ TEST_CASE("scopes alone") {
 }
 
 TEST_CASE("locks alone") {
-  const moments waits = measured_by("lock.c:3", lock_meter(0, false)).lock_waits;
+  const graph::recent_work recent(false);
+  const moments waits = measured_by("lock.c:3", lock_meter(0, recent)).lock_waits;
   CHECK(waits.count == 1);
   CHECK(waits.total == 500);
 }
@@ -175,7 +176,7 @@ TEST_CASE("chains keep their parts through copies and compaction, in bounded mem
       plain[one] = plain[other];
     }
     const charged_time part{{below(10), below(5)}, 1 + below(1000)};
-    tested.extend(one, part, 0);
+    tested.extend(one, part);
     plain[one][part.to] += part.time;
   }
   CHECK(tested.shared_parts() < 20'000);

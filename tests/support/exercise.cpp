@@ -39,7 +39,7 @@ struct opened_log {
   scanner log{source};
   log_facts facts{log.declared()};
   census sizes;
-  run_meter meter{{}};
+  run_meter meter;
   time_order events{log, tiny, [this](const event& each) {
                       facts.add(each);
                       sizes.add(each);

@@ -21,7 +21,7 @@ public:
   template <class Consumer> void play_graph(Consumer& consumer) {
     eventlog::thread_table threads(engines(), true);
     eventlog::graph::builder builder(sites_, threads, clock_, engines(),
-                                     eventlog::most_alive_in(facts_), consumer);
+                                     eventlog::most_alive_in(facts_), true, consumer);
     play_transitions(builder);
     builder.finish();
   }
@@ -47,7 +47,7 @@ private:
   eventlog::memory_source source_{bytes_};
   eventlog::scanner log_{source_};
   eventlog::log_facts facts_{log_.declared()};
-  eventlog::site_table sites_{{}};
+  eventlog::site_table sites_;
   eventlog::work_clock clock_;
   eventlog::time_order events_{log_, {}, [this](const eventlog::event& each) { preview(each); }};
 };

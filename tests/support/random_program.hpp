@@ -9,8 +9,8 @@ namespace tscope::testing {
 /// Conjunctions, scopes, futures and lock waits, nested at random.
 class random_program {
 public:
-  static simulated_run run_with(unsigned seed) {
-    random_program program(seed);
+  static simulated_run run_with(unsigned seed, bool has_waits = true) {
+    random_program program(seed, has_waits);
     const auto body = [&](strand& self) { program.run(self, 1); };
     return simulated_run([&](strand& self) {
       self.scope("scope 0", [&](strand& in) {
@@ -21,7 +21,7 @@ public:
   }
 
 private:
-  explicit random_program(unsigned seed) : random_(seed) {}
+  random_program(unsigned seed, bool has_waits) : random_(seed), has_waits_(has_waits) {}
 
   void run(strand& self, unsigned depth) {
     const auto deeper = [this, depth](strand& on) { run(on, depth + 1); };
@@ -30,7 +30,7 @@ private:
       const auto choice = below(6);
       if (choice == 0) self.set(++futures_);
       if (choice == 1 && futures_ != 0) self.get(1 + below(futures_));
-      if (choice == 2) self.block(below(5000), eventlog::stop_detail::lock);
+      if (choice == 2 && has_waits_) self.block(below(5000), eventlog::stop_detail::lock);
       if (choice == 3 && depth < 5) self.scope("scope " + std::to_string(below(3)), deeper);
       if (choice < 4 || depth >= 4) continue;
       std::vector<std::pair<simulated_run::start, simulated_run::body>> rest(1 + below(3));
@@ -42,6 +42,7 @@ private:
   std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
 
   std::mt19937_64 random_;
+  bool has_waits_;
   std::uint64_t futures_ = 0;
 };
 

@@ -70,8 +70,9 @@ void simulated_run::strand::par(const std::string& site, const body& first,
   site_ = outer_site;
 }
 
-void simulated_run::strand::team(const std::string& site,
-                                 const std::vector<std::vector<std::uint64_t>>& rounds) {
+void simulated_run::strand::team(
+    const std::string& site, const std::vector<std::vector<std::uint64_t>>& rounds,
+    const std::map<std::pair<std::size_t, std::size_t>, work_share>& shares) {
   const std::uint32_t id = ++run_->last_id_;
   put<"conjunction_begin">(id, run_->id_of_site(site));
   now_ += 1;
@@ -87,6 +88,8 @@ void simulated_run::strand::team(const std::string& site,
     const std::uint32_t gate = ++run_->last_id_;
     now_ += std::ranges::max(round) + 1;
     for (std::size_t index = 0; index < members.size(); ++index) {
+      if (const auto share = shares.find({&round - rounds.data(), index}); share != shares.end())
+        members[index].put<"work_share">(share->second.kind, share->second.iterations, 0U);
       members[index].now_ += round[index];
       members[index].put<"gate_arrive">(gate);
       members[index].put<"wait_site">(barrier);

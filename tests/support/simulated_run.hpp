@@ -15,6 +15,11 @@ public:
   /// How a conjunct after the first comes to run.
   enum class start : std::uint8_t { stolen, taken_back, overflowed };
 
+  struct work_share {
+    eventlog::work_share_kind kind;
+    std::uint64_t iterations = 0;
+  };
+
   class strand;
   using body = std::function<void(strand&)>;
 
@@ -26,8 +31,9 @@ public:
     void par(const std::string& site, const body& first,
              const std::vector<std::pair<start, body>>& rest);
     /// Each round has every member's work, and round N ends at "barrier.c:N". The plain graph
-    /// leaves a team out.
-    void team(const std::string& site, const std::vector<std::vector<std::uint64_t>>& rounds);
+    /// leaves a team out. `shares` has what a round begins with, by its index and a member's.
+    void team(const std::string& site, const std::vector<std::vector<std::uint64_t>>& rounds,
+              const std::map<std::pair<std::size_t, std::size_t>, work_share>& shares = {});
     void scope(const std::string& name, const body& inside);
     void set(std::uint64_t future);
     void get(std::uint64_t future);

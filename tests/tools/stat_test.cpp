@@ -92,7 +92,7 @@ TEST_CASE("the measures of a site, a future and a scope") {
                       "--from 3us --to 6us log") == "3000 4499 2999 1");
   CHECK(contains(bench.out("ts-stat --sites --futures --scopes --engines log"),
                  "future.c:1      1      1     100.0%            -2 us"));
-  CHECK(bench.lines("ts-stat log").size() <= 24);
+  CHECK(bench.lines("ts-stat log").size() <= 30);
   CHECK(
       contains(bench.out("ts-cut --to 5501ns -o part log; ts-stat --compare part log | tr -s ' '"),
                "Elapsed 11 us 5.5 us -50.0%"));
@@ -159,16 +159,25 @@ TEST_CASE("each fault gets its finding, and a healthy run none") {
 }
 
 TEST_CASE("a team's loops may divide further, and what one member does alone may not") {
-  const auto of_team = [](const std::vector<std::vector<std::uint64_t>>& rounds) {
-    return workbench(simulated_run([&](strand& self) { self.team("team.c:3", rounds); }).bytes())
+  using rounds = std::vector<std::vector<std::uint64_t>>;
+  using shares = std::map<std::pair<std::size_t, std::size_t>, simulated_run::work_share>;
+  const auto of_team = [](const rounds& work, const shares& said = {}) {
+    return workbench(
+               simulated_run([&](strand& self) { self.team("team.c:3", work, said); }).bytes())
         .figures(".span_is, (.parallelism, .speedup[5].most | . * 10 | round / 10), "
                  "(.findings[] | .kind, .site, (.at_stake_ns / 1e6 | round))");
   };
+  using enum tscope::eventlog::work_share_kind;
   CHECK(of_team({{8 * ms}}) == "upper_bound 1 64");
   CHECK(of_team({{4 * ms, 4 * ms}}) == "upper_bound 2 64");
   CHECK(of_team({{6 * ms, 2 * ms}}) == "upper_bound 1.3 64 uneven team.c:3 2");
-  CHECK(of_team({{0, 4 * ms}}) == "exact 1 1 serial team.c:3 2");
-  CHECK(of_team({{2 * ms, 1000}, {8 * ms, 8 * ms}, {1000, 2 * ms}}) ==
+  CHECK(of_team({{0, 4 * ms}}, {{{0, 1}, {single}}}) == "exact 1 1 serial team.c:3 2");
+  CHECK(of_team({{0, 4 * ms}}) == "upper_bound 1 64 uneven team.c:3 2");
+  CHECK(of_team({{4 * ms, 0}}, {{{0, 0}, {static_loop, 1000}}}) ==
+        "upper_bound 1 64 uneven team.c:3 2");
+  CHECK(of_team({{4 * ms, 4 * ms}}, {{{0, 0}, {static_loop, 2}}}) ==
+        "exact 2 2 few_tasks team.c:3 3");
+  CHECK(of_team({{2 * ms, 1000}, {8 * ms, 8 * ms}, {1000, 2 * ms}}, {{{2, 1}, {single}}}) ==
         "upper_bound 1.7 5 serial team.c:3 2");
   CHECK(of_team({{10 * ms, 0}, {8 * ms, 2 * ms}}) ==
         "upper_bound 1.1 2 serial team.c:3 5 uneven team.c:3 3");

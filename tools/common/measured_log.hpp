@@ -12,8 +12,8 @@ namespace tscope::tools {
 class measured_log {
 public:
   measured_log(const std::string& path, eventlog::time_window window,
-               const std::vector<eventlog::what_if>& what_ifs)
-      : input_(path, log_input::access::repeated), window_(window), meter_(what_ifs) {}
+               eventlog::forecast_request request)
+      : input_(path, log_input::access::repeated), window_(window), request_(std::move(request)) {}
 
   /// The first pass, which shows `look` every event in any order.
   template <class Look> void preview(Look look) {
@@ -32,7 +32,7 @@ public:
       return true;
     });
     try {
-      summary_ = eventlog::run_summary(meter_.finish());
+      summary_ = eventlog::run_summary(meter_.finish(), request_);
     } catch (const std::invalid_argument& error) {
       throw usage_error(error.what());
     }
@@ -46,6 +46,7 @@ public:
 private:
   log_input input_;
   eventlog::time_window window_;
+  eventlog::forecast_request request_;
   eventlog::run_meter meter_;
   eventlog::time_order* events_ = nullptr;
   eventlog::run_summary summary_;

@@ -54,17 +54,23 @@ eventlog::time_window window_in(const eventlog::log_facts& log,
   return placed;
 }
 
+std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  for (const std::string& range : split_at_commas(list)) {
+    const std::size_t dash = range.find('-');
+    const auto first = parse_number(range.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : parse_number(range.substr(dash + 1));
+    if (!first || !last || *first > *last)
+      throw std::invalid_argument("expected numbers and ranges, such as 1,4-8");
+    ranges.emplace_back(*first, *last);
+  }
+  return ranges;
+}
+
 void add_numbers_option(command& line, const std::string& name, const std::string& help,
                         eventlog::number_set& numbers) {
   line.add_option(name, "LIST", help, [&](const std::string& list) {
-    for (const std::string& range : split_at_commas(list)) {
-      const std::size_t dash = range.find('-');
-      const auto first = parse_number(range.substr(0, dash));
-      const auto last = dash == std::string::npos ? first : parse_number(range.substr(dash + 1));
-      if (!first || !last || *first > *last)
-        throw std::invalid_argument("expected numbers and ranges, such as 0,2-5");
-      numbers.ranges.emplace_back(*first, *last);
-    }
+    std::ranges::copy(parse_ranges(list), std::back_inserter(numbers.ranges));
   });
 }
 

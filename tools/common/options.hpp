@@ -24,7 +24,10 @@ void check_window(const eventlog::time_window& window);
 /// With its times counting from the log's start. Throws `usage_error` if it is then empty.
 eventlog::time_window window_in(const eventlog::log_facts& log, const eventlog::time_window& asked);
 
-/// An option that takes numbers and ranges, such as 0,2-5.
+/// The first and last of each, from such as 0,2-5. Throws std::invalid_argument.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list);
+
+/// An option that takes such a list.
 void add_numbers_option(command& line, const std::string& name, const std::string& help,
                         eventlog::number_set& numbers);
 

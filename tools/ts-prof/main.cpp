@@ -36,7 +36,7 @@ std::vector<std::uint32_t> samples_on_path(run_meter& meter, time_order& events)
 exit_status read_into(profile_builder& builder, const std::string& path, const request& asked) {
   log_input log(path, log_input::access::repeated);
   builder.begin_log(log.declared());
-  run_meter meter({});
+  run_meter meter;
   time_order& events = log.sort([&](const event& each) {
     builder.preview(each);
     if (asked.critical) meter.preview(each);

@@ -1,3 +1,4 @@
+#include "analysis/summary/forecast_output.hpp"
 #include "analysis/summary/summary_json.hpp"
 #include "analysis/summary/summary_text.hpp"
 #include "common/measured_log.hpp"
@@ -14,7 +15,7 @@ struct request {
   std::string output_path;
   std::optional<std::string> other_path;
   time_window window;
-  std::vector<what_if> what_ifs;
+  forecast_request ahead;
   bool sites = false;
   bool futures = false;
   bool scopes = false;
@@ -29,8 +30,23 @@ what_if parse_what_if(const std::string& text) {
   const double speedup =
       equals != std::string::npos ? parse_decimal(text.substr(equals + 1)).value_or(0) : 0;
   if (equals == 0 || speedup < 1e-6)
-    throw std::invalid_argument("expected a site or scope and a factor, such as sort.cpp:42=4");
+    throw std::invalid_argument(
+        "expected a site, scope, function or thread and a factor, such as sort.cpp:42=4");
   return {text.substr(0, equals), speedup};
+}
+
+std::vector<unsigned> parse_cores(const std::string& list) {
+  constexpr std::uint64_t most_cores = 65'536;
+  constexpr std::size_t most_counts = 64;
+  std::set<unsigned> counts;
+  for (const auto& [first, last] : parse_ranges(list)) {
+    if (first == 0 || last > most_cores)
+      throw std::invalid_argument("a number of cores is from 1 to 65536");
+    for (std::uint64_t count = first; count <= last; ++count)
+      counts.insert(static_cast<unsigned>(count));
+    if (counts.size() > most_counts) throw std::invalid_argument("it takes at most 64 numbers");
+  }
+  return {counts.begin(), counts.end()};
 }
 
 std::string text_for(const request& asked, measured_log& log, measured_log* other) {
@@ -48,7 +64,7 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   if (asked.engines) parts.push_back(table_of_engines(run));
   if (parts.size() > before_tables && !run.caveats.empty()) parts.push_back(caveats_of(run));
   if (parts.empty()) parts.push_back(overview_of(run, log.input().name()));
-  if (!asked.what_ifs.empty()) parts.push_back(what_if_of(run));
+  if (!asked.ahead.what_ifs.empty()) parts.push_back(what_if_of(run));
   std::string text;
   for (const std::string& part : parts) text.append(text.empty() ? "" : "\n").append(part);
   return text;
@@ -63,18 +79,21 @@ void measure(measured_log& log) {
 exit_status report(const request& asked) {
   check_window(asked.window);
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
-  measured_log log(asked.path, asked.window, asked.what_ifs);
+  measured_log log(asked.path, asked.window, asked.ahead);
   measure(log);
   std::optional<measured_log> other;
   if (asked.other_path)
-    measure(other.emplace(*asked.other_path, asked.window, std::vector<what_if>()));
+    measure(other.emplace(*asked.other_path, asked.window,
+                          forecast_request{asked.ahead.core_counts, {}}));
 
   show_progress("");
   text_buffer text([&](std::string_view bytes) { out.write(bytes); });
   if (json_writer json(text); asked.json) {
     json.object([&] {
       write_summary(json, log.summary());
-      if (other) json.key("compare").object([&] { write_summary(json, other->summary()); });
+      if (!other) return;
+      json.key("compare").object([&] { write_summary(json, other->summary()); });
+      write_growth(json, growth_between(log.summary(), other->summary()));
     });
     text << '\n';
   } else {
@@ -94,6 +113,7 @@ int main(int argc, char** argv) {
                "  ts-stat program.eventlog\n"
                "  ts-stat --threads --waits program.eventlog\n"
                "  ts-stat --sites --from 1.5s --to 2s program.eventlog\n"
+               "  ts-stat --cores 12,48 program.eventlog\n"
                "  ts-stat --what-if load=4 program.eventlog\n"
                "  ts-stat --compare after.eventlog before.eventlog");
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
@@ -105,9 +125,12 @@ int main(int argc, char** argv) {
   line.add_flag("--engines", asked.engines, "The table of engines");
   add_window_options(line, asked.window);
   line.add_option(
-      "--what-if", "SITE=K",
-      "Predict the run if the own work of this site or scope, or of serial, were K times faster",
-      [&](const std::string& text) { asked.what_ifs.push_back(parse_what_if(text)); });
+      "--what-if", "NAME=K",
+      "Predict the run if this site, scope, lock, function or thread, or serial, were K times "
+      "faster",
+      [&](const std::string& text) { asked.ahead.what_ifs.push_back(parse_what_if(text)); });
+  line.add_option("--cores", "LIST", "The numbers of cores to forecast, such as 4,12,48 or 2-8",
+                  [&](const std::string& list) { asked.ahead.core_counts = parse_cores(list); });
   line.add_option("--compare", "OTHER", "Set another log beside this one",
                   [&](const std::string& path) { asked.other_path = path; });
   line.add_flag("--json", asked.json, "Print everything, as one JSON object");

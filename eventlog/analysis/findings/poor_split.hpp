@@ -3,6 +3,7 @@
 
 #include "analysis/findings/finding.hpp"
 #include "analysis/findings/forks.hpp"
+#include "analysis/forecast/forecast.hpp"
 #include "text/units.hpp"
 
 #include <fmt/core.h>
@@ -16,7 +17,23 @@ inline const site* worst_barrier_of(const site& team, const run_figures& run) {
   return worst != excess.end() ? &(*run.sites)[worst->first] : nullptr;
 }
 
-inline void judge_split(const site& place, findings& found) {
+inline std::string remedy_for_uneven(const site& place, const loop_advice& loop) {
+  constexpr double worth_saying = 1.05;
+  if (!place.is_of_team) return "Split the work evenly, or split the large ones again.";
+  if (loop.is_dynamic) return "Give the loop smaller chunks, or start with its longest iterations.";
+  if (loop.gain < worth_saying) return "Share the work evenly, or split the long iterations.";
+  const std::string gain =
+      fmt::format("schedule(dynamic) would make the run about {:.2f} times as fast on {} cores",
+                  loop.gain, loop.threads);
+  if (loop.likely_iterations != 0)
+    return fmt::format("If the loop has only {} iteration{}, give it more. Otherwise {}.",
+                       loop.likely_iterations, loop.likely_iterations == 1 ? "" : "s", gain);
+  return loop.iterations != 0
+             ? "Share the work evenly: " + gain + "."
+             : "Share the work evenly. In a loop of many iterations, " + gain + ".";
+}
+
+inline void judge_split(const site& place, const loop_advice& loop, findings& found) {
   const site_figures& figures = place.figures;
   const conjunction_figures& forks = figures.conjunctions;
   const moments& sizes = figures.conjuncts.size;
@@ -38,7 +55,20 @@ inline void judge_split(const site& place, findings& found) {
       is_task ? std::min(static_cast<double>(sizes.most), critical) : critical / rounds;
   const time_window example = is_task ? figures.conjuncts.longest.window : forks.longest.window;
 
-  if (longest > mean * 4 / 3 && pieces > 1) {
+  // Its threads are uneven too, but no schedule would help.
+  const auto iterations = static_cast<double>(loop.iterations);
+  if (loop.iterations != 0 && iterations < enough && iterations <= std::max(pieces, 2.0) &&
+      parallelism * 4 / 3 >= std::min(iterations, pieces)) {
+    found.add(std::min(critical, ratio(work, iterations)) * (1 - iterations / enough),
+              {.kind = "few_tasks",
+               .place = &place,
+               .example = example,
+               .text = fmt::format("The loop at {} has only {} iteration{}, so it cannot use more "
+                                   "cores than that.",
+                                   place.name.described(), loop.iterations,
+                                   loop.iterations == 1 ? "" : "s"),
+               .remedy = "Give it several for each core, as by collapsing it with an inner loop."});
+  } else if (longest > mean * 4 / 3 && pieces > 1) {
     found.add((longest - mean) * rounds,
               {.kind = "uneven",
                .place = &place,
@@ -47,9 +77,7 @@ inline void judge_split(const site& place, findings& found) {
                    "The {} at {} are uneven: the longest takes {}, against a mean of {}.{}",
                    is_task ? "tasks" : "conjuncts", place.name.described(), brief_time(longest),
                    brief_time(mean), waiting_at(place, worst_barrier_of(place, found.run()))),
-               .remedy = place.is_of_team
-                             ? "Share the work evenly; in a loop, try schedule(dynamic)."
-                             : "Split the work evenly, or split the large ones again."});
+               .remedy = remedy_for_uneven(place, loop)});
   } else if (figures.conjuncts.sparks != 0) {
     found.add(
         critical * (1 - parallelism / enough),
@@ -65,13 +93,14 @@ inline void judge_split(const site& place, findings& found) {
 }
 
 /// After the findings of chains and of small tasks, which explain more.
-inline void find_poor_splits(findings& found) {
-  if (!found.run().span || found.has("future_chain")) return;
+inline void find_poor_splits(findings& found, const forecast& ahead) {
+  if (found.has("future_chain")) return;
   // The thread that makes a team's small tasks only seems to have too large a share.
   const bool has_small_tasks = found.has("small_tasks");
   for (const site* place : found.run().fork_sites())
     if (!has_small_conjuncts(*place) && !(has_small_tasks && place->is_of_team))
-      judge_split(*place, found);
+      judge_split(*place, ahead.loops.contains(place) ? ahead.loops.at(place) : loop_advice{},
+                  found);
 }
 
 } // namespace tscope::eventlog

@@ -16,7 +16,9 @@
 
 namespace tscope::eventlog {
 
-run_summary::run_summary(run_figures figures) : run_figures(std::move(figures)) {
+run_summary::run_summary(run_figures figures, forecast_request request)
+    : run_figures(std::move(figures)), ahead(forecast_of(*this, request)),
+      what_ifs(std::move(request.what_ifs)) {
   findings found(*this);
   // A rule may ask what those before it have found.
   find_lock_contention(found);
@@ -26,7 +28,7 @@ run_summary::run_summary(run_figures figures) : run_figures(std::move(figures)) 
   find_serial_code(found);
   find_future_chain(found);
   find_small_tasks(found);
-  find_poor_splits(found);
+  if (ahead) find_poor_splits(found, *ahead);
   find_collections(found);
   find_tracer_cost(found);
   if (work) {

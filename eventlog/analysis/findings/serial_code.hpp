@@ -14,6 +14,14 @@ inline bool is_overhead(const serial_stretch& stretch) {
          ratio(stretch.time, stretch.near->count()) < small_task_ns;
 }
 
+inline const char* remedy_for(const serial_stretch& stretch, bool is_in_team) {
+  if (!is_in_team) return "Make it parallel or shorter, or overlap it with other work.";
+  if (stretch.is_in_section)
+    return "Shorten the single or master section, or share its work among the team.";
+  return "Share its work among the team. The log does not show why one thread has it all; if it is "
+         "a static loop, try schedule(dynamic).";
+}
+
 inline void find_serial_code(findings& found) {
   static constexpr std::array<std::string_view, 5> relations{
       "", " in the scope ", " before the conjunction at ", " after the conjunction at ",
@@ -27,21 +35,18 @@ inline void find_serial_code(findings& found) {
     for (const auto& [thread, time] : stretch.time_by_thread)
       if (!found.is_blamed(thread)) unblamed += time;
     const bool is_in_team = stretch.is == serial_stretch::relation::team && stretch.near != nullptr;
-    found.add(
-        static_cast<double>(unblamed) * found.unblamed_share() * shareable,
-        {.kind = "serial",
-         .place = stretch.near,
-         .example = stretch.longest.window,
-         .text = fmt::format("Serial code{}{} runs alone for {}.{}{}",
-                             relations[static_cast<std::size_t>(stretch.is)],
-                             stretch.near != nullptr ? stretch.near->name.described() : "",
-                             found.of_run(stretch.time),
-                             is_in_team ? waiting_at(*stretch.near, stretch.barrier) : "",
-                             named_functions(" Its samples are in", stretch.samples)),
-         .remedy = is_in_team
-                       ? "Shorten the single or master section, or share its work among the team."
-                       : "Make it parallel or shorter, or overlap it with other work."},
-        findings::least_share * shareable);
+    found.add(static_cast<double>(unblamed) * found.unblamed_share() * shareable,
+              {.kind = "serial",
+               .place = stretch.near,
+               .example = stretch.longest.window,
+               .text = fmt::format("Serial code{}{} runs alone for {}.{}{}",
+                                   relations[static_cast<std::size_t>(stretch.is)],
+                                   stretch.near != nullptr ? stretch.near->name.described() : "",
+                                   found.of_run(stretch.time),
+                                   is_in_team ? waiting_at(*stretch.near, stretch.barrier) : "",
+                                   named_functions(" Its samples are in", stretch.samples)),
+               .remedy = remedy_for(stretch, is_in_team)},
+              findings::least_share * shareable);
   }
 }
 

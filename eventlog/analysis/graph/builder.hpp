@@ -10,11 +10,12 @@ namespace tscope::eventlog::graph {
 
 template <class Consumer> class builder {
 public:
-  /// `most_alive` bounds each table, for logs that do not say when things end.
+  /// `most_alive` bounds each table, for logs that do not say when things end. Format 1 does not
+  /// show sections.
   builder(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
-          std::size_t most_alive, Consumer& consumer)
+          std::size_t most_alive, bool shows_sections, Consumer& consumer)
       : strands_(sites, threads, clock, engines, most_alive, consumer), wakes_(strands_, engines),
-        forks_(strands_, engines), syncs_(strands_), teams_(strands_, forks_),
+        forks_(strands_, engines), syncs_(strands_), teams_(strands_, forks_, shows_sections),
         folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;

@@ -50,7 +50,7 @@ public:
         sums.kind == folded_kind::scope
             ? std::ranges::find(self.scopes, &place, &open_scope::place) != self.scopes.end()
             : forks_->is_inside(forks_->find(self.part.conjunction_id), place);
-    if (!is_inside_another) strands_->emit(summed<outermost_folded>{&place, sums});
+    if (!is_inside_another) strands_->emit(summed<outermost_folded>{&place, sums, at.engine});
   }
 
   void on(instant at, site_folded sums) {
@@ -58,7 +58,7 @@ public:
     sums.own_in_scope = in_cpu_time(at, sums.own_in_scope);
     site& place = strands_->sites().by_id(sums.site);
     place.is_of_team = place.is_of_team || sums.is_of_team;
-    strands_->emit(summed<site_folded>{&place, sums});
+    strands_->emit(summed<site_folded>{&place, sums, at.engine});
   }
 
   void on(instant at, const durations_folded& sums) {
@@ -66,7 +66,7 @@ public:
     site* place = self.scope != nullptr ? self.scope : self.part.place;
     if (sums.site != 0 || sums.kind != folded_kind::lock_wait)
       place = &strands_->sites().by_id(sums.site);
-    strands_->emit(summed<durations_folded>{place, sums});
+    strands_->emit(summed<durations_folded>{place, sums, at.engine});
   }
 
 private:

@@ -29,6 +29,7 @@ public:
     fresh->engine = at.engine;
     fresh->is_outermost = is_outermost;
     fresh->round = {};
+    fresh->contents = {};
     fresh->outer = self.part;
     strands_->emit(edge{edge_kind::fork, self.head, strands_->number(fresh->fork), true});
     strands_->emit(edge{edge_kind::join, self.head, strands_->number(fresh->join), true});
@@ -87,7 +88,7 @@ public:
     last_spark_[at.engine] = created.spark.key;
     self.has_just_begun = false;
     strands_->emit(edge{edge_kind::fork, self.head, fresh->start, true});
-    strands_->emit(spark_offered{fresh});
+    strands_->emit(spark_offered{&self, fresh});
   }
 
   void on(instant at, spark_site_named named) {

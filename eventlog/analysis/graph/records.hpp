@@ -77,6 +77,15 @@ struct team_round {
   std::uint32_t arrived = 0;
   std::uint32_t members = 0;
   const site* barrier = nullptr;
+  bool has_ended = false;
+};
+
+/// What the log has said of a round, before its members arrive.
+struct round_contents {
+  bool has_loop = false;
+  /// The number of the context that had a `single` or `master` section, or 0.
+  std::uint32_t section_by = 0;
+  bool is_first = true;
 };
 
 struct conjunction {
@@ -94,6 +103,7 @@ struct conjunction {
   std::uint16_t engine = no_engine; ///< where it began
   bool is_outermost = false;        ///< of its site
   team_round round;
+  round_contents contents;
   piece outer; ///< what the owner was in
 };
 

@@ -58,7 +58,7 @@ struct conjunction_opened { const context* by; const conjunction* opened; };
 struct conjunct_joined { const context* by; const conjunction* into; std::uint64_t time; };
 /// `last` is the node that all of it leads to.
 struct conjunction_closed { const conjunction* closed; node last; instant at; };
-struct spark_offered { const spark* offered; };
+struct spark_offered { const context* by; const spark* offered; };
 /// The spark is a task with a site of its own, and not of the one that it was offered as.
 struct spark_placed { const spark* placed; site* assumed; };
 enum class spark_fate : std::uint8_t { run, stolen, taken_back };
@@ -79,13 +79,18 @@ struct future_wait_ended { const future* awaited; time_window wait; };
 struct wake_up_sent { const context* by; node at; };
 struct lock_wait_began { const lock* awaited; std::uint64_t time; };
 struct hold_ended { const context* by; const lock* of; const site* place; time_window held; bool is_shared; };
-struct short_holds { const lock* of; const site* place; holds_summed sums; };
+struct short_holds { const context* by; const lock* of; const site* place; holds_summed sums; };
 struct lock_waits_folded { const lock* awaited; const site* place; moments waits; };
 
 // Teams.
 
 /// What the owner of a region did before it became a member.
 struct team_gathered { site* team; std::uint64_t work; };
+/// A member starts on its part, at the region's beginning or after a barrier.
+struct round_began { const context* of; const conjunction* region; };
+/// All members have arrived.
+struct round_ended { const conjunction* region; };
+template <class Change> struct in_round { const context* of; const conjunction* region; Change what; };
 
 // clang-format on
 
@@ -103,10 +108,11 @@ struct wait_ended {
 
 /// A member of a team has reached a barrier.
 struct member_arrived {
-  site* team;
+  const context* of;
+  const conjunction* region;
   const site* barrier;
   std::uint64_t work; ///< its own, in this round
-  /// It is the last, and the others had next to no work.
+  /// It is the last, the others had next to no work, and that is or may be by `single` or `master`.
   bool is_solo;
   /// Only for a last member that is not solo: its work over the team's mean.
   std::optional<std::uint64_t> excess;
@@ -135,6 +141,7 @@ struct folded_branch {
 template <class Sums> struct summed {
   site* place;
   Sums sums;
+  std::uint16_t engine;
 };
 
 inline moments moments_of(const durations_folded& sums) {

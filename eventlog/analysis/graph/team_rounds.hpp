@@ -9,14 +9,14 @@ namespace tscope::eventlog::graph {
 /// It must see each transition before the makers of edges do.
 template <class Consumer> class team_rounds {
 public:
-  team_rounds(strands<Consumer>& contexts, const fork_edges<Consumer>& forks)
-      : strands_(&contexts), forks_(&forks) {}
+  team_rounds(strands<Consumer>& contexts, const fork_edges<Consumer>& forks, bool shows_sections)
+      : strands_(&contexts), forks_(&forks), shows_sections_(shows_sections) {}
 
   void on(instant at, conjunct_began began) {
     conjunction* region = forks_->find(began.id);
     if (region == nullptr) return;
     context& self = strands_->caught_up(at);
-    region->place->is_of_team = true;
+    region->place->is_of_team = has_teams_ = true;
     const bool is_in_it = self.part.conjunction_id == began.id;
     const bool was_member = is_in_it && self.part.is_between;
     if (!was_member) ++region->round.members;
@@ -29,6 +29,23 @@ public:
       strands_->begin_elsewhere(
           self, region->fork, region->scope,
           {.place = region->place, .conjunction_id = began.id, .began_at = at.time});
+    // One that comes back from what seemed the last barrier has yet to pass it.
+    if (!was_member) strands_->emit(round_began{&self, region});
+  }
+
+  void on(instant at, const work_share_began& began) {
+    const context& self = strands_->caught_up(at);
+    conjunction* region = region_of(self);
+    if (region == nullptr) return;
+    if (is_loop(began.kind)) region->contents.has_loop = true;
+    if (is_for_one_thread(began.kind)) region->contents.section_by = self.number;
+    strands_->emit(in_round<work_share_began>{&self, region, began});
+  }
+
+  void on(instant at, const chunks_run& chunks) {
+    const context& self = strands_->caught_up(at);
+    if (const conjunction* region = region_of(self))
+      strands_->emit(in_round<chunks_run>{&self, region, chunks});
   }
 
   void on(instant /*at*/, const context_changed& changed) {
@@ -45,7 +62,24 @@ public:
     if (is_member(strands_->acting(at.engine))) arrive(strands_->caught_up(at), reached.id);
   }
 
-  void on(instant at, gate_passed /*passed*/) { strands_->acting(at.engine).is_at_barrier = false; }
+  void on(instant at, gate_passed passed) {
+    context& self = strands_->acting(at.engine);
+    self.is_at_barrier = false;
+    conjunction* region = region_of(self);
+    if (region == nullptr) return;
+    if (passed.id == region->round.gate_id && !std::exchange(region->round.has_ended, true)) {
+      strands_->emit(round_ended{region});
+      region->contents = {.is_first = false};
+    }
+    strands_->emit(round_began{&strands_->caught_up(at), region});
+  }
+
+  void on(instant /*at*/, conjunction_ended ended) {
+    if (!has_teams_) return;
+    if (const conjunction* region = forks_->find(ended.id);
+        region != nullptr && region->place->is_of_team)
+      strands_->emit(round_ended{region});
+  }
 
   /// A region's last barrier needs no gate, since the conjunction's end joins the same work.
   void on(instant at, conjunct_ended ended) {
@@ -60,7 +94,19 @@ private:
     return self.part.place->is_of_team && !self.part.is_task;
   }
 
-  /// OpenMP's `single` and `master` are known by their shape, since GCC reports neither in full.
+  conjunction* region_of(const context& self) const {
+    return is_member(self) ? forks_->find(self.part.conjunction_id) : nullptr;
+  }
+
+  /// GCC reports neither `master` nor a static loop. A region that is all one round is seldom the
+  /// former, since the team would be of no use.
+  [[nodiscard]] bool may_be_section(const context& self, const conjunction& region) const {
+    const round_contents& known = region.contents;
+    if (!shows_sections_ || known.section_by == self.number) return true;
+    const bool is_only_round = known.is_first && self.part.conjunction_id == region.round.gate_id;
+    return !known.has_loop && self.number == region.owner_number && !is_only_round;
+  }
+
   void arrive(context& self, std::uint64_t gate_id) {
     constexpr std::uint64_t solo_factor = 20;
     conjunction* region = forks_->find(self.part.conjunction_id);
@@ -73,16 +119,18 @@ private:
     self.is_at_barrier = true;
     ++round.arrived;
     const bool is_last = round.arrived == round.members && round.members > 1;
-    const bool is_solo = is_last && own > solo_factor * round.work;
+    const bool is_solo = is_last && own > solo_factor * round.work && may_be_section(self, *region);
     round.work += own;
 
-    member_arrived arrival{region->place, round.barrier, own, is_solo, std::nullopt};
+    member_arrived arrival{&self, region, round.barrier, own, is_solo, std::nullopt};
     if (is_last && !is_solo) arrival.excess = own - std::min(round.work / round.members, own);
     strands_->emit(arrival);
   }
 
   strands<Consumer>* strands_;
   const fork_edges<Consumer>* forks_;
+  bool shows_sections_;
+  bool has_teams_ = false;
 };
 
 } // namespace tscope::eventlog::graph

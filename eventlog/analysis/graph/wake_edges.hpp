@@ -63,7 +63,8 @@ public:
   void on(instant at, const holds_summed& sums) {
     lock* const record = engines_[at.engine].last_lock = lock_with(sums.id);
     if (record != nullptr)
-      strands_->emit(short_holds{record, &strands_->sites().by_id(sums.site), sums});
+      strands_->emit(
+          short_holds{&strands_->caught_up(at), record, &strands_->sites().by_id(sums.site), sums});
   }
 
   void on(instant at, const durations_folded& sums) {
@@ -99,7 +100,8 @@ private:
 
   void note_waker(instant at, wake_up& into, const site* hold) {
     const context& waker = strands_->caught_up(at);
-    strands_->emit(edge{edge_kind::wake_up, waker.head, strands_->number(into.at), true});
+    strands_->emit(edge{hold != nullptr ? edge_kind::hand_over : edge_kind::wake_up, waker.head,
+                        strands_->number(into.at), true});
     into = {into.at, waker.thread, at.time, hold};
     strands_->emit(wake_up_sent{&waker, into.at});
   }

@@ -34,17 +34,14 @@ public:
   void add() { all_.emplace_back(); }
 
   [[nodiscard]] std::uint64_t length(std::uint32_t of) const { return all_[of].length; }
-  /// The longest one if the work that `--what-if` names were faster. It may take another way.
-  [[nodiscard]] double what_if_length(std::uint32_t of) const { return all_[of].what_if_length; }
   /// Sorted, with each charge once.
   [[nodiscard]] std::vector<charged_time> parts(std::uint32_t of) const;
 
   void clear(std::uint32_t one) { all_[one] = {}; }
   void copy(std::uint32_t from, std::uint32_t to) { all_[to] = all_[from]; }
 
-  void extend(std::uint32_t one, charged_time part, double what_if_time) {
+  void extend(std::uint32_t one, charged_time part) {
     all_[one].length += part.time;
-    all_[one].what_if_length += what_if_time;
     note(one, part);
   }
 
@@ -63,10 +60,8 @@ public:
   std::uint64_t join(std::uint32_t from, std::uint32_t to) {
     const chain& other = all_[from];
     chain& self = all_[to];
-    const double what_if_length = std::max(self.what_if_length, other.what_if_length);
     const std::uint64_t gain = other.length > self.length ? other.length - self.length : 0;
     if (gain != 0) self = other;
-    self.what_if_length = what_if_length;
     return gain;
   }
 
@@ -79,7 +74,6 @@ private:
 
   struct chain {
     std::uint64_t length = 0;
-    double what_if_length = 0;
     std::array<charged_time, 2> latest{};
     std::uint32_t earlier = none;
   };

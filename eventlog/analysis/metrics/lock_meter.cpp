@@ -1,9 +1,5 @@
 #include "analysis/metrics/lock_meter.hpp"
 
-#include "analysis/cpu/curve.hpp"
-
-#include <ranges>
-
 namespace tscope::eventlog {
 
 lock_meter::lock_state& lock_meter::state_of(const graph::lock& record) {
@@ -51,7 +47,7 @@ void lock_meter::on(const graph::hold_ended& ended) {
   const std::uint64_t now = ended.held.to;
   const std::uint64_t from =
       std::max({ended.held.from, start_, ended.is_shared ? 0 : lock.released_at});
-  const std::uint64_t work = work_since(ended.by->head, from);
+  const std::uint64_t work = recent_->since(ended.by->head, from);
   hold_figures& holds = holds_at(lock, *ended.place);
   ++holds.count;
   holds.held += now - from;
@@ -83,49 +79,19 @@ void lock_meter::on(const graph::lock_waits_folded& folded) {
   figures.waited_by_site[folded.place] += folded.waits.total;
 }
 
-void lock_meter::note_work(graph::node head, worked latest) {
-  constexpr std::size_t most_kept = 32;
-  if (head >= recent_work_.size()) recent_work_.resize(head + 1);
-  std::vector<worked>& recent = recent_work_[head];
-  if (!recent.empty() && recent.back().to == latest.from) {
-    recent.back().to = latest.to;
-    recent.back().work += latest.work;
-    return;
-  }
-  if (recent.size() == most_kept) {
-    // The older ones join up, so that a long hold still finds its work.
-    for (std::size_t index = 0; index < most_kept / 2; ++index) {
-      const worked& first = recent[2 * index];
-      const worked& second = recent[2 * index + 1];
-      recent[index] = {first.from, second.to, first.work + second.work};
-    }
-    recent.resize(most_kept / 2);
-  }
-  recent.push_back(latest);
-}
-
-std::uint64_t lock_meter::work_since(graph::node head, std::uint64_t time) const {
-  if (head >= recent_work_.size()) return 0;
-  std::uint64_t work = 0;
-  for (const worked& each : recent_work_[head] | std::views::reverse) {
-    if (each.to <= time) break;
-    work += whole_number(static_cast<double>(each.work) *
-                         ratio(each.to - std::max(each.from, time), each.to - each.from));
-  }
-  return work;
-}
-
 void lock_meter::forget_counts() {
   for (lock_state& each : locks_) each.figures = {};
 }
 
 std::vector<lock_figures> lock_meter::finish() const {
   std::vector<lock_figures> all;
-  for (const lock_state& each : locks_) {
-    if (each.figures.holds.empty()) continue;
-    std::ranges::stable_sort(
-        all.emplace_back(each.figures).holds, std::greater{},
-        [](const hold_figures& holds) { return holds.waiting_caused + holds.held; });
+  for (std::uint32_t index = 0; index < locks_.size(); ++index) {
+    if (locks_[index].figures.holds.empty()) continue;
+    lock_figures& figures = all.emplace_back(locks_[index].figures);
+    figures.index = index;
+    std::ranges::stable_sort(figures.holds, std::greater{}, [](const hold_figures& holds) {
+      return holds.waiting_caused + holds.held;
+    });
   }
   std::ranges::stable_sort(all, std::greater{}, &lock_figures::waited);
   return all;

@@ -1,7 +1,7 @@
 // Contended locks: who held each, who waited, and whose hold that waiting is due to.
 #pragma once
 
-#include "analysis/graph/signals.hpp"
+#include "analysis/graph/recent_work.hpp"
 #include "analysis/graph/thread_table.hpp"
 
 namespace tscope::eventlog {
@@ -18,6 +18,7 @@ struct hold_figures {
 };
 
 struct lock_figures {
+  std::uint32_t index = 0;
   /// The one that causes most waiting first.
   std::vector<hold_figures> holds;
   std::uint64_t wait_count = 0;
@@ -32,16 +33,9 @@ struct lock_figures {
 
 class lock_meter {
 public:
-  lock_meter(std::uint64_t start, bool has_releases) : start_(start), has_releases_(has_releases) {}
-
-  void on(const graph::strand& work) {
-    if (has_releases_) [[unlikely]]
-      note_work(work.of->head, {work.from, work.to, work.cpu_time});
-  }
-  void on(const graph::folded_strand& work) {
-    if (has_releases_ && work.is_of_run)
-      note_work(work.of->head, {work.at.time - work.sums.length, work.at.time, work.sums.work});
-  }
+  /// `recent` must outlive it.
+  lock_meter(std::uint64_t start, const graph::recent_work& recent)
+      : start_(start), recent_(&recent) {}
 
   void on(const graph::lock_wait_began& began);
   void on(const graph::wait_ended& ended) {
@@ -66,24 +60,14 @@ private:
     std::uint64_t released_at = 0;
   };
 
-  struct worked {
-    std::uint64_t from;
-    std::uint64_t to;
-    std::uint64_t work;
-  };
-
   lock_state& state_of(const graph::lock& record);
   hold_figures& holds_at(lock_state& lock, const site& place);
   void end_wait(const graph::wait_ended& ended);
-  void note_work(graph::node head, worked latest);
-  [[nodiscard]] std::uint64_t work_since(graph::node head, std::uint64_t time) const;
 
   std::uint64_t start_;
-  bool has_releases_;
+  const graph::recent_work* recent_;
   std::deque<lock_state> locks_;
   std::size_t rows_ = 0;
-  /// By a context's head. A hold is logged only as it ends.
-  std::vector<std::vector<worked>> recent_work_;
 };
 
 } // namespace tscope::eventlog

@@ -22,6 +22,8 @@ struct log_notes {
   bool has_folded_forks = false;
   std::uint32_t format = 0;
   std::uint64_t buffer_size = 0;
+  /// OMP_NUM_THREADS, or 0.
+  std::size_t openmp_threads = 0;
   /// A log without the kernel's accounts tells of its CPUs only by their clocks.
   unsigned cpus_with_clocks = 0;
 

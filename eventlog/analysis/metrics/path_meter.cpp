@@ -59,7 +59,7 @@ void path_meter::take(const graph::edge& link) {
 void path_meter::fill(graph::node head, charge to, std::uint64_t until) {
   const std::uint64_t reached = window_.from + chains_.length(chain_of(head));
   if (until > reached && mode_ == mode::of_time)
-    chains_.extend(chain_of(head), {to, until - reached}, 0);
+    chains_.extend(chain_of(head), {to, until - reached});
 }
 
 void path_meter::settle(graph::node head) {
@@ -72,7 +72,7 @@ void path_meter::add_run(const graph::context& doer, time_window ran, std::uint6
   work_by_thread_[doer.thread] += work;
   const std::uint32_t chain = chain_of(doer.head);
   if (mode_ == mode::of_work) {
-    chains_.extend(chain, {{doer.thread, on_cpu}, work}, 0);
+    chains_.extend(chain, {{doer.thread, on_cpu}, work});
     return;
   }
   const std::uint64_t length = ran.to - ran.from;
@@ -80,10 +80,10 @@ void path_meter::add_run(const graph::context& doer, time_window ran, std::uint6
   asleep = std::min(asleep, length - work);
   gap& open = gaps_[doer.head];
   if (open.until == 0) fill(doer.head, {doer.thread, runnable}, ran.from);
-  chains_.extend(chain, {{doer.thread, on_cpu}, work}, 0);
-  if (asleep != 0) chains_.extend(chain, {{doer.thread, code_of(unknown_reason)}, asleep}, 0);
+  chains_.extend(chain, {{doer.thread, on_cpu}, work});
+  if (asleep != 0) chains_.extend(chain, {{doer.thread, code_of(unknown_reason)}, asleep});
   if (work + asleep != length)
-    chains_.extend(chain, {{doer.thread, runnable}, length - work - asleep}, 0);
+    chains_.extend(chain, {{doer.thread, runnable}, length - work - asleep});
   if (open.until != 0) open.until = ran.to;
   // So much work later, no edge of that wait is to come.
   constexpr std::uint64_t longer_than_a_hook = 100'000;
@@ -118,9 +118,10 @@ void path_meter::take(const graph::wait_ended& ended) {
   const graph::context& self = *ended.of;
   if (ended.is_cut_short) return;
   const stop_detail detail = self.why.detail;
-  const charge waiting = ended.has_timed_out && ended.cause == nullptr && detail != stop_detail::poll
-                             ? charge{self.thread, code_of({stop_status::sleep, stop_detail::none})}
-                             : charge_after_stop(self);
+  const charge waiting =
+      ended.has_timed_out && ended.cause == nullptr && detail != stop_detail::poll
+          ? charge{self.thread, code_of({stop_status::sleep, stop_detail::none})}
+          : charge_after_stop(self);
   if (ended.cause != nullptr) {
     fill(self.head, waiting, ended.cause->time);
     fill(self.head, {self.thread, runnable}, ended.wait.to);

@@ -15,12 +15,6 @@ std::vector<const site*> ranked(const std::deque<site>& sites, Count count, Weig
   return chosen;
 }
 
-speedup_range speedup_on(double cores, double work, std::optional<double> span, double least_span,
-                         double baseline) {
-  return {span ? std::optional(ratio(baseline, work / cores + *span)) : std::nullopt,
-          ratio(baseline, std::max(work / cores, least_span))};
-}
-
 } // namespace
 
 std::string run_figures::cores_in_words() const {
@@ -75,35 +69,6 @@ std::uint64_t run_figures::work_under_lock() const {
   std::uint64_t most = 0;
   for (const lock_figures& each : locks) most = std::max(each.exclusive_work, most);
   return std::min(most, work.value_or(0));
-}
-
-speedup_range run_figures::speedup(unsigned cores) const {
-  return speedup_on(cores, static_cast<double>(*work),
-                    has_least_speedup ? std::optional<double>(*span) : std::nullopt,
-                    std::max(path.least, static_cast<double>(work_under_lock())),
-                    static_cast<double>(*work));
-}
-
-speedup_range run_figures::what_if_speedup(unsigned cores) const {
-  return speedup_on(cores, path.what_if_work,
-                    has_least_speedup ? std::optional(path.what_if_length) : std::nullopt,
-                    path.what_if_least, static_cast<double>(*work));
-}
-
-/// Serial code takes its own time, and the rest as long as its work or its span allows. Where the
-/// critical path moves, what it has outside conjunctions is taken to stay.
-double run_figures::what_if_gain() const {
-  const auto time_for = [this](double whole_work, double whole_span, double alone) {
-    return alone + std::max((whole_work - alone) / usable_engines(), whole_span - alone);
-  };
-  const bool has_forks = !fork_sites().empty();
-  const double now = time_for(static_cast<double>(*work), static_cast<double>(*span),
-                              has_forks ? static_cast<double>(sites->front().figures.critical) : 0);
-  const double then =
-      time_for(path.what_if_work, path.what_if_length, has_forks ? path.what_if_serial : 0);
-  // What the model does not explain, such as start-up, stays as it is.
-  const double rest = std::max(static_cast<double>(elapsed()) - now, 0.0);
-  return ratio(now + rest, then + rest);
 }
 
 std::optional<double> run_figures::speedup_limit_of_gc() const {

@@ -11,6 +11,7 @@
 #include "analysis/metrics/span_meter.hpp"
 #include "analysis/metrics/spark_meter.hpp"
 #include "analysis/metrics/wait_meter.hpp"
+#include "analysis/replay/step_graph.hpp"
 
 #include <optional>
 
@@ -18,13 +19,6 @@ namespace tscope::eventlog {
 
 /// How far the log supports its span, from best to worst.
 enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
-
-struct speedup_range {
-  std::optional<double> least;
-  double most;
-};
-
-inline constexpr std::array<unsigned, 8> predicted_cores{2, 4, 8, 16, 32, 64, 128, 256};
 
 /// It points into the meter that made it.
 struct run_figures {
@@ -42,7 +36,6 @@ struct run_figures {
   gc_figures gc;
   spark_counts sparks;
   context_figures contexts;
-  span_figures path;
   std::vector<serial_stretch> serial; ///< longest first
   run_waits waits;
   std::vector<lock_figures> locks;
@@ -63,13 +56,15 @@ struct run_figures {
   /// These two are there if the log supports them.
   std::optional<std::uint64_t> work;
   std::optional<std::uint64_t> span;
+  /// The same if the loops of teams were shared among ever more threads.
+  double finest_span = 0;
   certainty span_is = certainty::exact;
   /// Whether work and span are all that a greedy scheduler would have to wait for.
   bool has_least_speedup = true;
   /// Why figures are unknown or approximate.
   std::vector<std::string> caveats;
 
-  std::vector<what_if> what_ifs;
+  replay::step_graph steps;
 
   [[nodiscard]] std::uint64_t elapsed() const { return window.to - window.from; }
   [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
@@ -113,12 +108,6 @@ struct run_figures {
   }
   [[nodiscard]] engine_figures all_engines() const;
   [[nodiscard]] std::optional<double> speedup_limit_of_gc() const;
-
-  /// These three need `parallelism`. The range is from what a greedy scheduler gets to what none
-  /// can pass, and the what-if one is against the work as it is.
-  [[nodiscard]] speedup_range speedup(unsigned cores) const;
-  [[nodiscard]] speedup_range what_if_speedup(unsigned cores) const;
-  [[nodiscard]] double what_if_gain() const;
 
   /// The sites of each kind, weightiest first.
   [[nodiscard]] std::vector<const site*> critical_sites() const;

@@ -7,6 +7,7 @@
 #include "analysis/metrics/site_meter.hpp"
 #include "analysis/metrics/support.hpp"
 #include "analysis/metrics/thread_names.hpp"
+#include "analysis/replay/step_recorder.hpp"
 #include "model/run_model.hpp"
 #include "text/units.hpp"
 
@@ -34,13 +35,17 @@ static void share_out_path(run_figures& run) {
 
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
 struct run_meter::pipeline {
-  pipeline(const log_facts& facts, time_window window, site_table& sites, work_clock& clock,
-           bool is_recorded, path_meter::mode of_path)
-      : threads(facts.engines(), !is_recorded && !facts.has<"conjunction_begin">()),
+  pipeline(const log_facts& facts, const log_notes& notes, time_window window, site_table& sites,
+           cpu_meter& cpu, path_meter::mode of_path)
+      : threads(facts.engines(), !cpu.is_of_whole_program() && !facts.has<"conjunction_begin">()),
         engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
-        contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), clock),
-        waits(clock), locks(window.from, facts.has<"lock_release">()), critical(of_path, window),
-        builder(sites, threads, clock, facts.engines(), most_alive_in(facts), of_graph),
+        contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), cpu.clock()),
+        waits(cpu.clock()), recent(facts.has<"lock_release">()), locks(window.from, recent),
+        critical(of_path, window),
+        steps(window, facts.engines(),
+              cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines(), cpu.clock(), recent),
+        builder(sites, threads, cpu.clock(), facts.engines(), most_alive_in(facts),
+                notes.format != 1, of_graph),
         model(facts, window.from, of_model) {}
 
   thread_table threads;
@@ -55,15 +60,17 @@ struct run_meter::pipeline {
   site_meter forks;
   scope_meter scopes;
   future_meter futures;
+  graph::recent_work recent;
   lock_meter locks;
   path_meter critical;
   fold_meter folds;
+  replay::step_recorder steps;
 
-  using consumers =
-      observers<span_meter, site_meter, scope_meter, future_meter, lock_meter, serial_meter,
-                context_meter, spark_meter, engine_meter, fold_meter, wait_meter, path_meter>;
-  consumers of_graph{span,     forks,  scopes,  futures, locks, serial,
-                     contexts, sparks, engines, folds,   waits, critical};
+  using consumers = observers<span_meter, site_meter, scope_meter, future_meter, graph::recent_work,
+                              lock_meter, serial_meter, context_meter, spark_meter, engine_meter,
+                              fold_meter, wait_meter, path_meter, replay::step_recorder>;
+  consumers of_graph{span,     forks,  scopes,  futures, recent, locks,    serial,
+                     contexts, sparks, engines, folds,   waits,  critical, steps};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -72,9 +79,7 @@ struct run_meter::pipeline {
   run_model<watchers> model;
 };
 
-run_meter::run_meter(const std::vector<what_if>& what_ifs)
-    : what_ifs_(what_ifs), sites_(what_ifs) {}
-
+run_meter::run_meter() = default;
 run_meter::~run_meter() = default;
 
 void run_meter::note(const event& each) {
@@ -99,8 +104,7 @@ void run_meter::start(const log_facts& facts, time_window wanted) {
   window_.to = std::min(wanted_.to, facts.end_time());
   window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
   cpu_.start(facts, window_);
-  pipeline_ = std::make_unique<pipeline>(facts, window_, sites_, cpu_.clock(),
-                                         cpu_.is_of_whole_program(), mode_of_path());
+  pipeline_ = std::make_unique<pipeline>(facts, notes_, window_, sites_, cpu_, mode_of_path());
 }
 
 path_meter::mode run_meter::mode_of_path() const {
@@ -186,15 +190,16 @@ void run_meter::add_sample(const event& sample) {
   if (serial_stretch* stretch = parts.serial.stretch_sampled_on(engine))
     count_in(stretch->samples, function);
   if (in_kernel_ == std::pair(engine, sample.time)) count_in(kernel_samples_, function);
-  if (holding_ == std::pair(engine, sample.time))
-    if (const graph::lock* held = parts.builder.lock_with(held_lock_))
-      count_in(parts.locks.figures_of(*held).samples, function);
+  const graph::lock* held =
+      holding_ == std::pair(engine, sample.time) ? parts.builder.lock_with(held_lock_) : nullptr;
+  if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
 
   const graph::context* doer = engine < facts_->engines()
                                    ? parts.builder.running_on(static_cast<std::uint16_t>(engine))
                                    : nullptr;
   if (doer == nullptr) return;
   count_in(parts.threads.all()[doer->thread].samples, function);
+  parts.steps.add_sample(*doer, sample, centres_, held);
   if (numbers_samples_)
     parts.critical.add_sample(*doer, samples_seen_);
   else
@@ -252,7 +257,10 @@ run_figures run_meter::finish() {
   run.sparks =
       parts.sparks.finish(*facts_, notes_.records("sparks") && !facts_->has<"events_lost">() &&
                                        !facts_->has<"detail_off">());
-  run.path = parts.span.finish(sites_.all());
+  const std::uint64_t longest_chain = parts.span.finish(sites_.all());
+  run.steps = parts.steps.finish(longest_chain);
+  run.steps.teams.asked_for = notes_.openmp_threads;
+  run.steps.teams.cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(0)));
   run.serial = parts.serial.finish();
   run.waits = parts.waits.finish();
   run.locks = parts.locks.finish();
@@ -265,9 +273,7 @@ run_figures run_meter::finish() {
   run.has_samples = facts_->has<"time_sample">();
   run.kernel_samples = kernel_samples_;
   run.sites = &sites_.all();
-  run.what_ifs = what_ifs_;
-  for (what_if& each : run.what_ifs) each.work = sites_.own_work_of(each.name);
-  judge_support(run, *facts_, notes_);
+  judge_support(run, *facts_, notes_, longest_chain);
   if (!run.span) run.critical.reset();
   share_out_path(run);
   return run;

@@ -20,7 +20,7 @@ struct engine_activity {
 /// Measures a run. Show it every event in any order, then `start` it, then add them in time order.
 class run_meter {
 public:
-  explicit run_meter(const std::vector<what_if>& what_ifs);
+  run_meter();
   ~run_meter();
 
   [[gnu::always_inline]] void preview(const event& each) {
@@ -43,7 +43,6 @@ public:
   [[nodiscard]] const time_window& window() const { return window_; }
   [[nodiscard]] engine_activity activity_of(std::uint16_t engine) const;
 
-  /// Throws std::invalid_argument for a what-if that names nothing in the log.
   run_figures finish();
 
 private:
@@ -59,7 +58,6 @@ private:
 
   time_window wanted_;
   time_window window_;
-  std::vector<what_if> what_ifs_;
   site_table sites_;
   cost_centre_table centres_;
   log_notes notes_;

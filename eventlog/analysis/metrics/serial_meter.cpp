@@ -7,7 +7,9 @@ void serial_stretch::include(const serial_stretch& part) {
   add_samples(samples, part.samples);
   for (const auto& [thread, own] : part.time_by_thread) time_by_thread[thread] += own;
   longest.offer(part.longest.window.from, part.longest.window.to);
-  if (longest.window.to == part.longest.window.to) barrier = part.barrier;
+  if (longest.window.to != part.longest.window.to) return;
+  barrier = part.barrier;
+  is_in_section = part.is_in_section;
 }
 
 /// Only its work outside folded conjunctions can be serial, and where in it that was is not known.
@@ -25,7 +27,9 @@ void serial_meter::on(const graph::folded_strand& work) {
 
 void serial_meter::on(const graph::member_arrived& arrival) {
   in_team_.barrier = arrival.barrier;
-  if (arrival.is_solo) sum_for(arrival.team, serial_stretch::relation::team).include(in_team_);
+  in_team_.is_in_section = arrival.region->contents.section_by == arrival.of->number;
+  if (arrival.is_solo)
+    sum_for(arrival.region->place, serial_stretch::relation::team).include(in_team_);
   in_team_ = {};
 }
 

@@ -19,6 +19,8 @@ struct serial_stretch {
   relation is = relation::none;
   /// In a team, where the others waited for the longest stretch.
   const site* barrier = nullptr;
+  /// The log says that it was in `single` or `master`.
+  bool is_in_section = false;
   samples_by_function samples;
   std::map<std::uint32_t, std::uint64_t> time_by_thread;
 

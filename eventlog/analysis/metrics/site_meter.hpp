@@ -80,7 +80,7 @@ public:
   }
 
   static void on(const graph::member_arrived& arrival) {
-    conjunction_figures& figures = arrival.team->figures.conjunctions;
+    conjunction_figures& figures = arrival.region->place->figures.conjunctions;
     if (arrival.is_solo) figures.solo_work += arrival.work;
     if (arrival.excess && arrival.barrier != nullptr)
       figures.excess_by_barrier[arrival.barrier->index] += *arrival.excess;

@@ -1,5 +1,6 @@
 #include "analysis/metrics/support.hpp"
 
+#include "analysis/replay/scenario.hpp"
 #include "text/units.hpp"
 
 #include <fmt/core.h>
@@ -52,13 +53,17 @@ std::optional<std::string> why_span_is_unknown(const run_figures& run, const log
 }
 
 void doubt_regions(run_figures& run) {
-  if (run.path.least >= static_cast<double>(run.path.length)) return;
-  doubt(run, certainty::upper_bound,
-        std::string("The span takes an OpenMP region as one piece for each thread of this run. "
-                    "The greatest speedup takes it as a loop that all cores share evenly.") +
-            (run.engines() == 1
-                 ? " On one thread, serial code in a region looks like a loop; record on two."
-                 : ""));
+  if (!run.span) return;
+  const replay::graph_bounds bounds =
+      replay::bounds_of(run.steps, replay::amounts_with(run.steps, {}));
+  const double share = bounds.span > 0 ? bounds.finest_span / bounds.span : 1;
+  // Any team does a little outside its loops and tasks.
+  const bool has_loops = share < 0.99;
+  run.finest_span = static_cast<double>(*run.span) * (has_loops ? share : 1);
+  if (has_loops)
+    doubt(run, certainty::upper_bound,
+          "The span takes an OpenMP region as one piece for each thread of this run. The speedups "
+          "are for a thread on each core.");
 }
 
 void doubt_cpu_time(run_figures& run) {
@@ -222,7 +227,8 @@ void mention_unseen_work(run_figures& run, const log_facts& facts) {
 
 } // namespace
 
-void judge_support(run_figures& run, const log_facts& facts, const log_notes& notes) {
+void judge_support(run_figures& run, const log_facts& facts, const log_notes& notes,
+                   std::uint64_t longest_chain) {
   if (!facts.has<"context_run">()) {
     doubt(run, certainty::unknown,
           "Work and span are unknown: the log shows no context running. It needs the sched class, "
@@ -235,7 +241,7 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   if (const auto reason = why_span_is_unknown(run, facts, notes))
     doubt(run, certainty::unknown, *reason);
   else
-    run.span = run.path.length;
+    run.span = longest_chain;
   doubt_regions(run);
   if (traces_threads) doubt_threads(run, facts, notes);
   doubt_gaps(run, facts, notes);

@@ -36,15 +36,22 @@ const cost_centre& cost_centre_table::at(std::uint32_t id) const {
   return found != by_id_.end() ? found->second : undefined;
 }
 
-std::string cost_centre_table::own_function_in(const event& sample) const {
-  const cost_centre* chosen = nullptr;
+bool cost_centre_table::is_own(std::uint32_t id) const {
+  // A hook only passes a call on.
+  return !is_of_library(at(id)) && at(id).label != "<tracer>";
+}
+
+std::optional<std::uint32_t> cost_centre_table::own_centre_in(const event& sample) const {
+  std::optional<std::uint32_t> chosen;
   for_each_centre(sample, [&](std::uint32_t id) {
-    // A hook only passes a call on.
-    if (chosen == nullptr ||
-        (is_of_library(*chosen) && !is_of_library(at(id)) && at(id).label != "<tracer>"))
-      chosen = &at(id);
+    if (!chosen || (is_of_library(at(*chosen)) && is_own(id))) chosen = id;
   });
-  return chosen != nullptr ? without_template_arguments(chosen->label) : "MAIN";
+  return chosen;
+}
+
+std::string cost_centre_table::own_function_in(const event& sample) const {
+  const std::optional<std::uint32_t> chosen = own_centre_in(sample);
+  return chosen ? without_template_arguments(at(*chosen).label) : "MAIN";
 }
 
 } // namespace tscope::eventlog

@@ -3,6 +3,7 @@
 #include "reader/event.hpp"
 #include "text/function_name.hpp"
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -21,8 +22,13 @@ public:
   void define(const event& definition);
   [[nodiscard]] const cost_centre& at(std::uint32_t id) const;
 
-  /// The innermost function of a sample that is not of the C, C++ or Rust library, without a
-  /// template's arguments.
+  [[nodiscard]] bool has(std::uint32_t id) const { return by_id_.contains(id); }
+  /// It is not of the C, C++ or Rust library, nor the tracer's.
+  [[nodiscard]] bool is_own(std::uint32_t id) const;
+
+  /// The innermost of a sample that is own, or else its innermost.
+  [[nodiscard]] std::optional<std::uint32_t> own_centre_in(const event& sample) const;
+  /// The function of that, without a template's arguments.
   [[nodiscard]] std::string own_function_in(const event& sample) const;
 
 private:

@@ -11,12 +11,6 @@ namespace {
 constexpr std::size_t max_names_size = std::size_t{12} << 20U;
 constexpr std::size_t max_sites = 10'000;
 
-bool is_named_by(const site_name& name, const std::string& given) {
-  const std::string whole = fmt::format("/{}:{}", name.file, name.line);
-  return given == name.title ||
-         (name.line != 0 && (whole.ends_with("/" + given) || whole.substr(1) == given));
-}
-
 } // namespace
 
 std::string site_name::location() const {
@@ -27,7 +21,13 @@ std::string site_name::described() const {
   return line == 0 || title == location() ? title : fmt::format("\"{}\" ({})", title, location());
 }
 
-site_table::site_table(std::vector<what_if> what_ifs) : what_ifs_(std::move(what_ifs)) {
+bool site_name::is_called(const std::string& given) const {
+  const std::string whole = fmt::format("/{}:{}", file, line);
+  return given == title ||
+         (line != 0 && (whole.ends_with("/" + given) || whole.substr(1) == given));
+}
+
+site_table::site_table() {
   add_named({std::string(serial_name), "", "", 0});
 }
 
@@ -60,8 +60,6 @@ site& site_table::add_named(site_name name) {
   site& fresh = sites_.emplace_back();
   fresh.index = static_cast<std::uint32_t>(sites_.size() - 1);
   fresh.name = std::move(name);
-  for (const what_if& each : what_ifs_)
-    if (is_named_by(fresh.name, each.name)) fresh.what_if_share /= each.speedup;
   return fresh;
 }
 
@@ -71,16 +69,6 @@ void site_table::forget_counts() {
     each.running.forget_peak();
     each.runnable.forget_peak();
   }
-}
-
-std::uint64_t site_table::own_work_of(const std::string& name) const {
-  std::optional<std::uint64_t> work;
-  for (const site& each : sites_)
-    if (is_named_by(each.name, name))
-      work = work.value_or(0) + each.figures.own_work + each.figures.own_in_scope;
-  if (work) return *work;
-  throw std::invalid_argument("--what-if: the log has no site or scope \"" + name +
-                              "\"; --sites and --scopes list them");
 }
 
 } // namespace tscope::eventlog

@@ -23,6 +23,8 @@ struct site_name {
   [[nodiscard]] std::string location() const;
   /// The title, and the location if that says more.
   [[nodiscard]] std::string described() const;
+  /// By its title, or by its line and any ending of its file's path.
+  [[nodiscard]] bool is_called(const std::string& given) const;
 };
 
 /// The longest of some stretches of time, as an example of them.
@@ -102,8 +104,6 @@ struct site_figures {
 };
 
 struct site {
-  /// What `--what-if` multiplies its own work by.
-  double what_if_share = 1;
   std::uint32_t index = 0;
   /// Its conjuncts are threads, as in OpenMP's regions.
   bool is_of_team = false;
@@ -116,22 +116,10 @@ struct site {
   [[nodiscard]] std::uint64_t count() const {
     return is_of_tasks() ? figures.conjuncts.sparks : figures.conjunctions.duration.count;
   }
-  /// The part of its critical path that a larger team might share.
-  [[nodiscard]] std::uint64_t divisible() const {
-    if (!is_of_team || figures.conjuncts.sparks != 0) return 0;
-    return figures.critical - std::min(figures.conjunctions.solo_work, figures.critical);
-  }
   [[nodiscard]] std::uint64_t work() const {
     // Own work is the greater by what engines do between one conjunct and the next.
     return std::max(figures.own_work, figures.conjunctions.work);
   }
-};
-
-/// "--what-if name=speedup"
-struct what_if {
-  std::string name;
-  double speedup = 1;
-  std::uint64_t work = 0; ///< to which it applies, once the run is measured
 };
 
 /// Sites by the log's ids. Those with one name and location are one site, as are a template's
@@ -141,7 +129,7 @@ public:
   /// Site 0 is the code outside any conjunction.
   static constexpr std::string_view serial_name = "serial";
 
-  explicit site_table(std::vector<what_if> what_ifs);
+  site_table();
 
   /// For `string` and `site` events, in any order, before the first look-up.
   void define(const event& each);
@@ -156,14 +144,10 @@ public:
 
   void forget_counts();
 
-  /// That of the sites and scopes with this name. Throws std::invalid_argument if there are none.
-  [[nodiscard]] std::uint64_t own_work_of(const std::string& name) const;
-
 private:
   site& add(std::uint32_t id);
   site& add_named(site_name name);
 
-  std::vector<what_if> what_ifs_;
   std::unordered_map<std::uint32_t, site_name> names_;
   std::size_t names_size_ = 0;
   std::deque<site> sites_;

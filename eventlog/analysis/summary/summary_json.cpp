@@ -2,6 +2,7 @@
 
 #include "analysis/summary/columns.hpp"
 #include "analysis/summary/critical_path.hpp"
+#include "analysis/summary/forecast_output.hpp"
 
 namespace tscope::eventlog {
 namespace {
@@ -52,39 +53,6 @@ void write_cpu_time(json_writer& json, const run_figures& run) {
 
 void write_durations(json_writer& json, const std::string& key, const moments& values) {
   write_row(json, duration_columns(key, [&](const table_row&) -> auto& { return values; }), {});
-}
-
-void write_speedups(json_writer& json, const run_figures& run,
-                    speedup_range (run_figures::*on)(unsigned) const) {
-  json.key("speedup");
-  if (!run.parallelism()) {
-    json.raw("null");
-    return;
-  }
-  json.objects(predicted_cores, [&](unsigned cores) {
-    const speedup_range range = (run.*on)(cores);
-    json("cores", cores)("least", range.least)("most", range.most);
-  });
-}
-
-void write_what_if(json_writer& json, const run_figures& run) {
-  json.key("what_if");
-  if (run.what_ifs.empty()) {
-    json.raw("null");
-    return;
-  }
-  const auto if_known = [&](double time) {
-    return run.span ? std::optional(std::llround(time)) : std::nullopt;
-  };
-  json.object([&] {
-    json.key("faster").objects(
-        run.what_ifs, [&](const what_if& each) { json("site", each.name)("times", each.speedup); });
-    json("work_ns", if_known(run.path.what_if_work));
-    json("span_ns", if_known(run.path.what_if_length));
-    json("parallelism", known_ratio(run.path.what_if_work, run.span ? run.path.what_if_length : 0));
-    json("gain", run.parallelism() ? std::optional(run.what_if_gain()) : std::nullopt);
-    write_speedups(json, run, &run_figures::what_if_speedup);
-  });
 }
 
 void write_finding(json_writer& json, const finding& found) {
@@ -151,8 +119,7 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
     for (std::size_t state = 0; state < state_keys.size(); ++state)
       json(std::string(state_keys[state]) + "_ns", run.budget.times[state]);
   });
-  write_speedups(json, run, &run_figures::speedup);
-  write_what_if(json, run);
+  write_forecast(json, run);
   write_path(json, run);
   json("verdict", run.verdict);
   json.key("findings").objects(run.ranked_findings, [&](const finding& each) {

@@ -2,6 +2,8 @@
 
 #include "analysis/summary/columns.hpp"
 #include "analysis/summary/critical_path.hpp"
+#include "analysis/summary/forecast_output.hpp"
+#include "analysis/summary/labelled.hpp"
 #include "analysis/summary/thread_groups.hpp"
 #include "analysis/summary/time_budget.hpp"
 #include "text/escape.hpp"
@@ -13,22 +15,8 @@
 namespace tscope::eventlog {
 namespace {
 
-constexpr std::string_view hanging = "              ";
-
-std::string labelled(std::string_view label, const std::string& text) {
-  return wrapped(fmt::format("{:<{}}", label, hanging.size()), text, hanging);
-}
-
-std::string labelled(std::string_view label, const table& rows) {
-  return rows.text(hanging).replace(0, label.size(), label);
-}
-
 std::string time_if_known(std::optional<std::uint64_t> time) {
   return time ? brief_time(*time) : "unknown";
-}
-
-std::string multiple(double factor) {
-  return fmt::format("{:.{}f}", factor, (factor < 9.995 ? 1 : 0) + (factor < 99.95 ? 1 : 0));
 }
 
 std::string parallelism_of(const run_summary& run) {
@@ -38,21 +26,6 @@ std::string parallelism_of(const run_summary& run) {
   return parallelism ? std::string(qualifiers[static_cast<std::size_t>(run.span_is)]) +
                            multiple(*parallelism)
                      : "unknown";
-}
-
-table speedups_of(const run_summary& run, speedup_range (run_figures::*on)(unsigned) const) {
-  table::row cores{"cores"};
-  table::row least{"at least"};
-  table::row most{"at most"};
-  for (const unsigned count : predicted_cores) {
-    cores.push_back(std::to_string(count));
-    least.push_back(multiple((run.*on)(count).least.value_or(0)));
-    most.push_back(multiple((run.*on)(count).most));
-  }
-  table rows("lr", cores);
-  if (run.has_least_speedup) rows.add(least);
-  rows.add(most);
-  return rows;
 }
 
 std::string time_of(const run_summary& run) {
@@ -198,35 +171,9 @@ std::string overview_of(const run_summary& run, const std::string& name) {
       fmt::format("{}: {} on {}{}, {} events\n\n", printable(name), brief_time(run.elapsed()),
                   run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
                   with_commas(run.events));
+  if (run.ahead) text += forecast_text_of(run) + "\n";
   text += time_of(run) + use_of(run) + activity_of(run) + top_threads_and_waits(run) + work_of(run);
-  if (run.parallelism())
-    text += labelled("Speedup", speedups_of(run, &run_figures::speedup)) +
-            labelled("", "Memory contention is not modelled.");
-  return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run);
-}
-
-std::string what_if_of(const run_summary& run) {
-  std::string changes;
-  for (const what_if& each : run.what_ifs)
-    changes +=
-        fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
-                    each.name, brief_time(each.work), each.speedup);
-  const std::string text = labelled("What if", changes);
-  if (!run.parallelism()) return text + labelled("", "That is unknown, since the span is.");
-  const bool waits_for_locks = std::ranges::count(run.ranked_findings, "lock", &finding::kind) != 0;
-  return text +
-         labelled("Work",
-                  fmt::format("{}, span {}, parallelism {}", brief_time(run.path.what_if_work),
-                              brief_time(run.path.what_if_length),
-                              multiple(ratio(run.path.what_if_work, run.path.what_if_length)))) +
-         labelled(
-             "Gain",
-             fmt::format("about {} times as fast on this run's {}{}", multiple(run.what_if_gain()),
-                         run.cores() < static_cast<double>(run.engines()) ? run.cores_in_words()
-                                                                          : run.engines_in_words(),
-                         waits_for_locks ? ", or more if that shortens the waits for locks" : "")) +
-         labelled("Speedup", speedups_of(run, &run_figures::what_if_speedup)) +
-         labelled("", "These are against the work as it is now.");
+  return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run) + repairs_of(run);
 }
 
 std::string comparison_of(const run_summary& first, const std::string& first_name,
@@ -254,6 +201,7 @@ std::string comparison_of(const run_summary& first, const std::string& first_nam
       add_times(rows, "Critical path in " + title, times[0], times[1]);
 
   std::string text = rows.text();
+  if (const auto growth = growth_between(first, second)) text += "\n" + growth_text_of(*growth);
   for (const auto& [run, name] : {std::pair{&first, &first_name}, {&second, &second_name}})
     text += "\n" + printable(*name) + "\n" + caveats_of(*run) + findings_of(*run);
   return text;

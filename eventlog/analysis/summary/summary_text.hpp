@@ -7,7 +7,6 @@ namespace tscope::eventlog {
 
 /// One screen.
 std::string overview_of(const run_summary& run, const std::string& name);
-std::string what_if_of(const run_summary& run);
 std::string comparison_of(const run_summary& first, const std::string& first_name,
                           const run_summary& second, const std::string& second_name);
 

@@ -1,0 +1,162 @@
+// At how many cores more stop paying, and what the critical path is made of beyond that.
+#include "analysis/forecast/parts.hpp"
+#include "analysis/forecast/work_by_name.hpp"
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+namespace tscope::eventlog {
+namespace {
+
+/// The last doubling that gains a tenth, less the cores that add next to nothing.
+std::optional<unsigned> enough_cores(replayed_run& replayed, unsigned most_tried) {
+  constexpr double worth_a_doubling = 1.1;
+  constexpr double nearly_as_fast = 1.02;
+  const unsigned last = std::bit_ceil(most_tried);
+  unsigned enough = 1;
+  for (unsigned cores = 2; cores <= last; cores *= 2)
+    if (replayed.time_on(cores / 2) >= worth_a_doubling * replayed.time_on(cores)) enough = cores;
+  if (enough == last) return std::nullopt;
+  const double good_time = nearly_as_fast * replayed.time_on(enough);
+  // Beyond four bits, the count would seem more exact than it is.
+  const unsigned finest_step = std::max(enough / 16, 1U);
+  for (unsigned step = enough / 4; step >= finest_step; step /= 2)
+    if (replayed.time_on(enough - step) <= good_time) enough -= step;
+  return enough;
+}
+
+enum class cause : std::uint8_t { hand_overs, outside, gc, lock, loop, tasks, region, threads };
+
+/// With the index of its lock or site, if it has one.
+using path_part = std::pair<cause, std::uint32_t>;
+
+class limit_namer {
+public:
+  limit_namer(replayed_run& replayed, const forecast& ahead, unsigned cores)
+      : run_(&replayed.run()), ahead_(&ahead), path_(replayed.critical_path_on(cores)),
+        time_(replayed.time_on(cores)), loop_of_(run_->steps.steps.size()) {
+    for (const replay::loop& each : run_->steps.loops)
+      for (const auto& [member, step] : each.steps) loop_of_[step] = &each;
+  }
+
+  [[nodiscard]] scaling_limit name() const {
+    std::map<path_part, double> parts{{{cause::gc, 0}, static_cast<double>(run_->gc.pauses.total)}};
+    for (const replay::path_step& each : path_) {
+      parts[{cause::hand_overs, 0}] += each.hand_over;
+      parts[{cause::outside, 0}] += each.delay;
+      parts[{cause::lock, activity_of(each).lock}] += each.under_lock;
+      parts[part_with_work_of(each)] += each.work;
+    }
+    const path_part top =
+        std::ranges::max_element(parts, {}, [](const auto& each) { return each.second; })->first;
+    work_by_name work(run_->steps);
+    for (const replay::path_step& each : path_)
+      work.add(each.step, part_with_work_of(each) == top ? each.work : 0,
+               path_part{cause::lock, activity_of(each).lock} == top ? each.under_lock : 0);
+    scaling_limit limit = describe(top, work);
+    if (const auto hottest = greatest(work.by_function(), 1);
+        !hottest.empty() && 2 * hottest.front().second > parts[top] && top.first != cause::loop)
+      limit.text += ", mostly in " +
+                    run_->steps.samples.functions()[hottest.front().first].name.substr(0, 80);
+    return limit;
+  }
+
+private:
+  [[nodiscard]] const replay::activity& activity_of(const replay::path_step& one) const {
+    return run_->steps.activities[run_->steps.steps[one.step].activity];
+  }
+
+  [[nodiscard]] path_part part_with_work_of(const replay::path_step& one) const {
+    const replay::activity& doing = activity_of(one);
+    if (const replay::loop* around = loop_of_[one.step])
+      return {is_mostly_alone(*around) ? cause::region : cause::loop, around->region->index};
+    if (doing.is_task || doing.folded == replay::folded_part::in_sites)
+      return {cause::tasks, doing.place};
+    return doing.place != 0 ? path_part{cause::region, doing.place} : path_part{cause::threads, 0};
+  }
+
+  static bool is_mostly_alone(const replay::loop& round) {
+    return std::ranges::any_of(round.members,
+                               [](const auto& each) { return 20 * each.alone > each.shared; });
+  }
+
+  [[nodiscard]] scaling_limit describe(path_part part, const work_by_name& work) const {
+    switch (part.first) {
+    case cause::hand_overs:
+      return {"hand_overs", "", "the cost of handing work from one thread to another"};
+    case cause::outside: return {"outside", "", "waiting for input, output or timers"};
+    case cause::gc: return {"gc", "", "garbage collection"};
+    case cause::lock:
+      if (const site* holder = holder_of(*run_, part.second);
+          holder != nullptr && holder->index != 0)
+        return {"lock", holder->name.title, "the lock held at " + holder->name.described()};
+      return {"lock", "", "one lock"};
+    case cause::threads: return describe_threads(work);
+    default: return describe_site(part.first, (*run_->sites)[part.second]);
+    }
+  }
+
+  [[nodiscard]] scaling_limit describe_site(cause kind, const site& place) const {
+    const std::string at = place.index != 0 ? " at " + place.name.described() : "";
+    if (kind == cause::tasks)
+      return {"tasks", place.name.title,
+              fmt::format("the longest chain of {}{}", place.is_of_tasks() ? "tasks" : "conjuncts",
+                          at)};
+    if (kind == cause::region)
+      return {"serial", place.name.title, "what one thread does alone in the region" + at};
+    const auto known = ahead_->loops.find(&place);
+    const loop_advice advice = known != ahead_->loops.end() ? known->second : loop_advice{};
+    const std::uint64_t count = std::max(advice.iterations, advice.likely_iterations);
+    if (advice.is_dynamic && count > 2 * std::uint64_t{*ahead_->enough_cores})
+      return {"loop", place.name.title, "the longest chunks of the loop" + at};
+    if (count == 0 || !run_->steps.teams.would_grow(advice.threads))
+      return {"loop", place.name.title, "the size of the team in the region" + at};
+    return {"loop", place.name.title,
+            fmt::format("the loop{}, which {} {} iteration{}", at,
+                        advice.iterations != 0 ? "has" : "seems to have", with_commas(count),
+                        count == 1 ? "" : "s")};
+  }
+
+  [[nodiscard]] scaling_limit describe_serial_code(const work_by_name& work) const {
+    const auto scopes = greatest(work.by(&replay::activity::scope), 1);
+    if (scopes.empty() || scopes.front().first == 0) return {"serial", "serial", "serial code"};
+    const site_name& scope = (*run_->sites)[scopes.front().first].name;
+    return {"serial", scope.title, "serial code in the scope " + scope.described()};
+  }
+
+  [[nodiscard]] scaling_limit describe_threads(const work_by_name& work) const {
+    constexpr double busy = 0.7;
+    const auto threads = greatest(work.by(&replay::activity::thread), 2);
+    if (!run_->is_of_threads() || run_->contexts.alive.peak <= 1 || threads.empty())
+      return describe_serial_code(work);
+    const named_thread& first = run_->threads[threads.front().first];
+    std::size_t alike = 0;
+    for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
+      if (run_->threads[index].kind == first.kind &&
+          static_cast<double>(run_->work_of(index)) > busy * time_)
+        ++alike;
+    if (alike > 1)
+      return {"threads", first.kind, fmt::format("having only {} threads {}", alike, first.kind)};
+    if (threads.size() == 1 || threads[0].second > 2 * threads[1].second)
+      return {"thread", first.name, "the thread " + first.name};
+    return {"turns", first.name,
+            fmt::format("threads that take turns, as {} and {} do", first.name,
+                        run_->threads[threads[1].first].name)};
+  }
+
+  const run_figures* run_;
+  const forecast* ahead_;
+  std::vector<replay::path_step> path_;
+  double time_;
+  std::vector<const replay::loop*> loop_of_; ///< by step
+};
+
+} // namespace
+
+void find_limit(replayed_run& replayed, forecast& ahead) {
+  ahead.enough_cores = enough_cores(replayed, ahead.most_tried);
+  if (ahead.enough_cores)
+    ahead.limit = limit_namer(replayed, ahead, 4 * *ahead.enough_cores).name();
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,24 @@
+// The parts of a forecast, one to a file.
+#pragma once
+
+#include "analysis/forecast/forecast.hpp"
+#include "analysis/forecast/replayed_run.hpp"
+
+namespace tscope::eventlog {
+
+/// Finds what each names, and fills in its kind and work.
+replay::faster_work resolve_what_ifs(const run_figures& run, std::vector<what_if>& what_ifs);
+
+void advise_on_loops(replayed_run& replayed, forecast& ahead);
+/// After that.
+void find_limit(replayed_run& replayed, forecast& ahead);
+void find_repairs(replayed_run& replayed, forecast& ahead);
+void judge_soundness(replayed_run& replayed, forecast& ahead);
+
+/// The site of its main holder.
+inline const site* holder_of(const run_figures& run, std::uint32_t lock) {
+  const auto found = std::ranges::find(run.locks, lock, &lock_figures::index);
+  return found != run.locks.end() ? found->holds.front().place : nullptr;
+}
+
+} // namespace tscope::eventlog

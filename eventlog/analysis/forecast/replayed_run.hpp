@@ -1,0 +1,63 @@
+// Replays a run's steps, and adds the time that they leave out.
+#pragma once
+
+#include "analysis/metrics/run_figures.hpp"
+#include "analysis/replay/scenario.hpp"
+#include "analysis/replay/simulator.hpp"
+
+namespace tscope::eventlog {
+
+class replayed_run {
+public:
+  using timing = std::vector<replay::amounts>;
+
+  /// The run must outlive it.
+  explicit replayed_run(const run_figures& run)
+      : run_(&run), simulator_(run.steps), as_it_is_(replay::amounts_with(run.steps, {})) {}
+
+  [[nodiscard]] const run_figures& run() const { return *run_; }
+  [[nodiscard]] const timing& as_it_is() const { return as_it_is_; }
+  [[nodiscard]] double own_cores() const {
+    return std::min(run_->cores(), static_cast<double>(run_->engines()));
+  }
+
+  /// What the time has beyond the work and its waits, such as the tracer's start. It is no part of
+  /// a speedup.
+  [[nodiscard]] double untraced() const {
+    return std::max(run_->steps.untraced - run_->steps.in_tracer - in_gc(), 0.0);
+  }
+  [[nodiscard]] double in_gc() const { return static_cast<double>(run_->gc.pauses.total); }
+
+  /// With teams of the size that they had.
+  double time_as_recorded(const timing& takes, double cores) {
+    return simulator_.run(takes, cores) + in_gc();
+  }
+
+  /// With teams of one thread for each core.
+  double time_on(const timing& takes, unsigned cores, const site* balanced = nullptr) {
+    resized_ = takes;
+    replay::resize_teams(run_->steps, {cores, balanced}, resized_);
+    return time_as_recorded(resized_, cores);
+  }
+
+  /// The same for the work as it is, which it replays only once.
+  double time_on(unsigned cores) {
+    const auto [known, is_new] = times_.try_emplace(cores);
+    if (is_new) known->second = time_on(as_it_is_, cores);
+    return known->second;
+  }
+
+  std::vector<replay::path_step> critical_path_on(unsigned cores) {
+    time_on(as_it_is_, cores);
+    return simulator_.critical_path(resized_);
+  }
+
+private:
+  const run_figures* run_;
+  replay::simulator simulator_;
+  timing as_it_is_;
+  timing resized_;
+  std::map<unsigned, double> times_;
+};
+
+} // namespace tscope::eventlog

@@ -1,0 +1,63 @@
+// Samples by their stacks of functions, in groups that each stand for some of the work.
+#pragma once
+
+#include "analysis/profile/cost_centres.hpp"
+#include "analysis/replay/loop.hpp"
+
+namespace tscope::eventlog::replay {
+
+class sample_table {
+public:
+  struct function {
+    std::string name;
+    /// It is not of the C, C++ or Rust library.
+    bool is_own;
+  };
+
+  struct tally {
+    std::uint32_t group = none;
+    std::uint32_t stack = none;
+    std::uint32_t count = 0;
+  };
+
+  /// The number of a sample's stack. Beyond a limit, that has only the innermost own function.
+  std::uint32_t stack_of(const event& sample, const cost_centre_table& centres);
+
+  /// These three give `none` beyond a limit.
+  std::uint32_t new_group();
+  std::uint32_t make_group_of_activity(std::uint64_t base_key);
+  std::uint32_t make_group_of_lock(std::uint32_t lock);
+  void count(std::uint32_t group, std::uint32_t stack);
+
+  /// `none` if it has no samples.
+  [[nodiscard]] std::uint32_t group_of_activity(std::uint64_t base_key) const;
+  [[nodiscard]] std::uint32_t group_of_lock(std::uint32_t lock) const;
+
+  [[nodiscard]] std::size_t groups() const { return totals_.size(); }
+  [[nodiscard]] const std::vector<function>& functions() const { return functions_; }
+  /// Each has its innermost own function first, and then the others once each, from the inside.
+  [[nodiscard]] const std::vector<std::vector<std::uint32_t>>& stacks() const { return stacks_; }
+
+  /// Calls `visit(group, stack, share of the group)`.
+  template <class Visit> void for_each_share(Visit visit) const {
+    tallies_.for_each([&](const tally& each) {
+      visit(each.group, each.stack, ratio(each.count, totals_[each.group]));
+    });
+  }
+
+private:
+  std::uint32_t function_of(std::uint32_t centre, const cost_centre_table& centres);
+  std::uint32_t group_for(std::uint64_t key);
+
+  std::vector<function> functions_;
+  std::map<std::string, std::uint32_t> by_name_;
+  std::unordered_map<std::uint32_t, std::uint32_t> by_centre_;
+  std::vector<std::vector<std::uint32_t>> stacks_;
+  std::map<std::vector<std::uint32_t>, std::uint32_t> by_functions_;
+  std::size_t frames_kept_ = 0;
+  std::vector<std::uint64_t> totals_; ///< by group
+  std::unordered_map<std::uint64_t, std::uint32_t> keyed_groups_;
+  id_map<tally> tallies_;
+};
+
+} // namespace tscope::eventlog::replay

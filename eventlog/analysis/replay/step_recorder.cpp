@@ -1,0 +1,203 @@
+// Work, edges, teams and samples.
+#include "analysis/replay/step_recorder.hpp"
+
+#include <cmath>
+
+namespace tscope::eventlog::replay {
+
+step_recorder::step_recorder(time_window window, unsigned engines, double cpus,
+                             const work_clock& clock, const graph::recent_work& recent)
+    : store_(graph_, window.to - window.from, engines), loops_(graph_),
+      occupancy_(cpus, window.from), clock_(&clock), recent_(&recent), window_(window), cpus_(cpus),
+      engines_(engines) {}
+
+step_recorder::lane& step_recorder::add_lane(graph::node head) {
+  lane& fresh = lanes_.emplace_back();
+  fresh.head = head;
+  points_[head].its_lane = &fresh;
+  return fresh;
+}
+
+void step_recorder::on(graph::path_began began) {
+  lane& its = lane_at(began.at);
+  points_[began.at] = {.after = {}, .its_lane = &its};
+  its.gathered = {};
+  its.in_round = {};
+  its.at_barrier = {0, 0};
+  its.slept = {};
+  its.owed.clear();
+}
+
+void step_recorder::make_step(lane& its) {
+  point& at = points_[its.head];
+  at.is_open = false;
+  const amounts& takes = its.gathered;
+  if (takes.work + takes.span + takes.delay == 0) return;
+  const bool is_plain = takes.delay == 0 && its.owed.empty();
+  const std::uint32_t fresh =
+      store_.add(is_plain ? its.doing : settle_hold_and_delay(its), takes, at.after);
+  if (fresh != none)
+    at.after = {.own = fresh};
+  else if (at.after.by == hand_over::wake_up && at.after.own != none)
+    // The steps that stand for this one have wake-ups of their own.
+    at.after = {.own = at.after.own};
+  if (loops_.is_open(its.in_round)) loops_.add_step(its.in_round, fresh, takes.work);
+  if (!its.stacks.empty() || its.sample_group != none) [[unlikely]]
+    place_samples(its, fresh);
+  its.gathered = {};
+  its.slept.length = 0;
+}
+
+/// From the last arrival, or the region's beginning, to the run of one who waited for that.
+void step_recorder::measure_barrier(const point& from, const point& to) {
+  if (to.its_lane == nullptr) return;
+  time_window& wait = to.its_lane->at_barrier;
+  if (!wait.has(from.reached)) return;
+  barriers_.add(std::min(wait.to - from.reached, longest_hand_over));
+  wait = {0, 0};
+}
+
+void step_recorder::on(const graph::state_changed& changed) {
+  const graph::context& self = *changed.of;
+  occupancy_.on(changed);
+  if (changed.from == context_state::running) {
+    engines_[self.engine].running = nullptr;
+    engines_[self.engine].idle_since = self.since;
+    if (self.why.is_wait()) lane_at(self.head).spare_before_wait = occupancy_.with_spare_cpu();
+  } else if (self.state == context_state::running) {
+    engines_[self.engine].running = &self;
+  }
+}
+
+/// An engine that was idle took a while to notice it. A busy one went on to it after its last.
+void step_recorder::begin_task(const graph::spark_ended& ended) {
+  constexpr std::uint64_t longest_search = 5000;
+  const engine& taker = engines_[ended.at.engine];
+  if (taker.running == nullptr || !taker.idle_since ||
+      static_cast<double>(engines_.size()) > std::ceil(cpus_))
+    return;
+  const std::uint64_t offered_at = ended.ended->created_at;
+  if (*taker.idle_since > offered_at) {
+    const auto search =
+        static_cast<double>(std::min(ended.at.time - *taker.idle_since, longest_search));
+    add_work(*taker.running, folded_part::no, search, 0);
+  } else if (ended.fate == graph::spark_fate::stolen) {
+    steals_.add(std::min(ended.at.time - offered_at, longest_hand_over));
+  }
+}
+
+/// What is outside folded conjunctions and tasks is all on the chain.
+void step_recorder::on(const graph::folded_strand& work) {
+  const stretch_folded& sums = work.sums;
+  const std::uint64_t span = work.is_of_run ? sums.span : 0;
+  const std::uint64_t own = std::min(sums.work - sums.in_sites, span);
+  const auto add = [&](folded_part part, std::uint64_t its_work, std::uint64_t its_span) {
+    add_work(*work.of, part, static_cast<double>(its_work), static_cast<double>(its_span));
+  };
+  add(folded_part::outside_sites, own, own);
+  if (own != sums.work || own != span) {
+    const bool is_of_team = work.place != nullptr && work.place->is_of_team;
+    add(is_of_team && sums.in_tasks == 0 ? folded_part::in_teams : folded_part::in_sites,
+        sums.work - own, span - own);
+  }
+  lane& its = lane_at(work.of->head);
+  points_[its.head].reached = work.at.time;
+  if (sums.in_tasks != 0 && loops_.is_open(its.in_round)) loops_.note_task(its.in_round);
+  constexpr std::size_t most_keys = 30'000;
+  const std::uint64_t key = activity::with_key(its.doing).base_key();
+  engines_[work.at.engine].folded_in = key;
+  if (graph_.folded.size() < most_keys || graph_.folded.contains(key))
+    graph_.folded[key].work += static_cast<double>(sums.work);
+}
+
+void step_recorder::on(const graph::folded_branch& branch) {
+  lane& its = lane_at(branch.at);
+  points_[branch.at].is_open = true;
+  its.doing = activity{.place = static_cast<std::uint16_t>(branch.place->index),
+                       .folded = folded_part::in_sites}
+                  .key();
+  its.gathered.span += static_cast<double>(branch.length);
+}
+
+void step_recorder::on(const graph::summed<site_folded>& folded) {
+  constexpr std::size_t most_sums = 200'000;
+  const auto known = graph_.folded.find(engines_[folded.engine].folded_in);
+  if (known == graph_.folded.end()) return;
+  const auto add = [&](std::map<std::uint32_t, double>& sums, std::uint64_t work) {
+    if (work != 0 && (sums.contains(folded.place->index) || folded_sums_kept_++ < most_sums))
+      sums[folded.place->index] += static_cast<double>(work);
+  };
+  add(known->second.by_site, folded.sums.own_work);
+  add(known->second.by_scope, folded.sums.own_in_scope);
+}
+
+/// A region inside another has one thread, unless the program asks otherwise.
+void step_recorder::on(const graph::round_began& began) {
+  lane& its = lane_at(began.of->head);
+  if (began.region->outer.conjunction_id != 0 || loops_.is_open(its.in_round)) return;
+  make_step(its);
+  its.in_round = loops_.join(*began.of, *began.region);
+}
+
+void step_recorder::on(const graph::in_round<work_share_began>& began) {
+  lane& its = lane_at(began.of->head);
+  if (its.in_round.slot != began.region->slot || !loops_.is_open(its.in_round)) return;
+  if (loops_.changes_section(its.in_round, began.what)) make_step(its);
+  loops_.note(its.in_round, *began.of, began.what);
+}
+
+void step_recorder::on(const graph::in_round<chunks_run>& chunks) {
+  const seat taken = lane_at(chunks.of->head).in_round;
+  if (taken.slot == chunks.region->slot && loops_.is_open(taken))
+    loops_.note(taken, *chunks.of, chunks.what);
+}
+
+void step_recorder::on(const graph::member_arrived& arrival) {
+  lane& its = lane_at(arrival.of->head);
+  if (its.in_round.slot != arrival.region->slot || !loops_.is_open(its.in_round)) return;
+  make_step(its);
+  loops_.note(std::exchange(its.in_round, {}), arrival);
+}
+
+void step_recorder::on(const graph::round_ended& ended) {
+  loops_.end_round(*ended.region);
+}
+
+void step_recorder::add_sample(const graph::context& doer, const event& sample,
+                               const cost_centre_table& centres, const graph::lock* held) {
+  constexpr std::size_t enough_for_a_step = 4;
+  sample_table& samples = graph_.samples;
+  const std::uint32_t stack = samples.stack_of(sample, centres);
+  if (held != nullptr) {
+    samples.count(samples.make_group_of_lock(held->slot), stack);
+    return;
+  }
+  lane& its = add_work(doer, activity::with_key(lane_at(doer.head).doing).folded, 0, 0);
+  its.stacks.push_back(stack);
+  if (its.sample_group == none && its.stacks.size() < enough_for_a_step) return;
+  if (its.sample_group == none) its.sample_group = samples.new_group();
+  for (const std::uint32_t each : its.stacks) samples.count(its.sample_group, each);
+  its.stacks.clear();
+}
+
+void step_recorder::place_samples(lane& its, std::uint32_t step) {
+  sample_table& samples = graph_.samples;
+  for (const std::uint32_t each : its.stacks)
+    samples.count(samples.make_group_of_activity(activity::with_key(its.doing).base_key()), each);
+  its.stacks.clear();
+  const std::uint32_t own = std::exchange(its.sample_group, none);
+  if (step != none) graph_.steps[step].sample_group = own;
+}
+
+step_graph step_recorder::finish(std::uint64_t span) {
+  for (lane& each : lanes_) make_step(each);
+  store_.finish(span);
+  occupancy_.advance_to(window_.to);
+  graph_.untraced = static_cast<double>(occupancy_.untraced());
+  graph_.in_tracer = static_cast<double>(occupancy_.in_tracer());
+  graph_.costs = {wake_ups_.mean(), barriers_.mean(), steals_.mean(),
+                  ratio(after_releases_, awaited_releases_)};
+  return std::move(graph_);
+}
+
+} // namespace tscope::eventlog::replay

@@ -1,0 +1,168 @@
+// The members of `step_recorder` for waits and locks.
+//
+// A wait that another thread ends is an edge, and one for a lock comes out of the holds. Of the
+// others, input, output and sleep stay as long as they were. A wait that only polls, or that
+// nothing explains, would have ended sooner in a faster run. So it keeps only the stall that it
+// ended.
+#include "analysis/replay/step_recorder.hpp"
+
+namespace tscope::eventlog::replay {
+
+void step_recorder::delay(lane& its, time_window wait, std::uint64_t length) {
+  if (length == 0) return;
+  make_step(its);
+  its.gathered.delay = static_cast<double>(length);
+  its.delayed_from = wait.from;
+  points_[its.head].is_open = true;
+}
+
+step_recorder::last_sleep step_recorder::sleep_in(time_window wait) {
+  const std::uint64_t stall = std::min(occupancy_.stall(), wait.to - wait.from);
+  const graph::node last = occupancy_.last_to_stop();
+  return {static_cast<double>(wait.to - wait.from), static_cast<double>(stall),
+          stall != 0 && last != graph::no_node ? settle(points_[last]) : none};
+}
+
+void step_recorder::keep_stall(lane& its, const last_sleep& wait) {
+  if (wait.stall == 0) return;
+  make_step(its);
+  depend(points_[its.head], wait.stalled_after, hand_over::free);
+  its.gathered.delay = wait.stall;
+  its.delayed_from = time_window::no_end;
+  points_[its.head].is_open = true;
+}
+
+/// As a helper does, in sigwait or poll. It is no chance that this ends just as the others do.
+bool step_recorder::waits_for_the_end(time_window wait) const {
+  const std::uint64_t elapsed = window_.to - window_.from;
+  return wait.to - wait.from > elapsed / 2 &&
+         occupancy_.stall() + (window_.to - std::min(wait.to, window_.to)) < elapsed / 50;
+}
+
+/// Whether the context waits again with next to no work since a sleep. That one then keeps only its
+/// stall.
+bool step_recorder::end_poll(lane& its) {
+  constexpr double work_of_a_poll = 100'000;
+  const last_sleep slept = std::exchange(its.slept, {});
+  if (its.gathered.work - slept.work_before >= std::min(work_of_a_poll, slept.length / 20) ||
+      slept.length == 0)
+    return false;
+  if (slept.is_whole) {
+    const double work = std::exchange(its.gathered, {}).work;
+    keep_stall(its, slept);
+    its.gathered += {work, work};
+    points_[its.head].is_open = true;
+  }
+  return true;
+}
+
+void step_recorder::measure_wake_up(const graph::wait_ended& ended) {
+  if (cpus_ <= 1 || !occupancy_.has_spare_cpu()) return;
+  const std::uint64_t cost = std::min(ended.wait.to - ended.cause->time, longest_hand_over);
+  if (ended.awaited != nullptr)
+    after_releases_ += cost;
+  else
+    wake_ups_.add(cost);
+}
+
+/// The part that stays as it was, or nothing if the wait is not for the outside world.
+std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended& ended,
+                                                         const lane& its) const {
+  const stop_reason why = ended.of->why;
+  const std::uint64_t length = ended.wait.to - ended.wait.from;
+  if (is_transfer(why.status, why.detail) && why.detail != stop_detail::own_pipe)
+    return clock_->wait_in_transfer(ended.of->engine, length);
+  if (why.is_for_outside_world() || why.detail == stop_detail::disk) return length;
+  // The rest may have been a wait for a CPU.
+  if (why.detail == stop_detail::unknown)
+    return occupancy_.with_spare_cpu() - its.spare_before_wait;
+  return std::nullopt;
+}
+
+void step_recorder::on(const graph::wait_ended& ended) {
+  const stop_reason why = ended.of->why;
+  lane& its = lane_at(ended.of->head);
+  occupancy_.advance_to(ended.wait.to);
+  if (ended.awaited != nullptr) --lock_waiters_;
+  const bool was_polling = end_poll(its);
+
+  if (why.is_for_work_of_others() && !ended.is_cut_short) {
+    if (why.detail != stop_detail::barrier || static_cast<double>(engines_.size()) > cpus_) return;
+    its.at_barrier = ended.wait;
+    has_barriers_ = true;
+    return;
+  }
+  if (ended.cause != nullptr) {
+    measure_wake_up(ended);
+    return;
+  }
+  const bool is_idle = ended.is_cut_short || waits_for_the_end(ended.wait);
+  if (!is_idle && (ended.has_timed_out || why.status == stop_status::sleep)) {
+    last_sleep sleep = sleep_in(ended.wait);
+    sleep.is_whole = !was_polling;
+    was_polling ? keep_stall(its, sleep) : delay(its, ended.wait, ended.wait.to - ended.wait.from);
+    sleep.work_before = its.gathered.work;
+    its.slept = sleep;
+  } else if (const auto outside = outside_part(ended, its); outside && !is_idle) {
+    delay(its, ended.wait, *outside);
+  } else {
+    keep_stall(its, sleep_in(ended.wait));
+  }
+}
+
+void step_recorder::owe(lane& its, std::uint32_t lock, double time) {
+  constexpr std::size_t most_locks = 8;
+  if (time <= 0) return;
+  const auto known = std::ranges::find(its.owed, lock, &owed_hold::lock);
+  if (known != its.owed.end())
+    known->time += time;
+  else
+    its.owed.push_back({static_cast<std::uint16_t>(lock), time});
+  if (its.owed.size() > most_locks)
+    its.owed.erase(std::ranges::min_element(its.owed, {}, &owed_hold::time));
+}
+
+/// A step has one lock at most.
+std::uint64_t step_recorder::settle_hold_and_delay(lane& its) {
+  activity doing = activity::with_key(its.doing);
+  doing.has_delay = its.gathered.delay != 0;
+  if (doing.lock != activity::no_lock || its.owed.empty()) return doing.key();
+  const auto most = std::ranges::max_element(its.owed, {}, &owed_hold::time);
+  doing.lock = most->lock;
+  its.gathered.held = std::min(most->time, its.gathered.work);
+  most->time -= its.gathered.held;
+  if (most->time <= 0) its.owed.erase(most);
+  return doing.key();
+}
+
+/// The hold becomes a step of its own, as far as its work is still at the head.
+void step_recorder::on(const graph::hold_ended& ended) {
+  if (lock_waiters_ != 0) ++awaited_releases_;
+  if (ended.is_shared) return;
+  lane& its = lane_at(ended.by->head);
+  const auto work = static_cast<double>(recent_->since(ended.by->head, ended.held.from));
+  const double held = std::min(work, its.gathered.work);
+  const bool slept_in_it = its.gathered.delay != 0 && its.delayed_from >= ended.held.from &&
+                           its.delayed_from != time_window::no_end;
+  const double span = std::min(held, its.gathered.span);
+  const amounts hold{held, span, slept_in_it ? its.gathered.delay : 0, held};
+  its.gathered += {-hold.work, -hold.span, -hold.delay};
+  make_step(its);
+  its.gathered = hold;
+  activity holding = activity::with_key(its.doing);
+  holding.lock = static_cast<std::uint16_t>(ended.of->slot);
+  holding.sleeps_in_lock = slept_in_it;
+  const std::uint64_t outside = std::exchange(its.doing, holding.key());
+  make_step(its);
+  its.doing = outside;
+  owe(its, ended.of->slot, work - held);
+}
+
+void step_recorder::on(const graph::short_holds& more) {
+  if (more.sums.is_shared != 0) return;
+  lane& its = lane_at(more.by->head);
+  owe(its, more.of->slot, static_cast<double>(more.sums.held));
+  make_step(its);
+}
+
+} // namespace tscope::eventlog::replay

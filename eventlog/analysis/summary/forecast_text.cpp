@@ -1,0 +1,130 @@
+#include "analysis/summary/forecast_output.hpp"
+#include "analysis/summary/labelled.hpp"
+#include "text/units.hpp"
+
+namespace tscope::eventlog {
+namespace {
+
+std::string cores_in_words(double cores) {
+  return fmt::format("{:g} core{}", cores, cores == 1 ? "" : "s");
+}
+
+/// In as many tables as it takes to fit the screen.
+std::string speedups_of(std::string_view label, std::span<const expectation> all, bool is_rough) {
+  std::string text;
+  while (!all.empty()) {
+    const std::size_t shown = std::min(all.size(), usual_core_counts.size());
+    table::row cores{"cores"};
+    table::row expected{is_rough ? "roughly" : "expected"};
+    table::row time{"time"};
+    table::row most{"at most"};
+    for (const expectation& each : all.first(shown)) {
+      cores.push_back(std::to_string(each.cores));
+      expected.push_back(multiple(each.speedup));
+      time.push_back(brief_time(each.time));
+      most.push_back(multiple(each.most));
+    }
+    table rows("lr", cores);
+    for (const table::row& each : {expected, time, most}) rows.add(each);
+    text += labelled(text.empty() ? label : "", rows);
+    all = all.subspan(shown);
+  }
+  return text;
+}
+
+std::string sentences(const std::vector<std::string>& all) {
+  std::string text;
+  for (const std::string& each : all) text += (text.empty() ? "" : " ") + each;
+  return text;
+}
+
+std::string limit_of(const forecast& ahead) {
+  if (!ahead.enough_cores || !ahead.limit)
+    return fmt::format("More cores still pay at {}.", ahead.most_tried);
+  return fmt::format("More than {} gain{} little. The limit there is {}.",
+                     cores_in_words(*ahead.enough_cores), ahead.enough_cores == 1 ? "s" : "",
+                     ahead.limit->text);
+}
+
+std::string with_kind(std::string_view kind, const std::string& name) {
+  constexpr std::size_t longest_name = 80;
+  if (kind == "site" && name == site_table::serial_name) return "serial code";
+  return fmt::format("the {} {}", kind == "lock" ? "lock held at" : kind,
+                     name.substr(0, longest_name));
+}
+
+} // namespace
+
+std::string forecast_text_of(const run_summary& run) {
+  if (!run.ahead) return "";
+  const forecast& ahead = *run.ahead;
+  return speedups_of("Speedup", ahead.by_cores, !ahead.doubts.empty()) +
+         labelled("", limit_of(ahead)) +
+         (ahead.doubts.empty() ? "" : labelled("Rough", sentences(ahead.doubts))) +
+         labelled("Model", sentences(ahead.assumptions));
+}
+
+std::string repairs_of(const run_summary& run) {
+  constexpr std::size_t most_shown = 3;
+  if (!run.ahead || (run.ahead->repairs.empty() && !run.ahead->hot_in_vain)) return "";
+  const forecast& ahead = *run.ahead;
+  std::string text;
+  table rows("rl", {});
+  for (const repair& each :
+       std::span(ahead.repairs).first(std::min(ahead.repairs.size(), most_shown)))
+    rows.add({multiple(each.gain) + " x", with_kind(each.kind, each.name)});
+  if (rows.has_rows())
+    text += labelled("Repairs", fmt::format("The {}gain on {}, if one of these took half the time:",
+                                            ahead.doubts.empty() ? "" : "rough ",
+                                            cores_in_words(ahead.cores_of_repairs))) +
+            labelled("", rows);
+  if (const std::optional<repair>& hottest = ahead.hot_in_vain)
+    text +=
+        labelled(text.empty() ? "Repairs" : "",
+                 fmt::format("Making {} faster would gain nothing, though it is the hottest, "
+                             "with {} of the work.",
+                             with_kind(hottest->kind, hottest->name), percentage(hottest->share)));
+  return text;
+}
+
+std::string what_if_of(const run_summary& run) {
+  std::string changes;
+  for (const what_if& each : run.what_ifs)
+    changes +=
+        fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
+                    each.kind == "site" ? each.name : with_kind(each.kind, each.name),
+                    brief_time(each.work), each.speedup);
+  const std::string text = labelled("What if", changes);
+  if (!run.ahead || !run.ahead->changed)
+    return text + labelled("", "That is unknown, since the span is.");
+  const what_if_outcome& changed = *run.ahead->changed;
+  const bool is_rough = !run.ahead->doubts.empty();
+  return text +
+         labelled("Work", fmt::format("{}, span {}, parallelism {}", brief_time(changed.work),
+                                      brief_time(changed.span),
+                                      multiple(ratio(changed.work, changed.span)))) +
+         labelled("Gain", fmt::format("{} {} times as fast on this run's {}",
+                                      is_rough ? "roughly" : "about", multiple(changed.gain),
+                                      run.cores() < static_cast<double>(run.engines())
+                                          ? run.cores_in_words()
+                                          : run.engines_in_words())) +
+         speedups_of("Speedup", changed.by_cores, is_rough) +
+         labelled("", "These are against one core, with the work as it is now.");
+}
+
+std::string growth_text_of(const work_growth& growth) {
+  const auto width_of = [](const run_figures& run) {
+    return run.engines_in_words() + (run.cpus ? " and " + run.cores_in_words() : "");
+  };
+  table rows("lr", {});
+  for (const grown_work& each : growth.parts)
+    rows.add({with_kind(each.kind, each.name), brief_time(each.before), "to",
+              brief_time(each.after), "+" + brief_time(each.after - each.before)});
+  return labelled("CPU time", fmt::format("{} on {}, and {} on {}. {}", brief_time(growth.before),
+                                          width_of(*growth.fewer), brief_time(growth.after),
+                                          width_of(*growth.more), growth.text)) +
+         (rows.has_rows() ? labelled("It rose in", rows) : "") +
+         (growth.suggests.empty() ? "" : labelled("", "The forecast does not model this."));
+}
+
+} // namespace tscope::eventlog
