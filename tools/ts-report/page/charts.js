@@ -25,10 +25,10 @@ function showSpeedup() {
     section.append(element('p', {className: 'quiet'}, 'It is unknown, since the span is.'));
     return;
   }
-  const points = [{cores: 1, least: 1, most: 1}, ...summary.speedup];
+  const points = [{cores: 1, least: 1, most: 1, expected: 1}, ...summary.speedup];
   const doublings = points.length - 1;
   const hasLeast = summary.speedup[0].least !== null;
-  const lowest = hasLeast && points.some(({least}) => least < 1) ? -1 : 0;
+  const lowest = points.some(({least, expected}) => (least ?? expected) < 0.99) ? -1 : 0;
   const highest = clamp(Math.ceil(Math.log2(points.at(-1).most) + 0.2), 2, doublings);
   const x = (cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
   const y = (speedup) => plot.bottom - (plot.bottom - plot.top) * (Math.log2(speedup) - lowest) / (highest - lowest);
@@ -37,11 +37,18 @@ function showSpeedup() {
   const edge = (key) => points.map((point) => `${x(point.cores)},${y(point[key])}`);
   chart.append(
     shape('polyline', {class: 'ideal', points: `${x(1)},${y(1)} ${x(2 ** highest)},${y(2 ** highest)}`}),
-    shape('polygon', {class: 'band', points: [...edge('most'), ...edge(hasLeast ? 'least' : 'most').reverse()].join(' ')}),
-    ...summary.speedup.flatMap(({cores, least, most}) => (hasLeast ? [least, most] : [most]).map((speedup) =>
-      withTip(shape('circle', {class: 'mark', cx: x(cores), cy: y(speedup), r: 4}), [`${cores} cores`, `${hasLeast ? `${multiple(least)} to` : 'At most'} ${multiple(most)} times as fast`]))));
-  section.append(chart, element('p', {className: 'quiet'},
-    `${hasLeast ? 'From what a greedy scheduler gets to what none can pass' : 'What no scheduler can pass'}. The dashed line is perfect scaling. Memory contention is not modelled.`));
+    shape('polygon', {class: 'band', points: [...edge('most'), ...edge(hasLeast ? 'least' : 'expected').reverse()].join(' ')}),
+    shape('polyline', {class: 'expected', points: edge('expected').join(' ')}),
+    ...summary.speedup.map(({cores, expected, most, time_ns}) =>
+      withTip(shape('circle', {class: 'mark', cx: x(cores), cy: y(expected), r: 4}),
+        [`${cores} cores`, `${multiple(expected)} times as fast, in ${duration(time_ns)}`, `At most ${multiple(most)}`])));
+  const {enough_cores, limit, doubts, assumptions, cores_of_repairs} = summary.forecast;
+  const repairs = summary.repairs.slice(0, 3).map(({name, kind, gain}) => `${multiple(gain)}× for the ${kind} ${name}`);
+  section.append(chart,
+    element('p', {}, limit ? `More cores than ${enough_cores} gain little. The limit there is ${limit.text}.` : 'More cores still pay at 256.'),
+    ...repairs.length ? [element('p', {}, `The gain on ${cores_of_repairs} cores from half the time: ${repairs.join(', ')}.`)] : [],
+    element('p', {className: 'quiet'},
+      [`The line is ${doubts.length ? 'a rough' : 'the'} forecast, the band has the bounds, and the dashed line is perfect scaling.`, ...doubts, ...assumptions].join(' ')));
 }
 
 /** @type {(bins: {below_ns: number, count: number}[]) => SVGElement} */
