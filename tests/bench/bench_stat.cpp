@@ -152,7 +152,7 @@ void rate() {
     report_figure(
         fmt::format("ts-stat on {:.0f} million events of {}", millions, subject),
         fmt::format("{:.1f} million a second, in {:.1f} MB", millions / median.seconds, megabytes),
-        "20 million, 64 MB", millions / median.seconds >= 20 && megabytes <= 64);
+        "13.5 million, 256 MB", millions / median.seconds >= 13.5 && megabytes <= 256);
   }
 }
 

@@ -3,6 +3,7 @@ traced = ['-DPROFILE_PARALLEL']
 # Name: its source, its arguments and what it needs. Peers are optional.
 workloads = {
   'events-tscope': ['events_tscope.cpp', traced, [tscope_dep]],
+  'forecast-shapes': ['forecast_shapes.cpp', traced, [tscope_dep]],
   'fork-join-on': ['fork_join.cpp', traced, [tscope_dep]],
   'fork-join-off': ['fork_join.cpp', [], [tscope_dep]],
   'lifetime-on': ['lifetime.cpp', traced, [tscope_dep]],
@@ -38,7 +39,7 @@ endif
 benchmarks = [
   executable(
     'bench',
-    'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
+    'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_forecast.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
     'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp',
     dependencies: support_dep,
     build_by_default: false,
@@ -54,4 +55,4 @@ foreach name, workload : workloads
     build_by_default: false,
   )
 endforeach
-alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, unprivileged)
+alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, what_ifs, unprivileged)

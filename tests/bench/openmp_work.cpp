@@ -1,4 +1,4 @@
-// openmp-work tasks|regions|critical prints the seconds for many of those.
+// openmp-work tasks|regions|chunks|critical prints the seconds for many of those.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -31,6 +31,13 @@ void regions() {
   }
 }
 
+/// Of about 100 ns each.
+void chunks() {
+#pragma omp parallel for schedule(dynamic)
+  for (int each = 0; each < 4'000'000; ++each)
+    for (int step = 0; step < 300; ++step) __asm__ volatile("");
+}
+
 /// The threads do nothing else.
 void critical_sections() {
   static long count = 0;
@@ -51,6 +58,7 @@ int main(int count, char** arguments) {
   const auto start = steady_clock::now();
   if (mode == "tasks") tasks();
   if (mode == "regions") regions();
+  if (mode == "chunks") chunks();
   if (mode == "critical") critical_sections();
   std::printf("%f\n", std::chrono::duration<double>(steady_clock::now() - start).count());
 }

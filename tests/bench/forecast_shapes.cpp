@@ -1,0 +1,103 @@
+// forecast-shapes NAME: loops whose speedup on any number of cores is known, on our scheduler or
+// with -fopenmp on OpenMP.
+#ifndef _OPENMP
+#include <tscope/parallel.hpp>
+#endif
+
+#include <ctime>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace {
+
+void burn(double milliseconds) {
+  const auto now = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+  };
+  for (const double until = now() + milliseconds; now() < until;)
+    for (int step = 0; step < 10'000; ++step) __asm__ volatile("");
+}
+
+using body = std::function<void(int)>;
+
+#ifdef _OPENMP
+
+void in_blocks(int count, const body& each) {
+#pragma omp parallel for schedule(static)
+  for (int index = 0; index < count; ++index) each(index);
+}
+
+void one_by_one(int count, const body& each) {
+#pragma omp parallel for schedule(dynamic)
+  for (int index = 0; index < count; ++index) each(index);
+}
+
+void exclusively(const std::function<void()>& section) {
+#pragma omp critical
+  section();
+}
+
+void run(const std::function<void()>& program) {
+  program();
+}
+
+#else
+
+void one_by_one(int count, const body& each) {
+  tscope::parallel_for(0, count, each);
+}
+
+void in_blocks(int count, const body& each) {
+  one_by_one(count, each);
+}
+
+void exclusively(const std::function<void()>& section) {
+  static std::mutex mutex;
+  const std::lock_guard held(mutex);
+  section();
+}
+
+void run(const std::function<void()>& program) {
+  tscope::scheduler().run(program);
+}
+
+#endif
+
+void serial_then_even() {
+  burn(50);
+  in_blocks(512, [](int /*index*/) { burn(1); });
+}
+
+void twelve_pieces() {
+  one_by_one(12, [](int /*index*/) { burn(50); });
+}
+
+void one_long_piece() {
+  one_by_one(101, [](int index) { burn(index == 0 ? 100 : 5); });
+}
+
+void locked_part() {
+  one_by_one(640, [](int /*index*/) {
+    burn(1);
+    exclusively([] { burn(0.2); });
+  });
+}
+
+void triangle() {
+  in_blocks(640, [](int index) { burn(index / 320.0); });
+}
+
+} // namespace
+
+int main(int /*count*/, char** arguments) {
+  const std::map<std::string, std::function<void()>> shapes{{"serial-then-even", serial_then_even},
+                                                            {"twelve-pieces", twelve_pieces},
+                                                            {"one-long-piece", one_long_piece},
+                                                            {"locked-part", locked_part},
+                                                            {"triangle", triangle}};
+  run(shapes.at(arguments[1]));
+}
