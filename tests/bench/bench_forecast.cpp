@@ -157,9 +157,9 @@ void bench_forecast() {
   forecast_shapes("GCC", built_by("g++ -fopenmp", "by-gcc", "tests/bench/forecast_shapes.cpp"));
   forecast_shapes("Clang",
                   built_by("clang++ -fopenmp", "by-clang", "tests/bench/forecast_shapes.cpp"));
-  // Coz cannot read DWARF 5.
-  const std::string with_coz =
-      built_by("g++ -gdwarf-4 -DWITH_COZ", "with-coz", "tests/programs/what_ifs.cpp");
+  // Coz can read neither DWARF 5 nor views of locations.
+  const std::string with_coz = built_by("g++ -gdwarf-4 -gno-variable-location-views -DWITH_COZ",
+                                        "with-coz", "tests/programs/what_ifs.cpp");
   for (const char* name : {"pipeline", "phases", "lock", "pool", "requests"})
     what_if(name, with_coz);
   forecast_programs();

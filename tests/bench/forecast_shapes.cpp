@@ -12,6 +12,7 @@
 
 namespace {
 
+/// The shapes are long, so that starting the process and its threads is no part of the answer.
 void burn(double milliseconds) {
   const auto now = [] {
     timespec time{};
@@ -68,27 +69,27 @@ void run(const std::function<void()>& program) {
 #endif
 
 void serial_then_even() {
-  burn(50);
-  in_blocks(512, [](int /*index*/) { burn(1); });
+  burn(200);
+  in_blocks(512, [](int /*index*/) { burn(4); });
 }
 
 void twelve_pieces() {
-  one_by_one(12, [](int /*index*/) { burn(50); });
+  one_by_one(12, [](int /*index*/) { burn(150); });
 }
 
 void one_long_piece() {
-  one_by_one(101, [](int index) { burn(index == 0 ? 100 : 5); });
+  one_by_one(101, [](int index) { burn(index == 0 ? 300 : 15); });
 }
 
 void locked_part() {
-  one_by_one(640, [](int /*index*/) {
-    burn(1);
-    exclusively([] { burn(0.2); });
+  one_by_one(400, [](int /*index*/) {
+    burn(5);
+    exclusively([] { burn(1); });
   });
 }
 
 void triangle() {
-  in_blocks(640, [](int index) { burn(index / 320.0); });
+  in_blocks(640, [](int index) { burn(index / 40.0); });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // The simulator, the times of loops and the thinning of the graph, each against a plain
 // calculation.
+#include "analysis/replay/scenario.hpp"
 #include "analysis/replay/simulator.hpp"
 #include "analysis/replay/step_store.hpp"
 #include "tests/support/checks.hpp"
@@ -240,6 +241,41 @@ TEST_CASE("a dynamic loop's chunks go to the first free thread, in their order")
   shape.chunks = {{0, 1, 50, 100, 100}, {0, 9, 50, 30, 10}};
   shape.members = {{100}, {30}};
   CHECK(time_for(shape, 4) == exactly(50));
+}
+
+TEST_CASE("a larger team works while one of it holds a lock") {
+  step_graph graph;
+  graph.activities = {{}, {.lock = 0}};
+  const tscope::eventlog::site region;
+  loop& shape = graph.loops.emplace_back();
+  shape.region = &region;
+  shape.members = {{600}};
+  for (std::uint32_t index = 0; index < 200; ++index) {
+    graph.steps.push_back(
+        {{.own = index - 1}, index % 2, index % 2 == 0 ? amounts{5, 5} : amounts{1, 1, 0, 1}});
+    shape.steps.push_back({0, index});
+  }
+  for (const auto& [cores, time] : {std::pair{1U, 600}, {4U, 150}, {64U, 100}}) {
+    std::vector<amounts> takes = amounts_of(graph);
+    resize_teams(graph, {cores}, takes);
+    CHECK(simulator(graph).run(takes, cores) == exactly(time));
+  }
+}
+
+TEST_CASE("samples of short steps go by the steps' size, where there are enough") {
+  sample_table samples;
+  for (unsigned count = 0; count < sample_table::enough; ++count)
+    samples.count_in_activity(1, size_class_of(2e6), 0);
+  samples.count_in_activity(1, size_class_of(5e5), 1);
+  const auto share_of_first_stack = [&](double work) {
+    double found = 0;
+    samples.for_each_share([&](std::uint32_t group, std::uint32_t stack, double share) {
+      if (stack == 0 && group == samples.group_of_activity(1, size_class_of(work))) found = share;
+    });
+    return found;
+  };
+  CHECK(share_of_first_stack(2e6) == 1);
+  CHECK(share_of_first_stack(5e5) == exactly(0.8));
 }
 
 TEST_CASE("a thinned graph keeps each activity's work, and grows only with the logarithm") {

@@ -80,6 +80,14 @@ TEST_CASE("it says where more cores stop paying, and what is the limit there") {
             filter) == "1.3 1.6 1.8 8 outside ");
 }
 
+TEST_CASE("a long conjunct that began first goes first, though it ended last") {
+  const auto program = [](strand& self) {
+    self.par("two.c:1", [](strand& on) { on.work(20 * ms); },
+             {{stolen, [](strand& on) { loop_of(on, 16, ms); }}});
+  };
+  CHECK(forecast_for(program, speedups) == "1.8 1.8 1.8");
+}
+
 TEST_CASE("a log too long to keep gives the same forecast") {
   const std::string filter =
       R"((.speedup[].expected | round), any(.forecast.assumptions[]; test("long log")))";

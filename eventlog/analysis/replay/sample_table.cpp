@@ -5,6 +5,10 @@ namespace {
 
 constexpr std::uint64_t lock_bit = std::uint64_t{1} << 63U;
 
+std::uint64_t key_of(std::uint64_t base_key, std::uint8_t size_class) {
+  return base_key | std::uint64_t{size_class} << 48U;
+}
+
 } // namespace
 
 /// Its memory is bounded by that of the table of cost centres, since unknown ones are not kept.
@@ -53,21 +57,29 @@ std::uint32_t sample_table::group_for(std::uint64_t key) {
   return fresh;
 }
 
-std::uint32_t sample_table::make_group_of_activity(std::uint64_t base_key) {
-  return group_for(base_key);
+void sample_table::count_in_activity(std::uint64_t base_key, std::uint8_t size_class,
+                                     std::uint32_t stack) {
+  count(group_for(base_key), stack);
+  count(group_for(key_of(base_key, size_class)), stack);
 }
 
-std::uint32_t sample_table::make_group_of_lock(std::uint32_t lock) {
-  return group_for(lock_bit | lock);
+void sample_table::count_under_lock(std::uint32_t lock, std::uint32_t stack) {
+  count(group_for(lock_bit | lock), stack);
 }
 
-std::uint32_t sample_table::group_of_activity(std::uint64_t base_key) const {
-  const auto known = keyed_groups_.find(base_key);
+std::uint32_t sample_table::find_group(std::uint64_t key) const {
+  const auto known = keyed_groups_.find(key);
   return known != keyed_groups_.end() ? known->second : none;
 }
 
+std::uint32_t sample_table::group_of_activity(std::uint64_t base_key,
+                                              std::uint8_t size_class) const {
+  const std::uint32_t of_size = find_group(key_of(base_key, size_class));
+  return of_size != none && totals_[of_size] >= enough ? of_size : find_group(base_key);
+}
+
 std::uint32_t sample_table::group_of_lock(std::uint32_t lock) const {
-  return group_of_activity(lock_bit | lock);
+  return find_group(lock_bit | lock);
 }
 
 void sample_table::count(std::uint32_t group, std::uint32_t stack) {

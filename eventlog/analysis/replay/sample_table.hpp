@@ -6,8 +6,16 @@
 
 namespace tscope::eventlog::replay {
 
+/// One for each doubling, from 1.
+inline std::uint8_t size_class_of(double work) {
+  return static_cast<std::uint8_t>(std::clamp(std::ilogb(work + 1), 0, 62) + 1);
+}
+
 class sample_table {
 public:
+  /// For a group to speak for itself.
+  static constexpr std::size_t enough = 4;
+
   struct function {
     std::string name;
     /// It is not of the C, C++ or Rust library.
@@ -23,14 +31,16 @@ public:
   /// The number of a sample's stack. Beyond a limit, that has only the innermost own function.
   std::uint32_t stack_of(const event& sample, const cost_centre_table& centres);
 
-  /// These three give `none` beyond a limit.
+  /// It gives `none` beyond a limit.
   std::uint32_t new_group();
-  std::uint32_t make_group_of_activity(std::uint64_t base_key);
-  std::uint32_t make_group_of_lock(std::uint32_t lock);
   void count(std::uint32_t group, std::uint32_t stack);
+  void count_in_activity(std::uint64_t base_key, std::uint8_t size_class, std::uint32_t stack);
+  void count_under_lock(std::uint32_t lock, std::uint32_t stack);
 
-  /// `none` if it has no samples.
-  [[nodiscard]] std::uint32_t group_of_activity(std::uint64_t base_key) const;
+  /// Steps of one size tend to do one thing, so it is that of the size if that has enough. These
+  /// two give `none` if there are no samples.
+  [[nodiscard]] std::uint32_t group_of_activity(std::uint64_t base_key,
+                                                std::uint8_t size_class) const;
   [[nodiscard]] std::uint32_t group_of_lock(std::uint32_t lock) const;
 
   [[nodiscard]] std::size_t groups() const { return totals_.size(); }
@@ -48,6 +58,7 @@ public:
 private:
   std::uint32_t function_of(std::uint32_t centre, const cost_centre_table& centres);
   std::uint32_t group_for(std::uint64_t key);
+  [[nodiscard]] std::uint32_t find_group(std::uint64_t key) const;
 
   std::vector<function> functions_;
   std::map<std::string, std::uint32_t> by_name_;

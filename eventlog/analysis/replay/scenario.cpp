@@ -49,17 +49,20 @@ double factor_of(const step_graph& graph, const activity& doing, const faster_wo
          (doing.scope != 0 ? factor_in(faster.sites, doing.scope) : 1);
 }
 
-/// All its members end together, so one with less work uses only a part of a core.
+/// A member stands for several threads, or for a part of one, and all end together. Its holds
+/// cannot shrink, but its other threads work meanwhile.
 void resize(const step_graph& graph, const loop& shape, std::uint64_t size, sharing how,
             std::vector<amounts>& takes, std::vector<member_work>& members) {
   struct kept_work {
     double before = 0;
     double now = 0;
+    double held = 0;
   };
   std::vector<kept_work> kept(shape.members.size());
   for (const auto& [member, index] : shape.steps) {
     kept[member].before += graph.steps[index].takes.work;
     kept[member].now += takes[index].work;
+    kept[member].held += takes[index].held;
   }
   members = shape.members;
   double in_shape = 0;
@@ -72,8 +75,15 @@ void resize(const step_graph& graph, const loop& shape, std::uint64_t size, shar
   }
   // The steps may stand for many rounds like this one.
   const double time = time_of(shape, members, size, how) * ratio(in_steps, in_shape);
-  for (const auto& [member, index] : shape.steps)
-    takes[index].span = time * ratio(takes[index].work, kept[member].now);
+  for (const auto& [member, index] : shape.steps) {
+    const kept_work& all = kept[member];
+    amounts& its = takes[index];
+    const double own_time = std::max(time, all.held);
+    its.span = time >= all.now ? time * ratio(its.work, all.now)
+                               : its.held + (own_time - all.held) *
+                                                ratio(its.work - its.held, all.now - all.held);
+    its.work = all.now * ratio(its.span, own_time);
+  }
 }
 
 /// Only a region of one thread folds.
@@ -88,9 +98,9 @@ void resize_folded_teams(const step_graph& graph, std::uint64_t size, std::vecto
 
 std::pair<std::uint32_t, std::uint32_t> sample_groups_of(const step_graph& graph, const step& one) {
   const activity& doing = graph.activities[one.activity];
-  const std::uint32_t outside = one.sample_group != none
-                                    ? one.sample_group
-                                    : graph.samples.group_of_activity(doing.base_key());
+  const std::uint32_t outside =
+      one.sample_group != none ? one.sample_group
+                               : graph.samples.group_of_activity(doing.base_key(), one.size_class);
   const std::uint32_t inside =
       doing.lock != activity::no_lock ? graph.samples.group_of_lock(doing.lock) : none;
   return {outside, inside != none ? inside : outside};

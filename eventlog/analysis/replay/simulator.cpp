@@ -56,7 +56,7 @@ void simulator::make_ready(std::uint32_t index, std::uint32_t cause) {
   step_state& state = states_[index];
   state.cause = cause;
   if (state.is_task)
-    ready_tasks_.push(index);
+    ready_tasks_.emplace(graph_->steps[index].began_at, index);
   else if (state.hand_over_cost != 0 && cause == state.other && cores_ > 1 && demand_ + 1 <= cores_)
     timers_.push({now_ + static_cast<double>(state.hand_over_cost), index, stage::starts});
   else
@@ -113,7 +113,7 @@ void simulator::end(std::uint32_t index) {
 
 void simulator::hand_out_tasks() {
   while (!ready_tasks_.empty() && idle_workers_ > arriving_workers_) {
-    const std::uint32_t next = ready_tasks_.top();
+    const std::uint32_t next = ready_tasks_.top().second;
     const double cost = cores_ > 1 ? static_cast<double>(states_[next].hand_over_cost) : 0;
     if (workers_at_hand_ == 0 && cost != 0) {
       // The task stays on offer, since another worker may come to it first.

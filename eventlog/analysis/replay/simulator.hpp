@@ -2,8 +2,8 @@
 //
 // A thread's step starts as soon as what it waits for has ended. Steps that want more cores than
 // there are all slow down alike, as under the kernel's time slices. A task's step also needs one of
-// as many workers as there are cores, and those that are ready go in the order of the log. A lock
-// serves its holds in the order in which they start.
+// as many workers as there are cores, and those that are ready go in the order in which they began
+// in the run. A lock serves its holds in the order in which they start.
 #pragma once
 
 #include "analysis/replay/step_graph.hpp"
@@ -92,7 +92,7 @@ private:
   double demand_ = 0;
   earliest_first<timer> running_; ///< by `progress_`
   earliest_first<timer> timers_;
-  earliest_first<std::uint32_t> ready_tasks_;
+  earliest_first<std::pair<std::uint64_t, std::uint32_t>> ready_tasks_;
   std::vector<std::uint32_t> ending_;
   std::size_t idle_workers_ = 0;
   /// Of those, the ones that are on their way to a task, and those that have just ended a step.

@@ -84,8 +84,11 @@ struct step {
   amounts takes;
   /// How many hand-overs in a row it stands for, where the graph is thinned.
   float repeats = 1;
-  /// Of its own, if it is long enough to have a few. Otherwise it has its activity's.
+  /// Of its own, if it is long enough to have a few. Otherwise it has those of like steps.
   std::uint32_t sample_group = none;
+  /// These two are as it was in the run, before any thinning.
+  std::uint8_t size_class = 0;
+  std::uint64_t began_at = 0;
 };
 
 /// What the sums of a folded log say of one `activity::base_key`.

@@ -36,11 +36,14 @@ void step_recorder::make_step(lane& its) {
   const bool is_plain = takes.delay == 0 && its.owed.empty();
   const std::uint32_t fresh =
       store_.add(is_plain ? its.doing : settle_hold_and_delay(its), takes, at.after);
-  if (fresh != none)
+  if (fresh != none) {
     at.after = {.own = fresh};
-  else if (at.after.by == hand_over::wake_up && at.after.own != none)
+    graph_.steps[fresh].size_class = size_class_of(takes.work);
+    graph_.steps[fresh].began_at = at.reached - std::min(whole_number(takes.work), at.reached);
+  } else if (at.after.by == hand_over::wake_up && at.after.own != none) {
     // The steps that stand for this one have wake-ups of their own.
     at.after = {.own = at.after.own};
+  }
   if (loops_.is_open(its.in_round)) loops_.add_step(its.in_round, fresh, takes.work);
   if (!its.stacks.empty() || its.sample_group != none) [[unlikely]]
     place_samples(its, fresh);
@@ -165,16 +168,15 @@ void step_recorder::on(const graph::round_ended& ended) {
 
 void step_recorder::add_sample(const graph::context& doer, const event& sample,
                                const cost_centre_table& centres, const graph::lock* held) {
-  constexpr std::size_t enough_for_a_step = 4;
   sample_table& samples = graph_.samples;
   const std::uint32_t stack = samples.stack_of(sample, centres);
   if (held != nullptr) {
-    samples.count(samples.make_group_of_lock(held->slot), stack);
+    samples.count_under_lock(held->slot, stack);
     return;
   }
   lane& its = add_work(doer, activity::with_key(lane_at(doer.head).doing).folded, 0, 0);
   its.stacks.push_back(stack);
-  if (its.sample_group == none && its.stacks.size() < enough_for_a_step) return;
+  if (its.sample_group == none && its.stacks.size() < sample_table::enough) return;
   if (its.sample_group == none) its.sample_group = samples.new_group();
   for (const std::uint32_t each : its.stacks) samples.count(its.sample_group, each);
   its.stacks.clear();
@@ -183,7 +185,8 @@ void step_recorder::add_sample(const graph::context& doer, const event& sample,
 void step_recorder::place_samples(lane& its, std::uint32_t step) {
   sample_table& samples = graph_.samples;
   for (const std::uint32_t each : its.stacks)
-    samples.count(samples.make_group_of_activity(activity::with_key(its.doing).base_key()), each);
+    samples.count_in_activity(activity::with_key(its.doing).base_key(),
+                              size_class_of(its.gathered.work), each);
   its.stacks.clear();
   const std::uint32_t own = std::exchange(its.sample_group, none);
   if (step != none) graph_.steps[step].sample_group = own;
