@@ -1,4 +1,6 @@
 // thread-shapes NAME [repaired]: threads whose bottleneck is known, with C++'s own means.
+#include "bounded_queue.hpp"
+
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -154,25 +156,6 @@ std::shared_mutex table;
   const std::shared_lock held(table); // reading culprit
   BURN(20);
 }
-
-class bounded_queue {
-public:
-  void put() { change(4, 1); }
-  void get() { change(0, -1); }
-
-private:
-  void change(int unless, int by) {
-    std::unique_lock held(mutex_);
-    changed_.wait(held, [&] { return size_ != unless; });
-    size_ += by;
-    held.unlock();
-    changed_.notify_all();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int size_ = 0;
-};
 
 [[gnu::noinline]] void parse() {
   BURN(1);

@@ -1,9 +1,10 @@
 // what-ifs NAME ROUNDS [halved]: programs of queues and locks, in which `target` can take half the
 // time. With -DWITH_COZ, each round is a progress point.
+#include "bounded_queue.hpp"
+
 #include <array>
 #include <atomic>
 #include <barrier>
-#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -44,25 +45,6 @@ bool is_halved = false;
   COMPUTE(units + 2e-4)
 }
 
-class channel {
-public:
-  void put() { change(4, 1); }
-  void get() { change(0, -1); }
-
-private:
-  void change(int unless, int by) {
-    std::unique_lock held(mutex_);
-    changed_.wait(held, [&] { return size_ != unless; });
-    size_ += by;
-    held.unlock();
-    changed_.notify_all();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int size_ = 0;
-};
-
 /// Each thread does its body once in each round. The first's rounds are the program's progress.
 void on_threads(const std::vector<std::pair<const char*, std::function<void()>>>& bodies) {
   std::vector<std::jthread> threads;
@@ -83,7 +65,7 @@ void on_threads(const std::vector<std::pair<const char*, std::function<void()>>>
 
 /// The other stage becomes the slow one.
 void pipeline() {
-  channel items;
+  bounded_queue items;
   on_threads({{"consumer", [&] { items.get(); target(3); }},
               {"producer", [&] { prepare(2); items.put(); }}});
 }
@@ -102,15 +84,15 @@ void lock() {
 }
 
 void pool() {
-  channel jobs;
+  bounded_queue jobs;
   const auto work = [&] { jobs.get(); target(2); finish(1); };
   on_threads({{"worker-1", work}, {"worker-2", work},
               {"dispatcher", [&] { prepare(0.1); jobs.put(); jobs.put(); }}});
 }
 
 void requests() {
-  channel asked;
-  channel answered;
+  bounded_queue asked;
+  bounded_queue answered;
   on_threads({{"client", [&] { prepare(1); asked.put(); answered.get(); }},
               {"server", [&] { asked.get(); target(2); answered.put(); finish(0.5); }}});
 }
