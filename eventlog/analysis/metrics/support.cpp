@@ -241,7 +241,7 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   if (const auto reason = why_span_is_unknown(run, facts, notes))
     doubt(run, certainty::unknown, *reason);
   else
-    run.span = longest_chain;
+    run.span = std::min(longest_chain, *run.work); // damaged sums may claim more
   doubt_regions(run);
   if (traces_threads) doubt_threads(run, facts, notes);
   doubt_gaps(run, facts, notes);
