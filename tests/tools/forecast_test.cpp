@@ -158,6 +158,14 @@ TEST_CASE(
   CHECK(contains(unseen.out("ts-stat log"), "roughly"));
 }
 
+TEST_CASE("folded sums that claim more span than work do not get it") {
+  const workbench bench(simulated_run([](strand& self) {
+                          self.work(ms);
+                          self.put<"folded_stretch">(ms, ms, 9 * ms, 0U, 0U, 0U, 0U, 0U, 0U);
+                        }).bytes());
+  CHECK(bench.figures(".span_ns, .work_ns") == "1000000 1000000");
+}
+
 TEST_SUITE_END();
 
 } // namespace

@@ -52,7 +52,7 @@ std::string named_functions(std::string_view lead, const samples_by_function& sa
 
 bool findings::add(double at_stake, finding found, double share) {
   if (at_stake <= 0 || at_stake < share * duration_) return false;
-  found.at_stake = static_cast<std::uint64_t>(at_stake);
+  found.at_stake = whole_number(at_stake);
   if (found.example.to == 0) found.example = run_->window;
   found_.push_back(std::move(found));
   return true;
