@@ -148,7 +148,7 @@ unsigned measure_offsets(std::span<const std::uint16_t> cpus, std::span<cpu_offs
     rounds = std::max(rounds, each.round);
   }
   std::ranges::destroy(all);
-  munmap(pages, size);
+  direct::munmap(pages, size);
   return rounds;
 }
 

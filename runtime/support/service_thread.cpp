@@ -46,7 +46,7 @@ scoped_service_thread::scoped_service_thread(void* (*body)(void*), void* argumen
 
 scoped_service_thread::~scoped_service_thread() {
   if (thread_) pthread_join(*thread_, nullptr);
-  if (stack_ != nullptr) munmap(stack_, own_stack_size);
+  if (stack_ != nullptr) direct::munmap(stack_, own_stack_size);
 }
 
 } // namespace tscope

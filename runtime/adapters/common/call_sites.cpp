@@ -94,7 +94,7 @@ struct naming_room {
   const tscope_site site =
       is_known ? TSCOPE_SITE(room.name.c_str(), room.path.c_str(), 0, room.more_lines.c_str())
                : TSCOPE_SITE("generated code", nullptr, 0, nullptr);
-  munmap(pages, sizeof(naming_room));
+  direct::munmap(pages, sizeof(naming_room));
   return site;
 }
 

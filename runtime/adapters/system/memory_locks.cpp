@@ -69,7 +69,7 @@ bool may_lock(std::size_t size) {
   char* trial = map_pages(size);
   if (trial == nullptr) return false;
   const bool is_locked = mlock2(trial, size, MLOCK_ONFAULT) == 0;
-  munmap(trial, size);
+  direct::munmap(trial, size);
   return is_locked;
 }
 

@@ -44,7 +44,7 @@ engine_home* make_home(std::uint16_t number) {
   mprotect(mapping, page_size(), PROT_NONE);
   char* const place = mapping + engine_home::offset();
   if (!share_channel(number, place + sizeof(engine_home) - sizeof(channel))) {
-    munmap(mapping, engine_home::mapping_size());
+    direct::munmap(mapping, engine_home::mapping_size());
     return nullptr;
   }
   auto* home = new (place) engine_home(number);
@@ -169,7 +169,8 @@ void reset_engines_in_child() {
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     if (!tracer.is_taken[number] && homes[number] == nullptr) continue;
     engine_home* home = std::exchange(homes[number], nullptr);
-    if (home != nullptr && home != kept) munmap(home->mapping(), engine_home::mapping_size());
+    if (home != nullptr && home != kept)
+      direct::munmap(home->mapping(), engine_home::mapping_size());
     tracer.is_taken[number] = false;
     channels[number] = nullptr;
   }

@@ -13,7 +13,7 @@ constexpr std::size_t room_size = 2 * folder::least_room;
 void folders::forget_all() {
   used_ = 0;
   for (folder*& each : by_engine_)
-    if (each != nullptr) munmap(std::exchange(each, nullptr), sizeof(folder));
+    if (each != nullptr) direct::munmap(std::exchange(each, nullptr), sizeof(folder));
 }
 
 bool folders::prepare(std::uint16_t engine, mark state) {

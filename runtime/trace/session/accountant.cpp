@@ -69,7 +69,7 @@ accountant* start_accountant() {
     helper->thread = *thread;
     return helper;
   }
-  munmap(page, sizeof(accountant));
+  direct::munmap(page, sizeof(accountant));
   return nullptr;
 }
 
@@ -83,7 +83,7 @@ void stop_accountant(accountant* helper) {
   helper->wanted = accountant::stop;
   futex_wake_all(&helper->wanted);
   pthread_join(helper->thread, nullptr);
-  munmap(helper, sizeof(accountant));
+  direct::munmap(helper, sizeof(accountant));
 }
 
 kernel_source& begin_own_accounts() {

@@ -26,16 +26,16 @@ std::size_t offset_of_channel(std::size_t number) {
 }
 
 bool map_state(int descriptor) {
-  return mmap(&tracer, sizeof tracer, read_write, MAP_SHARED | MAP_FIXED, descriptor, 0) !=
+  return direct::mmap(&tracer, sizeof tracer, read_write, MAP_SHARED | MAP_FIXED, descriptor, 0) !=
          MAP_FAILED;
 }
 
 /// Null on failure.
 char* map_part(int descriptor, std::size_t offset, std::size_t size) {
-  void* mapping = mmap(nullptr, size, read_write, MAP_SHARED | MAP_NORESERVE, descriptor,
-                       static_cast<off_t>(offset));
+  void* mapping = direct::mmap(nullptr, size, read_write, MAP_SHARED | MAP_NORESERVE, descriptor,
+                               static_cast<off_t>(offset));
   if (mapping == MAP_FAILED) return nullptr;
-  madvise(mapping, size, MADV_DONTDUMP);
+  direct::madvise(mapping, size, MADV_DONTDUMP);
   return static_cast<char*>(mapping);
 }
 
@@ -46,8 +46,8 @@ bool map_arena(int descriptor) {
 
 /// In place, which needs no new address space.
 bool make_blank(void* place, std::size_t size) {
-  if (mmap(place, size, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
-           0) == MAP_FAILED)
+  if (direct::mmap(place, size, read_write, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
+                   -1, 0) == MAP_FAILED)
     return false;
   tag_as_ours(place, size);
   return true;
@@ -116,11 +116,12 @@ bool share_channel(std::uint16_t number, void* place) {
   // An old size of zero makes a second mapping of the same file, and needs no descriptor. Of that,
   // only the end is kept.
   const std::size_t offset = offset_of_channel(number);
-  void* const copy = mremap(arena_start, 0, offset + channel_size(), MREMAP_MAYMOVE);
+  void* const copy = direct::mremap(arena_start, 0, offset + channel_size(), MREMAP_MAYMOVE);
   if (copy == MAP_FAILED) return false;
-  const bool is_moved = mremap(static_cast<char*>(copy) + offset, channel_size(), channel_size(),
-                               MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED;
-  munmap(copy, is_moved ? offset : offset + channel_size());
+  const bool is_moved =
+      direct::mremap(static_cast<char*>(copy) + offset, channel_size(), channel_size(),
+                     MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED;
+  direct::munmap(copy, is_moved ? offset : offset + channel_size());
   return is_moved;
 }
 
@@ -135,7 +136,7 @@ void unshare_channel(void* place) {
 }
 
 void forget_arena() {
-  if (arena_start != nullptr) munmap(std::exchange(arena_start, nullptr), channels_offset);
+  if (arena_start != nullptr) direct::munmap(std::exchange(arena_start, nullptr), channels_offset);
 }
 
 } // namespace tscope::trace

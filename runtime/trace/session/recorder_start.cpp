@@ -85,7 +85,7 @@ int spawn(launch& plan) {
   else
     waitpid(middleman, nullptr, static_cast<int>(__WCLONE));
   if (adopts_orphans != 0) prctl(PR_SET_CHILD_SUBREAPER, 1);
-  munmap(plan.stacks, 2 * launch::stack_size);
+  direct::munmap(plan.stacks, 2 * launch::stack_size);
   return plan.error;
 }
 
