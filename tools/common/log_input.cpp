@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <filesystem>
 
 #include <unistd.h>
 
@@ -50,11 +51,15 @@ private:
 };
 
 log_input::log_input(const std::string& path, access needed)
-    : name_(path == "-" ? "standard input" : path), shows_progress_(isatty(STDERR_FILENO) != 0),
-      next_progress_ms_(milliseconds_now() + 1000) {
+    : name_(path == "-" ? "standard input" : path), path_(path), needed_(needed),
+      shows_progress_(isatty(STDERR_FILENO) != 0), next_progress_ms_(milliseconds_now() + 1000) {
+  open();
+}
+
+void log_input::open() {
   source_ = naming_errors(name_, [&] {
-    auto source = eventlog::decompressed(eventlog::open_file(path));
-    return std::make_unique<watched_source>(*this, needed == access::repeated
+    auto source = eventlog::decompressed(eventlog::open_file(path_));
+    return std::make_unique<watched_source>(*this, needed_ == access::repeated
                                                        ? eventlog::make_seekable(std::move(source))
                                                        : std::move(source));
   });
@@ -62,6 +67,7 @@ log_input::log_input(const std::string& path, access needed)
 
 eventlog::scanner& log_input::scanner() {
   if (scanner_) return *scanner_;
+  if (!source_) open();
   return *naming_errors(name_, [this] { return &scanner_.emplace(*source_); });
 }
 
@@ -80,6 +86,10 @@ bool log_input::has_whole_header() {
 void log_input::put_aside() {
   sorted_.reset();
   scanner_.reset();
+  std::error_code unknown;
+  if (path_ != "-" && !path_.starts_with("/dev/") &&
+      std::filesystem::is_regular_file(path_, unknown))
+    source_.reset();
 }
 
 void log_input::note_read(std::uint64_t offset) {

@@ -32,7 +32,8 @@ public:
     return sort([](const eventlog::event&) {});
   }
 
-  /// Frees the memory for reading, until the log is next used. A spooled copy stays.
+  /// Frees the memory for reading, and closes a file, until `scanner` is next called. The spooled
+  /// copy of a stream stays.
   void put_aside();
 
   /// For a file that can seek. False if it is empty, or ends within a header that is sound so far.
@@ -57,9 +58,12 @@ public:
 private:
   class watched_source;
 
+  void open();
   void note_read(std::uint64_t offset);
 
   std::string name_;
+  std::string path_;
+  access needed_;
   std::function<void()> before_read_;
   std::unique_ptr<eventlog::byte_source> source_;
   std::optional<eventlog::scanner> scanner_;
