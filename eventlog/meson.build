@@ -5,7 +5,7 @@ layers = {
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
   'model': [['reader'], ['dialect', 'event_filter', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
-  'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'renumbering', 'type_table']],
+  'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
   'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/sites': [['model'], ['sites']],
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],

@@ -31,7 +31,9 @@ layers = {
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'libomp_swap', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
   'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'loops', 'mutexes', 'tool']],
-  'adapters': [['adapters/gomp'], ['process']],
+  'mpi': [['format'], ['wrappers']],
+  'adapters/mpi': [['adapters/pthread', 'mpi'], ['hooks']],
+  'adapters': [['adapters/gomp', 'adapters/mpi'], ['process']],
 }
 layers_by_tree += {'runtime': layers}
 
@@ -191,6 +193,19 @@ preload = shared_library(
   gnu_symbol_visibility: 'inlineshidden',
   link_args: libc_only_linking + ['-Wl,--version-script=' + preload_exports],
   link_depends: preload_exports,
+  install: true,
+  install_dir: modules_folder,
+  install_rpath: '$ORIGIN',
+)
+
+mpi_wrappers = shared_library(
+  'tscope-mpi',
+  sources_of['mpi'],
+  cpp_args: libc_only,
+  include_directories: runtime_includes,
+  link_with: preload,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,-z,now'],
   install: true,
   install_dir: modules_folder,
   install_rpath: '$ORIGIN',

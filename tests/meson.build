@@ -73,6 +73,11 @@ if openmp.found()
     build_by_default: false,
   )
 endif
+mpi = dependency('ompi-c', required: false, include_type: 'system')
+if mpi.found() and openmp.found()
+  # Likewise.
+  programs += static_library('mpi-sources', 'programs/mpi_job.c', dependencies: [mpi, openmp], override_options: ['unity=off'], build_by_default: false)
+endif
 if host_machine.cpu_family() == 'x86_64'
   programs += executable('fixed-addresses', 'programs/fixed_addresses.c', build_by_default: false)
   programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
@@ -102,6 +107,7 @@ suites = {
   'model': ['eventlog/model_test.cpp', ['address']],
   'other-runtimes': ['tools/other_runtimes_test.cpp', []],
   'output': ['runtime/output_test.cpp', []],
+  'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['address']],
   'reader': ['eventlog/reader_test.cpp', ['address']],
   'released': ['released_test.cpp', []],
   'replay': ['eventlog/replay_test.cpp', ['address']],
@@ -123,6 +129,7 @@ suites = {
   'ts-record-forecast': ['tools/record_forecast_test.cpp', []],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
   'ts-record-kernel': ['tools/record_kernel_test.cpp', []],
+  'ts-record-mpi': ['tools/record_mpi_test.cpp', []],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', []],
   'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', []],
   'ts-record-real': ['tools/record_real_test.cpp', []],

@@ -81,7 +81,7 @@ tools += executable(
   include_directories: runtime_includes,
   link_with: [libraries['topology'], libraries['support']],
   override_options: as_one_file,
-  link_depends: [preload, recorder],
+  link_depends: [preload, mpi_wrappers, recorder],
   dependencies: [common_dep, dependency('dl')],
   install: true,
 )

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/event_type.hpp"
+#include "format/mpi_calls.hpp"
 
 namespace tscope::eventlog {
 
@@ -206,6 +207,8 @@ inline constexpr auto written = std::to_array<event_type>({
   {1046, "work_share", role::spark_detail, {{"kind", u8}, {"iterations", u64}, {"chunk_size", u64}}},
   {1047, "loop_chunks", role::spark_detail,
    {{"count", u64}, {"iterations", u64}, {"before_last_ns", u64}}},
+  {1048, "mpi_rank", role::process, {{"context", context}, {"rank", u32}}},
+  {1049, "mpi_meeting", role::spark_detail, {{"number", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -416,6 +419,12 @@ constexpr bool needs_a_waker(stop_status status, stop_detail detail) {
 constexpr bool may_have_a_waker(stop_status status, stop_detail detail) {
   return detail == stop_detail::unknown ||
          (detail == stop_detail::own_pipe && status == stop_status::read);
+}
+
+/// Whether it is in a collective from which no rank returns before all have come. MPI's other calls
+/// are foreign ones.
+constexpr bool is_mpi_meeting(stop_status status, stop_detail detail) {
+  return status == stop_status::blocked && is_mpi_detail(static_cast<std::uint8_t>(detail));
 }
 
 enum class folded_kind : std::uint8_t { conjunction, conjunct, scope, lock_wait };

@@ -159,6 +159,7 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("gate_arrive"): return tell(gate_reached{id()});
   case id_of("gate_pass"): return tell(gate_passed{id()});
   case id_of("gate_end"): return tell(gate_ended{id()});
+  case id_of("mpi_meeting"): return tell(meeting_reached{id()});
   case id_of("lock_wait"): return tell(lock_wanted{id()});
   case id_of("lock_release"): return tell_whole<lock_released, "lock_release">(each, observer);
   case id_of("lock_sums"): return tell_whole<holds_summed, "lock_sums">(each, observer);

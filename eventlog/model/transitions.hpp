@@ -98,6 +98,8 @@ struct future_ended { std::uint64_t id; };
 struct gate_reached { std::uint64_t id; };
 struct gate_passed { std::uint64_t id; };
 struct gate_ended { std::uint64_t id; };
+/// The context is about to wait for all of MPI's ranks, which count such meetings alike, from 1.
+struct meeting_reached { std::uint64_t number; };
 
 // Locks. The engine's waits for locks are for the one that it last wanted.
 struct lock_wanted { std::uint64_t id; };

@@ -5,6 +5,7 @@
 #include "adapters/common/next_function.hpp"
 #include "adapters/common/other_tracers.hpp"
 #include "adapters/gomp/events.hpp"
+#include "adapters/mpi/hooks.hpp"
 #include "adapters/openmp/libomp_swap.hpp"
 #include "adapters/openmp/openmp_runtime.hpp"
 #include "adapters/openmp/team_member.hpp"
@@ -81,7 +82,9 @@ void start_in_child() {
 [[gnu::destructor]] void on_exit_of_process() {
   if (!is_tracing()) return;
   label_this_thread_unless_busy();
-  if (!is_forked) check_openmp_at_exit();
+  if (is_forked) return;
+  check_openmp_at_exit();
+  mpi::check_at_exit();
 }
 
 } // namespace
@@ -93,7 +96,7 @@ bool start_tracing() {
   if (!is_recorded() || has_private_tracer() || is_behind_sanitizer()) return false;
   char* page = map_pages(page_size());
   if (page == nullptr) return false;
-  madvise(page, page_size(), MADV_WIPEONFORK);
+  direct::madvise(page, page_size(), MADV_WIPEONFORK);
   // Only afterwards, since the threads that the tracer makes as it starts may come here through a
   // sanitizer, and not look like its own.
   begin_main_thread();

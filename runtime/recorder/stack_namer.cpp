@@ -29,6 +29,7 @@ stack_namer::owner stack_namer::owner_of(const symbols::source_frame& source,
                                "tscope::adapters::gomp::"});
     return passes_a_call_on ? owner::adapter : owner::tracer;
   }
+  if (module.starts_with("libtscope-mpi")) return owner::adapter;
   if (module.starts_with("libtscope-tracer") ||
       starts_with_any(name, {"tscope_", "tscope::trace::", "tscope::clock::", "tscope::sampler::",
                              "tscope::eventlog::", "tscope::detail::scope_guard"}))

@@ -43,6 +43,11 @@ struct adapter_calls {
   void (*begin_work_share)(std::uint8_t kind, std::uint64_t iterations, std::uint64_t chunk_size);
   /// It also ends the one before. With no iterations, that was the thread's last in the loop.
   void (*begin_chunk)(std::uint64_t iterations);
+
+  /// As TSCOPE_THREAD_BLOCK_AT, for the format's `mpi_call`. `meeting` is its number, or 0 if it is
+  /// none.
+  tscope_context (*block_in_mpi)(std::uint8_t call, tscope_site site, std::uint64_t meeting);
+  void (*note_rank)(std::uint32_t rank);
 };
 
 } // namespace tscope

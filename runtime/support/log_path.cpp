@@ -14,24 +14,24 @@ namespace {
 
 constexpr std::string_view extension = ".eventlog";
 
-std::string_view mpi_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
-    if (const std::string_view rank = variable(name); !rank.empty()) return rank;
-  return "0";
-}
-
 void expand_letter(path_text& path, char letter) {
   utsname system{};
   switch (letter) {
   case 'p': path << getpid(); break;
   case 'h': path << (uname(&system) == 0 ? system.nodename : "localhost"); break;
-  case 'r': path << mpi_rank(); break;
+  case 'r': path << (mpi_rank().empty() ? "0" : mpi_rank()); break;
   case '%': path << '%'; break;
   default: path << '%' << letter;
   }
 }
 
 } // namespace
+
+std::string_view mpi_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
+    if (const std::string_view rank = variable(name); !rank.empty()) return rank;
+  return {};
+}
 
 path_text expand_log_path(std::string_view pattern) {
   path_text path;

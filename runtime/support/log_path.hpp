@@ -5,6 +5,9 @@
 
 namespace tscope {
 
+/// As its launcher gives it. Empty if none has started this process.
+std::string_view mpi_rank();
+
 /// An absolute path from a pattern with %p, %h, %r and %%. An empty one means <program>.eventlog.
 path_text expand_log_path(std::string_view pattern);
 

@@ -65,6 +65,7 @@ void bench_kernel();
 void bench_causes();
 void bench_openmp();
 void bench_stat();
+void bench_mpi();
 void bench_forecast();
 void bench_profile();
 void bench_report();

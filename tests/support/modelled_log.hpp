@@ -21,7 +21,7 @@ public:
   template <class Consumer> void play_graph(Consumer& consumer) {
     eventlog::thread_table threads(engines(), true);
     eventlog::graph::builder builder(sites_, threads, clock_, engines(),
-                                     eventlog::most_alive_in(facts_), true, consumer);
+                                     {eventlog::most_alive_in(facts_)}, consumer);
     play_transitions(builder);
     builder.finish();
   }

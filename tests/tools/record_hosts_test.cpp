@@ -37,7 +37,8 @@ TEST_CASE("what is preloaded exports only our API, and functions that others def
       bench.lines("nm -D --defined-only -j $(gcc -print-file-name=libc.so.6) "
                   "$(gcc -print-file-name=libgomp.so.1) $(clang -print-file-name=libomp.so.5) | "
                   "sed 'p; s/@@/@/p; s/@.*//'");
-  const strings api = lines_of(read_file(source("tests/data/exported-symbols.txt")));
+  strings api = lines_of(read_file(source("tests/data/exported-symbols.txt")));
+  api.emplace_back("tscope_mpi_hooks_1");
   const strings of_newer_runtimes{"GOMP_taskwait_depend_nowait@GOMP_5.1.1",
                                   "__kmpc_omp_taskwait_deps_51@VERSION"};
   CHECK(exported.size() > 200);
@@ -225,6 +226,21 @@ TEST_CASE("without /proc the refusal says so" *
   check_one_warning(
       workbench().sh("unshare -rm sh -c 'mount -t tmpfs none /proc && ts-record true'"),
       {"needs /proc"});
+}
+
+TEST_CASE("a program that replaces the functions for memory, as UCX does, gets no calls of ours") {
+  const workbench bench;
+  write_file(bench / "own.c", R"(#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+void mmap(void) { abort(); }
+void mremap(void) { abort(); }
+void munmap(void) { abort(); }
+void madvise(void) { abort(); }
+static void* nap(void* unused) { usleep(1000); return unused; }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, nap, 0); return pthread_join(thread, 0); })");
+  bench.out("gcc -rdynamic -pthread own.c -o own; ts-record --sample -o log ./own");
+  CHECK(bench.valid("log").count(id_of("thread_create")) == 2);
 }
 
 TEST_SUITE_END();

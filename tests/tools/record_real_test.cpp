@@ -44,23 +44,4 @@ TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {
   CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::futex) > 0);
 }
 
-TEST_CASE("MPI ranks merge into one timeline") {
-  const workbench bench;
-  write_file(bench / "ranks.c",
-             "#include <mpi.h>\n#include <stdio.h>\nint main(void) { int rank, sum; MPI_Init(0, 0);"
-             "MPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Allreduce(&rank, &sum, 1, MPI_INT, "
-             "MPI_SUM, MPI_COMM_WORLD);"
-             "if (!rank) printf(\"%d\\n\", sum); return MPI_Finalize(); }");
-  // Shared memory between the ranks, and loopback for the launcher.
-  CHECK(bench.out("mpicc ranks.c -o ranks; mpirun --allow-run-as-root --oversubscribe --mca pml "
-                  "ob1 --mca btl self,vader "
-                  "--mca oob_tcp_if_include lo --mca plm isolated -n 4 ts-record -o "
-                  "run.%r.eventlog -- ./ranks;"
-                  "ts-merge -o all run.0.eventlog run.1.eventlog run.2.eventlog run.3.eventlog") ==
-        "6\n");
-  CHECK(bench.logs().size() == 4);
-  CHECK(bench.valid("all").count(id_of("pid")) == 4);
-  check_opens_in_threadscope(bench / "all");
-}
-
 TEST_SUITE_END();

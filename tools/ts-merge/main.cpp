@@ -2,11 +2,14 @@
 #include "common/output.hpp"
 #include "rewrite/log_output.hpp"
 #include "rewrite/mender.hpp"
+#include "rewrite/rank_clocks.hpp"
 #include "rewrite/renumbering.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
 #include <deque>
+#include <set>
 
 namespace {
 
@@ -22,6 +25,7 @@ public:
   void survey(type_table& types, numbering& taken) {
     for (event each; log_.scanner().next(each);) {
       used_.cover(log_.declared(), each);
+      meetings_.add(each);
       if (each.kind == id_of("wall_clock") && !start_) start_ = wall_clock_at_zero(each);
       has_set_ =
           has_set_ || (each.kind == id_of("set_create") &&
@@ -62,26 +66,71 @@ public:
   }
 
   [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
+  [[nodiscard]] std::optional<std::uint32_t> rank() const {
+    return start_ ? meetings_.rank() : std::nullopt;
+  }
+
+  /// For two that have ranks.
+  std::optional<clock_correction> set_clock_by(const process& reference) {
+    constexpr std::int64_t decades = std::int64_t{1} << 60U;
+    const auto lead = static_cast<std::int64_t>(*start_ - *reference.start_);
+    if (lead > decades || lead < -decades) return std::nullopt;
+    const auto correction = correction_between(reference.meetings_, meetings_, lead);
+    if (correction) *start_ += static_cast<std::uint64_t>(correction->shift);
+    return correction;
+  }
 
 private:
   log_input log_;
   numbering used_;
   std::optional<std::uint64_t> start_; ///< by the wall clock
+  meeting_times meetings_;
   bool has_set_ = false;
   renumbering::plan plan_;
 };
 
-void check_numbers(const numbering& taken) {
+void align_ranks(std::deque<process>& inputs) {
+  std::map<std::uint32_t, process*> by_rank;
+  for (process& each : inputs)
+    if (each.rank() && !by_rank.emplace(*each.rank(), &each).second) {
+      tell(fmt::format("several inputs are rank {}, so they are not aligned as one job",
+                       *each.rank()));
+      return;
+    }
+  std::vector<std::pair<std::uint32_t, clock_correction>> corrected;
+  for (const auto& [rank, input] : by_rank)
+    if (const auto correction = input->set_clock_by(*by_rank.begin()->second))
+      corrected.emplace_back(rank, *correction);
+  if (corrected.empty()) return;
+  const auto& [rank, worst] = *std::ranges::max_element(
+      corrected, {}, [](const auto& each) { return std::abs(each.second.shift); });
+  std::uint64_t error = 0;
+  for (const auto& each : corrected) error = std::max(each.second.error, error);
+  tell(fmt::format("by the ends of {} barrier{}, rank {}'s clock was {} {} rank {}'s{}; now they "
+                   "agree to within {}",
+                   worst.meetings, worst.meetings == 1 ? "" : "s", rank,
+                   brief_time(static_cast<double>(std::abs(worst.shift))),
+                   worst.shift < 0 ? "ahead of" : "behind", by_rank.begin()->first,
+                   corrected.size() > 1
+                       ? fmt::format(", and {} more were off by no more", corrected.size() - 1)
+                       : "",
+                   brief_time(error)));
+}
+
+void check_numbers(const numbering& taken, std::size_t inputs) {
   if (taken.engines >= no_engine)
     throw std::runtime_error(fmt::format("the inputs have {} engines, and a log holds {}",
                                          taken.engines, no_engine - 1));
   if (std::max({taken.contexts, taken.names, taken.sets, taken.cost_centres}) >= 0xffffffff)
     throw std::runtime_error(
         "the inputs' contexts, strings or sets together need numbers of more than 32 bits");
-  if (taken.engines > 512)
+  constexpr std::uint64_t most_in_threadscope = 512;
+  if (taken.engines > most_in_threadscope)
     tell(fmt::format(
-        "the result has {} engines, and ThreadScope loads about 512; ts-cut --engine takes some",
-        taken.engines));
+        "the result has {} engines, and ThreadScope loads about {}, or some {} of these {} "
+        "inputs; ts-cut --engine 0-{} takes the first, and the other tools read them all",
+        taken.engines, most_in_threadscope, most_in_threadscope * inputs / taken.engines, inputs,
+        most_in_threadscope - 1));
 }
 
 exit_status merge(const std::vector<std::string>& paths, const std::string& output_path) {
@@ -91,13 +140,12 @@ exit_status merge(const std::vector<std::string>& paths, const std::string& outp
   std::deque<process> inputs;
   type_table types;
   numbering taken;
+  for (const std::string& path : paths) inputs.emplace_back(path).survey(types, taken);
+  align_ranks(inputs);
   std::uint64_t earliest_start = ~std::uint64_t{0};
-  for (const std::string& path : paths) {
-    process& input = inputs.emplace_back(path);
-    input.survey(types, taken);
+  for (const process& input : inputs)
     earliest_start = std::min(earliest_start, input.start().value_or(earliest_start));
-  }
-  check_numbers(taken);
+  check_numbers(taken, inputs.size());
   types.add_made_up_types();
   types.use_todays_stops();
   for (const std::string_view name : {"set_create", "set_join"})
@@ -117,7 +165,8 @@ int main(int argc, char** argv) {
   std::vector<std::string> paths;
   std::string output_path;
   command line("ts-merge",
-               "Joins the eventlogs of several processes or hosts into one, aligned by wall clock.",
+               "Joins the eventlogs of several processes or hosts into one, aligned by wall clock "
+               "and MPI's barriers.",
                "  ts-merge -o all.eventlog server.eventlog client.eventlog\n"
                "  ts-merge -o run.eventlog run.*.eventlog");
   line.add_arguments("LOG", paths, "The logs; one may be - for standard input");

@@ -37,7 +37,7 @@ struct request {
     throw usage_error("--libomp and --keep-libgomp contradict each other");
   const program found = find_traceable(asked.program_name);
   arrange_output(asked.output, found.path);
-  arrange_preloading(asked.wants_libomp);
+  arrange_preloading(found.path, asked.wants_libomp);
   if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
   if (!asked.ring_size.empty()) {
     setenv("TSCOPE_ON_FULL", "overwrite", 1);

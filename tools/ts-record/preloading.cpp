@@ -2,6 +2,7 @@
 
 #include "common/command.hpp"
 #include "support/environment.hpp"
+#include "support/log_path.hpp"
 #include "support/supervisor.hpp"
 #include "topology/machine.hpp"
 #include "topology/topology.hpp"
@@ -69,6 +70,10 @@ fs::path find_libomp() {
   throw std::runtime_error("--libomp: LLVM's libomp was not found; Debian's package is libomp5");
 }
 
+bool is_mpi_launcher(const fs::path& program) {
+  return std::ranges::count(std::array{"mpirun", "mpiexec", "srun"}, program.stem()) != 0;
+}
+
 void arrange_pinning() {
   if (variable("TSCOPE_PIN") != "on") return;
   const std::vector<unsigned> order = topology::of_this_machine().filling_order(
@@ -78,8 +83,11 @@ void arrange_pinning() {
 
 } // namespace
 
-void arrange_preloading(bool wants_libomp) {
-  append_to("LD_PRELOAD", preloadable(find_adapters()));
+void arrange_preloading(const std::string& program, bool wants_libomp) {
+  const fs::path adapters = preloadable(find_adapters());
+  append_to("LD_PRELOAD", adapters);
+  if (!mpi_rank().empty() || is_mpi_launcher(program))
+    append_to("LD_PRELOAD", adapters.parent_path() / "libtscope-mpi.so");
   if (wants_libomp) {
     const std::string libomp = preloadable(find_libomp());
     append_to("LD_PRELOAD", libomp);

@@ -54,7 +54,7 @@ public:
   [[nodiscard]] std::vector<tenancy> tenancies_of(std::uint64_t thread) const;
   /// No total is wrong by more than this.
   [[nodiscard]] double error() const { return budget_.spacing(); }
-  [[nodiscard]] bool has_spin_locks() const { return has_spin_locks_; }
+  [[nodiscard]] bool has_spinning_waits() const { return has_spinning_waits_; }
 
 private:
   /// The total that grows, if any does.
@@ -97,7 +97,7 @@ private:
   std::vector<lane> lanes_;
   std::unordered_multimap<std::uint64_t, tenancy> tenancies_; ///< by thread
   point_budget budget_{150'000, 50'000};
-  bool has_spin_locks_ = false;
+  bool has_spinning_waits_ = false;
 };
 
 } // namespace tscope::eventlog

@@ -14,8 +14,11 @@ inline double time_lost_to(const wait_figures& row, const findings& found) {
   const bool ends_stalls = row.is_last || (row.work_unleashed != 0 &&
                                            20 * row.work_unleashed >= run.waits.work_unleashed);
   const bool holds_up_workers = 20 * row.work_after >= run.elapsed();
-  return std::max(ends_stalls ? static_cast<double>(std::min(row.stalled, run.waits.stalled)) : 0,
-                  holds_up_workers ? found.share_of_idle_cores(row.unwoken) : 0);
+  // MPI's own threads poll while all ranks spin in its calls, which looks like a stall.
+  const bool is_of_mpi = !run.job.ranks.empty() && row.why.detail == stop_detail::poll;
+  return std::max(
+      ends_stalls && !is_of_mpi ? static_cast<double>(std::min(row.stalled, run.waits.stalled)) : 0,
+      holds_up_workers ? found.share_of_idle_cores(row.unwoken) : 0);
 }
 
 inline void find_input_output(findings& found) {

@@ -8,6 +8,7 @@
 #include "analysis/findings/lock_contention.hpp"
 #include "analysis/findings/poor_split.hpp"
 #include "analysis/findings/serial_code.hpp"
+#include "analysis/findings/slow_rank.hpp"
 #include "analysis/findings/slow_stage.hpp"
 #include "analysis/findings/small_tasks.hpp"
 #include "analysis/findings/taking_turns.hpp"
@@ -21,6 +22,7 @@ run_summary::run_summary(run_figures figures, forecast_request request)
       what_ifs(std::move(request.what_ifs)) {
   findings found(*this);
   // A rule may ask what those before it have found.
+  find_slow_rank(found);
   find_lock_contention(found);
   find_taking_turns(found);
   find_slow_stage(found);

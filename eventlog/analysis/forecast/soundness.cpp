@@ -64,6 +64,8 @@ void doubt_log(const run_figures& run, forecast& ahead) {
     ahead.doubts.push_back(fmt::format(
         "Its teams had only {} of {} CPUs. If the program chose that, they will not grow.",
         teams.largest, teams.cpus));
+  if (run.job.ranks.size() == 1 && 20 * run.job.slowest().in_mpi > run.elapsed())
+    ahead.doubts.emplace_back("The log lacks the ranks that this one waits for.");
   std::uint64_t for_locks = 0;
   for (const wait_figures& row : run.waits.rows)
     if (row.why.is_lock()) for_locks += row.wait.total;

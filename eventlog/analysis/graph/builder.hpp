@@ -3,19 +3,28 @@
 #pragma once
 
 #include "analysis/graph/folded_work.hpp"
+#include "analysis/graph/rank_edges.hpp"
 #include "analysis/graph/team_rounds.hpp"
 #include "analysis/graph/wake_edges.hpp"
 
 namespace tscope::eventlog::graph {
 
+struct log_properties {
+  /// Bounds each table, for logs that do not say when things end.
+  std::size_t most_alive;
+  /// Format 1 does not.
+  bool shows_sections = true;
+  /// No two of its ranks have one number.
+  bool is_one_job = true;
+};
+
 template <class Consumer> class builder {
 public:
-  /// `most_alive` bounds each table, for logs that do not say when things end. Format 1 does not
-  /// show sections.
   builder(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
-          std::size_t most_alive, bool shows_sections, Consumer& consumer)
-      : strands_(sites, threads, clock, engines, most_alive, consumer), wakes_(strands_, engines),
-        forks_(strands_, engines), syncs_(strands_), teams_(strands_, forks_, shows_sections),
+          log_properties log, Consumer& consumer)
+      : strands_(sites, threads, clock, engines, log.most_alive, consumer),
+        wakes_(strands_, engines), forks_(strands_, engines), syncs_(strands_),
+        teams_(strands_, forks_, log.shows_sections), ranks_(strands_, syncs_, log.is_one_job),
         folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
@@ -26,6 +35,7 @@ public:
     notify(teams_, at, change);
     notify(forks_, at, change);
     notify(syncs_, at, change);
+    notify(ranks_, at, change);
     notify(folded_, at, change);
   }
 
@@ -53,6 +63,7 @@ private:
   fork_edges<Consumer> forks_;
   sync_edges<Consumer> syncs_;
   team_rounds<Consumer> teams_;
+  rank_edges<Consumer> ranks_;
   folded_work<Consumer> folded_;
 };
 

@@ -58,6 +58,7 @@ struct context {
   site* wait_site = nullptr;
   std::uint64_t awaited_future = 0;
   std::uint64_t awaited_since = 0;
+  std::uint64_t awaited_meeting = 0;
 
   /// As a member of a team.
   std::uint64_t ran_before_round = 0;

@@ -24,11 +24,14 @@ struct named_thread {
   /// Without what tells it from others of the same name.
   std::string kind{};
   samples_by_function samples{};
+  std::uint32_t pid = 0;
 };
 
 class thread_table {
 public:
   static constexpr std::uint32_t nobody = 0;
+  /// For all beyond a limit.
+  static constexpr std::uint32_t others = 1;
 
   thread_table(unsigned engines, bool is_by_context)
       : is_by_context_(is_by_context), by_engine_(engines), tids_(engines) {}
@@ -57,7 +60,6 @@ public:
   std::vector<named_thread>& all() { return all_; }
 
 private:
-  static constexpr std::uint32_t others = 1;
   static constexpr std::size_t most_threads = 10'000;
 
   std::uint32_t add(const char* word, std::uint32_t number) {

@@ -13,6 +13,12 @@ void log_notes::add(const event& each) {
                        get<"folded_counts", "taken_back">(each) != 0;
     break;
   case id_of("format_version"): format = get<"format_version", "version">(each); break;
+  case id_of("mpi_rank"):
+    if (rank_numbers.size() == no_engine) break;
+    if (!rank_numbers.insert(get<"mpi_rank", "rank">(each)).second) has_several_jobs = true;
+    ranks[get<"mpi_rank", "context">(each)] = get<"mpi_rank", "rank">(each);
+    if (has_several_jobs) ranks.clear();
+    break;
   case id_of("cpu_offset"): ++cpus_with_clocks; break;
   case id_of("marker"): {
     constexpr std::size_t most_gaps = 16;

@@ -3,6 +3,7 @@
 #include "format/kinds.hpp"
 #include "reader/event.hpp"
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,6 +27,10 @@ struct log_notes {
   std::size_t openmp_threads = 0;
   /// A log without the kernel's accounts tells of its CPUs only by their clocks.
   unsigned cpus_with_clocks = 0;
+  /// Of MPI, by their contexts. With several jobs, it is empty.
+  std::map<std::uint32_t, std::uint32_t> ranks;
+  std::set<std::uint32_t> rank_numbers;
+  bool has_several_jobs = false;
 
   void add(const event& each);
 

@@ -7,6 +7,7 @@
 #include "analysis/metrics/gc_meter.hpp"
 #include "analysis/metrics/lock_meter.hpp"
 #include "analysis/metrics/path_meter.hpp"
+#include "analysis/metrics/rank_meter.hpp"
 #include "analysis/metrics/serial_meter.hpp"
 #include "analysis/metrics/span_meter.hpp"
 #include "analysis/metrics/spark_meter.hpp"
@@ -42,6 +43,7 @@ struct run_figures {
   std::optional<path_figures> critical;
   /// By the indices that the above have.
   std::vector<named_thread> threads;
+  job_figures job;
   bool is_server = false;
   const std::deque<site>* sites = nullptr;
 

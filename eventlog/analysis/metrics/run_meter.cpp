@@ -41,11 +41,11 @@ struct run_meter::pipeline {
         engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
         contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), cpu.clock()),
         waits(cpu.clock()), recent(facts.has<"lock_release">()), locks(window.from, recent),
-        critical(of_path, window),
+        critical(of_path, window), ranks(notes.ranks),
         steps(window, facts.engines(),
               cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines(), cpu.clock(), recent),
-        builder(sites, threads, cpu.clock(), facts.engines(), most_alive_in(facts),
-                notes.format != 1, of_graph),
+        builder(sites, threads, cpu.clock(), facts.engines(),
+                {most_alive_in(facts), notes.format != 1, !notes.has_several_jobs}, of_graph),
         model(facts, window.from, of_model) {}
 
   thread_table threads;
@@ -63,14 +63,16 @@ struct run_meter::pipeline {
   graph::recent_work recent;
   lock_meter locks;
   path_meter critical;
+  rank_meter ranks;
   fold_meter folds;
   replay::step_recorder steps;
 
-  using consumers = observers<span_meter, site_meter, scope_meter, future_meter, graph::recent_work,
-                              lock_meter, serial_meter, context_meter, spark_meter, engine_meter,
-                              fold_meter, wait_meter, path_meter, replay::step_recorder>;
-  consumers of_graph{span,     forks,  scopes,  futures, recent, locks,    serial,
-                     contexts, sparks, engines, folds,   waits,  critical, steps};
+  using consumers =
+      observers<span_meter, site_meter, scope_meter, future_meter, graph::recent_work, lock_meter,
+                serial_meter, context_meter, spark_meter, engine_meter, fold_meter, wait_meter,
+                path_meter, rank_meter, replay::step_recorder>;
+  consumers of_graph{span,   forks,   scopes, futures, recent,   locks, serial, contexts,
+                     sparks, engines, folds,  waits,   critical, ranks, steps};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -269,6 +271,12 @@ run_figures run_meter::finish() {
   name_threads(run.threads, run.kernel && !parts.threads.is_by_context()
                                 ? run.kernel->threads
                                 : std::vector<thread_figures>());
+  run.job = parts.ranks.finish();
+  for (const rank_figures& each : run.job.ranks) {
+    if (each.thread <= thread_table::others) continue;
+    run.threads[each.thread].name = "rank " + std::to_string(each.rank);
+    run.threads[each.thread].kind = "rank *";
+  }
   run.is_server = cpu_.cpus().is_server;
   run.has_samples = facts_->has<"time_sample">();
   run.kernel_samples = kernel_samples_;

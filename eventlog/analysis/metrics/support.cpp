@@ -131,7 +131,11 @@ void doubt_threads(run_figures& run, const log_facts& facts, const log_notes& no
   else if (run.engines() > 1 &&
            run.contexts.in_unknown_waits > std::max(run.elapsed() / 100, more_than_page_faults))
     doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook explains.");
-  else if (run.contexts.engines_with_roots > 1)
+  else if (run.job.ranks.size() > 1 && run.job.in_messages > run.elapsed() / 100)
+    doubt(run, certainty::lower_bound,
+          lacking +
+              "whom MPI's calls waited for, except MPI_Barrier and MPI_Allreduce among all ranks.");
+  else if (run.contexts.engines_with_roots > 1 && run.job.ranks.empty())
     doubt(run, certainty::lower_bound, lacking + "what started some threads.");
   if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
       run.fork_sites().empty())
@@ -168,6 +172,21 @@ void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes
   if (facts.is_damaged() || facts.is_unfinished())
     doubt(run, certainty::approximate,
           "Figures are approximate: the log is cut, damaged or unfinished.");
+}
+
+void mention_ranks(run_figures& run, const log_notes& notes) {
+  if (notes.has_several_jobs)
+    doubt(run, certainty::exact, "The ranks are not compared, since several have the same number.");
+  if (run.job.ranks.size() < 2) return;
+  if (run.job.ranks.back().rank + std::size_t{1} != run.job.ranks.size())
+    doubt(run, certainty::lower_bound,
+          "The log lacks some of the job's ranks, so the slowest may not be in it.");
+  if (10 * run.job.waiting_for_cpu() > run.job.slowest().useful)
+    doubt(
+        run, certainty::exact,
+        fmt::format(
+            "The busiest rank waited {} for a CPU, which lowers the communication efficiency too.",
+            brief_time(run.job.waiting_for_cpu())));
 }
 
 void mention_folding(run_figures& run, const log_facts& facts, const log_notes& notes) {
@@ -244,6 +263,7 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
     run.span = std::min(longest_chain, *run.work); // damaged sums may claim more
   doubt_regions(run);
   if (traces_threads) doubt_threads(run, facts, notes);
+  mention_ranks(run, notes);
   doubt_gaps(run, facts, notes);
   run.has_least_speedup = run.span_is <= certainty::upper_bound && waits_only_for_work(run);
   run.kernel ? doubt_cpu_time(run) : doubt_running_time(run, facts, notes);

@@ -22,8 +22,10 @@ inline void name_threads(std::vector<named_thread>& threads,
   for (const thread_figures& each : accounts) by_tid.emplace(each.tid, &each);
   std::map<std::string, unsigned> uses;
   for (named_thread& each : threads) {
-    if (const auto known = by_tid.find(each.tid); known != by_tid.end())
-      each.name = known->second->name + (known->second->pid == each.tid ? " (main)" : "");
+    if (const auto known = by_tid.find(each.tid); known != by_tid.end()) {
+      each.pid = known->second->pid;
+      each.name = known->second->name + (each.pid == each.tid ? " (main)" : "");
+    }
     each.kind = pattern_of(each.name);
     ++uses[each.name];
   }

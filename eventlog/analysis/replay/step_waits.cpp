@@ -72,7 +72,8 @@ std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (is_transfer(why.status, why.detail) && why.detail != stop_detail::own_pipe)
     return clock_->wait_in_transfer(ended.of->engine, length);
-  if (why.is_for_outside_world() || why.detail == stop_detail::disk) return length;
+  if (why.is_for_outside_world() || why.detail == stop_detail::disk || why.is_start_or_end_of_mpi())
+    return length;
   // The rest may have been a wait for a CPU.
   if (why.detail == stop_detail::unknown)
     return occupancy_.with_spare_cpu() - its.spare_before_wait;

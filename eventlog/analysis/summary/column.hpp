@@ -10,7 +10,7 @@
 
 namespace tscope::eventlog {
 
-/// What a row is about: a site, an engine, threads, waits or the holds of a lock.
+/// What a row is about: a site, an engine, threads, waits, the holds of a lock or a rank.
 struct table_row {
   const run_figures* run = nullptr;
   const site* place = nullptr;
@@ -21,6 +21,7 @@ struct table_row {
   const wait_figures* waits = nullptr;
   const lock_figures* lock = nullptr;
   const hold_figures* holds = nullptr;
+  const rank_figures* rank = nullptr;
 };
 
 /// A figure, or nothing where it is unknown.

@@ -237,6 +237,15 @@ const columns& hold_columns() {
   return all;
 }
 
+const columns& rank_columns() {
+  static const columns all{
+    {"rank", unit::name, [](subject at) { return at.rank->rank; }, everywhere(0, "rank")},
+    {"useful_ns", unit::time, [](subject at) { return at.rank->useful; }, everywhere(1, "useful")},
+    {"in_mpi_ns", unit::time, [](subject at) { return at.rank->in_mpi; }, everywhere(2, "in MPI")},
+  };
+  return all;
+}
+
 const columns& thread_columns() {
   const auto time = [](std::string key, std::uint64_t thread_figures::* figure, int position,
                        std::string_view heading) {
@@ -366,6 +375,15 @@ std::vector<table_row> thread_rows(const run_figures& run,
   std::vector<table_row> rows;
   rows.reserve(threads.size());
   for (const thread_figures& each : threads) rows.push_back({.run = &run, .threads = &each});
+  return rows;
+}
+
+std::vector<table_row> rank_rows(const run_figures& run) {
+  std::vector<table_row> rows;
+  rows.reserve(run.job.ranks.size());
+  for (const rank_figures& each : run.job.ranks) rows.push_back({.run = &run, .rank = &each});
+  std::ranges::stable_sort(rows, std::greater{},
+                           [](const table_row& each) { return each.rank->useful; });
   return rows;
 }
 

@@ -13,6 +13,7 @@ const columns& lock_columns();
 const columns& hold_columns();
 const columns& thread_columns();
 const columns& wait_columns();
+const columns& rank_columns();
 const columns& engine_columns();
 
 /// Where each figure of some durations is shown, besides JSON.
@@ -31,6 +32,8 @@ std::vector<table_row> thread_rows(const run_figures& run,
                                    const std::vector<thread_figures>& threads);
 std::vector<table_row> wait_rows(const run_figures& run);
 std::vector<table_row> hold_rows(const run_figures& run);
+/// The busiest first.
+std::vector<table_row> rank_rows(const run_figures& run);
 
 /// Of the span, or a question mark.
 std::string critical_share(const run_figures& run, std::uint64_t time);

@@ -30,6 +30,7 @@ constexpr auto listings = std::to_array<listing>({
     {"scopes", "Scopes", scope_columns, site_rows<&run_figures::scope_sites>},
     {"locks", "Locks", lock_columns, site_rows<&run_figures::lock_sites>},
     {"holds", "Holders of locks", hold_columns, hold_rows},
+    {"ranks", "Ranks", rank_columns, rank_rows},
     {"threads", "Threads", thread_columns, each_thread},
     {"waits", "Waits", wait_columns, wait_rows},
 });
@@ -121,6 +122,10 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
   });
   write_forecast(json, run);
   write_path(json, run);
+  const bool has_ranks = run.job.ranks.size() > 1;
+  json("load_balance", has_ranks ? std::optional(run.job.load_balance()) : std::nullopt);
+  json("communication_efficiency",
+       has_ranks ? std::optional(run.job.communication_efficiency()) : std::nullopt);
   json("verdict", run.verdict);
   json.key("findings").objects(run.ranked_findings, [&](const finding& each) {
     write_finding(json, each);

@@ -45,6 +45,20 @@ std::string work_of(const run_summary& run) {
   return labelled("Work", text);
 }
 
+std::string ranks_of(const run_summary& run) {
+  constexpr std::size_t most_rows = 4;
+  const job_figures& job = run.job;
+  if (job.ranks.size() < 2) return "";
+  std::vector<table_row> rows = rank_rows(run);
+  // The busiest, and the idlest.
+  if (rows.size() > most_rows) rows.erase(rows.begin() + most_rows - 1, rows.end() - 1);
+  return labelled("Ranks",
+                  fmt::format("{} for {}: load balance {:.2f}, communication efficiency {:.2f}",
+                              with_commas(job.ranks.size()), brief_time(job.elapsed()),
+                              job.load_balance(), job.communication_efficiency())) +
+         labelled("", text_table(rank_columns(), view::first_screen, rows));
+}
+
 /// For a program whose contexts are its threads.
 std::string top_threads_and_waits(const run_summary& run) {
   constexpr std::size_t most_rows = 3;
@@ -54,8 +68,13 @@ std::string top_threads_and_waits(const run_summary& run) {
     return rows.empty() ? "" : labelled(label, text_table(all, view::first_screen, rows));
   };
   const std::vector<thread_figures> groups = grouped(run.kernel->threads);
+  std::vector<table_row> waits = wait_rows(run);
+  // MPI's own threads poll for the whole run.
+  if (!run.job.ranks.empty())
+    std::erase_if(waits,
+                  [](const table_row& row) { return row.waits->why.detail == stop_detail::poll; });
   return top("Threads", thread_columns(), thread_rows(run, groups)) +
-         top("Waits", wait_columns(), wait_rows(run));
+         top("Waits", wait_columns(), waits);
 }
 
 std::string use_of(const run_summary& run) {
@@ -172,7 +191,8 @@ std::string overview_of(const run_summary& run, const std::string& name) {
                   run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
                   with_commas(run.events));
   if (run.ahead) text += forecast_text_of(run) + "\n";
-  text += time_of(run) + use_of(run) + activity_of(run) + top_threads_and_waits(run) + work_of(run);
+  text += time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
+          top_threads_and_waits(run) + work_of(run);
   return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run) + repairs_of(run);
 }
 

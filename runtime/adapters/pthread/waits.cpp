@@ -6,16 +6,6 @@
 #include <unwind.h>
 
 namespace tscope::adapters {
-namespace {
-
-/// Kept off the stack, since a signal handler may jump out of a wait for good. It may do so at any
-/// instruction, so each flag is set before what it stands for, and cleared after.
-struct open_wait {
-  bool is_open = false;
-  bool is_asleep = false;
-  bool is_asleep_in_call = false;
-  tscope_context blocked{};
-};
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local open_wait current_wait;
 
@@ -29,8 +19,6 @@ void end_open_wait(wait_result result) {
   current_wait.is_open = false;
 }
 
-} // namespace
-
 void leave_open_calls() {
   if (!has_context()) return;
   end_call();
@@ -39,12 +27,11 @@ void leave_open_calls() {
 }
 
 shown_wait::shown_wait(tscope_stop_reason reason, const void* caller, const void* object) {
-  // A signal handler's wait may be inside another.
   if (!has_context() || current_wait.is_open) return;
   const deferred_cancellation not_now;
   if (is_our_wait(caller)) return;
-  is_shown_ = current_wait.is_open = true;
-  current_wait.blocked = TSCOPE_THREAD_BLOCK_AT(reason, site_of(chain_from(caller)));
+  is_shown_ =
+      begin_wait([=] { return TSCOPE_THREAD_BLOCK_AT(reason, site_of(chain_from(caller))); });
   if (object == nullptr) return;
   current_wait.is_asleep = true;
   current_wait.is_asleep = tracer_calls().begin_sleep(object, &current_wait.blocked);

@@ -32,6 +32,29 @@ inline bool is_valid_deadline(clockid_t clock, const timespec* until) {
   return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && is_valid_deadline(until);
 }
 
+/// Kept off the stack, since a signal handler may jump out of a wait for good. It may do so at any
+/// instruction, so each flag is set before what it stands for, and cleared after.
+struct open_wait {
+  bool is_open = false;
+  bool is_asleep = false;
+  bool is_asleep_in_call = false;
+  tscope_context blocked{};
+};
+
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local open_wait current_wait;
+
+/// Calls `block`, unless the thread is in a wait already, as in a signal handler or inside MPI.
+/// Only if it gives true is `end_open_wait` due.
+template <class Block> bool begin_wait(Block block) {
+  if (!has_context() || current_wait.is_open) return false;
+  const deferred_cancellation not_now;
+  current_wait.is_open = true;
+  current_wait.blocked = block();
+  return true;
+}
+
+void end_open_wait(wait_result result);
+
 /// Ends the wait or the call that a jump or a cancellation has left open, if there is one.
 void leave_open_calls();
 

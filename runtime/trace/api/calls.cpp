@@ -57,4 +57,6 @@ constinit const tscope::adapter_calls tscope_adapter_calls_1{
         [](const std::atomic<std::uint64_t>* id) { tscope::sampler::held_locks.by_adapter = id; },
     .begin_work_share = begin_work_share,
     .begin_chunk = begin_chunk,
+    .block_in_mpi = block_in_mpi,
+    .note_rank = note_rank,
 };

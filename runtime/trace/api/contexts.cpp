@@ -1,3 +1,4 @@
+#include "trace/api/for_adapters.hpp"
 #include "trace/engine/context_switch.hpp"
 #include "trace/engine/record.hpp"
 
@@ -221,18 +222,49 @@ void tscope_context_label(tscope_context* handle, const char* label) noexcept {
               });
 }
 
+namespace {
+
+template <class Out>
+[[gnu::always_inline]] inline void block_thread(engine& self, Out& out, stop_cause cause,
+                                                tscope_site site, tscope_context& blocked) {
+  if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
+  log_stop(self, out, cause);
+  const bool has_guest = self.runs_guest();
+  const context_state left = leave_context(self);
+  *state_in<context_state>(&blocked) =
+      has_guest ? left : context_state{.place = {}, .is_thread = true};
+  ++self.thread_blocks;
+}
+
+} // namespace
+
 tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) noexcept {
   tscope_context blocked{};
   record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
-    if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
-    log_stop(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason));
-    const bool has_guest = self.runs_guest();
-    const context_state left = leave_context(self);
-    *state_in<context_state>(&blocked) =
-        has_guest ? left : context_state{.place = {}, .is_thread = true};
-    ++self.thread_blocks;
+    block_thread(self, out, cause_of(reason == TSCOPE_STOP_FINISHED ? TSCOPE_STOP_BLOCKED : reason),
+                 site, blocked);
   });
   return blocked;
+}
+
+tscope_context tscope::trace::block_in_mpi(std::uint8_t call, tscope_site site,
+                                           std::uint64_t meeting) {
+  tscope_context blocked{};
+  record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
+    const bool is_meeting = meeting != 0 && shows_run(self) && self.records(TSCOPE_CLASS_SPARKS);
+    if (is_meeting) out.template put<"mpi_meeting">(meeting);
+    block_thread(self, out,
+                 {is_meeting ? stop_status::blocked : stop_status::foreign_call,
+                  static_cast<stop_detail>(eventlog::first_mpi_detail + call)},
+                 site, blocked);
+  });
+  return blocked;
+}
+
+void tscope::trace::note_rank(std::uint32_t rank) {
+  record_slowly(TSCOPE_CLASS_SCHED, [rank](engine& self, auto& out) {
+    if (shows_run(self)) out.template put<"mpi_rank">(self.current.number, rank);
+  });
 }
 
 void tscope_thread_unblock(tscope_context* blocked) noexcept {

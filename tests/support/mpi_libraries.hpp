@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+namespace tscope::testing {
+
+struct mpi_library {
+  /// As Debian's commands end.
+  const char* suffix;
+  /// For shared memory between the ranks, and loopback for the launcher.
+  const char* options;
+
+  [[nodiscard]] std::string launcher(int ranks) const {
+    return std::string("UCX_TLS=self,sm mpirun.") + suffix + " " + options + " -n " +
+           std::to_string(ranks) + " ";
+  }
+};
+
+inline constexpr std::array mpi_libraries{
+    mpi_library{"openmpi", "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
+                           "--mca oob_tcp_if_include lo --mca plm isolated"},
+    mpi_library{"mpich", "-hosts 127.0.0.1 -iface lo"}};
+
+} // namespace tscope::testing

@@ -1,0 +1,160 @@
+// MPI's ranks under ts-record, and their logs together.
+#include "tests/support/mpi_libraries.hpp"
+#include "tests/support/tool_checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+std::string mpi_job_for(const mpi_library& library) {
+  static const scratch folder;
+  const std::string path = folder / library.suffix;
+  if (!std::filesystem::exists(path))
+    REQUIRE(folder
+                .shell(fmt::format("mpicc.{} -O2 -g -fopenmp -o {} {}", library.suffix, path,
+                                   source("tests/programs/mpi_job.c")))
+                .status == 0);
+  return path;
+}
+
+/// Leaves each rank's log under its number, and all of them in "log". Gives what the job printed.
+std::string record_job(const workbench& bench, const mpi_library& library, int ranks,
+                       const std::string& command) {
+  return bench.out("OMP_WAIT_POLICY=passive " + library.launcher(ranks) +
+                   "ts-record --sample -o %r -- " + command +
+                   " && rm -f log && ts-merge -o log [0-9]");
+}
+
+template <class Judge> void for_each_mpi(const Judge& judge) {
+  for (const mpi_library& library : mpi_libraries) {
+    CAPTURE(std::string(library.suffix));
+    judge(workbench(), library);
+  }
+}
+
+/// As if the host's wall clock were that much ahead.
+void set_clock_forward(const workbench& bench, const std::string& name, std::int64_t nanoseconds) {
+  const loaded_log log(bench / name);
+  const event clock = log.all(id_of("wall_clock")).at(0);
+  const std::uint64_t seconds = get<"wall_clock", "seconds">(clock);
+  const std::uint64_t fraction = get<"wall_clock", "nanoseconds">(clock);
+  const std::uint64_t then =
+      seconds * 1'000'000'000 + fraction + static_cast<std::uint64_t>(nanoseconds);
+  std::string bytes = read_file(bench / name);
+  write_file(bench / name,
+             bytes.replace(bytes.find(be(8, seconds) + be(4, fraction)), 12,
+                           be(8, then / 1'000'000'000) + be(4, then % 1'000'000'000)));
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-record-mpi");
+
+TEST_CASE("the slow rank is named with its function, and the others wait at their call") {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    CHECK(record_job(bench, library, 2, mpi_job_for(library) + " uneven") == "60\n");
+    CHECK(bench.valid("log").count(id_of("mpi_meeting")) == 40);
+    const std::string line = line_with("mpi_job.c", "the sum's line");
+    CHECK(bench.figures(".findings[0] | .kind, .thread, .location") == "rank rank 1 " + line);
+    for (const char* part : {"solve (", "MPI_Allreduce at "})
+      CHECK(contains(bench.figures(".findings[0].text"), part));
+    CHECK(bench.figures(
+              "(.load_balance * 10 | round), (.ranks[] | .rank, (.useful_ns / 1e8 | round))") ==
+          "6 1 5 0 1");
+    CHECK(bench.figures(
+              ".span_ns > 0.45e9, .work_ns < 0.8e9, any(.findings[]; .kind == \"serial\")") ==
+          "true true false");
+    CHECK(contains(bench.figures(R"(.findings[] | select(.kind == "communication").remedy)", "0"),
+                   "ts-merge"));
+    CHECK(contains(bench.out("ts-merge -o twice 0 0 2>&1; ts-stat twice"),
+                   "several have the same number"));
+  });
+}
+
+TEST_CASE("four ranks open in ThreadScope, with a wrong clock set right by the barriers") {
+  const workbench bench;
+  const mpi_library& library = mpi_libraries.front();
+  record_job(bench, library, 4, mpi_job_for(library) + " uneven");
+  CHECK(bench.valid("log").count(id_of("pid")) == 4);
+  check_opens_in_threadscope(bench / "log");
+  CHECK(bench.figures(".findings[] | select(.kind == \"rank\").thread") == "rank 3");
+  CHECK(contains(bench.out("ts-merge -o part 0 3; ts-stat part"), "lacks some of the job's ranks"));
+
+  // The first rank returns before the last has arrived, whatever the machine's load.
+  set_clock_forward(bench, "3", 5'000'000'000);
+  const std::string said = bench.out("ts-merge -o again 0 1 2 3 2>&1");
+  CHECK(contains(said, "by the ends of 20 barriers, rank 3's clock was "));
+  CHECK(contains(said, " s ahead of rank 0's"));
+  CHECK(std::stod(bench.figures(".elapsed_ns", "again")) - std::stod(bench.figures(".elapsed_ns")) <
+        2e8);
+  bench.valid("again");
+}
+
+TEST_CASE("ranks that have teams, or that only pass messages on") {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    record_job(bench, library, 2, mpi_job_for(library) + " hybrid");
+    bench.valid("log");
+    CHECK(bench.figures(".sites[0].count, .ranks[0].rank") == "40 1");
+    record_job(bench, library, 2, mpi_job_for(library) + " relay");
+    CHECK(bench.figures(".findings[0].kind, .load_balance > 0.95, .communication_efficiency < 0.6, "
+                        R"(any(.caveats[]; test("whom MPI")))") == "communication true true true");
+  });
+}
+
+TEST_CASE("arguments and results pass through, also with ts-record outside the launcher") {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    const std::string job = mpi_job_for(library) + " exchange";
+    CHECK(record_job(bench, library, 2, job) == "121\n");
+    CHECK(bench.lines("ts-dump --event context_stop,mpi_meeting 0 | grep -o "
+                      "'MPI_[A-Za-z_]*\\|mpi_meeting'") ==
+          strings{"MPI_Init_thread", "MPI_Sendrecv", "MPI_Send", "MPI_Barrier", "mpi_meeting",
+                  "MPI_Barrier", "MPI_Finalize"});
+    const std::string launcher = library.launcher(2);
+    const std::size_t command_at = launcher.find("mpirun");
+    CHECK(bench.out(std::string(launcher).insert(command_at, "ts-record -o all -- ") + job) ==
+          "121\n");
+    CHECK(bench.out("for each in all.*; do ts-dump $each; done | grep -c MPI_Sendrecv") == "2\n");
+    CHECK(contains(bench.out("ts-record -o script -- sh -c '" + launcher + job + "' 2>&1"),
+                   "lacks MPI's waits"));
+  });
+}
+
+TEST_CASE("folded calls still count as time in MPI") {
+  const workbench bench;
+  const mpi_library& library = mpi_libraries.back();
+  bench.out("TSCOPE_GRAIN=100ms " + library.launcher(2) + "ts-record -o %r -- " +
+            mpi_job_for(library) + " relay; ts-merge -o all 0 1");
+  CHECK(bench.figures("all(.ranks[]; .in_mpi_ns > 1.5e8)", "all") == "true");
+}
+
+TEST_CASE("each of Fortran's bindings is seen, once") {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    for (const std::string binding : {"include 'mpif.h'", "use mpi", "use mpi_f08"}) {
+      CAPTURE(binding);
+      write_file(bench / "sum.f90", "program total\n" + binding + R"(
+        integer :: own = 21, both, error
+        call MPI_Init(error)
+        call MPI_Allreduce(own, both, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
+        call MPI_Finalize(error)
+        print '(I0)', both
+        end)");
+      bench.out(fmt::format("mpif90.{} -g sum.f90 -o sum", library.suffix));
+      CHECK(record_job(bench, library, 2, "./sum") == "42\n42\n");
+      CHECK(
+          bench.figures(R"(.waits[] | select(.reason == "MPI_Allreduce") | .site, .wait.count)") ==
+          "sum.f90:5 2");
+      CHECK(bench.valid("log").count(id_of("mpi_meeting")) == 2);
+    }
+  });
+}
+
+TEST_CASE(
+    "a program that no launcher started has nothing of MPI, and the wrappers need no MPI library") {
+  const workbench bench;
+  CHECK(!contains(bench.out("ts-record -o log cat /proc/self/maps"), "mpi"));
+  CHECK(contains(bench.out("PMI_RANK=0 ts-record -o log cat /proc/self/maps"), "libtscope-mpi"));
+  CHECK(!contains(bench.out("readelf -d " + built("runtime/libtscope-mpi.so") + " | grep NEEDED"),
+                  "mpi"));
+}
+
+TEST_SUITE_END();
