@@ -24,7 +24,7 @@ layers = {
   'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
-  'recorder': [['trace/session', 'symbols', 'rewrite'], ['address_space', 'flight_recorder', 'host_watch', 'kernel_feed', 'main', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
+  'recorder': [['trace/session', 'symbols', 'rewrite'], ['address_space', 'flight_recorder', 'host_watch', 'kernel_feed', 'kernel_samples', 'main', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
   'adapters/common': [['support', 'format'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['children', 'memory_locks']],

@@ -132,6 +132,7 @@ suites = {
   'ts-record-mpi': ['tools/record_mpi_test.cpp', []],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', []],
   'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', []],
+  'ts-record-outside': ['tools/record_outside_test.cpp', []],
   'ts-record-real': ['tools/record_real_test.cpp', []],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
   'ts-report': ['tools/report_test.cpp', []],

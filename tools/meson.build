@@ -75,7 +75,7 @@ foreach part : get_option('bindir').split('/')
 endforeach
 tools += executable(
   'ts-record',
-  'ts-record/child.cpp', 'ts-record/destination.cpp', 'ts-record/main.cpp', 'ts-record/preloading.cpp',
+  'ts-record/child.cpp', 'ts-record/destination.cpp', 'ts-record/main.cpp', 'ts-record/observing.cpp', 'ts-record/preloading.cpp',
   'ts-record/program.cpp', 'ts-record/recorded_log.cpp', 'ts-record/recorders.cpp', 'ts-record/group_probe.cpp',
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder)],
   include_directories: runtime_includes,

@@ -93,7 +93,9 @@ bool start_tracing() {
   if (is_settled || gettid() != getpid()) return is_tracing();
   is_settled = true;
   const errno_guard keep_errno;
-  if (!is_recorded() || has_private_tracer() || is_behind_sanitizer()) return false;
+  if (!is_recorded() || has_passed(end_of_recording()) || has_private_tracer() ||
+      is_behind_sanitizer())
+    return false;
   char* page = map_pages(page_size());
   if (page == nullptr) return false;
   direct::madvise(page, page_size(), MADV_WIPEONFORK);

@@ -20,9 +20,12 @@ bool lists_cpu(std::string_view with_commas) {
   return false;
 }
 
-std::optional<group> own_group(std::string_view root) {
+std::optional<group> group_of(int process, std::string_view root) {
   std::optional<group> found;
-  line_reader groups((path() << root << "/proc/self/cgroup").c_str());
+  path list;
+  list << root << "/proc/";
+  process != 0 ? list << process : list << "self";
+  line_reader groups((list << "/cgroup").c_str());
   while (auto line = groups.next()) {
     take_word(*line, ':');
     const std::string_view controllers = take_word(*line, ':');
@@ -91,8 +94,8 @@ cpu_quota::cpu_quota(std::string_view folder, double cpus) : cpus_(cpus) {
   statistics_ << folder << "/cpu.stat";
 }
 
-std::optional<cpu_quota> cpu_quota::find(std::string_view root) {
-  const std::optional<group> own = own_group(root);
+std::optional<cpu_quota> cpu_quota::find(std::string_view root, int process) {
+  const std::optional<group> own = group_of(process, root);
   const std::optional<group_folder> lowest = own ? folder_of(*own, root) : std::nullopt;
   if (!own || !lowest) return std::nullopt;
   std::optional<cpu_quota> tightest;

@@ -13,8 +13,8 @@ class cpu_quota {
 public:
   using path = fixed_text<768>;
 
-  /// Nothing if there is none. `root` goes in front of every path.
-  static std::optional<cpu_quota> find(std::string_view root = "");
+  /// Nothing if there is none. `root` goes in front of every path. Process 0 is the caller.
+  static std::optional<cpu_quota> find(std::string_view root = "", int process = 0);
 
   [[nodiscard]] double cpus() const { return cpus_; }
 

@@ -47,7 +47,7 @@ std::string_view gap_writer::catch_up(std::uint16_t engine, trace::mark& state, 
   return events.empty() ? std::string_view() : taken_.emplace_back(std::move(events));
 }
 
-kernel_feed::kernel_feed() {
+kernel_feed::kernel_feed(host kind) {
   if (is_recorded() && tracer.wanted.wants_switches && !times_.follow_switches(tracer.process)) {
     const int error = errno;
     warn("the kernel refuses its switch records (", describe_error(error),
@@ -57,6 +57,19 @@ kernel_feed::kernel_feed() {
   // The kernel can take 15 ms over that. The host has only waited, so its run starts here.
   if (!tracer.is_open()) tracer.origin = tracer.time.now();
   accounts_.begin(tracer, times_.has_switches());
+  if (kind != host::observed) return;
+  // No switch tells of those that are asleep already.
+  for (const trace::account_log::thread& each : accounts_.threads())
+    if (!each.account.is_running) times_.note_asleep(each.id, 0, each.read_at);
+  unseen_.take_every_thread();
+  unseen_.look_at(accounts_.threads());
+  note_gap("the reasons, sites and wakers of waits, and threads that live for under 20 ms, since "
+           "only the kernel was asked. Spinning counts as work");
+}
+
+void kernel_feed::note_gap(std::string_view what) {
+  warn("the log lacks ", what);
+  eventlog::append<"marker">(gaps_to_write_, 0, std::string(eventlog::gap_marker).append(what));
 }
 
 void kernel_feed::read_accounts(std::optional<std::uint64_t> end) {
@@ -87,7 +100,7 @@ void kernel_feed::note_sleepers(const std::vector<pid_t>& before) {
 }
 
 std::string_view kernel_feed::take_accounts() {
-  taken_accounts_ = accounts_.take_events();
+  taken_accounts_ = std::exchange(gaps_to_write_, {}).append(accounts_.take_events());
   // A ring is meant to drop what is old.
   const std::uint64_t losses =
       times_.lost_switches() + (tracer.is_ring ? 0 : 2 * times_.dropped_gaps());

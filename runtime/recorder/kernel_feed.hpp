@@ -32,8 +32,13 @@ private:
 /// It must last until the process ends.
 class kernel_feed final : public trace::kernel_source {
 public:
-  /// While the host waits, and so before it has other threads.
-  kernel_feed();
+  /// An observed one logs nothing itself.
+  enum class host : std::uint8_t { traced, observed };
+
+  explicit kernel_feed(host kind = host::traced);
+
+  /// For a marker. `what` follows "the log lacks". It may come before the log has begun.
+  void note_gap(std::string_view what);
 
   void read_accounts(std::optional<std::uint64_t> end) override;
   std::string_view take_accounts() override;
@@ -56,6 +61,7 @@ private:
   gap_writer gaps_{times_, unseen_};
   trace::account_log accounts_;
   std::string taken_accounts_;
+  std::string gaps_to_write_;
   std::uint64_t losses_written_ = 0;
   bool is_host_gone_ = false;
 };

@@ -2,6 +2,7 @@
 #include "recorder/flight_recorder.hpp"
 #include "recorder/host_watch.hpp"
 #include "recorder/kernel_feed.hpp"
+#include "recorder/observer.hpp"
 #include "recorder/sample_feed.hpp"
 #include "recorder/site_resolver.hpp"
 #include "support/supervisor.hpp"
@@ -62,11 +63,6 @@ void show_life() {
   tracer.flusher.has_recorder = true;
 }
 
-void send_to(int supervisor, std::string_view kind, const std::string& rest) {
-  const std::string message = std::string(kind) + rest;
-  send(supervisor, message.data(), message.size(), MSG_NOSIGNAL);
-}
-
 /// Only a parent learns how a process ended.
 std::string ending_of_host(int supervisor) {
   std::array<char, 64> answer{};
@@ -97,6 +93,15 @@ void tell_host(recorder_state state) {
   shared_futex_wake_all(&header_of_arena().state);
 }
 
+/// The host goes on untraced.
+void end_for_duration() {
+  for (phase before : {phase::recording, phase::paused}) {
+    if (!tracer.phase.compare_exchange_strong(before, phase::closing)) continue;
+    tracer.flusher.closed_while_paused = before == phase::paused;
+    tracer.flusher.closing_reason << "its duration";
+  }
+}
+
 /// Gives the time at which the log ends.
 std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& kernel,
                     int supervisor, std::optional<flight_recorder>& rings) {
@@ -104,6 +109,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& k
   const std::uint32_t closings = tracer.flusher.closings;
   for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
     pace.begin_round();
+    if (has_passed(tracer.wanted.ends_at)) end_for_duration();
     const bool is_over = tracer.phase == phase::closing || host.gone_at();
     require(find_channels(), "cannot map a thread's buffer");
     if (is_over) break;
@@ -119,7 +125,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& k
       remove_file_of_libomp();
   }
   if (host.gone_at()) kernel.note_host_gone();
-  samples.finish();
+  samples.finish(end);
   rings ? rings->close(end) : close_log(end);
   return end;
 }
@@ -149,20 +155,20 @@ int record(int inherited) {
     return 1;
   }
   const int supervisor = connect_to_supervisor();
-  send_to(supervisor, log_opened_message,
-          std::to_string(tracer.process) + " " + std::string(file.path()));
+  send_to_supervisor(supervisor, log_opened_message,
+                     std::to_string(tracer.process) + " " + std::string(file.path()));
   // The thread that forked is an engine already.
   const std::uint64_t attachments = tracer.attachments - tracer.attached_threads;
-  if (tracer.wanted.sample_hz != 0) events.samples.start();
+  if (tracer.wanted.sample_hz != 0) events.samples.start(kernel);
   tell_host(recorder_state::serving);
 
   const std::uint64_t end = serve(host, events.samples, kernel, supervisor, rings);
   // The start of the session counts as one.
   const std::uint64_t threads =
       std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
-  send_to(supervisor, log_closed_message,
-          std::to_string(threads) + " " + std::to_string(end) +
-              (tracer.flusher.has_failed ? " 1" : " 0"));
+  send_to_supervisor(supervisor, log_closed_message,
+                     std::to_string(threads) + " " + std::to_string(end) +
+                         (tracer.flusher.has_failed ? " 1" : " 0"));
   // Freeing the debug information would only keep ts-record waiting.
   _exit(0);
 }
@@ -171,6 +177,8 @@ int record(int inherited) {
 } // namespace tscope::recorder
 
 int main(int argc, char** argv) try {
+  if (argc >= 4 && std::string_view(argv[1]) == "--observe")
+    return tscope::recorder::observe({argv + 2, argv + argc});
   const std::string_view argument = argc == 2 ? argv[1] : "";
   int arena = -1;
   std::from_chars(argument.begin(), argument.end(), arena);

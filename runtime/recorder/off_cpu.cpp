@@ -1,32 +1,12 @@
 #include "recorder/off_cpu.hpp"
 
-#include "trace/shared/shared_state.hpp"
+#include "recorder/log_clock.hpp"
 
 #include <thread>
 
 #include <poll.h>
 
 namespace tscope::recorder {
-namespace {
-
-struct same_moment {
-  std::uint64_t monotonic;
-  std::uint64_t in_log;
-};
-
-/// The recorder may be preempted between two readings.
-same_moment read_both_clocks() {
-  constexpr std::uint64_t tolerance_ns = 1000;
-  for (int attempts_left = 8;; --attempts_left) {
-    const std::uint64_t before = clock::system_nanoseconds();
-    const std::uint64_t in_log = trace::tracer.now();
-    const std::uint64_t after = clock::system_nanoseconds();
-    if (after - before < tolerance_ns || attempts_left == 0)
-      return {before + (after - before) / 2, in_log};
-  }
-}
-
-} // namespace
 
 bool off_cpu_times::follow_switches(pid_t host) {
   if (!records_.open(host)) return false;
@@ -51,7 +31,7 @@ void off_cpu_times::drain() {
   const auto later =
       std::ranges::upper_bound(early_, now.monotonic, {}, &kernel::context_switch::time);
   for (const kernel::context_switch& each : std::span(early_.begin(), later))
-    take(each, now.in_log - std::min(now.monotonic - each.time, now.in_log));
+    take(each, now.log_time_of(each.time));
   early_.erase(early_.begin(), later);
   drained_until_ = now.in_log;
 }

@@ -117,17 +117,21 @@ std::uint32_t stack_namer::centre_for(std::string_view label, std::string_view m
                                       std::string_view location, std::string& events) {
   const std::string key =
       std::string(label).append(1, '\0').append(module).append(1, '\0').append(location);
-  const auto [entry, is_new] = centres_.try_emplace(key, centres_.size() + 1);
-  if (!is_new) return entry->second;
+  const auto [entry, is_new] = centres_.try_emplace(key);
+  if (is_new) define(entry->second = reserve_centre(), label, module, location, events);
+  return entry->second;
+}
+
+void stack_namer::define(std::uint32_t centre, std::string_view label, std::string_view module,
+                         std::string_view location, std::string& events) {
   constexpr std::size_t longest_text = 4096;
   const auto mended = [](std::string_view text) {
     return eventlog::mended_text(text, longest_text);
   };
   std::array<char, 4 * longest_text> bytes{};
   events.append(bytes.data(),
-                eventlog::encode<"cost_centre">(bytes.data(), 0, entry->second, mended(label),
+                eventlog::encode<"cost_centre">(bytes.data(), 0, centre, mended(label),
                                                 mended(module), mended(location), 0));
-  return entry->second;
 }
 
 } // namespace tscope::recorder

@@ -32,6 +32,11 @@ void unseen_threads::look_at(std::span<const account_log::thread> alive) {
   for (const account_log::thread& each : alive) by_id[each.id] = &each;
   for (auto& [number, its] : rows_) {
     const auto found = by_id.find(its.thread);
+    // A program's first thread takes its name at the exec, and others once they run.
+    if (found != by_id.end() && found->second->account.name.view() != its.name) {
+      its.name = found->second->account.name.view();
+      its.is_renamed = true;
+    }
     its.has_ended = its.has_ended || found == by_id.end() || real.contains(its.thread);
     if (!its.has_ended) its.seen_at = found->second->read_at;
   }
@@ -40,7 +45,7 @@ void unseen_threads::look_at(std::span<const account_log::thread> alive) {
 
   for (const account_log::thread& each : alive)
     if (!engines_.contains(each.id) && !each.is_of_tracer() &&
-        (each.account.cpu >= more_than_a_start || each.is_idle))
+        (takes_every_thread_ || each.account.cpu >= more_than_a_start || each.is_idle))
       adopt(each);
 }
 
@@ -51,11 +56,18 @@ void unseen_threads::adopt(const account_log::thread& stranger) {
   if (!number) return;
   engines_.insert(stranger.id);
   ++count_;
+  std::atomic_ref(latest_threads_[*number]).store(stranger.id);
   rows_[*number] = {.thread = stranger.id,
                     .name = std::string(stranger.account.name.view()),
                     .written_until = born,
                     .seen_at = stranger.read_at,
                     .context = static_cast<std::uint32_t>(++tracer.contexts_numbered)};
+}
+
+std::optional<std::uint16_t> unseen_threads::number_of(pid_t thread) const {
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    if (std::atomic_ref(latest_threads_[number]) == thread) return number;
+  return std::nullopt;
 }
 
 std::optional<std::uint16_t> unseen_threads::take_number(std::uint64_t from) {
@@ -66,7 +78,8 @@ std::optional<std::uint16_t> unseen_threads::take_number(std::uint64_t from) {
     return number;
   }
   // The rest are left to the real engines.
-  if (rows_.size() + free_numbers_.size() >= max_engines / 2) return std::nullopt;
+  if (!takes_every_thread_ && rows_.size() + free_numbers_.size() >= max_engines / 2)
+    return std::nullopt;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     if (tracer.has_channel[number] || tracer.is_taken[number].exchange(true)) continue;
     if (!tracer.has_channel[number]) return number;
@@ -81,6 +94,9 @@ std::string unseen_threads::catch_up(std::uint16_t number, std::uint64_t now, bo
   if (found == rows_.end()) return events;
   row& its = found->second;
   if (!std::exchange(its.has_begun, true)) begin(number, its, events);
+  if (std::exchange(its.is_renamed, false))
+    append<"context_label">(events, its.written_until, its.context,
+                            eventlog::mended_text(its.name, thread_name_limit));
 
   std::uint64_t end_time = is_last ? now : its.seen_at;
   if (its.has_ended) end_time = times_->end_of(its.thread).value_or(its.seen_at);

@@ -16,6 +16,9 @@ public:
   /// It must outlive this.
   explicit unseen_threads(off_cpu_times& times) : times_(&times) {}
 
+  /// For a process that will have no real engine.
+  void take_every_thread() { takes_every_thread_ = true; }
+
   /// After each reading of the accounts.
   void look_at(std::span<const trace::account_log::thread> alive);
   /// For a thread that has had an engine.
@@ -23,6 +26,9 @@ public:
 
   /// The events of a row that are new. Nothing for the number of a real engine.
   std::string catch_up(std::uint16_t number, std::uint64_t now, bool is_last);
+
+  /// That of a thread's latest row. Any thread may ask.
+  [[nodiscard]] std::optional<std::uint16_t> number_of(pid_t thread) const;
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
@@ -37,6 +43,7 @@ private:
     /// Otherwise its last stop was only the end of a pass.
     bool is_in_gap = true;
     bool has_ended = false;
+    bool is_renamed = false;
   };
 
   void adopt(const trace::account_log::thread& stranger);
@@ -51,6 +58,9 @@ private:
   /// The live threads that have an engine or a row, or have had.
   std::unordered_set<pid_t> engines_;
   std::uint64_t count_ = 0;
+  bool takes_every_thread_ = false;
+  /// By number. A thread stays until another gets its number. Used atomically.
+  mutable std::array<pid_t, trace::max_engines> latest_threads_{};
 };
 
 } // namespace tscope::recorder

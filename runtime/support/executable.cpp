@@ -59,7 +59,8 @@ void inspect_linking(int file, executable& facts) {
     facts.obstacle = "it is built for another architecture than tscope is";
   } else if (!gets_tracer(file, header)) {
     facts.obstacle = "it is statically linked, so the tracer cannot be preloaded";
-    facts.remedy = "link it dynamically, or with tscope";
+    facts.remedy = "give it to ts-record itself";
+    facts.is_static = true;
   }
 }
 

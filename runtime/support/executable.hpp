@@ -13,6 +13,7 @@ struct executable {
   /// What a script's first line names, or else nothing.
   fixed_text<256> interpreter;
   bool is_script = false;
+  bool is_static = false;
   /// Why it cannot be traced, and what the user can do. Empty if it can be, or if that is unknown.
   std::string_view obstacle;
   std::string_view remedy;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstddef>
+#include <utility>
 
 #include <unistd.h>
 
@@ -35,6 +36,16 @@ pid_t recorded_program() {
 
 bool is_recorded_descendant() {
   return is_recorded() && recorded_program() != getpid();
+}
+
+std::uint64_t end_of_recording() {
+  return is_recorded() ? count_variable(end_variable, 1, ~std::uint64_t{0}).value_or(0) : 0;
+}
+
+bool has_passed(std::uint64_t end) {
+  timespec now{};
+  return end != 0 && clock_gettime(CLOCK_MONOTONIC, &now) == 0 &&
+         std::cmp_greater_equal(now.tv_sec * 1'000'000'000 + now.tv_nsec, end);
 }
 
 int connect_to_supervisor() {

@@ -20,6 +20,9 @@ inline constexpr const char* supervisor_variable = "TSCOPE_SUPERVISOR";
 /// The libomp that `ts-record --libomp` has added to LD_PRELOAD.
 inline constexpr const char* libomp_variable = "TSCOPE_LIBOMP";
 
+/// When `ts-record --duration` is over, in nanoseconds of CLOCK_MONOTONIC.
+inline constexpr const char* end_variable = "TSCOPE_ENDS_AT";
+
 /// From a recorder. Followed by "<pid> <path>".
 inline constexpr std::string_view log_opened_message = "opened ";
 /// From a recorder. Followed by "<threads that were traced> <nanoseconds> <1 if a write failed>".
@@ -56,6 +59,20 @@ bool is_recorded_descendant();
 
 /// A descriptor, or -1.
 int connect_to_supervisor();
+
+/// On a connection that stays open.
+inline void send_to_supervisor(int connection, std::string_view kind, std::string_view rest) {
+  std::array<iovec, 2> parts{{{const_cast<char*>(kind.data()), kind.size()},
+                              {const_cast<char*>(rest.data()), rest.size()}}};
+  msghdr message{};
+  message.msg_iov = parts.data();
+  message.msg_iovlen = parts.size();
+  sendmsg(connection, &message, MSG_NOSIGNAL);
+}
+
+/// 0 if the recording has no set end.
+std::uint64_t end_of_recording();
+bool has_passed(std::uint64_t end);
 
 /// Has ts-record print a line, which keeps it out of the program's own standard error.
 bool tell_supervisor(std::string_view text);

@@ -242,8 +242,8 @@ TEST_CASE("what cannot be traced is not run, and the message names the cause") {
                                                {"./orphan", 127, "/absent/shell"},
                                                {"./log", 126, "not executable"},
                                                {"/", 126, "a folder"},
-                                               {"./static", 126, "statically linked"},
-                                               {"./script", 126, "statically linked"},
+                                               {"--ring 1M ./static", 126, "statically"},
+                                               {"--ring 1M ./script", 126, "statically"},
                                                {"-o absent/log true", 1, "cannot write absent/log"},
                                                {"-o other ./other", 1, "overwrite the program"}}) {
     INFO(std::string(command));

@@ -89,6 +89,11 @@ void command::add_arguments(const std::string& name, std::vector<std::string>& v
   app_->add_option(name, values, help)->required()->type_name("");
 }
 
+void command::add_optional_argument(const std::string& name, std::string& value,
+                                    const std::string& help) {
+  app_->add_option(name, value, help)->type_name("");
+}
+
 void command::add_option(const std::string& name, const std::string& value_name,
                          const std::string& help,
                          const std::function<void(const std::string&)>& take) {

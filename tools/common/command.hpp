@@ -40,6 +40,7 @@ public:
   void add_argument(const std::string& name, std::string& value, const std::string& help);
   void add_arguments(const std::string& name, std::vector<std::string>& values,
                      const std::string& help);
+  void add_optional_argument(const std::string& name, std::string& value, const std::string& help);
 
   /// `take` may throw std::invalid_argument. It is called for each time that the option is given.
   void add_option(const std::string& name, const std::string& value_name, const std::string& help,

@@ -32,6 +32,8 @@ std::string synopsis_of(const command_description& command) {
     if (each.is_required)
       line += " " + with_value(each.names.substr(0, each.names.find(',')), each) +
               (each.is_repeated ? "..." : "");
+    else if (!each.names.starts_with('-'))
+      line += " [" + roff(each.names) + "]";
   return ".SH SYNOPSIS\n.B " + roff(command.name) + "\n" + line + "\n";
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/command.hpp"
 #include "support/supervisor.hpp"
-#include "ts-record/program.hpp"
+#include "ts-record/observing.hpp"
 
 #include <cstring>
 #include <system_error>
@@ -47,8 +47,9 @@ void inherited_signals::restore() const {
   sigprocmask(SIG_SETMASK, &mask_, nullptr);
 }
 
-child::child(const std::string& path, char** arguments, const inherited_signals& signals,
+child::child(const program& found, char** arguments, const inherited_signals& signals,
              const std::string& supervisor) {
+  const std::string& path = found.path;
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
@@ -62,6 +63,7 @@ child::child(const std::string& path, char** arguments, const inherited_signals&
     // SIGKILL cannot be passed on in any other way.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv(supervisor_variable, (std::to_string(getpid()) + ":" + supervisor).c_str(), 1);
+    if (found.is_static) await_observer(arguments);
     signals.restore();
     execvp(path.c_str(), arguments);
     const int error = errno;

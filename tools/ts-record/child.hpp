@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ts-record/group_probe.hpp"
+#include "ts-record/program.hpp"
 
 #include <csignal>
 #include <optional>
@@ -25,7 +26,7 @@ private:
 class child {
 public:
   /// `arguments` end with a null pointer. `supervisor` is the name of the socket.
-  child(const std::string& path, char** arguments, const inherited_signals& signals,
+  child(const program& found, char** arguments, const inherited_signals& signals,
         const std::string& supervisor);
 
   [[nodiscard]] pid_t pid() const { return pid_; }

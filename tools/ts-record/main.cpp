@@ -1,10 +1,15 @@
 #include "common/command.hpp"
+#include "model/event_filter.hpp"
+#include "support/supervisor.hpp"
 #include "text/parse_size.hpp"
+#include "text/parse_time.hpp"
 #include "ts-record/destination.hpp"
+#include "ts-record/observing.hpp"
 #include "ts-record/preloading.hpp"
 #include "ts-record/program.hpp"
 #include "ts-record/recorders.hpp"
 
+#include <chrono>
 #include <vector>
 
 namespace {
@@ -17,7 +22,9 @@ int index_of_program(int argc, char** argv) {
     const std::string_view word = argv[index];
     if (word == "--") return index + 1;
     if (!word.starts_with('-')) return index;
-    if (word == "-o" || word == "--output" || word == "--ring") ++index;
+    if (word == "-o" || word == "--output" || word == "--ring" || word == "--pid" ||
+        word == "--duration")
+      ++index;
   }
   return argc;
 }
@@ -26,25 +33,67 @@ struct request {
   std::string program_name;
   std::string output;
   std::string ring_size;
+  pid_t process = 0;
+  std::uint64_t duration = 0;
   bool wants_libomp = false;
   bool keeps_libgomp = false;
   bool samples = false;
 };
 
-[[noreturn]] void record(const request& asked, char** arguments,
-                         const inherited_signals& signals) try {
+void check(const request& asked) {
   if (asked.wants_libomp && asked.keeps_libgomp)
     throw usage_error("--libomp and --keep-libgomp contradict each other");
-  const program found = find_traceable(asked.program_name);
-  arrange_output(asked.output, found.path);
-  arrange_preloading(found.path, asked.wants_libomp);
+  if ((asked.process != 0) == !asked.program_name.empty())
+    throw usage_error(asked.process != 0
+                          ? "--pid takes the place of a program, so give only one of them"
+                          : "PROGRAM is required, or else --pid");
+  if (asked.process != 0 && (asked.wants_libomp || !asked.ring_size.empty()))
+    throw usage_error("--libomp and --ring need a program to start, and not --pid");
+}
+
+void arrange_settings(const request& asked) {
   if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
   if (!asked.ring_size.empty()) {
     setenv("TSCOPE_ON_FULL", "overwrite", 1);
     setenv("TSCOPE_BUFFER", asked.ring_size.c_str(), 1);
   }
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  if (asked.duration != 0)
+    setenv(tscope::end_variable,
+           std::to_string(static_cast<std::uint64_t>(now.count()) + asked.duration).c_str(), 1);
+}
+
+/// The recorder takes the place of the program, and so gets Ctrl-C.
+[[noreturn]] void attach(const request& asked, const inherited_signals& signals) {
+  std::string name = name_of_observable(asked.process);
+  std::ranges::replace(name, '/', '_');
+  arrange_output(asked.output, name);
+  arrange_settings(asked);
+  std::vector<std::string> command = command_to_observe(asked.process);
+  if (asked.duration == 0) tell("recording " + name + " until it ends, or Ctrl-C");
   recorders writers;
-  child running(found.path, arguments, signals, writers.socket_name());
+  child recorder({command[0]}, as_arguments(command).data(), signals, writers.socket_name());
+  std::vector<recorded_log> logs = writers.follow(recorder);
+  for (recorded_log& each : logs) inspect(each);
+  tell_of_logs(logs, asked.samples);
+  recorder.end_likewise();
+}
+
+[[noreturn]] void record(const request& asked, char** arguments,
+                         const inherited_signals& signals) try {
+  check(asked);
+  if (asked.process != 0) attach(asked, signals);
+  const program found = find_traceable(asked.program_name);
+  if (found.is_static && !asked.ring_size.empty())
+    throw program_error(program_error::cannot_run,
+                        found.path + ": it is statically linked, so --ring cannot keep its events");
+  arrange_output(asked.output, found.path);
+  arrange_preloading(found.path, asked.wants_libomp);
+  arrange_settings(asked);
+  if (found.is_static)
+    tell(asked.program_name + " is statically linked, so it is recorded from outside");
+  recorders writers;
+  child running(found, arguments, signals, writers.socket_name());
   if (!asked.ring_size.empty()) running.keep_signal(SIGUSR2);
   std::vector<recorded_log> logs = writers.follow(running);
   try {
@@ -70,8 +119,9 @@ int main(int argc, char** argv) {
   command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
                "  ts-record -- pigz -k big.tar\n"
                "  ts-record --sample -o solve.eventlog -- ./solve input.txt\n"
+               "  ts-record --sample --pid 4321 --duration 10s\n"
                "  mpirun -n 4 ts-record -o run.%r.eventlog -- ./program");
-  line.add_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
+  line.add_optional_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
   line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
                   [&](const std::string& path) { asked.output = path; });
   line.add_flag("--sample", asked.samples,
@@ -83,6 +133,19 @@ int main(int argc, char** argv) {
                     if (size < std::uint64_t{64} << 10U || size > std::uint64_t{1} << 30U)
                       throw std::invalid_argument("expected a size from 64K to 1G, such as 4M");
                     asked.ring_size = text;
+                  });
+  line.add_option("--pid", "PID", "Record this running process from outside, in place of a program",
+                  [&](const std::string& text) {
+                    const std::uint64_t number = tscope::eventlog::parse_number(text).value_or(0);
+                    if (number == 0 || number > std::numeric_limits<pid_t>::max())
+                      throw std::invalid_argument("expected the number of a process");
+                    asked.process = static_cast<pid_t>(number);
+                  });
+  line.add_option("--duration", "TIME", "Stop recording after this long. The program goes on",
+                  [&](const std::string& text) {
+                    asked.duration = tscope::eventlog::parse_time(text).value_or(0);
+                    if (asked.duration < 1'000'000 || asked.duration > std::uint64_t{1} << 60U)
+                      throw std::invalid_argument("expected a time of at least 1ms, such as 10s");
                   });
   line.add_flag("--libomp", asked.wants_libomp,
                 "Run GCC's OpenMP on LLVM's libomp, which can change the program's results");

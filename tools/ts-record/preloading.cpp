@@ -27,18 +27,6 @@ void append_to(const char* variable, const std::string& value) {
          1);
 }
 
-/// Relative to this program, so that the build tree and any prefix work, even one that has moved.
-fs::path find_adapters() {
-  std::error_code error;
-  const fs::path here = fs::read_symlink("/proc/self/exe", error).parent_path();
-  if (error) throw std::runtime_error("tracing needs /proc, which is not mounted here");
-  fs::path path;
-  for (const char* folder : {"../runtime", TSCOPE_MODULES_FROM_BINDIR})
-    if (fs::exists(path = (here / folder / "libtscope-preload.so").lexically_normal(), error))
-      return path;
-  throw std::runtime_error(path.string() + " is missing; install tscope again");
-}
-
 /// LD_PRELOAD cannot quote a space or a colon, so such a folder is reached by a link. The link
 /// stays, for descendants that start programs after we have gone, and for the next run.
 std::string preloadable(const fs::path& library) {
@@ -83,8 +71,18 @@ void arrange_pinning() {
 
 } // namespace
 
+std::string find_module(const char* name) {
+  std::error_code error;
+  const fs::path here = fs::read_symlink("/proc/self/exe", error).parent_path();
+  if (error) throw std::runtime_error("tracing needs /proc, which is not mounted here");
+  fs::path path;
+  for (const char* folder : {"../runtime", TSCOPE_MODULES_FROM_BINDIR})
+    if (fs::exists(path = (here / folder / name).lexically_normal(), error)) return path;
+  throw std::runtime_error(path.string() + " is missing; install tscope again");
+}
+
 void arrange_preloading(const std::string& program, bool wants_libomp) {
-  const fs::path adapters = preloadable(find_adapters());
+  const fs::path adapters = preloadable(find_module("libtscope-preload.so"));
   append_to("LD_PRELOAD", adapters);
   if (!mpi_rank().empty() || is_mpi_launcher(program))
     append_to("LD_PRELOAD", adapters.parent_path() / "libtscope-mpi.so");

@@ -25,8 +25,7 @@ std::string search_path(const std::string& name) {
   throw program_error(program_error::cannot_run, path + ": " + cause);
 }
 
-/// Whether it is a script.
-bool check(const std::string& path, int scripts_left) {
+program check(const std::string& path, int scripts_left) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0)
     throw program_error(errno == ENOENT ? program_error::not_found : program_error::cannot_run,
@@ -36,21 +35,21 @@ bool check(const std::string& path, int scripts_left) {
     refuse(path, "it is not executable");
 
   const executable facts = inspect_executable(path.c_str());
+  if (facts.is_static) return {path, false, true};
   if (!facts.obstacle.empty())
     refuse(path,
            fmt::format("{}{}{}", facts.obstacle, facts.remedy.empty() ? "" : "; ", facts.remedy));
   if (!facts.is_script && (status.st_mode & S_ISUID) != 0)
     tell(path + " is set-uid, but to you, so it can be traced");
-  if (scripts_left != 0 && !facts.interpreter.view().empty())
-    check(facts.interpreter.c_str(), scripts_left - 1);
-  return facts.is_script;
+  const bool has_interpreter = scripts_left != 0 && !facts.interpreter.view().empty();
+  return {path, facts.is_script,
+          has_interpreter && check(facts.interpreter.c_str(), scripts_left - 1).is_static};
 }
 
 } // namespace
 
 program find_traceable(const std::string& name) {
-  const std::string path = search_path(name);
-  return {path, check(path, 4)};
+  return check(search_path(name), 4);
 }
 
 } // namespace tscope::tools

@@ -20,9 +20,11 @@ public:
 struct program {
   std::string path;
   bool is_script = false;
+  /// It or its interpreter is, so no library can be loaded into it.
+  bool is_static = false;
 };
 
-/// Finds it as a shell would, and checks that the loader will preload into it.
+/// Finds it as a shell would, and checks that it can be recorded.
 program find_traceable(const std::string& name);
 
 } // namespace tscope::tools

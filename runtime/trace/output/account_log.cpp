@@ -23,7 +23,7 @@ void account_log::begin(const shared_state& state, bool has_switches) {
   }
   state_ = &state;
   cpus_ = state.process == getpid() ? cpu_mask::inherited() : cpu_mask::of_thread(state.process);
-  quota_ = kernel::cpu_quota::find();
+  quota_ = kernel::cpu_quota::find("", state.process == getpid() ? 0 : state.process);
   known_ = known_.first(0);
   own_cpu_time_ = 0;
   read();

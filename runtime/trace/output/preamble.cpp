@@ -20,7 +20,8 @@ char* encode_arguments(char* at, std::uint64_t time, const shared_state& state) 
     path << "/proc/self/cmdline";
   else
     path << "/proc/" << state.process << "/cmdline";
-  std::string_view arguments = read_small_file(path.c_str(), buffer);
+  std::string_view arguments =
+      arguments_to_come.empty() ? read_small_file(path.c_str(), buffer) : arguments_to_come;
   if (arguments.empty()) arguments = program_invocation_name;
   return encode<"arguments">(at, time, process_set, mended_text(arguments, buffer.size()));
 }

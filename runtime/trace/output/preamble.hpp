@@ -5,6 +5,9 @@
 
 namespace tscope::trace {
 
+/// Those of a process that has yet to exec its program, with a NUL after each.
+inline constinit std::string_view arguments_to_come;
+
 /// At most 256 KiB. The pid comes first, where `is_log_of_a_relative` looks for it.
 char* encode_preamble(char* at, std::uint64_t time, const shared_state& state);
 

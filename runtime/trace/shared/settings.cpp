@@ -115,6 +115,7 @@ settings settings::from_environment() {
       .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
                                 "a size such as 500M, or 0 for no limit"),
       .grain = grain_variable(),
+      .ends_at = end_of_recording(),
       .sample_hz = sampling_variable(),
       .openmp_threads = openmp_threads_variable(),
       .drop_when_full = on_full == "drop",

@@ -1,0 +1,24 @@
+// Recording a process from outside: one that is running already, or that no library can be loaded
+// into.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+namespace tscope::tools {
+
+/// The name of a running process. Throws, with the cause, unless we may follow it.
+std::string name_of_observable(pid_t process);
+
+/// The recorder's command, for the log that TSCOPE_OUTPUT names.
+std::vector<std::string> command_to_observe(pid_t process);
+
+/// In a process that is about to exec `arguments`. It returns once a recorder follows it.
+void await_observer(char** arguments);
+
+/// It points into `words`, and ends with a null pointer.
+std::vector<char*> as_arguments(std::vector<std::string>& words);
+
+} // namespace tscope::tools
