@@ -27,7 +27,12 @@ inline void* mremap(void* old_place, std::size_t old_size, std::size_t size, int
 // NOLINTEND(performance-no-int-to-ptr)
 
 inline long munmap(void* place, std::size_t size) {
+#ifdef __SANITIZE_THREAD__
+  // It must hear of this, or it takes the next use of the address for a race.
+  return ::munmap(place, size);
+#else
   return syscall(SYS_munmap, place, size);
+#endif
 }
 
 inline long madvise(void* place, std::size_t size, int advice) {
