@@ -106,7 +106,15 @@ TEST_CASE("cause precedes effect with one CPU 1.6 s ahead or behind" *
       const event offset = run.log.all(id_of("cpu_offset")).at(1);
       CHECK(std::abs(static_cast<long>(get<"cpu_offset", "offset_ticks">(offset)) - skew) <=
             get<"cpu_offset", "uncertainty_ticks">(offset));
-      CHECK(run.log.messages() == numbers_below(200));
+      // No edge orders messages, and on a busy machine the uncertainty can exceed their distance.
+      const strings numbers = run.log.messages();
+      REQUIRE(std::ranges::is_permutation(numbers, numbers_below(200)));
+      std::array<std::uint64_t, 200> times{};
+      auto number = numbers.begin();
+      for (const event& each : run.log.all(id_of("message")))
+        times.at(std::stoul(*number++)) = each.time;
+      for (std::size_t next = 1; next < times.size(); ++next)
+        CHECK(times[next] + get<"cpu_offset", "uncertainty_ticks">(offset) > times[next - 1]);
       // Order alone could also come from jumping ahead with the fast CPU.
       CHECK(static_cast<double>(run.log.events().back().time) < 1.01e9 * run.result.seconds);
 
