@@ -51,7 +51,7 @@ static void schedules(void) {
 
 static void few_chunks(void) {
 #pragma omp parallel for schedule(dynamic)
-  for (int each = 0; each < 3; ++each) burn(100);
+  for (int each = 0; each < 3; ++each) burn(250);
 }
 
 static void two_iterations(void) {
