@@ -12,11 +12,21 @@ namespace tscope::direct {
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 
+#ifdef __SANITIZE_THREAD__
+// It must hear of these, or it takes each further use of an address for a race.
+using ::mmap;
+using ::munmap;
+#else
 inline void* mmap(void* place, std::size_t size, int protection, int flags, int descriptor,
                   off_t offset) {
   return reinterpret_cast<void*>(
       syscall(SYS_mmap, place, size, long{protection}, long{flags}, long{descriptor}, offset));
 }
+
+inline long munmap(void* place, std::size_t size) {
+  return syscall(SYS_munmap, place, size);
+}
+#endif
 
 inline void* mremap(void* old_place, std::size_t old_size, std::size_t size, int flags,
                     void* place = nullptr) {
@@ -25,15 +35,6 @@ inline void* mremap(void* old_place, std::size_t old_size, std::size_t size, int
 }
 
 // NOLINTEND(performance-no-int-to-ptr)
-
-inline long munmap(void* place, std::size_t size) {
-#ifdef __SANITIZE_THREAD__
-  // It must hear of this, or it takes the next use of the address for a race.
-  return ::munmap(place, size);
-#else
-  return syscall(SYS_munmap, place, size);
-#endif
-}
 
 inline long madvise(void* place, std::size_t size, int advice) {
   return syscall(SYS_madvise, place, size, long{advice});
