@@ -20,7 +20,7 @@ std::uint64_t task_of(std::uint32_t context) {
 } // namespace
 
 void unseen_threads::look_at(std::span<const account_log::thread> alive) {
-  // A thread that is about to become an engine has used less, and does not sleep first.
+  // A thread that is about to become an engine has mostly used less, and does not sleep first.
   constexpr std::uint64_t more_than_a_start = 1'000'000;
   // In this order, since a thread is among the detached before its engine forgets it.
   std::unordered_set<pid_t> real;
@@ -43,10 +43,14 @@ void unseen_threads::look_at(std::span<const account_log::thread> alive) {
   engines_.merge(real);
   std::erase_if(engines_, [&](pid_t thread) { return !by_id.contains(thread); });
 
-  for (const account_log::thread& each : alive)
-    if (!engines_.contains(each.id) && !each.is_of_tracer() &&
-        (takes_every_thread_ || each.account.cpu >= more_than_a_start || each.is_idle))
+  const std::unordered_set<pid_t> earlier = std::exchange(strangers_, {});
+  for (const account_log::thread& each : alive) {
+    if (engines_.contains(each.id) || each.is_of_tracer()) continue;
+    if (takes_every_thread_ || earlier.contains(each.id))
       adopt(each);
+    else if (each.account.cpu >= more_than_a_start || each.is_idle)
+      strangers_.insert(each.id);
+  }
 }
 
 void unseen_threads::adopt(const account_log::thread& stranger) {

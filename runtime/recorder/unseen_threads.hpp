@@ -57,6 +57,8 @@ private:
   std::vector<std::pair<std::uint16_t, std::uint64_t>> free_numbers_;
   /// The live threads that have an engine or a row, or have had.
   std::unordered_set<pid_t> engines_;
+  /// They get a row at the next reading, unless they were only slow to become engines.
+  std::unordered_set<pid_t> strangers_;
   std::uint64_t count_ = 0;
   bool takes_every_thread_ = false;
   /// By number. A thread stays until another gets its number. Used atomically.
