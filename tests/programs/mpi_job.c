@@ -50,7 +50,7 @@ static void relay(void) {
   for (int round = 0; round < 20; ++round) {
     if (rank != 0 || round != 0)
       MPI_Recv(&sum, 1, MPI_LONG, (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    solve(10);
+    solve(20);
     ++sum;
     if (rank != size - 1 || round != 19)
       MPI_Send(&sum, 1, MPI_LONG, (rank + 1) % size, 0, MPI_COMM_WORLD);

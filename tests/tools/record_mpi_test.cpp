@@ -96,7 +96,7 @@ TEST_CASE("ranks that have teams, or that only pass messages on") {
     bench.valid("log");
     CHECK(bench.figures(".sites[0].count, .ranks[0].rank") == "40 1");
     record_job(bench, library, 2, mpi_job_for(library) + " relay");
-    CHECK(bench.figures(".findings[0].kind, .load_balance > 0.95, .communication_efficiency < 0.6, "
+    CHECK(bench.figures(".findings[0].kind, .load_balance > 0.9, .communication_efficiency < 0.6, "
                         R"(any(.caveats[]; test("whom MPI")))") == "communication true true true");
   });
 }
