@@ -23,8 +23,10 @@ layers = {
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'reminders', 'thread_setup']],
   'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
+  'tree': [['support'], ['notes']],
+  'observer': [['trace/output', 'tree'], ['census', 'estimated_runs', 'history', 'job_accounts', 'job_feed', 'rows', 'wakers']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
-  'recorder': [['trace/session', 'symbols', 'rewrite'], ['address_space', 'flight_recorder', 'host_watch', 'kernel_feed', 'kernel_samples', 'main', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
+  'recorder': [['trace/session', 'observer', 'symbols', 'rewrite'], ['address_space', 'engine_samples', 'flight_recorder', 'host_watch', 'job_samples', 'kernel_feed', 'kernel_samples', 'main', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'sample_log', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
   'adapters/common': [['support', 'format'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['children', 'memory_locks']],
@@ -148,7 +150,7 @@ endforeach
 # The recorder and the adapters are built beside the library, where it and ts-record look for them.
 recorder = executable(
   'tscope-recorder',
-  sources_of['symbols'], sources_of['recorder'],
+  sources_of['symbols'], sources_of['tree'], sources_of['observer'], sources_of['recorder'],
   include_directories: runtime_includes,
   objects: bare_tracer_objects,
   dependencies: [libdw, boost, threads, rewrite_dep],
@@ -209,4 +211,19 @@ mpi_wrappers = shared_library(
   install: true,
   install_dir: modules_folder,
   install_rpath: '$ORIGIN',
+)
+
+tree_exports = meson.project_source_root() / 'packaging/tree.map'
+tree_hooks = shared_library(
+  'tscope-tree',
+  'tree/hooks.cpp', sources_of['tree'], in_the_host,
+  cpp_args: libc_only,
+  include_directories: runtime_includes,
+  dependencies: [threads, dependency('dl')],
+  override_options: as_one_file,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: libc_only_linking + ['-Wl,--version-script=' + tree_exports],
+  link_depends: tree_exports,
+  install: true,
+  install_dir: modules_folder,
 )

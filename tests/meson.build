@@ -55,7 +55,8 @@ programs += [thread_shapes, what_ifs]
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
-programs += [cpu_users, unprivileged]
+process_tree = executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += [cpu_users, unprivileged, process_tree]
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
   programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)
@@ -135,6 +136,7 @@ suites = {
   'ts-record-outside': ['tools/record_outside_test.cpp', []],
   'ts-record-real': ['tools/record_real_test.cpp', []],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
+  'ts-record-tree': ['tools/record_tree_test.cpp', []],
   'ts-report': ['tools/report_test.cpp', []],
   'ts-stat': ['tools/stat_test.cpp', ['address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['address']],

@@ -4,7 +4,7 @@ layers = {'common': [['check', 'rewrite', 'dump', 'analysis/summary']]}
 foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-report', 'ts-stat']
   layers += {name: [['common']]}
 endforeach
-layers += {'ts-record': [['common', 'topology']]}
+layers += {'ts-record': [['common', 'topology', 'kernel', 'tree']]}
 layers_by_tree += {'tools': layers}
 
 # CLI11 takes half a minute to optimise, for nothing.
@@ -76,12 +76,12 @@ endforeach
 tools += executable(
   'ts-record',
   'ts-record/child.cpp', 'ts-record/destination.cpp', 'ts-record/main.cpp', 'ts-record/observing.cpp', 'ts-record/preloading.cpp',
-  'ts-record/program.cpp', 'ts-record/recorded_log.cpp', 'ts-record/recorders.cpp', 'ts-record/group_probe.cpp',
+  'ts-record/program.cpp', 'ts-record/recorded_log.cpp', 'ts-record/recorders.cpp', 'ts-record/group_probe.cpp', 'ts-record/tree_notes.cpp',
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder)],
   include_directories: runtime_includes,
   link_with: [libraries['topology'], libraries['support']],
   override_options: as_one_file,
-  link_depends: [preload, mpi_wrappers, recorder],
+  link_depends: [preload, mpi_wrappers, tree_hooks, recorder],
   dependencies: [common_dep, dependency('dl')],
   install: true,
 )

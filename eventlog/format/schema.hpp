@@ -209,6 +209,8 @@ inline constexpr auto written = std::to_array<event_type>({
    {{"count", u64}, {"iterations", u64}, {"before_last_ns", u64}}},
   {1048, "mpi_rank", role::process, {{"context", context}, {"rank", u32}}},
   {1049, "mpi_meeting", role::spark_detail, {{"number", u64}}},
+  {1050, "process_tree", role::process, {}},
+  {1051, "children_cpu", role::process, {{"cpu_ns", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -407,6 +409,11 @@ enum class account_state : std::uint8_t { exact, behind, ended };
 
 /// In the `tid` of a `thread_create`, for a thread that the tracer did not see created.
 inline constexpr std::uint64_t unseen_thread_bit = std::uint64_t{1} << 31U;
+
+/// A merged log keeps the pids and thread ids of its inputs apart in the upper half.
+constexpr bool is_of_same_log(std::uint64_t id, std::uint64_t other) {
+  return id >> 32U == other >> 32U;
+}
 
 /// Whether only another thread or a timeout ends such a wait, so that it needs a wake-up.
 constexpr bool needs_a_waker(stop_status status, stop_detail detail) {

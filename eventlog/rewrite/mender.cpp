@@ -118,7 +118,8 @@ void mender::add_account(const event& each) {
   } else if (is_open_) {
     std::erase_if(unwritten_accounts_, [&](const auto& kept) {
       const event reading = kept.second.at(each.time, no_engine);
-      if (get<"thread_account", "pid">(reading) != get<"process_account", "pid">(each))
+      if (!is_of_same_log(get<"thread_account", "pid">(reading),
+                          get<"process_account", "pid">(each)))
         return false;
       pass(reading);
       return true;

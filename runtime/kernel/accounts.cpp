@@ -42,6 +42,9 @@ bool take_status_line(std::string_view line, thread_account& account) {
   const std::string_view fields = line.substr(name_end + 2);
   account.name = fixed_text<15>() << line.substr(name_start, name_end - name_start);
   account.is_running = fields.starts_with('R');
+  account.has_ended = fields.starts_with('Z') || fields.starts_with('X');
+  constexpr std::uint64_t exiting_flag = 4;
+  account.is_exiting = (number_in(word_at(fields, 6)) & exiting_flag) != 0;
   account.page_faults = number_in(word_at(fields, 7)) + number_in(word_at(fields, 9));
   account.in_kernel = from_clock_ticks(number_in(word_at(fields, 12)));
   return true;
@@ -65,11 +68,12 @@ thread_account account_of_this_thread() {
 }
 
 thread_list::thread_list(pid_t process)
-    : folder_(process == getpid() ? "/proc/self/task"
-                                  : (short_path() << "/proc/" << process << "/task").c_str()),
+    : numbered_entries(process == getpid()
+                           ? "/proc/self/task"
+                           : (short_path() << "/proc/" << process << "/task").c_str()),
       is_own_process_(process == getpid()) {}
 
-std::optional<pid_t> thread_list::next() {
+std::optional<int> numbered_entries::next() {
   for (;;) {
     if (unread_.empty()) {
       const long size =
@@ -79,16 +83,15 @@ std::optional<pid_t> thread_list::next() {
     }
     const auto* entry = reinterpret_cast<const dirent64*>(unread_.data());
     unread_.remove_prefix(entry->d_reclen);
-    if (const std::uint64_t thread = number_in(&entry->d_name[0]); thread != 0)
-      return static_cast<pid_t>(thread);
+    if (const std::string_view name = &entry->d_name[0]; name[0] >= '0' && name[0] <= '9')
+      return static_cast<int>(number_in(name));
   }
 }
 
 bool thread_list::update(pid_t thread, thread_account& account) const {
   const auto path_of = [thread](std::string_view file) { return short_path() << thread << file; };
   std::array<char, 512> text{};
-  const std::string_view times =
-      input_file(path_of("/schedstat").c_str(), folder_.descriptor()).read(text);
+  const std::string_view times = input_file(path_of("/schedstat").c_str(), folder()).read(text);
   const auto exact = is_own_process_ ? read_clock(cpu_clock_of(thread)) : std::nullopt;
   if (times.empty() && !exact) return false;
   const std::uint64_t cpu = exact.value_or(number_in(times));
@@ -96,11 +99,10 @@ bool thread_list::update(pid_t thread, thread_account& account) const {
   account.cpu = cpu;
   account.runnable = number_in(word_at(times, 1));
 
-  if (!take_status_line(input_file(path_of("/stat").c_str(), folder_.descriptor()).read(text),
-                        account))
+  if (!take_status_line(input_file(path_of("/stat").c_str(), folder()).read(text), account))
     return false;
   account.is_exact = exact || !account.is_running;
-  line_reader status(path_of("/status").c_str(), folder_.descriptor());
+  line_reader status(path_of("/status").c_str(), folder());
   while (auto line = status.next()) {
     const std::string_view key = take_word(*line, '\t');
     if (key == "voluntary_ctxt_switches:") account.blocks = number_in(*line);
@@ -112,6 +114,15 @@ bool thread_list::update(pid_t thread, thread_account& account) const {
 std::optional<std::uint64_t> cpu_time_of(pid_t process) {
   clockid_t clock{};
   return clock_getcpuclockid(process, &clock) == 0 ? read_clock(clock) : std::nullopt;
+}
+
+std::uint64_t children_cpu_time_of(pid_t process) {
+  std::array<char, 512> text{};
+  const short_path path = process == getpid() ? short_path() << "/proc/self/stat"
+                                              : short_path() << "/proc/" << process << "/stat";
+  const std::string_view line = input_file(path.c_str()).read(text);
+  const std::string_view fields = line.substr(line.rfind(')') + 1);
+  return from_clock_ticks(number_in(word_at(fields, 14)) + number_in(word_at(fields, 15)));
 }
 
 std::uint64_t idle_time_of(const cpu_mask& cpus) {

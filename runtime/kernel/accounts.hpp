@@ -23,31 +23,46 @@ struct thread_account {
   bool is_running = false;
   /// If not, `cpu` is as of the last timer tick.
   bool is_exact = true;
+  bool is_exiting = false;
+  /// It is a zombie.
+  bool has_ended = false;
   fixed_text<15> name;
 };
 
 thread_account account_of_this_thread();
 
-/// The threads of a process, oldest first. One may be skipped if another ends meanwhile.
-class thread_list {
+/// The names in a folder of /proc that are numbers.
+class numbered_entries {
 public:
-  explicit thread_list(pid_t process);
+  explicit numbered_entries(const char* path) : folder_(path) {}
 
-  std::optional<pid_t> next();
-
-  /// Brings an account up to date, which is quick if its thread has not run. False if the thread
-  /// has ended.
-  bool update(pid_t thread, thread_account& account) const;
+  std::optional<int> next();
+  [[nodiscard]] int folder() const { return folder_.descriptor(); }
 
 private:
   input_file folder_;
-  bool is_own_process_;
   std::string_view unread_;
   alignas(std::uint64_t) std::array<char, 1024> entries_{};
 };
 
+/// The threads of a process, oldest first. One may be skipped if another ends meanwhile.
+class thread_list : public numbered_entries {
+public:
+  explicit thread_list(pid_t process);
+
+  /// Brings an account up to date, which is quick if its thread has not run. False if the thread
+  /// has gone.
+  bool update(pid_t thread, thread_account& account) const;
+
+private:
+  bool is_own_process_;
+};
+
 /// With that of its threads that have ended.
 std::optional<std::uint64_t> cpu_time_of(pid_t process);
+
+/// Of the children that it has waited for, to a hundredth of a second. It also serves a zombie.
+std::uint64_t children_cpu_time_of(pid_t process);
 
 /// The sum since boot, to a hundredth of a second.
 std::uint64_t idle_time_of(const cpu_mask& cpus);

@@ -24,6 +24,24 @@ template <class Word> Word word_in(std::span<const char> record, std::size_t at)
   return word;
 }
 
+/// What ends every record but a sample, with `sample_id_all`, the thread and the time asked for.
+struct record_ending {
+  pid_t process;
+  pid_t thread;
+  std::uint64_t time;
+
+  explicit record_ending(std::span<const char> record)
+      : process(word_in<pid_t>(record, record.size() - 16)),
+        thread(word_in<pid_t>(record, record.size() - 12)),
+        time(word_in<std::uint64_t>(record, record.size() - 8)) {}
+};
+
+struct followed {
+  std::vector<pid_t> processes;
+  /// Whether the processes that they go on to start are followed too.
+  bool has_descendants = false;
+};
+
 class perf_rings {
 public:
   perf_rings() = default;
@@ -33,17 +51,19 @@ public:
 
   static std::size_t cpus() { return static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF)); }
 
-  /// For the threads that the process has, and all that they create. Times are by CLOCK_MONOTONIC.
-  /// False with `errno` set.
-  bool open(perf_event_attr wanted, pid_t process, std::size_t ring_size) {
+  /// For the threads that the processes have, and all that they create. Times are by
+  /// CLOCK_MONOTONIC. False with `errno` set.
+  bool open(perf_event_attr wanted, const followed& job, std::size_t ring_size) {
     wanted.size = sizeof wanted;
     wanted.type = PERF_TYPE_SOFTWARE;
-    wanted.inherit = wanted.inherit_thread = wanted.exclude_hv = wanted.use_clockid = 1;
+    wanted.inherit = wanted.exclude_hv = wanted.use_clockid = 1;
+    wanted.inherit_thread = !job.has_descendants;
     wanted.clockid = CLOCK_MONOTONIC;
     size_ = std::max(ring_size, page_size());
     // All are listed first, lest one that has inherited the event gets a second.
     std::vector<pid_t> threads;
-    for (thread_list alive(process); const auto each = alive.next();) threads.push_back(*each);
+    for (const pid_t process : job.processes)
+      for (thread_list alive(process); const auto each = alive.next();) threads.push_back(*each);
     errno = ESRCH;
     // An inherited event needs a ring for each CPU, and the program may move to any.
     for (std::size_t cpu = 0; cpu < cpus(); ++cpu) {

@@ -15,19 +15,26 @@ struct context_switch {
   kind is;
 };
 
+inline perf_event_attr event_for_switches() {
+  perf_event_attr wanted{};
+  wanted.config = PERF_COUNT_SW_DUMMY;
+  wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  wanted.context_switch = wanted.task = wanted.sample_id_all = wanted.exclude_kernel = 1;
+  return wanted;
+}
+
+/// A user may lock 516 KiB for each CPU, which all recorders share.
+inline std::size_t ring_size_for_switches() {
+  return std::bit_floor(
+      std::clamp<std::size_t>((4U << 20U) / perf_rings::cpus(), 32U << 10U, 256U << 10U));
+}
+
 class switch_records {
 public:
   /// False with `errno` set.
   bool open(pid_t process) {
     process_ = process;
-    perf_event_attr wanted{};
-    wanted.config = PERF_COUNT_SW_DUMMY;
-    wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    wanted.context_switch = wanted.task = wanted.sample_id_all = wanted.exclude_kernel = 1;
-    // A user may lock 516 KiB for each CPU, which all recorders share.
-    return rings_.open(wanted, process,
-                       std::bit_floor(std::clamp<std::size_t>((4U << 20U) / perf_rings::cpus(),
-                                                              32U << 10U, 256U << 10U)));
+    return rings_.open(event_for_switches(), {{process}}, ring_size_for_switches());
   }
 
   [[nodiscard]] bool is_open() const { return rings_.is_open(); }
@@ -38,16 +45,14 @@ public:
   void drain(std::vector<context_switch>& into) {
     rings_.drain([&](const perf_event_header& header, std::span<const char> record) {
       using enum context_switch::kind;
-      // Every record ends with the process, the thread and the time.
-      const std::size_t end = record.size();
+      const record_ending by(record);
       if ((header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_EXIT) ||
-          word_in<pid_t>(record, end - 16) != process_)
+          by.process != process_)
         return;
       context_switch::kind is = header.type == PERF_RECORD_EXIT ? ended : in;
       if (is == in && (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0)
         is = (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? preempted : blocked;
-      into.push_back(
-          {word_in<std::uint64_t>(record, end - 8), word_in<pid_t>(record, end - 12), is});
+      into.push_back({by.time, by.thread, is});
     });
   }
 

@@ -41,6 +41,19 @@ void address_space::look_again() {
   }
 }
 
+void address_space::add(mapping code) {
+  std::vector<mapping> kept;
+  for (const mapping& old : later_) {
+    if (old.start < code.start)
+      kept.push_back({old.start, std::min(old.end, code.start), old.offset, old.path, old.module});
+    if (const std::uint64_t from = std::max(old.start, code.end); from < old.end)
+      kept.push_back({from, old.end, old.offset + (from - old.start), old.path, old.module});
+  }
+  if (!code.path.empty())
+    kept.insert(std::ranges::upper_bound(kept, code.start, {}, &mapping::start), std::move(code));
+  later_ = std::move(kept);
+}
+
 const address_space::mapping* address_space::find_in(const std::vector<mapping>& sorted,
                                                      std::uint64_t address) {
   const auto found = std::ranges::upper_bound(sorted, address, {}, &mapping::end);
@@ -48,9 +61,9 @@ const address_space::mapping* address_space::find_in(const std::vector<mapping>&
 }
 
 symbols::module& address_space::open(const mapping& code) const {
-  if (code.path != "[vdso]") return modules_.at(code.path);
+  if (code.path != "[vdso]") return modules_->at(code.path);
   static const std::string copy = copy_of_vdso(code.end - code.start);
-  return modules_.at(copy, code.path);
+  return modules_->at(copy, code.path);
 }
 
 code_place address_space::find(std::uint64_t address) const {

@@ -1,25 +1,11 @@
 #include "recorder/kernel_feed.hpp"
 
 #include "format/append.hpp"
-#include "kernel/words.hpp"
+#include "kernel/refusal.hpp"
 #include "support/supervisor.hpp"
-#include "support/warn.hpp"
 
 namespace tscope::recorder {
-namespace {
-
 using trace::tracer;
-
-std::string_view how_to_allow_switches(int error) {
-  std::array<char, 16> text{};
-  if (kernel::number_in(read_small_file("/proc/sys/kernel/perf_event_paranoid", text)) > 2)
-    return "Allow them with: sudo sysctl kernel.perf_event_paranoid=2";
-  if (error == ENOMEM) return "Allow them by raising ulimit -l, or kernel.perf_event_mlock_kb";
-  if (error == EMFILE) return "Allow them by raising ulimit -n";
-  return "In a container, allow perf_event_open, as Docker's --cap-add PERFMON does";
-}
-
-} // namespace
 
 gap_writer::gap_writer(off_cpu_times& times, unseen_threads& unseen)
     : unseen_(&unseen), splitters_(trace::max_engines, run_splitter(times)) {}
@@ -47,29 +33,12 @@ std::string_view gap_writer::catch_up(std::uint16_t engine, trace::mark& state, 
   return events.empty() ? std::string_view() : taken_.emplace_back(std::move(events));
 }
 
-kernel_feed::kernel_feed(host kind) {
-  if (is_recorded() && tracer.wanted.wants_switches && !times_.follow_switches(tracer.process)) {
-    const int error = errno;
-    warn("the kernel refuses its switch records (", describe_error(error),
-         "), so work comes from totals every 50 ms, and preempted threads show as running. ",
-         how_to_allow_switches(error), ". TSCOPE_SWITCHES=off silences this");
-  }
+kernel_feed::kernel_feed() {
+  if (is_recorded() && tracer.wanted.wants_switches && !times_.follow_switches(tracer.process))
+    kernel::warn_of_refused_switches(errno);
   // The kernel can take 15 ms over that. The host has only waited, so its run starts here.
   if (!tracer.is_open()) tracer.origin = tracer.time.now();
   accounts_.begin(tracer, times_.has_switches());
-  if (kind != host::observed) return;
-  // No switch tells of those that are asleep already.
-  for (const trace::account_log::thread& each : accounts_.threads())
-    if (!each.account.is_running) times_.note_asleep(each.id, 0, each.read_at);
-  unseen_.take_every_thread();
-  unseen_.look_at(accounts_.threads());
-  note_gap("the reasons, sites and wakers of waits, and threads that live for under 20 ms, since "
-           "only the kernel was asked. Spinning counts as work");
-}
-
-void kernel_feed::note_gap(std::string_view what) {
-  warn("the log lacks ", what);
-  eventlog::append<"marker">(gaps_to_write_, 0, std::string(eventlog::gap_marker).append(what));
 }
 
 void kernel_feed::read_accounts(std::optional<std::uint64_t> end) {
@@ -81,7 +50,7 @@ void kernel_feed::read_accounts(std::optional<std::uint64_t> end) {
     accounts_.end_all();
     return;
   }
-  accounts_.read(end.value_or(~std::uint64_t{0}));
+  accounts_.read(end);
   if (!is_recorded()) return;
   if (!times_.has_switches()) note_sleepers(before);
   unseen_.look_at(accounts_.threads());
@@ -100,7 +69,7 @@ void kernel_feed::note_sleepers(const std::vector<pid_t>& before) {
 }
 
 std::string_view kernel_feed::take_accounts() {
-  taken_accounts_ = std::exchange(gaps_to_write_, {}).append(accounts_.take_events());
+  taken_accounts_ = accounts_.take_events();
   // A ring is meant to drop what is old.
   const std::uint64_t losses =
       times_.lost_switches() + (tracer.is_ring ? 0 : 2 * times_.dropped_gaps());

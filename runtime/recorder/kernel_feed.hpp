@@ -32,13 +32,7 @@ private:
 /// It must last until the process ends.
 class kernel_feed final : public trace::kernel_source {
 public:
-  /// An observed one logs nothing itself.
-  enum class host : std::uint8_t { traced, observed };
-
-  explicit kernel_feed(host kind = host::traced);
-
-  /// For a marker. `what` follows "the log lacks". It may come before the log has begun.
-  void note_gap(std::string_view what);
+  kernel_feed();
 
   void read_accounts(std::optional<std::uint64_t> end) override;
   std::string_view take_accounts() override;
@@ -49,6 +43,7 @@ public:
 
   /// From here on there is nothing to read.
   void note_host_gone() { is_host_gone_ = true; }
+  void note_children_cpu(std::uint64_t total) { accounts_.note_children_cpu(total); }
 
   off_cpu_times& times() { return times_; }
   [[nodiscard]] const unseen_threads& unseen() const { return unseen_; }
@@ -61,7 +56,6 @@ private:
   gap_writer gaps_{times_, unseen_};
   trace::account_log accounts_;
   std::string taken_accounts_;
-  std::string gaps_to_write_;
   std::uint64_t losses_written_ = 0;
   bool is_host_gone_ = false;
 };

@@ -30,6 +30,7 @@ constexpr std::uint32_t stack_size = 16U << 10U;
 /// After its header, a record has these.
 constexpr std::size_t process_at = 8;
 constexpr std::size_t thread_at = 12;
+constexpr std::size_t thread_of_task_at = 16;
 constexpr std::size_t sample_time_at = 16;
 constexpr std::size_t abi_at = 24;
 constexpr std::size_t registers_at = 32;
@@ -51,41 +52,92 @@ void copy_state(std::span<const char> record, sampler::sample& into) {
   into.stack_size = static_cast<std::uint32_t>(sampler::red_zone + size);
 }
 
+using record = kernel_samples::record;
+
+std::optional<record::kind> kind_of(const perf_event_header& header, std::span<const char> bytes) {
+  switch (header.type) {
+  case PERF_RECORD_SAMPLE:
+    if (word_in<std::uint64_t>(bytes, abi_at) == PERF_SAMPLE_REGS_ABI_64)
+      return record::kind::sample;
+    break;
+  case PERF_RECORD_MMAP: return record::kind::mapping;
+  case PERF_RECORD_FORK: return record::kind::fork;
+  case PERF_RECORD_EXIT: return record::kind::exit;
+  case PERF_RECORD_COMM:
+    if ((header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) return record::kind::exec;
+    break;
+  default: break;
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
-bool kernel_samples::open(pid_t process, std::uint32_t hertz) {
-  process_ = process;
+address_space::mapping record::mapping() const {
+  const auto start = word_in<std::uint64_t>(bytes, 16);
+  const std::string_view path = &bytes[40];
+  // Memory of no file is called "//anon".
+  return {start, start + word_in<std::uint64_t>(bytes, 24), word_in<std::uint64_t>(bytes, 32),
+          std::string(path.starts_with("//") ? "" : path)};
+}
+
+pid_t record::parent() const {
+  return word_in<pid_t>(bytes, 12);
+}
+
+bool kernel_samples::open(const kernel::followed& job, std::uint64_t interval_ns,
+                          bool wants_mappings) {
+  only_ = job.has_descendants ? 0 : job.processes.front();
+  unpacked_ = std::make_unique<sampler::sample>();
   perf_event_attr wanted{};
   wanted.config = PERF_COUNT_SW_TASK_CLOCK;
-  wanted.sample_period = std::nano::den / hertz;
+  wanted.sample_period = interval_ns;
   wanted.sample_type =
       PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   wanted.sample_regs_user = register_mask;
   wanted.sample_stack_user = stack_size;
+  wanted.mmap = wanted.task = wanted.comm = wanted.comm_exec = wants_mappings;
+  wanted.sample_id_all = 1;
   // A user may lock only so much, and profile only the program's own code.
-  for (const std::size_t ring_size : {2U << 20U, 128U << 10U})
+  for (const std::size_t ring_size : {wants_mappings ? 2U << 20U : 256U << 10U, 128U << 10U})
     for (const bool is_limited : {false, true}) {
       wanted.exclude_kernel = is_limited;
       lacks_kernel_time_ = is_limited;
-      if (rings_.open(wanted, process, ring_size)) return true;
+      if (rings_.open(wanted, job, ring_size)) return true;
     }
   return false;
 }
 
-void kernel_samples::drain(std::deque<taken>& into) {
+std::vector<record> kernel_samples::drain() {
   const same_moment now = read_both_clocks();
-  rings_.drain([&](const perf_event_header& header, std::span<const char> record) {
-    if (header.type != PERF_RECORD_SAMPLE || word_in<pid_t>(record, process_at) != process_ ||
-        word_in<std::uint64_t>(record, abi_at) != PERF_SAMPLE_REGS_ABI_64)
-      return;
-    auto content = std::make_unique<sampler::sample>();
-    content->time = now.log_time_of(word_in<std::uint64_t>(record, sample_time_at));
-    content->weight = 1;
-    content->is_in_kernel =
-        (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    copy_state(record, *content);
-    into.push_back({word_in<pid_t>(record, thread_at), std::move(content)});
+  rings_.drain([&](const perf_event_header& header, std::span<const char> bytes) {
+    const std::optional<record::kind> is = kind_of(header, bytes);
+    const auto process = word_in<pid_t>(bytes, process_at);
+    if (!is || (only_ != 0 && process != only_)) return;
+    const bool is_of_task = is == record::kind::fork || is == record::kind::exit;
+    early_.push_back({*is,
+                      is == record::kind::sample ? word_in<std::uint64_t>(bytes, sample_time_at)
+                                                 : kernel::record_ending(bytes).time,
+                      process,
+                      word_in<pid_t>(bytes, is_of_task ? thread_of_task_at : thread_at),
+                      {bytes.begin(), bytes.end()}});
   });
+  std::ranges::stable_sort(early_, {}, &record::time);
+  const auto later = std::ranges::upper_bound(early_, now.monotonic, {}, &record::time);
+  std::vector<record> due(std::move_iterator(early_.begin()), std::move_iterator(later));
+  early_.erase(early_.begin(), later);
+  for (record& each : due) each.time = now.log_time_of(each.time);
+  return due;
+}
+
+sampler::sample& kernel_samples::unpack(const record& taken) {
+  const auto header = word_in<perf_event_header>(taken.bytes, 0);
+  unpacked_->time = taken.time;
+  unpacked_->weight = 1;
+  unpacked_->is_in_kernel =
+      (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+  copy_state(taken.bytes, *unpacked_);
+  return *unpacked_;
 }
 
 } // namespace tscope::recorder

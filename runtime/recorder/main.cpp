@@ -1,11 +1,12 @@
 // tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
+#include "recorder/engine_samples.hpp"
 #include "recorder/flight_recorder.hpp"
 #include "recorder/host_watch.hpp"
 #include "recorder/kernel_feed.hpp"
 #include "recorder/observer.hpp"
 #include "recorder/sample_feed.hpp"
 #include "recorder/site_resolver.hpp"
-#include "support/supervisor.hpp"
+#include "recorder/supervisor_link.hpp"
 #include "support/warn.hpp"
 #include "trace/session/arena.hpp"
 #include "trace/session/passes.hpp"
@@ -14,7 +15,6 @@
 #include <filesystem>
 
 #include <fcntl.h>
-#include <poll.h>
 
 namespace tscope::recorder {
 namespace {
@@ -63,17 +63,6 @@ void show_life() {
   tracer.flusher.has_recorder = true;
 }
 
-/// Only a parent learns how a process ended.
-std::string ending_of_host(int supervisor) {
-  std::array<char, 64> answer{};
-  pollfd source{.fd = supervisor, .events = POLLIN, .revents = 0};
-  const bool is_answered =
-      recorded_program() == tracer.process && supervisor >= 0 && poll(&source, 1, 2000) == 1;
-  const ssize_t size = is_answered ? recv(supervisor, answer.data(), answer.size(), 0) : 0;
-  return size > 0 ? std::string(answer.data(), static_cast<std::size_t>(size))
-                  : "a signal, _exit or exec";
-}
-
 /// libomp keeps a file for each process, which only an orderly exit removes.
 void remove_file_of_libomp() {
   const std::string name =
@@ -104,7 +93,7 @@ void end_for_duration() {
 
 /// Gives the time at which the log ends.
 std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& kernel,
-                    int supervisor, std::optional<flight_recorder>& rings) {
+                    const supervisor_link& supervisor, std::optional<flight_recorder>& rings) {
   // The phase is the host's to set, once it has heard from us.
   const std::uint32_t closings = tracer.flusher.closings;
   for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
@@ -119,7 +108,9 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& k
   const std::uint64_t end = host.gone_at().value_or(tracer.now());
   if (tracer.flusher.closings != closings) return end;
   if (host.gone_at() && tracer.flusher.closing_reason.view().empty()) {
-    const std::string ending = ending_of_host(supervisor);
+    const auto [ending, children_cpu] =
+        supervisor.await_ending().value_or(supervisor_link::ending{"a signal, _exit or exec"});
+    kernel.note_children_cpu(children_cpu);
     tracer.flusher.closing_reason << ending;
     if (ending.starts_with("SIG") || ending == "exit" || kill(tracer.process, 0) != 0)
       remove_file_of_libomp();
@@ -130,7 +121,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& k
   return end;
 }
 
-int record(int inherited) {
+int record_host(int inherited) {
   const int arena = reopen_arena(inherited);
   require(arena >= 0, "cannot open the shared buffers through /proc");
   require(join_arena(arena), "cannot map the shared buffers");
@@ -154,21 +145,17 @@ int record(int inherited) {
     tell_host(recorder_state::failed);
     return 1;
   }
-  const int supervisor = connect_to_supervisor();
-  send_to_supervisor(supervisor, log_opened_message,
-                     std::to_string(tracer.process) + " " + std::string(file.path()));
+  const supervisor_link supervisor(file.path());
   // The thread that forked is an engine already.
   const std::uint64_t attachments = tracer.attachments - tracer.attached_threads;
-  if (tracer.wanted.sample_hz != 0) events.samples.start(kernel);
+  if (tracer.wanted.sample_hz != 0) events.samples.start(std::make_unique<engine_samples>(kernel));
   tell_host(recorder_state::serving);
 
   const std::uint64_t end = serve(host, events.samples, kernel, supervisor, rings);
   // The start of the session counts as one.
   const std::uint64_t threads =
       std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
-  send_to_supervisor(supervisor, log_closed_message,
-                     std::to_string(threads) + " " + std::to_string(end) +
-                         (tracer.flusher.has_failed ? " 1" : " 0"));
+  supervisor.tell_of_close(threads, end, 1);
   // Freeing the debug information would only keep ts-record waiting.
   _exit(0);
 }
@@ -177,13 +164,13 @@ int record(int inherited) {
 } // namespace tscope::recorder
 
 int main(int argc, char** argv) try {
-  if (argc >= 4 && std::string_view(argv[1]) == "--observe")
-    return tscope::recorder::observe({argv + 2, argv + argc});
+  if (const std::string_view mode = argc >= 4 ? argv[1] : ""; mode.starts_with("--observe"))
+    return tscope::recorder::observe({argv + 2, argv + argc}, mode == "--observe-tree");
   const std::string_view argument = argc == 2 ? argv[1] : "";
   int arena = -1;
   std::from_chars(argument.begin(), argument.end(), arena);
   if (arena < 0) throw std::invalid_argument("it is started by traced programs, and not by hand");
-  return tscope::recorder::record(arena);
+  return tscope::recorder::record_host(arena);
 } catch (const std::bad_alloc&) {
   tscope::warn("the recorder has failed: out of memory");
   return 1;

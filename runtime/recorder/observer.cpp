@@ -1,7 +1,7 @@
 #include "recorder/observer.hpp"
 
-#include "recorder/kernel_feed.hpp"
-#include "recorder/sample_feed.hpp"
+#include "recorder/job_samples.hpp"
+#include "recorder/supervisor_link.hpp"
 #include "support/warn.hpp"
 #include "trace/output/preamble.hpp"
 #include "trace/session/passes.hpp"
@@ -53,28 +53,34 @@ void let_program_start() {
   }
 }
 
-/// Gives the reason for the end.
-const char* write_until_end(int process, int endings, kernel_feed& kernel) {
-  constexpr int pass_ms = 20;
-  std::array<pollfd, 2> awaited{{{process, POLLIN, 0}, {endings, POLLIN, 0}}};
+/// Gives the reason for the end, or nothing if that is the end of the process.
+std::optional<std::string> write_until_end(int process, int endings, observer::job_feed& job) {
+  constexpr int drain_interval_ms = 20;
+  std::vector<pollfd> awaited{{process, POLLIN, 0}, {endings, POLLIN, 0}};
+  for (const int ring : job.descriptors()) awaited.push_back({ring, POLLIN, 0});
   while (tracer.is_open()) {
-    write_pass();
+    poll(awaited.data(), awaited.size(), drain_interval_ms);
+    if (awaited[0].revents != 0) return std::nullopt;
+    if (awaited[1].revents != 0) return "a request to stop";
     if (has_passed(tracer.wanted.ends_at)) return "its duration";
-    tracer.time.refine();
-    if (poll(awaited.data(), awaited.size(), pass_ms) <= 0) continue;
-    if (awaited[0].revents == 0) return "a request to stop";
-    kernel.note_host_gone();
-    return "the end of the process";
+    // The thread that a ring was made for has ended.
+    std::erase_if(awaited, [](const pollfd& each) { return (each.revents & POLLHUP) != 0; });
+    job.drain();
+    if (!job.is_due()) continue;
+    job.read_round();
+    write_pass();
   }
   return "";
 }
 
 } // namespace
 
-int observe(std::span<char*> arguments) {
+int observe(std::span<char*> arguments, bool is_tree) {
   const int endings = descriptor_for_endings();
   allow_many_descriptors();
   tracer.wanted = settings::from_environment();
+  // The kernel's records have that clock's times.
+  tracer.wanted.clock = clock::preference::monotonic;
   tracer.process = std::stoi(arguments[0]);
   tracer.log = 1;
   const auto process = static_cast<int>(syscall(SYS_pidfd_open, tracer.process, 0));
@@ -84,29 +90,31 @@ int observe(std::span<char*> arguments) {
   if (!file.open(arguments[1])) return 1;
   tracer.calibrate();
 
-  static kernel_feed kernel(kernel_feed::host::observed);
+  static observer::job_feed job(is_tree);
   static sample_events events;
-  if (tracer.wanted.sample_hz != 0) events.samples.start_from_kernel(kernel);
+  if (auto samples = tracer.wanted.sample_hz != 0 ? job_samples::open(job) : nullptr)
+    events.samples.start(std::move(samples));
   static std::string command;
   for (const char* each : arguments.subspan(2)) command.append(each).append(1, '\0');
   arguments_to_come = command;
+  const supervisor_link supervisor(file.path());
   if (!command.empty()) let_program_start();
-  if (!begin_log(file, events, kernel)) return 1;
-  tracer.phase = phase::recording;
-  const int supervisor = connect_to_supervisor();
-  send_to_supervisor(supervisor, log_opened_message,
-                     std::to_string(tracer.process) + " " + std::string(file.path()));
+  if (begin_log(file, events, job)) tracer.phase = phase::recording;
 
-  tracer.flusher.closing_reason << write_until_end(process, endings, kernel);
-  const std::uint64_t end = tracer.now();
+  std::optional<std::string> reason = write_until_end(process, endings, job);
+  // ts-record has then reaped it, and noted what it used.
+  if (const auto ending = reason ? std::nullopt : supervisor.await_ending()) {
+    reason = ending->how;
+    job.note_children_cpu(ending->children_cpu);
+  }
+  const std::uint64_t end = job.finish();
+  tracer.flusher.closing_reason << reason.value_or("the end of the process");
   if (tracer.is_open()) {
     tracer.phase = phase::closing;
     events.samples.finish(end);
     close_log(end);
   }
-  send_to_supervisor(supervisor, log_closed_message,
-                     std::to_string(kernel.unseen().count()) + " " + std::to_string(end) +
-                         (tracer.flusher.has_failed ? " 1" : " 0"));
+  supervisor.tell_of_close(job.rows().count(), end, job.history().processes());
   _exit(tracer.flusher.has_failed ? 1 : 0);
 }
 

@@ -2,6 +2,8 @@
 //
 //   tscope-recorder --observe PID LOG [PROGRAM ARGUMENT...]
 //
+// With --observe-tree, the log also has its descendants.
+//
 // With a program, the process is about to become that. It goes on once our standard output is
 // closed, and has done so when our standard input ends.
 #pragma once
@@ -10,6 +12,6 @@
 
 namespace tscope::recorder {
 
-int observe(std::span<char*> arguments);
+int observe(std::span<char*> arguments, bool is_tree);
 
 } // namespace tscope::recorder

@@ -46,7 +46,7 @@ void unseen_threads::look_at(std::span<const account_log::thread> alive) {
   const std::unordered_set<pid_t> earlier = std::exchange(strangers_, {});
   for (const account_log::thread& each : alive) {
     if (engines_.contains(each.id) || each.is_of_tracer()) continue;
-    if (takes_every_thread_ || earlier.contains(each.id))
+    if (earlier.contains(each.id))
       adopt(each);
     else if (each.account.cpu >= more_than_a_start || each.is_idle)
       strangers_.insert(each.id);
@@ -82,8 +82,7 @@ std::optional<std::uint16_t> unseen_threads::take_number(std::uint64_t from) {
     return number;
   }
   // The rest are left to the real engines.
-  if (!takes_every_thread_ && rows_.size() + free_numbers_.size() >= max_engines / 2)
-    return std::nullopt;
+  if (rows_.size() + free_numbers_.size() >= max_engines / 2) return std::nullopt;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     if (tracer.has_channel[number] || tracer.is_taken[number].exchange(true)) continue;
     if (!tracer.has_channel[number]) return number;

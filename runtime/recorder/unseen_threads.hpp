@@ -16,9 +16,6 @@ public:
   /// It must outlive this.
   explicit unseen_threads(off_cpu_times& times) : times_(&times) {}
 
-  /// For a process that will have no real engine.
-  void take_every_thread() { takes_every_thread_ = true; }
-
   /// After each reading of the accounts.
   void look_at(std::span<const trace::account_log::thread> alive);
   /// For a thread that has had an engine.
@@ -60,7 +57,6 @@ private:
   /// They get a row at the next reading, unless they were only slow to become engines.
   std::unordered_set<pid_t> strangers_;
   std::uint64_t count_ = 0;
-  bool takes_every_thread_ = false;
   /// By number. A thread stays until another gets its number. Used atomically.
   mutable std::array<pid_t, trace::max_engines> latest_threads_{};
 };

@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::string_view extension = ".eventlog";
 
-void expand_letter(path_text& path, char letter) {
+void expand_letter(path_text& path, char letter, pid_t process) {
   utsname system{};
   switch (letter) {
-  case 'p': path << getpid(); break;
+  case 'p': path << process; break;
   case 'h': path << (uname(&system) == 0 ? system.nodename : "localhost"); break;
   case 'r': path << (mpi_rank().empty() ? "0" : mpi_rank()); break;
   case '%': path << '%'; break;
@@ -33,7 +33,7 @@ std::string_view mpi_rank() {
   return {};
 }
 
-path_text expand_log_path(std::string_view pattern) {
+path_text expand_log_path(std::string_view pattern, pid_t process) {
   path_text path;
   // Absolute, to open it again after the program has changed its directory.
   if (!pattern.starts_with('/')) {
@@ -44,7 +44,7 @@ path_text expand_log_path(std::string_view pattern) {
   if (pattern.empty()) return path << program_invocation_short_name << extension;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] == '%' && at + 1 < pattern.size())
-      expand_letter(path, pattern[++at]);
+      expand_letter(path, pattern[++at], process);
     else
       path << pattern[at];
   }

@@ -3,13 +3,15 @@
 
 #include "support/fixed_text.hpp"
 
+#include <unistd.h>
+
 namespace tscope {
 
 /// As its launcher gives it. Empty if none has started this process.
 std::string_view mpi_rank();
 
 /// An absolute path from a pattern with %p, %h, %r and %%. An empty one means <program>.eventlog.
-path_text expand_log_path(std::string_view pattern);
+path_text expand_log_path(std::string_view pattern, pid_t process = getpid());
 
 /// A path for this process when `wanted` is another's. `attempt` counts from 1.
 path_text alternative_log_path(const path_text& wanted, unsigned attempt);

@@ -2,7 +2,7 @@
 //
 // It listens on an abstract socket, which leaves no file, and keeps each message whole. A message
 // is a warning for it to print, or one of those below. To the recorder of the
-// program itself it answers with how that ended.
+// program itself it answers with how that ended, and with the CPU time of its children.
 #pragma once
 
 #include "support/fixed_text.hpp"
@@ -25,7 +25,7 @@ inline constexpr const char* end_variable = "TSCOPE_ENDS_AT";
 
 /// From a recorder. Followed by "<pid> <path>".
 inline constexpr std::string_view log_opened_message = "opened ";
-/// From a recorder. Followed by "<threads that were traced> <nanoseconds> <1 if a write failed>".
+/// From a recorder. Followed by "<threads> <nanoseconds> <1 if a write failed> <processes>".
 inline constexpr std::string_view log_closed_message = "closed ";
 /// From a process that has no recorder, and writes its own log. Followed by "<pid> <path>".
 inline constexpr std::string_view own_log_message = "writing ";

@@ -33,7 +33,4 @@ void add_numbers_option(command& line, const std::string& name, const std::strin
 
 std::vector<std::string> split_at_commas(const std::string& list);
 
-/// Quoted if need be, for a command that the user is to paste.
-std::string shell_word(std::string_view text);
-
 } // namespace tscope::tools

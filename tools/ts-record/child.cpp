@@ -1,6 +1,7 @@
 #include "ts-record/child.hpp"
 
 #include "common/command.hpp"
+#include "kernel/accounts.hpp"
 #include "support/supervisor.hpp"
 #include "ts-record/observing.hpp"
 
@@ -48,7 +49,8 @@ void inherited_signals::restore() const {
 }
 
 child::child(const program& found, char** arguments, const inherited_signals& signals,
-             const std::string& supervisor) {
+             const std::string& supervisor, std::optional<tree_setting> tree)
+    : notes_(tree ? tree->notes : nullptr) {
   const std::string& path = found.path;
   sigset_t all;
   sigfillset(&all);
@@ -63,9 +65,9 @@ child::child(const program& found, char** arguments, const inherited_signals& si
     // SIGKILL cannot be passed on in any other way.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv(supervisor_variable, (std::to_string(getpid()) + ":" + supervisor).c_str(), 1);
-    if (found.is_static) await_observer(arguments);
+    if (found.is_static || tree) await_observer(arguments, tree.has_value());
     signals.restore();
-    execvp(path.c_str(), arguments);
+    execvpe(path.c_str(), arguments, tree ? as_arguments(tree->environment).data() : environ);
     const int error = errno;
     tell("cannot run " + path + ": " +
          (error == ENOENT ? "its interpreter is missing" : std::strerror(error)));
@@ -104,11 +106,22 @@ bool child::take_signals() {
 }
 
 void child::reap() {
-  int status = 0;
-  for (pid_t changed = 0; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+  constexpr int changes = WNOHANG | WUNTRACED | WCONTINUED;
+  // A look comes first, since only a zombie tells its children's time from its own.
+  for (siginfo_t next{};
+       waitid(P_ALL, 0, &next, changes | WEXITED | WNOWAIT) == 0 && next.si_pid != 0; next = {}) {
+    const pid_t changed = next.si_pid;
+    if (changed == pid_) children_cpu_ = kernel::children_cpu_time_of(pid_);
+    int status = 0;
+    rusage used{};
+    if (wait4(changed, &status, changes, &used) != changed) continue;
+    const bool is_gone = WIFEXITED(status) || WIFSIGNALED(status);
+    if (is_gone && notes_ != nullptr)
+      notes_->post({tree::note::kind::waited, getpid(), getpid(), changed, tree::usage::of(used)});
     if (changed != pid_) continue;
     is_stopped_ = WIFSTOPPED(status);
-    if (WIFEXITED(status) || WIFSIGNALED(status)) status_ = status;
+    total_cpu_ = tree::usage::of(used).cpu;
+    if (is_gone) status_ = status;
   }
 }
 

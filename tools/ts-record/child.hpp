@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tree/notes.hpp"
 #include "ts-record/group_probe.hpp"
 #include "ts-record/program.hpp"
 
@@ -8,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace tscope::tools {
 
@@ -22,12 +24,20 @@ private:
   sigset_t ignored_{};
 };
 
+/// What a program that is recorded with its descendants starts with.
+struct tree_setting {
+  /// Its variables. Those of the recorder would make a program that links tscope record for us.
+  std::vector<std::string> environment;
+  /// For what we reap. It may be null.
+  tree::note_box* notes = nullptr;
+};
+
 /// The traced program. It gets the signals that are sent to ts-record.
 class child {
 public:
   /// `arguments` end with a null pointer. `supervisor` is the name of the socket.
   child(const program& found, char** arguments, const inherited_signals& signals,
-        const std::string& supervisor);
+        const std::string& supervisor, std::optional<tree_setting> tree = std::nullopt);
 
   [[nodiscard]] pid_t pid() const { return pid_; }
 
@@ -43,6 +53,9 @@ public:
   [[nodiscard]] bool has_ended() const { return status_.has_value(); }
   /// "exit", or the name of the signal.
   [[nodiscard]] std::string ending() const;
+  /// The CPU time of the children that it has waited for, and the same with its own.
+  [[nodiscard]] std::uint64_t children_cpu() const { return children_cpu_; }
+  [[nodiscard]] std::uint64_t total_cpu() const { return total_cpu_; }
 
   /// Ends this process as the program ended.
   [[noreturn]] void end_likewise() const;
@@ -54,6 +67,9 @@ private:
   pid_t pid_ = 0;
   int signals_ = -1;
   std::optional<int> status_;
+  tree::note_box* notes_;
+  std::uint64_t children_cpu_ = 0;
+  std::uint64_t total_cpu_ = 0;
   bool is_stopped_ = false;
   int stop_request_ = 0;
   int kept_signal_ = 0;

@@ -11,12 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string as_pattern(std::string text) {
-  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; at += 2)
-    text.insert(at, "%");
-  return text;
-}
-
 void check_destination(const fs::path& path, const std::string& shown, const std::string& program) {
   std::error_code unknown;
   const bool exists = access(path.c_str(), F_OK) == 0;
@@ -32,6 +26,12 @@ void check_destination(const fs::path& path, const std::string& shown, const std
 }
 
 } // namespace
+
+std::string as_pattern(std::string text) {
+  for (std::size_t at = 0; (at = text.find('%', at)) != std::string::npos; at += 2)
+    text.insert(at, "%");
+  return text;
+}
 
 void arrange_output(std::string pattern, const std::string& program_name) {
   if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr)

@@ -1,13 +1,19 @@
 #include "common/command.hpp"
+#include "model/children.hpp"
 #include "model/event_filter.hpp"
 #include "support/supervisor.hpp"
+#include "text/escape.hpp"
 #include "text/parse_size.hpp"
 #include "text/parse_time.hpp"
+#include "text/units.hpp"
 #include "ts-record/destination.hpp"
 #include "ts-record/observing.hpp"
 #include "ts-record/preloading.hpp"
 #include "ts-record/program.hpp"
 #include "ts-record/recorders.hpp"
+#include "ts-record/tree_notes.hpp"
+
+#include <fmt/core.h>
 
 #include <chrono>
 #include <vector>
@@ -38,6 +44,7 @@ struct request {
   bool wants_libomp = false;
   bool keeps_libgomp = false;
   bool samples = false;
+  bool is_tree = false;
 };
 
 void check(const request& asked) {
@@ -49,6 +56,8 @@ void check(const request& asked) {
                           : "PROGRAM is required, or else --pid");
   if (asked.process != 0 && (asked.wants_libomp || !asked.ring_size.empty()))
     throw usage_error("--libomp and --ring need a program to start, and not --pid");
+  if (asked.is_tree && (asked.wants_libomp || !asked.ring_size.empty()))
+    throw usage_error("--libomp and --ring work inside each process, and --tree from outside");
 }
 
 void arrange_settings(const request& asked) {
@@ -63,13 +72,36 @@ void arrange_settings(const request& asked) {
            std::to_string(static_cast<std::uint64_t>(now.count()) + asked.duration).c_str(), 1);
 }
 
+tree_setting arrange_tree() {
+  tree_setting tree{.environment = {}, .notes = make_note_box()};
+  if (tree.notes != nullptr) preload_tree_hooks();
+  for (char** each = environ; *each != nullptr; ++each) tree.environment.emplace_back(*each);
+  return tree;
+}
+
+/// Unless the log that comes first is of the one child that did that work.
+void suggest_tree(const child& program, const std::vector<recorded_log>& logs, char** arguments) {
+  const std::uint64_t of_children = std::min(program.children_cpu(), program.total_cpu());
+  if (logs.empty() || logs.front().process != program.pid() ||
+      !tscope::eventlog::is_most_of_the_work(of_children, program.total_cpu() - of_children))
+    return;
+  std::string command;
+  for (; *arguments != nullptr; ++arguments)
+    command += " " + tscope::eventlog::shell_word(*arguments);
+  tell(fmt::format(
+      "child processes did {} of the work. For one log of them all: ts-record --tree --{}",
+      tscope::eventlog::percentage(static_cast<double>(of_children) /
+                                   static_cast<double>(program.total_cpu())),
+      command));
+}
+
 /// The recorder takes the place of the program, and so gets Ctrl-C.
 [[noreturn]] void attach(const request& asked, const inherited_signals& signals) {
   std::string name = name_of_observable(asked.process);
   std::ranges::replace(name, '/', '_');
   arrange_output(asked.output, name);
   arrange_settings(asked);
-  std::vector<std::string> command = command_to_observe(asked.process);
+  std::vector<std::string> command = command_to_observe(asked.process, asked.is_tree);
   if (asked.duration == 0) tell("recording " + name + " until it ends, or Ctrl-C");
   recorders writers;
   child recorder({command[0]}, as_arguments(command).data(), signals, writers.socket_name());
@@ -87,13 +119,15 @@ void arrange_settings(const request& asked) {
   if (found.is_static && !asked.ring_size.empty())
     throw program_error(program_error::cannot_run,
                         found.path + ": it is statically linked, so --ring cannot keep its events");
+  const std::optional<tree_setting> tree =
+      asked.is_tree ? std::optional(arrange_tree()) : std::nullopt;
   arrange_output(asked.output, found.path);
-  arrange_preloading(found.path, asked.wants_libomp);
+  if (!tree) arrange_preloading(found.path, asked.wants_libomp);
   arrange_settings(asked);
-  if (found.is_static)
+  if (found.is_static && !tree)
     tell(asked.program_name + " is statically linked, so it is recorded from outside");
   recorders writers;
-  child running(found, arguments, signals, writers.socket_name());
+  child running(found, arguments, signals, writers.socket_name(), tree);
   if (!asked.ring_size.empty()) running.keep_signal(SIGUSR2);
   std::vector<recorded_log> logs = writers.follow(running);
   try {
@@ -105,6 +139,7 @@ void arrange_settings(const request& asked) {
   }
   if (running.ending() != "exit") tell(asked.program_name + " was ended by " + running.ending());
   tell_of_logs(logs, asked.samples);
+  if (!tree) suggest_tree(running, logs, arguments);
   running.end_likewise();
 } catch (const program_error& error) {
   tell(error.what());
@@ -119,6 +154,7 @@ int main(int argc, char** argv) {
   command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
                "  ts-record -- pigz -k big.tar\n"
                "  ts-record --sample -o solve.eventlog -- ./solve input.txt\n"
+               "  ts-record --tree -- make -j8\n"
                "  ts-record --sample --pid 4321 --duration 10s\n"
                "  mpirun -n 4 ts-record -o run.%r.eventlog -- ./program");
   line.add_optional_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
@@ -126,6 +162,8 @@ int main(int argc, char** argv) {
                   [&](const std::string& path) { asked.output = path; });
   line.add_flag("--sample", asked.samples,
                 "Also sample stacks, 100 times a second of CPU time, for ts-prof");
+  line.add_flag("--tree", asked.is_tree,
+                "Write one log for the program and all the processes that it starts");
   line.add_option("--ring", "SIZE",
                   "Keep only this much of each thread's latest events. SIGUSR2 writes a snapshot",
                   [&](const std::string& text) {

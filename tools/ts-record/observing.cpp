@@ -1,6 +1,8 @@
 #include "ts-record/observing.hpp"
 
+#include "support/environment.hpp"
 #include "support/log_path.hpp"
+#include "ts-record/destination.hpp"
 #include "ts-record/preloading.hpp"
 
 #include <fmt/core.h>
@@ -33,17 +35,10 @@ std::string name_of_observable(pid_t process) {
   return status["Name:"];
 }
 
-std::vector<std::string> command_to_observe(pid_t process) {
-  const char* chosen = std::getenv("TSCOPE_OUTPUT");
-  std::string pattern = chosen != nullptr ? chosen : "";
-  for (std::size_t at = 0; (at = pattern.find('%', at)) != std::string::npos; ++at) {
-    if (pattern.compare(at, 2, "%p") == 0)
-      pattern.replace(at, 2, std::to_string(process));
-    else
-      ++at;
-  }
-  return {find_module("tscope-recorder"), "--observe", std::to_string(process),
-          std::string(expand_log_path(pattern).view())};
+std::vector<std::string> command_to_observe(pid_t process, bool is_tree) {
+  return {find_module("tscope-recorder"), is_tree ? "--observe-tree" : "--observe",
+          std::to_string(process),
+          as_pattern(expand_log_path(variable("TSCOPE_OUTPUT"), process).c_str())};
 }
 
 std::vector<char*> as_arguments(std::vector<std::string>& words) {
@@ -54,8 +49,8 @@ std::vector<char*> as_arguments(std::vector<std::string>& words) {
   return arguments;
 }
 
-void await_observer(char** arguments) {
-  std::vector<std::string> command = command_to_observe(getpid());
+void await_observer(char** arguments, bool is_tree) {
+  std::vector<std::string> command = command_to_observe(getpid(), is_tree);
   for (; *arguments != nullptr; ++arguments) command.emplace_back(*arguments);
   std::array<int, 2> ready{};
   std::array<int, 2> started{};

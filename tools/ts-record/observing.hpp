@@ -13,10 +13,10 @@ namespace tscope::tools {
 std::string name_of_observable(pid_t process);
 
 /// The recorder's command, for the log that TSCOPE_OUTPUT names.
-std::vector<std::string> command_to_observe(pid_t process);
+std::vector<std::string> command_to_observe(pid_t process, bool is_tree);
 
 /// In a process that is about to exec `arguments`. It returns once a recorder follows it.
-void await_observer(char** arguments);
+void await_observer(char** arguments, bool is_tree);
 
 /// It points into `words`, and ends with a null pointer.
 std::vector<char*> as_arguments(std::vector<std::string>& words);

@@ -62,6 +62,11 @@ bool is_mpi_launcher(const fs::path& program) {
   return std::ranges::count(std::array{"mpirun", "mpiexec", "srun"}, program.stem()) != 0;
 }
 
+/// Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
+void allow_preloading_with_asan() {
+  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
 void arrange_pinning() {
   if (variable("TSCOPE_PIN") != "on") return;
   const std::vector<unsigned> order = topology::of_this_machine().filling_order(
@@ -81,6 +86,11 @@ std::string find_module(const char* name) {
   throw std::runtime_error(path.string() + " is missing; install tscope again");
 }
 
+void preload_tree_hooks() {
+  append_to("LD_PRELOAD", preloadable(find_module("libtscope-tree.so")));
+  allow_preloading_with_asan();
+}
+
 void arrange_preloading(const std::string& program, bool wants_libomp) {
   const fs::path adapters = preloadable(find_module("libtscope-preload.so"));
   append_to("LD_PRELOAD", adapters);
@@ -93,8 +103,7 @@ void arrange_preloading(const std::string& program, bool wants_libomp) {
     tell("--libomp runs OpenMP on " + libomp +
          ", whatever the program was built for; its results and its speed can change");
   }
-  // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
-  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+  allow_preloading_with_asan();
   arrange_pinning();
 }
 

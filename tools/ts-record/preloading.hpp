@@ -12,4 +12,7 @@ std::string find_module(const char* name);
 /// environment, for the program to inherit. `wants_libomp` also preloads LLVM's libomp.
 void arrange_preloading(const std::string& program, bool wants_libomp);
 
+/// In place of that, for --tree.
+void preload_tree_hooks();
+
 } // namespace tscope::tools

@@ -3,6 +3,8 @@
 #include "common/log_input.hpp"
 #include "common/options.hpp"
 #include "support/log_path.hpp"
+#include "text/escape.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
@@ -80,6 +82,9 @@ std::string describe(const recorded_log& log) {
            path;
   if (!log.is_closed) return path + " is still being written";
   if (log.threads == 0) return "wrote " + path;
+  if (log.processes > 1)
+    return fmt::format("wrote {} ({} processes, {})", path, eventlog::with_commas(log.processes),
+                       describe_time(log.duration_ns));
   return fmt::format("wrote {} ({} thread{}, {})", path, log.threads, log.threads == 1 ? "" : "s",
                      describe_time(log.duration_ns));
 }
@@ -144,7 +149,7 @@ void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples) {
   const recorded_log& suggested = is_other_busier ? others.front() : logs.front();
   if (can_be_read(suggested))
     tell(fmt::format("next: ts-stat {} (or {}ts-report, or threadscope)",
-                     shell_word(short_path(suggested)), have_samples ? "ts-prof, " : ""));
+                     eventlog::shell_word(short_path(suggested)), have_samples ? "ts-prof, " : ""));
 }
 
 } // namespace tscope::tools

@@ -21,6 +21,7 @@ struct recorded_log {
   bool is_gone = false;
   bool ended_in_exec = false;
   std::uint64_t threads = 0;
+  std::uint64_t processes = 1;
   std::uint64_t duration_ns = 0;
 };
 

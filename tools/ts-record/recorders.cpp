@@ -63,7 +63,7 @@ std::vector<recorded_log> recorders::follow(child& program) {
     std::erase_if(connections_, [](const connection& peer) { return peer.descriptor < 0; });
     if (program.take_kept_signal()) ask_for_snapshots();
     if (program.has_ended()) {
-      answer(program.pid(), program.ending());
+      answer(program.pid(), fmt::format("{} {}", program.ending(), program.children_cpu()));
       if (!awaits_any()) break;
     }
     std::vector<pollfd> watched{{program.descriptor(), POLLIN, 0}, {listener_, POLLIN, 0}};
@@ -126,7 +126,7 @@ void recorders::take_message(connection& peer, std::string_view message) {
     logs_.push_back(log);
   } else if (message.starts_with(log_closed_message) && peer.log) {
     recorded_log& log = logs_[*peer.log];
-    rest >> log.threads >> log.duration_ns >> log.is_partial;
+    rest >> log.threads >> log.duration_ns >> log.is_partial >> log.processes;
     log.is_closed = true;
   } else if (std::string warning; std::getline(rest, warning)) {
     warn_once(warning);

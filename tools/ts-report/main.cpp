@@ -2,6 +2,7 @@
 #include "common/measured_log.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
+#include "text/escape.hpp"
 #include "ts-report/annotations.hpp"
 #include "ts-report/flame_graph.hpp"
 #include "ts-report/timeline.hpp"
@@ -56,8 +57,8 @@ exit_status report(const request& asked) {
   json_writer json(text);
   json.object([&] {
     const run_summary& run = log.summary();
-    json("log", log.input().name())("log_argument",
-                                    asked.path != "-" ? shell_word(asked.path) : "LOG");
+    json("log", log.input().name())(
+        "log_argument", asked.path != "-" ? tscope::eventlog::shell_word(asked.path) : "LOG");
     auto states = state_names;
     // A preempted thread has stopped too.
     if (run.kernel && run.kernel->has_switches)

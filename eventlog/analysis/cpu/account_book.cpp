@@ -24,6 +24,10 @@ void account_book::add(const event& each) {
   switch (each.kind) {
   case id_of("cpus"): add_cpus(cpus, each); break;
   case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
+  case id_of("process_tree"): cpus.is_tree = true; break;
+  case id_of("children_cpu"):
+    cpus.of_children += whole_number(figure_in<"children_cpu", "cpu_ns">(each));
+    break;
   case id_of("thread_account"): add_thread(each); break;
   case id_of("process_account"):
     cpus.is_server = cpus.is_server || get<"process_account", "is_server">(each) != 0;
@@ -50,12 +54,14 @@ void account_book::add_thread(const event& account) {
   const auto state = static_cast<account_state>(get<"thread_account", "state">(account));
   const auto time = static_cast<double>(account.time);
   thread_book& thread = threads[id];
-  thread.process = get<"thread_account", "pid">(account);
+  thread.latest.process = get<"thread_account", "pid">(account);
   const std::string_view name = value_of<"thread_account", "name">(account).bytes;
   if (time >= thread.named_at && !name.empty()) {
-    thread.name = name.substr(0, longest_name);
+    thread.latest.name = name.substr(0, longest_name);
     thread.named_at = time;
   }
+  if (state == account_state::ended && !name.empty())
+    thread.ended[time] = {thread.latest.process, std::string(name.substr(0, longest_name))};
   thread.totals.points.push_back(
       {.time = time,
        .cpu = figure_in<"thread_account", "cpu_ns">(account),
@@ -77,6 +83,13 @@ void account_book::count_reading() {
     for (auto& [id, totals] : processes) dropped += totals.thin(spacing);
     return dropped;
   });
+}
+
+const curve<process_totals>* account_book::readings_for(std::uint64_t process) const {
+  const auto found =
+      cpus.is_tree ? processes.lower_bound(process >> 32U << 32U) : processes.find(process);
+  return found != processes.end() && is_of_same_log(found->first, process) ? &found->second
+                                                                           : nullptr;
 }
 
 void account_book::finish() {

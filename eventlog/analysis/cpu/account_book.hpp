@@ -36,10 +36,16 @@ struct process_totals {
   double is_kept = 0;
 };
 
-struct thread_book {
+struct thread_identity {
   std::uint64_t process = 0;
   std::string name;
+};
+
+struct thread_book {
+  thread_identity latest;
   double named_at = 0;
+  /// By the time of its last reading, for each that has ended.
+  std::map<double, thread_identity> ended;
   /// Of all the threads that have had this id.
   curve<thread_totals> totals;
 };
@@ -56,6 +62,10 @@ struct cpu_facts {
   bool is_recorded = true;
   std::uint64_t switches_lost = 0;
   bool is_server = false;
+  /// It has a program's descendants too, and their names are commands.
+  bool is_tree = false;
+  /// That of child processes which the log lacks.
+  std::uint64_t of_children = 0;
 };
 
 struct account_book {
@@ -69,6 +79,8 @@ struct account_book {
   void add(const event& each);
   /// Puts the readings in time order.
   void finish();
+  /// A tree has one account for all its processes. Null if there is none.
+  [[nodiscard]] const curve<process_totals>* readings_for(std::uint64_t process) const;
 
 private:
   void add_thread(const event& account);

@@ -12,6 +12,7 @@ thread_figures figures_of(const thread_life& life, const thread_totals& used) {
   return {.name = life.name,
           .pid = static_cast<std::uint32_t>(life.process),
           .tid = static_cast<std::uint32_t>(life.id),
+          .until = whole_number(life.totals.points.back().time),
           .count = 1,
           .cpu = whole_number(used.cpu),
           .in_kernel = whole_number(std::min(used.in_kernel, used.cpu)),
@@ -57,10 +58,10 @@ void cpu_meter::start(const log_facts& facts, time_window window) {
 
   std::vector<std::vector<work_segment>> segments(facts.engines());
   for (const auto& [id, thread] : std::exchange(book_.threads, {})) {
-    const auto readings = book_.processes.find(thread.process);
-    if (book_.cpus.processes == 0 || readings == book_.processes.end()) continue;
+    const auto readings = book_.readings_for(thread.latest.process);
+    if (book_.cpus.processes == 0 || readings == nullptr) continue;
     for (thread_life& life : lives_in(id, thread, engines_)) {
-      life.complete(readings->second, engines_, rules_);
+      life.complete(*readings, engines_, rules_);
       life.place_work(engines_, rules_, segments);
       lives_.push_back(std::move(life));
     }

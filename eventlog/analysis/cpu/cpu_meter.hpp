@@ -14,6 +14,8 @@ struct thread_figures {
   std::string name;
   std::uint32_t pid = 0;
   std::uint32_t tid = 0;
+  /// Its end, after which another thread may have its id.
+  std::uint64_t until = 0;
   std::uint64_t count = 0;
   std::uint64_t cpu = 0;
   std::uint64_t in_kernel = 0;

@@ -44,9 +44,15 @@ std::vector<thread_life> lives_in(std::uint64_t id, const thread_book& book,
   std::vector<thread_life> lives;
   for (const thread_totals& each : book.totals.points) {
     if (lives.empty() || is_another_thread(lives.back().totals.points.back(), each))
-      lives.push_back({book.process, id, book.name, {}, {}});
+      lives.push_back({book.latest.process, id, book.latest.name, {}, {}});
     lives.back().totals.points.push_back(each);
   }
+  for (thread_life& earlier : std::span(lives).first(lives.size() - 1))
+    if (const auto known = book.ended.find(earlier.totals.points.back().time);
+        known != book.ended.end()) {
+      earlier.process = known->second.process;
+      earlier.name = known->second.name;
+    }
   auto life = lives.begin();
   for (const tenancy& each : engines.tenancies_of(id)) {
     while (life + 1 != lives.end() && life->totals.points.back().time < each.from) ++life;

@@ -19,6 +19,8 @@ struct finding {
   std::string remedy;
   /// The name of the one to blame, if there is one.
   std::optional<std::string> thread{};
+  /// One to run, with which the remedy ends.
+  std::string command{};
 };
 
 /// Those that have most samples.

@@ -50,7 +50,7 @@ struct waiting_for_stage {
       text += fmt::format(
           "{}{} {}{}", text.empty() ? "" : "; ",
           each.threads.size() == 1 ? waiter.name
-                                   : fmt::format("{} threads {}", each.threads.size(), waiter.kind),
+                                   : run.several_in_words(each.threads.size(), waiter.kind),
           brief_time(each.time), place.index != 0 ? " at " + place.name.described() : "");
     }
   }
@@ -98,8 +98,8 @@ inline void find_slow_stage(findings& found) {
       {.kind = "stage",
        .text = fmt::format("{} the others back: {} busy for {}.{} Waiting for {}: {}.",
                            stage.size() == 1
-                               ? "The thread " + named.name + " holds"
-                               : fmt::format("The {} threads {} hold", stage.size(), named.kind),
+                               ? "The " + run.one_in_words(named.name) + " holds"
+                               : "The " + run.several_in_words(stage.size(), named.kind) + " hold",
                            stage.size() == 1 ? "it is" : "each is", found.of_run(loads[slowest]),
                            named_functions(stage.size() == 1 ? " It runs" : " They run", samples),
                            stage.size() == 1 ? "it" : "them", others.text),

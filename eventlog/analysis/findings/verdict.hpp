@@ -32,6 +32,8 @@ inline std::string where_the_rest_goes(const run_figures& run) {
 
 inline std::string verdict_on(const run_figures& run, bool has_findings) {
   if (!run.work) return "How well the cores were used is unknown, since the work is.";
+  if (run.has_work_in_children())
+    return "How well the cores were used is unknown, since the log lacks most of the work.";
   const std::string share = percentage(std::min(ratio(*run.work, run.capacity()), 1.0));
   if (keeps_busy(run, run.cores()))
     return fmt::format("{}The program keeps its {} busy: work fills {} of that time.",

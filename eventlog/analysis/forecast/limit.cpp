@@ -136,12 +136,14 @@ private:
           static_cast<double>(run_->work_of(index)) > busy * time_)
         ++alike;
     if (alike > 1)
-      return {"threads", first.kind, fmt::format("having only {} threads {}", alike, first.kind)};
+      return {"threads", first.kind, "having only " + run_->several_in_words(alike, first.kind)};
     if (threads.size() == 1 || threads[0].second > 2 * threads[1].second)
-      return {"thread", first.name, "the thread " + first.name};
+      return {"thread", first.name, "the " + run_->one_in_words(first.name)};
     return {"turns", first.name,
-            fmt::format("threads that take turns, as {} and {} do", first.name,
-                        run_->threads[threads[1].first].name)};
+            run_->is_tree() ? fmt::format(R"(a chain of commands, such as "{}" and "{}")",
+                                          first.name, run_->threads[threads[1].first].name)
+                            : fmt::format("threads that take turns, as {} and {} do", first.name,
+                                          run_->threads[threads[1].first].name)};
   }
 
   const run_figures* run_;

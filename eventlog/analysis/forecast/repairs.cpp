@@ -94,11 +94,14 @@ public:
     std::set<std::string> kinds;
     for (const std::uint32_t chosen :
          likeliest(all_.by(&replay::activity::thread), on_path_.by(&replay::activity::thread))) {
-      const std::string& kind = run_->threads[chosen].kind;
+      // One step of a build may matter where its like do not.
+      const bool is_alone = run_->is_tree() && 10 * run_->work_of(chosen) > *run_->work;
+      const auto word = is_alone ? &named_thread::name : &named_thread::kind;
+      const std::string& kind = run_->threads[chosen].*word;
       if (!kinds.insert(kind).second) continue;
       replay::faster_work faster;
       for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
-        if (run_->threads[index].kind == kind) faster.threads[index] = halved;
+        if (run_->threads[index].*word == kind) faster.threads[index] = halved;
       tried.push_back(attempt(kind, "thread", faster));
     }
   }

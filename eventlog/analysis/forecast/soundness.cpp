@@ -48,10 +48,9 @@ void doubt_pools(const run_figures& run, forecast& ahead) {
   }
   for (const auto& [kind, its] : by_kind)
     if (its.threads > 1 && its.jobs >= many_jobs && 3 * its.work > *run.work)
-      ahead.doubts.push_back(
-          fmt::format("The {} threads {} seem to share a queue, and replay keeps "
-                      "each job on the thread that took it.",
-                      its.threads, kind));
+      ahead.doubts.push_back(fmt::format(
+          "The {} seem to share a queue, and replay keeps each job on the thread that took it.",
+          run.several_in_words(its.threads, kind)));
 }
 
 void doubt_log(const run_figures& run, forecast& ahead) {

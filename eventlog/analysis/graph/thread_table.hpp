@@ -5,6 +5,7 @@
 #include "reader/event.hpp"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,9 @@ struct named_thread {
   std::string kind{};
   samples_by_function samples{};
   std::uint32_t pid = 0;
+  std::uint64_t since = 0;
+  /// Its place among the kernel's accounts.
+  std::optional<std::size_t> account{};
 };
 
 class thread_table {
@@ -34,11 +38,11 @@ public:
   static constexpr std::uint32_t others = 1;
 
   thread_table(unsigned engines, bool is_by_context)
-      : is_by_context_(is_by_context), by_engine_(engines), tids_(engines) {}
+      : is_by_context_(is_by_context), by_engine_(engines), tenants_(engines) {}
 
-  void note_os_thread(std::uint16_t engine, std::uint32_t tid) {
-    if (engine >= tids_.size()) return;
-    tids_[engine] = tid;
+  void note_os_thread(std::uint16_t engine, std::uint32_t tid, std::uint64_t time) {
+    if (engine >= tenants_.size()) return;
+    tenants_[engine] = {tid, time};
     by_engine_[engine] = nobody;
   }
 
@@ -60,9 +64,9 @@ public:
   std::vector<named_thread>& all() { return all_; }
 
 private:
-  static constexpr std::size_t most_threads = 10'000;
-
   std::uint32_t add(const char* word, std::uint32_t number) {
+    // As many as have accounts.
+    const std::size_t most_threads = is_by_context_ ? 10'000 : 50'000;
     if (all_.size() == most_threads) return others;
     all_.push_back({word + std::to_string(number)});
     return static_cast<std::uint32_t>(all_.size() - 1);
@@ -79,13 +83,14 @@ private:
   [[gnu::noinline]] std::uint32_t look_up(std::uint16_t engine, std::uint32_t context) {
     const std::uint32_t index =
         is_by_context_ ? of_context(context) : (by_engine_[engine] = add("engine ", engine));
-    if (index != others) all_[index].tid = tids_[engine];
+    if (index != others) std::tie(all_[index].tid, all_[index].since) = tenants_[engine];
     return index;
   }
 
   bool is_by_context_;
   std::vector<std::uint32_t> by_engine_;
-  std::vector<std::uint32_t> tids_;
+  /// By engine: its thread, and since when.
+  std::vector<std::pair<std::uint32_t, std::uint64_t>> tenants_;
   std::unordered_map<std::uint32_t, std::uint32_t> by_context_;
   std::vector<named_thread> all_{{"nobody"}, {"other threads"}};
 };

@@ -1,6 +1,9 @@
 #include "analysis/metrics/log_notes.hpp"
 
+#include "text/escape.hpp"
+
 #include <charconv>
+#include <ranges>
 
 namespace tscope::eventlog {
 
@@ -39,6 +42,8 @@ void log_notes::add(const event& each) {
     if (!program.empty()) break;
     program = value_of<"arguments", "arguments">(each).bytes;
     program.erase(program.find_last_not_of('\0') + 1);
+    for (const auto word : std::views::split(program, '\0'))
+      command += (command.empty() ? "" : " ") + shell_word({word.begin(), word.end()});
     std::ranges::replace(program, '\0', ' ');
     break;
   default: break;

@@ -13,6 +13,8 @@ namespace tscope::eventlog {
 /// What a log says of itself. It is gathered in a pass in any order.
 struct log_notes {
   std::string program;
+  /// The same, quoted for a shell.
+  std::string command;
   /// TSCOPE_EVENTS.
   std::optional<std::string> classes;
   /// What the tracer has said that the log lacks.

@@ -1,5 +1,7 @@
 #include "analysis/metrics/run_figures.hpp"
 
+#include "model/children.hpp"
+
 #include <fmt/core.h>
 
 namespace tscope::eventlog {
@@ -24,7 +26,31 @@ std::string run_figures::cores_in_words() const {
 std::string run_figures::engines_in_words() const {
   const bool are_threads = kernel && kernel->is_recorded;
   const std::size_t count = are_threads ? std::max(kernel->threads.size(), engines()) : engines();
-  return fmt::format("{} {}{}", count, are_threads ? "thread" : "engine", count == 1 ? "" : "s");
+  std::string text =
+      fmt::format("{} {}{}", count, are_threads ? "thread" : "engine", count == 1 ? "" : "s");
+  if (!is_tree()) return text;
+  const auto processes = static_cast<std::size_t>(std::ranges::count_if(
+      kernel->threads, [](const thread_figures& each) { return each.pid == each.tid; }));
+  if (processes <= 1) return text;
+  return (processes == count ? "" : text + " of ") + fmt::format("{} processes", processes);
+}
+
+bool run_figures::has_work_in_children() const {
+  // The children may be among the inputs of a merged log.
+  return kernel && kernel->processes == 1 && is_whole &&
+         is_most_of_the_work(kernel->of_children, kernel->process);
+}
+
+std::string run_figures::one_in_words(const std::string& name) const {
+  return is_tree() ? "command \"" + name + "\"" : "thread " + name;
+}
+
+std::string run_figures::several_in_words(std::size_t count, const std::string& kind) const {
+  if (!is_tree()) return fmt::format("{} threads {}", count, kind);
+  const bool are_processes = std::ranges::none_of(
+      threads, [&](const auto& each) { return each.kind == kind && each.pid != each.tid; });
+  return are_processes ? fmt::format("{} {} processes", count, kind)
+                       : fmt::format("{} threads of {}", count, kind);
 }
 
 /// Spinning often yields, so it is taken to be in the kernel.
@@ -62,7 +88,7 @@ run_figures::main_cause_of(const wait_figures& row) const {
     sum += part;
   }
   if (alike == 1 || 2 * time >= row.wait.total) return std::pair(thread.name + place, time);
-  return std::pair(fmt::format("{} threads {}{}", alike, thread.kind, place), sum);
+  return std::pair(several_in_words(alike, thread.kind) + place, sum);
 }
 
 std::uint64_t run_figures::work_under_lock() const {

@@ -24,8 +24,12 @@ enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approxima
 /// It points into the meter that made it.
 struct run_figures {
   std::string program;
+  /// The same, quoted for a shell.
+  std::string command;
   const dialect* its_dialect = nullptr;
   time_window window;
+  /// Whether that is all of the run.
+  bool is_whole = true;
   std::uint64_t events = 0;
   std::uint64_t user_events = 0; ///< messages, and the two ends of each scope
   std::uint64_t events_lost = 0;
@@ -80,6 +84,13 @@ struct run_figures {
   /// Such as "2 CPUs" and "16 threads".
   [[nodiscard]] std::string cores_in_words() const;
   [[nodiscard]] std::string engines_in_words() const;
+  /// Whether child processes that the log lacks did most of the work.
+  [[nodiscard]] bool has_work_in_children() const;
+  [[nodiscard]] bool is_tree() const { return kernel && kernel->is_tree; }
+  /// Such as 'thread reader', or in a tree 'command "gzip -9"'.
+  [[nodiscard]] std::string one_in_words(const std::string& name) const;
+  /// Such as "3 threads worker-*", or in a tree "3 cc1 processes".
+  [[nodiscard]] std::string several_in_words(std::size_t count, const std::string& kind) const;
   /// It needs `kernel`.
   [[nodiscard]] std::uint64_t work_in_kernel() const;
   [[nodiscard]] std::string_view name_of(stop_reason why) const;

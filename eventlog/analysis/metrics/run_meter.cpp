@@ -26,11 +26,9 @@ struct user_event_meter {
 /// Gives each of the kernel's threads its part of the critical path.
 static void share_out_path(run_figures& run) {
   if (!run.kernel || !run.critical) return;
-  std::unordered_map<std::uint32_t, std::uint64_t> by_tid;
   for (const thread_on_path& each : run.critical->threads)
-    by_tid[run.threads[each.thread].tid] += each.time;
-  for (thread_figures& each : run.kernel->threads)
-    each.critical = std::exchange(by_tid[each.tid], 0);
+    if (const std::optional<std::size_t> account = run.threads[each.thread].account)
+      run.kernel->threads[*account].critical += each.time;
 }
 
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
@@ -162,7 +160,8 @@ void run_meter::add_other(const event& each) {
   case id_of("thread_create"):
     pipeline_->threads.note_os_thread(
         each.engine,
-        static_cast<std::uint32_t>(get<"thread_create", "tid">(each) & ~unseen_thread_bit));
+        static_cast<std::uint32_t>(get<"thread_create", "tid">(each) & ~unseen_thread_bit),
+        each.time);
     break;
   case id_of("message"):
     if (has_engine) ++pipeline_->user_events.count;
@@ -245,6 +244,8 @@ run_figures run_meter::finish() {
 
   run_figures run;
   run.program = notes_.program;
+  run.command = notes_.command;
+  run.is_whole = window_.from == 0 && window_.to == facts_->end_time() && !facts_->has<"excerpt">();
   run.its_dialect = &facts_->its_dialect();
   run.window = window_;
   run.events = events_;
@@ -268,9 +269,8 @@ run_figures run_meter::finish() {
   run.locks = parts.locks.finish();
   run.critical = parts.critical.finish();
   run.threads = std::move(parts.threads.all());
-  name_threads(run.threads, run.kernel && !parts.threads.is_by_context()
-                                ? run.kernel->threads
-                                : std::vector<thread_figures>());
+  if (run.kernel) find_accounts(run.threads, run.kernel->threads);
+  name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
   run.job = parts.ranks.finish();
   for (const rank_figures& each : run.job.ranks) {
     if (each.thread <= thread_table::others) continue;

@@ -73,6 +73,8 @@ void doubt_cpu_time(run_figures& run) {
         run, certainty::exact,
         fmt::format("The CPUs are the sum over {} processes, which is too many if they shared any.",
                     kernel.processes));
+  if (run.has_work_in_children())
+    doubt_work(run, "All figures are of this process alone. Its children count as other programs.");
   if (kernel.lacks_threads)
     doubt_work(
         run,
@@ -140,8 +142,10 @@ void doubt_threads(run_figures& run, const log_facts& facts, const log_notes& no
   if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
       run.fork_sites().empty())
     doubt(run, certainty::exact,
-          "Speedups are for the threads that this run had. Given more cores, the program may "
-          "start more.");
+          run.is_tree()
+              ? "Span and speedups are for as many jobs at once as this run allowed, as by -j."
+              : "Speedups are for the threads that this run had. Given more cores, the program may "
+                "start more.");
 }
 
 /// A greedy scheduler's bound knows of no lock, sleep or input, nor of an order that timing chose.

@@ -15,24 +15,46 @@ inline std::string pattern_of(std::string_view name) {
   return pattern;
 }
 
-/// Gives threads the kernel's names for them, and makes those that are alike differ.
-inline void name_threads(std::vector<named_thread>& threads,
-                         const std::vector<thread_figures>& accounts) {
-  std::unordered_map<std::uint32_t, const thread_figures*> by_tid;
-  for (const thread_figures& each : accounts) by_tid.emplace(each.tid, &each);
+/// That of like threads: in a tree their program, and otherwise the pattern of their names.
+inline std::string kind_of(std::string_view name, bool is_tree) {
+  return is_tree ? std::string(name.substr(0, name.find(' '))) : pattern_of(name);
+}
+
+/// What marks a process's first thread, whose name the others inherit.
+inline std::string role_of(const thread_figures& thread, bool is_tree) {
+  return thread.pid == thread.tid && !is_tree ? " (main)" : "";
+}
+
+/// The kernel gives an id out again, so a thread's account is the first to end after its start.
+inline void find_accounts(std::vector<named_thread>& threads,
+                          const std::vector<thread_figures>& accounts) {
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> by_end;
+  for (std::size_t index = 0; index < accounts.size(); ++index)
+    by_end.try_emplace({accounts[index].tid, accounts[index].until}, index);
+  for (named_thread& each : threads)
+    if (const auto found = by_end.lower_bound({each.tid, each.since});
+        found != by_end.end() && found->first.first == each.tid)
+      each.account = found->second;
+}
+
+/// Gives threads the names in their accounts, if given, and makes those that are alike differ.
+inline void name_threads(std::vector<named_thread>& threads, const cpu_figures* kernel) {
+  const bool is_tree = kernel != nullptr && kernel->is_tree;
   std::map<std::string, unsigned> uses;
   for (named_thread& each : threads) {
-    if (const auto known = by_tid.find(each.tid); known != by_tid.end()) {
-      each.pid = known->second->pid;
-      each.name = known->second->name + (each.pid == each.tid ? " (main)" : "");
+    const bool has_account = kernel != nullptr && each.account;
+    if (has_account) {
+      const thread_figures& account = kernel->threads[*each.account];
+      each.pid = account.pid;
+      each.name = account.name + role_of(account, is_tree);
     }
-    each.kind = pattern_of(each.name);
+    each.kind = kind_of(each.name, is_tree && has_account);
     ++uses[each.name];
   }
   std::map<std::string, unsigned> of_kind;
   for (const named_thread& each : threads) ++of_kind[each.kind];
   for (named_thread& each : threads) {
-    if (uses[each.name] == of_kind[each.kind]) each.kind = each.name;
+    if (uses[each.name] == of_kind[each.kind] && !is_tree) each.kind = each.name;
     if (uses[each.name] > 1 && each.tid != 0) each.name += " (" + std::to_string(each.tid) + ")";
   }
 }

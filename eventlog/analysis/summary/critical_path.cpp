@@ -22,7 +22,7 @@ named_times waits_on_path(const run_figures& run, bool for_outside_world) {
 } // namespace
 
 table threads_on_path(const run_figures& run) {
-  constexpr std::size_t most_rows = 3;
+  const std::size_t most_rows = run.is_tree() ? 5 : 3;
   struct group {
     std::string name;
     std::size_t count = 0;
@@ -34,9 +34,9 @@ table threads_on_path(const run_figures& run) {
   for (const thread_on_path& each : path.threads) {
     const named_thread& thread = run.threads[each.thread];
     // One that stands out is not lost among its like.
-    group& sum = by_kind[2 * each.time > path.length ? thread.name : thread.kind];
-    sum.name =
-        ++sum.count == 1 ? thread.name : fmt::format("{} threads {}", sum.count, thread.kind);
+    const bool stands_out = (run.is_tree() ? 10 : 2) * each.time > path.length;
+    group& sum = by_kind[stands_out ? " " + thread.name : thread.kind];
+    sum.name = ++sum.count == 1 ? thread.name : run.several_in_words(sum.count, thread.kind);
     sum.time += each.time;
     add_samples(sum.samples, each.samples);
   }

@@ -46,9 +46,10 @@ std::string limit_of(const forecast& ahead) {
                      ahead.limit->text);
 }
 
-std::string with_kind(std::string_view kind, const std::string& name) {
+std::string with_kind(const run_figures& run, std::string_view kind, const std::string& name) {
   constexpr std::size_t longest_name = 80;
   if (kind == "site" && name == site_table::serial_name) return "serial code";
+  if (kind == "thread") return "the " + run.one_in_words(name.substr(0, longest_name));
   return fmt::format("the {} {}", kind == "lock" ? "lock held at" : kind,
                      name.substr(0, longest_name));
 }
@@ -72,18 +73,18 @@ std::string repairs_of(const run_summary& run) {
   table rows("rl", {});
   for (const repair& each :
        std::span(ahead.repairs).first(std::min(ahead.repairs.size(), most_shown)))
-    rows.add({multiple(each.gain) + " x", with_kind(each.kind, each.name)});
+    rows.add({multiple(each.gain) + " x", with_kind(run, each.kind, each.name)});
   if (rows.has_rows())
     text += labelled("Repairs", fmt::format("The {}gain on {}, if one of these took half the time:",
                                             ahead.doubts.empty() ? "" : "rough ",
                                             cores_in_words(ahead.cores_of_repairs))) +
             labelled("", rows);
   if (const std::optional<repair>& hottest = ahead.hot_in_vain)
-    text +=
-        labelled(text.empty() ? "Repairs" : "",
-                 fmt::format("Making {} faster would gain nothing, though it is the hottest, "
-                             "with {} of the work.",
-                             with_kind(hottest->kind, hottest->name), percentage(hottest->share)));
+    text += labelled(text.empty() ? "Repairs" : "",
+                     fmt::format("Making {} faster would gain nothing, though it is the hottest, "
+                                 "with {} of the work.",
+                                 with_kind(run, hottest->kind, hottest->name),
+                                 percentage(hottest->share)));
   return text;
 }
 
@@ -92,7 +93,7 @@ std::string what_if_of(const run_summary& run) {
   for (const what_if& each : run.what_ifs)
     changes +=
         fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
-                    each.kind == "site" ? each.name : with_kind(each.kind, each.name),
+                    each.kind == "site" ? each.name : with_kind(run, each.kind, each.name),
                     brief_time(each.work), each.speedup);
   const std::string text = labelled("What if", changes);
   if (!run.ahead || !run.ahead->changed)
@@ -118,7 +119,7 @@ std::string growth_text_of(const work_growth& growth) {
   };
   table rows("lr", {});
   for (const grown_work& each : growth.parts)
-    rows.add({with_kind(each.kind, each.name), brief_time(each.before), "to",
+    rows.add({with_kind(*growth.fewer, each.kind, each.name), brief_time(each.before), "to",
               brief_time(each.after), "+" + brief_time(each.after - each.before)});
   return labelled("CPU time", fmt::format("{} on {}, and {} on {}. {}", brief_time(growth.before),
                                           width_of(*growth.fewer), brief_time(growth.after),

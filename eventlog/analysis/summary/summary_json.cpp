@@ -59,7 +59,8 @@ void write_durations(json_writer& json, const std::string& key, const moments& v
 void write_finding(json_writer& json, const finding& found) {
   const site_name* name = found.place != nullptr ? &found.place->name : nullptr;
   json("kind", found.kind)("at_stake_ns", found.at_stake);
-  json("text", found.text)("remedy", found.remedy);
+  json("text", found.text);
+  json("remedy", found.command.empty() ? found.remedy : found.remedy + " " + found.command);
   json("site", name != nullptr ? std::optional(name->title) : std::nullopt);
   json("location",
        name != nullptr && name->line != 0 ? std::optional(name->location()) : std::nullopt);

@@ -58,7 +58,7 @@ std::string table_of_scopes(const run_summary& run) {
 
 std::string table_of_threads(const run_summary& run) {
   if (!run.kernel) return "Threads: this log has no accounts from the kernel\n";
-  const std::vector<thread_figures> groups = grouped(run.kernel->threads);
+  const std::vector<thread_figures> groups = grouped(*run.kernel);
   return titled("Threads", thread_columns(), thread_rows(run, groups)) +
          (run.job.ranks.empty() ? "" : titled("\nRanks", rank_columns(), rank_rows(run)));
 }

@@ -67,7 +67,7 @@ std::string top_threads_and_waits(const run_summary& run) {
     rows.resize(std::min(rows.size(), most_rows));
     return rows.empty() ? "" : labelled(label, text_table(all, view::first_screen, rows));
   };
-  const std::vector<thread_figures> groups = grouped(run.kernel->threads);
+  const std::vector<thread_figures> groups = grouped(*run.kernel);
   std::vector<table_row> waits = wait_rows(run);
   // MPI's own threads poll for the whole run.
   if (!run.job.ranks.empty())
@@ -159,10 +159,11 @@ std::string findings_of(const run_summary& run) {
   if (!run.ranked_findings.empty()) text += "Findings\n";
   for (std::size_t index = 0; index < std::min(run.ranked_findings.size(), most_shown); ++index) {
     const finding& each = run.ranked_findings[index];
-    text += wrapped(
-        fmt::format("{}. ", index + 1),
-        fmt::format("{} {} At stake: {}.", each.text, each.remedy, brief_time(each.at_stake)),
-        "   ");
+    const std::string stake =
+        each.command.empty() ? " At stake: " + brief_time(each.at_stake) + "." : "";
+    text += wrapped(fmt::format("{}. ", index + 1), each.text + " " + each.remedy + stake, "   ");
+    // On one line, so that it can be copied.
+    if (!each.command.empty()) text += "   " + printable(each.command) + "\n";
   }
   if (run.ranked_findings.size() > most_shown)
     text +=

@@ -26,16 +26,17 @@ void account_log::begin(const shared_state& state, bool has_switches) {
   quota_ = kernel::cpu_quota::find("", state.process == getpid() ? 0 : state.process);
   known_ = known_.first(0);
   own_cpu_time_ = 0;
+  children_.begin(state.process);
   read();
   const auto thousandths = static_cast<std::uint32_t>(quota_ ? 1000 * quota_->cpus() : 0);
   events_end_ = eventlog::encode<"cpus">(events_end_, 0, cpus_.count(), thousandths,
                                          kernel::timer_tick(), has_switches, is_recorded());
 }
 
-void account_log::read(std::uint64_t latest) {
+void account_log::read(std::optional<std::uint64_t> end) {
   if (events_ == nullptr) return;
   const std::uint64_t cost_before = clock::system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-  const auto now = [&] { return std::min(state_->now(), latest); };
+  const auto now = [&] { return std::min(state_->now(), end.value_or(~std::uint64_t{0})); };
   events_end_ = events_;
   std::span<thread> unseen = known_;
   std::size_t count = 0;
@@ -48,13 +49,13 @@ void account_log::read(std::uint64_t latest) {
     if (!alive.update(*id, after.account)) continue;
     after.read_at = now();
     if (found != unseen.end()) {
-      for (const thread& gone : std::span(unseen.begin(), found)) end(gone);
+      for (const thread& gone : std::span(unseen.begin(), found)) note_end(gone);
       unseen = {found + 1, unseen.end()};
     }
     note_reading(before, after);
     spare_[count++] = after;
   }
-  for (const thread& gone : unseen) end(gone);
+  for (const thread& gone : unseen) note_end(gone);
   spare_ = std::exchange(known_, {spare_, count}).data();
 
   const bool is_inside = state_->process == getpid();
@@ -63,6 +64,10 @@ void account_log::read(std::uint64_t latest) {
         events_end_, now(), state_->process, *cpu_time - std::min(own_cpu_time_, *cpu_time),
         is_inside ? own_cpu_time_ : clock::system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
         kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0, state_->is_server.load());
+  if (end) {
+    children_.read();
+    add_children(now());
+  }
 
   constexpr std::uint64_t least_interval = 20'000'000;
   constexpr std::uint64_t most_interval = 1'000'000'000;
@@ -87,11 +92,18 @@ void account_log::note_reading(const thread& before, thread& after) {
 }
 
 void account_log::end_all() {
+  const std::uint64_t last_read_at = known_.empty() ? 0 : known_.back().read_at;
   events_end_ = events_;
-  for (const thread& gone : std::exchange(known_, known_.first(0))) end(gone);
+  for (const thread& gone : std::exchange(known_, known_.first(0))) note_end(gone);
+  add_children(last_read_at);
 }
 
-void account_log::end(const thread& gone) {
+void account_log::add_children(std::uint64_t time) {
+  if (children_.used() != 0)
+    events_end_ = eventlog::encode<"children_cpu">(events_end_, time, children_.used());
+}
+
+void account_log::note_end(const thread& gone) {
   if (!gone.is_of_tracer()) add_event(gone, true);
 }
 

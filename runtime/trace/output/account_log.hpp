@@ -2,6 +2,7 @@
 // changed. It allocates nothing, so that a signal handler can close the log.
 #pragma once
 
+#include "kernel/children_cpu.hpp"
 #include "kernel/cpu_quota.hpp"
 #include "trace/shared/account_event.hpp"
 #include "trace/shared/shared_state.hpp"
@@ -34,11 +35,12 @@ public:
   /// Whether enough time has passed that a reading costs a hundredth of it.
   [[nodiscard]] bool is_due(std::uint64_t now) const { return now >= due_at_; }
 
-  /// Replaces the events. None is stamped later than `latest`.
-  void read(std::uint64_t latest = ~std::uint64_t{0});
+  /// Replaces the events. None is stamped later than `end`, which the last reading has.
+  void read(std::optional<std::uint64_t> end = std::nullopt);
 
   /// In place of a reading, once the process has gone.
   void end_all();
+  void note_children_cpu(std::uint64_t total) { children_.note(total); }
 
   /// They last until the next reading.
   std::string_view take_events() { return {events_, std::exchange(events_end_, events_)}; }
@@ -47,12 +49,14 @@ public:
 
 private:
   void add_event(const thread& known, bool has_ended = false);
-  void end(const thread& gone);
+  void note_end(const thread& gone);
+  void add_children(std::uint64_t time);
   void note_reading(const thread& before, thread& after);
 
   const shared_state* state_ = nullptr;
   cpu_mask cpus_;
   std::optional<kernel::cpu_quota> quota_;
+  kernel::children_cpu children_;
   std::uint64_t due_at_ = 0;
   /// That of the tracer's threads inside the process.
   std::uint64_t own_cpu_time_ = 0;

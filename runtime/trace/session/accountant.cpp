@@ -22,10 +22,6 @@ namespace {
 constinit account_log own_accounts;
 [[gnu::tls_model("initial-exec")]] constinit thread_local accountant* own_accountant = nullptr;
 
-void read_own_accounts(std::optional<std::uint64_t> end) {
-  own_accounts.read(end.value_or(~std::uint64_t{0}));
-}
-
 void* run_accountant(void* argument) {
   accountant& self = *static_cast<accountant*>(argument);
   pthread_setname_np(pthread_self(), accountant_name);
@@ -33,7 +29,7 @@ void* run_accountant(void* argument) {
   for (;;) {
     while (self.wanted == accountant::none) futex_wait(self.wanted, accountant::none);
     if (self.wanted == accountant::stop) return nullptr;
-    read_own_accounts(self.end);
+    own_accounts.read(self.end);
     self.wanted = accountant::none;
     futex_wake_all(&self.wanted);
   }
@@ -44,7 +40,7 @@ struct own_kernel_source final : kernel_source {
     if (!end && !own_accounts.is_due(tracer.now())) return;
     accountant* const helper = own_accountant;
     if (helper == nullptr) {
-      read_own_accounts(end);
+      own_accounts.read(end);
       return;
     }
     helper->end = end;

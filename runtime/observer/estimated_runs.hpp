@@ -1,0 +1,36 @@
+// Stands in for the kernel's switch records. Between two readings, a thread gets one run as long as
+// it wanted a CPU, and one wait for the rest. The hooks give exact times where they can.
+#pragma once
+
+#include "observer/observation.hpp"
+
+#include <unordered_map>
+
+namespace tscope::observer {
+
+class estimated_runs {
+public:
+  /// Takes a round's observations in time order, and appends them with switches between them.
+  void add(observation each, observations& into);
+
+private:
+  struct shown {
+    pid_t process = 0;
+    /// Its switches are given up to here.
+    std::uint64_t until = 0;
+    /// Its CPU and run-queue time, as far as runs stand for it.
+    std::uint64_t wanted = 0;
+    std::uint64_t blocks = 0;
+    std::uint64_t exiting_at = 0;
+    bool is_running = false;
+    bool is_in_wait = false;
+  };
+
+  static void switch_at(std::uint64_t time, bool runs, pid_t id, shown& its, observations& into);
+  static void fill(const observation& reading, shown& its, observations& into);
+  void end_process(pid_t process, std::uint64_t time, observations& into);
+
+  std::unordered_map<pid_t, shown> threads_;
+};
+
+} // namespace tscope::observer

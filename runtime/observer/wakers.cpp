@@ -1,0 +1,86 @@
+#include "observer/wakers.hpp"
+
+namespace tscope::observer {
+namespace {
+
+using eventlog::stop_detail;
+using eventlog::stop_status;
+
+stop_cause cause_of(wait_kind kind, bool is_within_job) {
+  const stop_detail of_pipe = is_within_job ? stop_detail::own_pipe : stop_detail::none;
+  switch (kind) {
+  case wait_kind::child: return {stop_status::blocked, stop_detail::join};
+  case wait_kind::pipe_read: return {stop_status::read, of_pipe};
+  case wait_kind::pipe_write: return {stop_status::write, of_pipe};
+  case wait_kind::poll: return {stop_status::read, stop_detail::poll};
+  case wait_kind::futex: return {stop_status::blocked, stop_detail::futex};
+  case wait_kind::sleep: return {stop_status::sleep};
+  case wait_kind::input: return {stop_status::read};
+  case wait_kind::output: return {stop_status::write};
+  case wait_kind::disk: return {stop_status::write, stop_detail::disk};
+  case wait_kind::unknown:
+  case wait_kind::other: break;
+  }
+  return {stop_status::foreign_call, stop_detail::unknown};
+}
+
+/// Null unless it has been on a CPU since the sleeper left its own.
+const job_thread* if_it_ran(const job_thread* other, const job_thread& sleeper) {
+  if (other == nullptr || other == &sleeper) return nullptr;
+  return other->state == thread_state::on_cpu || other->stop > sleeper.stop ? other : nullptr;
+}
+
+bool ran_later(const job_thread& one, const job_thread* other) {
+  return other == nullptr || (other->state != thread_state::on_cpu &&
+                              (one.state == thread_state::on_cpu || one.stop > other->stop));
+}
+
+struct other_end {
+  bool is_within_job = false;
+  const job_thread* latest = nullptr;
+};
+
+other_end other_end_for(job& all, const job_thread& sleeper, bool is_writer) {
+  other_end found;
+  for (const pipe_end& own : all.process_of(sleeper).pipes) {
+    if (own.is_for_writing != is_writer) continue;
+    for (auto [each, last] = all.holders.equal_range({own.inode, !is_writer}); each != last;
+         ++each) {
+      if (each->second == sleeper.process) continue;
+      found.is_within_job = true;
+      const job_thread* peer =
+          if_it_ran(all.thread(all.processes[each->second].latest_thread), sleeper);
+      if (peer != nullptr && ran_later(*peer, found.latest)) found.latest = peer;
+    }
+  }
+  return found;
+}
+
+} // namespace
+
+explained_wait explain_wait(job& all, const job_thread& sleeper) {
+  using enum wait_kind;
+  const job_process& process = all.process_of(sleeper);
+  const bool is_seen = sleeper.wait != unknown;
+  const wait_kind kind = is_seen ? sleeper.wait : sleeper.usual_wait;
+
+  const job_thread* of_child = if_it_ran(all.thread(process.ended_child_thread), sleeper);
+  if (of_child != nullptr && (kind == child || kind == unknown || kind == poll))
+    return {cause_of(is_seen ? kind : child, true), of_child};
+  if (const job_thread* started = if_it_ran(all.thread(sleeper.just_started), sleeper);
+      started != nullptr && !is_seen)
+    return {cause_of(child, true), started};
+  if (const job_thread* joined = if_it_ran(all.thread(process.ended_thread), sleeper);
+      joined != nullptr && (kind == futex || kind == unknown))
+    return {cause_of(is_seen ? kind : child, true), joined};
+  if (kind == pipe_read || kind == pipe_write || kind == poll) {
+    const other_end peer = other_end_for(all, sleeper, kind == pipe_write);
+    // Whatever its last pipes were, the end of a child closes one.
+    if (peer.latest == nullptr && of_child != nullptr && kind == pipe_read)
+      return {cause_of(kind, true), of_child};
+    return {cause_of(kind, peer.is_within_job), peer.latest};
+  }
+  return {cause_of(kind == child && !is_seen ? unknown : kind, false)};
+}
+
+} // namespace tscope::observer

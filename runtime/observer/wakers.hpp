@@ -1,0 +1,18 @@
+// Infers what a thread waited for, and who ended the wait. No record says so, but a waker must have
+// run during the wait, and be a child, a thread that has ended, or at the other end of a pipe.
+#pragma once
+
+#include "observer/job.hpp"
+
+namespace tscope::observer {
+
+struct explained_wait {
+  stop_cause why;
+  /// Null for the outside world, or if it is not known.
+  const job_thread* waker = nullptr;
+};
+
+/// For a thread that is blocked. The waker counts only if the wait ends now.
+explained_wait explain_wait(job& all, const job_thread& sleeper);
+
+} // namespace tscope::observer

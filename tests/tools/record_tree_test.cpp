@@ -1,0 +1,284 @@
+// One log for a program and all its descendants, with the kernel's switch records and without.
+#include "tests/support/tool_checks.hpp"
+#include "tree/command_name.hpp"
+
+#include <cmath>
+
+using namespace tscope::testing;
+
+namespace {
+
+const std::array<std::string, 2> modes{"switches", "totals"};
+
+std::string tree_in(const std::string& mode) {
+  return "unprivileged " + mode + " ts-record --tree -o log ";
+}
+
+/// Whatever else the machine is doing may be a finding too.
+std::string first_finding(const workbench& bench) {
+  return bench.figures(R"([.findings[] | select(.kind != "other_programs")][0] | .kind, .text)");
+}
+
+void check_work_against_account(const workbench& bench) {
+  const double used = std::stod(read_file(bench / "used"));
+  CHECK(std::abs(std::stod(bench.figures(".work_ns")) - used) <= 0.05 * used);
+}
+
+std::string name_for(const std::string& command) {
+  std::istringstream text(command);
+  const strings words{std::istream_iterator<std::string>(text), {}};
+  std::vector<const char*> arguments;
+  for (const std::string& each : words) arguments.push_back(each.c_str());
+  return std::string(tscope::tree::command_name(arguments).view());
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-record-tree");
+
+TEST_CASE("a command is named by what tells it from the others of a build") {
+  for (const auto& [command, name] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"/usr/bin/gzip -9", "gzip -9"},
+           {"/usr/lib/gcc/cc1 -quiet -imultiarch x86_64-linux-gnu -MD a.d -I x.y src/parse.c "
+            "-dumpbase parse.c -o /tmp/ccW2bHx9.s",
+            "cc1 src/parse.c"},
+           {"as --64 -o a.o /tmp/ccW2bHx9.s", "as a.o"},
+           {"ld -plugin /lib/lto.so --build-id -pie -o app Scrt1.o a.o", "ld app"},
+           {"cc -O2 -Wall -c a.c -o /home/someone/projects/thing/build/a.o", "cc a.o"},
+           {"git pack-objects --local --delta-base-offset pack/.tmp-12-pack", "git pack-objects"},
+           {"", ""}})
+    CHECK(name_for(command) == name);
+  CHECK(name_for("x -" + std::string(5000, 'y')).size() == sizeof(tscope::tree::command_text));
+}
+
+TEST_CASE("the step that holds a build back is named, and the critical path has its commands") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    write_file(bench / "Makefile", "app: a b c d e f long\n\t@process-tree spin 150 link\n"
+                                   "long: a\n\t@process-tree spin 700 long\n"
+                                   "a b c d e f:\n\t@process-tree spin 15 $@\n");
+    const outcome result = bench.sh(tree_in(mode) + "process-tree account make -j2");
+    CHECK(result.status == 0);
+    CHECK_MESSAGE(contains(result.err, "wrote log (10 processes"), result.err);
+    CHECK(bench.sh("ls *log*").out == "log\n");
+    const loaded_log log = bench.valid("log");
+    check_work_against_account(bench);
+    // Ours, make's and its two jobs'. Without records, an end may seem to come after the next
+    // start.
+    CHECK(std::stoi(bench.figures(".engines | length")) <= (mode == "switches" ? 4 : 5));
+    CHECK(log.all(id_of("gate_pass")).size() == 9);
+    const std::string found = first_finding(bench);
+    CHECK_MESSAGE(found.starts_with(R"(serial The command "process-tree spin 700 long" runs)"),
+                  found);
+    CHECK(bench.figures(".path.threads[0, 1].name") ==
+          "process-tree spin 700 long process-tree spin 150 link");
+    CHECK(std::stod(bench.figures(".span_ns")) >= 850e6);
+    if (mode == "switches") check_opens_in_threadscope(log.path());
+  }
+}
+
+TEST_CASE("replay forecasts more cores for the same jobs") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out("taskset -c $(cut -d' ' -f39 /proc/self/stat) " + tree_in(mode) +
+              "sh -c 'for job in 1 2 3 4; do process-tree spin 200 & done; wait'");
+    const auto speedup_on = [&](const std::string& cores) {
+      return std::stod(bench.figures(".speedup[0].expected", "--cores " + cores + " log"));
+    };
+    CHECK(speedup_on("4") > 3.5);
+    CHECK(speedup_on("16") < 4.1);
+  }
+}
+
+TEST_CASE("the slow stage of a pipeline is blamed, wherever it is") {
+  for (const std::string& mode : modes)
+    for (const std::string slow : {"first", "middle", "last"}) {
+      CAPTURE(mode);
+      CAPTURE(slow);
+      std::string pipeline;
+      for (const std::string place : {"first", "middle", "last"})
+        pipeline += fmt::format("{}process-tree stage {} {}", pipeline.empty() ? "" : " | ",
+                                place == slow ? 2500 : 200, place);
+      const workbench bench;
+      bench.out(tree_in(mode) + "process-tree account sh -c '" + pipeline + "'");
+      bench.valid("log");
+      check_work_against_account(bench);
+      const std::string found = first_finding(bench);
+      CHECK_MESSAGE(found.starts_with("stage The command \"process-tree stage 2500 " + slow),
+                    found);
+    }
+}
+
+TEST_CASE("children that our hooks do not reach are in the log too") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out("gcc -static -pthread -o static " + source("tests/programs/process_tree.c"));
+    bench.out(tree_in(mode) + "process-tree account sh -c './static spin 400; ./static many 20; "
+                              "env -i $(which process-tree) spin 300; true'");
+    bench.valid("log");
+    check_work_against_account(bench);
+    CHECK(bench.figures(".threads[0, 1].name") == "static spin 400 process-tree spin 300");
+  }
+}
+
+TEST_CASE("rows are reused, and a thousand short children are all counted") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out(tree_in(mode) + "process-tree account process-tree many 1000");
+    bench.valid("log");
+    check_work_against_account(bench);
+    CHECK(bench.figures(".threads | length") == "1002");
+    CHECK(std::stoi(bench.figures(".engines | length")) <= 6);
+  }
+}
+
+TEST_CASE("any way of starting, waiting and ending gives a valid log") {
+  for (const std::string& mode : modes)
+    for (int seed = 1; seed <= 6; ++seed) {
+      CAPTURE(mode);
+      CAPTURE(seed);
+      const workbench bench;
+      bench.out(tree_in(mode) + fmt::format("process-tree random {} 3", seed));
+      bench.valid("log");
+      CHECK(bench.figures(".span_ns <= .work_ns") == "true");
+    }
+}
+
+TEST_CASE("a program in a tree runs as it would, even under the strictest filter") {
+  const workbench bench;
+  const outcome alone = bench.sh("process-tree waits");
+  REQUIRE(alone.out == "1 0 3 3 1 3\n");
+  REQUIRE(alone.status == 5);
+  const outcome traced = bench.sh("ts-record --tree -o log process-tree waits");
+  CHECK(traced.out == alone.out);
+  CHECK(traced.status == alone.status);
+  bench.valid("log");
+  CHECK(bench.out(
+            "ts-record --tree --sample --duration 1s -o log env | grep ^TSCOPE | cut -d= -f1") ==
+        "TSCOPE_TREE\n");
+}
+
+TEST_CASE("a tree's log is whole, however the run ends") {
+  const std::string start =
+      "ts-record --tree -o log sh -c 'echo $$ >root; "
+      "while ! test -e stop; do process-tree spin 5 step; done' & record=$!\n"
+      "until ts-dump log 2>/dev/null | grep 'spin 5 step' >/dev/null; do sleep 0.01; done\n";
+  const std::string recorder = "$(pgrep -P $record -f '^[^ ]*tscope-recorder')";
+  for (const auto& [ending, marker] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"kill -9 $(cat root)", "log ends: SIGKILL"},
+           {"kill -TERM $record", "log ends: SIGTERM"},
+           {"kill -9 $record", "log ends: the end of the process"},
+           {"kill -9 " + recorder + "; touch stop", "log_unfinished"}}) {
+    CAPTURE(ending);
+    const workbench bench;
+    bench.out(start + ending + "; wait $record || true; flock log true");
+    CHECK(contains(bench.out("ts-dump log"), marker));
+    bench.valid("log");
+  }
+}
+
+TEST_CASE("a child that outlives the program is not waited for, and the log says so") {
+  const workbench bench;
+  const outcome result =
+      bench.sh("mkfifo gate; ts-record --tree -o log sh -c "
+               "'(read line <gate; process-tree many 3; echo late >gate) & process-tree spin 100'\n"
+               "echo >gate; cat gate");
+  CHECK(result.out == "late\n");
+  CHECK_MESSAGE(contains(result.err, "1 process that outlived the program"), result.err);
+  bench.valid("log");
+}
+
+TEST_CASE("a running tree is recorded with the children that it has, and those that it starts") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out("mkfifo gate; unprivileged switches sh -c "
+              "'cat gate; process-tree spin 300 later; true' & root=$!\n"
+              "until pgrep -P $root -x cat >/dev/null; do sleep 0.01; done\n" +
+              tree_in(mode) + "--pid $root & record=$!\n" +
+              "until test -s log; do sleep 0.01; done; echo >gate; wait $record");
+    bench.valid("log");
+    CHECK(bench.figures(".threads[0].name") == "process-tree spin 300 later");
+    CHECK(contains(bench.figures(".threads[].name"), "cat gate"));
+  }
+}
+
+TEST_CASE("samples of a tree are named, though their processes have gone") {
+  if (!allows_switch_records()) return;
+  const workbench bench;
+  bench.out("ts-record --tree --sample -o log sh -c "
+            "'for each in $(seq 20); do process-tree spin 25; done'");
+  bench.valid("log");
+  const std::string stacks = bench.out("ts-prof --folded log");
+  CHECK_MESSAGE(!contains(stacks, "<unknown>"), stacks);
+  CHECK(std::stoi(bench.out(
+            "ts-prof --folded log | awk '/main;crunch/ {sum += $NF} END {print sum}'")) >= 25);
+}
+
+TEST_CASE("the kernel samples a thread while it blocks our signal, and nothing counts twice") {
+  if (!allows_switch_records()) return;
+  const workbench bench;
+  bench.out("ts-record --sample -o log process-tree unreachable 400");
+  const auto samples_in = [&](const std::string& stack) {
+    return std::stoi(
+        bench.out("ts-prof --folded log | awk '/" + stack + "/ {sum += $NF} END {print sum + 0}'"));
+  };
+  // The kernel's timer also runs while a hypervisor has the CPU.
+  CHECK(samples_in("with_signals_blocked;crunch") >= 30);
+  CHECK(samples_in("with_signals_blocked;.*sigmask") <= 10);
+  CHECK(samples_in("main;crunch") >= 35);
+  CHECK(samples_in("main;crunch") <= 45);
+}
+
+TEST_CASE("when children did most of the work, the message and ts-stat give the command") {
+  for (const std::string parent : {"sh -c 'process-tree spin 200; process-tree spin 200; true'",
+                                   "process-tree account process-tree spin 300"}) {
+    CAPTURE(parent);
+    const workbench bench;
+    const outcome result = bench.sh("ts-record -o log " + parent);
+    CHECK_MESSAGE(contains(result.err, "ts-record --tree -- " + parent), result.err);
+    CHECK(bench.figures(".findings[].kind") == "children");
+    CHECK(contains(bench.out("ts-stat log"), "\n   ts-record --tree -- " + parent + "\n"));
+  }
+  const workbench bench;
+  CHECK(!contains(bench.sh("ts-record -o log process-tree spin 200").err, "--tree"));
+  CHECK(!contains(bench.out("ts-stat log"), "--tree"));
+  CHECK(bench.sh("ts-record --tree --ring 1M true").status == 2);
+}
+
+TEST_CASE("two commands that had one pid keep their own names") {
+  const workbench bench;
+  bench.out("ts-record --tree -o log sh -c "
+            "'process-tree spin 300 one; sleep 0.1; process-tree spin 150 two; true'");
+  const auto pid_of = [&](const std::string& rank) {
+    return be(8, std::stoul(bench.figures(".threads[" + rank + "].pid")));
+  };
+  const std::string first = pid_of("0");
+  const std::string second = pid_of("1");
+  std::string bytes = read_file(bench / "log");
+  for (std::size_t at = 0; (at = bytes.find(second, at)) != std::string::npos;)
+    bytes.replace(at, second.size(), first);
+  write_file(bench / "log", bytes);
+  CHECK(bench.figures(".threads[0].pid == .threads[1].pid, .threads[0, 1].name") ==
+        "true process-tree spin 300 one process-tree spin 150 two");
+  CHECK(bench.figures(".path.threads[0, 1].name") ==
+        "process-tree spin 300 one process-tree spin 150 two");
+}
+
+TEST_CASE("a cut or merged tree keeps its commands") {
+  const workbench bench;
+  bench.out("ts-record --tree -o whole sh -c 'process-tree spin 600 one; true'\n"
+            "ts-record --tree -o other sh -c 'process-tree spin 100 two; true'\n"
+            "ts-cut --from 200ms --to 500ms -o log whole; ts-merge -o both whole other");
+  bench.valid("log");
+  bench.valid("both");
+  CHECK(bench.figures(".threads[0].name") == "process-tree spin 600 one");
+  CHECK(bench.figures(".threads[0, 1].name", "both") ==
+        "process-tree spin 600 one process-tree spin 100 two");
+}
+
+TEST_SUITE_END();
