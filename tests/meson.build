@@ -55,8 +55,8 @@ programs += [thread_shapes, what_ifs]
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
-process_tree = executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
-programs += [cpu_users, unprivileged, process_tree]
+programs += executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += [cpu_users, unprivileged]
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
   programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)

@@ -61,6 +61,7 @@ void bench_scheduler();
 void bench_lifetime();
 void bench_tools();
 void bench_record();
+void bench_tree();
 void bench_kernel();
 void bench_causes();
 void bench_openmp();
