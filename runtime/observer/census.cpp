@@ -127,26 +127,19 @@ void census::read(observations& into) {
 }
 
 bool census::read_process(pid_t id, member& its, observations& into) {
-  std::map<pid_t, kernel::thread_account> gone = std::exchange(its.threads, {});
+  std::map<pid_t, thread_entry> gone = std::exchange(its.threads, {});
   kernel::thread_list alive(id);
   while (const std::optional<pid_t> thread = alive.next()) {
     const auto known = gone.find(*thread);
-    kernel::thread_account account = known != gone.end() ? known->second : kernel::thread_account();
+    const thread_entry before = known != gone.end() ? known->second : thread_entry();
+    kernel::thread_account account = before.account;
     if (!alive.update(*thread, account) || account.has_ended) continue;
-    if (known == gone.end()) announce(id, its, *thread, account, into);
-    const bool has_moved =
-        known == gone.end() || known->second.is_running || known->second.cpu != account.cpu;
-    if (known != gone.end()) gone.erase(known);
-    its.threads[*thread] = account;
+    if (gone.erase(*thread) == 0) announce(id, its, *thread, account, into);
+    thread_entry& entry = its.threads[*thread] = {account, before.was_seen_waiting};
 
     const std::uint64_t now = monotonic_now();
     into.push_back({now, id, *thread, account_read{account}});
-    if (has_moved && !account.is_running) {
-      const wait_kind kind = wait_of(id, *thread);
-      into.push_back({now, id, *thread, seen_waiting{kind}});
-      wants_pipes_ = wants_pipes_ || kind == wait_kind::pipe_read ||
-                     kind == wait_kind::pipe_write || kind == wait_kind::poll;
-    }
+    sample_wait(into.back(), before.account, entry, into);
     if (*thread != id) continue;
     if (its.has_had_last_record && !account.is_exiting) has_lost_a_process_ = true;
     if (is_tree_ && account.name.view() != its.name.view()) {
@@ -163,6 +156,24 @@ bool census::read_process(pid_t id, member& its, observations& into) {
   if (const auto cpu = kernel::cpu_time_of(id))
     into.push_back({monotonic_now(), id, id, process_read{*cpu}});
   return true;
+}
+
+/// A thread that waits often and briefly is seldom caught at it, so at first it is tried again.
+void census::sample_wait(observation reading, const kernel::thread_account& before,
+                         thread_entry& its, observations& into) {
+  constexpr std::uint64_t often = 10;
+  const kernel::thread_account& now = its.account;
+  int tries = !now.is_running && (before.is_running || before.cpu != now.cpu) ? 1 : 0;
+  if (!its.was_seen_waiting && before.cpu != 0 && now.blocks > before.blocks + often) tries = 30;
+  wait_kind kind = wait_kind::unknown;
+  for (; tries != 0 && kind == wait_kind::unknown; --tries)
+    kind = wait_of(reading.process, reading.thread);
+  if (kind == wait_kind::unknown) return;
+  its.was_seen_waiting = true;
+  wants_pipes_ = wants_pipes_ || kind == wait_kind::pipe_read || kind == wait_kind::pipe_write ||
+                 kind == wait_kind::poll;
+  reading.what = seen_waiting{kind};
+  into.push_back(std::move(reading));
 }
 
 void census::announce(pid_t process, const member& its, pid_t thread,

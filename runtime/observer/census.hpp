@@ -28,9 +28,14 @@ public:
   void read(observations& into);
 
 private:
+  struct thread_entry {
+    kernel::thread_account account;
+    bool was_seen_waiting = false;
+  };
+
   struct member {
     pid_t parent = 0;
-    std::map<pid_t, kernel::thread_account> threads{};
+    std::map<pid_t, thread_entry> threads{};
     fixed_text<15> name{};
     std::uint64_t first_read_at = 0;
     std::uint64_t pipes_read_at = 0;
@@ -41,6 +46,8 @@ private:
   bool read_process(pid_t id, member& its, observations& into);
   void announce(pid_t process, const member& its, pid_t thread, const kernel::thread_account& first,
                 observations& into) const;
+  void sample_wait(observation reading, const kernel::thread_account& before, thread_entry& its,
+                   observations& into);
   void read_pipes(observations& into);
 
   bool is_tree_;

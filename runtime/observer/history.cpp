@@ -44,8 +44,10 @@ void history::run(job_thread& thread) {
   const bool is_too_short = thread.state != thread_state::fresh &&
                             now_ < thread.since + trace::shortest_wait_ns &&
                             steps_->remove(thread.stop);
+  bool is_unwoken = false;
   if (was_blocked && !is_too_short) {
     const auto [why, waker] = explain_wait(job_, thread);
+    is_unwoken = waker == nullptr;
     if (step* its_stop = steps_->at(thread.stop)) its_stop->why = why;
     if (waker != nullptr && waker->state == thread_state::on_cpu)
       steps_->add(now_, {step::kind::wake, waker->context, thread.context});
@@ -56,7 +58,11 @@ void history::run(job_thread& thread) {
     thread.wait = wait_kind::unknown;
     thread.just_started = 0;
   }
-  if (!is_too_short) steps_->add(now_, {step::kind::run, thread.context});
+  thread.unwoken_run.reset();
+  if (!is_too_short) {
+    const step_queue::place start = steps_->add(now_, {step::kind::run, thread.context});
+    if (is_unwoken) thread.unwoken_run = start;
+  }
   enter(thread, thread_state::on_cpu);
 }
 
@@ -196,6 +202,8 @@ void history::take(const observation& of, const ended& /*end*/) {
   // The kernel's records end before it frees the process's memory, which can take a tenth of the
   // time.
   run(*thread);
+  explain_last_wake_up(*thread);
+  thread->unwoken_run.reset();
   job_accounts::count_until(*thread, now_);
   process.is_ending = true;
   if (job_process* parent = job_.live_process(process.parent))
@@ -204,9 +212,31 @@ void history::take(const observation& of, const ended& /*end*/) {
   coming_.emplace(std::min(now_ + rest, reaped->second.time - 1), of);
 }
 
+/// A thread that wakes only to end was told to, or was killed by another's exit. Without that edge,
+/// the critical path would go through whichever idle thread ended last.
+bool history::explain_last_wake_up(const job_thread& thread) {
+  constexpr std::uint64_t only_to_end = 500'000;
+  if (!thread.unwoken_run || now_ > thread.since + only_to_end ||
+      steps_->at(*thread.unwoken_run) == nullptr)
+    return false;
+  const job_process& process = job_.process_of(thread);
+  const job_thread* cause = job_.live_thread(process.latest_thread);
+  if (cause == nullptr || cause == &thread || cause->state != thread_state::on_cpu ||
+      cause->since > thread.since)
+    cause = job_.thread(process.ended_thread);
+  if (cause == nullptr) return false;
+  const bool has_ended = cause->state == thread_state::ended;
+  const step_queue::place next =
+      has_ended ? std::min(cause->stop, *thread.unwoken_run) : *thread.unwoken_run;
+  if (next < thread.stop || steps_->at(next) == nullptr) return false;
+  steps_->add_before(next, {step::kind::wake, cause->context, thread.context});
+  return true;
+}
+
 void history::finish(job_thread& thread) {
   job_process& process = job_.process_of(thread);
   run(thread);
+  if (!explain_last_wake_up(thread)) process.ended_thread = thread.id;
   const bool is_last = process.live_threads == 1;
   const auto reaped = is_last ? reapings_.find(thread.process) : reapings_.end();
   accounts_->note_end(thread, process, reaped != reapings_.end() ? &reaped->second.used : nullptr,
@@ -215,7 +245,6 @@ void history::finish(job_thread& thread) {
   thread.stop = steps_->add(now_, {step::kind::finish, thread.context});
   enter(thread, thread_state::ended);
   --process.live_threads;
-  process.ended_thread = thread.id;
   ended_.push_back(thread.id);
 }
 

@@ -52,6 +52,7 @@ private:
   /// Where the thread seems to be off its CPU, it runs for an instant.
   void add_step_of(job_thread& thread, step fresh);
   void rename(job_thread& thread);
+  bool explain_last_wake_up(const job_thread& thread);
   void finish(job_thread& thread);
   void hand_over_to_parent(const job_thread& last, job_process& process);
   void forget_long_ended();

@@ -4,6 +4,7 @@
 #include "observer/observation.hpp"
 #include "observer/steps.hpp"
 
+#include <optional>
 #include <unordered_map>
 
 namespace tscope::observer {
@@ -20,6 +21,8 @@ struct job_thread {
   std::uint64_t since = 0;
   /// Its last stop, or its end.
   step_queue::place stop{};
+  /// The start of its present run, if that followed a wait with no known waker.
+  std::optional<step_queue::place> unwoken_run{};
   /// What is known of its present wait, or while it runs, of its next.
   wait_kind wait = wait_kind::unknown;
   /// The last that it was seen in. It stands in for waits that are too short to be seen.
@@ -51,7 +54,8 @@ struct job_process {
   unsigned live_threads = 0;
   /// One that is on a CPU, or else the last to leave one.
   pid_t latest_thread = 0;
-  /// The last of its own threads to end, and the last thread of the last child to end.
+  /// The last of its own threads to end of its own accord, and the last thread of the last child to
+  /// end.
   pid_t ended_thread = 0;
   pid_t ended_child_thread = 0;
   std::vector<pipe_end> pipes{};

@@ -45,7 +45,7 @@ inline bool looks_like_file(std::string_view word) {
          is_letter(name[dot + 1]);
 }
 
-/// The file that it writes with -o, or else the first that it seems to read. Empty if neither.
+/// The file that it writes with -o, or else the first that it seems to read, or else a last word.
 inline std::string_view subject_of(std::span<const char* const> words) {
   std::string_view input;
   for (std::size_t index = 1; index < words.size(); ++index) {
@@ -57,7 +57,10 @@ inline std::string_view subject_of(std::span<const char* const> words) {
                               before.starts_with("-dump") || before == "-I" || before == "-plugin";
     if (input.empty() && !is_of_option && looks_like_file(word)) input = word;
   }
-  return input;
+  const std::string_view last = words.size() > 1 ? words.back() : "-";
+  const bool is_operand =
+      !last.starts_with('-') && last.find_first_of(" /") == std::string_view::npos;
+  return input.empty() && is_operand ? last : input;
 }
 
 /// The whole command if it is short, as "gzip -9". Otherwise its program and subject, as
@@ -83,7 +86,7 @@ inline command_text command_name(std::span<const char* const> words) {
   const std::string_view second = words.size() > 1 ? words[1] : "";
   const bool has_verb = !second.empty() && !second.starts_with('-') &&
                         second.find_first_of("./= ") == std::string_view::npos;
-  const std::string_view subject = subject_of(words);
+  const std::string_view subject = subject_of(words.subspan(has_verb ? 1 : 0));
   if (!has_verb && subject.empty()) return whole;
   for (const std::string_view each :
        {has_verb ? second : "", subject.size() <= short_enough ? subject : last_part_of(subject)}) {

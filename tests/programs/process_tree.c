@@ -170,6 +170,19 @@ __attribute__((noinline)) static void with_signals_blocked(void) {
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void* idle(void* unused) {
+  while (usleep(100000) == 0) {
+  }
+  return unused;
+}
+
+static int with_idle_helpers(long milliseconds) {
+  pthread_t thread;
+  for (int count = 0; count < 4; ++count) pthread_create(&thread, NULL, idle, NULL);
+  crunch(1000 * milliseconds);
+  return 0;
+}
+
 int main(int argc, char** argv) {
   own_name = argv[0];
   const char* shape = argc > 1 ? argv[1] : "";
@@ -177,6 +190,7 @@ int main(int argc, char** argv) {
   if (strcmp(shape, "account") == 0) return account(argv + 2);
   if (strcmp(shape, "stage") == 0) return stage(first, argv[3]);
   if (strcmp(shape, "many") == 0) return many(first);
+  if (strcmp(shape, "helped") == 0) return with_idle_helpers(first);
   if (strcmp(shape, "waits") == 0) return waits();
   if (strcmp(shape, "random") == 0) at_random((unsigned)first, (unsigned)number_in(argv[3]));
   if (strcmp(shape, "unreachable") == 0) with_signals_blocked();

@@ -46,6 +46,7 @@ TEST_CASE("a command is named by what tells it from the others of a build") {
            {"ld -plugin /lib/lto.so --build-id -pie -o app Scrt1.o a.o", "ld app"},
            {"cc -O2 -Wall -c a.c -o /home/someone/projects/thing/build/a.o", "cc a.o"},
            {"git pack-objects --local --delta-base-offset pack/.tmp-12-pack", "git pack-objects"},
+           {"java -XX:+UseParallelGC -Xmx20g -Xss4m Main", "java Main"},
            {"", ""}})
     CHECK(name_for(command) == name);
   CHECK(name_for("x -" + std::string(5000, 'y')).size() == sizeof(tscope::tree::command_text));
@@ -109,6 +110,16 @@ TEST_CASE("the slow stage of a pipeline is blamed, wherever it is") {
       CHECK_MESSAGE(found.starts_with("stage The command \"process-tree stage 2500 " + slow),
                     found);
     }
+}
+
+TEST_CASE("an idle thread that the exit kills is not the critical path") {
+  for (const std::string& mode : modes) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out(tree_in(mode) + "process-tree helped 300");
+    bench.valid("log");
+    CHECK(bench.figures(".path.threads[0].name") == "process-tree helped 300");
+  }
 }
 
 TEST_CASE("children that our hooks do not reach are in the log too") {
