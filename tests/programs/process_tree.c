@@ -1,5 +1,5 @@
 /* Processes of known shapes, for ts-record --tree. The first argument names the shape. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -120,7 +120,7 @@ static void at_random(unsigned seed, unsigned depth) { /* NOLINT(misc-no-recursi
     case 4: spawn_shape("random", next, depth - 1); break;
     case 5: kill(spawn_shape("spin", 50, 0), SIGKILL); break;
     case 6: wait(NULL); break;
-    case 7: (void)!system("true"); break;
+    case 7: (void)!system("true"); break; /* NOLINT(bugprone-command-processor) */
     default: waitpid(spawn_shape("random", next, depth - 1), NULL, 0);
     }
   }
