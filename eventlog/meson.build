@@ -6,13 +6,14 @@ layers = {
   'model': [['reader'], ['dialect', 'event_filter', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
   'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
+  'index': [['rewrite'], ['bar_tracker', 'cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
   'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/sites': [['model'], ['sites']],
   'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
   'analysis/cpu': [['analysis/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
   'analysis/graph': [['analysis/cpu'], []],
   'analysis/replay': [['analysis/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
-  'analysis/metrics': [['analysis/replay'], ['chains', 'engine_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'wait_meter']],
+  'analysis/metrics': [['analysis/replay'], ['chains', 'engine_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'trails', 'wait_meter']],
   'analysis/forecast': [['analysis/metrics'], ['forecast', 'limit', 'loops', 'repairs', 'soundness', 'what_ifs', 'work_growth']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
   'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
@@ -80,6 +81,10 @@ eventlog_dep = declare_dependency(
   dependencies: fmt,
 )
 rewrite_dep = declare_dependency(link_with: libraries['rewrite'], dependencies: eventlog_dep)
+index_dep = declare_dependency(
+  link_with: static_library('tscope-index', sources_of['index'], cpp_args: [for_each_event, version_define], dependencies: [fmt, compression], override_options: as_one_file),
+  dependencies: rewrite_dep,
+)
 analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['forecast'], libraries['metrics']], dependencies: eventlog_dep)
 
 public_reader = library(

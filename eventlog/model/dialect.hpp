@@ -64,8 +64,14 @@ constexpr std::uint16_t todays_status(std::uint16_t status) {
 
 class dialect {
 public:
+  enum class runtime : std::uint8_t { unknown, tscope, ghc, mercury };
+
   /// It must not outlive the header.
   explicit dialect(const header& declared);
+
+  /// These two are for an index to keep it. Other code asks what the log does.
+  [[nodiscard]] runtime saved() const { return runtime_; }
+  void restore(runtime its) { runtime_ = its; }
 
   /// For a `runtime_name` event. Without these, the answers of the second group below are by the
   /// header alone.
@@ -125,8 +131,6 @@ public:
   [[nodiscard]] bool defines_the_format() const { return runtime_ == runtime::ghc; }
 
 private:
-  enum class runtime : std::uint8_t { unknown, tscope, ghc, mercury };
-
   const header* declared_;
   bool has_own_header_;
   runtime runtime_;

@@ -8,7 +8,9 @@ namespace tscope::eventlog {
 
 /// Calls `visit(event)` in time order until it gives false, while another thread reads and sorts
 /// the next batch. It pays where visiting an event costs as much as reading it.
-template <class Visit> void read_ahead(time_order& events, Visit visit) {
+/// That thread calls `look_early(event)` for each.
+template <class Visit, class Look>
+void read_ahead(time_order& events, Visit visit, Look look_early) {
   constexpr std::size_t batch_events = 65'536;
   constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
   struct batch {
@@ -16,13 +18,14 @@ template <class Visit> void read_ahead(time_order& events, Visit visit) {
     std::vector<char> payloads = std::vector<char>(batch_bytes + max_payload_size);
     std::span<const event> events;
   };
-  const auto fill = [&events](batch* into) {
+  const auto fill = [&](batch* into) {
     char* at = into->payloads.data();
     const char* const full_at = at + batch_bytes;
     std::size_t count = 0;
     for (event& copy : into->room) {
       const event* each = at < full_at ? events.next() : nullptr;
       if (each == nullptr) break;
+      look_early(*each);
       const std::size_t size = each->size;
       copy = *each;
       copy.data = at;
@@ -41,6 +44,10 @@ template <class Visit> void read_ahead(time_order& events, Visit visit) {
       if (!visit(each)) return;
     next.get();
   }
+}
+
+template <class Visit> void read_ahead(time_order& events, Visit visit) {
+  read_ahead(events, visit, [](const event&) {});
 }
 
 } // namespace tscope::eventlog

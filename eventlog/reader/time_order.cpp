@@ -45,6 +45,45 @@ void keep_payload(event& kept, std::vector<char>& payloads) {
 
 } // namespace
 
+void time_order::part::add_before(std::vector<event> events) {
+  std::size_t size = byte_window::slack;
+  for (const event& each : events) size += each.size;
+  payloads.reserve(size);
+  for (event& each : events) keep_payload(each, payloads);
+  payloads.resize(size);
+  before = std::move(events);
+}
+
+time_order::time_order(scanner& source, part wanted) : source_(&source), part_(std::move(wanted)) {
+  if (!part_->before.empty()) {
+    index_.push_back({part_->before.front().time, 0});
+    segments_.emplace_back();
+  }
+  for (const known_segment& each : part_->segments) {
+    const bool is_for_definitions = part_->has_definitions && each.has_definitions;
+    if (each.earliest >= part_->to || (each.latest < part_->from && !is_for_definitions)) continue;
+    index_.push_back({is_for_definitions ? each.earliest : std::max(each.earliest, part_->from),
+                      segments_.size()});
+    segments_.push_back({each.bytes});
+  }
+  rewind();
+}
+
+/// In a part, a segment's first event that is wanted is known only once it is loaded.
+void time_order::admit_due_segments() {
+  while (started_ != index_.size() && (waiting_.empty() || index_[started_] < waiting_.front())) {
+    const std::size_t number = index_[started_++].segment;
+    load(number);
+    segment& piece = segments_[number];
+    if (piece.events == 0) {
+      unload(piece);
+      continue;
+    }
+    waiting_.push_back({piece.loaded->events.front().time, number});
+    std::ranges::push_heap(waiting_, std::greater{});
+  }
+}
+
 void time_order::rewind() {
   std::ranges::sort(index_);
   for (segment& piece : segments_) {
@@ -72,6 +111,7 @@ const event* time_order::next_segment() {
       waiting_.push_back(*left);
       std::ranges::push_heap(waiting_, std::greater{});
     }
+    if (part_) admit_due_segments();
     if (index_is_first()) {
       number = index_[started_++].segment;
     } else if (!waiting_.empty()) {
@@ -113,22 +153,51 @@ void time_order::load(std::size_t number) {
   if (memory_ > bounds_.memory) shrink();
   segment& piece = segments_[number];
   piece.loaded = spare_ ? std::move(spare_) : std::make_unique<loaded_events>();
-  auto& [events, payloads, next] = *piece.loaded;
-  events.resize(piece.events);
-  payloads.resize(piece.payload_size + byte_window::slack);
-  memory_ += piece.loaded->memory();
-
-  source_->seek(piece.start);
-  std::size_t used = 0;
-  for (event& each : events) {
-    if (!source_->next(each) || used + each.size > piece.payload_size)
-      throw read_error("the log changed while it was being read");
-    copy_payload(each, payloads.data() + used);
-    each.data = payloads.data() + used;
-    used += each.size;
+  if (piece.bytes.events != 0)
+    read_events(piece.bytes, *piece.loaded);
+  else
+    piece.loaded->events = part_->before;
+  piece.events = static_cast<std::uint32_t>(piece.loaded->events.size());
+  // Of many engines' segments, a short part wants a little from each.
+  if (part_ && 2 * piece.events < piece.bytes.events) {
+    spare_ = std::move(piece.loaded);
+    piece.loaded = copy_of(spare_->events);
   }
-  sort_by_time(events);
-  next = std::exchange(piece.given, 0);
+  memory_ += piece.loaded->memory();
+  sort_by_time(piece.loaded->events);
+  piece.loaded->next = std::exchange(piece.given, 0);
+}
+
+void time_order::read_events(const extent& bytes, loaded_events& into) {
+  into.events.resize(bytes.events);
+  into.payloads.resize(bytes.payload_size + byte_window::slack);
+  const std::uint64_t from = part_ ? part_->from : 0;
+  const std::uint64_t to = part_ ? part_->to : ~std::uint64_t{0};
+  source_->seek(bytes.start);
+  std::size_t used = 0;
+  event* each = into.events.data();
+  for (std::uint32_t left = bytes.events; left != 0; --left) {
+    if (!source_->next(*each) || used + each->size > bytes.payload_size)
+      throw read_error("the log changed while it was being read");
+    if (each->time - from >= to - from &&
+        !(each->time < from && part_->has_definitions && is_definition(*each)))
+      continue;
+    copy_payload(*each, into.payloads.data() + used);
+    each->data = into.payloads.data() + used;
+    used += each++->size;
+  }
+  into.events.resize(static_cast<std::size_t>(each - into.events.data()));
+}
+
+std::unique_ptr<time_order::loaded_events> time_order::copy_of(std::span<const event> events) {
+  std::size_t payload_size = byte_window::slack;
+  for (const event& each : events) payload_size += each.size;
+  auto copy = std::make_unique<loaded_events>();
+  copy->events.assign(events.begin(), events.end());
+  copy->payloads.reserve(payload_size);
+  for (event& each : copy->events) keep_payload(each, copy->payloads);
+  copy->payloads.resize(payload_size);
+  return copy;
 }
 
 void time_order::unload(segment& piece) {
@@ -152,11 +221,7 @@ void time_order::shrink() {
       payload_size += rest[count].size;
     if (count < rest.size()) piece.time_after_loaded = rest[count].time;
 
-    auto kept = std::make_unique<loaded_events>();
-    kept->events.assign(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count));
-    kept->payloads.reserve(payload_size + byte_window::slack);
-    for (event& one : kept->events) keep_payload(one, kept->payloads);
-    kept->payloads.resize(payload_size + byte_window::slack);
+    auto kept = copy_of(rest.first(count));
     unload(piece);
     if (count == 0) continue;
     memory_ += kept->memory();

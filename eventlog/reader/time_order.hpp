@@ -5,6 +5,7 @@
 // When many do, each keeps only its earliest events, and is read again for the rest.
 #pragma once
 
+#include "format/kinds.hpp"
 #include "reader/scanner.hpp"
 
 #include <cstring>
@@ -21,6 +22,11 @@ namespace tscope::eventlog {
     std::memcpy(destination, source.data, source.size);
 }
 
+/// Whether events at any later time may rely on it.
+inline bool is_definition(const event& each) {
+  return traits_of(each.kind).is(role::definition) || traits_of(each.kind).is(role::process);
+}
+
 class time_order {
 public:
   struct limits {
@@ -28,14 +34,42 @@ public:
     std::size_t memory = std::size_t{24} << 20U;
   };
 
+  struct extent {
+    scanner::position start;
+    std::uint32_t events = 0;
+    std::uint32_t payload_size = 0;
+  };
+
+  /// What an index keeps of a segment, in place of the first pass.
+  struct known_segment {
+    extent bytes{};
+    std::uint64_t earliest = ~std::uint64_t{0};
+    std::uint64_t latest = 0;
+    bool has_definitions = false;
+  };
+
+  /// The events of a stretch of time.
+  struct part {
+    std::span<const known_segment> segments;
+    std::uint64_t from = 0;
+    std::uint64_t to = 0;
+    /// Whether the earlier definitions come too.
+    bool has_definitions = false;
+    /// Events that stand for the rest of what came before, and their payloads.
+    std::vector<event> before{};
+    std::vector<char> payloads{};
+
+    void add_before(std::vector<event> events);
+  };
+
   /// Makes the first pass, from where `source` stands, and shows `preview` every event in file
-  /// order.
-  template <class Preview>
-  time_order(scanner& source, const limits& bounds, Preview preview)
+  /// order, and `end_segment` the extent of each segment.
+  template <class Preview, class EndSegment>
+  time_order(scanner& source, const limits& bounds, Preview preview, EndSegment end_segment)
       : source_(&source), bounds_(bounds) {
     event each;
     for (bool has_more = true; has_more;) {
-      segment piece{.start = source.where()};
+      extent piece{.start = source.where()};
       std::uint64_t earliest = ~std::uint64_t{0};
       while (piece.events < bounds.segment_events && piece.payload_size < max_segment_payload &&
              (has_more = source.next(each))) {
@@ -46,10 +80,17 @@ public:
       }
       if (piece.events == 0) break;
       index_.push_back({earliest, segments_.size()});
-      segments_.push_back(std::move(piece));
+      segments_.push_back({piece, piece.events});
+      end_segment(piece);
     }
     rewind();
   }
+
+  template <class Preview>
+  time_order(scanner& source, const limits& bounds, Preview preview)
+      : time_order(source, bounds, preview, [](const extent&) {}) {}
+
+  time_order(scanner& source, part wanted);
 
   /// Null at the end. The event lasts until the next call.
   [[gnu::always_inline]] const event* next() {
@@ -76,9 +117,10 @@ private:
   };
 
   struct segment {
-    scanner::position start;
+    /// It has no events for those that come before a part.
+    extent bytes;
+    /// Those that are wanted.
     std::uint32_t events = 0;
-    std::uint32_t payload_size = 0;
     std::uint32_t given = 0; ///< before those loaded
     std::uint64_t time_after_loaded = 0;
     std::unique_ptr<loaded_events> loaded{};
@@ -92,12 +134,16 @@ private:
 
   const event* next_segment();
   std::optional<due> leave_segment();
+  void admit_due_segments();
   void load(std::size_t number);
+  void read_events(const extent& bytes, loaded_events& into);
+  static std::unique_ptr<loaded_events> copy_of(std::span<const event> events);
   void unload(segment& piece);
   void shrink();
 
   scanner* source_;
   limits bounds_;
+  std::optional<part> part_;
   std::vector<segment> segments_;
   /// Each segment's earliest time, sorted, and how many of those have been started on.
   std::vector<due> index_;

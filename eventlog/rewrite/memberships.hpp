@@ -17,11 +17,11 @@ public:
   void add(const event& each, bool is_window_open, bool is_shown);
   void open_window(std::uint64_t time);
 
-private:
   /// The kind of the opening event, and what it opens.
   using key = std::pair<std::uint16_t, std::uint64_t>;
-
   static key key_of(const event& each);
+
+private:
   [[nodiscard]] bool is_of_chosen_engine(const event& opening) const;
 
   const number_set* engines_;

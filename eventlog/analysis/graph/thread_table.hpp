@@ -26,6 +26,7 @@ struct named_thread {
   std::string kind{};
   samples_by_function samples{};
   std::uint32_t pid = 0;
+  std::uint16_t engine = no_engine;
   std::uint64_t since = 0;
   /// Its place among the kernel's accounts.
   std::optional<std::size_t> account{};
@@ -83,7 +84,9 @@ private:
   [[gnu::noinline]] std::uint32_t look_up(std::uint16_t engine, std::uint32_t context) {
     const std::uint32_t index =
         is_by_context_ ? of_context(context) : (by_engine_[engine] = add("engine ", engine));
-    if (index != others) std::tie(all_[index].tid, all_[index].since) = tenants_[engine];
+    if (index == others) return index;
+    std::tie(all_[index].tid, all_[index].since) = tenants_[engine];
+    all_[index].engine = engine;
     return index;
   }
 

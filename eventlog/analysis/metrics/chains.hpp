@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/graph/records.hpp"
+#include "analysis/metrics/trails.hpp"
 
 namespace tscope::eventlog {
 
@@ -31,14 +32,38 @@ struct charged_time {
 class chains {
 public:
   /// Chains are numbered from 0, and a new one is empty.
-  void add() { all_.emplace_back(); }
+  void add() {
+    all_.emplace_back();
+    if (trails_ != nullptr) trails_->add();
+  }
+
+  /// From now on they mirror the chains, and must outlive them.
+  void leave(trails& kept) {
+    trails_ = &kept;
+    for (std::size_t count = all_.size(); count != 0; --count) kept.add();
+  }
+
+  /// For the trails alone.
+  void note_run(std::uint32_t one, std::uint16_t engine, time_window ran) {
+    if (trails_ != nullptr) [[unlikely]]
+      trails_->extend(one, engine, ran.from, ran.to);
+  }
 
   [[nodiscard]] std::uint64_t length(std::uint32_t of) const { return all_[of].length; }
   /// Sorted, with each charge once.
   [[nodiscard]] std::vector<charged_time> parts(std::uint32_t of) const;
 
-  void clear(std::uint32_t one) { all_[one] = {}; }
-  void copy(std::uint32_t from, std::uint32_t to) { all_[to] = all_[from]; }
+  void clear(std::uint32_t one) {
+    all_[one] = {};
+    if (trails_ != nullptr) [[unlikely]]
+      trails_->clear(one);
+  }
+
+  void copy(std::uint32_t from, std::uint32_t to) {
+    all_[to] = all_[from];
+    if (trails_ != nullptr) [[unlikely]]
+      trails_->copy(from, to);
+  }
 
   void extend(std::uint32_t one, charged_time part) {
     all_[one].length += part.time;
@@ -59,9 +84,9 @@ public:
   /// `to` becomes the longer of the two. Gives how much longer that made it.
   std::uint64_t join(std::uint32_t from, std::uint32_t to) {
     const chain& other = all_[from];
-    chain& self = all_[to];
+    const chain& self = all_[to];
     const std::uint64_t gain = other.length > self.length ? other.length - self.length : 0;
-    if (gain != 0) self = other;
+    if (gain != 0) copy(from, to);
     return gain;
   }
 
@@ -92,6 +117,7 @@ private:
   std::vector<chain> all_;
   std::vector<earlier_part> earlier_;
   std::size_t compact_at_ = least_to_compact;
+  trails* trails_ = nullptr;
 };
 
 } // namespace tscope::eventlog

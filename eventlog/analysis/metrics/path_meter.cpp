@@ -71,6 +71,7 @@ void path_meter::add_run(const graph::context& doer, time_window ran, std::uint6
   if (doer.thread >= work_by_thread_.size()) work_by_thread_.resize(doer.thread + 1);
   work_by_thread_[doer.thread] += work;
   const std::uint32_t chain = chain_of(doer.head);
+  chains_.note_run(chain, doer.engine, ran);
   if (mode_ == mode::of_work) {
     chains_.extend(chain, {{doer.thread, on_cpu}, work});
     return;

@@ -42,6 +42,8 @@ public:
 
   path_meter(mode chosen, time_window window) : mode_(chosen), window_(window) { chains_.add(); }
 
+  void leave(trails& kept) { chains_.leave(kept); }
+
   void add_sample(const graph::context& doer, const std::string& function);
   void add_sample(const graph::context& doer, std::uint32_t number);
 

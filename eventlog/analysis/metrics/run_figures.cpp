@@ -46,6 +46,9 @@ std::string run_figures::one_in_words(const std::string& name) const {
 }
 
 std::string run_figures::several_in_words(std::size_t count, const std::string& kind) const {
+  // These have no names but their numbers.
+  if (kind == "thread *" || kind == "engine *")
+    return fmt::format("{} {}s", count, kind.substr(0, kind.find(' ')));
   if (!is_tree()) return fmt::format("{} threads {}", count, kind);
   const bool are_processes = std::ranges::none_of(
       threads, [&](const auto& each) { return each.kind == kind && each.pid != each.tid; });

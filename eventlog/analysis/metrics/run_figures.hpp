@@ -45,6 +45,8 @@ struct run_figures {
   run_waits waits;
   std::vector<lock_figures> locks;
   std::optional<path_figures> critical;
+  /// Where and when the critical path ran, if that was asked for.
+  std::vector<leg> path;
   /// By the indices that the above have.
   std::vector<named_thread> threads;
   job_figures job;

@@ -105,6 +105,11 @@ void run_meter::start(const log_facts& facts, time_window wanted) {
   window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
   cpu_.start(facts, window_);
   pipeline_ = std::make_unique<pipeline>(facts, notes_, window_, sites_, cpu_, mode_of_path());
+  if (most_legs_ == 0) return;
+  if (mode_of_path() == path_meter::mode::of_time)
+    pipeline_->critical.leave(trails_.emplace(true));
+  else
+    pipeline_->span.leave(trails_.emplace(false));
 }
 
 path_meter::mode run_meter::mode_of_path() const {
@@ -230,12 +235,6 @@ void run_meter::take_cpu_time(run_figures& run) const {
   }
 }
 
-engine_activity run_meter::activity_of(std::uint16_t engine) const {
-  const graph::context* running = pipeline_->builder.running_on(engine);
-  if (running == nullptr) return {pipeline_->model.state_of(engine), 0, {}};
-  return {engine_state::working, running->number, charge::of(*running)};
-}
-
 run_figures run_meter::finish() {
   if (!is_open_) open_window();
   pipeline& parts = *pipeline_;
@@ -283,6 +282,8 @@ run_figures run_meter::finish() {
   run.sites = &sites_.all();
   judge_support(run, *facts_, notes_, longest_chain);
   if (!run.span) run.critical.reset();
+  // Both meters number the whole run's chain 0.
+  if (run.span && trails_) run.path = trails_->legs_of(0, most_legs_);
   share_out_path(run);
   return run;
 }

@@ -8,15 +8,6 @@
 
 namespace tscope::eventlog {
 
-/// What an engine does at one moment.
-struct engine_activity {
-  engine_state state = engine_state::absent;
-  std::uint32_t context = 0;
-  charge doing;
-
-  bool operator==(const engine_activity&) const = default;
-};
-
 /// Measures a run. Show it every event in any order, then `start` it, then add them in time order.
 class run_meter {
 public:
@@ -37,11 +28,13 @@ public:
   /// Before `start`. The critical path then lists its samples, in place of their functions.
   void number_samples() { numbers_samples_ = true; }
 
+  /// Before `start`. The figures then have the critical path in at most about so many legs.
+  void trace_path(std::size_t most_legs) { most_legs_ = most_legs; }
+
   /// False once the window is over.
   bool add(const event& each);
 
   [[nodiscard]] const time_window& window() const { return window_; }
-  [[nodiscard]] engine_activity activity_of(std::uint16_t engine) const;
 
   run_figures finish();
 
@@ -71,6 +64,8 @@ private:
   std::size_t functions_counted_ = 0;
   std::uint32_t samples_seen_ = 0;
   bool numbers_samples_ = false;
+  std::size_t most_legs_ = 0;
+  std::optional<trails> trails_;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
   bool is_open_ = false;

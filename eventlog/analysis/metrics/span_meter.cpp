@@ -9,6 +9,7 @@ void span_meter::on(const graph::folded_strand& work) {
   const stretch_folded& sums = work.sums;
   const graph::context& doer = *work.of;
   const std::uint64_t own = sums.work - sums.in_sites;
+  chains_.note_run(chain_of(doer.head), doer.engine, {work.at.time - sums.length, work.at.time});
   const auto extend = [&](const site& place, const site* scope, std::uint64_t time) {
     chains_.extend(chain_of(doer.head), {{place.index, scope != nullptr ? scope->index : 0}, time});
   };

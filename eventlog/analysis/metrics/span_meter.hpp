@@ -12,12 +12,15 @@ class span_meter {
 public:
   span_meter() { chains_.add(); }
 
+  void leave(trails& kept) { chains_.leave(kept); }
+
   void on(graph::node_added /*added*/) { chains_.add(); }
   void on(graph::path_began began) { chains_.clear(chain_of(began.at)); }
   void on(graph::path_ended ended) { chains_.join(chain_of(ended.at), longest); }
 
   void on(const graph::strand& work) {
     chains_.extend(chain_of(work.of->head), {charge::of(*work.of), work.cpu_time});
+    chains_.note_run(chain_of(work.of->head), work.of->engine, {work.from, work.to});
   }
 
   void on(const graph::folded_strand& work);

@@ -79,7 +79,9 @@ void profile_builder::add_sample(const event& sample) {
   const weight one{1, log_->interval};
   result_.total += one;
   if (state.is_in_gc) result_.in_gc += one;
-  result_.states[std::move(state)] += one;
+  auto& [kept, sum] = *result_.states.try_emplace(std::move(state)).first;
+  sum += one;
+  if (watcher_) watcher_(sample.time, engine, log_->state.running_on(engine), kept);
 }
 
 stack_frame profile_builder::frame_for(const cost_centre& centre) {

@@ -5,6 +5,7 @@
 #include "format/kinds.hpp"
 #include "model/event_filter.hpp"
 
+#include <functional>
 #include <map>
 
 namespace tscope::eventlog {
@@ -93,6 +94,11 @@ public:
   /// Likewise. It counts the log's samples from 0, and is sorted.
   void keep_only(std::vector<std::uint32_t> samples) { log_->kept = std::move(samples); }
 
+  /// It is told of each sample that counts, with the context that ran. The state stays in place.
+  using watcher = std::function<void(std::uint64_t time, std::uint16_t engine,
+                                     std::uint32_t context, const sampled_state&)>;
+  void watch_with(watcher given) { watcher_ = std::move(given); }
+
   void add(const event& each);
 
   [[nodiscard]] const profile& result() const { return result_; }
@@ -123,6 +129,7 @@ private:
   std::uint32_t scope_for(std::uint32_t site);
 
   choice wanted_;
+  watcher watcher_;
   std::unique_ptr<one_log> log_;
   profile result_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> function_numbers_;
