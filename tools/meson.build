@@ -1,9 +1,10 @@
 cli11 = dependency('CLI11', version: '>=2.1', include_type: 'system')
 
-layers = {'common': [['check', 'rewrite', 'dump', 'analysis/summary']]}
-foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-report', 'ts-stat']
+layers = {'common': [['check', 'index', 'dump', 'analysis/summary']], 'viewer': [['common']]}
+foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-stat']
   layers += {name: [['common']]}
 endforeach
+layers += {'ts-report': [['viewer']], 'ts-view': [['viewer']]}
 layers += {'ts-record': [['common', 'topology', 'kernel', 'tree']]}
 layers_by_tree += {'tools': layers}
 
@@ -16,7 +17,7 @@ command_line = static_library(
   override_options: as_one_file + ['optimization=0'],
 )
 common_dep = declare_dependency(
-  dependencies: [eventlog_dep, threads],
+  dependencies: [index_dep, threads],
   link_with: [
     static_library(
       'tscope-tools',
@@ -42,27 +43,45 @@ foreach name, parts : {
 endforeach
 
 fs = import('fs')
-scripts = []
-foreach name : ['common', 'engine_row', 'timeline_picture', 'timeline', 'charts', 'flame_graph', 'tables', 'page']
-  scripts += 'R"part(' + fs.read('ts-report/page' / name + '.js') + ')part"'
+modules = []
+foreach name : [
+  'activities', 'address', 'bars', 'charts', 'describe', 'details', 'dom', 'flame_graph', 'focus', 'format', 'header', 'lanes', 'main', 'names', 'offline_source',
+  'offline_tables', 'overlays', 'painter', 'panels', 'search', 'selection', 'server_source', 'state', 'tables', 'timeline', 'timeline_input',
+]
+  modules += '{"' + name + '.js", R"part(' + fs.read('viewer/page' / name + '.js') + ')part"}'
 endforeach
 configure_file(
-  input: 'ts-report/page_parts.hpp.in',
+  input: 'viewer/page_parts.hpp.in',
   output: 'page_parts.hpp',
-  configuration: {
-    'markup': fs.read('ts-report/page/markup.html'),
-    'style': fs.read('ts-report/page/style.css'),
-    'scripts': ',\n'.join(scripts),
-  },
+  configuration: {'markup': fs.read('viewer/page/markup.html'), 'style': fs.read('viewer/page/style.css'), 'modules': ',\n'.join(modules)},
 )
-tools += executable(
-  'ts-report',
-  'ts-report/annotations.cpp', 'ts-report/flame_graph.cpp', 'ts-report/main.cpp',
-  'ts-report/timeline.cpp',
+viewer_dep = declare_dependency(
+  link_with: [
+    static_library('tscope-page', 'viewer/page.cpp', dependencies: [eventlog_dep, boost]),
+    static_library(
+      'tscope-viewer',
+      'viewer/annotations.cpp', 'viewer/columns.cpp', 'viewer/run_facts.cpp', 'viewer/sample_tally.cpp',
+      dependencies: analysis_dep,
+      override_options: as_one_file,
+    ),
+  ],
   dependencies: [analysis_dep, common_dep],
-  override_options: as_one_file,
-  install: true,
 )
+tools += executable('ts-report', 'ts-report/embedded_timeline.cpp', 'ts-report/main.cpp', dependencies: viewer_dep, override_options: as_one_file, install: true)
+
+httplib = dependency('cpp-httplib', required: not meson.is_cross_build(), include_type: 'system')
+if httplib.found()
+  tools += executable(
+    'ts-view',
+    'ts-view/details.cpp', 'ts-view/followed_log.cpp', 'ts-view/indexed_log.cpp', 'ts-view/log_bytes.cpp', 'ts-view/main.cpp',
+    'ts-view/measures.cpp', 'ts-view/picture.cpp', 'ts-view/search.cpp',
+    # Apart, since the library's header takes long to compile.
+    link_with: static_library('tscope-server', 'ts-view/server.cpp', dependencies: [eventlog_dep, httplib], override_options: ['optimization=0']),
+    dependencies: [viewer_dep, httplib],
+    override_options: as_one_file,
+    install: true,
+  )
+endif
 
 if not libdw.found()
   subdir_done()

@@ -1,5 +1,6 @@
 #include "common/log_input.hpp"
 
+#include "index/log_index.hpp"
 #include "reader/decompression.hpp"
 #include "reader/file_source.hpp"
 
@@ -8,6 +9,8 @@
 #include <chrono>
 #include <filesystem>
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace tscope::tools {
@@ -30,6 +33,13 @@ template <class Work> auto naming_errors(const std::string& name, Work work) {
 }
 
 } // namespace
+
+bool is_being_written(const std::string& path) {
+  const int descriptor = open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return is_locked;
+}
 
 class log_input::watched_source final : public eventlog::byte_source {
 public:
@@ -81,6 +91,18 @@ bool log_input::has_whole_header() {
   } catch (const eventlog::read_error&) { // NOLINT(bugprone-empty-catch): `scanner` will report it
   }
   return true;
+}
+
+eventlog::time_order* log_input::sort_by_index(eventlog::time_window asked) try {
+  const auto known = asked.from != 0 ? eventlog::index::log_index::find(path_) : nullptr;
+  if (known == nullptr || !known->has().faults.empty()) return nullptr;
+  const eventlog::time_window window = asked.in_log_ending(known->has().facts.end_time);
+  if (window.from >= window.to) return nullptr;
+  auto wanted = known->whole_part(known->snapshot_for(window.from), window.to);
+  facts_.emplace(declared(), known->has().facts);
+  return &sorted_.emplace(scanner(), std::move(wanted));
+} catch (const eventlog::index::damaged&) {
+  return nullptr;
 }
 
 void log_input::put_aside() {

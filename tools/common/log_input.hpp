@@ -2,11 +2,15 @@
 
 #include "common/command.hpp"
 #include "model/log_facts.hpp"
+#include "model/time_window.hpp"
 #include "reader/time_order.hpp"
 
 #include <optional>
 
 namespace tscope::tools {
+
+/// The tracer holds a lock on its file for as long as it lives.
+bool is_being_written(const std::string& path);
 
 /// A log named on the command line. Errors name it, and long reads show their progress on a
 /// terminal.
@@ -31,6 +35,10 @@ public:
   eventlog::time_order& sort() {
     return sort([](const eventlog::event&) {});
   }
+
+  /// In place of `sort`, for a window that starts late: what a reader needs for just that. Null
+  /// unless ts-view has left an index of the log, and the log is whole.
+  eventlog::time_order* sort_by_index(eventlog::time_window asked);
 
   /// Frees the memory for reading, and closes a file, until `scanner` is next called. The spooled
   /// copy of a stream stays.

@@ -39,7 +39,7 @@ public:
   }
 
   log_input& input() { return input_; }
-  [[nodiscard]] const eventlog::run_meter& meter() const { return meter_; }
+  eventlog::run_meter& meter() { return meter_; }
   /// After `measure`.
   [[nodiscard]] const eventlog::run_summary& summary() const { return summary_; }
 

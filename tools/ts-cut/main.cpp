@@ -33,7 +33,9 @@ public:
   }
 
   exit_status run() {
-    events_ = &log_.sort([this](const event& each) { census_.add(each); });
+    if (!asked_.fit && !asked_.from_marker && !asked_.to_marker)
+      events_ = log_.sort_by_index(asked_.wanted.window);
+    if (events_ == nullptr) events_ = &log_.sort([this](const event& each) { census_.add(each); });
     settle_selection();
     if (asked_.fit)
       fit(*asked_.fit);

@@ -2,9 +2,7 @@
 
 #include <system_error>
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 namespace tscope::tools {
@@ -14,14 +12,6 @@ namespace {
 void wait_a_moment() {
   pollfd out{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
   if (poll(&out, 1, 50) > 0) throw std::system_error(std::make_error_code(std::errc::broken_pipe));
-}
-
-/// The tracer holds a lock on its file for as long as it lives.
-bool has_tracer(const std::string& path) {
-  const int descriptor = open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  close(descriptor);
-  return is_locked;
 }
 
 } // namespace
@@ -46,7 +36,7 @@ void follow(log_input& log, const std::string& path,
                                              : has_fault && events.faults().back().is_cut;
     if (may_grow && (is_at_growing_end || (has_fault && !has_retried))) {
       wait_a_moment();
-      may_grow = !eventlog::dialect(events.declared()).locks_its_file() || has_tracer(path);
+      may_grow = !eventlog::dialect(events.declared()).locks_its_file() || is_being_written(path);
       has_retried = !is_at_growing_end;
       events.retry_from(place);
       continue;

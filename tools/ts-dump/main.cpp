@@ -31,7 +31,9 @@ public:
     if (asked_->follows) wait_for_header(log_);
     event_filter::conditions wanted = asked_->wanted;
     if (!asked_->follows) {
-      events_ = &log_.sort();
+      // An arrow of the Chrome format may start before the window.
+      if (asked_->format != "chrome") events_ = log_.sort_by_index(wanted.window);
+      if (events_ == nullptr) events_ = &log_.sort();
       wanted.window = window_ = window_in(log_.facts(), wanted.window);
     }
     tracker state{dialect(log_.declared())};

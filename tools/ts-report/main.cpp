@@ -1,22 +1,17 @@
-#include "analysis/summary/summary_json.hpp"
 #include "common/measured_log.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
-#include "text/escape.hpp"
-#include "ts-report/annotations.hpp"
-#include "ts-report/flame_graph.hpp"
-#include "ts-report/timeline.hpp"
-
-// Meson makes it from the files in page/.
-#include <page_parts.hpp>
+#include "index/bar_tracker.hpp"
+#include "ts-report/embedded_timeline.hpp"
+#include "viewer/page.hpp"
+#include "viewer/run_facts.hpp"
 
 namespace {
 
 using namespace tscope::eventlog;
 using namespace tscope::tools;
 
-constexpr std::size_t most_table_rows = 500;
-constexpr std::size_t longest_name = 100;
+namespace viewer = tscope::viewer;
 
 struct request {
   std::string path;
@@ -24,61 +19,45 @@ struct request {
   time_window window;
 };
 
-/// In a script element, nothing but "<" could end the data early.
-void write_in_script(output& out, std::string_view json) {
-  for (std::size_t at = 0; (at = json.find('<')) != std::string_view::npos;
-       json.remove_prefix(at + 1)) {
-    out.write(json.substr(0, at));
-    out.write("\\u003c");
-  }
-  out.write(json);
-}
-
 exit_status report(const request& asked) {
+  constexpr std::size_t most_legs = 20'000;
   check_window(asked.window);
   output out(asked.output_path, {&asked.path, 1});
-  profile_builder samples({.engines = {}, .contexts = {}, .split = {}});
   measured_log log(asked.path, asked.window, {});
-  samples.begin_log(log.input().declared());
-  log.preview([&](const event& each) { samples.preview(each); });
-  samples.set_window(window_in(log.input().facts(), asked.window));
-  timeline engines(log.meter(), log.input().facts().engines());
-  annotations notes(log.meter().window());
-  log.measure([&, is_profiled = samples.has_anything()](const event& each) {
-    engines.watch(each);
-    notes.watch(each);
-    if (is_profiled) samples.add(each);
+  viewer::sample_tally samples(log.input().declared());
+  viewer::annotations notes;
+  log.meter().trace_path(most_legs);
+  log.preview([&](const event& each) {
+    samples.preview(each);
+    notes.preview(each);
   });
 
-  out.write(page_markup);
-  out.write("<style>\n" + std::string(page_style) +
-            "</style>\n<script type=\"application/json\" id=\"data\">");
-  text_buffer text([&](std::string_view bytes) { write_in_script(out, bytes); });
-  json_writer json(text);
-  json.object([&] {
-    const run_summary& run = log.summary();
-    json("log", log.input().name())(
-        "log_argument", asked.path != "-" ? tscope::eventlog::shell_word(asked.path) : "LOG");
-    auto states = state_names;
-    // A preempted thread has stopped too.
-    if (run.kernel && run.kernel->has_switches)
-      states[static_cast<std::size_t>(engine_state::waiting)] = "blocked, or waiting for a CPU";
-    json("origin_ns", std::to_string(run.window.from))("states", states);
-    json("most_rows", most_table_rows);
-    json.key("summary").object([&] { write_summary(json, run, most_table_rows); });
-    write_page_tables(json.key("tables"));
-    json.key("site_names").list(*run.sites, [&](const site& each) {
-      json.value(each.name.described().substr(0, longest_name));
-    });
-    engines.write(json);
-    notes.write(json);
-    if (samples.result().total.samples != 0)
-      json.key("profile").object([&] { write_flame_graph(json, samples.result()); });
+  const log_facts& facts = log.input().facts();
+  const time_window window = log.meter().window();
+  samples.start({window.from, window_in(facts, asked.window).to},
+                {.has_times = true, .has_contexts = facts.has<"process_tree">()});
+  notes.start(window);
+  embedded_timeline timeline(window, facts.engines(), notes);
+  tscope::eventlog::index::bar_tracker bars(facts, window.from, timeline);
+  log.measure([&](const event& each) {
+    bars.add(each);
+    timeline.add(each);
+    notes.add(each);
+    samples.add(each);
   });
-  text.flush();
-  out.write("</script>\n<script>\n'use strict';\n");
-  for (const std::string_view script : page_scripts) out.write(script);
-  out.write("</script>\n");
+  bars.finish(window.to);
+
+  out.write(viewer::page_with(viewer::as_json([&](json_writer& json) {
+    json.object([&] {
+      viewer::write_name_of_log(json, asked.path);
+      viewer::write_run_facts(json, {&facts, &log.summary(), bars.depths(),
+                                     log.input().scanner().faults(), &notes, &samples});
+      json.key("timeline").object([&] {
+        timeline.write(json);
+        viewer::write_legs(json.key("path"), log.summary().path, window.from);
+      });
+    });
+  })));
   out.commit();
   return log.input().report_faults();
 }

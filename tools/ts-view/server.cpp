@@ -1,0 +1,217 @@
+#include "ts-view/server.hpp"
+
+#include "common/options.hpp"
+#include "index/packing.hpp"
+#include "text/parse_time.hpp"
+#include "ts-view/queries.hpp"
+#include "viewer/page.hpp"
+#include "viewer/run_facts.hpp"
+
+#include <httplib.h>
+
+#include <random>
+
+namespace tscope::tools {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+
+/// The parameters of a request. Each member throws std::invalid_argument.
+class question {
+public:
+  question(const Request& request, const indexed_log& log) : request_(&request), log_(&log) {}
+
+  [[nodiscard]] std::string text(const char* name) const { return request_->get_param_value(name); }
+
+  [[nodiscard]] std::uint64_t number(const char* name, std::uint64_t most) const {
+    const std::optional<std::uint64_t> given = eventlog::parse_number(text(name));
+    if (!given || *given > most)
+      throw std::invalid_argument(fmt::format("{} must be a number up to {}", name, most));
+    return *given;
+  }
+
+  /// A log that has been replaced may end sooner than the page thinks.
+  [[nodiscard]] std::uint64_t time(const char* name) const {
+    return std::min(log_->window().from + number(name, eventlog::longest_run_ns),
+                    log_->window().to + 1);
+  }
+
+  [[nodiscard]] eventlog::time_window window() const {
+    const eventlog::time_window asked{time("from"), time("to")};
+    if (asked.from >= asked.to) throw std::invalid_argument("the window is empty");
+    return asked;
+  }
+
+  [[nodiscard]] std::uint16_t engine() const {
+    return checked(number("engine", eventlog::no_engine));
+  }
+
+  /// Such as "0;1;2-5,8".
+  [[nodiscard]] std::vector<viewer::lane> lanes() const {
+    constexpr std::size_t most_lanes = 256;
+    std::vector<viewer::lane> all;
+    std::size_t engines = 0;
+    std::istringstream list(text("lanes"));
+    for (std::string ranges; std::getline(list, ranges, ';');) {
+      viewer::lane& lane = all.emplace_back();
+      for (const auto& [first, last] : parse_ranges(ranges))
+        for (std::uint64_t each = first;
+             each <= last && ++engines <= 2 * std::size_t{eventlog::no_engine}; ++each)
+          lane.push_back(checked(each));
+      if (all.size() > most_lanes || lane.empty())
+        throw std::invalid_argument("there are too many lanes");
+    }
+    return all;
+  }
+
+private:
+  [[nodiscard]] std::uint16_t checked(std::uint64_t engine) const {
+    if (engine >= log_->facts().engines())
+      throw std::invalid_argument("the log has no such engine");
+    return static_cast<std::uint16_t>(engine);
+  }
+
+  const Request* request_;
+  const indexed_log* log_;
+};
+
+std::string random_token() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
+}
+
+/// Any other name could be a web site's that resolves to us. The port may be a tunnel's.
+bool is_for_loopback(const Request& request) {
+  static const std::regex names(R"((127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?)");
+  const std::string host = request.get_header_value("Host");
+  return host.size() < 32 && std::regex_match(host, names);
+}
+
+void refuse(Response& response, int status, const std::string& why) {
+  response.status = status;
+  response.set_content(why, "text/plain; charset=utf-8");
+}
+
+} // namespace
+
+class server::parts {
+public:
+  parts(followed_log& log, std::uint16_t wanted_port)
+      : log_(&log), prefix_("/" + random_token() + "/") {
+    // The library's own choice would share a port that is in use.
+    http_.set_socket_options([](socket_t socket) {
+      const int yes = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    });
+    http_.set_tcp_nodelay(true).set_keep_alive_timeout(1).set_keep_alive_max_count(1000);
+    http_.set_default_headers({{"Cache-Control", "no-store"},
+                               {"Referrer-Policy", "no-referrer"},
+                               {"X-Content-Type-Options", "nosniff"}});
+    http_.set_pre_routing_handler([this](const Request& request, Response& response) {
+      respond(request, response);
+      return httplib::Server::HandlerResponse::Handled;
+    });
+    const char* const host = "127.0.0.1";
+    int port = wanted_port;
+    if (port == 0 ? (port = http_.bind_to_any_port(host)) < 0 : !http_.bind_to_port(host, port))
+      throw std::runtime_error(
+          errno == EADDRINUSE
+              ? fmt::format("port {} is in use; choose another, or leave out --port", wanted_port)
+              : fmt::format("cannot listen on port {}: {}", wanted_port, std::strerror(errno)));
+    address = fmt::format("http://{}:{}{}", host, port, prefix_);
+    listener_ = std::thread([this] { http_.listen_after_bind(); });
+    // Until then, it could not be stopped.
+    while (!http_.is_running()) std::this_thread::yield();
+  }
+
+  parts(const parts&) = delete;
+  parts& operator=(const parts&) = delete;
+
+  ~parts() {
+    measuring_.replace_with(nullptr);
+    searching_.replace_with(nullptr);
+    http_.stop();
+    listener_.join();
+  }
+
+  std::string address;
+
+private:
+  void respond(const Request& request, Response& response) try {
+    // Over loopback, compressing would take longer than sending.
+    const_cast<Request&>(request).headers.erase("Accept-Encoding");
+    if (!is_for_loopback(request))
+      return refuse(response, 403, "this server answers only to 127.0.0.1 and localhost");
+    if (request.method != "GET" || !request.path.starts_with(prefix_))
+      return refuse(response, 404, "not found");
+    const std::string name = request.path.substr(prefix_.size());
+    if (name.empty())
+      return response.set_content(viewer::page_with(""), "text/html; charset=utf-8");
+    const followed_log::state now = log_->now();
+    if (name == "status") return response.set_content(status_of(now), "application/json");
+    if (now.log == nullptr) return refuse(response, 503, "the log is being indexed");
+    const std::optional<std::string> found = answer(name, question(request, *now.log), *now.log);
+    found ? response.set_content(*found, "application/json") : refuse(response, 404, "not found");
+  } catch (const std::invalid_argument& error) {
+    refuse(response, 400, error.what());
+  } catch (const abandoned&) {
+    refuse(response, 409, "a later request has replaced this one");
+  } catch (const eventlog::index::damaged& error) {
+    log_->note_damaged_index();
+    refuse(response, 503, error.what() + std::string(", and is being built again"));
+  } catch (const std::exception& error) {
+    refuse(response, 500, error.what());
+  }
+
+  [[nodiscard]] std::string status_of(const followed_log::state& now) const {
+    return fmt::format(R"({{"edition":{},"share":{:.3f},"is_live":{}}})", now.edition,
+                       log_->share_indexed(), now.is_live);
+  }
+
+  std::optional<std::string> answer(const std::string& name, const question& asked,
+                                    const indexed_log& log) {
+    constexpr std::uint64_t most_columns = 4096;
+    if (name == "facts")
+      return viewer::as_json([&](eventlog::json_writer& json) {
+        json.object([&] {
+          viewer::write_name_of_log(json, log_->path());
+          json.raw(log.of_viewer().facts);
+        });
+      });
+    if (name == "picture")
+      return picture_of(log, {asked.window(),
+                              std::max<std::size_t>(asked.number("columns", most_columns), 1),
+                              asked.lanes()});
+    if (name == "bar")
+      return bar_at(log, asked.engine(), asked.number("depth", 0xffff), asked.time("time"));
+    if (name == "events") return events_near(log, asked.engine(), asked.time("time"));
+    if (name == "budget") return budget_of(log, asked.window());
+    if (name == "measures")
+      return measuring_.run(
+          [&](progress& so_far) { return measures_of(log, asked.window(), so_far); });
+    if (name != "find") return std::nullopt;
+    const search_request wanted{asked.text("text"), asked.time("time"),
+                                asked.number("order", ~std::uint64_t{0}),
+                                asked.number("back", 1) != 0};
+    return searching_.run([&](progress& so_far) { return next_match(log, wanted, so_far); });
+  }
+
+  followed_log* log_;
+  std::string prefix_;
+  latest_only measuring_;
+  latest_only searching_;
+  httplib::Server http_;
+  std::thread listener_;
+};
+
+server::server(followed_log& log, std::uint16_t port)
+    : parts_(std::make_unique<parts>(log, port)) {}
+
+server::~server() = default;
+
+const std::string& server::address() const {
+  return parts_->address;
+}
+
+} // namespace tscope::tools

@@ -1,0 +1,80 @@
+// What the page shows beside the bars: names, markers and counters. Each is thinned or cut off, so
+// that the page stays small.
+#pragma once
+
+#include "analysis/sites/sites.hpp"
+#include "format/kinds.hpp"
+#include "index/bars.hpp"
+#include "text/json_writer.hpp"
+
+namespace tscope::viewer {
+
+inline constexpr std::size_t longest_text = 200;
+
+/// A site or a function, by the log's id for it.
+struct named_id {
+  std::uint32_t id = 0;
+  std::string name;
+
+  template <class Visit> void fields(Visit& visit) { visit(id, name); }
+};
+
+/// A counter's last reading in each of some equal columns of a window, and the last before those.
+class counter_series {
+public:
+  counter_series(eventlog::time_window window, std::uint64_t columns)
+      : from_(window.from), width_((window.to - window.from) / columns + 1) {}
+
+  void add(const eventlog::index::reading& taken);
+  /// Those that are always 0 are left out, unless `keeps_zeros`.
+  void write(eventlog::json_writer& json, std::uint64_t origin, bool keeps_zeros) const;
+
+private:
+  std::uint64_t from_;
+  std::uint64_t width_;
+  std::map<std::uint64_t, std::vector<eventlog::index::reading>> by_counter_;
+};
+
+class annotations final : public eventlog::index::bar_sink {
+public:
+  /// For the first pass.
+  void preview(const eventlog::event& each) {
+    if (eventlog::traits_of(each.kind).is(eventlog::role::definition) ||
+        each.kind == eventlog::id_of("setting")) [[unlikely]]
+      define(each);
+  }
+
+  void start(eventlog::time_window window);
+
+  /// For the second.
+  void add(const eventlog::event& each) {
+    if (each.kind == eventlog::id_of("marker") || each.kind == eventlog::id_of("context_label"))
+        [[unlikely]]
+      note(each);
+  }
+  void on_bar(const eventlog::index::bar& /*ended*/) override {}
+  void on_reading(const eventlog::index::reading& taken) override { counters_->add(taken); }
+
+  [[nodiscard]] bool is_of_ring() const { return is_of_ring_; }
+  std::vector<named_id> sites();
+  [[nodiscard]] const std::vector<named_id>& functions() const { return functions_; }
+
+  /// The members of an object. Times are from the start of the window.
+  void write(eventlog::json_writer& json);
+
+private:
+  void define(const eventlog::event& each);
+  void note(const eventlog::event& each);
+
+  eventlog::time_window window_;
+  eventlog::site_table sites_;
+  std::vector<std::uint32_t> site_ids_;
+  std::vector<named_id> functions_;
+  std::vector<std::pair<std::uint64_t, std::string>> markers_;
+  std::uint64_t markers_seen_ = 0;
+  std::map<std::uint32_t, std::string> labels_;
+  std::optional<counter_series> counters_;
+  bool is_of_ring_ = false;
+};
+
+} // namespace tscope::viewer
