@@ -148,7 +148,7 @@ void tell_of_logs(const std::vector<recorded_log>& logs, bool have_samples) {
       !others.empty() && logs.front().threads <= 1 && others.front().threads > 1;
   const recorded_log& suggested = is_other_busier ? others.front() : logs.front();
   if (can_be_read(suggested))
-    tell(fmt::format("next: ts-stat {} (or {}ts-report, or threadscope)",
+    tell(fmt::format("next: ts-stat {} (or {}ts-view, or threadscope)",
                      eventlog::shell_word(short_path(suggested)), have_samples ? "ts-prof, " : ""));
 }
 
