@@ -22,14 +22,10 @@ void report_on(const std::string& what, const strings& command) {
   const double size = static_cast<double>(std::filesystem::file_size(folder / "page.html")) / 1e6;
   report_figure(work, fmt::format("{:.0f} MB of memory, a page of {:.2f} MB", memory, size),
                 "256 MB, 10 MB", memory <= 256 && size <= 10);
-  if (!testing::is_on_path("chromium")) {
-    report_skipped(work, "Chromium is not installed");
-    return;
-  }
-  const std::string page =
-      run_checked(folder, {testing::source("tests/support/open-in-browser"), "page.html"}).out;
-  const std::string attribute = "data-ready-ms=\"";
-  const int ready = std::stoi(page.substr(page.find(attribute) + attribute.size(), 10));
+  const int ready =
+      std::stoi(run_checked(folder, {"/usr/bin/python3", "-B",
+                                     testing::source("tests/browser/ready.py"), "page.html"})
+                    .out);
   report_figure(work, fmt::format("ready in the browser in {} ms", ready), "at most 2 s",
                 ready <= 2000);
 }

@@ -70,5 +70,6 @@ void bench_mpi();
 void bench_forecast();
 void bench_profile();
 void bench_report();
+void bench_view();
 
 } // namespace tscope::bench

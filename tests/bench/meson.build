@@ -40,7 +40,7 @@ benchmarks = [
   executable(
     'bench',
     'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_forecast.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
-    'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp', 'bench_tree.cpp',
+    'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp', 'bench_tree.cpp', 'bench_view.cpp',
     dependencies: support_dep,
     build_by_default: false,
   ),
@@ -55,4 +55,4 @@ foreach name, workload : workloads
     build_by_default: false,
   )
 endforeach
-alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, what_ifs, unprivileged)
+alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, what_ifs, unprivileged, made_up_log)
