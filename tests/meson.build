@@ -56,7 +56,8 @@ programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', depe
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
 programs += executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
-programs += [cpu_users, unprivileged]
+made_up_log = executable('made-up-log', 'programs/made_up_log.cpp', dependencies: eventlog_dep, build_by_default: false)
+programs += [cpu_users, unprivileged, made_up_log]
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
   programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)
@@ -108,6 +109,7 @@ suites = {
   'model': ['eventlog/model_test.cpp', ['address']],
   'other-runtimes': ['tools/other_runtimes_test.cpp', []],
   'output': ['runtime/output_test.cpp', []],
+  'page': ['tools/page_test.cpp', []],
   'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['address']],
   'reader': ['eventlog/reader_test.cpp', ['address']],
   'released': ['released_test.cpp', []],
@@ -137,9 +139,9 @@ suites = {
   'ts-record-real': ['tools/record_real_test.cpp', []],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
   'ts-record-tree': ['tools/record_tree_test.cpp', []],
-  'ts-report': ['tools/report_test.cpp', []],
   'ts-stat': ['tools/stat_test.cpp', ['address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['address']],
+  'ts-view': ['tools/view_test.cpp', []],
 }
 
 # 'address' comes with 'undefined'.

@@ -17,7 +17,7 @@ public:
   outcome sh(const std::string& script) const {
     return shell(script, {"PATH=" + built("tools") + ":" + built("tests") + ":" +
                               std::getenv("PATH") + ":" + built("examples"),
-                          "LC_ALL=C.UTF-8"});
+                          "LC_ALL=C.UTF-8", "XDG_CACHE_HOME=" + *this / "cache"});
   }
 
   /// The output of a script that must succeed.
@@ -56,6 +56,11 @@ public:
     write_file(*this / name, bytes.replace(bytes.find("thread_account"), 6, "hidden"));
   }
 };
+
+/// The command for a script of tests/browser and its arguments. Selenium is in the system's Python.
+inline std::string in_python(const std::string& script) {
+  return "/usr/bin/python3 -B " + source("tests/browser/") + script;
+}
 
 /// Events by their ids and payloads, for `log_builder`.
 inline std::string stop(std::uint32_t context, std::uint16_t status = 3) {

@@ -1,0 +1,272 @@
+"""checks.py CHECK report|view: drives the page of the file "log", in one of its two forms."""
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+
+from page import browser, served
+from selenium.webdriver import ActionChains, Keys
+
+MS = 1_000_000
+HOSTILE = "</script><img src=x><!--\ufffd"
+
+
+def shell(command):
+    return subprocess.run(command, shell=True, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def same(seen, wanted):
+    assert seen == wanted, f"{seen!r} is not {wanted!r}"
+
+
+@contextlib.contextmanager
+def opened(page, log="log", options=()):
+    if FORM == "report":
+        status = subprocess.run(["ts-report", *options, "-o", "page.html", "--", log]).returncode
+        assert status in (0, 3)
+        page.open("file://" + os.path.abspath("page.html"))
+        yield
+        same(page.run("return performance.getEntriesByType('resource').length"), 0)
+    else:
+        with served(log) as (address, server):
+            page.open(address)
+            yield
+            page.driver.get("about:blank")
+    same(page.complaints(), [])
+
+
+def check_selection(page):
+    """The page's command cuts a valid log, and its budget is ts-stat's for the same window."""
+    chosen = page.state("state.selection")
+    page.await_text("#cut-command", "--to " + str(int(page.state("state.facts.origin_ns")) + chosen["to"]))
+    cut, viewer = page.text("#cut-command").split(" && ")
+    shell(f"{cut} && ts-check {viewer.split()[1]}")
+    window, log = re.match(r"ts-cut (.*) --start-at-zero -o \S+ (.*)", cut).groups()
+    budget = json.loads(shell(f"ts-stat --json {window} {log}"))["budget"]
+    seen = dict(re.match(r"(.*) <?([\d.]+)%", each).groups() for each in page.texts("#budget li"))
+    for name, key in ("working", "working_ns"), ("GC", "gc_ns"), ("looking for work", "searching_ns"):
+        wanted = 100 * budget[key] / sum(budget.values())
+        assert abs(float(seen.get(name, 0)) - wanted) <= 0.1, (name, seen, wanted)
+
+
+def mouse(page):
+    with opened(page):
+        same(page.text("#view"), "0 ms to 100 ms (100 ms)")
+        page.await_text("#resolution", "drawn from every event")
+        page.point(page.place_of(20 * MS, 0))
+        page.await_text("#tip", "Working", "<img src=x> on engine 0", "40 ms")
+        page.point(page.place_of(20 * MS, 0, 1))
+        page.await_text("#tip", "Scope " + HOSTILE)
+        # The pointer rests, and the zoom brings 40.5 ms under it.
+        page.point(page.place_of(31 * MS, 0, 1))
+        page.press("+")
+        page.await_text("#tip", "Scope short")
+        page.wheel(page.place_of(40.5 * MS, 0, 1), -400)
+        assert page.state("state.view.to - state.view.from") < 25 * MS
+
+        page.find("#zoom-all").click()
+        page.click(70 * MS, 1)
+        page.await_text("#details", "Working", "two.c:5", "Lasts 50 ms", "Created by <img src=x> on engine 0")
+        page.find("#jump").click()
+        page.await_text("#details", "Who <img src=x> on engine 0")
+
+        page.point(page.place_of(30 * MS, 0), page.place_of(50 * MS, 0), page.place_of(60 * MS, 0), presses=True)
+        check_selection(page)
+        page.await_text("#table-scopes h2", "Scopes in the selection")
+        assert re.search(r"short 1 1 ms", page.text("#table-scopes")), page.text("#table-scopes")
+        page.driver.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite",
+                                                                                 "clipboardSanitizedWrite"]})
+        page.find("#copy").click()
+        page.await_text("#copy", "Copied")
+        same(page.driver.execute_async_script("navigator.clipboard.readText().then(arguments[0])"),
+             page.text("#cut-command"))
+
+        page.press(Keys.ESCAPE, Keys.ESCAPE)
+        same(page.text("#table-scopes h2"), "Scopes")
+        for first in HOSTILE, "short":
+            page.find("#table-scopes th button").click()
+            same(page.texts("#table-scopes td")[0], first)
+        page.find("#findings button").click()
+        page.await_text("#selection-title", "40.0 ms to 100.0 ms (60 ms)")
+        same(page.run("return document.images.length"), 0)
+        same(page.texts("#panel-gc, #flame, #table-locks"), [])
+        same(len(page.texts("#panels svg")), 2)
+
+
+def keys(page):
+    with opened(page):
+        page.press("+")
+        same(page.text("#view"), "25.0 ms to 75.0 ms (50 ms)")
+        page.press(Keys.RIGHT)
+        same(page.text("#view"), "35.0 ms to 85.0 ms (50 ms)")
+        page.press("s", Keys.ESCAPE)
+        same(page.text("#view"), "0 ms to 100 ms (100 ms)")
+        check_selection(page)
+        page.press(Keys.ESCAPE)
+        same(page.state("state.selection"), None)
+
+        while page.run("return document.activeElement.id") != "timeline":
+            page.press(Keys.TAB)
+        page.await_text("#details", "Working", "Lasts at least 60 ms")
+        page.press(",")
+        page.await_text("#details", "40 ms")
+        page.press(Keys.DOWN)
+        page.await_text("#details", "Scope " + HOSTILE)
+        page.press("f", "c")
+        same(page.text("#view"), "0.0 ms to 60.0 ms (60 ms)")
+
+        page.press("/", "SHORT", Keys.ENTER)
+        page.await_text("#details", "Scope short", "Lasts 1 ms")
+        page.press(Keys.ENTER)
+        page.await_text("#search-result", "Round again, at 40.000 ms")
+        page.press("er", Keys.ENTER)
+        page.await_text("#search-result", "No match")
+        page.press(Keys.ESCAPE, "m")
+
+        page.until(lambda: "select=40000000-41000000" in page.driver.current_url)
+        page.open(page.driver.current_url)
+        same(page.text("#view"), "0.0 ms to 60.0 ms (60 ms)")
+        page.await_text("#details", "Scope short")
+        page.await_text("#selection-title", "(1 ms)")
+        assert page.find("#path").is_selected()
+        page.open(page.driver.current_url.split("#")[0] + "#view=x-&select=9-1&focus=77_1_5&toggled=%00")
+        same(page.text("#view"), "0 ms to 100 ms (100 ms)")
+
+
+def pixels_of(page, colour):
+    """How many of the timeline's have that colour of the style sheet."""
+    return page.run("""
+        const canvas = document.getElementById('timeline');
+        const hex = getComputedStyle(canvas).getPropertyValue('--' + arguments[0]).trim();
+        const channels = [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16));
+        const ink = new Uint32Array(Uint8Array.of(...channels, 255).buffer);
+        // Chromium complains if one canvas is read often.
+        const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+        copy.drawImage(canvas, 0, 0);
+        const all = copy.getImageData(0, 0, canvas.width, canvas.height).data;
+        return new Uint32Array(all.buffer).filter((each) => each === ink[0]).length""", colour)
+
+
+def threads(page):
+    """For 80 threads of made-up-log's, and its sleeper."""
+    with opened(page):
+        same(page.lane_names(), ["producer-* (40)", "consumer-* (40)", "sleeper"])
+        page.await_text("#resolution", "summarised to")
+        page.click(5 * MS, 80)
+        page.await_text("#details", "Blocked: condition", "midway", "pairs.c:40", "Ended by")
+        waker = re.search(r"Ended by (\S+),", page.text("#details"))[1]
+        page.press("j")
+        page.until(lambda: waker in page.lane_names())
+        if FORM == "view":
+            page.await_text("#details", "Working", "Who " + waker, "half is done")
+            page.await_text("#resolution", "drawn from every event")
+            for theme in "dark", "light":
+                page.use_theme(theme)
+                page.until(lambda: all(pixels_of(page, each) > 500 for each in ("working", "runnable", "others")))
+        page.press(Keys.SPACE, "0")
+        same(len(page.lane_names()), 3)
+        same(pixels_of(page, "path"), 0)
+        page.press("c")
+        page.until(lambda: pixels_of(page, "path") > 500)
+
+        page.press("/", "half is", Keys.ENTER)
+        page.await_text("#details", "Message", "half is done")
+        page.press(Keys.ESCAPE, "+", "+", "s")
+        page.await_text("#table-threads", "Threads in the selection", "producer-1 ")
+        page.until(lambda: "--from" in page.text("#cut-command"))
+
+
+def slices(page):
+    with opened(page):
+        page.press("+", "+", Keys.LEFT, "s")
+        check_selection(page)
+        if FORM == "report":
+            page.await_text("#resolution", "summarised to 5 µs", "ts-view")
+            assert os.path.getsize("page.html") < 2_000_000
+
+
+def flame(page):
+    with opened(page):
+        size = page.text("#flame-size")
+        assert "profiled::phases" in page.texts("#frames div")
+        page.find("#split").click()
+        assert page.texts("#frames div")[1].startswith("engine")
+        page.press(Keys.TAB)
+        same(page.run("return document.activeElement.id"), "frames")
+        while "profiled::phases" not in page.text("#frame-details"):
+            page.press(Keys.DOWN)
+        count = len(page.texts("#frames div"))
+        page.press(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+        assert len(page.texts("#frames div")) < count
+        page.press(Keys.ESCAPE)
+        same(len(page.texts("#frames div")), count)
+        page.press(Keys.TAB)
+        assert not page.run("return document.getElementById('frames').contains(document.activeElement)")
+
+        page.press("+", "+", "s")
+        page.await_text("#flame-title", "of the selection")
+        part, whole = (int(text.split()[0]) for text in (page.text("#flame-size"), size))
+        assert 0 < part < whole / 2, (part, whole)
+        page.press("/", "phases", Keys.ENTER)
+        page.await_text("#details", "Sample", "profiled::phases")
+
+
+def collections(page):
+    """For a log with pauses of 2 and 5 ms, whose heap is first read at 10 ms."""
+    with opened(page):
+        page.await_text("#panel-gc", "Pauses 2, for 7 ms", "Longest 5 ms")
+        page.point(page.place_of(5 * MS, "c1.0"))
+        page.await_text("#tip", "no reading yet")
+        page.point(page.place_of(15 * MS, "c1.0"))
+        page.await_text("#tip", "3 MiB")
+        page.find("#longest-pause").click()
+        page.await_text("#selection-title", "22.00 ms to 27.00 ms")
+        same(page.texts("#budget li"), ["GC 100.0% 5 ms"])
+
+
+def parts(page):
+    """Logs that are not the whole run, and files with awkward names."""
+    shell("cp log part.eventlog")  # The command for another log writes this file.
+    for log, notice in (("part.eventlog", None), ("cut", "Not the whole run: the log is cut"),
+                        ("-a.eventlog", "cut from another"), ("ring", "flight recorder"), ("folded", "is folded"),
+                        ("no engine", None)):
+        with opened(page, log):
+            assert notice in page.text("#notices") if notice else page.text("#notices") == "", log
+            if log.endswith(".eventlog"):
+                page.press("+", "s")
+                check_selection(page)
+    if FORM == "report":
+        with opened(page, "log", ["--from", "10ms"]):
+            page.await_text("#notices", "only 10 ms to 100 ms of a log that ends at 100 ms")
+
+
+def live(page):
+    with subprocess.Popen("ts-record --tree -o growing sh -c 'read a; process-tree spin 50 later; read b'",
+                          shell=True, stdin=subprocess.PIPE, text=True, bufsize=1) as program:
+        page.until(lambda: subprocess.run("ts-dump growing | grep -q context_run", shell=True).returncode == 0)
+        with opened(page, "growing"):
+            page.await_text("#notices", "This log is live")
+            assert "Not the whole" not in page.text("#notices")
+            program.stdin.write("\n")
+            page.await_text("#table-threads", "process-tree spin 50 later")
+            same(page.state("state.view.to"), page.state("state.facts.summary.elapsed_ns"))
+            program.stdin.write("\n")
+            page.until(lambda: page.text("#notices") == "")
+
+
+def other_runtime(page):
+    with opened(page):
+        middle = page.state("state.view.to") / 2
+        page.click(middle, 0)
+        page.await_text("#details", "engine 0", "Lasts")
+        ActionChains(page.driver).send_keys("++s").perform()
+        check_selection(page)
+        page.await_text("#panel-sparks", "Sparks")
+
+
+FORM = sys.argv[2]
+with browser() as chromium:
+    for check in sys.argv[1].split(","):
+        globals()[check](chromium)

@@ -1,0 +1,97 @@
+// The page of ts-report and ts-view, in Chromium. tests/browser/checks.py does the driving.
+#include "tests/support/simulated_run.hpp"
+#include "tests/support/tool_checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+constexpr std::uint64_t page_millisecond = 1'000'000;
+
+void check_in_browser(const workbench& bench, const std::string& checks,
+                      const strings& forms = {"report", "view"}) {
+  for (const std::string& form : forms) bench.out(in_python("checks.py " + checks + " " + form));
+}
+
+std::string run_with_hostile_texts() {
+  const auto busy = [](std::uint64_t time) {
+    return [time](strand& self) { self.work(time * page_millisecond); };
+  };
+  return simulated_run([&](strand& self) {
+           self.put<"context_label">(1, std::string("<img src=x>"));
+           self.put<"marker">(std::string("</script><img src=x>"));
+           self.scope("</script><img src=x><!--\xff", busy(40));
+           self.par("two.c:5",
+                    [&](strand& first) {
+                      first.scope("short", busy(1));
+                      first.work(59 * page_millisecond);
+                    },
+                    {{simulated_run::start::stolen, busy(50)}});
+         })
+      .bytes();
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("page");
+
+TEST_CASE("mouse and keys zoom, select, search and give details, and text stays text") {
+  check_in_browser(workbench(run_with_hostile_texts()), "mouse,keys");
+}
+
+TEST_CASE("many threads are grouped, and a wait leads to the thread that ended it") {
+  const workbench bench;
+  bench.out("made-up-log 80 20 >log");
+  check_in_browser(bench, "threads");
+}
+
+TEST_CASE("a large log is summarised, says so, and still gives exact budgets") {
+  check_in_browser(workbench(simulated_run([](strand& self) {
+                               for (std::uint64_t round = 0; round < 120'000; ++round) {
+                                 self.work(round % 1000 + 1);
+                                 self.block(300, tscope::eventlog::stop_detail::lock);
+                               }
+                             }).bytes()),
+                   "slices");
+}
+
+TEST_CASE("samples make a flame graph, and the page has ts-stat's very numbers") {
+  const workbench bench;
+  bench.out("TSCOPE_SAMPLE_HZ=200 TSCOPE_OUTPUT=log scenarios burn_on_a_context");
+  check_in_browser(bench, "flame");
+  CHECK(
+      bench.out(
+          R"(sed -n 's/^<script type="application.json" id="data">\(.*\)<.script>$/\1/p' page.html | jq .summary)") ==
+      bench.out("ts-stat --json log | jq ."));
+}
+
+TEST_CASE("the longest pause can be found, and a counter has no value before its first reading") {
+  const auto at = [](std::uint64_t time) { return time * page_millisecond; };
+  log_builder log;
+  log.on(0).add(1, 0, be(4, 1)).add(1, 1, be(4, 1));
+  log.add(at(10), 2, stop(1, 1)).add(at(10), 9).add(at(10), 50, be(4, 0) + be(8, 3U << 20U));
+  log.add(at(12), 10).add(at(12), 1, be(4, 1)).add(at(22), 2, stop(1, 1)).add(at(22), 9);
+  log.add(at(27), 10).add(at(27), 1, be(4, 1)).add(at(30), 2, stop(1, 5));
+  check_in_browser(workbench(log.bytes()), "collections");
+}
+
+TEST_CASE("a part never passes for the whole, and the command works for any file's name") {
+  const workbench bench(run_with_hostile_texts());
+  write_file(bench / "no engine", log_builder().add_text(0, 19, "alone").bytes());
+  bench.out("head -c -100 log >cut; ts-cut --from 10ms -o ./-a.eventlog log\n"
+            "TSCOPE_GRAIN=100us TSCOPE_OUTPUT=folded scenarios burn_on_a_context\n"
+            "ts-record --ring 64K -o ring process-tree spin 20");
+  check_in_browser(bench, "parts");
+}
+
+TEST_CASE("the page follows a log that grows") {
+  check_in_browser(workbench(), "live", {"view"});
+}
+
+TEST_CASE("GHC's and Mercury's logs" * doctest::skip(!std::filesystem::exists(real_logs()))) {
+  for (const std::string name :
+       {"threadscope/SumEulerPar1_sparks_detailed", "ghc-events/mandelbrot-mmc-2011-06-14"})
+    check_in_browser(workbench(read_file(real_logs() / (name + ".eventlog"))), "other_runtime");
+}
+
+TEST_SUITE_END();
