@@ -3,8 +3,6 @@
 namespace tscope::eventlog::index {
 namespace {
 
-constexpr std::uint64_t least_between_snapshots = std::uint64_t{512} << 10U;
-
 /// Cells then come to 6% of the log before they are compressed.
 std::uint64_t bytes_in_a_tick(unsigned engines) {
   return std::max<std::uint64_t>(4096, 22 * sizeof(cell) * engines);
@@ -17,8 +15,7 @@ index_builder::index_builder(const log_facts& facts, time_window window, index_f
     : file_(&file), also_(&also), window_(window),
       bytes_in_a_tick_(bytes_in_a_tick(facts.engines())),
       cells_(facts.engines(), window.from, file), long_bars_(file), alive_(facts),
-      bars_(facts, window.from, *this), last_time_(window.from), next_tick_at_(bytes_in_a_tick_),
-      next_snapshot_at_(least_between_snapshots) {}
+      bars_(facts, window.from, *this), last_time_(window.from), next_tick_at_(bytes_in_a_tick_) {}
 
 void index_builder::on_bar(const bar& ended) {
   constexpr std::uint64_t columns_of_a_wide_screen = 4096;

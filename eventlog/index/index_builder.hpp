@@ -54,6 +54,8 @@ public:
   [[nodiscard]] const bar_tracker& bars() const { return bars_; }
 
 private:
+  static constexpr std::uint64_t least_between_snapshots = std::uint64_t{512} << 10U;
+
   void on_change(std::uint16_t engine, std::uint64_t time, activity next) override {
     cells_.on_change(engine, time, next);
   }
@@ -85,7 +87,7 @@ private:
   std::uint64_t bytes_ = 0;
   std::uint64_t last_time_;
   std::uint64_t next_tick_at_;
-  std::uint64_t next_snapshot_at_;
+  std::uint64_t next_snapshot_at_ = least_between_snapshots;
   /// When the latest ticks ended. A bar that began before them all is long.
   std::array<std::uint64_t, 16> tick_ends_{};
   std::size_t oldest_tick_ = 0;

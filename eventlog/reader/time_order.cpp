@@ -179,9 +179,9 @@ void time_order::read_events(const extent& bytes, loaded_events& into) {
   for (std::uint32_t left = bytes.events; left != 0; --left) {
     if (!source_->next(*each) || used + each->size > bytes.payload_size)
       throw read_error("the log changed while it was being read");
-    if (each->time - from >= to - from &&
-        !(each->time < from && part_->has_definitions && is_definition(*each)))
-      continue;
+    const bool is_wanted = each->time - from < to - from ||
+                           (each->time < from && part_->has_definitions && is_definition(*each));
+    if (!is_wanted) continue;
     copy_payload(*each, into.payloads.data() + used);
     each->data = into.payloads.data() + used;
     used += each++->size;

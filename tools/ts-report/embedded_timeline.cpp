@@ -20,9 +20,9 @@ std::uint64_t slice_width_for(time_window window, unsigned engines) {
 
 viewer::columns slices_of(time_window window, std::uint64_t width, unsigned engines) {
   const std::uint64_t count = (window.to - window.from) / width + 1;
-  std::vector<viewer::lane> lanes;
+  std::vector<viewer::lane> lanes(engines);
   for (unsigned engine = 0; engine < engines; ++engine)
-    lanes.push_back({static_cast<std::uint16_t>(engine)});
+    lanes[engine] = {static_cast<std::uint16_t>(engine)};
   return {{window.from, window.from + count * width}, count, std::move(lanes), engines};
 }
 

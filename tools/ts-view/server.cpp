@@ -142,17 +142,11 @@ private:
     // Over loopback, compressing would take longer than sending.
     const_cast<Request&>(request).headers.erase("Accept-Encoding");
     if (!is_for_loopback(request))
-      return refuse(response, 403, "this server answers only to 127.0.0.1 and localhost");
-    if (request.method != "GET" || !request.path.starts_with(prefix_))
-      return refuse(response, 404, "not found");
-    const std::string name = request.path.substr(prefix_.size());
-    if (name.empty())
-      return response.set_content(viewer::page_with(""), "text/html; charset=utf-8");
-    const followed_log::state now = log_->now();
-    if (name == "status") return response.set_content(status_of(now), "application/json");
-    if (now.log == nullptr) return refuse(response, 503, "the log is being indexed");
-    const std::optional<std::string> found = answer(name, question(request, *now.log), *now.log);
-    found ? response.set_content(*found, "application/json") : refuse(response, 404, "not found");
+      refuse(response, 403, "this server answers only to 127.0.0.1 and localhost");
+    else if (request.method != "GET" || !request.path.starts_with(prefix_))
+      refuse(response, 404, "not found");
+    else
+      serve(request.path.substr(prefix_.size()), request, response);
   } catch (const std::invalid_argument& error) {
     refuse(response, 400, error.what());
   } catch (const abandoned&) {
@@ -162,6 +156,20 @@ private:
     refuse(response, 503, error.what() + std::string(", and is being built again"));
   } catch (const std::exception& error) {
     refuse(response, 500, error.what());
+  }
+
+  void serve(const std::string& name, const Request& request, Response& response) {
+    const followed_log::state now = log_->now();
+    if (name.empty())
+      response.set_content(viewer::page_with(""), "text/html; charset=utf-8");
+    else if (name == "status")
+      response.set_content(status_of(now), "application/json");
+    else if (now.log == nullptr)
+      refuse(response, 503, "the log is being indexed");
+    else if (const auto found = answer(name, question(request, *now.log), *now.log))
+      response.set_content(*found, "application/json");
+    else
+      refuse(response, 404, "not found");
   }
 
   [[nodiscard]] std::string status_of(const followed_log::state& now) const {

@@ -16,11 +16,23 @@ struct row_name {
   std::string group;
 };
 
+using row_threads = std::vector<const named_thread*>;
+
+std::string name_in_tree(const row_threads& threads, const std::string& number) {
+  return threads.size() == 1 ? threads[0]->name
+                             : fmt::format("row {}: {} in turn", number, threads.size());
+}
+
+std::string name_of_threads(const row_threads& threads) {
+  return threads.size() == 1 ? threads[0]->name
+                             : fmt::format("{} and {} more", threads[0]->name, threads.size() - 1);
+}
+
 /// An engine is named for its thread, if it has had just one. Threads are grouped by their process,
 /// or where there is only one, by their kind.
 std::vector<row_name> names_of_rows(const run_summary& run) {
   const bool has_threads = run.kernel && run.kernel->is_recorded;
-  std::vector<std::vector<const named_thread*>> by_engine(run.engines());
+  std::vector<row_threads> by_engine(run.engines());
   std::map<std::uint32_t, std::string> processes;
   for (const named_thread& each : run.threads) {
     if (each.engine >= by_engine.size() || each.pid == 0) continue;
@@ -33,20 +45,15 @@ std::vector<row_name> names_of_rows(const run_summary& run) {
   std::vector<row_name> rows;
   for (const auto& threads : by_engine) {
     const std::string number = std::to_string(rows.size());
-    const named_thread* only = threads.size() == 1 ? threads.front() : nullptr;
     if (threads.empty() || !has_threads) {
       const bool is_merged = !threads.empty() && processes.size() > 1;
       rows.push_back({"engine " + number, is_merged ? processes[threads[0]->pid] : "engines"});
     } else if (run.is_tree()) {
-      rows.push_back(
-          {only != nullptr ? only->name : fmt::format("row {}: {} in turn", number, threads.size()),
-           "processes"});
+      rows.push_back({name_in_tree(threads, number), "processes"});
     } else {
       const named_thread& first = *threads.front();
-      rows.push_back({only != nullptr
-                          ? only->name
-                          : fmt::format("{} and {} more", first.name, threads.size() - 1),
-                      processes.size() > 1 ? processes[first.pid] : first.kind});
+      rows.push_back(
+          {name_of_threads(threads), processes.size() > 1 ? processes[first.pid] : first.kind});
     }
   }
   return rows;
@@ -95,7 +102,7 @@ void write_vocabulary(json_writer& json, const run_summary& run) {
       const auto detail = static_cast<stop_detail>(code);
       json.value(detail == stop_detail::own_pipe
                      ? "pipe"
-                     : run.its_dialect->name_of({stop_status{}, detail}));
+                     : run.its_dialect->name_of({static_cast<stop_status>(0), detail}));
     }
   });
   json.key("event_names").object([&] {
