@@ -195,8 +195,11 @@ def flame(page):
         assert page.texts("#frames div")[1].startswith("engine")
         page.press(Keys.TAB)
         same(page.run("return document.activeElement.id"), "frames")
-        while "profiled::phases" not in page.text("#frame-details"):
-            page.press(Keys.DOWN)
+        # Below the thread and the lambda are two functions of equal weight, in either order.
+        page.press(*[Keys.DOWN] * 3)
+        if "profiled::phases" not in page.text("#frame-details"):
+            page.press(Keys.RIGHT)
+        page.await_text("#frame-details", "profiled::phases")
         count = len(page.texts("#frames div"))
         page.press(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
         assert len(page.texts("#frames div")) < count
