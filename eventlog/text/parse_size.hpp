@@ -6,7 +6,7 @@
 
 namespace tscope::eventlog {
 
-/// Bytes from text such as `4M`, `512kB` or `1.5G`, in powers of 1024.
+/// Bytes from text such as `4M`, `512kB`, `20Mi` or `1.5G`, in powers of 1024.
 inline std::optional<std::uint64_t> parse_size(std::string_view text) {
   // Digit by digit, since from_chars for a double would bring much of libstdc++ into the tracer.
   double digits = 0;
@@ -30,7 +30,7 @@ inline std::optional<std::uint64_t> parse_size(std::string_view text) {
   if (const std::size_t at = unit.empty() ? std::string_view::npos : prefixes.find(unit[0]);
       at != std::string_view::npos) {
     number *= static_cast<double>(std::uint64_t{1} << (10 * (at / 2 + 1)));
-    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
   }
   const bool in_range = number >= 0 && number < 0x1p63;
   if (!in_range || (!unit.empty() && unit != "B" && unit != "b")) return std::nullopt;

@@ -16,8 +16,8 @@ std::uint64_t parse_time(std::string_view text) {
   const bool counts_back = text.starts_with('-');
   if (const auto time = eventlog::parse_time(text.substr(counts_back ? 1 : 0)))
     return counts_back ? *time | eventlog::time_window::before_end : *time;
-  throw std::invalid_argument(
-      "expected a time such as 1.5s, 20ms, 300us or 40ns, or -2s to count back from the end");
+  throw std::invalid_argument("expected a time such as 2m30s, 1.5s, 20ms, 300us or 40ns, or -2s to "
+                              "count back from the end");
 }
 
 } // namespace
