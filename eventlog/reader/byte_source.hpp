@@ -40,6 +40,9 @@ public:
   /// Bytes in all, or 0 if that is unknown.
   [[nodiscard]] virtual std::uint64_t size() const { return 0; }
 
+  /// For a stream, the bytes that it has taken in to make those that it has given.
+  [[nodiscard]] virtual std::uint64_t packed_so_far() const { return 0; }
+
   /// Why the bytes ended early, if the source knows.
   [[nodiscard]] virtual std::string trouble() const { return {}; }
 };

@@ -30,6 +30,7 @@ public:
   }
 
   [[nodiscard]] bool can_seek() const final { return false; }
+  [[nodiscard]] std::uint64_t packed_so_far() const final { return offset_; }
   [[nodiscard]] std::string trouble() const final { return trouble_; }
 
 protected:
@@ -45,6 +46,12 @@ protected:
                (why != nullptr ? why : "no reason given") + ")";
   }
   void set_inside_frame(bool is_inside) { is_inside_frame_ = is_inside; }
+
+  /// Tapes, `dd` and `tar` fill a last block with zeros, and no frame starts with one.
+  void skip_padding(std::string_view& input) const {
+    if (!is_inside_frame_)
+      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+  }
 
 private:
   bool refill() {
@@ -74,6 +81,7 @@ public:
 
 private:
   std::size_t decode(std::string_view& input, std::span<char> into) override {
+    skip_padding(input);
     stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
     stream_.avail_in = static_cast<uInt>(input.size());
     stream_.next_out = reinterpret_cast<Bytef*>(into.data());
@@ -97,10 +105,14 @@ public:
   zstd_source(std::unique_ptr<byte_source> source, std::string_view start)
       : stream_source(std::move(source), start) {
     if (!stream_) throw std::bad_alloc();
+    // As for zstd --long=31. Memory is touched only as far as the log fills the window.
+    ZSTD_DCtx_setParameter(stream_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   }
 
 private:
   std::size_t decode(std::string_view& input, std::span<char> into) override {
+    skip_padding(input);
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{into.data(), into.size(), 0};
     const std::size_t wanted = ZSTD_decompressStream(stream_.get(), &to, &from);
@@ -126,8 +138,10 @@ std::unique_ptr<byte_source> decompressed(std::unique_ptr<byte_source> source) {
   start.resize(size);
 
   if (start.starts_with("\x1f\x8b")) return std::make_unique<gzip_source>(std::move(source), start);
-  // pzstd starts with a frame to be skipped.
-  if (start == "\x28\xb5\x2f\xfd" || start == "\x50\x2a\x4d\x18")
+  // Frames to be skipped have 16 magic numbers. pzstd starts with one.
+  const bool is_skippable =
+      start.ends_with("\x2a\x4d\x18") && (static_cast<unsigned char>(start[0]) >> 4U) == 5;
+  if (start == "\x28\xb5\x2f\xfd" || is_skippable)
     return std::make_unique<zstd_source>(std::move(source), start);
   if (source->can_seek()) return source;
   return std::make_unique<stream_source>(std::move(source), start);

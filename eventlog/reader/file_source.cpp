@@ -1,6 +1,9 @@
 #include "reader/file_source.hpp"
 
+#include "text/parse_size.hpp"
+
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include <fcntl.h>
@@ -47,12 +50,55 @@ private:
   off_t start_ = 0;
 };
 
+/// Without limit if it is unknown.
+std::uint64_t free_space_in(const std::string& folder) {
+  std::error_code unknown;
+  return std::filesystem::space(folder, unknown).available;
+}
+
+/// Keeps a temporary copy from filling the disk.
+class spool_limit {
+public:
+  explicit spool_limit(std::string folder)
+      : folder_(std::move(folder)), half_of_free_(free_space_in(folder_) / 2) {
+    const char* chosen = std::getenv("TSCOPE_MAX_SPOOL");
+    if (chosen == nullptr || *chosen == '\0') return;
+    chosen_ = parse_size(chosen);
+    if (!chosen_) throw read_error("TSCOPE_MAX_SPOOL must be a size, such as 200G");
+  }
+
+  void check(std::uint64_t size, std::uint64_t packed_size) const {
+    constexpr std::uint64_t greatest_ratio = 500;
+    constexpr std::uint64_t harmless = std::uint64_t{64} << 20U;
+    if (chosen_) {
+      if (size > *chosen_) refuse("is larger than TSCOPE_MAX_SPOOL");
+    } else if (size > half_of_free_) {
+      refuse("would take over half of the free space in " + folder_ + " (TMPDIR)");
+    } else if (size > harmless && packed_size != 0 && size / greatest_ratio > packed_size) {
+      refuse("is over 500 times its packed size, unlike any real log");
+    }
+  }
+
+private:
+  [[noreturn]] static void refuse(const std::string& why) {
+    throw read_error("its temporary copy " + why +
+                     "; to raise the limit, set TSCOPE_MAX_SPOOL to a size such as 200G");
+  }
+
+  std::string folder_;
+  std::uint64_t half_of_free_;
+  std::optional<std::uint64_t> chosen_;
+};
+
+std::string temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
 /// Copies only as far as it is asked to read, so that input which is no log is refused at once.
 class spooled_source final : public byte_source {
 public:
   explicit spooled_source(std::unique_ptr<byte_source> stream) : stream_(std::move(stream)) {
-    const char* chosen = std::getenv("TMPDIR");
-    folder_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
     std::string name = folder_ + "/tscope-XXXXXX";
     descriptor_ = mkostemp(name.data(), O_CLOEXEC);
     if (descriptor_ < 0) fail_to_spool();
@@ -63,6 +109,7 @@ public:
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     if (offset < spooled_) return copy_->read(offset, into);
     const std::size_t got = stream_->read(spooled_, into);
+    limit_.check(spooled_ + got, stream_->packed_so_far());
     for (std::span<char> rest = into.first(got); !rest.empty();) {
       const ssize_t written = write(descriptor_, rest.data(), rest.size());
       if (written < 0) fail_to_spool();
@@ -82,7 +129,8 @@ private:
 
   std::unique_ptr<byte_source> stream_;
   std::unique_ptr<file_source> copy_;
-  std::string folder_;
+  std::string folder_ = temporary_folder();
+  spool_limit limit_{folder_};
   int descriptor_;
   std::uint64_t spooled_ = 0;
 };

@@ -34,6 +34,27 @@ TEST_CASE("files and standard input, plain or packed, give the same result") {
   }
 }
 
+TEST_CASE("long windows, skippable frames and padding are read as zstd and gzip read them") {
+  const workbench bench(our_log());
+  bench.out("zstd -q --long=31 <log >long\n"
+            "{ printf '\\x5e\\x2a\\x4d\\x18\\2\\0\\0\\0ab'; zstd <log; } >skipped\n"
+            "gzip <log >padded.gz; zstd <log >padded.zst; truncate -s +100K padded.*");
+  for (const std::string name : {"long", "skipped", "padded.gz", "padded.zst"})
+    CHECK_MESSAGE(bench.out("ts-dump " + name) == bench.out("ts-dump log"), name);
+}
+
+TEST_CASE("input that unpacks beyond all reason is refused, with the way to allow it") {
+  const workbench bench(our_log());
+  bench.out("{ cat log; head -c 70M /dev/zero; } | zstd >bomb");
+  const outcome refused = bench.sh("ts-check bomb");
+  CHECK(refused.status == 1);
+  check_one_warning(refused, {"bomb: ", "500 times", "TSCOPE_MAX_SPOOL"});
+  CHECK(bench.sh("TSCOPE_MAX_SPOOL=80M ts-check bomb").status == 3);
+  check_one_warning(bench.sh("gzip <log | TSCOPE_MAX_SPOOL=1K ts-check -"),
+                    {"larger than TSCOPE_MAX_SPOOL"});
+  check_one_warning(bench.sh("TSCOPE_MAX_SPOOL=much ts-check bomb"), {"must be a size"});
+}
+
 TEST_CASE("what is no log gets a message that says what it is, and status 1") {
   const workbench bench;
   bench.out("mkdir folder; echo hello > text; echo '{}' | gzip > json; cp /bin/true program; "
