@@ -113,10 +113,21 @@ bool pool::can_be_destroyed() const {
   return process_ == getpid() && run_is_over_;
 }
 
-void pool::run(spark& root) {
+/// Not locked if the work is to be called where it is, as a part of whatever its caller runs in.
+std::unique_lock<std::recursive_mutex> pool::take_turn() {
   // A forked child has no workers, and maybe a lock that one of them held.
-  if (process_ != getpid() ||
-      (this_thread.as_engine != nullptr && &this_thread.as_engine->owner() == this)) {
+  if (process_ != getpid()) return {};
+  if (this_thread.as_engine == nullptr) return std::unique_lock(running_);
+  if (&this_thread.as_engine->owner() == this) return {};
+  // Another scheduler's engine must not wait, since the run in progress may be waiting for it.
+  std::unique_lock turn(running_, std::try_to_lock);
+  if (turn && !run_is_over_) turn.unlock();
+  return turn;
+}
+
+void pool::run(spark& root) {
+  std::unique_lock turn = take_turn();
+  if (!turn) {
     root.call(root);
     return;
   }
@@ -128,23 +139,22 @@ void pool::run(spark& root) {
   whole.balance = 1;
   root.parent = &whole;
   root.conjunct = 0;
-  {
-    const std::lock_guard one_at_a_time(running_);
-    follow_the_tracer();
-    std::optional<thread_pin> pin;
-    if (const auto cpu = placement_.arrange(workers_)) pin.emplace(*cpu);
-    context* first = contexts_.acquire();
-    if (first == nullptr) {
-      const std::string reason = contexts_.describe_limit();
-      contexts_.trim(0);
-      throw std::runtime_error(reason);
-    }
-    first->assign(root);
-    root_.store(first, std::memory_order_relaxed);
-    is_abandoned_ = run_is_over_ = false;
-    engines_[0].run(*first);
-    contexts_.trim(2 * std::size_t{engine_count_});
+  follow_the_tracer();
+  std::optional<thread_pin> pin;
+  if (const auto cpu = placement_.arrange(workers_)) pin.emplace(*cpu);
+  context* first = contexts_.acquire();
+  if (first == nullptr) {
+    const std::string reason = contexts_.describe_limit();
+    contexts_.trim(0);
+    throw std::runtime_error(reason);
   }
+  first->assign(root);
+  root_.store(first, std::memory_order_relaxed);
+  is_abandoned_ = run_is_over_ = false;
+  engines_[0].run(*first);
+  contexts_.trim(2 * std::size_t{engine_count_});
+  pin.reset();
+  turn.unlock();
   join(whole);
 }
 

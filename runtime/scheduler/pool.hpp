@@ -8,6 +8,7 @@
 #include <tscope/parallel.hpp>
 
 #include <deque>
+#include <mutex>
 
 namespace tscope::detail {
 
@@ -58,6 +59,7 @@ public:
   tscope_gate& end_of_run() { return end_of_run_; }
 
 private:
+  std::unique_lock<std::recursive_mutex> take_turn();
   void start_workers();
   void stop_workers();
   void follow_the_tracer();
@@ -82,7 +84,8 @@ private:
   std::atomic<unsigned> visitors_{0};
   std::atomic<const context*> root_{nullptr};
   tscope_gate end_of_run_{};
-  std::mutex running_;
+  /// Recursive, since its holder may come back through another scheduler.
+  std::recursive_mutex running_;
   std::mutex abandoning_;
   std::exception_ptr reason_for_abandoning_;
 };

@@ -338,4 +338,26 @@ TEST_CASE("several threads share one scheduler") {
   CHECK(total == 4 * 20 * 144);
 }
 
+TEST_CASE("schedulers that call each other complete") {
+  scheduler outer(2);
+  scheduler inner(2);
+  future<void> is_inside;
+  future<int> value;
+  const auto produce = [&] {
+    is_inside.get();
+    value.set(inner.run([] { return 1; }));
+  };
+  const auto consume = [&] {
+    is_inside.set();
+    CHECK(value.get() == 1);
+  };
+  outer.run([&] { par(produce, [&] { inner.run(consume); }); });
+
+  std::atomic<long> total{0};
+  const auto come_back = [&] { total += outer.run([] { return fib(12); }); };
+  for (int round = 0; round < 20; ++round)
+    outer.run([&] { inner.run([&] { par(come_back, come_back); }); });
+  CHECK(total == 20 * 2 * 144);
+}
+
 TEST_SUITE_END();
