@@ -147,13 +147,16 @@ foreach name : ['support', 'fold', 'session', 'api']
   bare_tracer_objects += libraries[name].extract_all_objects(recursive: false)
 endforeach
 
+# Its own declaration of basename clashes with glibc's.
+libiberty = declare_dependency(dependencies: cpp.find_library('iberty'), compile_args: '-DHAVE_DECL_BASENAME=1')
+
 # The recorder and the adapters are built beside the library, where it and ts-record look for them.
 recorder = executable(
   'tscope-recorder',
   sources_of['symbols'], sources_of['tree'], sources_of['observer'], sources_of['recorder'],
   include_directories: runtime_includes,
   objects: bare_tracer_objects,
-  dependencies: [libdw, boost, threads, rewrite_dep],
+  dependencies: [libdw, libiberty, boost, threads, rewrite_dep],
   override_options: as_one_file,
   install: true,
   install_dir: modules_folder,

@@ -57,10 +57,22 @@ std::string text_of(const char* letters) {
   return letters != nullptr ? letters : "";
 }
 
-std::string calling_file(Dwarf_Die unit, Dwarf_Die inlined) {
+std::string file_in(Dwarf_Die unit, Dwarf_Word number) {
   Dwarf_Files* files = nullptr;
   if (dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return "";
-  return text_of(dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr));
+  return text_of(dwarf_filesrc(files, number, nullptr, nullptr));
+}
+
+/// Not by dwarf_decl_file, which aborts on split DWARF in libdw 0.188.
+std::string declaring_file(Dwarf_Die function) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  Dwarf_Die unit;
+  if (dwarf_formudata(dwarf_attr_integrate(&function, DW_AT_decl_file, &attribute), &number) != 0 ||
+      number == 0 ||
+      dwarf_cu_info(attribute.cu, nullptr, nullptr, &unit, nullptr, nullptr, nullptr, nullptr) != 0)
+    return "";
+  return file_in(unit, number);
 }
 
 /// Several rows may share a function's first address, and the first of them is its own.
@@ -80,6 +92,15 @@ Dwarf_Line* first_row_at(Dwarf_Die unit, std::uint64_t address) {
   return first != indices.end() ? dwarf_onesrcline(rows, *first) : nullptr;
 }
 
+/// With -gsplit-dwarf, the binary keeps only a unit's ranges and lines, and a .dwo file has the
+/// rest.
+Dwarf_Die with_functions(Dwarf_Die unit) {
+  std::uint8_t type = 0;
+  Dwarf_Die split{};
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+  return type == DW_UT_skeleton && split.addr != nullptr ? split : unit;
+}
+
 bool starts_at(Dwarf_Die function, std::uint64_t address) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
@@ -89,7 +110,7 @@ bool starts_at(Dwarf_Die function, std::uint64_t address) {
 
 /// Compilers leave stray lines of other files in a function, which would split it in two.
 void keep_within(Dwarf_Die function, source_frame& frame) {
-  const std::string own_file = text_of(dwarf_decl_file(&function));
+  const std::string own_file = declaring_file(function);
   int line = 0;
   if (own_file.empty() || (file_name_of(own_file) == file_name_of(frame.file) && frame.line != 0) ||
       dwarf_decl_line(&function, &line) != 0)
@@ -165,7 +186,7 @@ std::string debug_info::qualified_name(Dwarf_Die entry, unsigned depth) {
     Dwarf_Attribute attribute;
     const std::string symbol =
         text_of(dwarf_formstring(dwarf_attr(&entry, DW_AT_linkage_name, &attribute)));
-    return symbol.starts_with("_Z") ? readable_name(symbol) : name;
+    return symbol.starts_with("_Z") || symbol.starts_with("_R") ? readable_name(symbol) : name;
   }
 
   Dwarf_Die around = owner->second;
@@ -182,7 +203,8 @@ std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
   const range* in_unit = find(units_, address);
   if (in_unit == nullptr) return {};
   Dwarf_Die unit = in_unit->entry;
-  const range* function = find(functions_of(unit), address);
+  const Dwarf_Die whole_unit = with_functions(unit);
+  const range* function = find(functions_of(whole_unit), address);
 
   std::vector<source_frame> frames(1);
   auto innermost = function != nullptr ? std::optional(function->entry) : std::nullopt;
@@ -191,7 +213,7 @@ std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
   for (auto scope = innermost && !is_entry ? inner_scope_with(*innermost, address) : std::nullopt;
        scope; scope = inner_scope_with(*scope, address)) {
     if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
-    frames.back().file = calling_file(unit, *scope);
+    frames.back().file = file_in(whole_unit, number_in(*scope, DW_AT_call_file));
     frames.back().line = number_in(*scope, DW_AT_call_line);
     frames.push_back({qualified_name(*scope), "", 0});
     innermost = scope;

@@ -6,9 +6,12 @@
 
 #include <cxxabi.h>
 #include <elfutils/libdwfl.h>
+#include <libiberty/demangle.h>
 
 namespace tscope::symbols {
 namespace {
+
+using c_text = std::unique_ptr<char, decltype(&std::free)>;
 
 std::string_view without_parameters(std::string_view name) {
   const std::size_t close = name.rfind(')');
@@ -42,12 +45,15 @@ std::string readable_name(std::string_view symbol) {
   for (const std::string_view copy :
        {".cold", ".isra", ".constprop", ".part", ".lto_priv", ".llvm", ".localalias"})
     symbol = symbol.substr(0, symbol.find(copy));
+  // First, since Rust's older names are also valid in C++.
+  if (const c_text in_rust{rust_demangle(std::string(symbol).c_str(), 0), &std::free})
+    return in_rust.get();
   // What is left of a suffix, such as OpenMP's for an outlined region, tells functions apart.
   const std::string mangled(symbol.substr(0, symbol.find('.')));
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
-                               : nullptr,
-      &std::free);
+  const c_text demangled(symbol.starts_with("_Z")
+                             ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+                         &std::free);
   if (!demangled) return std::string(symbol);
   std::string name(without_return_type(without_parameters(demangled.get())));
   constexpr std::string_view anonymous = "(anonymous namespace)::";

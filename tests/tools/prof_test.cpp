@@ -204,4 +204,34 @@ TEST_CASE("GHC's time profile" * doctest::skip(!std::filesystem::exists(real_log
   CHECK(lines.at(2).starts_with("97.6% (332) 97.6% (332) 0.0% (0) fib "));
 }
 
+TEST_CASE("Rust's names are demangled, in both of its schemes") {
+  const workbench bench;
+  write_file(bench / "names.rs", R"(trait Grind { fn grind(&self); }
+impl Grind for [u8; 4] {
+    #[inline(never)] fn grind(&self) { for i in 0..300_000_000u64 { std::hint::black_box(i); } }
+}
+fn main() { [0u8; 4].grind() })");
+  for (const std::string flag : {"", "-Csymbol-mangling-version=v0"}) {
+    const std::string profile =
+        bench.out("rustc -O " + flag + " names.rs; ts-record --sample -o log ./names; ts-prof log");
+    CHECK_MESSAGE(contains(profile, " <[u8; 4] as names::Grind>::grind "), profile);
+  }
+}
+
+TEST_CASE("split DWARF gives the user's line for a wait inside inlined library code") {
+  const workbench bench;
+  write_file(bench / "split.cpp", R"(#include <mutex>
+#include <thread>
+int main() {
+  std::timed_mutex held;
+  held.lock();
+  std::thread([&] { return held.try_lock_for(std::chrono::milliseconds(20)); }).join();
+})");
+  for (const std::string version : {"4", "5"})
+    CHECK(contains(bench.out("g++ -O2 -gsplit-dwarf -gdwarf-" + version +
+                             " split.cpp -o split\n"
+                             "ts-record -o log ./split; ts-dump --engine 1 --event wait_site log"),
+                   "split.cpp:6"));
+}
+
 TEST_SUITE_END();
