@@ -14,7 +14,13 @@ chrome_trace::chrome_trace(tracker& state, const event_filter& filter, text_buff
 
 void chrome_trace::write(const event& each) {
   latest_time_ = each.time;
+  if (!is_window_reached_ && each.time >= filter_->window().from) {
+    is_window_reached_ = true;
+    for (auto& [engine, its] : tracks_)
+      for (open_slice& open : its.open) hold(open);
+  }
   if (!state_->apply(each, *this)) write_point(each);
+  write_held();
 }
 
 void chrome_trace::on(const event& /*at*/, context_labelled labelled) {
@@ -26,8 +32,7 @@ void chrome_trace::on(const event& at, const context_ran& ran) {
   const auto label = labels_.find(ran.context);
   std::string name = "context " + std::to_string(ran.context) +
                      (label != labels_.end() ? ": " + label->second : "");
-  tracks_[at.engine].open.push_back(
-      {at.time, std::move(name), "run", 0, filter_->accepts_at_any_time(at)});
+  begin_slice(at, std::move(name), "run", 0);
   for (const logged_scope& scope : state_->scopes().of(ran.context))
     begin_scope(at, scope.site, scope.depth);
 }
@@ -39,7 +44,7 @@ void chrome_trace::on(const event& at, const context_stopped& stopped) {
 
 void chrome_trace::on(const event& at, const gc_began& /*began*/) {
   end_slices(at.engine, 0, at.time);
-  tracks_[at.engine].open.push_back({at.time, "GC", "gc", 0, filter_->accepts_at_any_time(at)});
+  begin_slice(at, "GC", "gc", 0);
 }
 
 void chrome_trace::on(const event& at, scope_left left) {
@@ -59,6 +64,7 @@ void chrome_trace::on(const event& at, const spark_started& started) {
 
 void chrome_trace::write_end() {
   for (const auto& [engine, each] : tracks_) end_slices(engine, 0, latest_time_);
+  write_held();
   *out_ << "\n]}\n";
 }
 
@@ -80,21 +86,63 @@ void chrome_trace::begin_scope(const event& each, std::uint32_t site, std::uint1
   depth = std::max<std::uint16_t>(depth, 1);
   end_slices(each.engine, depth, each.time);
   const std::string* name = state_->strings().find(site);
-  tracks_[each.engine].open.push_back({each.time, name != nullptr ? name->substr(0, 200) : "?",
-                                       "scope", depth, filter_->accepts_at_any_time(each)});
+  begin_slice(each, name != nullptr ? name->substr(0, 200) : "?", "scope", depth);
+}
+
+void chrome_trace::begin_slice(const event& each, std::string name, std::string_view category,
+                               std::uint16_t depth) {
+  const time_window window = filter_->window();
+  std::vector<open_slice>& open = tracks_[each.engine].open;
+  open.push_back({{'B', each.engine, std::max(each.time, window.from), std::move(name), category},
+                  depth,
+                  each.time < window.to && filter_->accepts_at_any_time(each),
+                  std::nullopt});
+  if (is_window_reached_) hold(open.back());
+}
+
+void chrome_trace::hold(open_slice& open) {
+  if (!open.is_shown) return;
+  open.place = slices_written_ + held_.size();
+  held_.push_back(open.begun);
 }
 
 void chrome_trace::end_slices(std::uint16_t engine, std::uint16_t depth, std::uint64_t time) {
-  for (std::vector<slice>& open = tracks_[engine].open; !open.empty() && open.back().depth >= depth;
+  const std::uint64_t end = std::min(time, filter_->window().to);
+  for (auto& open = tracks_[engine].open; !open.empty() && open.back().depth >= depth;
        open.pop_back()) {
-    const slice& ended = open.back();
-    const std::uint64_t start = std::max(ended.start, filter_->window().from);
-    const std::uint64_t end = std::min(time, filter_->window().to);
-    if (!ended.is_shown || start > end || start == filter_->window().to) continue;
-    begin_object('X', engine, start, ended.name)
-        << R"(,"cat":")" << ended.category << R"(","dur":)";
-    write_microseconds(end - start) << '}';
+    const std::optional<std::uint64_t> place = open.back().place;
+    if (!place) continue;
+    if (*place < slices_written_) {
+      held_.push_back({'E', engine, end, open.back().begun.name, open.back().begun.category});
+    } else {
+      slice& ended = held_[*place - slices_written_];
+      ended.phase = 'X';
+      ended.end = std::max(end, ended.start);
+    }
   }
+}
+
+void chrome_trace::write_held() {
+  constexpr std::size_t most_held = 50'000;
+  for (; !held_.empty() && (held_.front().phase != 'B' || held_.size() > most_held);
+       held_.pop_front()) {
+    write_slice(held_.front());
+    ++slices_written_;
+  }
+}
+
+void chrome_trace::write_slice(const slice& each) {
+  begin_object(each.phase, each.engine, each.start, each.name)
+      << R"(,"cat":")" << each.category << '"';
+  if (each.phase == 'X') {
+    *out_ << R"(,"dur":)";
+    write_microseconds(each.end - each.start);
+  }
+  *out_ << '}';
+  if (each.arrow != '\0')
+    begin_object(each.arrow, each.engine, each.start, "steal")
+        << R"(,"cat":"steal",)" << (each.arrow == 'f' ? R"("bp":"e",)" : "") << R"("id":)"
+        << each.steal << '}';
 }
 
 void chrome_trace::write_point(const event& each) {
@@ -139,11 +187,8 @@ void chrome_trace::write_steal(const event& each, const spark_id& spark) {
       created ? std::max(created.mapped(), filter_->window().from) : each.time;
   ++steals_;
   // Viewers attach each end of an arrow to a slice.
-  begin_object('X', victim, start, "spark") << R"(,"cat":"spark","dur":0})";
-  begin_object('s', victim, start, "steal") << R"(,"cat":"steal","id":)" << steals_ << '}';
-  begin_object('X', each.engine, each.time, "stolen spark") << R"(,"cat":"spark","dur":0})";
-  begin_object('f', each.engine, each.time, "steal")
-      << R"(,"cat":"steal","bp":"e","id":)" << steals_ << '}';
+  held_.push_back({'X', victim, start, "spark", "spark", start, 's', steals_});
+  held_.push_back({'X', each.engine, each.time, "stolen spark", "spark", each.time, 'f', steals_});
 }
 
 text_buffer& chrome_trace::begin_object(char phase, std::uint16_t engine, std::uint64_t time,

@@ -3,12 +3,17 @@
 #include "model/event_filter.hpp"
 #include "text/text_buffer.hpp"
 
+#include <deque>
 #include <unordered_set>
 
 namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
 /// slice and its context's scopes are slices inside it. It is given every event, in time order.
+///
+/// Slices are written in the order of their starts, so one comes before those inside it. That means
+/// holding them until their lengths are known. One that would hold up too many is written as a
+/// beginning and an end instead.
 class chrome_trace {
 public:
   chrome_trace(tracker& state, const event_filter& filter, text_buffer& out);
@@ -31,19 +36,35 @@ public:
 
 private:
   struct slice {
+    char phase; ///< B until it has ended, and then X. Or the E of one that was written as B
+    std::uint16_t engine;
     std::uint64_t start;
     std::string name;
     std::string_view category;
+    std::uint64_t end = 0;
+    char arrow = '\0'; ///< s or f, for the end of a steal's arrow that is attached to it
+    std::uint64_t steal = 0;
+  };
+
+  struct open_slice {
+    slice begun;
     std::uint16_t depth; ///< of a scope; 0 for a run or a GC
     bool is_shown;
+    /// Among all that have been held.
+    std::optional<std::uint64_t> place;
   };
 
   struct track {
-    std::vector<slice> open;
+    std::vector<open_slice> open;
     std::uint32_t process = 0;
     bool is_named = false;
   };
 
+  void begin_slice(const event& each, std::string name, std::string_view category,
+                   std::uint16_t depth);
+  void hold(open_slice& open);
+  void write_held();
+  void write_slice(const slice& each);
   void begin_scope(const event& each, std::uint32_t site, std::uint16_t depth);
   void end_slices(std::uint16_t engine, std::uint16_t depth, std::uint64_t time);
   void note_process(const event& each);
@@ -62,8 +83,11 @@ private:
   std::unordered_set<std::uint32_t> process_sets_;
   /// When each live spark was created, by its key.
   std::unordered_map<std::uint64_t, std::uint64_t> sparks_;
+  std::deque<slice> held_;
+  std::uint64_t slices_written_ = 0;
   std::uint64_t steals_ = 0;
   std::uint64_t latest_time_ = 0;
+  bool is_window_reached_ = false;
   std::string_view separator_ = "\n";
 };
 

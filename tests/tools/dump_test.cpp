@@ -1,3 +1,4 @@
+#include "tests/support/simulated_run.hpp"
 #include "tests/support/tool_checks.hpp"
 
 #include <csignal>
@@ -147,6 +148,20 @@ TEST_CASE("chrome has runs, scopes inside them, GC, counters and an arrow for a 
                                        "i|2|4||done", "s|1|2.5||steal"});
   CHECK(shown("--engine 0 --from 3us --to 3.5us", "X") ==
         strings{"X|1|3|0.5|context 1: main", "X|1|3|0.5|solve"});
+}
+
+TEST_CASE("chrome has a slice before those inside it, however many they are") {
+  const workbench bench(small_run());
+  const std::string slices = " log | jq -r '.traceEvents[] | select(.tid == 1 and (.cat == \"run\" "
+                             "or .cat == \"scope\")) | .ph + .cat' | uniq";
+  CHECK(bench.lines("ts-dump --format chrome" + slices) ==
+        strings{"Xrun", "Xscope", "Xrun", "Xscope"});
+
+  write_file(bench / "log", simulated_run([](strand& self) {
+                              for (int round = 0; round < 60'000; ++round)
+                                self.scope("step", [](strand& inside) { inside.work(100); });
+                            }).bytes());
+  CHECK(bench.lines("ts-dump --format chrome" + slices) == strings{"Brun", "Xscope", "Erun"});
 }
 
 TEST_CASE("the ghc format is that of ghc-events, for our logs and for hard text") {
