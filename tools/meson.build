@@ -21,7 +21,7 @@ common_dep = declare_dependency(
   link_with: [
     static_library(
       'tscope-tools',
-      'common/log_input.cpp', 'common/options.cpp', 'common/output.cpp',
+      'common/live_log.cpp', 'common/log_input.cpp', 'common/options.cpp', 'common/output.cpp',
       dependencies: eventlog_dep,
       override_options: as_one_file,
     ),

@@ -173,4 +173,18 @@ TEST_CASE("times take minutes and hours, and sizes their binary prefixes") {
   for (const char* text : {"20i", "20Mii", "Mi"}) CHECK_MESSAGE(!parse_size(text), text);
 }
 
+TEST_CASE("a log that grows while it is read is called live, and never damaged") {
+  const workbench bench;
+  const outcome result = bench.sh(
+      "ts-record --tree -o growing sh -c 'until [ -e enough ]; do sleep 0.001; done' 2>/dev/null "
+      "&\n"
+      "trap 'touch enough; wait' EXIT\n"
+      "until ts-dump growing 2>/dev/null | grep context_run >/dev/null; do sleep 0.01; done\n"
+      "for round in {1..10}; do for tool in ts-stat ts-dump ts-check 'ts-cut -o out'; do\n"
+      "  $tool growing 2>&1 >/dev/null | cut -d' ' -f2-\n"
+      "done; done | uniq -c");
+  CHECK(result.status == 0);
+  CHECK(result.out == "     40 growing: the log is live, so this is only the run so far\n");
+}
+
 TEST_SUITE_END();

@@ -9,8 +9,6 @@
 #include <chrono>
 #include <filesystem>
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 namespace tscope::tools {
@@ -33,13 +31,6 @@ template <class Work> auto naming_errors(const std::string& name, Work work) {
 }
 
 } // namespace
-
-bool is_being_written(const std::string& path) {
-  const int descriptor = open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  close(descriptor);
-  return is_locked;
-}
 
 class log_input::watched_source final : public eventlog::byte_source {
 public:
@@ -69,6 +60,8 @@ log_input::log_input(const std::string& path, access needed)
 void log_input::open() {
   source_ = naming_errors(name_, [&] {
     auto source = eventlog::decompressed(eventlog::open_file(path_));
+    is_live_ = needed_ == access::repeated && source->can_seek() && is_being_written(path_);
+    if (is_live_) source = frozen(std::move(source));
     return std::make_unique<watched_source>(*this, needed_ == access::repeated
                                                        ? eventlog::make_seekable(std::move(source))
                                                        : std::move(source));
@@ -109,7 +102,7 @@ void log_input::put_aside() {
   sorted_.reset();
   scanner_.reset();
   std::error_code unknown;
-  if (path_ != "-" && !path_.starts_with("/dev/") &&
+  if (!is_live_ && path_ != "-" && !path_.starts_with("/dev/") &&
       std::filesystem::is_regular_file(path_, unknown))
     source_.reset();
 }
@@ -131,6 +124,12 @@ void log_input::hide_progress() {
 
 exit_status log_input::report_faults() {
   const auto faults = scanner().faults();
+  // A tracer keeps its lock for a moment after it has finished the log.
+  if (is_live_ && std::ranges::all_of(faults, &eventlog::fault::is_cut) &&
+      (!faults.empty() || (facts_ && facts_->is_unfinished()))) {
+    tell(name_ + ": the log is live, so this is only the run so far");
+    return exit_status::fine;
+  }
   for (const eventlog::fault& each : faults) tell(name_ + ": " + each.message);
   if (scanner().fault_count() > faults.size())
     tell(fmt::format("{}: and at {} more places", name_, scanner().fault_count() - faults.size()));

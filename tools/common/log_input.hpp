@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/command.hpp"
+#include "common/live_log.hpp"
 #include "model/log_facts.hpp"
 #include "model/time_window.hpp"
 #include "reader/time_order.hpp"
@@ -8,9 +9,6 @@
 #include <optional>
 
 namespace tscope::tools {
-
-/// The tracer holds a lock on its file for as long as it lives.
-bool is_being_written(const std::string& path);
 
 /// A log named on the command line. Errors name it, and long reads show their progress on a
 /// terminal.
@@ -77,6 +75,7 @@ private:
   std::optional<eventlog::scanner> scanner_;
   std::optional<eventlog::time_order> sorted_;
   std::optional<eventlog::log_facts> facts_;
+  bool is_live_ = false;
   bool shows_progress_;
   std::uint64_t next_progress_ms_;
 };
