@@ -114,15 +114,13 @@ bool pool::can_be_destroyed() const {
 }
 
 /// Not locked if the work is to be called where it is, as a part of whatever its caller runs in.
-std::unique_lock<std::recursive_mutex> pool::take_turn() {
+std::unique_lock<futex_lock> pool::take_turn() {
   // A forked child has no workers, and maybe a lock that one of them held.
   if (process_ != getpid()) return {};
   if (this_thread.as_engine == nullptr) return std::unique_lock(running_);
   if (&this_thread.as_engine->owner() == this) return {};
   // Another scheduler's engine must not wait, since the run in progress may be waiting for it.
-  std::unique_lock turn(running_, std::try_to_lock);
-  if (turn && !run_is_over_) turn.unlock();
-  return turn;
+  return {running_, std::try_to_lock};
 }
 
 void pool::run(spark& root) {

@@ -4,6 +4,7 @@
 #include "scheduler/context_store.hpp"
 #include "scheduler/engine.hpp"
 #include "scheduler/placement.hpp"
+#include "support/futex_lock.hpp"
 
 #include <tscope/parallel.hpp>
 
@@ -59,7 +60,7 @@ public:
   tscope_gate& end_of_run() { return end_of_run_; }
 
 private:
-  std::unique_lock<std::recursive_mutex> take_turn();
+  std::unique_lock<futex_lock> take_turn();
   void start_workers();
   void stop_workers();
   void follow_the_tracer();
@@ -84,8 +85,8 @@ private:
   std::atomic<unsigned> visitors_{0};
   std::atomic<const context*> root_{nullptr};
   tscope_gate end_of_run_{};
-  /// Recursive, since its holder may come back through another scheduler.
-  std::recursive_mutex running_;
+  /// Its holder may try it again, through another scheduler, which std::mutex forbids.
+  futex_lock running_;
   std::mutex abandoning_;
   std::exception_ptr reason_for_abandoning_;
 };
