@@ -11,6 +11,12 @@ constexpr std::size_t max_faults_kept = 20;
 /// Writers' clocks are loose about a block's end time, but not by an hour.
 constexpr std::uint64_t block_slack_ns = 3'600'000'000'000;
 
+/// A damaged time that is later than this would leave much of the timeline blank.
+std::uint64_t latest_near(std::uint64_t time) {
+  constexpr std::uint64_t least_slack_ns = 50'000'000;
+  return time + std::min(time / 4 + least_slack_ns, block_slack_ns);
+}
+
 std::size_t prefix_size(const header::shape& shape) {
   return shape.payload_size == variable_size ? variable_prefix_size : event_prefix_size;
 }
@@ -51,6 +57,7 @@ bool scanner::next_slowly(event& into) {
     }
 
     decode(bytes, into);
+    if (skip_wild_time(into, size)) continue;
     if (const char* objection = objection_to(into, size)) {
       recover(objection);
       continue;
@@ -78,6 +85,32 @@ void scanner::run_out(std::size_t size) {
   has_ended_ = true;
 }
 
+/// An event that is later than its block's end is judged by the next one. If that is in time, this
+/// one alone is damaged. If the two agree, the block's end is wrong.
+bool scanner::skip_wild_time(event& candidate, std::size_t size) {
+  const std::uint64_t end = candidate.offset + size;
+  if (candidate.time <= latest_time_ || end > block_end_ || candidate.kind == id_of("block"))
+    return false;
+  if (end != block_end_) {
+    const std::string_view bytes = input_.peek(size + variable_prefix_size);
+    decode(bytes, candidate);
+    event following;
+    if (bytes.size() < size + variable_prefix_size || decode(bytes.substr(size), following) == 0)
+      return false;
+    if (following.time > latest_time_) {
+      const auto [earlier, later] = std::minmax(candidate.time, following.time);
+      if (later <= latest_near(earlier) && later < latest_time_ + block_slack_ns)
+        latest_time_ = std::min(later + block_slack_ns, longest_run_ns);
+      return false;
+    }
+  }
+  report({candidate.offset, false,
+          "the log is damaged at byte " + std::to_string(candidate.offset) +
+              ": an event's time is impossible; reading went on at byte " + std::to_string(end)});
+  input_.skip(size);
+  return true;
+}
+
 const char* scanner::objection_to(event& candidate, std::size_t size) {
   const bool is_marker = candidate.kind == id_of("block");
   if (is_marker && candidate.offset < block_end_) {
@@ -101,7 +134,7 @@ void scanner::enter_block(const event& marker) {
   block_end_ = marker.offset + get<"block", "size">(marker);
   const std::uint64_t end_time = get<"block", "end_time">(marker);
   latest_time_ = end_time >= marker.time && end_time != 0 && end_time < longest_run_ns
-                     ? end_time + block_slack_ns
+                     ? std::min(latest_near(end_time), longest_run_ns)
                      : longest_run_ns;
   engine_ = get<"block", "owner">(marker);
 }

@@ -76,6 +76,7 @@ private:
   }
 
   bool next_slowly(event& into);
+  bool skip_wild_time(event& candidate, std::size_t size);
   [[nodiscard]] const char* objection_to(event& candidate, std::size_t size);
   void run_out(std::size_t size);
   void enter_block(const event& marker);
