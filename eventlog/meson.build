@@ -5,7 +5,7 @@ layers = {
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
   'model': [['reader'], ['dialect', 'event_filter', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
-  'rewrite': [['model'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
+  'rewrite': [['check'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
   'index': [['rewrite'], ['bar_tracker', 'cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
   'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/sites': [['model'], ['sites']],

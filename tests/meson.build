@@ -122,6 +122,7 @@ suites = {
   'tool-input': ['tools/input_test.cpp', []],
   'topology': ['runtime/topology_test.cpp', []],
   'traced-scheduler': ['runtime/traced_scheduler_test.cpp', both],
+  'repair': ['tools/repair_test.cpp', ['address']],
   'ts-check': ['tools/check_test.cpp', ['address']],
   'ts-cut': ['tools/cut_test.cpp', ['address']],
   'ts-dump': ['tools/dump_test.cpp', []],

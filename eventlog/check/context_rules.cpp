@@ -13,30 +13,12 @@ context_rules::context* context_rules::find(const event& at, std::uint32_t numbe
 }
 
 void context_rules::on(const event& at, context_created created) {
-  note_number(at, created.context);
+  if (!used_numbers_.take(created.context))
+    log_->report(at, "context-state", "context {} is created a second time", created.context);
   if (contexts_.size() < max_tracked)
     contexts_.try_emplace(created.context);
   else
     has_overflowed_ = true;
-}
-
-void context_rules::note_number(const event& at, std::uint32_t number) {
-  auto above = used_numbers_.upper_bound(number);
-  const auto below = above == used_numbers_.begin() ? used_numbers_.end() : std::prev(above);
-  if (below != used_numbers_.end() && below->second >= number) {
-    log_->report(at, "context-state", "context {} is created a second time", number);
-    return;
-  }
-  if (used_numbers_.size() >= max_tracked) return;
-  std::uint32_t last = number;
-  if (above != used_numbers_.end() && above->first == number + 1) {
-    last = above->second;
-    used_numbers_.erase(above);
-  }
-  if (below != used_numbers_.end() && below->second + 1 == number)
-    below->second = last;
-  else
-    used_numbers_.emplace(number, last);
 }
 
 void context_rules::on(const event& at, const context_ran& ran) {

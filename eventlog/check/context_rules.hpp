@@ -2,8 +2,8 @@
 
 #include "check/violation.hpp"
 #include "model/transitions.hpp"
+#include "model/used_numbers.hpp"
 
-#include <map>
 #include <unordered_map>
 
 namespace tscope::eventlog {
@@ -44,14 +44,12 @@ private:
   };
 
   context* find(const event& at, std::uint32_t number, std::string_view doing);
-  void note_number(const event& at, std::uint32_t number);
   void check_hand_off(const event& at, std::uint32_t number, const context& moved);
 
   const rule_context* log_;
   std::unordered_map<std::uint32_t, context> contexts_;
   std::vector<last_run> last_runs_;
-  /// The numbers that have been created, as ranges from first to last.
-  std::map<std::uint32_t, std::uint32_t> used_numbers_;
+  used_numbers used_numbers_;
   bool has_overflowed_ = false;
 };
 

@@ -25,8 +25,9 @@ struct rule_context {
   std::function<void(const violation&)> sink;
 
   template <class... Values>
-  [[gnu::cold]] void report(const event& where, std::string_view rule,
-                            fmt::format_string<Values...> text, Values&&... values) const {
+  [[gnu::cold, gnu::noinline]] void report(const event& where, std::string_view rule,
+                                           fmt::format_string<Values...> text,
+                                           Values&&... values) const {
     sink({where.time, where.offset, where.engine, rule,
           fmt::format(text, std::forward<Values>(values)...)});
   }

@@ -4,20 +4,24 @@
 
 namespace tscope::eventlog {
 
+[[gnu::flatten]] void work_rules::check(const event& each, log_model& model) {
+  model.apply(each, *this);
+}
+
 void work_rules::add(table& items, std::uint64_t key, const event& at, bool may_be_alive) {
   if (items.alive.size() >= max_tracked) {
     has_overflowed_ = true;
     return;
   }
-  const bool is_new = items.alive.insert_or_assign(key, item{at.time, at.engine}).second;
+  const auto [added, is_new] = items.alive.insert(key);
+  *added = {at.time, at.engine};
   if (!is_new && !may_be_alive && !log_->facts->has_gaps())
     log_->report(at, "work-state", "{} {:#x} is created again before it has ended", items.noun,
                  key);
 }
 
 work_rules::item* work_rules::find(table& items, std::uint64_t key, const event& at) {
-  const auto found = items.alive.find(key);
-  if (found != items.alive.end()) return &found->second;
+  if (item* found = items.alive.find(key)) return found;
   if (!has_overflowed_ && !log_->facts->has_gaps())
     log_->report(at, "cause-first", "{} {:#x} has not been created, or has ended", items.noun, key);
   return nullptr;
@@ -44,10 +48,9 @@ void work_rules::on(const event& at, const spark_started& started) {
 void work_rules::take_spark(const event& at, const spark_id& spark) {
   // Sparks count from 1. A merged log can have other runtimes' sparks, which have no number.
   if (!log_->its_dialect().follows_each_spark() || spark.number == 0) return;
-  const auto found = sparks_.alive.find(spark.key);
-  if (found != sparks_.alive.end()) {
-    check_after(found->second, at, "the spark's creation");
-    sparks_.alive.erase(found);
+  if (const item* found = sparks_.alive.find(spark.key)) {
+    check_after(*found, at, "the spark's creation");
+    sparks_.alive.erase(spark.key);
   } else if (!has_overflowed_ && !log_->facts->has_gaps()) {
     log_->report(at, "spark-state",
                  "spark {} of engine {} has not been created, or has been taken already",

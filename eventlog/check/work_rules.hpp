@@ -1,7 +1,8 @@
 #pragma once
 
 #include "check/violation.hpp"
-#include "model/transitions.hpp"
+#include "model/id_map.hpp"
+#include "model/log_model.hpp"
 
 #include <unordered_map>
 
@@ -11,6 +12,9 @@ namespace tscope::eventlog {
 class work_rules {
 public:
   explicit work_rules(const rule_context& log) : log_(&log) {}
+
+  /// For when no other rules are wanted.
+  void check(const event& each, log_model& model);
 
   void on(const event& at, const spark_created& created);
   void on(const event& at, const spark_started& started);
@@ -38,7 +42,7 @@ private:
 
   struct table {
     std::string_view noun;
-    std::unordered_map<std::uint64_t, item> alive{};
+    id_map<item> alive{};
   };
 
   void add(table& items, std::uint64_t key, const event& at, bool may_be_alive = false);

@@ -121,7 +121,7 @@ inline constexpr auto written = std::to_array<event_type>({
    "Signaled future 0x{future:hex}"},
   {108, "search_context", role::schedule, {}, "Looking for global thread to resume"},
   {109, "search_steal", role::schedule, {}, "Trying to steal a spark"},
-  {110, "context_release", role::context, {{"context", context}},
+  {110, "context_release", {role::context, needs::order}, {{"context", context}},
    "Releasing thread {context} to the free pool"},
   {111, "engine_sleep", role::schedule, {}, "Capability going to sleep"},
   {112, "search_local_spark", role::schedule, {}, "Looking for a local spark to execute"},

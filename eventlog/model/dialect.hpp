@@ -73,6 +73,8 @@ public:
   [[nodiscard]] runtime saved() const { return runtime_; }
   void restore(runtime its) { runtime_ = its; }
 
+  [[nodiscard]] const header& declared() const { return *declared_; }
+
   /// For a `runtime_name` event. Without these, the answers of the second group below are by the
   /// header alone.
   void note_runtime(const event& name);
@@ -129,6 +131,11 @@ public:
   /// ThreadScope and ghc-events were made for its logs, so its stop statuses and ties are right by
   /// definition.
   [[nodiscard]] bool defines_the_format() const { return runtime_ == runtime::ghc; }
+  /// Otherwise ghc-events would shift an old status, or abort on it.
+  [[nodiscard]] bool may_have_old_stops() const {
+    return defines_the_format() ||
+           !(declared_->declares(id_of("marker")) || declared_->declares(id_of("not_ghc_7_8_2")));
+  }
 
 private:
   const header* declared_;

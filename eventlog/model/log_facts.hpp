@@ -3,6 +3,7 @@
 
 #include "format/kinds.hpp"
 #include "model/dialect.hpp"
+#include "model/engine_census.hpp"
 
 namespace tscope::eventlog {
 
@@ -16,6 +17,7 @@ public:
     std::uint64_t end_time = 0;
     std::uint64_t events_lost = 0;
     unsigned engines = 0;
+    unsigned sound_engines = 0;
     std::uint32_t roles = 0;
     bool has_gaps = false;
     bool is_damaged = false;
@@ -30,19 +32,17 @@ public:
   [[nodiscard]] saved save() const {
     saved all = its_;
     all.runtime = dialect_.saved();
+    all.sound_engines = sound_engines();
     return all;
   }
 
   void add(const event& each) {
     ++its_.events;
     its_.end_time = std::max(its_.end_time, each.time);
-    if (each.engine != no_engine) its_.engines = std::max(its_.engines, each.engine + 1U);
-    if (!its_.has_kind[index_of_kind(each.kind)]) [[unlikely]]
-      note_first(each.kind);
-    if (each.kind == id_of("runtime_name")) [[unlikely]]
-      dialect_.note_runtime(each);
-    if (each.kind == id_of("events_lost")) [[unlikely]]
-      its_.events_lost += get<"events_lost", "count">(each);
+    if (each.engine != last_engine_) [[unlikely]]
+      note_engine(each.engine);
+    if (!is_routine_[index_of_kind(each.kind)]) [[unlikely]]
+      note(each);
   }
 
   void set_damaged() { its_.is_damaged = its_.has_gaps = true; }
@@ -52,6 +52,13 @@ public:
   [[nodiscard]] std::uint64_t end_time() const { return its_.end_time; }
   /// One more than the highest engine number.
   [[nodiscard]] unsigned engines() const { return its_.engines; }
+  /// The same, without the numbers that only damage explains.
+  [[nodiscard]] unsigned sound_engines() const {
+    return std::max(its_.sound_engines, census_.sound_engines());
+  }
+  /// How many such numbers there are.
+  [[nodiscard]] unsigned wild_engines() const { return census_.owners_from(sound_engines()); }
+  [[nodiscard]] bool has_wild_engines() const { return sound_engines() != engines(); }
   [[nodiscard]] std::uint64_t events_lost() const { return its_.events_lost; }
 
   /// Whether the log has any such event.
@@ -69,14 +76,34 @@ public:
 private:
   static std::uint32_t bit_of(role one) { return 1U << static_cast<unsigned>(one); }
 
-  void note_first(std::uint16_t kind) {
-    its_.has_kind[index_of_kind(kind)] = true;
-    its_.roles |= bit_of(traits_of(kind).its_role());
-    its_.has_gaps = its_.has_gaps || traits_of(kind).has(needs::caveat);
+  [[gnu::noinline]] void note_engine(std::uint16_t engine) {
+    last_engine_ = engine;
+    if (engine == no_engine) return;
+    its_.engines = std::max(its_.engines, engine + 1U);
+    census_.add_owner_of_block(engine);
+  }
+
+  /// For the first event of its kind, and all whose fields matter.
+  [[gnu::noinline]] void note(const event& each) {
+    const traits its = traits_of(each.kind);
+    its_.has_kind[index_of_kind(each.kind)] = true;
+    its_.roles |= bit_of(its.its_role());
+    its_.has_gaps = its_.has_gaps || its.has(needs::caveat);
+    if (each.kind == id_of("runtime_name"))
+      dialect_.note_runtime(each);
+    else if (each.kind == id_of("events_lost"))
+      its_.events_lost += get<"events_lost", "count">(each);
+    else if (its.is(role::membership) || its.is(role::process))
+      census_.add(each);
+    else
+      is_routine_[index_of_kind(each.kind)] = true;
   }
 
   dialect dialect_;
   saved its_;
+  std::array<bool, kind_count + 1> is_routine_{};
+  std::uint16_t last_engine_ = no_engine;
+  engine_census census_;
 };
 
 } // namespace tscope::eventlog

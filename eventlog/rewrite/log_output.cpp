@@ -22,13 +22,26 @@ log_output::log_output(const type_table& types, byte_sink destination)
 }
 
 void log_output::put(const event& each) {
+  if (aliases_.may_change(each)) [[unlikely]]
+    append(aliases_.renamed(each));
+  else
+    append(each);
+  // ThreadScope must see a thread end before another takes its id.
+  if (each.kind == id_of("thread_delete")) [[unlikely]]
+    order_after(each.engine);
+}
+
+void log_output::append(const event& each) {
   std::uint16_t id = each.id;
   if (id == id_by_kind) [[unlikely]] {
     const auto found = id_by_kind_.find(each.kind);
+    if (found == id_by_kind_.end() && traits_of(each.kind).has(needs::order))
+      throw std::runtime_error("the log cannot be repaired, since its header gives event " +
+                               std::to_string(each.kind) + " an unknown form");
     if (found == id_by_kind_.end()) return;
     id = found->second;
   }
-  if (keeps_order_ && traits_of(each.kind).has(needs::order)) keep_in_order(each);
+  if (traits_of(each.kind).has(needs::order)) keep_in_order(each);
 
   const bool is_variable = size_by_id_[id] == variable_size;
   const std::size_t payload_size = is_variable ? each.size : size_by_id_[id];
@@ -45,9 +58,9 @@ void log_output::put(const event& each) {
 }
 
 void log_output::keep_in_order(const event& each) {
-  if (microsecond_of(each.time) == close_microsecond_ && each.engine != close_engine_)
-    order_after(close_engine_);
-  close_microsecond_ = microsecond_of(each.time);
+  const std::uint64_t time = keeps_order_ ? microsecond_of(each.time) : each.time;
+  if (time == close_time_ && each.engine != close_engine_) order_after(close_engine_);
+  close_time_ = time;
   close_engine_ = each.engine;
 }
 
@@ -91,6 +104,8 @@ void log_output::write_all_blocks() {
 }
 
 void log_output::finish() {
+  // ThreadScope aborts on a log without events.
+  if (blocks_.empty()) make<"excerpt">(no_engine, 0, 0, 0);
   write_all_blocks();
   destination_(end_marker);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rewrite/context_aliases.hpp"
 #include "rewrite/event_sink.hpp"
 #include "rewrite/type_table.hpp"
 
@@ -18,7 +19,8 @@ public:
   /// blocks. tscope's own logs do not rely on it.
   void keep_close_events_in_order(bool wanted) { keeps_order_ = wanted; }
 
-  /// A payload of fixed size is cut or padded to the size in the header.
+  /// A payload of fixed size is cut or padded to the size in the header. Throws
+  /// std::runtime_error if the header has no place for an event that a valid log needs.
   void put(const event& each) override;
   void order_after(std::uint16_t engine) override;
   void finish() override;
@@ -35,6 +37,7 @@ private:
   static std::size_t index_of(std::uint16_t engine) {
     return static_cast<std::uint16_t>(engine + 1);
   }
+  void append(const event& each);
   void keep_in_order(const event& each);
   char* make_room(std::uint16_t engine, std::size_t size);
   void write_all_blocks();
@@ -44,8 +47,9 @@ private:
   std::map<std::uint16_t, std::uint16_t> id_by_kind_;
   std::vector<block> blocks_;
   std::size_t memory_ = 0;
+  context_aliases aliases_;
   bool keeps_order_ = true;
-  std::uint64_t close_microsecond_ = 0;
+  std::uint64_t close_time_ = 0;
   std::uint16_t close_engine_ = no_engine;
 };
 

@@ -24,15 +24,35 @@ bool can_follow(const spark_totals& before, const spark_totals& after) {
 } // namespace
 
 mender::mender(const log_facts& facts, selection wanted, event_sink& out)
-    : facts_(&facts), wanted_(std::move(wanted)), out_(&out), state_(facts.its_dialect()),
-      members_(wanted_.engines, out), engines_(facts.engines()) {}
+    : facts_(&facts), wanted_(std::move(wanted)), out_(&out),
+      uses_todays_stops_(!facts.its_dialect().may_have_old_stops()), has_gaps_(facts.has_gaps()),
+      rules_{&facts.its_dialect().declared(), &facts,
+             [this](const violation& found) {
+               if (has_gaps_) return;
+               contradiction_ = found;
+               mark_gaps();
+             }},
+      work_model_(facts.its_dialect()), sound_engines_(facts.sound_engines()),
+      state_(facts.its_dialect()), members_(wanted_.engines, out), engines_(facts.engines()) {}
 
 bool mender::add(const event& each) {
+  if (each.engine < sound_engines_ || each.engine == no_engine) [[likely]]
+    return add_on_row(each);
+  const auto next_free = static_cast<std::uint16_t>(sound_engines_ + rows_of_wild_.size());
+  event moved = each;
+  moved.engine = rows_of_wild_.try_emplace(each.engine, next_free).first->second;
+  return add_on_row(moved);
+}
+
+bool mender::add_on_row(const event& each) {
   if (!is_open_ && each.time >= wanted_.window.from) open_window();
   if (each.time >= wanted_.window.to) return false;
+  if (!has_gaps_ && is_open_) work_.check(each, work_model_);
   const traits its = traits_of(each.kind);
   if (each.engine == no_engine) {
-    if (its.has(needs::engine)) return true;
+    if (its.has(needs::engine) || its.is(role::spark_start) ||
+        each.kind == id_of("mercury_spark_steal"))
+      return true;
     if (its.is(role::context)) {
       state_.apply(each, *this);
     } else {
@@ -62,8 +82,8 @@ void mender::open_window() {
   is_open_ = true;
   const auto [from, to] = wanted_.window;
   if (from != 0 || to <= facts_->end_time() || !wanted_.engines.is_everything() ||
-      facts_->is_damaged())
-    out_->make<"excerpt">(no_engine, from, from, std::min(to, facts_->end_time()));
+      facts_->is_damaged() || facts_->has_wild_engines())
+    mark_gaps();
   members_.open_window(from);
   for (std::size_t index = 0; index < engines_.size(); ++index) {
     const auto number = static_cast<std::uint16_t>(index);
@@ -83,6 +103,12 @@ void mender::open_window() {
     for (const logged_scope& scope : state_.scopes().on_engine(number))
       out_->make<"scope_begin">(number, from, scope.site, scope.depth);
   }
+}
+
+void mender::mark_gaps() {
+  has_gaps_ = true;
+  const auto [from, to] = wanted_.window;
+  out_->make<"excerpt">(no_engine, from, from, std::min(to, facts_->end_time()));
 }
 
 void mender::add_other(const event& each) {
@@ -136,7 +162,9 @@ void mender::on(const event& at, const context_ran& ran) {
 void mender::on(const event& at, const context_stopped& stopped) {
   const engine& host = engines_[at.engine];
   if (is_shown(at) && host.output_running == stopped.context) {
-    pass(at);
+    if (!stopped.why.is_finished() && !facts_->its_dialect().may_omit_sparks())
+      run_missing_spark(at.engine, at.time);
+    pass_stop(at);
     note_stop(at.engine, at.time);
   } else if (is_shown(at) && host.output_running) {
     close_activity(at.engine, host.last_time);
@@ -145,6 +173,18 @@ void mender::on(const event& at, const context_stopped& stopped) {
   if (const context* subject = find(stopped.context);
       subject != nullptr && subject->runs_on == no_engine)
     contexts_.erase(stopped.context);
+}
+
+void mender::pass_stop(const event& stop) {
+  constexpr std::size_t status_offset = type_of<"context_stop">.offset_of(1);
+  const std::uint16_t status = todays_status(facts_->its_dialect().declared().status_of(stop));
+  if (!uses_todays_stops_ || status == get<"context_stop", "status">(stop)) {
+    out_->put(stop);
+    return;
+  }
+  kept_event modern(stop);
+  store<2>(&modern.payload()[status_offset], status);
+  out_->put(modern.get());
 }
 
 void mender::on(const event& at, const gc_began& /*began*/) {
@@ -160,11 +200,13 @@ void mender::on(const event& at, const gc_ended& /*ended*/) {
   pass(at);
 }
 
-void mender::on(const event& at, const spark_started& /*started*/) {
-  context* taker = traits_of(at.kind).is(role::spark_start) ? find_running(at.engine) : nullptr;
-  if (taker != nullptr) taker->needs_spark = false;
+void mender::on(const event& at, const spark_started& started) {
+  if (started.is_stolen && started.spark.creator == at.engine) return;
+  const bool is_seen = traits_of(at.kind).is(role::spark_start);
+  if (context* taker = is_seen ? find_running(at.engine) : nullptr) taker->needs_spark = false;
   if (!is_shown(at)) return;
-  if (taker != nullptr) taker->output_needs_spark = false;
+  if (const auto running = engines_[at.engine].output_running; running && is_seen)
+    contexts_[*running].output_needs_spark = false;
   pass(at);
 }
 
@@ -229,13 +271,17 @@ void mender::on(const event& at, context_labelled labelled) {
 }
 
 void mender::on(const event& at, context_released released) {
-  const context* subject = find(released.context);
+  context* subject = find(released.context);
   if (subject == nullptr) {
     if (is_shown(at)) pass(at);
     return;
   }
   if (subject->is_written) pass_about(released.context, at);
-  if (!released.may_run_again && subject->runs_on == no_engine) contexts_.erase(released.context);
+  if (released.may_run_again) return;
+  if (subject->runs_on == no_engine)
+    contexts_.erase(released.context);
+  else
+    subject->is_released = true;
 }
 
 mender::context* mender::find(std::uint32_t number) {
@@ -250,7 +296,9 @@ mender::context* mender::find_running(std::uint16_t on) {
 /// Passes an event about a known context, after its creation if the output lacks that. False if the
 /// event is left out.
 bool mender::pass_about(std::uint32_t number, const event& each) {
-  if (!is_shown(each) || (each.engine == no_engine && !contexts_[number].is_written)) return false;
+  const context& subject = contexts_[number];
+  if (!is_shown(each) || subject.is_released || (each.engine == no_engine && !subject.is_written))
+    return false;
   introduce(number, each.engine, each.time);
   pass(each);
   return true;
@@ -282,11 +330,15 @@ mender::context& mender::introduce(std::uint32_t number, std::uint16_t on, std::
 void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t time,
                        const event* original) {
   close_activity(on, engines_[on].last_time);
+  if (const std::uint16_t elsewhere = contexts_[number].runs_on; elsewhere != no_engine)
+    close_activity(elsewhere, engines_[elsewhere].last_time);
   context& started = introduce(number, on, time);
-  if (started.runs_on != no_engine)
-    close_activity(started.runs_on, engines_[started.runs_on].last_time);
-  if (started.stopped_on != on && microsecond_of(started.stopped_at) == microsecond_of(time))
+  if (started.stopped_on != on && started.stopped_on != no_engine &&
+      microsecond_of(started.stopped_at) == microsecond_of(time)) {
     out_->order_after(started.stopped_on);
+    // Only a log with gaps may leave that to the file's order.
+    if (!has_gaps_ && facts_->its_dialect().separates_causes()) mark_gaps();
+  }
 
   if (original != nullptr)
     out_->put(*original);
@@ -295,10 +347,7 @@ void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t tim
   started.runs_on = on;
   engines_[on].output_running = number;
 
-  if (started.output_needs_spark && !started.needs_spark) {
-    out_->make<"spark_run">(on, time, 0);
-    started.output_needs_spark = false;
-  }
+  if (!started.needs_spark) run_missing_spark(on, time);
   if (!std::exchange(started.has_stale_scopes, false)) return;
   for (const logged_scope& scope : state_.scopes().of(number))
     out_->make<"scope_begin">(on, time, scope.site, scope.depth);
@@ -310,6 +359,13 @@ void mender::note_stop(std::uint16_t on, std::uint64_t time) {
   stopped.runs_on = no_engine;
   stopped.stopped_on = on;
   stopped.stopped_at = time;
+  if (stopped.is_released) stopped = {};
+}
+
+/// A context that is marked for sparks has to run one before it stops.
+void mender::run_missing_spark(std::uint16_t on, std::uint64_t time) {
+  if (std::exchange(contexts_[engines_[on].output_running.value_or(0)].output_needs_spark, false))
+    out_->make<"spark_run">(on, time, 0);
 }
 
 void mender::close_activity(std::uint16_t on, std::uint64_t time) {
@@ -317,8 +373,7 @@ void mender::close_activity(std::uint16_t on, std::uint64_t time) {
   if (std::exchange(host.output_in_gc, false)) out_->make<"gc_end">(on, time);
   if (!host.output_running) return;
   const std::uint32_t number = *host.output_running;
-  if (std::exchange(contexts_[number].output_needs_spark, false))
-    out_->make<"spark_run">(on, time, 0);
+  run_missing_spark(on, time);
   out_->make<"context_stop">(on, time, number, stop_status::yield, stop_detail::log_end);
   note_stop(on, time);
 }

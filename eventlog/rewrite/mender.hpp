@@ -5,6 +5,7 @@
 // an engine left out and a stretch lost to damage are all one case.
 #pragma once
 
+#include "check/work_rules.hpp"
 #include "model/event_filter.hpp"
 #include "model/log_facts.hpp"
 #include "rewrite/event_sink.hpp"
@@ -21,18 +22,27 @@ class mender {
 public:
   mender(const log_facts& facts, selection wanted, event_sink& out);
 
+  mender(const mender&) = delete;
+  mender& operator=(const mender&) = delete;
+
+  /// For an output that has today's numbering of statuses, whatever the input has.
+  void use_todays_stops() { uses_todays_stops_ = true; }
+
   /// For each event in time order. False once the window is past.
   bool add(const event& each);
 
   /// Closes what is open. It does not finish the output.
   void end();
 
+  /// Why the output of a log that looked whole says that it has gaps.
+  [[nodiscard]] const std::optional<violation>& contradiction() const { return contradiction_; }
+
   // For events in an engine's block.
   void on(const event& at, const context_ran& ran);
   void on(const event& at, const context_stopped& stopped);
   void on(const event& at, const gc_began& /*began*/);
   void on(const event& at, const gc_ended& /*ended*/);
-  void on(const event& at, const spark_started& /*started*/);
+  void on(const event& at, const spark_started& started);
   void on(const event& at, const sparks_counted& counted);
   void on(const event& at, scope_entered /*entered*/) { add_scope(at); }
   void on(const event& at, scope_left /*left*/) { add_scope(at); }
@@ -51,6 +61,7 @@ private:
     std::optional<kept_event> label;
     bool is_written = false;
     bool has_stale_scopes = false;
+    bool is_released = false; ///< for good, while it runs
     /// Marked for sparks, and yet to run one: by the input, and by the output.
     bool needs_spark = false;
     bool output_needs_spark = false;
@@ -67,7 +78,11 @@ private:
     std::map<std::uint16_t, kept_event> gauges; ///< from before the window
   };
 
+  bool add_on_row(const event& each);
   void open_window();
+  void mark_gaps();
+  void pass_stop(const event& stop);
+  void run_missing_spark(std::uint16_t on, std::uint64_t time);
   [[nodiscard]] bool is_shown(const event& each) const;
   void add_other(const event& each);
   void add_account(const event& each);
@@ -85,6 +100,17 @@ private:
   selection wanted_;
   event_sink* out_;
   bool is_open_ = false;
+  bool uses_todays_stops_;
+  /// Whether the output says that sparks, conjunctions and futures may lack events. Until it does,
+  /// they are checked.
+  bool has_gaps_;
+  rule_context rules_;
+  work_rules work_{rules_};
+  log_model work_model_;
+  std::optional<violation> contradiction_;
+  /// An engine with a wild number gets the next free one.
+  unsigned sound_engines_;
+  std::map<std::uint16_t, std::uint16_t> rows_of_wild_;
   tracker state_;
   memberships members_;
   std::unordered_map<std::uint32_t, context> contexts_;

@@ -121,6 +121,12 @@ bool joined_runs::join(std::uint16_t number, std::uint64_t end, std::uint64_t en
 
 void joined_runs::put_long_run(const event& stop, std::uint32_t context) {
   const std::uint64_t start = engines_[stop.engine].began_at;
+  if (context > highest_context_) {
+    engines_[stop.engine].group_start = start;
+    engines_[stop.engine].group_busy = stop.time - start;
+    write_group(stop.engine);
+    return;
+  }
   const auto [place, is_new] = written_.try_emplace(context, stop.engine);
   if (is_new) next().make<"context_create">(stop.engine, start, context);
   if (place->second != stop.engine) next().order_after(std::exchange(place->second, stop.engine));

@@ -14,8 +14,10 @@ class census {
 public:
   void add(const event& each) {
     bytes_by_kind_[index_of_kind(each.kind)] += variable_prefix_size + each.size;
-    if (each.kind == id_of("context_create") || each.kind == id_of("context_run"))
-      highest_context_ = std::max(highest_context_, get<"context_run", "context">(each));
+    if (each.kind != id_of("context_create") && each.kind != id_of("context_run")) return;
+    // Each engine needs a number above the highest. Only damage comes that far.
+    if (const std::uint32_t context = get<"context_run", "context">(each); context < 0xffff0000)
+      highest_context_ = std::max(highest_context_, context);
   }
 
   template <class Condition> [[nodiscard]] std::uint64_t bytes_of(Condition is_counted) const {

@@ -1,7 +1,5 @@
 #include "rewrite/renumbering.hpp"
 
-#include "model/dialect.hpp"
-
 namespace tscope::eventlog {
 namespace {
 
@@ -49,6 +47,15 @@ void numbering::cover(const header& declared, const event& each) {
   });
 }
 
+void numbering::settle_engines(const log_facts& facts) {
+  // Engines that have no events of their own come after those that do, but not far.
+  constexpr unsigned most_without_events = 512;
+  const std::uint64_t with_events = facts.sound_engines() + facts.wild_engines();
+  if (engines > with_events + most_without_events || facts.wild_engines() != 0)
+    engines = with_events;
+  engines = std::max<std::uint64_t>(engines, 1);
+}
+
 numbering& numbering::operator+=(const numbering& more) {
   for (const auto counter : {&numbering::engines, &numbering::contexts, &numbering::names,
                              &numbering::sets, &numbering::cost_centres})
@@ -80,7 +87,7 @@ void renumbering::put(const event& each) {
   changed.id = new_ids_[each.id];
   if (const event_type* type = type_of_event(*declared_, each))
     for_each_field(*type, payload_, [this](const field_value& value) { renumber(value); });
-  if (each.kind == id_of("context_stop")) modernise_stop(each);
+  if (each.kind == id_of("context_stop")) renumber_owner(each);
   next().put(changed);
 }
 
@@ -100,15 +107,12 @@ void renumbering::renumber(const field_value& value) {
   }
 }
 
-/// The output has one numbering of statuses, which lacks some that old logs use.
-void renumbering::modernise_stop(const event& stop) {
-  constexpr std::size_t status_offset = type_of<"context_stop">.offset_of(1);
+/// GHC gives the thread that owns a black hole.
+void renumbering::renumber_owner(const event& stop) {
   constexpr std::size_t detail_offset = type_of<"context_stop">.offset_of(2);
-  if (stop.size < detail_offset) return;
-  const std::uint16_t status = todays_status(declared_->status_of(stop));
-  store<2>(&payload_[status_offset], status);
   const std::uint32_t owner = get<"context_stop", "detail">(stop);
-  if (status == static_cast<unsigned>(stop_status::black_hole) && owner != 0)
+  if (get<"context_stop", "status">(stop) == static_cast<unsigned>(stop_status::black_hole) &&
+      owner != 0)
     store<4>(&payload_[detail_offset], owner + offsets_.contexts);
 }
 

@@ -1,7 +1,7 @@
 // Moving one log's numbers and times out of the way of others'.
 #pragma once
 
-#include "reader/header.hpp"
+#include "model/log_facts.hpp"
 #include "rewrite/event_sink.hpp"
 
 #include <map>
@@ -19,6 +19,9 @@ struct numbering {
 
   /// Raises each value above those that the event uses.
   void cover(const header& declared, const event& each);
+
+  /// After the last `cover`: leaves out the engines' numbers that only damage explains.
+  void settle_engines(const log_facts& facts);
 
   numbering& operator+=(const numbering& more);
 };
@@ -43,7 +46,7 @@ public:
 private:
   [[nodiscard]] std::uint16_t moved(std::uint16_t engine) const;
   void renumber(const field_value& value);
-  void modernise_stop(const event& stop);
+  void renumber_owner(const event& stop);
 
   const header* declared_;
   numbering offsets_;

@@ -1,5 +1,7 @@
 #include "rewrite/type_table.hpp"
 
+#include "format/kinds.hpp"
+
 #include <fmt/core.h>
 
 namespace tscope::eventlog {
@@ -24,6 +26,13 @@ bool is_in_schema(std::uint16_t id) {
 
 type_table::type_table(const header& input) {
   for (const declared_type& type : input.types()) by_id_[type.id] = as_written(input, type);
+}
+
+type_table type_table::for_mending(const dialect& input) {
+  type_table types(input.declared());
+  types.add_made_up_types();
+  if (!input.may_have_old_stops()) types.use_todays_stops();
+  return types;
 }
 
 std::map<std::uint16_t, std::uint16_t> type_table::unite(const header& input) {
@@ -69,6 +78,17 @@ void type_table::add_made_up_types() {
        {"block", "context_create", "context_run", "context_stop", "context_label", "gc_begin",
         "gc_end", "runtime_message", "excerpt", "overview"})
     add_if_missing(*find_type(name));
+  if (by_id_.contains(id_of("context_for_sparks"))) add_if_missing(type_of<"spark_run">);
+
+  // A damaged header may leave no room for a context's number, or for a stop's status.
+  for (auto& [id, type] : by_id_) {
+    if (type.schema == nullptr || type.schema->is_variable()) continue;
+    const std::uint16_t kind = type.schema->id();
+    if (kind == id_of("context_stop"))
+      type.payload_size = std::max<std::uint16_t>(type.payload_size, 6);
+    else if (kind == id_of("context_run") || traits_of(kind).is(role::context))
+      type.payload_size = std::max<std::uint16_t>(type.payload_size, 4);
+  }
 }
 
 void type_table::add_if_missing(const event_type& type) {
@@ -83,6 +103,12 @@ void type_table::add_if_missing(const event_type& type) {
                                          .description = std::string(type.name()),
                                          .extra = {},
                                          .schema = &type});
+}
+
+void type_table::add_types_of_merging() {
+  add_made_up_types();
+  use_todays_stops();
+  for (const std::string_view name : {"set_create", "set_join"}) add_if_missing(*find_type(name));
 }
 
 void type_table::use_todays_stops() {

@@ -118,8 +118,7 @@ void mend_rings(std::string_view raw, time_window window,
   });
   if (log.fault_count() != 0) facts.set_damaged();
 
-  type_table types(log.declared());
-  types.add_made_up_types();
+  const type_table types = type_table::for_mending(facts.its_dialect());
   log_output file(types, write);
   file.keep_close_events_in_order(false);
   mender mended(facts, {window, {}}, file);

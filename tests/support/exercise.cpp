@@ -57,7 +57,8 @@ std::string unpacked(std::string_view bytes) {
   return plain;
 }
 
-void print_every_way(opened_log& input) {
+/// Gives the first violation, if any.
+std::string print_every_way(opened_log& input) {
   std::string lines;
   text_buffer line_out([&](std::string_view text) { lines += text; });
   text_buffer other_out([](std::string_view) {});
@@ -68,7 +69,12 @@ void print_every_way(opened_log& input) {
   json_lines json(declared, state, line_out);
   ghc_text ghc(declared, other_out);
   chrome_trace chrome(state, filter, other_out);
-  validator rules(declared, input.facts, [](const violation&) {});
+  std::string first_violation;
+  validator rules(declared, input.facts, [&](const violation& found) {
+    // A log may really have more engines than ThreadScope shows.
+    if (first_violation.empty() && found.rule != "engine-count")
+      first_violation = fmt::format("{} [{}]", found.text, found.rule);
+  });
 
   std::pair<std::uint64_t, std::uint64_t> last;
   std::uint64_t count = 0;
@@ -88,6 +94,7 @@ void print_every_way(opened_log& input) {
   promise(is_utf8(lines) && static_cast<std::uint64_t>(std::ranges::count_if(
                                 lines, [](unsigned char each) { return each < ' '; })) == 2 * count,
           "an event is one line of UTF-8");
+  return first_violation;
 }
 
 void measure(opened_log& input) {
@@ -107,19 +114,20 @@ void measure(opened_log& input) {
       << table_of_scopes(run) << table_of_engines(run);
 }
 
-enum class rewriting : std::uint8_t { repair, window, overview, merge };
-
 std::string rewritten(opened_log& input, rewriting way) {
-  type_table types;
-  renumbering::plan moves{.offsets = {.contexts = 3, .names = 5}, .new_ids = {}};
-  if (way == rewriting::merge)
+  const dialect& spoken = input.facts.its_dialect();
+  type_table types = way == rewriting::merge ? type_table() : type_table::for_mending(spoken);
+  renumbering::plan moves{.offsets = {.engines = 2, .contexts = 3, .names = 5}, .new_ids = {}};
+  if (way == rewriting::merge) {
     moves.new_ids = types.unite(input.log.declared());
-  else
-    types = type_table(input.log.declared());
-  types.add_made_up_types();
+    types.add_types_of_merging();
+    if (input.facts.engines() + moves.offsets.engines >= no_engine)
+      throw std::runtime_error("too many engines");
+  }
 
   std::string bytes;
   log_output file(types, [&](std::string_view more) { bytes += more; });
+  file.keep_close_events_in_order(!spoken.separates_causes());
   const std::uint64_t end = input.facts.end_time();
   std::unique_ptr<event_sink> middle = std::make_unique<stage>(file);
   if (way == rewriting::merge)
@@ -132,6 +140,7 @@ std::string rewritten(opened_log& input, rewriting way) {
                 way == rewriting::window ? selection{{end / 3, end / 3 * 2 + 1}, {{{0, 1}}}}
                                          : selection{},
                 *middle);
+  if (way == rewriting::merge) mended.use_todays_stops();
   input.events.rewind();
   for (const event* each = input.events.next(); each != nullptr && mended.add(*each);)
     each = input.events.next();
@@ -142,16 +151,18 @@ std::string rewritten(opened_log& input, rewriting way) {
 
 } // namespace
 
-std::string exercise(std::string_view bytes) try {
+std::string exercise(std::string_view bytes, rewriting way) try {
   const std::string plain = unpacked(bytes);
   const auto input = std::make_unique<opened_log>(plain);
   print_every_way(*input);
   measure(*input);
-  // One way for each input keeps a fuzzer quick.
-  const std::string output = rewritten(*input, static_cast<rewriting>(plain.size() % 4));
+  const std::string output = rewritten(*input, way);
   try {
     const auto reread = std::make_unique<opened_log>(output);
-    print_every_way(*reread);
+    if (reread->log.fault_count() != 0)
+      return "a rewritten log is whole: " + reread->log.faults().front().message;
+    if (const std::string found = print_every_way(*reread); !found.empty())
+      return "a rewritten log is valid: " + found;
   } catch (const read_error& error) {
     return std::string("a rewritten log opens: ") + error.what();
   }
@@ -160,6 +171,10 @@ std::string exercise(std::string_view bytes) try {
   return {};
 } catch (const std::logic_error& broken) {
   return broken.what();
+}
+
+std::string exercise(std::string_view bytes) {
+  return exercise(bytes, all_rewritings[bytes.size() % all_rewritings.size()]);
 }
 
 } // namespace tscope::testing

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <string>
 
 namespace tscope::testing {
 
-/// Takes any bytes through the reader, every format, the validator and the rewriters. Gives the
-/// first promise that one of them broke, or nothing.
+enum class rewriting : std::uint8_t { repair, window, overview, merge };
+inline constexpr std::array all_rewritings{rewriting::repair, rewriting::window,
+                                           rewriting::overview, rewriting::merge};
+
+/// Takes any bytes through the reader, every format, the validator and a rewriter, whose output
+/// must be valid. Gives the first promise that one of them broke, or nothing.
+std::string exercise(std::string_view bytes, rewriting way);
+
+/// The input's size chooses the way, which keeps a fuzzer quick.
 std::string exercise(std::string_view bytes);
 
 } // namespace tscope::testing

@@ -122,6 +122,11 @@ void log_input::hide_progress() {
   show_progress("");
 }
 
+void log_input::report_contradiction(std::uint64_t offset, std::string_view what) const {
+  tell(fmt::format("{}: at byte {}, {}; so the result is marked as a log with gaps", name_, offset,
+                   what));
+}
+
 exit_status log_input::report_faults() {
   const auto faults = scanner().faults();
   // A tracer keeps its lock for a moment after it has finished the log.
@@ -133,7 +138,11 @@ exit_status log_input::report_faults() {
   for (const eventlog::fault& each : faults) tell(name_ + ": " + each.message);
   if (scanner().fault_count() > faults.size())
     tell(fmt::format("{}: and at {} more places", name_, scanner().fault_count() - faults.size()));
-  return faults.empty() ? exit_status::fine : exit_status::damaged_log;
+  const bool has_wild_engines = facts_ && facts_->has_wild_engines();
+  if (has_wild_engines)
+    tell(fmt::format("{}: the log is damaged: it has events of engine {}, which it never creates",
+                     name_, facts_->engines() - 1));
+  return faults.empty() && !has_wild_engines ? exit_status::fine : exit_status::damaged_log;
 }
 
 } // namespace tscope::tools

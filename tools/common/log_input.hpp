@@ -61,6 +61,9 @@ public:
   /// Tells of each place where the log is cut or damaged, and gives the status for that.
   exit_status report_faults();
 
+  /// Tells why what was written from a log that looked whole says that it has gaps.
+  void report_contradiction(std::uint64_t offset, std::string_view what) const;
+
 private:
   class watched_source;
 

@@ -41,6 +41,7 @@ public:
       fit(*asked_.fit);
     else
       write(nullptr);
+    if (contradiction_) log_.report_contradiction(contradiction_->offset, contradiction_->text);
     return log_.report_faults();
   }
 
@@ -77,8 +78,7 @@ private:
 
   /// Gives the output's size, having written it to `destination` unless that is null.
   std::uint64_t rewrite(const thinning& thin, output* destination) {
-    type_table types(log_.declared());
-    types.add_made_up_types();
+    const type_table types = type_table::for_mending(log_.facts().its_dialect());
     std::uint64_t size = 0;
     log_output file(types, [&](std::string_view bytes) {
       size += bytes.size();
@@ -97,6 +97,7 @@ private:
       each = events_->next();
     mended.end();
     first_stage.finish();
+    contradiction_ = mended.contradiction();
     return size;
   }
 
@@ -132,7 +133,8 @@ private:
             limit))
       return;
 
-    joined_runs::plan plan{.window = window, .budget = limit, .engines = log_.facts().engines()};
+    joined_runs::plan plan{
+        .window = window, .budget = limit, .engines = log_.facts().sound_engines()};
     const std::uint64_t coarsest = joined_runs::coarsest_resolution(window);
     for (plan.resolution = joined_runs::resolution_for(plan);;
          plan.resolution = std::min(4 * plan.resolution, coarsest)) {
@@ -154,6 +156,7 @@ private:
   log_input log_;
   census census_;
   time_order* events_ = nullptr;
+  std::optional<violation> contradiction_;
   std::uint64_t size_ = 0; ///< of the last attempt
 };
 

@@ -23,7 +23,9 @@ public:
 
   /// Adds its types and numbers to those of the inputs before it.
   void survey(type_table& types, numbering& taken) {
+    log_facts facts(log_.declared());
     for (event each; log_.scanner().next(each);) {
+      facts.add(each);
       used_.cover(log_.declared(), each);
       meetings_.add(each);
       if (each.kind == id_of("wall_clock") && !start_) start_ = wall_clock_at_zero(each);
@@ -36,9 +38,10 @@ public:
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("cannot merge {}: {}", log_.name(), error.what()));
     }
+    used_.settle_engines(facts);
+    length_ = facts.end_time();
     log_.put_aside();
     if (!start_) tell(log_.name() + " has no wall clock, so it starts with the earliest input");
-    used_.engines = std::max<std::uint64_t>(used_.engines, 1);
     taken += used_;
     taken.sets += has_set_ ? 0 : 1;
   }
@@ -58,14 +61,19 @@ public:
         moved.make<"set_join">(no_engine, 0, used_.sets, engine);
     }
     mender mended(log_.facts(), {}, moved);
+    mended.use_todays_stops();
     while (const event* each = events.next()) mended.add(*each);
     mended.end();
+    if (const auto& found = mended.contradiction())
+      log_.report_contradiction(found->offset, found->text);
     const exit_status status = log_.report_faults();
     log_.put_aside();
     return status;
   }
 
   [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
+  [[nodiscard]] std::uint64_t length() const { return length_; }
+  [[nodiscard]] const std::string& name() const { return log_.name(); }
   [[nodiscard]] std::optional<std::uint32_t> rank() const {
     return start_ ? meetings_.rank() : std::nullopt;
   }
@@ -84,6 +92,7 @@ private:
   log_input log_;
   numbering used_;
   std::optional<std::uint64_t> start_; ///< by the wall clock
+  std::uint64_t length_ = 0;
   meeting_times meetings_;
   bool has_set_ = false;
   renumbering::plan plan_;
@@ -117,6 +126,27 @@ void align_ranks(std::deque<process>& inputs) {
                    brief_time(error)));
 }
 
+/// Logs of different runs, or a wall clock that is wrong, make a timeline that is mostly blank.
+void warn_of_blanks(const std::deque<process>& inputs) {
+  std::multimap<std::uint64_t, const process*> by_start;
+  std::uint64_t total_length = 0;
+  for (const process& each : inputs) {
+    if (const auto start = each.start()) by_start.emplace(*start, &each);
+    total_length += each.length();
+  }
+  constexpr std::uint64_t least_blank_ns = 60'000'000'000;
+  std::uint64_t end = by_start.empty() ? 0 : by_start.begin()->first;
+  for (const auto& [start, input] : by_start) {
+    if (start > end && start - end > std::max(total_length, least_blank_ns)) {
+      tell(fmt::format("by its wall clock, {} starts {} after the earlier inputs have ended, so "
+                       "most of the result is blank",
+                       input->name(), brief_time(start - end)));
+      return;
+    }
+    end = std::max(end, start + input->length());
+  }
+}
+
 void check_numbers(const numbering& taken, std::size_t inputs) {
   if (taken.engines >= no_engine)
     throw std::runtime_error(fmt::format("the inputs have {} engines, and a log holds {}",
@@ -142,14 +172,12 @@ exit_status merge(const std::vector<std::string>& paths, const std::string& outp
   numbering taken;
   for (const std::string& path : paths) inputs.emplace_back(path).survey(types, taken);
   align_ranks(inputs);
+  warn_of_blanks(inputs);
   std::uint64_t earliest_start = ~std::uint64_t{0};
   for (const process& input : inputs)
     earliest_start = std::min(earliest_start, input.start().value_or(earliest_start));
   check_numbers(taken, inputs.size());
-  types.add_made_up_types();
-  types.use_todays_stops();
-  for (const std::string_view name : {"set_create", "set_join"})
-    types.add_if_missing(*find_type(name));
+  types.add_types_of_merging();
 
   log_output file(types, [&](std::string_view bytes) { destination.write(bytes); });
   exit_status status = exit_status::fine;
