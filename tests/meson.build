@@ -101,6 +101,7 @@ suites = {
   'forecast': ['tools/forecast_test.cpp', ['address']],
   'format': ['eventlog/format_test.cpp', ['address']],
   'graph': ['eventlog/graph_test.cpp', ['address']],
+  'haskell': ['tools/haskell_test.cpp', []],
   'host': ['runtime/host_test.cpp', []],
   'install': ['install_test.cpp', []],
   'layout': ['layout_test.cpp', []],

@@ -24,10 +24,6 @@ public:
          .engine = on});
   }
 
-  void put_scopes(std::uint16_t on, std::span<const logged_scope> scopes) {
-    for (const logged_scope& each : scopes) make<"scope_begin">(on, 0, each.site, each.depth);
-  }
-
   std::string bytes;
 };
 
@@ -123,7 +119,7 @@ void live_state::write_context(const context& each, writer& out) const {
   if (state_.running_on(each.engine) == each.number) return;
   if (each.stop_size != 0) {
     out.make<"context_run">(each.engine, 0, each.number);
-    out.put_scopes(each.engine, state_.scopes().of(each.number));
+    reopen_scopes(state_, each.number, out, each.engine, 0);
     out.put_made_up(id_of("context_stop"), each.engine, {each.stop.data(), each.stop_size});
   }
   if (each.is_queued) out.make<"context_runnable">(each.engine, 0, each.number);
@@ -133,7 +129,7 @@ void live_state::write_engine(std::uint16_t number, writer& out) const {
   for (const auto& [kind, gauge] : engines_[number].gauges) out.put(gauge.get());
   const logged_engine logged = state_.engine(number);
   if (const auto running = logged.running()) out.make<"context_run">(number, 0, *running);
-  out.put_scopes(number, state_.scopes().on_engine(number));
+  reopen_scopes(state_, marked_scopes::owner_on(number, logged), out, number, 0);
   if (engines_[number].pastime != 0) out.put_made_up(engines_[number].pastime, number);
   if (logged.in_gc) out.make<"gc_begin">(number, 0);
   // The runs above would have brought it back.

@@ -105,6 +105,9 @@ public:
   [[nodiscard]] bool has_known_event_cost() const { return has_own_header_; }
   /// Its writer holds a lock on the file for as long as it lives.
   [[nodiscard]] bool locks_its_file() const { return has_own_header_; }
+  [[nodiscard]] std::string_view word_for_converted() const {
+    return has_own_header_ ? "run in a context of their own" : "converted";
+  }
   /// The runtime's word for a spark that its creator ran itself.
   [[nodiscard]] std::string_view word_for_fizzled() const {
     return has_own_header_ ? "taken back" : "fizzled";
@@ -124,6 +127,12 @@ public:
   [[nodiscard]] bool logs_wake_requests() const { return runtime_ != runtime::tscope; }
   /// An effect on another engine is stamped later than its cause, so file order does not matter.
   [[nodiscard]] bool separates_causes() const { return runtime_ == runtime::tscope; }
+  /// It has no events for scopes, so its programs mark them with messages.
+  [[nodiscard]] bool marks_scopes_by_messages() const { return runtime_ != runtime::tscope; }
+  /// Then advice can name its options. Old versions of GHC give no name.
+  [[nodiscard]] bool is_haskell() const {
+    return runtime_ == runtime::ghc || runtime_ == runtime::unknown;
+  }
   /// It marks a context for sparks even when it leaves out the events of sparks.
   [[nodiscard]] bool may_omit_sparks() const {
     return runtime_ == runtime::ghc || runtime_ == runtime::mercury;

@@ -1,6 +1,7 @@
 // Turns the events of every dialect into transitions, and mends nothing.
 #pragma once
 
+#include "model/marked_scopes.hpp"
 #include "model/observer.hpp"
 #include "model/transitions.hpp"
 
@@ -16,6 +17,8 @@ public:
   [[gnu::always_inline]] bool apply(const event& each, Observer& observer);
 
   [[nodiscard]] const dialect& its_dialect() const { return dialect_; }
+
+  [[nodiscard]] const marked_scopes& marks() const { return marks_; }
 
   [[nodiscard]] logged_engine engine(std::uint16_t number) const {
     return index_of(number) < engines_.size() ? engines_[index_of(number)] : logged_engine{};
@@ -44,6 +47,35 @@ private:
     return notify(observer, each, from_fields<Change, Name>(each));
   }
 
+  template <class Observer>
+  [[gnu::noinline]] bool apply_message(const event& each, Observer& observer) {
+    const std::optional<scope_mark> mark = scope_mark_in(each.payload());
+    if (!mark || each.engine == no_engine || !dialect_.marks_scopes_by_messages()) return false;
+    const marked_scopes::owner self = marked_scopes::owner_on(each.engine, state_of(each));
+    if (mark->is_start) {
+      const std::optional<scope_entered> entered = marks_.start(self, *mark, each);
+      return entered && notify(observer, each, *entered);
+    }
+    const auto stopped = marks_.stop(self, *mark);
+    if (!stopped) return false;
+    notify(observer, each, stopped->second);
+    // If its starter does not run now, its stack waits until it does.
+    event there = each;
+    for (there.engine = 0; index_of(there.engine) < engines_.size(); ++there.engine)
+      if (marked_scopes::owner_on(there.engine, engine(there.engine)) == stopped->first)
+        unwind_marks(there, stopped->first, observer);
+    return requires { observer.on(each, scope_left{}); };
+  }
+
+  template <class Observer>
+  [[gnu::noinline]] void unwind_marks(const event& at, marked_scopes::owner whose,
+                                      Observer& observer) {
+    const auto steps = marks_.unwind(whose);
+    if (!steps) return;
+    notify(observer, at, steps->left);
+    for (const scope_entered& again : steps->entered) notify(observer, at, again);
+  }
+
   static sparks_counted counts_in(const event& counters) {
     sparks_counted counts{{}, get<"spark_counters", "remaining">(counters)};
     const std::size_t given = std::min<std::size_t>(counts.totals.size(), counters.size / 8);
@@ -54,6 +86,7 @@ private:
 
   dialect dialect_;
   std::vector<logged_engine> engines_;
+  marked_scopes marks_;
 };
 
 template <class Observer> inline bool log_model::apply(const event& each, Observer& observer) {
@@ -69,12 +102,16 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
     logged_engine& state = state_of(each);
     const bool cares = tell(context_ran{context(), state});
     state = {.unstopped = context()};
+    if (!marks_.is_empty()) [[unlikely]]
+      unwind_marks(each, context(), observer);
     return cares;
   }
   case id_of("context_stop"): {
     logged_engine& state = state_of(each);
     const bool cares = tell(context_stopped{context(), dialect_.reason_of(each), state});
     state.unstopped.reset();
+    if (!marks_.is_empty() && dialect_.reason_of(each).is_finished()) [[unlikely]]
+      marks_.end_owner(context(), each.time);
     return cares;
   }
   case id_of("context_runnable"): return tell(context_queued{context()});
@@ -102,6 +139,8 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("engine_sleep"): return tell(engine_slept{});
   case id_of("tracer_wait"):
     return tell(tracer_wait_ended{get<"tracer_wait", "duration_ns">(each)});
+  case id_of("gc_request_sequential"):
+  case id_of("gc_request_parallel"): return tell(gc_requested{});
   case id_of("gc_begin"): {
     const bool cares = tell(gc_began{state_of(each)});
     state_of(each).in_gc = true;
@@ -118,6 +157,7 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("scope_begin"):
     return tell(scope_entered{get<"scope_begin", "site">(each), get<"scope_begin", "depth">(each)});
   case id_of("scope_end"): return tell(scope_left{get<"scope_end", "depth">(each)});
+  case id_of("message"): return apply_message(each, observer);
 
   case id_of("conjunction_spark"):
     return tell(spark_created{spark(each.engine, get<"conjunction_spark", "spark">(each)), id()});

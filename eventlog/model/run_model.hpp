@@ -37,6 +37,8 @@ public:
 
   /// Every context stops and goes, and every engine leaves.
   void finish(std::uint64_t time) {
+    for (const auto& [end, scope] : log_.marks().unstopped(time))
+      if (end >= start_) end_marked_scope({end, no_engine}, scope);
     const auto engines = static_cast<std::uint16_t>(engines_.size());
     for (std::uint16_t number = 0; number < engines; ++number)
       stop({time, number}, {.detail = stop_detail::log_end});
@@ -107,6 +109,9 @@ private:
     void on(const event& at, conjunction_ended ended) {
       model.take_context_up(model.when(at));
       model.tell(model.when(at), ended);
+    }
+    void on(const event& at, marked_scope_ended ended) {
+      model.end_marked_scope(model.when(at), ended);
     }
     void on(const event& at, const stretch_folded& whole) { model.unfold(model.when(at), whole); }
     template <class Other> [[gnu::always_inline]] void on(const event& at, Other other) {
@@ -286,6 +291,11 @@ private:
     live_engine& host = engines_[at.engine];
     const std::uint64_t earliest = std::max(host.since, std::exchange(host.folded_until, at.time));
     tell(at, whole.last(at.time - earliest));
+  }
+
+  void end_marked_scope(instant at, marked_scope_ended ended) {
+    ended.began_at = std::min(std::max(ended.began_at, start_), at.time);
+    tell(at, ended);
   }
 
   void begin_gc(instant at, gc_began began) {

@@ -6,10 +6,8 @@ void scope_stacks::on(const event& at, scope_entered entered) {
   outside(at.engine, entered.depth).push_back({entered.site, entered.depth});
 }
 
-/// An engine's own key is above every context's.
 std::uint64_t scope_stacks::owner_on(std::uint16_t engine) const {
-  const std::uint32_t context = model_->engine(engine).running().value_or(0);
-  return context != 0 ? context : std::uint64_t{1} << 32U | engine;
+  return marked_scopes::owner_on(engine, model_->engine(engine));
 }
 
 std::span<const logged_scope> scope_stacks::of(std::uint64_t context) const {

@@ -23,7 +23,7 @@ public:
   }
   void on(const event& /*at*/, context_released released) { by_owner_.erase(released.context); }
 
-  /// Outermost first.
+  /// Outermost first. Those that messages mark are among them.
   [[nodiscard]] std::span<const logged_scope> of(std::uint64_t context) const;
   [[nodiscard]] std::span<const logged_scope> on_engine(std::uint16_t engine) const {
     return of(owner_on(engine));
@@ -49,7 +49,7 @@ public:
   /// For every event, in time order. The observer is told first, so that for it a stop still has
   /// its context and an end its scope. False if the observer does not care about the event.
   template <class Observer> bool apply(const event& each, Observer& observer) {
-    if (each.kind == id_of("string")) [[unlikely]]
+    if (each.kind == id_of("string") || each.kind == id_of("message")) [[unlikely]]
       strings_.add(each);
     scopes_after<Observer> both{&observer, &scopes_};
     model_.apply(each, both);
@@ -57,13 +57,14 @@ public:
   }
 
   void apply(const event& each) {
-    if (each.kind == id_of("string")) [[unlikely]]
+    if (each.kind == id_of("string") || each.kind == id_of("message")) [[unlikely]]
       strings_.add(each);
     model_.apply(each, scopes_);
   }
 
   [[nodiscard]] const dialect& its_dialect() const { return model_.its_dialect(); }
   [[nodiscard]] const string_table& strings() const { return strings_; }
+  [[nodiscard]] const marked_scopes& marks() const { return model_.marks(); }
   [[nodiscard]] const scope_stacks& scopes() const { return scopes_; }
   [[nodiscard]] logged_engine engine(std::uint16_t number) const { return model_.engine(number); }
 

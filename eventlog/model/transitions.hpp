@@ -57,6 +57,8 @@ struct engine_resumed {};
 struct engine_searched {};
 struct engine_slept {};
 struct tracer_wait_ended { std::uint64_t duration; };
+/// The engine asks the others to stop, and will lead the collection.
+struct gc_requested {};
 struct gc_began { logged_engine before; };
 struct gc_ended { logged_engine before; };
 /// From the engine that led the collection.
@@ -65,6 +67,8 @@ struct gc_reported { std::uint64_t bytes_copied; };
 // Scopes. Either one ends all that are at its depth or deeper, since ends can be lost.
 struct scope_entered { std::uint32_t site; std::uint16_t depth; };
 struct scope_left { std::uint16_t depth; };
+/// Those of marked_scopes.hpp may be left and entered again, so this gives their true duration.
+struct marked_scope_ended { std::uint32_t site; std::uint64_t began_at; bool is_outermost; };
 
 // Sparks. A spark of no conjunction, 0, is a task that nobody joins.
 struct spark_id { std::uint64_t key; std::uint32_t number; std::uint16_t creator; };

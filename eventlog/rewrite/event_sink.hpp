@@ -3,7 +3,7 @@
 
 #include "format/encoder.hpp"
 #include "format/kinds.hpp"
-#include "reader/event.hpp"
+#include "model/tracker.hpp"
 
 #include <string>
 
@@ -43,6 +43,15 @@ public:
          .engine = engine});
   }
 };
+
+/// Begins again the scopes that are open on a context or an engine, as the log itself would.
+inline void reopen_scopes(const tracker& state, marked_scopes::owner whose, event_sink& out,
+                          std::uint16_t on, std::uint64_t time) {
+  for (const logged_scope& each : state.scopes().of(whose))
+    if (!is_marked_site(each.site)) out.make<"scope_begin">(on, time, each.site, each.depth);
+  for (const std::string_view start : state.marks().starts_of(whose))
+    out.make<"message">(on, time, start);
+}
 
 /// A stage that by itself passes everything on.
 class stage : public event_sink {

@@ -63,7 +63,7 @@ bool mender::add_on_row(const event& each) {
   }
   if (its.is(role::spark_detail)) { // most of a large log
     if (is_open_ && wanted_.engines.has(each.engine)) out_->put(each);
-  } else if (!state_.apply(each, *this)) {
+  } else if (!state_.apply(each, *this) || its.is(role::message)) {
     add_other(each);
   }
   engines_[each.engine].last_time = each.time;
@@ -100,8 +100,7 @@ void mender::open_window() {
       start_run(*running, number, from, nullptr);
       continue;
     }
-    for (const logged_scope& scope : state_.scopes().on_engine(number))
-      out_->make<"scope_begin">(number, from, scope.site, scope.depth);
+    reopen_scopes(state_, marked_scopes::owner_on(number, input), *out_, number, from);
   }
 }
 
@@ -217,10 +216,11 @@ void mender::on(const event& at, const sparks_counted& counted) {
 }
 
 void mender::add_scope(const event& each) {
-  if (is_shown(each))
-    pass(each);
-  else if (const auto running = state_.engine(each.engine).running())
+  if (is_shown(each)) {
+    if (traits_of(each.kind).is(role::scope)) pass(each);
+  } else if (const auto running = state_.engine(each.engine).running()) {
     contexts_[*running].has_stale_scopes = true;
+  }
 }
 
 // Of a context that has finished, or was created in a part that is lost, only the events that no
@@ -348,9 +348,8 @@ void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t tim
   engines_[on].output_running = number;
 
   if (!started.needs_spark) run_missing_spark(on, time);
-  if (!std::exchange(started.has_stale_scopes, false)) return;
-  for (const logged_scope& scope : state_.scopes().of(number))
-    out_->make<"scope_begin">(on, time, scope.site, scope.depth);
+  if (std::exchange(started.has_stale_scopes, false))
+    reopen_scopes(state_, number, *out_, on, time);
 }
 
 void mender::note_stop(std::uint16_t on, std::uint64_t time) {
@@ -390,7 +389,8 @@ void mender::end() {
     if (const auto running = engines_[number].output_running) {
       const auto scopes = state_.scopes().of(*running);
       for (std::size_t open = scopes.size(); open != 0; --open)
-        out_->make<"scope_end">(number, time, scopes[open - 1].depth);
+        if (!is_marked_site(scopes[open - 1].site))
+          out_->make<"scope_end">(number, time, scopes[open - 1].depth);
     }
     close_activity(number, time);
   }

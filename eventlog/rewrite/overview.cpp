@@ -73,9 +73,14 @@ void joined_runs::put(const event& each) {
   else if (its.is(role::marker))
     put_within(markers_, each);
   else if (its.is(role::message))
-    put_within(messages_, each);
+    put_message(each);
   else if (each.engine != no_engine)
     put_on_engine(each);
+}
+
+/// With only some of the messages that mark scopes, their durations would be wrong.
+void joined_runs::put_message(const event& each) {
+  if (messages_.is_enough || !scope_mark_in(each.payload())) put_within(messages_, each);
 }
 
 void joined_runs::put_on_engine(const event& each) {

@@ -104,6 +104,7 @@ private:
     std::uint64_t spent = 0;
   };
 
+  void put_message(const event& each);
   void put_on_engine(const event& each);
   void put_long_run(const event& stop, std::uint32_t context);
   bool join(std::uint16_t number, std::uint64_t end, std::uint64_t engine::* total);

@@ -120,7 +120,10 @@ TEST_CASE("sites alone") {
 }
 
 TEST_CASE("scopes alone") {
-  const scope_figures load = measured_by<scope_meter>("load").scopes;
+  modelled_log log(small_log());
+  scope_meter meter(log.site_names());
+  log.play_graph(meter);
+  const scope_figures load = log.figures_of("load").scopes;
   CHECK(load.running == 2000);
   CHECK(load.total == 2500);
 }

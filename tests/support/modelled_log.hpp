@@ -28,6 +28,7 @@ public:
 
   [[nodiscard]] unsigned engines() const { return facts_.engines(); }
   [[nodiscard]] const eventlog::work_clock& clock() const { return clock_; }
+  eventlog::site_table& site_names() { return sites_; }
   std::deque<eventlog::site>& sites() { return sites_.all(); }
 
   const eventlog::site_figures& figures_of(const std::string& title) {

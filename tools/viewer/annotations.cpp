@@ -1,5 +1,7 @@
 #include "viewer/annotations.hpp"
 
+#include "model/string_table.hpp"
+
 namespace tscope::viewer {
 
 using namespace eventlog;
@@ -34,11 +36,10 @@ void annotations::define(const event& each) {
   switch (each.kind) {
   case id_of("string"):
   case id_of("site"):
-    if (site_ids_.size() == 2 * most_sites) break;
-    sites_.define(each);
-    site_ids_.push_back(each.kind == id_of("site")
-                            ? get<"site", "id">(each)
-                            : static_cast<std::uint32_t>(value_of<"string", "id">(each).number));
+  case id_of("message"):
+    if (site_ids_.size() == 2 * most_sites || !sites_.define(each)) break;
+    site_ids_.push_back(
+        name_defined_by(each).value_or(defined_name{get<"site", "id">(each), ""}).id);
     break;
   case id_of("cost_centre"):
     if (functions_.size() < most_functions)

@@ -40,7 +40,8 @@ public:
   /// For the first pass.
   void preview(const eventlog::event& each) {
     if (eventlog::traits_of(each.kind).is(eventlog::role::definition) ||
-        each.kind == eventlog::id_of("setting")) [[unlikely]]
+        each.kind == eventlog::id_of("setting") || each.kind == eventlog::id_of("message"))
+        [[unlikely]]
       define(each);
   }
 

@@ -68,6 +68,8 @@ public:
     blame_work(time);
   }
   void blame_work(std::uint64_t time) { blamed_work_ += time; }
+  void blame_sparks() { are_sparks_blamed_ = true; }
+  [[nodiscard]] bool are_sparks_blamed() const { return are_sparks_blamed_; }
   [[nodiscard]] bool is_blamed(std::uint32_t thread) const {
     return blamed_threads_.contains(thread);
   }
@@ -88,6 +90,7 @@ private:
   std::set<std::uint32_t> blamed_threads_;
   std::uint64_t blamed_in_kernel_ = 0;
   std::uint64_t blamed_work_ = 0;
+  bool are_sparks_blamed_ = false;
 };
 
 } // namespace tscope::eventlog

@@ -16,6 +16,7 @@
 #include "analysis/findings/taking_turns.hpp"
 #include "analysis/findings/tracer_cost.hpp"
 #include "analysis/findings/verdict.hpp"
+#include "analysis/findings/wasted_sparks.hpp"
 
 namespace tscope::eventlog {
 
@@ -28,11 +29,13 @@ static void apply_rules(findings& found, const std::optional<forecast>& ahead) {
   find_taking_turns(found);
   find_slow_stage(found);
   if (has_work) find_kernel_time(found);
+  find_wasted_sparks(found);
   found.run().is_tree() ? find_lone_commands(found) : find_serial_code(found);
   find_future_chain(found);
   find_small_tasks(found);
   if (ahead) find_poor_splits(found, *ahead);
   find_collections(found);
+  find_gc_sync(found);
   find_tracer_cost(found);
   if (has_work) {
     find_crowded_cpus(found);

@@ -34,6 +34,8 @@ inline void find_serial_code(findings& found) {
     std::uint64_t unblamed = 0;
     for (const auto& [thread, time] : stretch.time_by_thread)
       if (!found.is_blamed(thread)) unblamed += time;
+    const std::uint64_t for_sparks = found.are_sparks_blamed() ? stretch.while_sparking : 0;
+    unblamed -= std::min(for_sparks, unblamed);
     const bool is_in_team = stretch.is == serial_stretch::relation::team && stretch.near != nullptr;
     found.add(static_cast<double>(unblamed) * found.unblamed_share() * shareable,
               {.kind = "serial",
@@ -42,7 +44,7 @@ inline void find_serial_code(findings& found) {
                .text = fmt::format("Serial code{}{} runs alone for {}.{}{}",
                                    relations[static_cast<std::size_t>(stretch.is)],
                                    stretch.near != nullptr ? stretch.near->name.described() : "",
-                                   found.of_run(stretch.time),
+                                   found.of_run(stretch.time - std::min(for_sparks, stretch.time)),
                                    is_in_team ? waiting_at(*stretch.near, stretch.barrier) : "",
                                    named_functions(" Its samples are in", stretch.samples)),
                .remedy = remedy_for(stretch, is_in_team)},

@@ -61,6 +61,12 @@ public:
     return known != nobody ? known : look_up(engine, context);
   }
 
+  /// Empty if it is not known as a thread.
+  [[nodiscard]] std::string name_of_context(std::uint32_t context) const {
+    const auto known = by_context_.find(context);
+    return known != by_context_.end() ? all_[known->second].name : "";
+  }
+
   [[nodiscard]] bool is_by_context() const { return is_by_context_; }
   std::vector<named_thread>& all() { return all_; }
 

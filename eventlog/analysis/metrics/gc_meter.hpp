@@ -1,13 +1,26 @@
 #pragma once
 
 #include "analysis/sites/sites.hpp"
+#include "model/log_facts.hpp"
 #include "model/run_states.hpp"
 
 namespace tscope::eventlog {
 
+/// The time from the request for a collection until all engines have stopped for it.
+struct gc_sync_figures {
+  moments waits;
+  longest_stretch longest;
+  /// The part in which a context still ran, and the work that was done in it.
+  std::uint64_t behind_contexts = 0;
+  std::uint64_t work = 0;
+  /// The one that stopped last in the longest wait, or 0.
+  std::uint32_t slowest_context = 0;
+};
+
 struct gc_figures {
   moments pauses;
   longest_stretch longest;
+  gc_sync_figures sync;
   std::uint64_t bytes_copied = 0;
   std::uint64_t bytes_allocated = 0;
 };
@@ -16,73 +29,60 @@ struct gc_figures {
 /// names no leaders, it lasts while any engine collects.
 class gc_meter {
 public:
-  gc_meter(unsigned engines, bool has_leaders) : engines_(engines), has_leaders_(has_leaders) {}
+  explicit gc_meter(const log_facts& facts);
 
-  void on(instant at, gc_began /*began*/) {
-    collector& self = engines_[at.engine];
-    if (self.is_collecting) return;
-    self.part = {at.time, at.time};
-    self.is_collecting = true;
-    self.leads = false;
-    if (collecting_++ == 0) first_begin_ = at.time;
+  [[gnu::always_inline]] void on(instant at, const context_changed& changed) {
+    if (has_requests_) [[unlikely]]
+      count_running(at, changed);
   }
 
+  void on(instant at, gc_requested requested);
+  void on(instant at, gc_began began);
   void on(instant at, gc_ended /*ended*/) { end(engines_[at.engine], at.time); }
-
-  /// GHC stamps the end of a collection earlier than its statistics.
-  void on(instant at, gc_reported report) {
-    figures_.bytes_copied += report.bytes_copied;
-    collector& self = engines_[at.engine];
-    if (!self.leads && !self.is_collecting) add_pause(self.part);
-    self.leads = true;
-  }
+  void on(instant at, gc_reported report);
 
   /// The engine's total since the start.
   void note_allocated(std::uint16_t engine, std::uint64_t bytes) {
     engines_[engine].allocated = bytes;
   }
 
-  void forget_counts() {
-    figures_ = {};
-    for (collector& each : engines_) each.allocated_before = each.allocated;
-  }
-
-  gc_figures finish(std::uint64_t now) {
-    for (collector& each : engines_) {
-      // Its statistics may be past the end.
-      each.leads = each.leads || (has_leaders_ && each.is_collecting && collecting_ == 1);
-      end(each, now);
-      figures_.bytes_allocated += each.allocated - std::min(each.allocated_before, each.allocated);
-    }
-    return figures_;
-  }
+  void forget_counts();
+  gc_figures finish(std::uint64_t now);
 
 private:
+  /// Totals since the start, whose differences say what went on in a wait.
+  struct reading {
+    std::uint64_t time = 0;
+    std::uint64_t work = 0;
+    std::uint64_t with_work = 0;
+    std::uint32_t last_stopped = 0;
+  };
+
   struct collector {
     time_window part{0, 0};
+    std::optional<reading> request;
+    reading at_begin;
     bool is_collecting = false;
     bool leads = false;
     std::uint64_t allocated = 0;
     std::uint64_t allocated_before = 0;
   };
 
-  void end(collector& self, std::uint64_t now) {
-    if (!self.is_collecting) return;
-    self.is_collecting = false;
-    self.part.to = now;
-    if (--collecting_ == 0 && !has_leaders_) add_pause({first_begin_, now});
-    if (self.leads) add_pause(self.part);
-  }
-
-  void add_pause(time_window pause) {
-    figures_.pauses.add(pause.to - pause.from);
-    figures_.longest.offer(pause.from, pause.to);
-  }
+  void count_running(instant at, const context_changed& changed);
+  const reading& read(std::uint64_t now);
+  void end_sync(collector& leader, const reading& at_end);
+  void end(collector& self, std::uint64_t now);
+  void add_pause(time_window pause);
 
   std::vector<collector> engines_;
-  bool has_leaders_;
+  bool has_reports_;
+  bool has_requests_;
   unsigned collecting_ = 0;
   std::uint64_t first_begin_ = 0;
+  unsigned running_ = 0;
+  reading totals_;
+  /// A leader that has begun before the others stopped, as in the oldest logs of GHC.
+  collector* early_leader_ = nullptr;
   gc_figures figures_;
 };
 

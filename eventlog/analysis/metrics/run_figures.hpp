@@ -39,6 +39,8 @@ struct run_figures {
   use_of_engines use;
   time_budget budget;
   gc_figures gc;
+  /// The name of `gc.sync.slowest_context`, or nothing.
+  std::string slowest_to_stop;
   spark_counts sparks;
   context_figures contexts;
   std::vector<serial_stretch> serial; ///< longest first
@@ -49,6 +51,8 @@ struct run_figures {
   std::vector<leg> path;
   /// By the indices that the above have.
   std::vector<named_thread> threads;
+  /// Only where the log has no accounts from the kernel.
+  std::vector<thread_figures> labels;
   job_figures job;
   bool is_server = false;
   const std::deque<site>* sites = nullptr;
@@ -59,6 +63,7 @@ struct run_figures {
   /// About how many come from touching the tracer's buffers for the first time.
   std::uint64_t page_faults_of_tracer = 0;
   bool has_samples = false;
+  bool wants_samples = false;
   samples_by_function kernel_samples;
 
   /// These two are there if the log supports them.

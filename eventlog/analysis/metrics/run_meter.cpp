@@ -3,6 +3,7 @@
 #include "analysis/graph/builder.hpp"
 #include "analysis/metrics/fold_meter.hpp"
 #include "analysis/metrics/future_meter.hpp"
+#include "analysis/metrics/label_meter.hpp"
 #include "analysis/metrics/scope_meter.hpp"
 #include "analysis/metrics/site_meter.hpp"
 #include "analysis/metrics/support.hpp"
@@ -36,10 +37,12 @@ struct run_meter::pipeline {
   pipeline(const log_facts& facts, const log_notes& notes, time_window window, site_table& sites,
            cpu_meter& cpu, path_meter::mode of_path)
       : threads(facts.engines(), !cpu.is_of_whole_program() && !facts.has<"conjunction_begin">()),
-        engines(facts.engines(), window), gc(facts.engines(), facts.has<"gc_stats">()),
-        contexts(facts.engines()), sparks(facts.engines()), serial(facts.engines(), cpu.clock()),
-        waits(cpu.clock()), recent(facts.has<"lock_release">()), locks(window.from, recent),
-        critical(of_path, window), ranks(notes.ranks),
+        engines(facts.engines(), window), gc(facts), contexts(facts.engines()),
+        sparks(facts.engines()),
+        serial(facts.engines(), cpu.clock(), facts.its_dialect().is_haskell()), waits(cpu.clock()),
+        labels(!cpu.has_accounts() && threads.is_by_context()), scopes(sites),
+        recent(facts.has<"lock_release">()), locks(window.from, recent), critical(of_path, window),
+        ranks(notes.ranks),
         steps(window, facts.engines(),
               cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines(), cpu.clock(), recent),
         builder(sites, threads, cpu.clock(), facts.engines(),
@@ -53,6 +56,7 @@ struct run_meter::pipeline {
   spark_meter sparks;
   serial_meter serial;
   wait_meter waits;
+  label_meter labels;
   user_event_meter user_events;
   span_meter span;
   site_meter forks;
@@ -74,8 +78,8 @@ struct run_meter::pipeline {
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
-                             graph::builder<consumers>>;
-  watchers of_model{engines, gc, contexts, sparks, user_events, builder};
+                             label_meter, scope_meter, serial_meter, graph::builder<consumers>>;
+  watchers of_model{engines, gc, contexts, sparks, user_events, labels, scopes, serial, builder};
   run_model<watchers> model;
 };
 
@@ -89,6 +93,7 @@ void run_meter::note(const event& each) {
   case id_of("context_stop"):
   case id_of("wait_site"): break;
   case id_of("string"):
+  case id_of("message"):
   case id_of("site"): sites_.define(each); break;
   case id_of("cost_centre"): centres_.define(each); break;
   default: notes_.add(each);
@@ -133,6 +138,7 @@ void run_meter::open_window() {
   pipeline_->contexts.forget_counts();
   pipeline_->sparks.forget_counts();
   pipeline_->waits.forget_counts();
+  pipeline_->labels.forget_counts();
   pipeline_->locks.forget_counts();
 }
 
@@ -267,6 +273,8 @@ run_figures run_meter::finish() {
   run.waits = parts.waits.finish();
   run.locks = parts.locks.finish();
   run.critical = parts.critical.finish();
+  run.labels = parts.labels.finish();
+  run.slowest_to_stop = parts.threads.name_of_context(run.gc.sync.slowest_context);
   run.threads = std::move(parts.threads.all());
   if (run.kernel) find_accounts(run.threads, run.kernel->threads);
   name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
@@ -278,6 +286,7 @@ run_figures run_meter::finish() {
   }
   run.is_server = cpu_.cpus().is_server;
   run.has_samples = facts_->has<"time_sample">();
+  run.wants_samples = run.has_samples || notes_.wants_samples;
   run.kernel_samples = kernel_samples_;
   run.sites = &sites_.all();
   judge_support(run, *facts_, notes_, longest_chain);

@@ -1,9 +1,12 @@
 #include "analysis/metrics/serial_meter.hpp"
 
+#include <utility>
+
 namespace tscope::eventlog {
 
 void serial_stretch::include(const serial_stretch& part) {
   time += part.time;
+  while_sparking += part.while_sparking;
   add_samples(samples, part.samples);
   for (const auto& [thread, own] : part.time_by_thread) time_by_thread[thread] += own;
   longest.offer(part.longest.window.from, part.longest.window.to);
@@ -31,6 +34,28 @@ void serial_meter::on(const graph::member_arrived& arrival) {
   if (arrival.is_solo)
     sum_for(arrival.region->place, serial_stretch::relation::team).include(in_team_);
   in_team_ = {};
+}
+
+void serial_meter::on(instant at, gc_requested /*requested*/) {
+  if (gc_leader_ != no_engine) return;
+  end_stretch_early(at.time);
+  gc_leader_ = at.engine;
+  ++held_back_;
+}
+
+void serial_meter::end_gc_sync(std::uint64_t now) {
+  gc_leader_ = no_engine;
+  --held_back_;
+  alone_since_ = now;
+}
+
+void serial_meter::on(instant at, const sparks_counted& counted) {
+  if (counters_.empty()) return;
+  // Created, dud and overflowed.
+  const std::uint64_t made = counted.totals[0] + counted.totals[1] + counted.totals[2];
+  const since_counters past = std::exchange(counters_[at.engine], {made, {}});
+  if (past.sparks_made == made) return;
+  for (const auto& [scope, time] : past.alone) open_[scope].while_sparking += time;
 }
 
 serial_stretch* serial_meter::stretch_sampled_on(std::uint64_t engine) {
@@ -66,6 +91,7 @@ void serial_meter::add(const graph::context& doer, const site* scope, time_windo
   stretch.time += work;
   stretch.time_by_thread[doer.thread] += work;
   stretch.longest.offer(current_.from, current_.to);
+  if (!counters_.empty()) counters_[doer.engine].alone[scope] += work;
 }
 
 void serial_meter::begin_parallel(const site& conjunction) {

@@ -21,6 +21,8 @@ struct serial_stretch {
   const site* barrier = nullptr;
   /// The log says that it was in `single` or `master`.
   bool is_in_section = false;
+  /// The part in which it made sparks, by a runtime's counters.
+  std::uint64_t while_sparking = 0;
   samples_by_function samples;
   std::map<std::uint32_t, std::uint64_t> time_by_thread;
 
@@ -30,7 +32,8 @@ struct serial_stretch {
 class serial_meter {
 public:
   /// The clock must outlive it.
-  serial_meter(unsigned engines, const work_clock& clock) : clock_(&clock), running_(engines) {}
+  serial_meter(unsigned engines, const work_clock& clock, bool follows_counters = false)
+      : clock_(&clock), running_(engines), counters_(follows_counters ? engines : 0) {}
 
   void on(const graph::strand& work) {
     if (is_one_alone() && may_be_serial(*work.of))
@@ -60,6 +63,13 @@ public:
 
   void on(const graph::member_arrived& arrival);
 
+  /// Whoever runs while the others wait to collect is late, and not serial.
+  void on(instant at, gc_requested requested);
+  void on(instant at, gc_ended /*ended*/) {
+    if (gc_leader_ == at.engine) end_gc_sync(at.time);
+  }
+  void on(instant at, const sparks_counted& counted);
+
   /// Where a sample of this engine counts, or null if it is not of serial code.
   serial_stretch* stretch_sampled_on(std::uint64_t engine);
 
@@ -80,6 +90,12 @@ private:
   serial_stretch& stretch_of(const graph::context& doer, const site* scope);
   /// The work clock has come as far as `clock_at`.
   void add(const graph::context& doer, const site* scope, time_window ran, std::uint64_t clock_at);
+  void end_stretch_early(std::uint64_t now) {
+    if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
+        first != nullptr && may_be_serial(*first))
+      add(*first, first->scope, {first->since, now}, first->since);
+  }
+  void end_gc_sync(std::uint64_t now);
   void begin_parallel(const site& conjunction);
   void close(const site* conjunction, serial_stretch::relation relation);
   serial_stretch& sum_for(const site* near, serial_stretch::relation is);
@@ -94,6 +110,14 @@ private:
   /// Nothing before this is serial time.
   std::uint64_t alone_since_ = 0;
   std::uint64_t replying_until_ = 0;
+  std::uint16_t gc_leader_ = no_engine;
+
+  /// An engine's counters tell of its time since their last reading.
+  struct since_counters {
+    std::uint64_t sparks_made = 0;
+    std::map<const site*, std::uint64_t> alone; ///< by scope
+  };
+  std::vector<since_counters> counters_;
 
   time_window current_{0, 0};
   const site* last_conjunction_ = nullptr;
@@ -108,9 +132,9 @@ inline void serial_meter::on(const graph::state_changed& changed) {
   const std::uint64_t now = self.since;
   if (self.state == context_state::running) {
     // A second engine starts, so the serial stretch ends in the middle of a strand.
-    if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
-        first != nullptr && may_be_serial(*first))
-      add(*first, first->scope, {first->since, now}, first->since);
+    end_stretch_early(now);
+    if (gc_leader_ == self.engine) [[unlikely]]
+      end_gc_sync(now);
     running_[self.engine] = &self;
     ++working_;
     sum_of_working_ += self.engine;

@@ -95,6 +95,9 @@ stack_frame profile_builder::frame_for(const cost_centre& centre) {
 }
 
 std::uint32_t profile_builder::scope_for(std::uint32_t site) {
+  if (const std::string* name = log_->state.strings().find(site);
+      name != nullptr && is_marked_site(site))
+    log_->sites[site].name = *name;
   const auto [entry, is_new] = scope_numbers_.try_emplace(log_->sites[site], result_.scopes.size());
   if (is_new) result_.scopes.push_back(entry->first);
   return entry->second;

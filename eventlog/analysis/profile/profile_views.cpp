@@ -21,6 +21,8 @@ void sort_children(call_node& node) {
 
 /// A scope knows its function's bare name, which for a lambda is that of an operator.
 bool belongs_to(const profiled_scope& scope, const profiled_function& function) {
+  // One that messages mark has no place in the source.
+  if (scope.function.empty() && scope.file.empty()) return !scope.name.empty();
   if (!function.file.empty() && file_name_of(function.file) != file_name_of(scope.file))
     return false;
   const std::string whole = "::" + without_template_arguments(function.name);

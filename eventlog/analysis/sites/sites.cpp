@@ -1,5 +1,7 @@
 #include "analysis/sites/sites.hpp"
 
+#include "model/marked_scopes.hpp"
+#include "model/string_table.hpp"
 #include "text/source_place.hpp"
 
 #include <fmt/core.h>
@@ -31,17 +33,19 @@ site_table::site_table() {
   add_named({std::string(serial_name), "", "", 0});
 }
 
-void site_table::define(const event& each) {
-  if ((names_size_ += each.size + sizeof(site_name)) > max_names_size) return;
-  if (each.kind == id_of("string")) {
-    names_[static_cast<std::uint32_t>(value_of<"string", "id">(each).number)].title =
-        value_of<"string", "text">(each).bytes;
-    return;
+bool site_table::define(const event& each) {
+  const std::optional<defined_name> title = name_defined_by(each);
+  if (each.kind == id_of("message") && (!title || names_.contains(title->id))) return false;
+  if ((names_size_ += each.size + sizeof(site_name)) > max_names_size) return false;
+  if (title) {
+    names_[title->id].title = title->text;
+    return true;
   }
   site_name& name = names_[get<"site", "id">(each)];
   name.function = value_of<"site", "function">(each).bytes;
   name.file = value_of<"site", "file">(each).bytes;
   name.line = get<"site", "line">(each);
+  return true;
 }
 
 site& site_table::add(std::uint32_t id) {
@@ -52,6 +56,7 @@ site& site_table::add(std::uint32_t id) {
                        : site_name{is_full ? "(other sites)" : "(unnamed)", "", "", 0};
   site*& same = by_description_[fmt::format("{}\n{}:{}", name.title, name.file, name.line)];
   if (same == nullptr) same = &add_named(std::move(name));
+  same->is_marked = same->is_marked || is_marked_site(id);
   if (by_id_.size() < 10 * max_sites) *by_id_.insert(id).first = same;
   return *same;
 }

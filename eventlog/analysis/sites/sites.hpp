@@ -107,6 +107,8 @@ struct site {
   std::uint32_t index = 0;
   /// Its conjuncts are threads, as in OpenMP's regions.
   bool is_of_team = false;
+  /// Its scopes are marked by messages.
+  bool is_marked = false;
   level running;
   level runnable;
   site_figures figures;
@@ -131,8 +133,9 @@ public:
 
   site_table();
 
-  /// For `string` and `site` events, in any order, before the first look-up.
-  void define(const event& each);
+  /// For `string`, `site` and `message` events, in any order, before the first look-up. False if
+  /// the event adds nothing.
+  bool define(const event& each);
 
   site& by_id(std::uint32_t id) {
     site** found = by_id_.find(id);

@@ -274,6 +274,19 @@ const columns& thread_columns() {
   return all;
 }
 
+const columns& label_columns() {
+  static const columns all{
+    {"name", unit::name, [](subject at) { return at.threads->name; }, everywhere(0, "label")},
+    {"count", unit::count, [](subject at) { return at.threads->count; }, everywhere(1, "threads")},
+    {"running_ns", unit::time, [](subject at) { return at.threads->cpu; }, everywhere(2, "running")},
+    {"runnable_ns", unit::time, [](subject at) { return at.threads->runnable; },
+     everywhere(3, "runnable")},
+    {"blocked_ns", unit::time, [](subject at) { return at.threads->blocked; },
+     everywhere(4, "blocked")},
+  };
+  return all;
+}
+
 const columns& wait_columns() {
   const auto has_site = [](subject at) { return at.place->index != 0; };
   static const columns all = joined({

@@ -12,6 +12,7 @@ const columns& scope_columns();
 const columns& lock_columns();
 const columns& hold_columns();
 const columns& thread_columns();
+const columns& label_columns();
 const columns& wait_columns();
 const columns& rank_columns();
 const columns& engine_columns();

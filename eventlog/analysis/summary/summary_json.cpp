@@ -23,6 +23,10 @@ std::vector<table_row> each_thread(const run_figures& run) {
   return run.kernel ? thread_rows(run, run.kernel->threads) : std::vector<table_row>();
 }
 
+std::vector<table_row> each_label(const run_figures& run) {
+  return thread_rows(run, run.labels);
+}
+
 constexpr auto listings = std::to_array<listing>({
     {"critical_path", "", critical_path_columns, site_rows<&run_figures::critical_sites>},
     {"sites", "Sites", fork_columns, site_rows<&run_figures::fork_sites>},
@@ -32,6 +36,7 @@ constexpr auto listings = std::to_array<listing>({
     {"holds", "Holders of locks", hold_columns, hold_rows},
     {"ranks", "Ranks", rank_columns, rank_rows},
     {"threads", "Threads", thread_columns, each_thread},
+    {"labels", "Threads by label", label_columns, each_label},
     {"waits", "Waits", wait_columns, wait_rows},
 });
 
@@ -89,6 +94,7 @@ void write_totals(json_writer& json, const run_figures& run) {
   json.key("gc").object([&] {
     json("count", run.gc.pauses.count);
     write_durations(json, "pause", run.gc.pauses);
+    write_durations(json, "sync", run.gc.sync.waits);
     json("share", ratio(run.gc.pauses.total, run.elapsed()));
     json("speedup_limit", run.speedup_limit_of_gc());
     json("bytes_copied", run.gc.bytes_copied)("bytes_allocated", run.gc.bytes_allocated);

@@ -57,6 +57,8 @@ std::string table_of_scopes(const run_summary& run) {
 }
 
 std::string table_of_threads(const run_summary& run) {
+  if (!run.labels.empty())
+    return titled("Threads by label", label_columns(), thread_rows(run, run.labels));
   if (!run.kernel) return "Threads: this log has no accounts from the kernel\n";
   const std::vector<thread_figures> groups = grouped(*run.kernel);
   return titled("Threads", thread_columns(), thread_rows(run, groups)) +

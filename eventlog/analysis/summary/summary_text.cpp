@@ -91,12 +91,15 @@ std::string use_of(const run_summary& run) {
 std::string activity_of(const run_summary& run) {
   std::string text;
   if (const spark_counts& sparks = run.sparks;
-      sparks.created + sparks.converted + sparks.overflowed != 0) {
+      sparks.created + sparks.converted + sparks.overflowed + sparks.dud != 0) {
     // Old versions of GHC log no creation.
     std::string fates;
-    for (const auto& [count, fate] : {std::pair{sparks.created, std::string_view("created")},
+    // As +RTS -s counts them.
+    const std::uint64_t made =
+        sparks.created + (run.its_dialect->is_haskell() ? sparks.dud + sparks.overflowed : 0);
+    for (const auto& [count, fate] : {std::pair{made, std::string_view("created")},
                                       {sparks.stolen.value_or(0), "stolen"},
-                                      {sparks.converted, "run in a context of their own"},
+                                      {sparks.converted, run.its_dialect->word_for_converted()},
                                       {sparks.taken_back, run.its_dialect->word_for_fizzled()},
                                       {sparks.overflowed, "overflowed"},
                                       {sparks.dud, "dud"},
@@ -107,11 +110,19 @@ std::string activity_of(const run_summary& run) {
   }
   if (const moments& pauses = run.gc.pauses; pauses.count != 0)
     text += labelled(
-        "GC",
-        fmt::format("{} pauses of {} to {}, mean {}: {} of the run, which limits speedup to {}",
-                    with_commas(pauses.count), brief_time(pauses.least), brief_time(pauses.most),
-                    brief_time(pauses.mean()), percentage(ratio(pauses.total, run.elapsed())),
-                    multiple(run.speedup_limit_of_gc().value_or(0))));
+        "GC", fmt::format("{}: {} of the run, which limits speedup to {}",
+                          pauses.count == 1
+                              ? "1 pause of " + brief_time(pauses.total)
+                              : fmt::format("{} pauses of {} to {}, mean {}",
+                                            with_commas(pauses.count), brief_time(pauses.least),
+                                            brief_time(pauses.most), brief_time(pauses.mean())),
+                          percentage(ratio(pauses.total, run.elapsed())),
+                          multiple(run.speedup_limit_of_gc().value_or(0))));
+  if (const moments& waits = run.gc.sync.waits; 100 * waits.total > run.elapsed())
+    text +=
+        labelled("GC sync", fmt::format("{} of the run, waiting up to {} for all engines to stop",
+                                        percentage(ratio(waits.total, run.elapsed())),
+                                        brief_time(waits.most)));
   return text;
 }
 

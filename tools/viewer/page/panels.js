@@ -68,6 +68,7 @@ function collections({summary: {gc}, longest_pause_ns: [from_ns, to_ns]}) {
     ['Pauses', `${whole(gc.count)}, for ${duration(gc.pause.total_ns)} (${percent(gc.share)})`],
     ['Mean', duration(gc.pause.mean_ns)],
     ['Longest', element('span', {}, `${duration(gc.pause.most_ns)} `, longest)],
+    ['Waiting for all to stop', gc.sync.total_ns && `${duration(gc.sync.total_ns)}, at most ${duration(gc.sync.most_ns)}`],
     ['Limit to speedup', gc.speedup_limit && multiple(gc.speedup_limit)],
     ['Allocated', gc.bytes_allocated && bytes(gc.bytes_allocated)],
     ['Copied', gc.bytes_copied && bytes(gc.bytes_copied)],

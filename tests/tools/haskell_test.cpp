@@ -1,0 +1,140 @@
+#include "tests/support/tool_checks.hpp"
+
+using namespace tscope::testing;
+
+namespace {
+
+/// Thread 1 runs on engine 0, and thread 2 on engine 1, from 0 to 100 us.
+class two_threads {
+public:
+  two_threads() {
+    for (std::uint16_t engine = 0; engine < 2; ++engine)
+      log_.on(engine).add(1, 0, be(4, engine + 1U)).add(2, 1, be(4, engine + 1U));
+  }
+
+  two_threads& says(std::uint16_t engine, std::uint64_t microsecond, const std::string& text) {
+    log_.on(engine).add_text(1000 * microsecond, 19, text);
+    return *this;
+  }
+
+  std::string bytes() {
+    for (std::uint16_t engine = 0; engine < 2; ++engine)
+      log_.on(engine).add(100'000, 2, stop(engine + 1U, 5));
+    return log_.bytes();
+  }
+
+private:
+  log_builder log_;
+};
+
+/// Each as "name count total own-work", in microseconds.
+strings scopes_of(const workbench& bench, const std::string& arguments = "log") {
+  return bench.lines(
+      "ts-stat --json " + arguments +
+      R"( | jq -r '.scopes | sort_by(.site)[] | [.site, .count, .total_ns / 1000, .own_ns / 1000] | join(" ")')");
+}
+
+std::string nested_scopes() {
+  return two_threads()
+      .says(0, 10, "START load")
+      .says(0, 20, "START parse json")
+      .says(0, 50, "STOP parse json")
+      .says(0, 70, "STOP load")
+      .says(1, 30, "STOP never started")
+      .says(1, 40, "STARTLED")
+      .bytes();
+}
+
+void build_faults(const workbench& bench) {
+  bench.out("ghc -O -threaded -eventlog -rtsopts -outputdir . -o faults " +
+            source("tests/programs/haskell_faults.hs"));
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("haskell");
+
+TEST_CASE("START and STOP are scopes in the figures, the Chrome format and the page") {
+  const workbench bench(nested_scopes());
+  CHECK(scopes_of(bench) == strings{"load 1 60 30", "parse json 1 30 30"});
+  CHECK(scopes_of(bench, "--from 40us --to 60us log") ==
+        strings{"load 1 20 10", "parse json 1 10 10"});
+  CHECK(
+      bench.lines(
+          R"sh(ts-dump --format chrome log | jq -r '.traceEvents[] | select(.cat == "scope" or .cat == "message") | "\(.name) \(.dur)"')sh") ==
+      strings{"STOP never started null", "STARTLED null", "load 60", "parse json 30"});
+  CHECK(contains(bench.out("ts-report -o - log"), R"(":"parse json")"));
+}
+
+TEST_CASE("they survive a cut and a merge") {
+  const workbench bench(nested_scopes());
+  bench.out("ts-cut --from 40us -o part log && ts-cut -o copy log && ts-merge -o both log log");
+  bench.valid("part");
+  CHECK(scopes_of(bench, "part") == strings{"load 1 30 20", "parse json 1 10 10"});
+  CHECK(bench.valid("copy").messages() == loaded_log(bench / "log").messages());
+  CHECK(scopes_of(bench, "both") == strings{"load 2 120 60", "parse json 2 60 60"});
+}
+
+TEST_CASE("they may have numbers, overlap, recur, end in another thread, or never end") {
+  const workbench bench(two_threads()
+                            .says(0, 10, "START 1 request")
+                            .says(0, 20, "START 2 request")
+                            .says(0, 30, "STOP 1 request")
+                            .says(0, 60, "STOP 2 request")
+                            .says(0, 70, "START handed over")
+                            .says(1, 75, "STOP handed over")
+                            .says(1, 10, "START walk")
+                            .says(1, 20, "START walk")
+                            .says(1, 30, "STOP walk")
+                            .says(1, 40, "STOP walk")
+                            .says(1, 90, "START 404")
+                            .bytes());
+  CHECK(scopes_of(bench) ==
+        strings{"404 1 10 10", "handed over 1 5 5", "request 2 60 50", "walk 2 30 30"});
+}
+
+TEST_CASE("the wait for a collection is synchronisation, and neither serial code nor a pause") {
+  // Today the leader begins when the others have stopped. At first it began at once.
+  for (const std::uint64_t leader_begins : {81'000U, 11'000U}) {
+    log_builder log;
+    log.on(0).add(0, 0, be(4, 1)).add(0, 1, be(4, 1)).add(10'000, 2, stop(1, 1)).add(10'000, 12);
+    log.add(leader_begins, 9).add(100'000, 10);
+    log.on(1).add(0, 0, be(4, 2)).add(0, 1, be(4, 2)).add(81'000, 2, stop(2));
+    const workbench bench(log.add(81'000, 9).add(100'000, 10).bytes());
+    CHECK(bench.figures(".gc.sync.total_ns, .gc.pause.total_ns, (.findings[] | .kind, "
+                        ".at_stake_ns)") == "71000 19000 gc_sync 35500 gc 19000");
+  }
+}
+
+TEST_CASE("GHC's own programs get the true finding, with the runtime's own figures") {
+  const workbench bench;
+  build_faults(bench);
+  const auto run = [&](const std::string& fault) {
+    return bench.out("./faults " + fault + " +RTS -N2 -T -l -ollog -sprinted");
+  };
+  for (const auto& [fault, word] : {std::pair<std::string, std::string>{"fizzle", "fizzled"},
+                                    {"dud", "dud"},
+                                    {"collected", "GC.d"},
+                                    {"overflow", "overflowed"}}) {
+    CAPTURE(fault);
+    run(fault);
+    const std::string counted =
+        bench.lines(fmt::format(R"(sed -n 's/.*[( ]\([0-9]*\) {}.*/\1/p' printed)", word)).at(0);
+    CHECK(contains(bench.out(fmt::format("ts-stat --json log | jq -r '.findings[] | select(.kind "
+                                         "== \"sparks_{}\") | .text' | tr -d ,",
+                                         fault)),
+                   " and " + counted + " "));
+  }
+
+  const double waited = std::stod(run("late"));
+  CHECK(std::stod(bench.figures(".gc.sync.most_ns")) == doctest::Approx(waited).epsilon(0.1));
+  CHECK(bench.figures(R"(.findings[] | select(.kind == "gc_sync") | .thread)") == "tight loop");
+
+  run("threads");
+  CHECK(bench.figures(R"(.labels[] | select(.name == "worker *") | .count, .blocked_ns > 7e7)") ==
+        "4 true");
+  CHECK(contains(bench.out("ts-stat --threads log"), "\nworker * "));
+  CHECK(bench.figures(R"(.scopes[] | select(.site == "request") | .count)") == "4");
+}
+
+TEST_SUITE_END();
