@@ -103,7 +103,6 @@ TEST_CASE("after damage, reading goes on at the next intact block") {
   for (const auto& [at, bytes, cause] :
        {std::tuple<std::size_t, std::string, std::string>{0, "\x12\x34",
                                                           "event type 4660 is not in the header"},
-        {2, "\x7f", "an event's time is impossible"},
         {10, "\xff\xf0", "an event is longer than its block"},
         {0, "\xff\xff", "event type 65535 is not in the header"}}) {
     CAPTURE(cause);

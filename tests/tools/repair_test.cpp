@@ -80,7 +80,7 @@ TEST_CASE("a wild engine number gets the next free row, and the tools say so") {
   CHECK(cut.status == 3);
   CHECK(contains(cut.err, message));
   CHECK(bench.valid("out").engines() == 3);
-  CHECK(bench.story("--grep astray out") == strings{"2 message astray"});
+  CHECK(bench.story("--grep astray out") == strings{"2 message text=\"astray\""});
   CHECK(bench.sh("ts-merge -o both log log").status == 3);
   CHECK(bench.valid("both").engines() == 6);
 }
@@ -113,7 +113,7 @@ TEST_CASE("a context that goes on after its end gets a number of its own") {
   const workbench bench(log.bytes());
   bench.out("ts-cut -o out log");
   CHECK(bench.valid("out").all(id_of("context_create")).size() == 2);
-  CHECK(bench.figures(".budget.working", "out") == "6000");
+  CHECK(bench.figures(".budget.working_ns", "out") == "6000");
 }
 
 TEST_CASE("a log that contradicts itself is marked as one with gaps") {
