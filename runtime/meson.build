@@ -26,7 +26,7 @@ layers = {
   'tree': [['support'], ['notes']],
   'observer': [['trace/output', 'tree'], ['census', 'estimated_runs', 'history', 'job_accounts', 'job_feed', 'rows', 'wakers']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
-  'recorder': [['trace/session', 'observer', 'symbols', 'rewrite'], ['address_space', 'engine_samples', 'flight_recorder', 'host_watch', 'job_samples', 'kernel_feed', 'kernel_samples', 'main', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'sample_log', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
+  'recorder': [['trace/session', 'observer', 'symbols', 'rewrite'], ['address_space', 'engine_samples', 'flight_recorder', 'host_watch', 'job_samples', 'kernel_feed', 'kernel_samples', 'main', 'mapped_files', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'sample_log', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
   'adapters/common': [['support', 'format'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['children', 'memory_locks']],

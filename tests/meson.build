@@ -54,6 +54,7 @@ what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads
 programs += [thread_shapes, what_ifs]
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
+programs += executable('lost-library', 'programs/lost_library.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
 programs += executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
 made_up_log = executable('made-up-log', 'programs/made_up_log.cpp', dependencies: eventlog_dep, build_by_default: false)
@@ -108,6 +109,7 @@ suites = {
   'log-writer': ['runtime/log_writer_test.cpp', ['address']],
   'memory': ['tools/memory_test.cpp', []],
   'model': ['eventlog/model_test.cpp', ['address']],
+  'names': ['tools/names_test.cpp', []],
   'other-runtimes': ['tools/other_runtimes_test.cpp', []],
   'output': ['runtime/output_test.cpp', []],
   'page': ['tools/page_test.cpp', []],

@@ -1,7 +1,6 @@
 #include "kernel/accounts.hpp"
 
-#include "kernel/words.hpp"
-#include "support/line_reader.hpp"
+#include "kernel/proc_ids.hpp"
 
 #include <ctime>
 #include <ratio>
@@ -68,10 +67,20 @@ thread_account account_of_this_thread() {
 }
 
 thread_list::thread_list(pid_t process)
-    : numbered_entries(process == getpid()
-                           ? "/proc/self/task"
-                           : (short_path() << "/proc/" << process << "/task").c_str()),
-      is_own_process_(process == getpid()) {}
+    : entries_((folder_of(process) << "/task").c_str()), is_own_process_(process == getpid()),
+      depth_(depth_below_proc()) {}
+
+std::optional<pid_t> thread_list::next() {
+  while (const std::optional<int> entry = entries_.next()) {
+    if (depth_ == 0) return entry;
+    last_in_proc_ = *entry;
+    const auto ids =
+        value_in_file((short_path() << *entry << "/status").c_str(), "NSpid:", entries_.folder());
+    if (const std::uint64_t own = number_in(word_at(ids.view(), depth_, '\t')); own != 0)
+      return static_cast<pid_t>(own);
+  }
+  return std::nullopt;
+}
 
 std::optional<int> numbered_entries::next() {
   for (;;) {
@@ -89,9 +98,12 @@ std::optional<int> numbered_entries::next() {
 }
 
 bool thread_list::update(pid_t thread, thread_account& account) const {
-  const auto path_of = [thread](std::string_view file) { return short_path() << thread << file; };
+  const auto path_of = [entry = depth_ == 0 ? thread : last_in_proc_](std::string_view file) {
+    return short_path() << entry << file;
+  };
   std::array<char, 512> text{};
-  const std::string_view times = input_file(path_of("/schedstat").c_str(), folder()).read(text);
+  const std::string_view times =
+      input_file(path_of("/schedstat").c_str(), entries_.folder()).read(text);
   const auto exact = is_own_process_ ? read_clock(cpu_clock_of(thread)) : std::nullopt;
   if (times.empty() && !exact) return false;
   const std::uint64_t cpu = exact.value_or(number_in(times));
@@ -99,10 +111,11 @@ bool thread_list::update(pid_t thread, thread_account& account) const {
   account.cpu = cpu;
   account.runnable = number_in(word_at(times, 1));
 
-  if (!take_status_line(input_file(path_of("/stat").c_str(), folder()).read(text), account))
+  if (!take_status_line(input_file(path_of("/stat").c_str(), entries_.folder()).read(text),
+                        account))
     return false;
   account.is_exact = exact || !account.is_running;
-  line_reader status(path_of("/status").c_str(), folder());
+  line_reader status(path_of("/status").c_str(), entries_.folder());
   while (auto line = status.next()) {
     const std::string_view key = take_word(*line, '\t');
     if (key == "voluntary_ctxt_switches:") account.blocks = number_in(*line);
@@ -118,9 +131,7 @@ std::optional<std::uint64_t> cpu_time_of(pid_t process) {
 
 std::uint64_t children_cpu_time_of(pid_t process) {
   std::array<char, 512> text{};
-  const short_path path = process == getpid() ? short_path() << "/proc/self/stat"
-                                              : short_path() << "/proc/" << process << "/stat";
-  const std::string_view line = input_file(path.c_str()).read(text);
+  const std::string_view line = input_file((folder_of(process) << "/stat").c_str()).read(text);
   const std::string_view fields = line.substr(line.rfind(')') + 1);
   return from_clock_ticks(number_in(word_at(fields, 14)) + number_in(word_at(fields, 15)));
 }

@@ -46,16 +46,22 @@ private:
 };
 
 /// The threads of a process, oldest first. One may be skipped if another ends meanwhile.
-class thread_list : public numbered_entries {
+class thread_list {
 public:
   explicit thread_list(pid_t process);
 
+  /// Its id as this process knows it.
+  std::optional<pid_t> next();
+
   /// Brings an account up to date, which is quick if its thread has not run. False if the thread
-  /// has gone.
+  /// has gone. Where /proc is another namespace's, it must be the one that `next` gave last.
   bool update(pid_t thread, thread_account& account) const;
 
 private:
+  numbered_entries entries_;
   bool is_own_process_;
+  unsigned depth_;
+  pid_t last_in_proc_ = 0;
 };
 
 /// With that of its threads that have ended.

@@ -1,6 +1,6 @@
 #include "kernel/cpu_quota.hpp"
 
-#include "kernel/words.hpp"
+#include "kernel/proc_ids.hpp"
 #include "support/line_reader.hpp"
 
 namespace tscope::kernel {
@@ -23,8 +23,7 @@ bool lists_cpu(std::string_view with_commas) {
 std::optional<group> group_of(int process, std::string_view root) {
   std::optional<group> found;
   path list;
-  list << root << "/proc/";
-  process != 0 ? list << process : list << "self";
+  list << root << folder_of(process != 0 ? process : getpid()).view();
   line_reader groups((list << "/cgroup").c_str());
   while (auto line = groups.next()) {
     take_word(*line, ':');

@@ -16,9 +16,9 @@ inline std::string_view take_word(std::string_view& text, char separator = ' ') 
 }
 
 /// Counting from 0.
-inline std::string_view word_at(std::string_view text, unsigned index) {
-  for (; index != 0; --index) take_word(text);
-  return take_word(text);
+inline std::string_view word_at(std::string_view text, unsigned index, char separator = ' ') {
+  for (; index != 0; --index) take_word(text, separator);
+  return take_word(text, separator);
 }
 
 /// 0 unless the text starts with a digit.

@@ -1,6 +1,8 @@
 // The names of compiled code that the JVM, Node and others write to /tmp/perf-PID.map.
 #pragma once
 
+#include "kernel/proc_ids.hpp"
+
 #include <cstdint>
 #include <fstream>
 #include <map>
@@ -16,8 +18,7 @@ class jit_map {
 public:
   explicit jit_map(pid_t process) : path_("/tmp/perf-" + std::to_string(process) + ".map") {
     struct stat status{};
-    owner_ = stat(("/proc/" + std::to_string(process)).c_str(), &status) == 0 ? status.st_uid
-                                                                              : geteuid();
+    owner_ = stat(kernel::folder_of(process).c_str(), &status) == 0 ? status.st_uid : geteuid();
   }
 
   /// Takes the whole lines that are new. Anyone can write to /tmp, so the file must be the

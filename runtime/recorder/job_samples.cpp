@@ -21,7 +21,7 @@ std::unique_ptr<job_samples> job_samples::open(observer::job_feed& job) {
 
 sampled_process& job_samples::process_for(pid_t id) {
   const auto [entry, is_new] = processes_.try_emplace(id, id, log.modules());
-  if (is_new) entry->second.code.look_again();
+  if (is_new) entry->second.code.look_once();
   return entry->second;
 }
 

@@ -60,7 +60,7 @@ std::optional<record::kind> kind_of(const perf_event_header& header, std::span<c
     if (word_in<std::uint64_t>(bytes, abi_at) == PERF_SAMPLE_REGS_ABI_64)
       return record::kind::sample;
     break;
-  case PERF_RECORD_MMAP: return record::kind::mapping;
+  case PERF_RECORD_MMAP2: return record::kind::mapping;
   case PERF_RECORD_FORK: return record::kind::fork;
   case PERF_RECORD_EXIT: return record::kind::exit;
   case PERF_RECORD_COMM:
@@ -73,12 +73,19 @@ std::optional<record::kind> kind_of(const perf_event_header& header, std::span<c
 
 } // namespace
 
-address_space::mapping record::mapping() const {
+mapped_range record::mapping() const {
   const auto start = word_in<std::uint64_t>(bytes, 16);
-  const std::string_view path = &bytes[40];
+  const std::string_view path = &bytes[72];
+  const std::uint64_t age = trace::tracer.now() - std::min(time, trace::tracer.now());
   // Memory of no file is called "//anon".
-  return {start, start + word_in<std::uint64_t>(bytes, 24), word_in<std::uint64_t>(bytes, 32),
-          std::string(path.starts_with("//") ? "" : path)};
+  mapped_range code{.start = start,
+                    .end = start + word_in<std::uint64_t>(bytes, 24),
+                    .offset = word_in<std::uint64_t>(bytes, 32),
+                    .path = std::string(path.starts_with("//") ? "" : path),
+                    .inode = word_in<std::uint64_t>(bytes, 48),
+                    .seen_at = clock::system_nanoseconds(CLOCK_REALTIME) - age};
+  note_deletion(code);
+  return code;
 }
 
 pid_t record::parent() const {
@@ -96,7 +103,7 @@ bool kernel_samples::open(const kernel::followed& job, std::uint64_t interval_ns
       PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   wanted.sample_regs_user = register_mask;
   wanted.sample_stack_user = stack_size;
-  wanted.mmap = wanted.task = wanted.comm = wanted.comm_exec = wants_mappings;
+  wanted.mmap = wanted.mmap2 = wanted.task = wanted.comm = wanted.comm_exec = wants_mappings;
   wanted.sample_id_all = 1;
   // A user may lock only so much, and profile only the program's own code.
   for (const std::size_t ring_size : {wants_mappings ? 2U << 20U : 256U << 10U, 128U << 10U})

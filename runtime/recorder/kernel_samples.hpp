@@ -21,7 +21,7 @@ public:
     pid_t thread;
     std::vector<char> bytes;
 
-    [[nodiscard]] address_space::mapping mapping() const;
+    [[nodiscard]] mapped_range mapping() const;
     [[nodiscard]] pid_t parent() const;
   };
 

@@ -13,6 +13,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <functional>
 
 #include <fcntl.h>
 
@@ -23,7 +24,7 @@ using namespace trace;
 
 /// What the recorder adds to the engines' events.
 struct own_events final : definition_source {
-  site_resolver sites{header_of_arena().definitions};
+  site_resolver sites{header_of_arena().definitions, tracer.process};
   sample_feed samples;
   std::deque<std::string> taken;
 
@@ -93,7 +94,8 @@ void end_for_duration() {
 
 /// Gives the time at which the log ends.
 std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& kernel,
-                    const supervisor_link& supervisor, std::optional<flight_recorder>& rings) {
+                    const supervisor_link& supervisor, std::optional<flight_recorder>& rings,
+                    const std::function<void(std::uint64_t)>& before_closing) {
   // The phase is the host's to set, once it has heard from us.
   const std::uint32_t closings = tracer.flusher.closings;
   for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
@@ -117,6 +119,7 @@ std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& k
   }
   if (host.gone_at()) kernel.note_host_gone();
   samples.finish(end);
+  before_closing(end);
   rings ? rings->close(end) : close_log(end);
   return end;
 }
@@ -151,11 +154,17 @@ int record_host(int inherited) {
   if (tracer.wanted.sample_hz != 0) events.samples.start(std::make_unique<engine_samples>(kernel));
   tell_host(recorder_state::serving);
 
-  const std::uint64_t end = serve(host, events.samples, kernel, supervisor, rings);
-  // The start of the session counts as one.
-  const std::uint64_t threads =
-      std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
-  supervisor.tell_of_close(threads, end, 1);
+  bool has_told = false;
+  const auto tell_of_close = [&](std::uint64_t end) {
+    // The start of the session counts as one.
+    const std::uint64_t threads =
+        std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
+    if (!std::exchange(has_told, true)) supervisor.tell_of_close(threads, end, 1);
+  };
+  tell_of_close(serve(host, events.samples, kernel, supervisor, rings, [&](std::uint64_t end) {
+    // The first process of a namespace ends once its log is closed, and takes us with it.
+    if (tracer.process == 1) tell_of_close(end);
+  }));
   // Freeing the debug information would only keep ts-record waiting.
   _exit(0);
 }

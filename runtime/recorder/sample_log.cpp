@@ -8,6 +8,7 @@ constexpr std::string_view compiled_module = "[JIT]";
 
 named_sample sample_log::name(const sampler::sample& taken, sampled_process& process) {
   const unwound_stack stack = unwind(taken, process.code);
+  events_ += process.code.take_gaps();
   const bool is_unmapped = stack.places.front().module == nullptr && !taken.is_in_tracer;
   return {taken.time, taken.weight, taken.held_lock, taken.is_in_kernel,
           is_unmapped ? std::vector{centre_for_unmapped(taken.instruction, process)}

@@ -19,23 +19,56 @@ using namespace eventlog;
 struct call_place {
   std::string path;
   std::uint64_t address = 0;
+  symbols::module* module = nullptr;
 
   [[nodiscard]] std::string label() const {
-    return fmt::format("{}+{:#x}", file_name_of(path), address);
+    return fmt::format("{}+{:#x}", module->name(), address);
+  }
+  [[nodiscard]] bool is_in_library() const { return is_library_module(module->name()); }
+  [[nodiscard]] std::vector<symbols::source_frame> frames() const {
+    return module->frames_at(address);
   }
 };
 
-/// `text` ends with "+0x<address>".
-std::optional<call_place> place_in(std::string_view text, std::string_view path = {}) {
-  constexpr std::string_view plus = "+0x";
-  const std::size_t at = text.rfind(plus);
-  call_place place{std::string(path.empty() ? text.substr(0, at) : path)};
-  if (!place.path.starts_with('/') || at == std::string_view::npos ||
-      std::from_chars(text.begin() + at + plus.size(), text.end(), place.address, 16).ptr !=
-          text.end())
-    return std::nullopt;
-  return place;
-}
+class call_finder {
+public:
+  call_finder(const address_space& code, symbols::module_cache& modules)
+      : code_(&code), modules_(&modules) {}
+
+  /// `text` ends with "+0x<address>".
+  [[nodiscard]] std::optional<call_place> find(std::string_view in_memory, std::string_view text,
+                                               std::string_view path = {}) const {
+    constexpr std::string_view plus = "+0x";
+    const std::size_t at = text.rfind(plus);
+    call_place place{std::string(path.empty() ? text.substr(0, at) : path)};
+    if (!place.path.starts_with('/') || at == std::string_view::npos ||
+        std::from_chars(text.begin() + at + plus.size(), text.end(), place.address, 16).ptr !=
+            text.end())
+      return std::nullopt;
+    std::uint64_t address = 0;
+    std::from_chars(in_memory.begin(), in_memory.end(), address, 16);
+    const code_place mapped = code_->find(address);
+    place.module = mapped.address == place.address ? mapped.module : nullptr;
+    // Its library has been unloaded. A name in /proc would be one of our own descriptors.
+    if (place.module == nullptr)
+      place.module = &modules_->at(
+          input_file(place.path.starts_with("/proc/") ? "" : place.path.c_str()).descriptor(),
+          place.path);
+    return place;
+  }
+
+  /// Takes the line off.
+  std::optional<call_place> take(std::string_view& lines) const {
+    std::string_view line = kernel::take_word(lines, '\n');
+    line.remove_prefix(std::min<std::size_t>(line.size(), 1));
+    const std::string_view in_memory = kernel::take_word(line);
+    return find(in_memory, line);
+  }
+
+private:
+  const address_space* code_;
+  symbols::module_cache* modules_;
+};
 
 /// A std::mutex is locked in a header, but its user wants the line that called for it.
 bool is_of_library(const symbols::source_frame& frame) {
@@ -69,38 +102,31 @@ symbols::source_frame holder_among(const frame_list& taking, const frame_list& r
 }
 
 /// The first of the calls that is the program's own, or else the first.
-named_place users_call_among(symbols::module_cache& modules, const std::vector<call_place>& calls) {
+named_place users_call_among(const std::vector<call_place>& calls) {
   for (const call_place& each : calls) {
-    if (is_library_module(file_name_of(each.path))) continue;
-    const frame_list frames = modules.at(each.path).frames_at(each.address);
+    if (each.is_in_library()) continue;
+    const frame_list frames = each.frames();
     if (frames.empty()) return {each, std::nullopt};
     if (const auto own = std::ranges::find_if_not(frames, is_wrapper); own != frames.end())
       return {each, *own};
   }
-  const frame_list frames = modules.at(calls.front().path).frames_at(calls.front().address);
+  const frame_list frames = calls.front().frames();
   return {calls.front(), frames.empty() ? std::nullopt : std::optional(frames.back())};
 }
 
-named_place resolve(symbols::module_cache& modules, const call_place& first,
-                    std::string_view lines) {
+named_place resolve(const call_finder& finder, const call_place& first, std::string_view lines) {
   const bool is_hold = lines.starts_with(release_mark);
-  const auto take_place = [&] {
-    const std::string_view line = kernel::take_word(lines, '\n');
-    return place_in(line.substr(std::min<std::size_t>(line.size(), 1)));
-  };
-  const std::optional<call_place> release = is_hold ? take_place() : std::nullopt;
+  const std::optional<call_place> release = is_hold ? finder.take(lines) : std::nullopt;
   std::vector<call_place> calls{first};
   while (!lines.empty())
-    if (const auto caller = take_place()) calls.push_back(*caller);
-  if (!is_hold || is_library_module(file_name_of(first.path)))
-    return users_call_among(modules, calls);
+    if (const auto caller = finder.take(lines)) calls.push_back(*caller);
+  if (!is_hold || first.is_in_library()) return users_call_among(calls);
 
-  symbols::module& home = modules.at(first.path);
-  const frame_list taking = home.frames_at(first.address);
+  const frame_list taking = first.frames();
   if (taking.empty()) return {first, std::nullopt};
   const symbols::source_frame holder =
-      holder_among(taking, release ? home.frames_at(release->address) : frame_list());
-  return is_of_library(holder) ? users_call_among(modules, calls) : named_place{first, holder};
+      holder_among(taking, release ? first.module->frames_at(release->address) : frame_list());
+  return is_of_library(holder) ? users_call_among(calls) : named_place{first, holder};
 }
 
 } // namespace
@@ -108,6 +134,7 @@ named_place resolve(symbols::module_cache& modules, const call_place& first,
 std::string site_resolver::take_new() {
   const std::size_t size = std::min(of_host_->size.load(), of_host_->bytes.size());
   std::string events;
+  if (read_ + variable_prefix_size <= size) code_.look_again();
   while (read_ + variable_prefix_size <= size) {
     const char* const start = of_host_->bytes.data() + read_;
     const event each{.data = start + variable_prefix_size,
@@ -118,14 +145,19 @@ std::string site_resolver::take_new() {
                  {value_of<"site", "label">(each).bytes, value_of<"site", "function">(each).bytes,
                   value_of<"site", "file">(each).bytes, get<"site", "line">(each)});
   }
-  return events;
+  return events + code_.take_gaps();
 }
 
 void site_resolver::add_resolved(std::string& events, std::uint32_t id, trace::site_text site) {
   named_place found;
   std::string label;
-  if (const auto first = site.line == 0 ? place_in(site.label, site.file) : std::nullopt) {
-    found = resolve(modules_, *first, site.function);
+  const call_finder finder(code_, modules_);
+  std::string_view lines = site.function;
+  const std::string_view in_memory =
+      lines.starts_with(call_mark) ? kernel::take_word(lines, '\n').substr(1) : "";
+  if (const auto first =
+          site.line == 0 ? finder.find(in_memory, site.label, site.file) : std::nullopt) {
+    found = resolve(finder, *first, lines);
     site = {label = found.place.label(), "", found.place.path, 0};
   }
   if (auto& frame = found.frame) {

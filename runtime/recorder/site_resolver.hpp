@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbols/module.hpp"
+#include "recorder/address_space.hpp"
 #include "trace/shared/names.hpp"
 
 namespace tscope::recorder {
@@ -9,7 +9,10 @@ namespace tscope::recorder {
 /// function, file and line of the program's own call.
 class site_resolver {
 public:
-  explicit site_resolver(const trace::shared_definitions& of_host) : of_host_(&of_host) {}
+  site_resolver(const trace::shared_definitions& of_host, pid_t host)
+      : of_host_(&of_host), code_(host, modules_) {
+    code_.look_again();
+  }
 
   /// The events for those not given before.
   std::string take_new();
@@ -19,6 +22,7 @@ private:
 
   const trace::shared_definitions* of_host_;
   symbols::module_cache modules_;
+  address_space code_;
   std::size_t read_ = 0;
 };
 

@@ -1,8 +1,14 @@
 #include "symbols/module.hpp"
 
+#include "support/file_name.hpp"
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace tscope::symbols {
 namespace {
@@ -27,14 +33,16 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
 
 } // namespace
 
-module::module(const std::string& path, std::string name) :name_(std::move(name)) {
+module::module(int descriptor, const std::string& path) :name_(file_name_of(path)) {
   static constexpr Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,
                                             .find_debuginfo = find_local_debug_file,
                                             .section_address = dwfl_offline_section_address,
                                             .debuginfo_path = nullptr};
   session_.reset(dwfl_begin(&callbacks));
-  if (!session_) return;
-  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), -1, 0, true);
+  const int copy = session_ ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+  if (copy < 0) return;
+  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), copy, 0, true);
+  if (module_ == nullptr) close(copy);
   dwfl_report_end(session_.get(), nullptr, nullptr);
   GElf_Addr bias = 0;
   Elf* file = module_ != nullptr ? dwfl_module_getelf(module_, &bias) : nullptr;
@@ -76,6 +84,15 @@ std::vector<source_frame> module::frames_at(std::uint64_t address) {
   if (frames.back().function.empty()) frames.back().function = symbols_->function_at(address);
   std::erase_if(frames, [](const source_frame& each) { return each.function.empty(); });
   return frames;
+}
+
+module& module_cache::at(int descriptor, const std::string& path) {
+  struct stat status{};
+  fstat(descriptor, &status);
+  return modules_
+      .try_emplace({path, status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, descriptor,
+                   path)
+      .first->second;
 }
 
 } // namespace tscope::symbols

@@ -1,7 +1,6 @@
 // What a program's or library's file says of its code. Addresses are the file's own.
 #pragma once
 
-#include "support/file_name.hpp"
 #include "symbols/debug_info.hpp"
 #include "symbols/symbol_table.hpp"
 
@@ -15,8 +14,9 @@ namespace tscope::symbols {
 
 class module {
 public:
-  /// A file that cannot be read gives a module that knows nothing.
-  module(const std::string& path, std::string name);
+  /// It copies the descriptor. The path is where separate debug files are looked for. A file that
+  /// cannot be read gives a module that knows nothing.
+  module(int descriptor, const std::string& path);
 
   /// The file's name without its folder.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -43,16 +43,14 @@ private:
   std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, decltype(&std::free)>> rules_;
 };
 
-/// Opens each file once.
+/// Reads each file once, and tells apart those that have had one name in turn.
 class module_cache {
 public:
-  module& at(const std::string& path) { return at(path, std::string(file_name_of(path))); }
-  module& at(const std::string& path, const std::string& name) {
-    return modules_.try_emplace(path, path, name).first->second;
-  }
+  module& at(int descriptor, const std::string& path);
 
 private:
-  std::map<std::string, module> modules_;
+  /// By path, inode and time of writing.
+  std::map<std::tuple<std::string, std::uint64_t, std::int64_t, std::int64_t>, module> modules_;
 };
 
 } // namespace tscope::symbols

@@ -33,12 +33,14 @@ std::vector<std::uint32_t> samples_on_path(run_meter& meter, time_order& events)
   return std::move(run.critical->samples);
 }
 
-exit_status read_into(profile_builder& builder, const std::string& path, const request& asked) {
+exit_status read_into(profile_builder& builder, log_notes& notes, const std::string& path,
+                      const request& asked) {
   log_input log(path, log_input::access::repeated);
   builder.begin_log(log.declared());
   run_meter meter;
   time_order& events = log.sort([&](const event& each) {
     builder.preview(each);
+    if (each.kind == id_of("marker") || each.kind == id_of("setting")) notes.add(each);
     if (asked.critical) meter.preview(each);
   });
   const time_window window = window_in(log.facts(), asked.window);
@@ -53,15 +55,29 @@ exit_status read_into(profile_builder& builder, const std::string& path, const r
   return log.report_faults();
 }
 
-std::string view_of(const profile& samples, const request& asked) {
+bool is_of_samples(std::string_view gap) {
+  return gap.starts_with("samples");
+}
+
+std::string why_no_samples(const log_notes& notes) {
+  if (const auto gap = std::ranges::find_if(notes.gaps, is_of_samples); gap != notes.gaps.end())
+    return "the log lacks " + *gap;
+  if (notes.wants_samples)
+    return "there are no samples, although sampling was on. Either this process used too little "
+           "CPU time for one, or it said as it ran why it could take none";
+  return "there are no samples; record them with ts-record --sample, or TSCOPE_SAMPLE_HZ=100, or "
+         "in GHC +RTS -p -l";
+}
+
+std::string view_of(const profile& samples, const log_notes& notes, const request& asked) {
   if (asked.counts) {
     if (samples.counters.empty())
       throw std::runtime_error("there are no counters; count with TSCOPE_COUNT(\"name\")");
     return table_of_counters(samples);
   }
-  if (samples.samples_seen == 0)
-    throw std::runtime_error("there are no samples; record them with ts-record --sample, or "
-                             "TSCOPE_SAMPLE_HZ=100, or in GHC +RTS -p -l");
+  if (samples.samples_seen == 0) throw std::runtime_error(why_no_samples(notes));
+  for (const std::string& gap : notes.gaps)
+    if (is_of_samples(gap) || log_notes::is_of_names(gap)) tell("the log lacks " + gap);
   if (samples.total.samples == 0)
     throw std::runtime_error("none of the " + std::to_string(samples.samples_seen) +
                              " samples passes the filters");
@@ -80,11 +96,12 @@ exit_status report(const request& asked) {
     throw usage_error("choose one of --tree, --expand, --dot, --folded and --counts");
   output out(asked.output_path, asked.paths);
   profile_builder builder(asked.wanted);
+  log_notes notes;
   exit_status status = exit_status::fine;
   for (const std::string& path : asked.paths)
-    status = std::max(status, read_into(builder, path, asked));
+    status = std::max(status, read_into(builder, notes, path, asked));
   show_progress("");
-  out.write(view_of(builder.result(), asked));
+  out.write(view_of(builder.result(), notes, asked));
   out.commit();
   return status;
 }

@@ -119,6 +119,7 @@ void suggest_tree(const child& program, const std::vector<recorded_log>& logs, c
   if (found.is_static && !asked.ring_size.empty())
     throw program_error(program_error::cannot_run,
                         found.path + ": it is statically linked, so --ring cannot keep its events");
+  if (found.is_static || asked.is_tree) require_own_proc();
   const std::optional<tree_setting> tree =
       asked.is_tree ? std::optional(arrange_tree()) : std::nullopt;
   arrange_output(asked.output, found.path);

@@ -1,5 +1,6 @@
 #include "ts-record/observing.hpp"
 
+#include "kernel/proc_ids.hpp"
 #include "support/environment.hpp"
 #include "support/log_path.hpp"
 #include "ts-record/destination.hpp"
@@ -18,7 +19,14 @@
 
 namespace tscope::tools {
 
+void require_own_proc() {
+  if (kernel::depth_below_proc() != 0)
+    throw std::runtime_error("recording from outside needs the /proc of this pid namespace; mount "
+                             "it, as unshare --mount-proc does");
+}
+
 std::string name_of_observable(pid_t process) {
+  require_own_proc();
   std::map<std::string, std::string> status;
   std::ifstream lines(fmt::format("/proc/{}/status", process));
   for (std::string key, value; std::getline(lines, key, '\t') && std::getline(lines, value);)

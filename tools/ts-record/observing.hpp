@@ -9,6 +9,9 @@
 
 namespace tscope::tools {
 
+/// Throws if /proc would tell of other processes than those that are meant.
+void require_own_proc();
+
 /// The name of a running process. Throws, with the cause, unless we may follow it.
 std::string name_of_observable(pid_t process);
 

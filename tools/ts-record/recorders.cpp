@@ -1,6 +1,7 @@
 #include "ts-record/recorders.hpp"
 
 #include "common/command.hpp"
+#include "kernel/proc_ids.hpp"
 #include "support/supervisor.hpp"
 
 #include <fmt/core.h>
@@ -19,7 +20,7 @@ namespace {
 
 bool is_alive(pid_t process) {
   std::string status;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status, '\0');
+  std::getline(std::ifstream((kernel::folder_of(process) << "/stat").c_str()), status, '\0');
   const std::size_t name_end = status.rfind(") ");
   if (name_end == std::string::npos) return false;
   // It is also a zombie while its other threads outlive the first.

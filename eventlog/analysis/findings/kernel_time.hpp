@@ -36,7 +36,7 @@ inline void find_kernel_time(findings& found) {
            std::string(is_from_faults
                            ? "Reuse memory instead of mapping it afresh, or use huge pages."
                            : "Make fewer and larger calls, and wake threads less often.") +
-           (run.has_samples ? "" : " ts-record --sample names the functions that cause it.")});
+           (run.wants_samples ? "" : " ts-record --sample names the functions that cause it.")});
   if (is_added) found.blame_kernel_time(unblamed);
 }
 

@@ -93,9 +93,9 @@ void resolve(const run_figures& run, what_if& asked, replay::faster_work& faster
   if (asked.kind.empty())
     throw std::invalid_argument(
         "--what-if: the log has no site or scope \"" + asked.name + "\", nor such a thread" +
-        (run.has_samples
-             ? " or function; --sites, --scopes, --threads and ts-prof list them"
-             : "; --sites, --scopes and --threads list them. A function needs samples"));
+        (run.has_samples ? " or function; --sites, --scopes, --threads and ts-prof list them"
+                         : "; --sites, --scopes and --threads list them. A function needs samples, "
+                           "which this log lacks"));
 }
 
 } // namespace

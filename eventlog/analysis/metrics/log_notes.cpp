@@ -34,6 +34,7 @@ void log_notes::add(const event& each) {
     const std::string_view variable = value_of<"setting", "variable">(each).bytes;
     const std::string_view value = value_of<"setting", "value">(each).bytes;
     if (variable == "TSCOPE_EVENTS") classes = value;
+    if (variable == "TSCOPE_SAMPLE_HZ") wants_samples = true;
     if (variable == "TSCOPE_BUFFER") std::from_chars(value.begin(), value.end(), buffer_size);
     if (variable == "OMP_NUM_THREADS") std::from_chars(value.begin(), value.end(), openmp_threads);
     break;

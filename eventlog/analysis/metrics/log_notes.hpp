@@ -23,6 +23,8 @@ struct log_notes {
   /// The coarsest at which the tracer folded, or 0.
   std::uint64_t grain = 0;
   bool has_folded_forks = false;
+  /// Whether the user asked for samples, of which there may still be none.
+  bool wants_samples = false;
   std::uint32_t format = 0;
   std::uint64_t buffer_size = 0;
   /// OMP_NUM_THREADS, or 0.
@@ -35,6 +37,9 @@ struct log_notes {
   bool has_several_jobs = false;
 
   void add(const event& each);
+
+  /// Such a gap leaves times as they are.
+  static bool is_of_names(std::string_view gap) { return gap.starts_with("names"); }
 
   [[nodiscard]] bool records(std::string_view event_class) const {
     return !classes || classes->find(event_class) != std::string::npos;

@@ -163,8 +163,12 @@ bool waits_only_for_work(const run_figures& run) {
 }
 
 void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
-  for (const std::string& gap : notes.gaps)
-    doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
+  for (const std::string& gap : notes.gaps) {
+    if (log_notes::is_of_names(gap))
+      doubt(run, certainty::exact, "The log lacks " + gap + ".");
+    else
+      doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
+  }
   if (facts.has<"engine_pause">())
     doubt(run, certainty::approximate,
           "Tracing was paused: that time counts as not started, and dependences across it are "

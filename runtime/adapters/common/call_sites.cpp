@@ -34,6 +34,16 @@ constinit address_cache chains_by_call;
 constinit address_cache wrapping_calls;
 constinit address_cache program_calls;
 
+fixed_text<24> in_hex(std::uintptr_t number) {
+  std::array<char, 16> digits{};
+  const char* const end = std::to_chars(digits.begin(), digits.end(), number, 16).ptr;
+  return fixed_text<24>() << std::string_view(digits.data(), end);
+}
+
+fixed_text<24> place_of_call(const void* return_address) {
+  return in_hex(reinterpret_cast<std::uintptr_t>(return_address) - 1);
+}
+
 /// Too large for the stack of some threads and signal handlers, and malloc may be the one waiting.
 struct naming_room {
   std::array<char, PATH_MAX> buffer{};
@@ -48,8 +58,8 @@ struct naming_room {
     if (std::exchange(object_of_path, object.start) == object.start) return;
     path.clear();
     buffer = {};
-    if (*object.path == '\0' &&
-        syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", buffer.data(), buffer.size() - 1) > 0)
+    if (*object.path == '\0' && syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe",
+                                        buffer.data(), buffer.size() - 1) > 0)
       path << buffer.data();
     else if (*object.path != '/' && syscall(SYS_getcwd, buffer.data(), buffer.size()) > 0)
       path << buffer.data() << '/';
@@ -64,20 +74,15 @@ struct naming_room {
     const loaded_object object = object_at(inside_call);
     if (!object.has(inside_call)) return false;
     find_path_of(object);
-    std::array<char, 16> digits{};
-    const char* const end =
-        std::to_chars(digits.begin(), digits.end(),
-                      reinterpret_cast<std::uintptr_t>(inside_call) - object.bias, 16)
-            .ptr;
     offset.clear();
-    offset << "+0x" << std::string_view(digits.data(), end);
+    offset << "+0x" << in_hex(reinterpret_cast<std::uintptr_t>(inside_call) - object.bias).view();
     return true;
   }
 
   void add_line(char mark, const void* return_address) {
     more_lines << mark;
-    if (locate(return_address) && more_lines.view().size() + path.view().size() < 1000)
-      more_lines << path.view() << offset.view();
+    if (locate(return_address) && more_lines.view().size() + path.view().size() < 980)
+      more_lines << place_of_call(return_address).view() << ' ' << path.view() << offset.view();
     more_lines << '\n';
   }
 };
@@ -88,6 +93,7 @@ struct naming_room {
   char* pages = map_pages(sizeof(naming_room));
   if (pages == nullptr) return 0;
   naming_room& room = *new (pages) naming_room;
+  room.more_lines << call_mark << place_of_call(calls.front()).view() << '\n';
   for (const void* each : calls.subspan(1)) room.add_line(std::exchange(mark, caller_mark), each);
   const bool is_known = room.locate(calls.front());
   room.name << file_name_of(room.path.view()) << room.offset.view();

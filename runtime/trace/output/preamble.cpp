@@ -1,5 +1,6 @@
 #include "trace/output/preamble.hpp"
 
+#include "kernel/proc_ids.hpp"
 #include "support/fixed_text.hpp"
 #include "support/small_file.hpp"
 #include "text/utf8.hpp"
@@ -15,11 +16,7 @@ using eventlog::mended_text;
 char* encode_arguments(char* at, std::uint64_t time, const shared_state& state) {
   // Static, since the first event may come on a small stack. One log starts at a time.
   static constinit std::array<char, eventlog::max_payload_size - sizeof process_set> buffer{};
-  fixed_text<32> path;
-  if (state.process == getpid())
-    path << "/proc/self/cmdline";
-  else
-    path << "/proc/" << state.process << "/cmdline";
+  const auto path = kernel::folder_of(state.process) << "/cmdline";
   std::string_view arguments =
       arguments_to_come.empty() ? read_small_file(path.c_str(), buffer) : arguments_to_come;
   if (arguments.empty()) arguments = program_invocation_name;
@@ -52,6 +49,9 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   fixed_text<24> buffer_size;
   buffer_size << std::uint64_t{state.wanted.chunk_count} * state.wanted.chunk_size;
   at = encode<"setting">(at, time, "TSCOPE_BUFFER"sv, buffer_size.view());
+  if (state.wanted.sample_hz != 0)
+    at = encode<"setting">(at, time, "TSCOPE_SAMPLE_HZ"sv,
+                           (fixed_text<24>() << std::uint64_t{state.wanted.sample_hz}).view());
   if (state.wanted.openmp_threads != 0) {
     fixed_text<24> threads;
     threads << std::uint64_t{state.wanted.openmp_threads};

@@ -1,7 +1,7 @@
 #include "trace/output/process_facts.hpp"
 
 #include "clock/counter.hpp"
-#include "support/fixed_text.hpp"
+#include "kernel/proc_ids.hpp"
 #include "support/host_guard.hpp"
 #include "support/small_file.hpp"
 
@@ -34,8 +34,7 @@ struct process_status {
 };
 
 process_status status_of(pid_t pid) {
-  fixed_text<32> path;
-  path << "/proc/" << pid << "/stat";
+  const auto path = kernel::folder_of(pid) << "/stat";
   std::array<char, 1024> buffer{};
   std::string_view text = read_small_file(path.c_str(), buffer);
   // The fields follow the program's name, which may hold anything.
