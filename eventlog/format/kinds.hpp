@@ -34,4 +34,10 @@ constexpr traits traits_of(std::uint16_t kind) {
   return traits_by_kind[index_of_kind(kind)].value;
 }
 
+/// Whether its first field is the context that it is about.
+constexpr bool names_a_context(std::uint16_t kind) {
+  return traits_of(kind).is(role::context) || kind == id_of("context_run") ||
+         kind == id_of("context_stop");
+}
+
 } // namespace tscope::eventlog

@@ -24,7 +24,8 @@ dialect::dialect(const header& declared)
 void dialect::note_runtime(const event& name) {
   const std::string_view text = value_of<"runtime_name", "text">(name).bytes;
   if (text.starts_with("GHC")) runtime_ = runtime::ghc;
-  if (text.starts_with("mmc")) runtime_ = runtime::mercury;
+  // In any order, for a merged log that has both.
+  if (text.starts_with("mmc") && runtime_ != runtime::ghc) runtime_ = runtime::mercury;
 }
 
 stop_reason dialect::reason_of(const event& stop) const {

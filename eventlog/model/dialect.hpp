@@ -69,7 +69,7 @@ public:
   /// It must not outlive the header.
   explicit dialect(const header& declared);
 
-  /// These two are for an index to keep it. Other code asks what the log does.
+  /// These two are for an index or a cut to keep it. Other code asks what the log does.
   [[nodiscard]] runtime saved() const { return runtime_; }
   void restore(runtime its) { runtime_ = its; }
 

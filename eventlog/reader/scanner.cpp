@@ -122,7 +122,9 @@ const char* scanner::objection_to(event& candidate, std::size_t size) {
   const bool is_in_block = candidate.offset < block_end_ && !is_marker;
   if (is_in_block && candidate.offset + size > block_end_)
     return "an event is longer than its block";
-  if (candidate.time > (is_in_block ? latest_time_ : longest_run_ns))
+  // tscope writes nothing between blocks, so there the last one's size was wrong.
+  const bool is_bounded = is_in_block || (!is_marker && header_.is_tscope() && latest_time_ != 0);
+  if (candidate.time > (is_bounded ? latest_time_ : longest_run_ns))
     return "an event's time is impossible";
   if (candidate.id == 0 && candidate.time == 0 &&
       candidate.payload().find_first_not_of('\0') == std::string_view::npos)

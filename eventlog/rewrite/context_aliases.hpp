@@ -19,10 +19,7 @@ public:
   event renamed(const event& each) {
     const std::uint32_t number = get<"context_run", "context">(each);
     if (each.kind == id_of("context_create")) note_creation(number, each.time);
-    const bool names_a_context = traits_of(each.kind).is(role::context) ||
-                                 each.kind == id_of("context_run") ||
-                                 each.kind == id_of("context_stop");
-    const auto found = names_a_context ? by_number_.find(number) : by_number_.end();
+    const auto found = names_a_context(each.kind) ? by_number_.find(number) : by_number_.end();
     if (found == by_number_.end()) return each;
     copy_ = kept_event(each);
     copy_.payload().resize(std::max<std::size_t>(each.size, 4));

@@ -4,6 +4,7 @@
 #include "format/encoder.hpp"
 #include "format/kinds.hpp"
 #include "model/tracker.hpp"
+#include "text/utf8.hpp"
 
 #include <string>
 
@@ -50,7 +51,7 @@ inline void reopen_scopes(const tracker& state, marked_scopes::owner whose, even
   for (const logged_scope& each : state.scopes().of(whose))
     if (!is_marked_site(each.site)) out.make<"scope_begin">(on, time, each.site, each.depth);
   for (const std::string_view start : state.marks().starts_of(whose))
-    out.make<"message">(on, time, start);
+    out.make<"message">(on, time, mended_text(start, 1000));
 }
 
 /// A stage that by itself passes everything on.

@@ -32,8 +32,9 @@ mender::mender(const log_facts& facts, selection wanted, event_sink& out)
                contradiction_ = found;
                mark_gaps();
              }},
-      work_model_(facts.its_dialect()), sound_engines_(facts.sound_engines()),
-      state_(facts.its_dialect()), members_(wanted_.engines, out), engines_(facts.engines()) {}
+      work_model_(facts.its_dialect()), written_dialect_(facts.its_dialect().declared()),
+      sound_engines_(facts.sound_engines()), state_(facts.its_dialect()),
+      members_(wanted_.engines, out), engines_(facts.engines()) {}
 
 bool mender::add(const event& each) {
   if (each.engine < sound_engines_ || each.engine == no_engine) [[likely]]
@@ -111,6 +112,8 @@ void mender::mark_gaps() {
 }
 
 void mender::add_other(const event& each) {
+  // A damaged header has given this id to something else, and the output needs it for markers.
+  if (each.id == id_of("block")) return;
   const traits its = traits_of(each.kind);
   if (its.is(role::gauge) && !is_open_ && each.engine != no_engine)
     engines_[each.engine].gauges[each.kind] = kept_event(each);
@@ -304,10 +307,19 @@ bool mender::pass_about(std::uint32_t number, const event& each) {
   return true;
 }
 
+/// What is valid depends on the runtime, whose name may come after the window.
+void mender::name_the_runtime() {
+  const dialect::runtime wanted = facts_->its_dialect().saved();
+  if (written_dialect_.saved() == wanted) return;
+  out_->make<"runtime_name">(no_engine, wanted_.window.from, 0,
+                             std::string_view(wanted == dialect::runtime::ghc ? "GHC" : "mmc"));
+}
+
 void mender::pass(const event& each) {
   if (traits_of(each.kind).has(needs::utf8)) [[unlikely]] {
     const std::size_t offset = text_offset(each.kind);
     if (each.size < offset) return;
+    if (each.kind == id_of("runtime_name")) written_dialect_.note_runtime(each);
     if (!is_utf8(each.payload().substr(offset))) {
       const mended_text text(each.payload().substr(offset), max_payload_size - offset);
       kept_event mended(each);
@@ -379,6 +391,7 @@ void mender::close_activity(std::uint16_t on, std::uint64_t time) {
 
 void mender::end() {
   if (!is_open_) open_window();
+  name_the_runtime();
   const std::uint64_t end =
       std::max(std::min(wanted_.window.to, facts_->end_time()), wanted_.window.from);
   // Where a log is cut, nothing is known of an engine after its last event.

@@ -81,6 +81,7 @@ private:
   bool add_on_row(const event& each);
   void open_window();
   void mark_gaps();
+  void name_the_runtime();
   void pass_stop(const event& stop);
   void run_missing_spark(std::uint16_t on, std::uint64_t time);
   [[nodiscard]] bool is_shown(const event& each) const;
@@ -107,6 +108,7 @@ private:
   rule_context rules_;
   work_rules work_{rules_};
   log_model work_model_;
+  dialect written_dialect_;
   std::optional<violation> contradiction_;
   /// An engine with a wild number gets the next free one.
   unsigned sound_engines_;

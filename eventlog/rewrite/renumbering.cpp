@@ -80,8 +80,11 @@ std::uint16_t renumbering::moved(std::uint16_t engine) const {
 
 void renumbering::put(const event& each) {
   payload_.assign(each.payload());
+  // Where a damaged header leaves no room for the context, it reads as 0.
+  if (each.size < 4 && names_a_context(each.kind)) payload_.assign(4, '\0');
   event changed = each;
   changed.data = payload_.data();
+  changed.size = static_cast<std::uint16_t>(payload_.size());
   changed.time += delay_;
   changed.engine = moved(each.engine);
   changed.id = new_ids_[each.id];

@@ -38,6 +38,8 @@ type_table type_table::for_mending(const dialect& input) {
 std::map<std::uint16_t, std::uint16_t> type_table::unite(const header& input) {
   std::map<std::uint16_t, std::uint16_t> new_ids;
   for (const declared_type& type : input.types()) {
+    // Of two with one id, readers take the last.
+    if (&type != &input.type_for(type.id)) continue;
     const declared_type written = as_written(input, type);
     new_ids[type.id] = type.schema != nullptr ? unite_known(written) : unite_unknown(written);
   }
@@ -86,7 +88,7 @@ void type_table::add_made_up_types() {
     const std::uint16_t kind = type.schema->id();
     if (kind == id_of("context_stop"))
       type.payload_size = std::max<std::uint16_t>(type.payload_size, 6);
-    else if (kind == id_of("context_run") || traits_of(kind).is(role::context))
+    else if (names_a_context(kind))
       type.payload_size = std::max<std::uint16_t>(type.payload_size, 4);
   }
 }
