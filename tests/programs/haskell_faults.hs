@@ -3,7 +3,6 @@
 import Control.Concurrent
 import Control.Exception
 import Control.Monad
-import Data.List (foldl')
 import Debug.Trace
 import GHC.Conc
 import GHC.Stats
@@ -22,16 +21,8 @@ spark :: Int -> IO ()
 spark value = evaluate (value `par` ())
 {-# NOINLINE spark #-}
 
--- With no other engine to take them, the sparks' fates do not depend on timing.
-alone :: IO a -> IO ()
-alone action = setNumCapabilities 1 >> action >> performMajorGC
-
--- The values stay alive, so that their sparks are not collected.
-sparkAndUse :: Int -> IO ()
-sparkAndUse count = do
-  let values = map (spin 2000) [1 .. count]
-  mapM_ spark values >> evaluate (foldl' (+) 0 values) >> performMajorGC
-  void (evaluate (last values))
+sparkAndUse :: Int -> Int -> IO ()
+sparkAndUse sparks seed = let value = spin 2000 seed in replicateM_ sparks (spark value) >> void (evaluate value)
 
 marked :: String -> IO a -> IO a
 marked name = bracket_ (traceEventIO ("START " ++ name)) (traceEventIO ("STOP " ++ name))
@@ -57,9 +48,10 @@ main :: IO ()
 main = do
   [fault] <- getArgs
   case fault of
-    "fizzle" -> alone (sparkAndUse 4000)
-    "overflow" -> alone (sparkAndUse 40000)
-    "dud" -> alone $ forM_ [1 .. 4000] $ \n -> evaluate (spin 2000 n) >>= spark
-    "collected" -> alone $ forM_ [1 .. 4000] (spark . spin 2000)
+    -- Only an idle engine finds that a spark has fizzled.
+    "fizzle" -> mapM_ (sparkAndUse 1) [1 .. 4000] >> threadDelay 10000
+    "overflow" -> sparkAndUse 100000 1
+    "dud" -> forM_ [1 .. 4000] $ \n -> evaluate (spin 2000 n) >>= spark
+    "collected" -> forM_ [1 .. 4000] (spark . spin 2000)
     "threads" -> threads
     _ -> late

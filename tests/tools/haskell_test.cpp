@@ -109,15 +109,16 @@ TEST_CASE("the wait for a collection is synchronisation, and neither serial code
 TEST_CASE("GHC's own programs get the true finding, with the runtime's own figures") {
   const workbench bench;
   build_faults(bench);
-  const auto run = [&](const std::string& fault) {
-    return bench.out("./faults " + fault + " +RTS -N2 -T -l -ollog -sprinted");
+  const auto run = [&](const std::string& fault, int engines = 2) {
+    return bench.out(fmt::format("./faults {} +RTS -N{} -T -l -ollog -sprinted", fault, engines));
   };
   for (const auto& [fault, word] : {std::pair<std::string, std::string>{"fizzle", "fizzled"},
                                     {"dud", "dud"},
                                     {"collected", "GC.d"},
                                     {"overflow", "overflowed"}}) {
     CAPTURE(fault);
-    run(fault);
+    // With no other engine to take them, the fates of sparks do not depend on timing.
+    run(fault, 1);
     const std::string counted =
         bench.lines(fmt::format(R"(sed -n 's/.*[( ]\([0-9]*\) {}.*/\1/p' printed)", word)).at(0);
     CHECK(contains(bench.out(fmt::format("ts-stat --json log | jq -r '.findings[] | select(.kind "
