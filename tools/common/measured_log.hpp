@@ -24,13 +24,14 @@ public:
     meter_.start(input_.facts(), window_in(input_.facts(), window_));
   }
 
-  /// The second pass. Calls `watch(event)` after the meter has taken each one.
+  /// The second pass. Another thread calls `watch(event)` meanwhile, up to the window's end.
   template <class Watch> void measure(Watch watch) {
-    eventlog::read_ahead(*events_, [&](const eventlog::event& each) {
-      if (!meter_.add(each)) return false;
-      watch(each);
-      return true;
-    });
+    const std::uint64_t end = window_in(input_.facts(), window_).to;
+    eventlog::read_ahead(
+        *events_, [&](const eventlog::event& each) { return meter_.add(each); },
+        [&](const eventlog::event& each) {
+          if (each.time < end) watch(each);
+        });
     try {
       summary_ = eventlog::run_summary(meter_.finish(), request_);
     } catch (const std::invalid_argument& error) {
