@@ -65,6 +65,7 @@ public:
   template <literal Name> [[nodiscard]] bool has() const {
     return its_.has_kind[id_of(Name.view())];
   }
+  template <literal... Names> [[nodiscard]] bool has_any() const { return (has<Names>() || ...); }
   [[nodiscard]] bool has(role wanted) const { return (its_.roles & bit_of(wanted)) != 0; }
 
   /// Whether sparks, conjunctions, futures and scopes may lack some of their events.

@@ -22,24 +22,32 @@ log_output::log_output(const type_table& types, byte_sink destination)
 }
 
 void log_output::put(const event& each) {
-  if (aliases_.may_change(each)) [[unlikely]]
-    append(aliases_.renamed(each));
+  if (aliases_.may_change(each) || each.kind == id_of("thread_delete")) [[unlikely]]
+    put_with_care(each);
   else
     append(each);
+}
+
+[[gnu::noinline]] void log_output::put_with_care(const event& each) {
+  append(aliases_.renamed(each));
   // ThreadScope must see a thread end before another takes its id.
-  if (each.kind == id_of("thread_delete")) [[unlikely]]
-    order_after(each.engine);
+  if (each.kind == id_of("thread_delete")) order_after(each.engine);
+}
+
+[[gnu::noinline]] std::optional<std::uint16_t> log_output::id_for(std::uint16_t kind) const {
+  if (const auto found = id_by_kind_.find(kind); found != id_by_kind_.end()) return found->second;
+  if (traits_of(kind).has(needs::order))
+    throw std::runtime_error("the log cannot be repaired, since its header gives event " +
+                             std::to_string(kind) + " an unknown form");
+  return std::nullopt;
 }
 
 void log_output::append(const event& each) {
   std::uint16_t id = each.id;
   if (id == id_by_kind) [[unlikely]] {
-    const auto found = id_by_kind_.find(each.kind);
-    if (found == id_by_kind_.end() && traits_of(each.kind).has(needs::order))
-      throw std::runtime_error("the log cannot be repaired, since its header gives event " +
-                               std::to_string(each.kind) + " an unknown form");
-    if (found == id_by_kind_.end()) return;
-    id = found->second;
+    const std::optional<std::uint16_t> found = id_for(each.kind);
+    if (!found) return;
+    id = *found;
   }
   if (traits_of(each.kind).has(needs::order)) keep_in_order(each);
 

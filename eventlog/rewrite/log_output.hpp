@@ -37,6 +37,8 @@ private:
   static std::size_t index_of(std::uint16_t engine) {
     return static_cast<std::uint16_t>(engine + 1);
   }
+  void put_with_care(const event& each);
+  [[nodiscard]] std::optional<std::uint16_t> id_for(std::uint16_t kind) const;
   void append(const event& each);
   void keep_in_order(const event& each);
   char* make_room(std::uint16_t engine, std::size_t size);

@@ -21,11 +21,20 @@ bool can_follow(const spark_totals& before, const spark_totals& after) {
   });
 }
 
+/// In other logs, what breaks the rules of work is simply left out.
+bool has_work_to_check(const log_facts& facts) {
+  return facts.its_dialect().follows_each_spark() ||
+         facts.has_any<"conjunction_begin", "conjunction_end", "conjunction_spark",
+                       "conjunct_begin", "conjunct_end", "future_create", "future_set",
+                       "future_read", "future_wait", "future_resume", "future_end">();
+}
+
 } // namespace
 
 mender::mender(const log_facts& facts, selection wanted, event_sink& out)
     : facts_(&facts), wanted_(std::move(wanted)), out_(&out),
       uses_todays_stops_(!facts.its_dialect().may_have_old_stops()), has_gaps_(facts.has_gaps()),
+      checks_work_(!has_gaps_ && has_work_to_check(facts)),
       rules_{&facts.its_dialect().declared(), &facts,
              [this](const violation& found) {
                if (has_gaps_) return;
@@ -37,19 +46,17 @@ mender::mender(const log_facts& facts, selection wanted, event_sink& out)
       members_(wanted_.engines, out), engines_(facts.engines()) {}
 
 bool mender::add(const event& each) {
-  if (each.engine < sound_engines_ || each.engine == no_engine) [[likely]]
-    return add_on_row(each);
-  const auto next_free = static_cast<std::uint16_t>(sound_engines_ + rows_of_wild_.size());
-  event moved = each;
-  moved.engine = rows_of_wild_.try_emplace(each.engine, next_free).first->second;
-  return add_on_row(moved);
+  const bool is_wild = each.engine >= sound_engines_ && each.engine != no_engine;
+  return is_wild ? add_wild(each) : add_on_row(each);
 }
 
 bool mender::add_on_row(const event& each) {
   if (!is_open_ && each.time >= wanted_.window.from) open_window();
   if (each.time >= wanted_.window.to) return false;
-  if (!has_gaps_ && is_open_) work_.check(each, work_model_);
   const traits its = traits_of(each.kind);
+  if (checks_work_ && is_open_ && each.kind != id_of("context_run") &&
+      each.kind != id_of("context_stop"))
+    work_.check(each, work_model_);
   if (each.engine == no_engine) {
     if (its.has(needs::engine) || its.is(role::spark_start) ||
         each.kind == id_of("mercury_spark_steal"))
@@ -69,6 +76,13 @@ bool mender::add_on_row(const event& each) {
   }
   engines_[each.engine].last_time = each.time;
   return true;
+}
+
+[[gnu::noinline]] bool mender::add_wild(const event& each) {
+  const auto next_free = static_cast<std::uint16_t>(sound_engines_ + rows_of_wild_.size());
+  event moved = each;
+  moved.engine = rows_of_wild_.try_emplace(each.engine, next_free).first->second;
+  return add_on_row(moved);
 }
 
 bool mender::is_shown(const event& each) const {
@@ -107,6 +121,7 @@ void mender::open_window() {
 
 void mender::mark_gaps() {
   has_gaps_ = true;
+  checks_work_ = false;
   const auto [from, to] = wanted_.window;
   out_->make<"excerpt">(no_engine, from, from, std::min(to, facts_->end_time()));
 }
@@ -157,7 +172,7 @@ void mender::add_account(const event& each) {
 }
 
 void mender::on(const event& at, const context_ran& ran) {
-  contexts_.try_emplace(ran.context);
+  record_of(ran.context);
   if (is_shown(at)) start_run(ran.context, at.engine, at.time, &at);
 }
 
@@ -179,8 +194,10 @@ void mender::on(const event& at, const context_stopped& stopped) {
 
 void mender::pass_stop(const event& stop) {
   constexpr std::size_t status_offset = type_of<"context_stop">.offset_of(1);
-  const std::uint16_t status = todays_status(facts_->its_dialect().declared().status_of(stop));
-  if (!uses_todays_stops_ || status == get<"context_stop", "status">(stop)) {
+  const std::uint16_t logged = get<"context_stop", "status">(stop);
+  const std::uint16_t status =
+      uses_todays_stops_ ? todays_status(facts_->its_dialect().declared().status_of(stop)) : logged;
+  if (status == logged) {
     out_->put(stop);
     return;
   }
@@ -208,7 +225,7 @@ void mender::on(const event& at, const spark_started& started) {
   if (context* taker = is_seen ? find_running(at.engine) : nullptr) taker->needs_spark = false;
   if (!is_shown(at)) return;
   if (const auto running = engines_[at.engine].output_running; running && is_seen)
-    contexts_[*running].output_needs_spark = false;
+    record_of(*running).output_needs_spark = false;
   pass(at);
 }
 
@@ -222,7 +239,7 @@ void mender::add_scope(const event& each) {
   if (is_shown(each)) {
     if (traits_of(each.kind).is(role::scope)) pass(each);
   } else if (const auto running = state_.engine(each.engine).running()) {
-    contexts_[*running].has_stale_scopes = true;
+    record_of(*running).has_stale_scopes = true;
   }
 }
 
@@ -230,7 +247,7 @@ void mender::add_scope(const event& each) {
 // validator minds stay.
 
 void mender::on(const event& at, context_created created) {
-  context& subject = contexts_[created.context];
+  context& subject = record_of(created.context);
   if (subject.is_written || !is_shown(at)) return;
   subject.is_written = true;
   pass_about(created.context, at);
@@ -287,9 +304,10 @@ void mender::on(const event& at, context_released released) {
     subject->is_released = true;
 }
 
-mender::context* mender::find(std::uint32_t number) {
-  const auto found = contexts_.find(number);
-  return found != contexts_.end() ? &found->second : nullptr;
+mender::context& mender::record_of(std::uint32_t number) {
+  if (context* known = find(number)) [[likely]]
+    return *known;
+  return *contexts_.insert(number).first = {};
 }
 
 mender::context* mender::find_running(std::uint16_t on) {
@@ -299,7 +317,7 @@ mender::context* mender::find_running(std::uint16_t on) {
 /// Passes an event about a known context, after its creation if the output lacks that. False if the
 /// event is left out.
 bool mender::pass_about(std::uint32_t number, const event& each) {
-  const context& subject = contexts_[number];
+  const context& subject = record_of(number);
   if (!is_shown(each) || subject.is_released || (each.engine == no_engine && !subject.is_written))
     return false;
   introduce(number, each.engine, each.time);
@@ -332,19 +350,19 @@ void mender::pass(const event& each) {
   out_->put(each);
 }
 
-mender::context& mender::introduce(std::uint32_t number, std::uint16_t on, std::uint64_t time) {
-  context& subject = contexts_[number];
+void mender::introduce(std::uint32_t number, std::uint16_t on, std::uint64_t time) {
+  context& subject = record_of(number);
   if (!std::exchange(subject.is_written, true)) out_->make<"context_create">(on, time, number);
   if (const auto label = std::exchange(subject.label, std::nullopt)) pass(label->at(time, on));
-  return subject;
 }
 
 void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t time,
                        const event* original) {
   close_activity(on, engines_[on].last_time);
-  if (const std::uint16_t elsewhere = contexts_[number].runs_on; elsewhere != no_engine)
-    close_activity(elsewhere, engines_[elsewhere].last_time);
-  context& started = introduce(number, on, time);
+  context& started = record_of(number);
+  if (started.runs_on != no_engine)
+    close_activity(started.runs_on, engines_[started.runs_on].last_time);
+  if (!started.is_written || started.label) introduce(number, on, time);
   if (started.stopped_on != on && started.stopped_on != no_engine &&
       microsecond_of(started.stopped_at) == microsecond_of(time)) {
     out_->order_after(started.stopped_on);
@@ -359,14 +377,14 @@ void mender::start_run(std::uint32_t number, std::uint16_t on, std::uint64_t tim
   started.runs_on = on;
   engines_[on].output_running = number;
 
-  if (!started.needs_spark) run_missing_spark(on, time);
+  if (started.output_needs_spark && !started.needs_spark) run_missing_spark(on, time);
   if (std::exchange(started.has_stale_scopes, false))
     reopen_scopes(state_, number, *out_, on, time);
 }
 
 void mender::note_stop(std::uint16_t on, std::uint64_t time) {
   context& stopped =
-      contexts_[std::exchange(engines_[on].output_running, std::nullopt).value_or(0)];
+      record_of(std::exchange(engines_[on].output_running, std::nullopt).value_or(0));
   stopped.runs_on = no_engine;
   stopped.stopped_on = on;
   stopped.stopped_at = time;
@@ -375,7 +393,7 @@ void mender::note_stop(std::uint16_t on, std::uint64_t time) {
 
 /// A context that is marked for sparks has to run one before it stops.
 void mender::run_missing_spark(std::uint16_t on, std::uint64_t time) {
-  if (std::exchange(contexts_[engines_[on].output_running.value_or(0)].output_needs_spark, false))
+  if (std::exchange(record_of(engines_[on].output_running.value_or(0)).output_needs_spark, false))
     out_->make<"spark_run">(on, time, 0);
 }
 

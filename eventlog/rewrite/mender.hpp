@@ -78,6 +78,7 @@ private:
     std::map<std::uint16_t, kept_event> gauges; ///< from before the window
   };
 
+  bool add_wild(const event& each);
   bool add_on_row(const event& each);
   void open_window();
   void mark_gaps();
@@ -88,11 +89,12 @@ private:
   void add_other(const event& each);
   void add_account(const event& each);
   void add_scope(const event& each);
-  context* find(std::uint32_t number);
+  context* find(std::uint32_t number) { return contexts_.find(number); }
+  context& record_of(std::uint32_t number);
   context* find_running(std::uint16_t on);
   bool pass_about(std::uint32_t number, const event& each);
   void pass(const event& each);
-  context& introduce(std::uint32_t number, std::uint16_t on, std::uint64_t time);
+  void introduce(std::uint32_t number, std::uint16_t on, std::uint64_t time);
   void start_run(std::uint32_t number, std::uint16_t on, std::uint64_t time, const event* original);
   void note_stop(std::uint16_t on, std::uint64_t time);
   void close_activity(std::uint16_t on, std::uint64_t time);
@@ -105,6 +107,7 @@ private:
   /// Whether the output says that sparks, conjunctions and futures may lack events. Until it does,
   /// they are checked.
   bool has_gaps_;
+  bool checks_work_;
   rule_context rules_;
   work_rules work_{rules_};
   log_model work_model_;
@@ -115,7 +118,7 @@ private:
   std::map<std::uint16_t, std::uint16_t> rows_of_wild_;
   tracker state_;
   memberships members_;
-  std::unordered_map<std::uint32_t, context> contexts_;
+  id_map<context> contexts_;
   std::vector<engine> engines_;
   /// The last reading of each live thread that the output has none for.
   std::map<std::uint64_t, kept_event> unwritten_accounts_;
