@@ -26,7 +26,6 @@ public:
   /// These two throw std::system_error.
   template <class Value> frame_place add(const Value& value) { return add_bytes(packed(value)); }
   void end_with(frame_place contents);
-  [[nodiscard]] std::uint64_t size_written() const { return size_; }
 
   /// These two throw `damaged`. Any thread may call them.
   template <class Value> [[nodiscard]] Value read(frame_place place) const {
