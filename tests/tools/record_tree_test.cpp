@@ -112,6 +112,16 @@ TEST_CASE("the slow stage of a pipeline is blamed, wherever it is") {
     }
 }
 
+TEST_CASE("the first screen has at most 40 lines, however much there is to say") {
+  const workbench bench;
+  bench.out("unprivileged totals ts-record --tree --sample -o log -- sh -c "
+            "'seq 2000000 | gzip | gzip -d | sort | sha256sum'");
+  const strings screen = bench.lines("ts-stat log");
+  CHECK(screen.size() <= 40);
+  CHECK(screen.at(2).starts_with("Speedup"));
+  CHECK(contains(bench.out("ts-stat log"), "The log lacks samples"));
+}
+
 TEST_CASE("an idle thread that the exit kills is not the critical path") {
   for (const std::string& mode : modes) {
     CAPTURE(mode);

@@ -21,8 +21,7 @@ named_times waits_on_path(const run_figures& run, bool for_outside_world) {
 
 } // namespace
 
-table threads_on_path(const run_figures& run) {
-  const std::size_t most_rows = run.is_tree() ? 5 : 3;
+table threads_on_path(const run_figures& run, std::size_t most_rows) {
   struct group {
     std::string name;
     std::size_t count = 0;

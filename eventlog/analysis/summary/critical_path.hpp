@@ -8,7 +8,7 @@
 namespace tscope::eventlog {
 
 /// These two need `run.critical`.
-table threads_on_path(const run_figures& run);
+table threads_on_path(const run_figures& run, std::size_t most_rows);
 std::string states_on_path(const run_figures& run);
 
 void write_path(json_writer& json, const run_figures& run);

@@ -60,8 +60,7 @@ std::string ranks_of(const run_summary& run) {
 }
 
 /// For a program whose contexts are its threads.
-std::string top_threads_and_waits(const run_summary& run) {
-  constexpr std::size_t most_rows = 3;
+std::string top_threads_and_waits(const run_summary& run, std::size_t most_rows) {
   if (!run.kernel || !run.kernel->is_recorded || !run.fork_sites().empty()) return "";
   const auto top = [&](std::string_view label, const columns& all, std::vector<table_row> rows) {
     rows.resize(std::min(rows.size(), most_rows));
@@ -132,8 +131,8 @@ std::string whereabouts_of(const site& place) {
   return place.name.function == "operator()" ? "" : place.name.function.substr(0, 50);
 }
 
-std::string critical_path_of(const run_summary& run) {
-  constexpr std::size_t most_sites = 4;
+std::string critical_path_of(const run_summary& run, std::size_t most_rows) {
+  const std::size_t most_sites = most_rows + 1;
   table rows("rl", {});
   const std::vector<const site*> sites = run.critical_sites();
   const bool has_forks = !run.fork_sites().empty();
@@ -152,7 +151,9 @@ std::string critical_path_of(const run_summary& run) {
     text += labelled(text.empty() ? "Critical path" : "", more);
   };
   if (run.is_of_threads()) {
-    if (const table threads = threads_on_path(run); threads.has_rows()) add(threads);
+    if (const table threads = threads_on_path(run, run.is_tree() ? most_rows + 2 : most_rows);
+        threads.has_rows())
+      add(threads);
     add(states_on_path(run));
   }
   if (rows.has_rows()) add(rows);
@@ -164,8 +165,7 @@ std::string critical_path_of(const run_summary& run) {
   return text;
 }
 
-std::string findings_of(const run_summary& run) {
-  constexpr std::size_t most_shown = 4;
+std::string findings_of(const run_summary& run, std::size_t most_shown = 4) {
   std::string text = wrapped("", run.verdict, "");
   if (!run.ranked_findings.empty()) text += "Findings\n";
   for (std::size_t index = 0; index < std::min(run.ranked_findings.size(), most_shown); ++index) {
@@ -180,6 +180,25 @@ std::string findings_of(const run_summary& run) {
     text +=
         fmt::format("And {} more, which --json gives.\n", run.ranked_findings.size() - most_shown);
   return text;
+}
+
+/// How much the first screen shows of what the other options give in full.
+struct detail {
+  std::size_t table_rows;
+  std::size_t path_rows;
+  std::size_t findings;
+};
+
+std::string screen_of(const run_summary& run, const std::string& name, detail shown) {
+  std::string text =
+      fmt::format("{}: {} on {}{}, {} events\n\n", printable(name), brief_time(run.elapsed()),
+                  run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
+                  with_commas(run.events));
+  if (run.ahead) text += forecast_text_of(run) + "\n";
+  text += time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
+          top_threads_and_waits(run, shown.table_rows) + work_of(run);
+  return text + critical_path_of(run, shown.path_rows) + caveats_of(run) + "\n" +
+         findings_of(run, shown.findings) + repairs_of(run);
 }
 
 void add_times(table& rows, const std::string& label, std::optional<std::uint64_t> first,
@@ -198,14 +217,13 @@ std::string caveats_of(const run_summary& run) {
 }
 
 std::string overview_of(const run_summary& run, const std::string& name) {
-  std::string text =
-      fmt::format("{}: {} on {}{}, {} events\n\n", printable(name), brief_time(run.elapsed()),
-                  run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
-                  with_commas(run.events));
-  if (run.ahead) text += forecast_text_of(run) + "\n";
-  text += time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
-          top_threads_and_waits(run) + work_of(run);
-  return text + critical_path_of(run) + caveats_of(run) + "\n" + findings_of(run) + repairs_of(run);
+  constexpr std::ptrdiff_t lines_of_a_screen = 40;
+  static constexpr auto ever_less =
+      std::to_array<detail>({{3, 3, 4}, {2, 2, 4}, {2, 2, 3}, {1, 1, 2}, {0, 1, 2}, {0, 1, 1}});
+  std::string text;
+  for (const detail& each : ever_less)
+    if (std::ranges::count(text = screen_of(run, name, each), '\n') <= lines_of_a_screen) break;
+  return text;
 }
 
 std::string comparison_of(const run_summary& first, const std::string& first_name,
