@@ -55,12 +55,9 @@ exit_status read_into(profile_builder& builder, log_notes& notes, const std::str
   return log.report_faults();
 }
 
-bool is_of_samples(std::string_view gap) {
-  return gap.starts_with("samples");
-}
-
 std::string why_no_samples(const log_notes& notes) {
-  if (const auto gap = std::ranges::find_if(notes.gaps, is_of_samples); gap != notes.gaps.end())
+  if (const auto gap = std::ranges::find_if(notes.gaps, log_notes::is_of_samples);
+      gap != notes.gaps.end())
     return "the log lacks " + *gap;
   if (notes.wants_samples)
     return "there are no samples, although sampling was on. Either this process used too little "
@@ -77,7 +74,7 @@ std::string view_of(const profile& samples, const log_notes& notes, const reques
   }
   if (samples.samples_seen == 0) throw std::runtime_error(why_no_samples(notes));
   for (const std::string& gap : notes.gaps)
-    if (is_of_samples(gap) || log_notes::is_of_names(gap)) tell("the log lacks " + gap);
+    if (log_notes::leaves_times_right(gap)) tell("the log lacks " + gap);
   if (samples.total.samples == 0)
     throw std::runtime_error("none of the " + std::to_string(samples.samples_seen) +
                              " samples passes the filters");

@@ -84,9 +84,9 @@ std::string describe(const recorded_log& log) {
   if (log.threads == 0) return "wrote " + path;
   if (log.processes > 1)
     return fmt::format("wrote {} ({} processes, {})", path, eventlog::with_commas(log.processes),
-                       describe_time(log.duration_ns));
+                       eventlog::brief_time(log.duration_ns));
   return fmt::format("wrote {} ({} thread{}, {})", path, log.threads, log.threads == 1 ? "" : "s",
-                     describe_time(log.duration_ns));
+                     eventlog::brief_time(log.duration_ns));
 }
 
 } // namespace

@@ -10,6 +10,11 @@
 
 namespace tscope::eventlog {
 
+inline const char* word_for_pieces_of(const site& place) {
+  if (place.is_of_tasks()) return "tasks";
+  return place.is_of_team ? "threads' parts of the region" : "conjuncts";
+}
+
 inline const site* worst_barrier_of(const site& team, const run_figures& run) {
   const auto& excess = team.figures.conjunctions.excess_by_barrier;
   const auto worst =
@@ -75,7 +80,7 @@ inline void judge_split(const site& place, const loop_advice& loop, findings& fo
                .example = example,
                .text = fmt::format(
                    "The {} at {} are uneven: the longest takes {}, against a mean of {}.{}",
-                   is_task ? "tasks" : "conjuncts", place.name.described(), brief_time(longest),
+                   word_for_pieces_of(place), place.name.described(), brief_time(longest),
                    brief_time(mean), waiting_at(place, worst_barrier_of(place, found.run()))),
                .remedy = remedy_for_uneven(place, loop)});
   } else if (figures.conjuncts.sparks != 0) {

@@ -14,6 +14,9 @@ inline bool keeps_busy(const run_figures& run, double cores) {
 }
 
 inline std::string where_the_rest_goes(const run_figures& run) {
+  constexpr std::uint64_t shortest_to_judge = 10'000'000;
+  if (run.kernel && run.is_whole && run.elapsed() < shortest_to_judge)
+    return " The run is too short to judge, since the tracer takes about 2 ms to start and stop.";
   if (static_cast<double>(run.engines()) < run.cores() &&
       keeps_busy(run, static_cast<double>(run.engines())))
     return fmt::format(" It has only {}.", run.engines_in_words());

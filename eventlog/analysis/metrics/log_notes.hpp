@@ -38,8 +38,10 @@ struct log_notes {
 
   void add(const event& each);
 
-  /// Such a gap leaves times as they are.
-  static bool is_of_names(std::string_view gap) { return gap.starts_with("names"); }
+  static bool is_of_samples(std::string_view gap) { return gap.starts_with("samples"); }
+  static bool leaves_times_right(std::string_view gap) {
+    return is_of_samples(gap) || gap.starts_with("names");
+  }
 
   [[nodiscard]] bool records(std::string_view event_class) const {
     return !classes || classes->find(event_class) != std::string::npos;

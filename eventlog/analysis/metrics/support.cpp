@@ -46,7 +46,7 @@ std::optional<std::string> why_span_is_unknown(const run_figures& run, const log
     return "Span is unknown: sparks stop where the log passed TSCOPE_MAX_SIZE.";
   if (!notes.records("sparks")) return "Span is unknown: TSCOPE_EVENTS left out the sparks class.";
   if (!facts.its_dialect().logs_dependences() && !facts.has<"conjunction_begin">())
-    return "Span is unknown: this runtime's logs hold no dependences.";
+    return "Span is unknown: this runtime's logs hold no dependences. So is the forecast.";
   if (run.has_overflowed)
     return "Span is unknown: too many sparks, conjunctions or futures never end in this log.";
   return std::nullopt;
@@ -164,7 +164,7 @@ bool waits_only_for_work(const run_figures& run) {
 
 void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
   for (const std::string& gap : notes.gaps) {
-    if (log_notes::is_of_names(gap))
+    if (log_notes::leaves_times_right(gap))
       doubt(run, certainty::exact, "The log lacks " + gap + ".");
     else
       doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
@@ -177,9 +177,11 @@ void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes
     doubt(run, certainty::approximate,
           "Span is approximate: the log is a part of another, and lacks the dependences that cross "
           "its edges.");
-  if (facts.is_damaged() || facts.is_unfinished())
+  if (facts.is_unfinished())
     doubt(run, certainty::approximate,
-          "Figures are approximate: the log is cut, damaged or unfinished.");
+          "Figures are approximate: the log is unfinished. It is live, or its program was killed.");
+  else if (facts.is_damaged())
+    doubt(run, certainty::approximate, "Figures are approximate: the log is cut or damaged.");
 }
 
 void mention_ranks(run_figures& run, const log_notes& notes) {
