@@ -88,7 +88,7 @@ std::vector<source_frame> module::frames_at(std::uint64_t address) {
 
 module& module_cache::at(int descriptor, const std::string& path) {
   struct stat status{};
-  fstat(descriptor, &status);
+  if (descriptor >= 0) fstat(descriptor, &status);
   return modules_
       .try_emplace({path, status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, descriptor,
                    path)

@@ -7,6 +7,15 @@
 
 namespace tscope::eventlog {
 
+void log_notes::add_setting(const event& each) {
+  const std::string_view variable = value_of<"setting", "variable">(each).bytes;
+  const std::string_view value = value_of<"setting", "value">(each).bytes;
+  if (variable == "TSCOPE_EVENTS") classes = value;
+  if (variable == "TSCOPE_SAMPLE_HZ") wants_samples = true;
+  if (variable == "TSCOPE_BUFFER") std::from_chars(value.begin(), value.end(), buffer_size);
+  if (variable == "OMP_NUM_THREADS") std::from_chars(value.begin(), value.end(), openmp_threads);
+}
+
 void log_notes::add(const event& each) {
   switch (each.kind) {
   case id_of("excerpt"): excerpt_from = std::max(excerpt_from, each.time); break;
@@ -30,15 +39,7 @@ void log_notes::add(const event& each) {
       gaps.emplace(text.substr(gap_marker.size()));
     break;
   }
-  case id_of("setting"): {
-    const std::string_view variable = value_of<"setting", "variable">(each).bytes;
-    const std::string_view value = value_of<"setting", "value">(each).bytes;
-    if (variable == "TSCOPE_EVENTS") classes = value;
-    if (variable == "TSCOPE_SAMPLE_HZ") wants_samples = true;
-    if (variable == "TSCOPE_BUFFER") std::from_chars(value.begin(), value.end(), buffer_size);
-    if (variable == "OMP_NUM_THREADS") std::from_chars(value.begin(), value.end(), openmp_threads);
-    break;
-  }
+  case id_of("setting"): add_setting(each); break;
   case id_of("arguments"):
     if (!program.empty()) break;
     program = value_of<"arguments", "arguments">(each).bytes;

@@ -37,6 +37,7 @@ struct log_notes {
   bool has_several_jobs = false;
 
   void add(const event& each);
+  void add_setting(const event& each);
 
   static bool is_of_samples(std::string_view gap) { return gap.starts_with("samples"); }
   static bool leaves_times_right(std::string_view gap) {
