@@ -65,8 +65,7 @@ std::string forecast_text_of(const run_summary& run) {
          labelled("Model", sentences(ahead.assumptions));
 }
 
-std::string repairs_of(const run_summary& run) {
-  constexpr std::size_t most_shown = 3;
+std::string repairs_of(const run_summary& run, std::size_t most_shown) {
   if (!run.ahead || (run.ahead->repairs.empty() && !run.ahead->hot_in_vain)) return "";
   const forecast& ahead = *run.ahead;
   std::string text;

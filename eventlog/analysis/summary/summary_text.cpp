@@ -132,7 +132,7 @@ std::string whereabouts_of(const site& place) {
 }
 
 std::string critical_path_of(const run_summary& run, std::size_t most_rows) {
-  const std::size_t most_sites = most_rows + 1;
+  const std::size_t most_sites = std::min<std::size_t>(most_rows, 4);
   table rows("rl", {});
   const std::vector<const site*> sites = run.critical_sites();
   const bool has_forks = !run.fork_sites().empty();
@@ -151,7 +151,8 @@ std::string critical_path_of(const run_summary& run, std::size_t most_rows) {
     text += labelled(text.empty() ? "Critical path" : "", more);
   };
   if (run.is_of_threads()) {
-    if (const table threads = threads_on_path(run, run.is_tree() ? most_rows + 2 : most_rows);
+    if (const table threads =
+            threads_on_path(run, std::min<std::size_t>(most_rows, run.is_tree() ? 5 : 3));
         threads.has_rows())
       add(threads);
     add(states_on_path(run));
@@ -187,6 +188,7 @@ struct detail {
   std::size_t table_rows;
   std::size_t path_rows;
   std::size_t findings;
+  std::size_t repairs;
 };
 
 std::string screen_of(const run_summary& run, const std::string& name, detail shown) {
@@ -198,7 +200,7 @@ std::string screen_of(const run_summary& run, const std::string& name, detail sh
   text += time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
           top_threads_and_waits(run, shown.table_rows) + work_of(run);
   return text + critical_path_of(run, shown.path_rows) + caveats_of(run) + "\n" +
-         findings_of(run, shown.findings) + repairs_of(run);
+         findings_of(run, shown.findings) + repairs_of(run, shown.repairs);
 }
 
 void add_times(table& rows, const std::string& label, std::optional<std::uint64_t> first,
@@ -218,8 +220,8 @@ std::string caveats_of(const run_summary& run) {
 
 std::string overview_of(const run_summary& run, const std::string& name) {
   constexpr std::ptrdiff_t lines_of_a_screen = 40;
-  static constexpr auto ever_less =
-      std::to_array<detail>({{3, 3, 4}, {2, 2, 4}, {2, 2, 3}, {1, 1, 2}, {0, 1, 2}, {0, 1, 1}});
+  static constexpr auto ever_less = std::to_array<detail>(
+      {{3, 5, 4, 3}, {2, 3, 4, 3}, {2, 2, 3, 2}, {1, 1, 2, 1}, {0, 1, 2, 1}, {0, 1, 1, 1}});
   std::string text;
   for (const detail& each : ever_less)
     if (std::ranges::count(text = screen_of(run, name, each), '\n') <= lines_of_a_screen) break;
