@@ -66,9 +66,12 @@ thread_account account_of_this_thread() {
   return account;
 }
 
-thread_list::thread_list(pid_t process)
-    : entries_((folder_of(process) << "/task").c_str()), is_own_process_(process == getpid()),
-      depth_(depth_below_proc()) {}
+thread_list::thread_list(pid_t process) : thread_list(process, depth_below_proc()) {}
+
+thread_list::thread_list(pid_t process, unsigned depth)
+    : entries_(depth == 0 ? (short_path() << "/proc/" << process << "/task").c_str()
+                          : (folder_of(process) << "/task").c_str()),
+      is_own_process_(process == getpid()), depth_(depth) {}
 
 std::optional<pid_t> thread_list::next() {
   while (const std::optional<int> entry = entries_.next()) {

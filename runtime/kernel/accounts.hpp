@@ -49,6 +49,8 @@ private:
 class thread_list {
 public:
   explicit thread_list(pid_t process);
+  /// Quicker, for a caller that knows /proc to be of its own pid namespace.
+  static thread_list in_own_namespace(pid_t process) { return {process, 0}; }
 
   /// Its id as this process knows it.
   std::optional<pid_t> next();
@@ -58,6 +60,8 @@ public:
   bool update(pid_t thread, thread_account& account) const;
 
 private:
+  thread_list(pid_t process, unsigned depth);
+
   numbered_entries entries_;
   bool is_own_process_;
   unsigned depth_;

@@ -72,7 +72,7 @@ census::census(pid_t root, bool is_tree, bool is_started_by_us)
   processes_ = {{root, {}}};
   // Until its exec, it has ts-record's command.
   kernel::thread_account account;
-  kernel::thread_list(root).update(root, account);
+  kernel::thread_list::in_own_namespace(root).update(root, account);
   processes_[root].name = account.name;
   adopter_ = parent_of(root);
 }
@@ -128,7 +128,7 @@ void census::read(observations& into) {
 
 bool census::read_process(pid_t id, member& its, observations& into) {
   std::map<pid_t, thread_entry> gone = std::exchange(its.threads, {});
-  kernel::thread_list alive(id);
+  auto alive = kernel::thread_list::in_own_namespace(id);
   while (const std::optional<pid_t> thread = alive.next()) {
     const auto known = gone.find(*thread);
     const thread_entry before = known != gone.end() ? known->second : thread_entry();
