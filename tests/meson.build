@@ -103,6 +103,7 @@ suites = {
   'format': ['eventlog/format_test.cpp', ['address']],
   'graph': ['eventlog/graph_test.cpp', ['address']],
   'haskell': ['tools/haskell_test.cpp', []],
+  'history': ['runtime/history_test.cpp', []],
   'host': ['runtime/host_test.cpp', []],
   'install': ['install_test.cpp', []],
   'layout': ['layout_test.cpp', []],
@@ -158,6 +159,10 @@ foreach name, suite : suites
     chosen_suites += name
   endif
 endforeach
+
+if sanitizer == 'none'
+  test_sources += files('../runtime/observer/history.cpp', '../runtime/observer/job_accounts.cpp', '../runtime/observer/wakers.cpp')
+endif
 
 test_runner = executable(
   'run-tests',

@@ -30,12 +30,15 @@ std::size_t history::live_processes() const {
 
 void history::enter(job_thread& thread, thread_state state) {
   job_accounts::count_until(thread, now_);
+  if (thread.wake_up && thread.state == thread_state::on_cpu)
+    thread.wake_up->ran += now_ - thread.since;
   thread.state = state;
   thread.since = now_;
-  pid_t& latest = job_.process_of(thread).latest_thread;
-  if (const job_thread* other = job_.thread(latest);
+  job_process& process = job_.process_of(thread);
+  if (const job_thread* other = job_.thread(process.latest_thread);
       other == nullptr || other->state != thread_state::on_cpu)
-    latest = thread.id;
+    process.latest_thread = thread.id;
+  if (!thread.is_barely_awake(now_)) process.latest_worker = thread.id;
 }
 
 void history::run(job_thread& thread) {
@@ -48,6 +51,7 @@ void history::run(job_thread& thread) {
   if (was_blocked && !is_too_short) {
     const auto [why, waker] = explain_wait(job_, thread);
     is_unwoken = waker == nullptr;
+    thread.wake_up.reset();
     if (step* its_stop = steps_->at(thread.stop)) its_stop->why = why;
     if (waker != nullptr && waker->state == thread_state::on_cpu)
       steps_->add(now_, {step::kind::wake, waker->context, thread.context});
@@ -58,12 +62,19 @@ void history::run(job_thread& thread) {
     thread.wait = wait_kind::unknown;
     thread.just_started = 0;
   }
-  thread.unwoken_run.reset();
   if (!is_too_short) {
     const step_queue::place start = steps_->add(now_, {step::kind::run, thread.context});
-    if (is_unwoken) thread.unwoken_run = start;
+    if (is_unwoken) note_unexplained_wake_up(thread, start);
   }
   enter(thread, thread_state::on_cpu);
+}
+
+void history::note_unexplained_wake_up(job_thread& thread, step_queue::place start) {
+  unexplained_wake_up& fresh = thread.wake_up.emplace(unexplained_wake_up{now_});
+  if (const job_thread* killer = possible_killer(job_, thread, now_)) {
+    fresh.suspect = killer->context;
+    fresh.before = killer->state == thread_state::on_cpu ? start : killer->stop;
+  }
 }
 
 void history::stop(job_thread& thread, thread_state state) {
@@ -203,7 +214,7 @@ void history::take(const observation& of, const ended& /*end*/) {
   // time.
   run(*thread);
   explain_last_wake_up(*thread);
-  thread->unwoken_run.reset();
+  thread->wake_up.reset();
   job_accounts::count_until(*thread, now_);
   process.is_ending = true;
   if (job_process* parent = job_.live_process(process.parent))
@@ -212,24 +223,12 @@ void history::take(const observation& of, const ended& /*end*/) {
   coming_.emplace(std::min(now_ + rest, reaped->second.time - 1), of);
 }
 
-/// A thread that wakes only to end was told to, or was killed by another's exit. Without that edge,
-/// the critical path would go through whichever idle thread ended last.
+/// Without this edge, the critical path would go through whichever idle thread ended last.
 bool history::explain_last_wake_up(const job_thread& thread) {
-  constexpr std::uint64_t only_to_end = 500'000;
-  if (!thread.unwoken_run || now_ > thread.since + only_to_end ||
-      steps_->at(*thread.unwoken_run) == nullptr)
-    return false;
-  const job_process& process = job_.process_of(thread);
-  const job_thread* cause = job_.live_thread(process.latest_thread);
-  if (cause == nullptr || cause == &thread || cause->state != thread_state::on_cpu ||
-      cause->since > thread.since)
-    cause = job_.thread(process.ended_thread);
-  if (cause == nullptr) return false;
-  const bool has_ended = cause->state == thread_state::ended;
-  const step_queue::place next =
-      has_ended ? std::min(cause->stop, *thread.unwoken_run) : *thread.unwoken_run;
-  if (next < thread.stop || steps_->at(next) == nullptr) return false;
-  steps_->add_before(next, {step::kind::wake, cause->context, thread.context});
+  if (!thread.wake_up || !was_woken_to_end(job_, thread, now_)) return false;
+  const unexplained_wake_up& last = *thread.wake_up;
+  if (steps_->has_passed(last.before)) return false;
+  steps_->add_before(last.before, {step::kind::wake, last.suspect, thread.context});
   return true;
 }
 

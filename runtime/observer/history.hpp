@@ -48,6 +48,7 @@ private:
 
   void enter(job_thread& thread, thread_state state);
   void run(job_thread& thread);
+  void note_unexplained_wake_up(job_thread& thread, step_queue::place start);
   void stop(job_thread& thread, thread_state state);
   /// Where the thread seems to be off its CPU, it runs for an instant.
   void add_step_of(job_thread& thread, step fresh);

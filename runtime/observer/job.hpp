@@ -9,6 +9,17 @@
 
 namespace tscope::observer {
 
+/// The end of a wait with no known waker. If the thread only ends after it, it was told to, or was
+/// killed by another's exit.
+struct unexplained_wake_up {
+  std::uint64_t time = 0;
+  /// The context that may have done so, or 0, and the step that its wake-up would come before.
+  std::uint32_t suspect = 0;
+  step_queue::place before{};
+  /// The runs that have ended since.
+  std::uint64_t ran = 0;
+};
+
 struct job_thread {
   pid_t id = 0;
   pid_t process = 0;
@@ -21,8 +32,8 @@ struct job_thread {
   std::uint64_t since = 0;
   /// Its last stop, or its end.
   step_queue::place stop{};
-  /// The start of its present run, if that followed a wait with no known waker.
-  std::optional<step_queue::place> unwoken_run{};
+  /// Until its next wait. Being preempted is none.
+  std::optional<unexplained_wake_up> wake_up{};
   /// What is known of its present wait, or while it runs, of its next.
   wait_kind wait = wait_kind::unknown;
   /// The last that it was seen in. It stands in for waits that are too short to be seen.
@@ -39,6 +50,13 @@ struct job_thread {
   std::uint64_t counted_until = 0;
   /// On a CPU, while the hypervisor or an interrupt had that. It counts as waiting for one.
   std::uint64_t stolen = 0;
+
+  /// Since an unexplained wake-up, it has run no longer than it takes to end.
+  [[nodiscard]] bool is_barely_awake(std::uint64_t now) const {
+    constexpr std::uint64_t only_to_end = 500'000;
+    const std::uint64_t present_run = state == thread_state::on_cpu ? now - since : 0;
+    return wake_up && wake_up->ran + present_run <= only_to_end;
+  }
 };
 
 struct job_process {
@@ -54,6 +72,8 @@ struct job_process {
   unsigned live_threads = 0;
   /// One that is on a CPU, or else the last to leave one.
   pid_t latest_thread = 0;
+  /// The last to take or leave a CPU, of those that were more than barely awake.
+  pid_t latest_worker = 0;
   /// The last of its own threads to end of its own accord, and the last thread of the last child to
   /// end.
   pid_t ended_thread = 0;

@@ -62,11 +62,14 @@ public:
     return found != steps_.end() ? &found->second : nullptr;
   }
 
+  [[nodiscard]] bool has_passed(place where) const { return where.time < taken_until_; }
+
   /// False if it has been taken.
   bool remove(place where) { return steps_.erase(where) != 0; }
 
   /// Calls `take(time, step)` for those before `time`, in order.
   template <class Take> void take_before(std::uint64_t time, Take take) {
+    taken_until_ = time;
     while (!steps_.empty() && steps_.begin()->first.time < time) {
       take(steps_.begin()->first.time, steps_.begin()->second);
       steps_.erase(steps_.begin());
@@ -76,6 +79,7 @@ public:
 private:
   std::multimap<place, step> steps_;
   std::uint64_t serial_ = 0;
+  std::uint64_t taken_until_ = 0;
 };
 
 } // namespace tscope::observer

@@ -15,4 +15,10 @@ struct explained_wait {
 /// For a thread that is blocked. The waker counts only if the wait ends now.
 explained_wait explain_wait(job& all, const job_thread& sleeper);
 
+/// The thread whose exit ends this wait now, if an exit does. Null if none can have.
+const job_thread* possible_killer(job& all, const job_thread& sleeper, std::uint64_t now);
+
+/// For a thread that ends now: whether the suspect of its last wake-up made it do so.
+bool was_woken_to_end(job& all, const job_thread& thread, std::uint64_t now);
+
 } // namespace tscope::observer
