@@ -1,18 +1,12 @@
 // The CPU's own counter: the only part of the clock that depends on the architecture.
 #pragma once
 
+#include "support/nanoseconds.hpp"
+
 #include <cstdint>
-#include <ctime>
 #include <string_view>
 
 namespace tscope::clock {
-
-inline std::uint64_t system_nanoseconds(clockid_t which = CLOCK_MONOTONIC) {
-  timespec now{};
-  clock_gettime(which, &now);
-  return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 +
-         static_cast<std::uint64_t>(now.tv_nsec);
-}
 
 struct counter_reading {
   std::uint64_t ticks;

@@ -1,9 +1,9 @@
 #include "kernel/accounts.hpp"
 
 #include "kernel/proc_ids.hpp"
+#include "support/nanoseconds.hpp"
 
 #include <ctime>
-#include <ratio>
 
 #include <dirent.h>
 #include <sys/prctl.h>
@@ -14,13 +14,9 @@ namespace {
 
 using short_path = fixed_text<32>;
 
-std::uint64_t nanoseconds_in(const timespec& time) {
-  return static_cast<std::uint64_t>(time.tv_sec * std::nano::den + time.tv_nsec);
-}
-
 std::optional<std::uint64_t> read_clock(clockid_t clock) {
   timespec time{};
-  return clock_gettime(clock, &time) == 0 ? std::optional(nanoseconds_in(time)) : std::nullopt;
+  return clock_gettime(clock, &time) == 0 ? std::optional(nanoseconds_of(time)) : std::nullopt;
 }
 
 /// As `pthread_getcpuclockid` makes it. It works only within the thread's own process.
@@ -59,7 +55,7 @@ thread_account account_of_this_thread() {
   account.cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
-  account.in_kernel = nanoseconds_in({usage.ru_stime.tv_sec, 1000 * usage.ru_stime.tv_usec});
+  account.in_kernel = nanoseconds_of({usage.ru_stime.tv_sec, 1000 * usage.ru_stime.tv_usec});
   account.page_faults = static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
   account.blocks = static_cast<std::uint64_t>(usage.ru_nvcsw);
   account.preemptions = static_cast<std::uint64_t>(usage.ru_nivcsw);
@@ -154,7 +150,7 @@ std::uint64_t idle_time_of(const cpu_mask& cpus) {
 std::uint64_t timer_tick() {
   timespec length{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &length);
-  return nanoseconds_in(length);
+  return nanoseconds_of(length);
 }
 
 } // namespace tscope::kernel

@@ -2,6 +2,7 @@
 
 #include "kernel/words.hpp"
 #include "observer/wait_channel.hpp"
+#include "support/nanoseconds.hpp"
 
 #include <sys/stat.h>
 
@@ -12,10 +13,6 @@ using proc_path = fixed_text<64>;
 
 proc_path path_in(pid_t process, std::string_view rest) {
   return proc_path() << "/proc/" << process << rest;
-}
-
-std::uint64_t monotonic_now() {
-  return tree::nanoseconds_by(CLOCK_MONOTONIC);
 }
 
 pid_t parent_of(pid_t process) {
@@ -119,7 +116,7 @@ void census::look_for_processes() {
 }
 
 void census::read(observations& into) {
-  last_round_at_ = std::exchange(round_at_, monotonic_now());
+  last_round_at_ = std::exchange(round_at_, system_nanoseconds());
   if (!has_switches_) look_for_processes();
   for (auto each = processes_.begin(); each != processes_.end();)
     each = read_process(each->first, each->second, into) ? std::next(each) : processes_.erase(each);
@@ -137,7 +134,7 @@ bool census::read_process(pid_t id, member& its, observations& into) {
     if (gone.erase(*thread) == 0) announce(id, its, *thread, account, into);
     thread_entry& entry = its.threads[*thread] = {account, before.was_seen_waiting};
 
-    const std::uint64_t now = monotonic_now();
+    const std::uint64_t now = system_nanoseconds();
     into.push_back({now, id, *thread, account_read{account}});
     sample_wait(into.back(), before.account, entry, into);
     if (*thread != id) continue;
@@ -151,10 +148,11 @@ bool census::read_process(pid_t id, member& its, observations& into) {
   }
   // One that came and went between two rounds has no account.
   if (its.threads.empty() && gone.empty()) gone[id];
-  for (const auto& [thread, last] : gone) into.push_back({monotonic_now(), id, thread, ended{}});
+  for (const auto& [thread, last] : gone)
+    into.push_back({system_nanoseconds(), id, thread, ended{}});
   if (its.threads.empty()) return false;
   if (const auto cpu = kernel::cpu_time_of(id))
-    into.push_back({monotonic_now(), id, id, process_read{*cpu}});
+    into.push_back({system_nanoseconds(), id, id, process_read{*cpu}});
   return true;
 }
 
@@ -184,9 +182,9 @@ void census::announce(pid_t process, const member& its, pid_t thread,
   if (last_round_at_ == 0)
     into.push_back({0, process, thread, began{.state = state, .wanted_before = wanted}});
   else if (has_switches_)
-    into.push_back({monotonic_now(), process, thread, began{creator, 0, state}});
+    into.push_back({system_nanoseconds(), process, thread, began{creator, 0, state}});
   else
-    into.push_back({std::max(monotonic_now() - wanted, last_round_at_), process, thread,
+    into.push_back({std::max(system_nanoseconds() - wanted, last_round_at_), process, thread,
                     began{creator, 0, thread_state::on_cpu}});
 }
 

@@ -19,7 +19,7 @@ job_feed::job_feed(bool is_tree)
   if (has_switches_) census_.rely_on_switches();
   // The kernel can take 15 ms to start its records, and a program that we start has only waited.
   tracer.origin = tracer.time.now();
-  zero_ = clock::system_nanoseconds();
+  zero_ = system_nanoseconds();
   append<"cpus">(process_events_, 0, cpus_.count(),
                  static_cast<std::uint32_t>(quota_ ? 1000 * quota_->cpus() : 0),
                  kernel::timer_tick(), has_switches_, true);
@@ -78,7 +78,7 @@ void job_feed::drain() {
   if (notes_ != nullptr)
     notes_->drain([this](const tree::note& note) {
       if (note.process > 0 && note.thread > 0 && note.used.cpu < note.time &&
-          note.time <= clock::system_nanoseconds())
+          note.time <= system_nanoseconds())
         take_note(note);
     });
 }
@@ -101,12 +101,12 @@ void job_feed::plan_next_round(std::uint64_t cost) {
 
 void job_feed::gather_round() {
   drain();
-  const std::uint64_t cost_before = clock::system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  const std::uint64_t cost_before = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   census_.read(fresh_);
-  fresh_.push_back({clock::system_nanoseconds(), 0, 0,
-                    round_ended{clock::system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
+  fresh_.push_back({system_nanoseconds(), 0, 0,
+                    round_ended{system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
                                 kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0}});
-  plan_next_round(clock::system_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cost_before);
+  plan_next_round(system_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cost_before);
   drain();
   pass_to_history();
 
@@ -142,7 +142,7 @@ void job_feed::write_rows(std::uint64_t until) {
 }
 
 void job_feed::read_round() {
-  const std::uint64_t began_at = clock::system_nanoseconds() - zero_;
+  const std::uint64_t began_at = system_nanoseconds() - zero_;
   gather_round();
   history_.advance(last_round_);
   write_rows(round_before_);
@@ -153,7 +153,7 @@ void job_feed::read_round() {
 std::uint64_t job_feed::finish() {
   gather_round();
   if (notes_ != nullptr) notes_->close();
-  const std::uint64_t end = clock::system_nanoseconds() - zero_;
+  const std::uint64_t end = system_nanoseconds() - zero_;
   history_.advance(end);
   write_rows(end);
   rows_.close(end);

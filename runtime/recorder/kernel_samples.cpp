@@ -83,7 +83,7 @@ mapped_range record::mapping() const {
                     .offset = word_in<std::uint64_t>(bytes, 32),
                     .path = std::string(path.starts_with("//") ? "" : path),
                     .inode = word_in<std::uint64_t>(bytes, 48),
-                    .seen_at = clock::system_nanoseconds(CLOCK_REALTIME) - age};
+                    .seen_at = system_nanoseconds(CLOCK_REALTIME) - age};
   note_deletion(code);
   return code;
 }

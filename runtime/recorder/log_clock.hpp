@@ -18,9 +18,9 @@ struct same_moment {
 inline same_moment read_both_clocks() {
   constexpr std::uint64_t tolerance_ns = 1000;
   for (int attempts_left = 8;; --attempts_left) {
-    const std::uint64_t before = clock::system_nanoseconds();
+    const std::uint64_t before = system_nanoseconds();
     const std::uint64_t in_log = trace::tracer.now();
-    const std::uint64_t after = clock::system_nanoseconds();
+    const std::uint64_t after = system_nanoseconds();
     if (after - before < tolerance_ns || attempts_left == 0)
       return {before + (after - before) / 2, in_log};
   }

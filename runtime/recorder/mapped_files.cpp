@@ -1,6 +1,5 @@
 #include "recorder/mapped_files.hpp"
 
-#include "clock/counter.hpp"
 #include "kernel/proc_ids.hpp"
 
 #include <fmt/core.h>
@@ -8,7 +7,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <ratio>
 #include <sstream>
 
 #include <elf.h>
@@ -28,10 +26,6 @@ std::string text_of_file(const std::string& path) {
   return text;
 }
 
-std::uint64_t nanoseconds_in(const timespec& time) {
-  return static_cast<std::uint64_t>(time.tv_sec * std::nano::den + time.tv_nsec);
-}
-
 bool has_its_inode(const struct stat& status, const mapped_range& code) {
   // An overlay keeps the number of its layer in the upper half.
   return static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(code.inode);
@@ -40,13 +34,13 @@ bool has_its_inode(const struct stat& status, const mapped_range& code) {
 /// Once its process has ended, a file that is built anew may get the same inode.
 bool is_the_file(const struct stat& status, const mapped_range& code) {
   return has_its_inode(status, code) &&
-         std::min(nanoseconds_in(status.st_mtim), nanoseconds_in(status.st_ctim)) <= code.seen_at;
+         std::min(nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim)) <= code.seen_at;
 }
 
 /// Some file systems show other inodes in the maps. A file's times lag by up to a timer tick.
 bool has_long_had_its_name(const struct stat& status, const mapped_range& code) {
   constexpr std::uint64_t longest_tick_ns = 10'000'000;
-  return nanoseconds_in(status.st_ctim) + longest_tick_ns < code.seen_at;
+  return nanoseconds_of(status.st_ctim) + longest_tick_ns < code.seen_at;
 }
 
 /// It looks before it opens, since opening a device or a FIFO has effects.
@@ -147,7 +141,7 @@ void note_deletion(mapped_range& range) {
 std::vector<mapped_range> ranges_in(const std::string& maps) {
   std::vector<mapped_range> ranges;
   std::istringstream lines(maps);
-  const std::uint64_t now = clock::system_nanoseconds(CLOCK_REALTIME);
+  const std::uint64_t now = system_nanoseconds(CLOCK_REALTIME);
   for (std::string line; std::getline(lines, line);) {
     // Most of a large process's are of no file.
     if (line.ends_with(' ')) continue;

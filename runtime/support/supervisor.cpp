@@ -3,6 +3,7 @@
 #include "support/environment.hpp"
 #include "support/fixed_text.hpp"
 #include "support/host_guard.hpp"
+#include "support/nanoseconds.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -43,9 +44,7 @@ std::uint64_t end_of_recording() {
 }
 
 bool has_passed(std::uint64_t end) {
-  timespec now{};
-  return end != 0 && clock_gettime(CLOCK_MONOTONIC, &now) == 0 &&
-         std::cmp_greater_equal(now.tv_sec * 1'000'000'000 + now.tv_nsec, end);
+  return end != 0 && system_nanoseconds() >= end;
 }
 
 int connect_to_supervisor() {

@@ -2,6 +2,7 @@
 // not tell, or not to everyone: the command, each wait for a child, and what that child has used.
 //
 // Once loaded it makes no system call of its own, so a program may confine itself as it likes.
+#include "support/nanoseconds.hpp"
 #include "tree/notes.hpp"
 
 #include <cerrno>
@@ -66,7 +67,7 @@ constinit std::atomic<void (*)(int)> next_exit{nullptr};
     box = found;
     pthread_atfork(nullptr, nullptr, after_fork);
     post(note::kind::started, static_cast<pid_t>(syscall(SYS_getppid)),
-         {.cpu = nanoseconds_by(CLOCK_THREAD_CPUTIME_ID)},
+         {.cpu = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID)},
          command_name({arguments, static_cast<std::size_t>(count)}));
   }
   errno = error;

@@ -5,11 +5,10 @@
 // only its slot.
 #pragma once
 
+#include "support/nanoseconds.hpp"
 #include "tree/command_name.hpp"
 
 #include <atomic>
-#include <ctime>
-#include <ratio>
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -67,18 +66,12 @@ struct note {
   std::uint64_t time = 0; ///< by CLOCK_MONOTONIC
 };
 
-inline std::uint64_t nanoseconds_by(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return static_cast<std::uint64_t>(now.tv_sec * std::nano::den + now.tv_nsec);
-}
-
 /// It lives in fresh pages, whose zeros are its initial values.
 class note_box {
 public:
   /// Stamps it. The first free slot is taken, so that a process touches few pages.
   void post(note fresh) {
-    fresh.time = nanoseconds_by(CLOCK_MONOTONIC);
+    fresh.time = system_nanoseconds();
     if (is_closed_.load(std::memory_order_relaxed)) return;
     for (std::size_t slot = 0; slot < slots; ++slot) {
       state expected = state::free;

@@ -2,20 +2,13 @@
 #include "adapters/gomp/calls.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "support/cpu_mask.hpp"
-
-#include <ctime>
+#include "support/nanoseconds.hpp"
 
 namespace tscope::adapters::gomp {
 namespace {
 
 using lock_function = runtime_function<void(void*)>;
 using test_function = runtime_query<int(void*)>;
-
-std::uint64_t nanoseconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
-}
 
 /// Threads that do little but pass a lock around wait for less time than it takes to log a wait.
 /// So after a burst of those, a thread makes one wait longer, and the holder goes on meanwhile.
@@ -24,14 +17,14 @@ class wait_pacing {
 public:
   /// As a wait begins.
   bool should_back_off() {
-    const std::uint64_t now = nanoseconds_now();
+    const std::uint64_t now = system_nanoseconds();
     waits_in_burst_ = now - latest_wait_ < burst_interval_ns ? waits_in_burst_ + 1 : 0;
     latest_wait_ = now;
     return waits_in_burst_ == longest_burst;
   }
 
   void back_off() const {
-    while (nanoseconds_now() - latest_wait_ < back_off_ns) relax_cpu();
+    while (system_nanoseconds() - latest_wait_ < back_off_ns) relax_cpu();
   }
 
 private:

@@ -35,7 +35,7 @@ void account_log::begin(const shared_state& state, bool has_switches) {
 
 void account_log::read(std::optional<std::uint64_t> end) {
   if (events_ == nullptr) return;
-  const std::uint64_t cost_before = clock::system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  const std::uint64_t cost_before = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   const auto now = [&] { return std::min(state_->now(), end.value_or(~std::uint64_t{0})); };
   events_end_ = events_;
   std::span<thread> unseen = known_;
@@ -62,7 +62,7 @@ void account_log::read(std::optional<std::uint64_t> end) {
   if (const auto cpu_time = count != 0 ? kernel::cpu_time_of(state_->process) : std::nullopt)
     events_end_ = eventlog::encode<"process_account">(
         events_end_, now(), state_->process, *cpu_time - std::min(own_cpu_time_, *cpu_time),
-        is_inside ? own_cpu_time_ : clock::system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
+        is_inside ? own_cpu_time_ : system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
         kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0, state_->is_server.load());
   if (end) {
     children_.read();
@@ -71,7 +71,7 @@ void account_log::read(std::optional<std::uint64_t> end) {
 
   constexpr std::uint64_t least_interval = 20'000'000;
   constexpr std::uint64_t most_interval = 1'000'000'000;
-  const std::uint64_t cost = clock::system_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cost_before;
+  const std::uint64_t cost = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cost_before;
   due_at_ = now() + std::clamp(100 * cost, least_interval, most_interval);
 }
 

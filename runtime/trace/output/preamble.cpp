@@ -38,7 +38,7 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   at = encode<"runtime_name">(at, time, process_set, std::string_view("tscope " TSCOPE_VERSION));
   at = encode_arguments(at, time, state);
 
-  const std::uint64_t wall_clock = clock::system_nanoseconds(CLOCK_REALTIME) - (state.now() - time);
+  const std::uint64_t wall_clock = system_nanoseconds(CLOCK_REALTIME) - (state.now() - time);
   at = encode<"wall_clock">(at, time, clock_set, wall_clock / std::nano::den,
                             wall_clock % std::nano::den);
 

@@ -1,8 +1,8 @@
 #include "trace/output/process_facts.hpp"
 
-#include "clock/counter.hpp"
 #include "kernel/proc_ids.hpp"
 #include "support/host_guard.hpp"
+#include "support/nanoseconds.hpp"
 #include "support/small_file.hpp"
 
 #include <ratio>
@@ -11,7 +11,7 @@ namespace tscope::trace {
 namespace {
 
 std::int64_t read_clock(clockid_t which) {
-  return static_cast<std::int64_t>(clock::system_nanoseconds(which));
+  return static_cast<std::int64_t>(system_nanoseconds(which));
 }
 
 /// Word `index` of text with one space between words, as a number.

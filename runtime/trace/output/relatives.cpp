@@ -1,6 +1,7 @@
 #include "trace/output/relatives.hpp"
 
 #include "format/encoder.hpp"
+#include "support/nanoseconds.hpp"
 #include "trace/output/process_facts.hpp"
 
 #include <ratio>
@@ -35,7 +36,7 @@ bool is_log_of_a_relative(const char* path) {
   const pid_t writer = fstat(descriptor, &status) == 0 ? writer_of(descriptor) : 0;
   close(descriptor);
   if (writer == 0) return false;
-  const std::int64_t written_at = status.st_mtim.tv_sec * std::nano::den + status.st_mtim.tv_nsec;
+  const auto written_at = static_cast<std::int64_t>(nanoseconds_of(status.st_mtim));
   return was_alive_at(written_at) || is_self_or_ancestor_since(writer, written_at);
 }
 

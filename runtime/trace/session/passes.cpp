@@ -93,7 +93,7 @@ void disown_log() {
   the_writer.disown();
 }
 
-pacing::pacing() : last_tick_(clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE)) {
+pacing::pacing() : last_tick_(system_nanoseconds(CLOCK_MONOTONIC_COARSE)) {
   tracer.flusher.cpu_count = cpus_.count();
   tracer.flusher.thread = gettid();
 }
@@ -101,7 +101,7 @@ pacing::pacing() : last_tick_(clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE))
 bool pacing::begin_round() {
   wake_ups_seen_ = tracer.flusher.wake_ups;
   if (tracer.flusher.is_on_lent_cpu.exchange(false)) cpus_.apply_to_this_thread();
-  const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
+  const std::uint64_t now = system_nanoseconds(CLOCK_MONOTONIC_COARSE);
   if (std::chrono::nanoseconds(now - last_tick_) < pass_interval / 2) return false;
   last_tick_ = now;
   tracer.time.refine();

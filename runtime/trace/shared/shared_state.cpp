@@ -96,7 +96,7 @@ bool stall_timeout::is_over() {
   }
   const std::uint64_t progress = tracer.progress;
   if (progress == tracer.stalled_at) return true;
-  const std::uint64_t now = clock::system_nanoseconds(CLOCK_MONOTONIC_COARSE);
+  const std::uint64_t now = system_nanoseconds(CLOCK_MONOTONIC_COARSE);
   waited_ns_ = progress == progress_ ? waited_ns_ + std::min(now - looked_at_, longest_step_ns) : 0;
   progress_ = progress;
   looked_at_ = now;
