@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/metrics/thread_names.hpp"
+#include "analysis/metrics/thread_sums.hpp"
 #include "model/run_states.hpp"
 
 namespace tscope::eventlog {
@@ -30,16 +31,10 @@ public:
     if (is_wanted_) alive_[appeared.context->number] = {};
   }
 
-  void forget_counts() { by_pattern_.clear(); }
+  void forget_counts() { sums_ = {}; }
 
   /// After the model has finished. The busiest first.
-  std::vector<thread_figures> finish() {
-    std::vector<thread_figures> groups;
-    groups.reserve(by_pattern_.size());
-    for (const auto& [pattern, group] : by_pattern_) groups.push_back(group);
-    std::ranges::stable_sort(groups, std::greater{}, &thread_figures::cpu);
-    return groups;
-  }
+  [[nodiscard]] std::vector<thread_figures> finish() const { return sums_.busiest_first(); }
 
 private:
   thread_figures* find(std::uint32_t context) {
@@ -63,18 +58,15 @@ private:
   void add_to_group(thread_figures& thread) {
     constexpr std::size_t most_groups = 10'000;
     if (thread.name.empty()) thread.name = "(no label)";
-    if (by_pattern_.size() >= most_groups && !by_pattern_.contains(pattern_of(thread.name)))
+    if (sums_.size() >= most_groups && !sums_.has(pattern_of(thread.name)))
       thread.name = "(other labels)";
-    const std::string pattern = pattern_of(thread.name);
-    thread_figures& group = by_pattern_[pattern];
-    group.name = group.count == 0 || group.name == thread.name ? thread.name : pattern;
     thread.count = 1;
-    group.include(thread);
+    sums_.add(pattern_of(thread.name), thread.name, thread);
   }
 
   bool is_wanted_;
   std::unordered_map<std::uint32_t, thread_figures> alive_;
-  std::map<std::string, thread_figures> by_pattern_;
+  thread_sums sums_;
 };
 
 } // namespace tscope::eventlog
