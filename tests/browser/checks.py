@@ -220,6 +220,7 @@ def collections(page):
     """For a log with pauses of 2 and 5 ms, whose heap is first read at 10 ms."""
     with opened(page):
         page.await_text("#panel-gc", "Pauses 2, for 7 ms", "Longest 5 ms")
+        page.await_text("#panel-sparks", "Created 125", "Converted 3", "Fizzled 2", "Overflowed 100", "Dud 20")
         page.point(page.place_of(5 * MS, "c1.0"))
         page.await_text("#tip", "no reading yet")
         page.point(page.place_of(15 * MS, "c1.0"))

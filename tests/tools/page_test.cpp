@@ -71,6 +71,9 @@ TEST_CASE("the longest pause can be found, and a counter has no value before its
   log.on(0).add(1, 0, be(4, 1)).add(1, 1, be(4, 1));
   log.add(at(10), 2, stop(1, 1)).add(at(10), 9).add(at(10), 50, be(4, 0) + be(8, 3U << 20U));
   log.add(at(12), 10).add(at(12), 1, be(4, 1)).add(at(22), 2, stop(1, 1)).add(at(22), 9);
+  // Created, dud, overflowed, converted, collected, fizzled and remaining.
+  log.add(at(27), 34,
+          be(8, 5) + be(8, 20) + be(8, 100) + be(8, 3) + be(8, 0) + be(8, 2) + be(8, 0));
   log.add(at(27), 10).add(at(27), 1, be(4, 1)).add(at(30), 2, stop(1, 5));
   check_in_browser(workbench(log.bytes()), "collections");
 }

@@ -133,6 +133,8 @@ void write_run_facts(json_writer& json, const run_facts& facts) {
   const run_summary& run = *facts.run;
   json("origin_ns", std::to_string(run.window.from))("most_rows", most_table_rows);
   json("size_in_words", run.engines_in_words())("is_tree", int{run.is_tree()});
+  json("converted_word", run.its_dialect->word_for_converted());
+  json("is_haskell", int{run.its_dialect->is_haskell()});
   json("fizzled_word", run.its_dialect->word_for_fizzled())("has_path", int{!run.path.empty()});
   write_measures(json, run, *facts.samples);
   write_page_tables(json.key("tables"));

@@ -40,7 +40,7 @@ inline void find_wasted_sparks(findings& found) {
   constexpr double usual_cost_ns = 10;
   const run_figures& run = found.run();
   const spark_counts& sparks = run.sparks;
-  const std::uint64_t all = sparks.created + sparks.dud + sparks.overflowed;
+  const std::uint64_t all = sparks.attempted();
   std::uint64_t wasted = 0;
   for (const spark_waste& each : spark_wastes) wasted += sparks.*each.count;
   if (!run.its_dialect->is_haskell() || all < fewest || wasted <= sparks.converted) return;

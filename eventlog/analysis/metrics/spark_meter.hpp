@@ -15,6 +15,9 @@ struct spark_counts {
   std::uint64_t taken_back = 0;
   std::optional<std::uint64_t> stolen;
   std::optional<std::uint64_t> most_alive;
+
+  /// With those that never came into a pool. `+RTS -s` counts so.
+  [[nodiscard]] std::uint64_t attempted() const { return created + dud + overflowed; }
 };
 
 class spark_meter {

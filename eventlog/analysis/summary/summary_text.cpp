@@ -89,13 +89,10 @@ std::string use_of(const run_summary& run) {
 
 std::string activity_of(const run_summary& run) {
   std::string text;
-  if (const spark_counts& sparks = run.sparks;
-      sparks.created + sparks.converted + sparks.overflowed + sparks.dud != 0) {
+  if (const spark_counts& sparks = run.sparks; sparks.attempted() + sparks.converted != 0) {
     // Old versions of GHC log no creation.
     std::string fates;
-    // As +RTS -s counts them.
-    const std::uint64_t made =
-        sparks.created + (run.its_dialect->is_haskell() ? sparks.dud + sparks.overflowed : 0);
+    const std::uint64_t made = run.its_dialect->is_haskell() ? sparks.attempted() : sparks.created;
     for (const auto& [count, fate] : {std::pair{made, std::string_view("created")},
                                       {sparks.stolen.value_or(0), "stolen"},
                                       {sparks.converted, run.its_dialect->word_for_converted()},

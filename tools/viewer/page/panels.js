@@ -77,10 +77,14 @@ function collections({summary: {gc}, longest_pause_ns: [from_ns, to_ns]}) {
 
 /** @type {(summary: Summary) => Child[]} */
 function fatesOfSparks({sparks}) {
-  const word = state.facts.fizzled_word;
-  const fates = [['Created', 'created'], ['Run in a context of their own', 'converted'], ['Stolen', 'stolen'],
-    [word[0].toUpperCase() + word.slice(1), 'taken_back'], ['Overflowed', 'overflowed'], ['Dud', 'dud'], ['Collected', 'collected']];
-  return fates.some(([, key]) => sparks[key]) ? [definitions(fates.map(([term, key]) => [term, sparks[key] && whole(sparks[key])]))] : [];
+  const {converted_word, fizzled_word, is_haskell} = state.facts;
+  // As +RTS -s counts them.
+  const created = sparks.created + (is_haskell ? sparks.dud + sparks.overflowed : 0);
+  /** @type {[string, number][]} */
+  const fates = [['created', created], [converted_word, sparks.converted], ['stolen', sparks.stolen],
+    [fizzled_word, sparks.taken_back], ['overflowed', sparks.overflowed], ['dud', sparks.dud], ['collected', sparks.collected]];
+  if (!fates.some(([, count]) => count)) return [];
+  return [definitions(fates.map(([word, count]) => [word[0].toUpperCase() + word.slice(1), count && whole(count)]))];
 }
 
 /** @type {(summary: Summary) => Child[]} */

@@ -86,7 +86,9 @@
  * @property {string} origin_ns
  * @property {number} most_rows
  * @property {string} size_in_words
+ * @property {string} converted_word
  * @property {string} fizzled_word
+ * @property {number} is_haskell
  * @property {string} row_word
  * @property {string} context_word
  * @property {number} is_tree
