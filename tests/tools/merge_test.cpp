@@ -41,6 +41,17 @@ TEST_CASE("logs are aligned by wall clock, and renumbered") {
 )"));
 }
 
+TEST_CASE("a wall clock that leaves most of the timeline blank is pointed out") {
+  const workbench bench(process_at(100, "first").bytes(), "a");
+  write_file(bench / "soon", process_at(130, "second").bytes());
+  write_file(bench / "late", process_at(700, "second").bytes());
+  CHECK(!contains(bench.sh("ts-merge -o all a soon").err, "blank"));
+  const outcome result = bench.sh("ts-merge -o all late a");
+  CHECK(result.status == 0);
+  CHECK_MESSAGE(contains(result.err, "late starts 600 s after the earlier inputs have ended"),
+                result.err);
+}
+
 TEST_CASE("real runs merge into a log that the real readers take, even a log with itself") {
   const workbench bench;
   bench.out("TSCOPE_ENGINES=3 TSCOPE_OUTPUT=a scenarios stress 1 300 steady & TSCOPE_OUTPUT=b "

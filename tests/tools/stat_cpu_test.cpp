@@ -130,6 +130,15 @@ TEST_CASE("idle helpers are no finding, and the verdict says whether the cores w
   CHECK(contains(on_many, "Work fills only 25.0% of the time of its 8 CPUs"));
 }
 
+TEST_CASE("a run that is hardly longer than the tracer's start is not judged") {
+  const auto verdict_after = [](unsigned milliseconds) {
+    return workbench(simulated_machine{.cpus = 8}.log_of(workers(2, {computes(milliseconds)})))
+        .figures(".verdict");
+  };
+  CHECK(contains(verdict_after(4), "too short to judge"));
+  CHECK(contains(verdict_after(40), "It has only 2"));
+}
+
 TEST_CASE("like threads are grouped, and waits are listed by reason and site") {
   scripts threads{{"server", {reads(30), computes(10), waits_unseen(60)}, 2}};
   for (const thread_script& each : workers(3, {computes(50), syncs(10)})) threads.push_back(each);
