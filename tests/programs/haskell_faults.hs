@@ -3,6 +3,7 @@
 import Control.Concurrent
 import Control.Exception
 import Control.Monad
+import Data.IORef
 import Debug.Trace
 import GHC.Conc
 import GHC.Stats
@@ -35,14 +36,28 @@ threads = do
     labelThread thread ("worker " ++ show n)
   marked "waiting" (replicateM_ 4 (takeMVar done))
 
--- Prints how long the runtime says that it waited for the other engine.
+-- Prints how long the runtime says that it waited for the other engine. On a busy machine the
+-- collection may come before the loop or after it, and then it tries again.
 late :: IO ()
 late = do
-  started <- newEmptyMVar
-  thread <- forkOn 1 $ putMVar started () >> void (evaluate (spin 300000000 1))
-  labelThread thread "tight loop"
-  takeMVar started >> threadDelay 2000 >> performMinorGC
-  print . gcdetails_sync_elapsed_ns . gc =<< getRTSStats
+  started <- newIORef False
+  ended <- newEmptyMVar
+  steps <- readIO "300000000"
+  _ <- forkOn 1 $ do
+    myThreadId >>= (`labelThread` "tight loop")
+    writeIORef started True
+    putMVar ended $! spin steps 1
+  let awaitStart = yield >> readIORef started >>= (`unless` awaitStart)
+  awaitStart >> performMinorGC
+  waited <- gcdetails_sync_elapsed_ns . gc <$> getRTSStats
+  _ <- takeMVar ended
+  if waited > 20000000 then print waited else late
+
+onFirstEngine :: IO () -> IO ()
+onFirstEngine action = do
+  done <- newEmptyMVar
+  _ <- forkOn 0 (action `finally` putMVar done ())
+  takeMVar done
 
 main :: IO ()
 main = do
@@ -54,4 +69,4 @@ main = do
     "dud" -> forM_ [1 .. 4000] $ \n -> evaluate (spin 2000 n) >>= spark
     "collected" -> forM_ [1 .. 4000] (spark . spin 2000)
     "threads" -> threads
-    _ -> late
+    _ -> onFirstEngine late
