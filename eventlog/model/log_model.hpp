@@ -158,6 +158,8 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
     return tell(scope_entered{get<"scope_begin", "site">(each), get<"scope_begin", "depth">(each)});
   case id_of("scope_end"): return tell(scope_left{get<"scope_end", "depth">(each)});
   case id_of("message"): return apply_message(each, observer);
+  // Some readers start from the header alone, which in a merged log is not the runtime's own.
+  case id_of("runtime_name"): dialect_.note_runtime(each); return false;
 
   case id_of("conjunction_spark"):
     return tell(spark_created{spark(each.engine, get<"conjunction_spark", "spark">(each)), id()});

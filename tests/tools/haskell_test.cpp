@@ -8,12 +8,19 @@ namespace {
 class two_threads {
 public:
   two_threads() {
+    log_.add_text(0, 29, be(4, 0) + "GHC-9.0.2 rts_thr_l");
     for (std::uint16_t engine = 0; engine < 2; ++engine)
       log_.on(engine).add(1, 0, be(4, engine + 1U)).add(2, 1, be(4, engine + 1U));
   }
 
   two_threads& says(std::uint16_t engine, std::uint64_t microsecond, const std::string& text) {
     log_.on(engine).add_text(1000 * microsecond, 19, text);
+    return *this;
+  }
+
+  /// A tick of GHC's time profile, in no cost centre.
+  two_threads& is_sampled(std::uint16_t engine, std::uint64_t microsecond) {
+    log_.on(engine).add_text(1000 * microsecond, 167, be(4, engine) + be(8, 1) + be(1, 0));
     return *this;
   }
 
@@ -38,6 +45,7 @@ std::string nested_scopes() {
   return two_threads()
       .says(0, 10, "START load")
       .says(0, 20, "START parse json")
+      .is_sampled(0, 30)
       .says(0, 50, "STOP parse json")
       .says(0, 70, "STOP load")
       .says(1, 30, "STOP never started")
@@ -54,16 +62,35 @@ void build_faults(const workbench& bench) {
 
 TEST_SUITE_BEGIN("haskell");
 
-TEST_CASE("START and STOP are scopes in the figures, the Chrome format and the page") {
+TEST_CASE("START and STOP are scopes in every tool, also when merged with a log of tscope's") {
   const workbench bench(nested_scopes());
-  CHECK(scopes_of(bench) == strings{"load 1 60 30", "parse json 1 30 30"});
   CHECK(scopes_of(bench, "--from 40us --to 60us log") ==
         strings{"load 1 20 10", "parse json 1 10 10"});
-  CHECK(
-      bench.lines(
-          R"sh(ts-dump --format chrome log | jq -r '.traceEvents[] | select(.cat == "scope" or .cat == "message") | "\(.name) \(.dur)"')sh") ==
-      strings{"STOP never started null", "STARTLED null", "load 60", "parse json 30"});
-  CHECK(contains(bench.out("ts-report -o - log"), R"(":"parse json")"));
+  bench.out("ts-record -o own true && ts-merge -o mixed own log");
+  for (const std::string log : {"log", "mixed"}) {
+    CAPTURE(log);
+    CHECK(scopes_of(bench, log) == strings{"load 1 60 30", "parse json 1 30 30"});
+    CHECK(
+        bench.lines(
+            "ts-dump --format chrome " + log +
+            R"sh( | jq -r '.traceEvents[] | select(.cat == "scope" or .cat == "message") | "\(.name) \(.dur)"')sh") ==
+        strings{"STOP never started null", "STARTLED null", "load 60", "parse json 30"});
+    CHECK(contains(bench.out("ts-prof --expand MAIN " + log), "parse json"));
+    CHECK(contains(bench.out("ts-report -o - " + log), R"(":"parse json")"));
+  }
+}
+
+TEST_CASE("ts-view has them when it reads from a snapshot inside one") {
+  two_threads log;
+  log.says(0, 1, "START whole");
+  for (std::uint64_t microsecond = 2; microsecond < 98; microsecond += 2) {
+    log.says(0, microsecond, "START step");
+    for (int filler = 0; filler < 1000; ++filler) log.says(1, microsecond, std::string(100, 'x'));
+    log.says(0, microsecond + 1, "STOP step");
+  }
+  const workbench bench(log.says(0, 99, "STOP whole").bytes());
+  CHECK(scopes_of(bench) == strings{"step 48 48 48", "whole 1 98 50"});
+  bench.out(in_python("answers.py bars"));
 }
 
 TEST_CASE("they survive a cut and a merge") {
@@ -127,7 +154,7 @@ TEST_CASE("GHC's own programs get the true finding, with the runtime's own figur
                    " and " + counted + " "));
   }
 
-  const double waited = std::stod(run("late"));
+  const double waited = std::stod(run("late +RTS -A64m -I0 -RTS"));
   CHECK(std::stod(bench.figures(".gc.sync.most_ns")) == doctest::Approx(waited).epsilon(0.1));
   CHECK(bench.figures(R"(.findings[] | select(.kind == "gc_sync") | .thread)") == "tight loop");
 
