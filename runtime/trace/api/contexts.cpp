@@ -61,6 +61,23 @@ constexpr auto encoded_stops = [] {
 static_assert(tscope::eventlog::size_of<"context_stop"> ==
               tscope::eventlog::size_of<"context_run"> + sizeof encoded_stop::status_and_detail);
 
+/// With its context left in, the mark passes only if none is running.
+[[gnu::always_inline]] inline bool can_resume(const engine& self, mark state,
+                                              const context_state& context) {
+  return state.bits <= self.quick_mark &&
+         std::memcmp(&context.place, &self.settled_here, sizeof(context_place)) == 0;
+}
+
+[[gnu::always_inline]] inline void resume_quickly(engine& self, writer& out,
+                                                  const context_state& context) {
+  self.current.set_identity(context.identity());
+  self.current.copy_state_from(context);
+  const std::uint32_t number = self.current.number;
+  out.prefetch();
+  out.put<"context_run">(number);
+  out.state().bits += std::uint64_t{number} << 32U;
+}
+
 [[gnu::noinline]] void run_any(context_state* context) {
   record(TSCOPE_CLASS_SCHED,
          [context](engine& self, auto& out) { switch_to(self, out, *context, false); });
@@ -70,7 +87,7 @@ static_assert(tscope::eventlog::size_of<"context_stop"> ==
   record(TSCOPE_CLASS_SCHED, [context, cause = cause_of(reason)](engine& self, auto& out) {
     if (!runs_here(self, *context)) return;
     log_stop(self, out, cause);
-    *context = leave_context(self);
+    leave_guest(self, *context);
     context->place.phase = phase_after(cause);
     if (context->has_note && context->place.phase == context_phase::finished) drop_note(*context);
     return_to_thread(self, out);
@@ -109,20 +126,11 @@ void tscope_context_run(tscope_context* handle) noexcept {
   if (handle == nullptr) [[unlikely]]
     return;
   auto* context = state_in<context_state>(handle);
-  // With its context left in, the mark passes only if none is running.
-  const auto resumes_here = [context](const engine& self, mark state) TSCOPE_INLINE {
-    return state.bits <= self.quick_mark &&
-           std::memcmp(&context->place, &self.settled_here, sizeof(context_place)) == 0;
-  };
+  const auto resumes_here = [context](const engine& self, mark state)
+                                TSCOPE_INLINE { return can_resume(self, state, *context); };
   const auto resume = [context](engine& self, writer& out) TSCOPE_INLINE {
-    const std::uint64_t identity = context->identity();
-    std::memcpy(static_cast<void*>(&self.current), &identity, sizeof identity);
-    self.current.copy_state_from(*context);
-    const std::uint32_t number = self.current.number;
+    resume_quickly(self, out, *context);
     context->place.phase = context_phase::running;
-    out.prefetch();
-    out.put<"context_run">(number);
-    out.state().bits += std::uint64_t{number} << 32U;
   };
   if (!try_record(resumes_here, resume)) [[unlikely]]
     run_any(context);
@@ -229,11 +237,26 @@ template <class Out>
                                                 tscope_site site, tscope_context& blocked) {
   if (site != 0 && shows_run(self)) out.template put<"wait_site">(site);
   log_stop(self, out, cause);
-  const bool has_guest = self.runs_guest();
-  const context_state left = leave_context(self);
-  *state_in<context_state>(&blocked) =
-      has_guest ? left : context_state{.place = {}, .is_thread = true};
+  context_state& left = *state_in<context_state>(&blocked);
+  if (self.runs_guest()) {
+    leave_guest(self, left);
+  } else {
+    self.become_idle();
+    left = {.place = {}, .is_thread = true};
+  }
   ++self.thread_blocks;
+}
+
+[[gnu::noinline]] void unblock_any(context_state* blocked) {
+  record(TSCOPE_CLASS_SCHED, [blocked](engine& self, auto& out) {
+    context_state context = std::exchange(*blocked, {});
+    if (self.thread_blocks == 0 || (!context.is_numbered() && !context.is_thread)) return;
+    --self.thread_blocks;
+    if (context.is_numbered())
+      switch_to(self, out, context, false);
+    else if (self.is_idle())
+      return_to_thread(self, out);
+  });
 }
 
 } // namespace
@@ -269,13 +292,14 @@ void tscope::trace::note_rank(std::uint32_t rank) {
 
 void tscope_thread_unblock(tscope_context* blocked) noexcept {
   if (blocked == nullptr) return;
-  record(TSCOPE_CLASS_SCHED, [blocked](engine& self, auto& out) {
-    context_state context = std::exchange(*state_in<context_state>(blocked), {});
-    if (self.thread_blocks == 0 || (!context.is_numbered() && !context.is_thread)) return;
+  auto* context = state_in<context_state>(blocked);
+  const auto resumes_here = [context](const engine& self, mark state) TSCOPE_INLINE {
+    return self.thread_blocks != 0 && can_resume(self, state, *context);
+  };
+  const auto resume = [context](engine& self, writer& out) TSCOPE_INLINE {
     --self.thread_blocks;
-    if (context.is_numbered())
-      switch_to(self, out, context, false);
-    else if (self.is_idle())
-      return_to_thread(self, out);
-  });
+    resume_quickly(self, out, *context);
+    *context = {};
+  };
+  if (!try_record(resumes_here, resume)) unblock_any(context);
 }

@@ -59,6 +59,10 @@ struct [[gnu::may_alias]] context_state {
     return both;
   }
 
+  void set_identity(std::uint64_t both) {
+    std::memcpy(static_cast<void*>(this), &both, sizeof both);
+  }
+
   /// All that follows `time`.
   void copy_state_from(const context_state& other) {
     std::memcpy(static_cast<void*>(&place), &other.place,

@@ -78,12 +78,14 @@ template <class Out>
   if constexpr (Out::logs) context.time = out.time();
 }
 
-/// Gives the context as it has left the engine.
-inline context_state leave_context(engine& self) {
-  const std::uint32_t depth = self.become_idle();
-  context_state left = self.current;
-  left.scope_depth = depth;
-  return left;
+/// Makes an engine that runs a guest idle, and gives the guest as it has left. A copy of the whole
+/// would have to wait for the stores that have just gone to its parts.
+inline void leave_guest(engine& self, context_state& left) {
+  if (self.is_ring) put_scopes_aside(self);
+  left.set_identity(self.current.identity());
+  left.time = self.current.time;
+  left.copy_state_from(self.current);
+  self.current.scope_depth = engine::no_context;
 }
 
 /// For an idle engine: a thread that is inside a scope runs as itself.
