@@ -161,7 +161,9 @@ foreach name, suite : suites
 endforeach
 
 if sanitizer == 'none'
-  test_sources += files('../runtime/observer/history.cpp', '../runtime/observer/job_accounts.cpp', '../runtime/observer/wakers.cpp')
+  foreach name : ['estimated_runs', 'history', 'job_accounts', 'wakers']
+    test_sources += '../runtime/observer' / name + '.cpp'
+  endforeach
 endif
 
 test_runner = executable(

@@ -56,6 +56,14 @@ void estimated_runs::end_process(pid_t process, std::uint64_t time, observations
   });
 }
 
+/// Half way between the readings, unless it would have run far longer unseen than seen. Otherwise
+/// each short child that a reading happens to catch would be charged half an interval.
+std::uint64_t estimated_runs::likely_end(const shown& its, std::uint64_t missed_at) {
+  if (its.exiting_at > its.until) return its.exiting_at;
+  const std::uint64_t half_way = std::midpoint(its.until, std::max(missed_at, its.until));
+  return its.is_running ? std::min(its.until + its.wanted, half_way) : half_way;
+}
+
 void estimated_runs::add(observation each, observations& into) {
   if (const auto* start = std::get_if<began>(&each.what))
     threads_.try_emplace(each.thread, shown{.process = each.process,
@@ -72,8 +80,7 @@ void estimated_runs::add(observation each, observations& into) {
     } else if (std::holds_alternative<about_to_exit>(each.what)) {
       its.exiting_at = each.time;
     } else if (std::holds_alternative<ended>(each.what)) {
-      const std::uint64_t half_way = std::midpoint(its.until, std::max(each.time, its.until));
-      each.time = its.exiting_at > its.until ? its.exiting_at : half_way;
+      each.time = likely_end(its, each.time);
       threads_.erase(known);
     } else if (std::holds_alternative<began_waiting>(each.what)) {
       switch_at(each.time, true, each.thread, its, into);

@@ -28,6 +28,7 @@ private:
 
   static void switch_at(std::uint64_t time, bool runs, pid_t id, shown& its, observations& into);
   static void fill(const observation& reading, shown& its, observations& into);
+  static std::uint64_t likely_end(const shown& its, std::uint64_t missed_at);
   void end_process(pid_t process, std::uint64_t time, observations& into);
 
   std::unordered_map<pid_t, shown> threads_;

@@ -1,4 +1,5 @@
-// Who is taken to wake an idle thread when its process exits, in each order that kernels record.
+// What is inferred of the ends of threads that are watched from outside.
+#include "observer/estimated_runs.hpp"
 #include "observer/history.hpp"
 
 #include <doctest/doctest.h>
@@ -113,6 +114,23 @@ TEST_CASE("a thread that wakes and works is not killed, and nor is one that wake
                      {20, worker, gone},
                      {50'000, other_helper, on_cpu},
                      {58'000, other_helper, gone}}) == one_killed);
+}
+
+TEST_CASE("without switch records, a short child that a reading catches is not made a long one") {
+  const auto end_after_running_for = [](std::uint64_t length) {
+    constexpr std::uint64_t read_at = 1'000'000'000;
+    tscope::kernel::thread_account account;
+    account.cpu = length;
+    account.is_running = true;
+    estimated_runs estimates;
+    observations made;
+    estimates.add({read_at - length, worker, worker, began{.state = on_cpu}}, made);
+    estimates.add({read_at, worker, worker, account_read{account}}, made);
+    estimates.add({read_at + 80'000'000, worker, worker, tscope::observer::ended{}}, made);
+    return made.back().time - read_at;
+  };
+  CHECK(end_after_running_for(300'000) == 300'000);
+  CHECK(end_after_running_for(500'000'000) == 40'000'000);
 }
 
 TEST_SUITE_END();
