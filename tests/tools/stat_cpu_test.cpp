@@ -1,6 +1,8 @@
 // What ts-stat makes of the kernel's accounts, on machines whose every millisecond is known.
+#include "format/append.hpp"
 #include "tests/support/simulated_machine.hpp"
 #include "tests/support/tool_checks.hpp"
+#include "tests/support/whole_log.hpp"
 
 #include <random>
 
@@ -89,6 +91,24 @@ TEST_CASE("a thread's time is on a CPU, runnable or blocked") {
                    ".cpus, (.cpu_time | .on_cpu_ns, .kernel_ns, .runnable_ns, .blocked_ns | . / "
                    "1e6), .threads[0].page_faults") == "1 300 100 299 400 25000");
   CHECK(either_way({.cpus = 4, .quota = 150}, threads, ".cpus") == "1.5");
+}
+
+TEST_CASE("a reading after a thread's end is another thread's only if that can be so young") {
+  const auto threads_if_then_runnable_for = [](std::uint64_t runnable) {
+    using namespace tscope::eventlog;
+    constexpr std::uint64_t ms = 1'000'000;
+    std::string events;
+    append<"cpus">(events, 0, 2, 0, ms, false, true);
+    append<"process_account">(events, 0, 7, 0, 0, 0, 0, false);
+    append<"thread_account">(events, 100 * ms, 7, 8, 2 * ms, 0, 70 * ms, 0, 0, 0,
+                             account_state::ended, std::string("one"));
+    append<"thread_account">(events, 110 * ms, 7, 8, ms, 0, runnable * ms, 0, 0, 0,
+                             account_state::ended, std::string("one"));
+    append<"process_account">(events, 120 * ms, 7, 3 * ms, 0, 0, 0, false);
+    return workbench(whole_log({{no_engine, events}}, 120 * ms)).figures(".threads | length");
+  };
+  CHECK(threads_if_then_runnable_for(5) == "2");
+  CHECK(threads_if_then_runnable_for(50) == "1");
 }
 
 TEST_CASE("each finding from the kernel has a run that gets it first, and one that does not") {

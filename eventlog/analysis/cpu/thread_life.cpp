@@ -8,8 +8,8 @@ namespace {
 bool is_another_thread(const thread_totals& before, const thread_totals& after) {
   constexpr double longer_than_between_readings = 2e9;
   const double since = after.time - before.time;
-  return before.is_kept != 0 &&
-         ((after.cpu < before.cpu && after.cpu <= since) || since > longer_than_between_readings);
+  const bool is_young = after.cpu < before.cpu && after.cpu + after.runnable <= since;
+  return before.is_kept != 0 && (is_young || since > longer_than_between_readings);
 }
 
 struct cpu_split {

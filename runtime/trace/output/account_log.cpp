@@ -46,8 +46,10 @@ void account_log::read(std::optional<std::uint64_t> end) {
     const auto found = std::ranges::find(unseen, *id, &thread::id);
     const thread before = found != unseen.end() ? *found : thread{.id = *id, .account = {}};
     thread after = before;
-    if (!alive.update(*id, after.account)) continue;
+    // Stamped first. If we are preempted here, an old reading must not follow the thread's own
+    // last.
     after.read_at = now();
+    if (!alive.update(*id, after.account)) continue;
     if (found != unseen.end()) {
       for (const thread& gone : std::span(unseen.begin(), found)) note_end(gone);
       unseen = {found + 1, unseen.end()};
