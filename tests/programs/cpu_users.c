@@ -59,6 +59,8 @@ static pthread_barrier_t all_alive;
 static void* work_once_all_are_alive(void* unused) {
   pthread_barrier_wait(&all_alive);
   burn(ms);
+  // Readings of so many threads can be a second apart.
+  poll(NULL, 0, 2000);
   pthread_barrier_wait(&all_alive);
   return unused;
 }

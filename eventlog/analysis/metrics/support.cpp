@@ -28,8 +28,9 @@ bool has_threads_past_limit(const run_figures& run) {
 std::string past_the_limit(const run_figures& run) {
   const std::string limit = "Span is unknown: only 512 threads can be traced at once. ";
   if (!run.kernel) return limit + "Work lacks the others.";
-  return limit + (run.kernel->is_recorded ? "The others show only in the totals and in --threads."
-                                          : "The others show only in --threads, and not as work.");
+  return limit +
+         (run.kernel->is_recorded ? "The others count in the totals" : "Work lacks the others") +
+         ", and --threads has those that a reading caught.";
 }
 
 std::optional<std::string> why_span_is_unknown(const run_figures& run, const log_facts& facts,
