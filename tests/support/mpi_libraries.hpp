@@ -11,9 +11,10 @@ struct mpi_library {
   /// For shared memory between the ranks, and loopback for the launcher.
   const char* options;
 
+  /// MPI's hwloc would connect to every X server, and a rank dies if another test ends that one.
   [[nodiscard]] std::string launcher(int ranks) const {
-    return std::string("UCX_TLS=self,sm mpirun.") + suffix + " " + options + " -n " +
-           std::to_string(ranks) + " ";
+    return std::string("HWLOC_COMPONENTS=-gl UCX_TLS=self,sm mpirun.") + suffix + " " + options +
+           " -n " + std::to_string(ranks) + " ";
   }
 };
 
