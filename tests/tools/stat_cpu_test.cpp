@@ -96,16 +96,18 @@ TEST_CASE("a thread's time is on a CPU, runnable or blocked") {
 TEST_CASE("a reading after a thread's end is another thread's only if that can be so young") {
   const auto threads_if_then_runnable_for = [](std::uint64_t runnable) {
     using namespace tscope::eventlog;
-    constexpr std::uint64_t ms = 1'000'000;
+    constexpr std::uint64_t millisecond = 1'000'000;
     std::string events;
-    append<"cpus">(events, 0, 2, 0, ms, false, true);
+    append<"cpus">(events, 0, 2, 0, millisecond, false, true);
     append<"process_account">(events, 0, 7, 0, 0, 0, 0, false);
-    append<"thread_account">(events, 100 * ms, 7, 8, 2 * ms, 0, 70 * ms, 0, 0, 0,
-                             account_state::ended, std::string("one"));
-    append<"thread_account">(events, 110 * ms, 7, 8, ms, 0, runnable * ms, 0, 0, 0,
-                             account_state::ended, std::string("one"));
-    append<"process_account">(events, 120 * ms, 7, 3 * ms, 0, 0, 0, false);
-    return workbench(whole_log({{no_engine, events}}, 120 * ms)).figures(".threads | length");
+    append<"thread_account">(events, 100 * millisecond, 7, 8, 2 * millisecond, 0, 70 * millisecond,
+                             0, 0, 0, account_state::ended, std::string("one"));
+    append<"thread_account">(events, 110 * millisecond, 7, 8, millisecond, 0,
+                             runnable * millisecond, 0, 0, 0, account_state::ended,
+                             std::string("one"));
+    append<"process_account">(events, 120 * millisecond, 7, 3 * millisecond, 0, 0, 0, false);
+    return workbench(whole_log({{no_engine, events}}, 120 * millisecond))
+        .figures(".threads | length");
   };
   CHECK(threads_if_then_runnable_for(5) == "2");
   CHECK(threads_if_then_runnable_for(50) == "1");
