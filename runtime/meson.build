@@ -30,7 +30,7 @@ layers = {
   'adapters/common': [['support', 'format'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['children', 'memory_locks']],
-  'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'libomp_swap', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
+  'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
   'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'loops', 'mutexes', 'tool']],
   'mpi': [['format'], ['wrappers']],
@@ -99,7 +99,8 @@ tscope_library = library(
   # nodelete: the flusher and the signal handlers must outlive a dlclose.
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--dynamic-list=' + tracer_api, '-Wl,--version-script=' + exports],
   link_depends: [exports, tracer_api],
-  version: meson.project_version(),
+  # It goes up when a program that was linked with the last one could fail with this one.
+  soversion: 1,
   install: true,
 )
 # A C program that links the static library does not get these from its compiler.

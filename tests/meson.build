@@ -116,7 +116,6 @@ suites = {
   'page': ['tools/page_test.cpp', []],
   'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['address']],
   'reader': ['eventlog/reader_test.cpp', ['address']],
-  'released': ['released_test.cpp', []],
   'replay': ['eventlog/replay_test.cpp', ['address']],
   'ring': ['runtime/ring_test.cpp', []],
   'scheduler': ['runtime/scheduler_test.cpp', both],

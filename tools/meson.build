@@ -101,6 +101,6 @@ tools += executable(
   link_with: [libraries['topology'], libraries['support']],
   override_options: as_one_file,
   link_depends: [preload, mpi_wrappers, tree_hooks, recorder],
-  dependencies: [common_dep, dependency('dl')],
+  dependencies: common_dep,
   install: true,
 )

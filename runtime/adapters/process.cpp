@@ -6,7 +6,6 @@
 #include "adapters/common/other_tracers.hpp"
 #include "adapters/gomp/events.hpp"
 #include "adapters/mpi/hooks.hpp"
-#include "adapters/openmp/libomp_swap.hpp"
 #include "adapters/openmp/openmp_runtime.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
@@ -68,9 +67,8 @@ void start_in_child() {
   *tracing_flag = true;
 }
 
-[[gnu::constructor]] void on_load(int /*count*/, char** arguments, char** variables) {
+[[gnu::constructor]] void on_load() {
   const errno_guard keep_errno;
-  if (is_recorded()) settle_libomp_swap(arguments, variables);
   find_global_runtime();
   pthread_atfork(nullptr, nullptr, open_locks_in_child);
   if (!start_tracing()) return;

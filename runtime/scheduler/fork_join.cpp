@@ -38,15 +38,6 @@ namespace {
 
 /// After a suspension the context may be on another engine. Its spark then stays where it is, for
 /// whichever engine comes to it first.
-[[gnu::always_inline]] inline bool reclaim(spark& offered) {
-  if (!offered.is_offered) [[unlikely]]
-    return true;
-  if (this_thread.as_engine->take_back(offered)) [[likely]]
-    return true;
-  ++offered.parent->away;
-  return false;
-}
-
 [[gnu::noinline]] void join_slowly(conjunction& open) {
   if (open.is_traced && !open.owner_is_between_conjuncts) TSCOPE_CONJUNCT_END(open.trace);
   const int away = open.away;
@@ -92,7 +83,12 @@ void offer(conjunction& open, spark& earlier) noexcept {
 }
 
 bool take_back(spark& offered) noexcept {
-  return reclaim(offered);
+  if (!offered.is_offered) [[unlikely]]
+    return true;
+  if (this_thread.as_engine->take_back(offered)) [[likely]]
+    return true;
+  ++offered.parent->away;
+  return false;
 }
 
 void finish_offer(spark& offered) noexcept {
@@ -115,12 +111,6 @@ void trace_take_back(spark& offered, bool is_ours) noexcept {
   }
   if (!std::exchange(open.owner_is_between_conjuncts, !is_ours)) TSCOPE_CONJUNCT_END(open.trace);
   if (fizzles) TSCOPE_SPARK_FIZZLE(offered.trace);
-}
-
-bool take_back_traced(spark& offered) noexcept {
-  const bool is_ours = reclaim(offered);
-  trace_take_back(offered, is_ours);
-  return is_ours;
 }
 
 void fail(conjunction& open, unsigned conjunct) noexcept {

@@ -17,9 +17,6 @@ namespace tscope {
 /// "<pid of the program>:<name of the socket>". Only ts-record sets it.
 inline constexpr const char* supervisor_variable = "TSCOPE_SUPERVISOR";
 
-/// The libomp that `ts-record --libomp` has added to LD_PRELOAD.
-inline constexpr const char* libomp_variable = "TSCOPE_LIBOMP";
-
 /// When `ts-record --duration` is over, in nanoseconds of CLOCK_MONOTONIC.
 inline constexpr const char* end_variable = "TSCOPE_ENDS_AT";
 

@@ -246,46 +246,4 @@ TEST_CASE("another OMPT tool starts however it was asked for, and the log says w
                        "OMP_TOOL keeps libomp");
 }
 
-TEST_CASE("--libomp swaps the runtime and warns, and --keep-libgomp changes nothing") {
-  const workbench bench;
-  write_file(bench / "kind.c",
-             "#include <omp.h>\n#include <stdio.h>\nint main(void) { omp_sched_t "
-             "kind; int chunk; omp_get_schedule(&kind, &chunk); printf(\"%d\\n\", kind % 256); }");
-  bench.out("gcc -fopenmp kind.c");
-  const std::string schedule = "./a.out";
-  const outcome swapped = bench.sh("ts-record --libomp " + schedule);
-  CHECK(swapped.out == "1\n");
-  CHECK(contains(swapped.err, "results and its speed can change"));
-  CHECK(bench.out("ts-record --keep-libgomp " + schedule) == "2\n");
-  CHECK(bench.sh("ts-record --libomp --keep-libgomp true").status == 2);
-
-  bench.out("ts-record --libomp -o swapped openmp dependences");
-  const loaded_log log = bench.valid("swapped");
-  CHECK(log.count(id_of("spark_create")) == 40);
-  CHECK(log.count(id_of("gate_pass")) >= 39);
-  CHECK(log.name(get<"spark_site", "site">(log.all(id_of("spark_site")).at(0))) ==
-        line_with("openmp.c", "task depend(inout : value) shared(value)"));
-}
-
-TEST_CASE("--libomp leaves a program on libgomp if libomp lacks what it needs") {
-  const workbench bench;
-  write_file(
-      bench / "picky.c",
-      "#include <stdio.h>\nint acc_on_device(int);\nint main(void) {\n"
-      "#pragma omp parallel num_threads(2)\nputs(acc_on_device(2) ? \"host\" : \"device\");\n}");
-  const outcome result = bench.sh(
-      "gcc -fopenmp -o picky picky.c; ts-record --libomp -o picky.eventlog sh -c 'exec ./picky'");
-  CHECK(result.out == "host\nhost\n");
-  CHECK(contains(result.err, "picky needs acc_on_device@OACC_2.0"));
-  CHECK(bench.valid("picky.eventlog").count(id_of("conjunction_begin")) == 1);
-}
-
-TEST_CASE("with --libomp, libgomp's binding of the first thread does not confine libomp") {
-  const workbench bench;
-  write_file(bench / "count.c", "#include <omp.h>\n#include <stdio.h>\nint main(void) { "
-                                "printf(\"%d\\n\", omp_get_num_procs()); }");
-  bench.out("gcc -fopenmp count.c");
-  CHECK(bench.out("OMP_PROC_BIND=true ts-record --libomp ./a.out") == bench.out("./a.out"));
-}
-
 TEST_SUITE_END();

@@ -311,7 +311,7 @@ TEST_CASE("a recorder that comes too late leaves the log to the program") {
              fmt::format("#!/bin/sh\nread word < {}\n{} \"$@\"\necho $? > {}\n", bench / "go",
                          built("runtime/tscope-recorder"), bench / "done"));
   const outcome result = bench.sh(
-      "mkfifo go done; chmod +x tscope-recorder; cp " + built("runtime/libtscope.so.0") +
+      "mkfifo go done; chmod +x tscope-recorder; cp " + built("runtime/libtscope.so.1") +
       " .; LD_LIBRARY_PATH=$PWD TSCOPE_SAMPLE_HZ=100 scenarios numbers 100; echo > go; cat done");
   check_one_warning(result, {"did not answer", "will lack samples"});
   CHECK(result.out == "1\n");

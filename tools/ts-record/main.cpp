@@ -41,23 +41,19 @@ struct request {
   std::string ring_size;
   pid_t process = 0;
   std::uint64_t duration = 0;
-  bool wants_libomp = false;
-  bool keeps_libgomp = false;
   bool samples = false;
   bool is_tree = false;
 };
 
 void check(const request& asked) {
-  if (asked.wants_libomp && asked.keeps_libgomp)
-    throw usage_error("--libomp and --keep-libgomp contradict each other");
   if ((asked.process != 0) == !asked.program_name.empty())
     throw usage_error(asked.process != 0
                           ? "--pid takes the place of a program, so give only one of them"
                           : "PROGRAM is required, or else --pid");
-  if (asked.process != 0 && (asked.wants_libomp || !asked.ring_size.empty()))
-    throw usage_error("--libomp and --ring need a program to start, and not --pid");
-  if (asked.is_tree && (asked.wants_libomp || !asked.ring_size.empty()))
-    throw usage_error("--libomp and --ring work inside each process, and --tree from outside");
+  if (asked.process != 0 && !asked.ring_size.empty())
+    throw usage_error("--ring needs a program to start, and not --pid");
+  if (asked.is_tree && !asked.ring_size.empty())
+    throw usage_error("--ring works inside each process, and --tree from outside");
 }
 
 void arrange_settings(const request& asked) {
@@ -123,7 +119,7 @@ void suggest_tree(const child& program, const std::vector<recorded_log>& logs, c
   const std::optional<tree_setting> tree =
       asked.is_tree ? std::optional(arrange_tree()) : std::nullopt;
   arrange_output(asked.output, found.path);
-  if (!tree) arrange_preloading(found.path, asked.wants_libomp);
+  if (!tree) arrange_preloading(found.path);
   arrange_settings(asked);
   if (found.is_static && !tree)
     tell(asked.program_name + " is statically linked, so it is recorded from outside");
@@ -186,10 +182,6 @@ int main(int argc, char** argv) {
                     if (asked.duration < 1'000'000 || asked.duration > std::uint64_t{1} << 60U)
                       throw std::invalid_argument("expected a time of at least 1ms, such as 10s");
                   });
-  line.add_flag("--libomp", asked.wants_libomp,
-                "Run GCC's OpenMP on LLVM's libomp, which can change the program's results");
-  line.add_flag("--keep-libgomp", asked.keeps_libgomp,
-                "Leave the program on its own OpenMP runtime, as is the default");
   const int program_at = index_of_program(argc, argv);
   return line.run(std::min(program_at + 1, argc), argv,
                   [&]() -> exit_status { record(asked, argv + program_at, signals); });

@@ -1,6 +1,5 @@
 #include "ts-record/preloading.hpp"
 
-#include "common/command.hpp"
 #include "support/environment.hpp"
 #include "support/log_path.hpp"
 #include "support/supervisor.hpp"
@@ -11,8 +10,6 @@
 
 #include <filesystem>
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,17 +42,6 @@ std::string preloadable(const fs::path& library) {
         "LD_PRELOAD cannot hold {}, for its space or colon, and no link to it can be made in {}",
         library.string(), links.string()));
   return link / library.filename();
-}
-
-/// The one that the loader would take.
-fs::path find_libomp() {
-  for (const char* name : {"libomp.so.5", "libomp.so"}) {
-    void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-    const link_map* loaded = nullptr;
-    if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0)
-      return fs::absolute(loaded->l_name);
-  }
-  throw std::runtime_error("--libomp: LLVM's libomp was not found; Debian's package is libomp5");
 }
 
 bool is_mpi_launcher(const fs::path& program) {
@@ -91,18 +77,11 @@ void preload_tree_hooks() {
   allow_preloading_with_asan();
 }
 
-void arrange_preloading(const std::string& program, bool wants_libomp) {
+void arrange_preloading(const std::string& program) {
   const fs::path adapters = preloadable(find_module("libtscope-preload.so"));
   append_to("LD_PRELOAD", adapters);
   if (!mpi_rank().empty() || is_mpi_launcher(program))
     append_to("LD_PRELOAD", adapters.parent_path() / "libtscope-mpi.so");
-  if (wants_libomp) {
-    const std::string libomp = preloadable(find_libomp());
-    append_to("LD_PRELOAD", libomp);
-    setenv(libomp_variable, libomp.c_str(), 1);
-    tell("--libomp runs OpenMP on " + libomp +
-         ", whatever the program was built for; its results and its speed can change");
-  }
   allow_preloading_with_asan();
   arrange_pinning();
 }

@@ -9,8 +9,8 @@ namespace tscope::tools {
 std::string find_module(const char* name);
 
 /// Sets the variables that make a program and its descendants trace themselves, in our own
-/// environment, for the program to inherit. `wants_libomp` also preloads LLVM's libomp.
-void arrange_preloading(const std::string& program, bool wants_libomp);
+/// environment, for the program to inherit.
+void arrange_preloading(const std::string& program);
 
 /// In place of that, for --tree.
 void preload_tree_hooks();

@@ -124,7 +124,6 @@ TSCOPE_API_ void fork_traced(conjunction& opened, spark& last, tscope_site where
 TSCOPE_API_ void offer(conjunction& open, spark& earlier) noexcept;
 /// Whether the caller is to run the conjunct itself.
 TSCOPE_API_ bool take_back(spark& offered) noexcept;
-TSCOPE_API_ bool take_back_traced(spark& offered) noexcept; ///< for programs of the first release
 /// After `fork_stack::start_push` and `start_pop`.
 TSCOPE_API_ void finish_offer(spark& offered) noexcept;
 TSCOPE_API_ bool finish_take_back(spark& offered) noexcept;

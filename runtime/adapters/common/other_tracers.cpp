@@ -1,11 +1,7 @@
 #include "adapters/common/other_tracers.hpp"
 
 #include "adapters/common/dynamic_info.hpp"
-#include "support/loaded_object.hpp"
 #include "support/tracer_note.hpp"
-#include "support/warn.hpp"
-
-#include <tscope/trace.h>
 
 namespace tscope::adapters {
 namespace {
@@ -26,16 +22,6 @@ bool has_private_tracer() {
            return has_tracer_note(each) && each.find("tscope_trace_start") == nullptr;
          })
       .has_value();
-}
-
-void check_libtscope_at(const void* code) {
-  if (object_at(code).has(reinterpret_cast<const void*>(&tscope_context_run))) return;
-  const auto library = object_with(code);
-  if (!library || !library->soname().starts_with("libtscope.so") ||
-      library->find_import([](const auto& each) { return each.name == "tscope_context_run"; }))
-    return;
-  warn(library->path(), " is older than ts-record, and its scheduler writes a second log; upgrade "
-                        "it, or name it in LD_PRELOAD");
 }
 
 } // namespace tscope::adapters

@@ -3,7 +3,6 @@
 #include "adapters/ompt/callbacks.hpp"
 #include "adapters/ompt/hard_pause.hpp"
 #include "adapters/ompt/libomp.hpp"
-#include "adapters/openmp/libomp_swap.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
 #include "support/environment.hpp"
 
@@ -41,7 +40,6 @@ ompt_start_tool_result_t* ompt_start_tool(unsigned version, const char* runtime)
     report_other_tool();
     return other;
   }
-  warn_of_mixed_runtimes();
   static constinit ompt_start_tool_result_t tool{
       ompt::initialize, [](ompt_data_t* /*tool*/) {}, {}};
   return &tool;

@@ -4,7 +4,6 @@
 #include "adapters/common/call_sites.hpp"
 #include "adapters/common/confinement.hpp"
 #include "adapters/common/next_function.hpp"
-#include "adapters/common/other_tracers.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/futex_lock.hpp"
@@ -194,10 +193,7 @@ std::size_t stack_size_by(const pthread_attr_t* attributes) {
 template <class Result, class Create>
 int create_thread(const void* caller, Result (*body)(void*), void* argument,
                   const pthread_attr_t* attributes, Create create) {
-  if (is_our_call(caller)) {
-    check_libtscope_at(caller);
-    return create(body, argument);
-  }
+  if (is_our_call(caller)) return create(body, argument);
   const deferred_cancellation not_now;
   auto* record = start_tracing() ? new thread_record : nullptr;
   if (record == nullptr) return create(body, argument);
