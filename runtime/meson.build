@@ -9,7 +9,7 @@ modules_folder = get_option('libdir') / 'tscope'
 libc_only = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunction-sections', '-fdata-sections']
 
 # Folder: the layers that it uses, which come before it, and its sources. Like any other runtime, the
-# scheduler and the adapters see the tracer through trace.h alone.
+# scheduler sees the tracer through trace.h alone. The adapters add support/adapter_calls.hpp.
 layers = {
   'support': [[], ['cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path', 'service_thread', 'supervisor', 'warn']],
   'clock': [['support'], ['conversion', 'counter', 'cpu_offsets', 'timebase']],

@@ -64,6 +64,16 @@ typedef enum tscope_search {
   TSCOPE_SEARCH_STEAL        /* for another engine's spark */
 } tscope_search;
 
+/* How a team shares out a piece of work. */
+typedef enum tscope_share {
+  TSCOPE_SHARE_NONE,    /* the end of one of the next two */
+  TSCOPE_SHARE_SINGLE,  /* one member runs it, whichever comes first */
+  TSCOPE_SHARE_MASKED,  /* one chosen member runs it */
+  TSCOPE_SHARE_STATIC,  /* a loop that is divided beforehand */
+  TSCOPE_SHARE_DYNAMIC, /* a loop whose chunks go to whoever asks */
+  TSCOPE_SHARE_GUIDED   /* the same, with chunks that shrink */
+} tscope_share;
+
 typedef enum tscope_gc_phase {
   TSCOPE_GC_REQUEST_SEQUENTIAL,
   TSCOPE_GC_REQUEST_PARALLEL,
@@ -157,6 +167,10 @@ TSCOPE_FUNCTION_(void tscope_context_label(tscope_context* context, const char* 
 TSCOPE_FUNCTION_(tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_thread_unblock(tscope_context* blocked));
 
+TSCOPE_FUNCTION_(int tscope_object_wait(const void* object, const tscope_context* blocked));
+TSCOPE_FUNCTION_(void tscope_object_resume(tscope_context* blocked, int was_woken));
+TSCOPE_FUNCTION_(void tscope_object_wake(const void* object, unsigned count));
+
 TSCOPE_FUNCTION_(void tscope_spark_create(tscope_spark* spark,
                                           const tscope_conjunction* conjunction, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_spark_run(const tscope_spark* spark, tscope_context* context));
@@ -172,6 +186,10 @@ TSCOPE_FUNCTION_(void tscope_fork(tscope_conjunction* conjunction, tscope_spark*
                                   tscope_site site));
 TSCOPE_FUNCTION_(void tscope_take_back(tscope_conjunction* conjunction, const tscope_spark* spark));
 TSCOPE_FUNCTION_(void tscope_join(tscope_conjunction* conjunction));
+
+TSCOPE_FUNCTION_(void tscope_share_begin(tscope_share share, uint64_t iterations,
+                                         uint64_t chunk_size));
+TSCOPE_FUNCTION_(void tscope_share_chunk(uint64_t iterations));
 
 TSCOPE_FUNCTION_(void tscope_future_create(tscope_future* future, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_future_set(tscope_future* future));
@@ -261,6 +279,14 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
                 TSCOPE_NO_CONTEXT_)
 #define TSCOPE_THREAD_UNBLOCK(blocked) TSCOPE_WHEN_(SCHED, tscope_thread_unblock(&(blocked)))
 
+/* For a waker that knows an address, such as a futex's, and not who sleeps on it. WAIT and RESUME
+ * come between a thread's BLOCK and UNBLOCK, and WAKE before the call that wakes it. */
+#define TSCOPE_OBJECT_WAIT(object, blocked)                                                        \
+  TSCOPE_VALUE_(int, TSCOPE_RECORDS(TSCOPE_CLASS_SCHED), tscope_object_wait(object, &(blocked)), 0)
+#define TSCOPE_OBJECT_RESUME(blocked, was_woken)                                                   \
+  TSCOPE_DO_(TSCOPE_BUILT_IN_, tscope_object_resume(&(blocked), was_woken))
+#define TSCOPE_OBJECT_WAKE(object, count) TSCOPE_WHEN_(SCHED, tscope_object_wake(object, count))
+
 /* Sparks. TSCOPE_SPARK_RUN also runs the context, and logs a steal if the spark is another
  * engine's. */
 #define TSCOPE_SPARK_CREATE(spark) TSCOPE_OR_FORGET_(tscope_spark_create(&(spark), NULL, 0U), spark)
@@ -293,6 +319,11 @@ TSCOPE_FUNCTION_(void tscope_heap_allocated(uint64_t bytes));
 #define TSCOPE_TAKE_BACK(conjunction, spark)                                                       \
   TSCOPE_WHEN_(SPARKS, tscope_take_back(&(conjunction), &(spark)))
 #define TSCOPE_JOIN(conjunction) TSCOPE_WHEN_(SPARKS, tscope_join(&(conjunction)))
+
+/* The loops and sections of a team, whose members are the conjuncts of one conjunction. */
+#define TSCOPE_SHARE_BEGIN(share, iterations, chunk_size)                                          \
+  TSCOPE_WHEN_(SPARKS, tscope_share_begin(share, iterations, chunk_size))
+#define TSCOPE_SHARE_CHUNK(iterations) TSCOPE_WHEN_(SPARKS, tscope_share_chunk(iterations))
 
 /* Futures. A reader logs either READ, or WAIT and then RESUME. */
 #define TSCOPE_FUTURE_CREATE(future, site)                                                         \

@@ -31,11 +31,6 @@ inline std::size_t sleeper_set_of(const void* object) {
   return hash_of(object) >> (64 - sleeper_set_bits);
 }
 
-enum class wait_result : std::uint8_t {
-  woken,    ///< as far as the call says
-  timed_out ///< or it was interrupted, or never slept
-};
-
 inline constexpr unsigned all_sleepers = ~0U;
 
 } // namespace tscope

@@ -67,3 +67,38 @@ SCENARIO(own_lock) {
   pass_20_ms();
   shared.unlock();
 }
+
+SCENARIO(own_futex) {
+  TSCOPE_SCOPE("sleeper");
+  std::atomic<bool> sleeps = false;
+  std::atomic<int> word = 0;
+  const std::jthread waker([&] {
+    tscope_context self = TSCOPE_CONTEXT_CREATE();
+    TSCOPE_CONTEXT_LABEL(self, "waker");
+    TSCOPE_CONTEXT_RUN(self);
+    spin_until([&] { return sleeps.load(); });
+    TSCOPE_OBJECT_WAKE(&sleeps, 1);
+    pass_20_ms();
+    TSCOPE_OBJECT_WAKE(&word, 1);
+    word = 1;
+    word.notify_one();
+    TSCOPE_CONTEXT_STOP(self, TSCOPE_STOP_FINISHED);
+  });
+  tscope_context blocked = TSCOPE_THREAD_BLOCK(TSCOPE_STOP_FUTEX);
+  expect(TSCOPE_OBJECT_WAIT(&word, blocked) == 1);
+  expect(TSCOPE_OBJECT_WAIT(&word, blocked) == 0);
+  sleeps = true;
+  word.wait(0);
+  TSCOPE_OBJECT_RESUME(blocked, 1);
+  TSCOPE_THREAD_UNBLOCK(blocked);
+}
+
+SCENARIO(own_loop) {
+  TSCOPE_SCOPE("team");
+  tscope_conjunction team{};
+  TSCOPE_CONJUNCTION_BEGIN(team, TSCOPE_HERE);
+  TSCOPE_SHARE_BEGIN(TSCOPE_SHARE_DYNAMIC, 300, 3);
+  for (int chunk = 0; chunk < 100; ++chunk) TSCOPE_SHARE_CHUNK(3);
+  TSCOPE_SHARE_CHUNK(0);
+  TSCOPE_JOIN(team);
+}

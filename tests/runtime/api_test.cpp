@@ -253,4 +253,29 @@ TEST_CASE("a flush puts every earlier event in the file") {
   CHECK(run.log.messages() == numbers_below(1000));
 }
 
+TEST_CASE("a wake-up by address reaches the thread that sleeps on it, and no other") {
+  const traced_run run(scenario("own_futex"));
+  check_valid(run.log);
+  const std::vector<event> wake_ups = run.log.all(id_of("context_wake"));
+  REQUIRE(wake_ups.size() == 1);
+  const event stop = run.log.all(id_of("context_stop")).at(0);
+  CHECK(get<"context_wake", "context">(wake_ups[0]) == get<"context_stop", "context">(stop));
+  CHECK(wake_ups[0].time >= stop.time + 20'000'000);
+  CHECK(run.log.count(id_of("wait_timeout")) == 0);
+}
+
+TEST_CASE("a team's loop has all its chunks and iterations") {
+  const traced_run run(scenario("own_loop"));
+  check_valid(run.log);
+  CHECK(get<"work_share", "iterations">(run.log.all(id_of("work_share")).at(0)) == 300);
+  std::uint64_t chunks = 0;
+  std::uint64_t iterations = 0;
+  for (const event& each : run.log.all(id_of("loop_chunks"))) {
+    chunks += get<"loop_chunks", "count">(each);
+    iterations += get<"loop_chunks", "iterations">(each);
+  }
+  CHECK(chunks == 100);
+  CHECK(iterations == 300);
+}
+
 TEST_SUITE_END();

@@ -17,7 +17,7 @@ inline bool is_confined() {
 
 inline void note_confinement() {
   has_seccomp_filter = true;
-  if (is_tracing()) tracer_calls().note_confinement();
+  if (is_tracing()) for_adapters::note_confinement();
 }
 
 } // namespace tscope::adapters

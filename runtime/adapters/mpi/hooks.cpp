@@ -40,8 +40,8 @@ bool begin_call(mpi_call call, const void* caller, bool meets_all) {
   return begin_wait([&] {
     const std::uint64_t meeting =
         meets_all ? meetings.fetch_add(1, std::memory_order_relaxed) + 1 : 0;
-    return tracer_calls().block_in_mpi(static_cast<std::uint8_t>(call), site_of_call(caller),
-                                       meeting);
+    return for_adapters::block_in_mpi(static_cast<std::uint8_t>(call), site_of_call(caller),
+                                      meeting);
   });
 }
 
@@ -51,7 +51,7 @@ void end_call(mpi_call call) {
   const std::string_view given = mpi_rank();
   std::uint32_t rank = 0;
   std::from_chars(given.begin(), given.end(), rank);
-  tracer_calls().note_rank(rank);
+  for_adapters::note_rank(rank);
 }
 
 } // namespace

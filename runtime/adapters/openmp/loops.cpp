@@ -24,12 +24,11 @@ void begin_loop(team_member* self, const loop_shape& shape) {
   const bool has_chunks = eventlog::has_chunks(shape.kind);
   self->loop_step = has_chunks ? shape.step : 0;
   if (has_chunks || !self->current().is_worker())
-    tracer_calls().begin_work_share(static_cast<std::uint8_t>(shape.kind), shape.iterations,
-                                    shape.chunk_size);
+    TSCOPE_SHARE_BEGIN(static_cast<tscope_share>(shape.kind), shape.iterations, shape.chunk_size);
 }
 
 void note_section(team_member* self, work_share_kind kind) {
-  if (self != nullptr) tracer_calls().begin_work_share(static_cast<std::uint8_t>(kind), 0, 0);
+  if (self != nullptr) TSCOPE_SHARE_BEGIN(static_cast<tscope_share>(kind), 0, 0);
 }
 
 } // namespace tscope::adapters

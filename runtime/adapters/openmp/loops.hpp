@@ -3,7 +3,6 @@
 
 #include "adapters/openmp/team_member.hpp"
 #include "format/schema.hpp"
-#include "support/adapter_calls.hpp"
 
 namespace tscope::adapters {
 
@@ -47,11 +46,11 @@ void note_section(team_member* self, work_share_kind kind);
 inline void begin_chunk(team_member* self, std::uint64_t start, std::uint64_t end) {
   if (self == nullptr || self->loop_step == 0) return;
   const loop_shape shape{.step = self->loop_step};
-  tracer_calls().begin_chunk(std::max<std::uint64_t>(shape.iterations_between(start, end), 1));
+  TSCOPE_SHARE_CHUNK(std::max<std::uint64_t>(shape.iterations_between(start, end), 1));
 }
 
 inline void end_chunks(team_member* self) {
-  if (self != nullptr && std::exchange(self->loop_step, 0) != 0) tracer_calls().begin_chunk(0);
+  if (self != nullptr && std::exchange(self->loop_step, 0) != 0) TSCOPE_SHARE_CHUNK(0);
 }
 
 } // namespace tscope::adapters

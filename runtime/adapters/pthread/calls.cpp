@@ -4,12 +4,12 @@ namespace tscope::adapters {
 
 [[gnu::noinline]] void begin_first_call(std::uint32_t cause, const void* caller) {
   const deferred_cancellation not_now;
-  if (!is_our_call(caller)) tracer_calls().begin_call(site_of_call(caller), cause);
+  if (!is_our_call(caller)) for_adapters::begin_call(site_of_call(caller), cause);
 }
 
 [[gnu::noinline]] void log_call() {
   const deferred_cancellation not_now;
-  tracer_calls().log_call();
+  for_adapters::log_call();
 }
 
 } // namespace tscope::adapters

@@ -31,7 +31,7 @@ void begin_first_call(std::uint32_t cause, const void* caller);
 void log_call();
 
 [[gnu::always_inline]] inline void end_call() {
-  if (tracer_calls().end_call()) [[unlikely]]
+  if (for_adapters::end_call()) [[unlikely]]
     log_call();
 }
 
@@ -41,7 +41,7 @@ template <class Signature, class... Arguments>
   if (!has_context()) [[unlikely]]
     return next.get()(arguments...);
   if (const auto site = known_calls.find(caller)) [[likely]]
-    tracer_calls().begin_call(*site, cause);
+    for_adapters::begin_call(*site, cause);
   else
     begin_first_call(cause, caller);
   const auto result = next.get()(arguments...);

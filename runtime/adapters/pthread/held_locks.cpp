@@ -38,7 +38,7 @@ bool want_lock(const volatile void* lock) {
     record.id.store(id_of_lock(lock), std::memory_order_relaxed);
   }
   const deferred_cancellation not_now;
-  return tracer_calls().want_lock(record);
+  return for_adapters::want_lock(record);
 }
 
 bool lock_attempt::prepare_timing(const volatile void* lock, const void* caller) {
@@ -55,13 +55,13 @@ void lock_attempt::begin_timing(const volatile void* lock, ended_hold figures) {
   timed_hold& fresh = thread_locks.timed[thread_locks.timed_count++];
   fresh.lock = lock;
   fresh.figures = figures;
-  fresh.figures.began = tracer_calls().ticks();
+  fresh.figures.began = for_adapters::ticks();
 }
 
 [[gnu::noinline]] void report_hold(const volatile void* lock, const void* caller) {
   timed_hold* const timed = timed_hold_of(lock);
   if (timed == nullptr && !record_for(lock).is_wanted()) return;
-  const std::uint64_t now = tracer_calls().ticks();
+  const std::uint64_t now = for_adapters::ticks();
   if (has_context() && is_contended(lock)) {
     const deferred_cancellation not_now;
     ended_hold figures = timed != nullptr ? timed->figures : ended_hold{};
@@ -70,7 +70,7 @@ void lock_attempt::begin_timing(const volatile void* lock, ended_hold figures) {
     const call_chain releasing = chain_from(caller);
     figures.site =
         timed != nullptr ? site_of_hold(timed->chain, releasing) : site_of_untimed(lock, releasing);
-    const bool was_very_short = tracer_calls().end_hold(record_for(lock), figures);
+    const bool was_very_short = for_adapters::end_hold(record_for(lock), figures);
     if (timed != nullptr)
       thread_locks.sampling.note(reinterpret_cast<std::uintptr_t>(timed->chain.calls.front()),
                                  was_very_short);

@@ -72,7 +72,7 @@ public:
 
   /// For a wait that is no event.
   void begin_quiet_wait() {
-    if (weight_ != 0) waiting_since_ = tracer_calls().ticks();
+    if (weight_ != 0) waiting_since_ = for_adapters::ticks();
   }
 
   [[gnu::always_inline]] void succeed(bool is_shared = false) const {

@@ -86,7 +86,7 @@ int control_file(const void* caller, next_function<int(int, int, ...)>& next, in
 } // namespace
 
 INTERPOSE(int, listen, (int socket, int backlog)) {
-  if (is_tracing()) tscope::tracer_calls().note_server();
+  if (is_tracing()) tscope::for_adapters::note_server();
   return next_listen.get()(socket, backlog);
 }
 

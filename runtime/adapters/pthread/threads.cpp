@@ -109,7 +109,7 @@ void begin_thread(thread_record& record) {
   TSCOPE_CONTEXT_RUN(record.context);
   own_record = &record;
   own_thread.has_context = true;
-  tracer_calls().watch_held_lock(&thread_locks.held);
+  for_adapters::watch_held_lock(&thread_locks.held);
   thread_record* stale = nullptr;
   {
     const std::lock_guard lock(threads.lock);

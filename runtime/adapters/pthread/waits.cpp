@@ -13,7 +13,7 @@ void end_open_wait(wait_result result) {
   if (!current_wait.is_open) return;
   const deferred_cancellation not_now;
   if (current_wait.is_asleep && is_traced_thread())
-    tracer_calls().end_sleep(&current_wait.blocked, result);
+    TSCOPE_OBJECT_RESUME(current_wait.blocked, result == wait_result::woken ? 1 : 0);
   current_wait.is_asleep = false;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
@@ -34,7 +34,7 @@ shown_wait::shown_wait(tscope_stop_reason reason, const void* caller, const void
       begin_wait([=] { return TSCOPE_THREAD_BLOCK_AT(reason, site_of(chain_from(caller))); });
   if (object == nullptr) return;
   current_wait.is_asleep = true;
-  current_wait.is_asleep = tracer_calls().begin_sleep(object, &current_wait.blocked);
+  current_wait.is_asleep = TSCOPE_OBJECT_WAIT(object, current_wait.blocked) != 0;
 }
 
 shown_wait::~shown_wait() {
@@ -44,7 +44,7 @@ shown_wait::~shown_wait() {
 void wake_sleepers(const void* object, unsigned count) {
   if (!has_context()) return;
   const deferred_cancellation not_now;
-  tracer_calls().wake(object, count);
+  TSCOPE_OBJECT_WAKE(object, count);
 }
 
 bool begin_sleep_in_call(const void* object) {
@@ -52,13 +52,13 @@ bool begin_sleep_in_call(const void* object) {
   if (!has_context() || current_wait.is_asleep || current_wait.is_asleep_in_call) return false;
   const deferred_cancellation not_now;
   current_wait.is_asleep_in_call = true;
-  return current_wait.is_asleep_in_call = tracer_calls().begin_sleep(object, nullptr);
+  return current_wait.is_asleep_in_call = for_adapters::begin_sleep_in_call(object);
 }
 
 void end_sleep_in_call() {
   if (!current_wait.is_asleep_in_call) return;
   const deferred_cancellation not_now;
-  if (has_context()) tracer_calls().end_sleep(nullptr, wait_result::woken);
+  if (has_context()) for_adapters::end_sleep_in_call();
   current_wait.is_asleep_in_call = false;
 }
 

@@ -32,6 +32,11 @@ inline bool is_valid_deadline(clockid_t clock, const timespec* until) {
   return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && is_valid_deadline(until);
 }
 
+enum class wait_result : std::uint8_t {
+  woken,    ///< as far as the call says
+  timed_out ///< or it was interrupted, or never slept
+};
+
 /// Kept off the stack, since a signal handler may jump out of a wait for good. It may do so at any
 /// instruction, so each flag is set before what it stands for, and cleared after.
 struct open_wait {
@@ -102,7 +107,7 @@ void wake_sleepers(const void* object, unsigned count);
 
 /// Before the call that wakes them.
 [[gnu::always_inline]] inline void wake(const void* object, unsigned count) {
-  if ((*tracer_calls().sleepers)[sleeper_set_of(object)].has_any()) [[unlikely]]
+  if (for_adapters::sleepers[sleeper_set_of(object)].has_any()) [[unlikely]]
     wake_sleepers(object, count);
 }
 

@@ -1,12 +1,11 @@
-// Calls that may block, of which the recorder decides whether they did, and the adapters' table.
-#include "sampler/thread_sampler.hpp"
-#include "trace/api/for_adapters.hpp"
+// Calls that may block, of which the recorder decides whether they did.
+#include "support/adapter_calls.hpp"
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
 
 using namespace tscope::trace;
 
-namespace {
+namespace tscope::for_adapters {
 
 void begin_call(tscope_site site, std::uint32_t cause) {
   engine* const self = this_thread.attached;
@@ -38,25 +37,12 @@ void log_call() {
   attached->shared.call.began.store(0, std::memory_order_release);
 }
 
-} // namespace
+void note_confinement() {
+  tracer.is_confined = true;
+}
 
-constinit const tscope::adapter_calls tscope_adapter_calls_1{
-    .begin_call = begin_call,
-    .end_call = end_call,
-    .log_call = log_call,
-    .note_confinement = [] { tracer.is_confined = true; },
-    .note_server = [] { tracer.is_server = true; },
-    .sleepers = &sleepers,
-    .begin_sleep = begin_sleep,
-    .end_sleep = end_sleep,
-    .wake = wake,
-    .ticks = [] { return tracer.time.ticks(); },
-    .want_lock = want_lock,
-    .end_hold = end_hold,
-    .watch_held_lock =
-        [](const std::atomic<std::uint64_t>* id) { tscope::sampler::held_locks.by_adapter = id; },
-    .begin_work_share = begin_work_share,
-    .begin_chunk = begin_chunk,
-    .block_in_mpi = block_in_mpi,
-    .note_rank = note_rank,
-};
+void note_server() {
+  tracer.is_server = true;
+}
+
+} // namespace tscope::for_adapters

@@ -1,4 +1,4 @@
-#include "trace/api/for_adapters.hpp"
+#include "support/adapter_calls.hpp"
 #include "trace/engine/context_switch.hpp"
 #include "trace/engine/record.hpp"
 
@@ -270,8 +270,8 @@ tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) 
   return blocked;
 }
 
-tscope_context tscope::trace::block_in_mpi(std::uint8_t call, tscope_site site,
-                                           std::uint64_t meeting) {
+tscope_context tscope::for_adapters::block_in_mpi(std::uint8_t call, tscope_site site,
+                                                  std::uint64_t meeting) {
   tscope_context blocked{};
   record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
     const bool is_meeting = meeting != 0 && shows_run(self) && self.records(TSCOPE_CLASS_SPARKS);
@@ -284,7 +284,7 @@ tscope_context tscope::trace::block_in_mpi(std::uint8_t call, tscope_site site,
   return blocked;
 }
 
-void tscope::trace::note_rank(std::uint32_t rank) {
+void tscope::for_adapters::note_rank(std::uint32_t rank) {
   record_slowly(TSCOPE_CLASS_SCHED, [rank](engine& self, auto& out) {
     if (shows_run(self)) out.template put<"mpi_rank">(self.current.number, rank);
   });

@@ -1,7 +1,7 @@
 // Contended locks. A hold is an event if it is long or a logged wait needs it, and is otherwise
 // summed.
 #include "sampler/thread_sampler.hpp"
-#include "trace/api/for_adapters.hpp"
+#include "support/adapter_calls.hpp"
 #include "trace/engine/record.hpp"
 
 namespace tscope::trace {
@@ -46,6 +46,19 @@ template <class Out> void add_to_sums(engine& self, Out& out, const hold_sums& m
 }
 
 } // namespace
+} // namespace tscope::trace
+
+using namespace tscope::trace;
+
+namespace tscope::for_adapters {
+
+std::uint64_t ticks() {
+  return tracer.time.ticks();
+}
+
+void watch_held_lock(const std::atomic<std::uint64_t>* id) {
+  sampler::held_locks.by_adapter = id;
+}
 
 bool want_lock(contended_lock& lock) {
   constexpr std::uint64_t interval_ns = 200'000;
@@ -92,15 +105,13 @@ bool end_hold(contended_lock& lock, const ended_hold& hold) {
   return held < very_short_ns;
 }
 
-} // namespace tscope::trace
-
-using namespace tscope::trace;
+} // namespace tscope::for_adapters
 
 void tscope_lock_wait(tscope_lock* handle) noexcept {
   if (handle == nullptr) return;
   tscope::contended_lock& lock = state_in<lock_state>(handle)->lock;
   if (lock.id.load(relaxed) == 0) lock.id.store(reinterpret_cast<std::uintptr_t>(handle), relaxed);
-  want_lock(lock);
+  tscope::for_adapters::want_lock(lock);
 }
 
 void tscope_lock_acquire(tscope_lock* handle, tscope_site site) noexcept {
@@ -123,8 +134,8 @@ void tscope_lock_release(tscope_lock* handle) noexcept {
   tscope::sampler::held_locks.by_macro.store(0, relaxed);
   const std::uint32_t weight = std::exchange(state.weight, 0);
   if (weight == 0 && !state.lock.is_wanted()) return;
-  const bool was_very_short =
-      end_hold(state.lock, {state.site, weight, state.began, tracer.time.ticks()});
+  const bool was_very_short = tscope::for_adapters::end_hold(
+      state.lock, {state.site, weight, state.began, tracer.time.ticks()});
   if (engine* const self = this_thread.attached; self != nullptr && weight != 0)
     self->locks.sampling.note(state.site, was_very_short);
 }

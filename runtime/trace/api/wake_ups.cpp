@@ -6,17 +6,18 @@
 //
 // The waker claims those that have slept longest, and the kernel mostly agrees. Where it has woken
 // another, that one takes over the object's latest wake-up, and the first can be claimed again.
-#include "trace/api/for_adapters.hpp"
+#include "support/adapter_calls.hpp"
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
 
 #include <bit>
 
+constinit tscope::sleeper_table tscope::for_adapters::sleepers{};
+
 namespace tscope::trace {
-
-constinit sleeper_table sleepers{};
-
 namespace {
+
+using for_adapters::sleepers;
 
 static_assert(sizeof(sleeper_set) * 8 == max_engines);
 
@@ -124,8 +125,7 @@ earlier_wake_up latest_wake_up_on(const void* object, std::uint64_t since) {
   return {last.context, is_asleep ? &other : nullptr, state};
 }
 
-} // namespace
-
+/// `blocked` is null inside a noted call.
 bool begin_sleep(const void* object, const tscope_context* blocked) {
   const engine* const self = this_thread.attached;
   if (self == nullptr) return false;
@@ -150,7 +150,7 @@ bool begin_sleep(const void* object, const tscope_context* blocked) {
   return true;
 }
 
-void end_sleep(tscope_context* blocked, wait_result result) {
+void end_sleep(tscope_context* blocked, bool was_woken) {
   const engine* const self = this_thread.attached;
   if (self == nullptr) return;
   sleeper& own = by_engine[self->number];
@@ -172,7 +172,7 @@ void end_sleep(tscope_context* blocked, wait_result result) {
   record(TSCOPE_CLASS_SCHED, [&](engine& /*self*/, auto& out) {
     earlier_wake_up other = latest_wake_up_on(object, since);
     // So short a wait began after the waker had looked for sleepers.
-    if (result == wait_result::timed_out || out.time() < since + shortest_wait_ns) {
+    if (!was_woken || out.time() < since + shortest_wait_ns) {
       out.template put<"wait_timeout">();
       // It may now take what was meant for the other, as Python's threads take the GIL.
       if (other.asleep != nullptr) out.template put<"wake_taken">(other.context);
@@ -184,12 +184,31 @@ void end_sleep(tscope_context* blocked, wait_result result) {
   });
 }
 
-void wake(const void* object, unsigned count) {
+} // namespace
+} // namespace tscope::trace
+
+using namespace tscope::trace;
+
+bool tscope::for_adapters::begin_sleep_in_call(const void* object) {
+  return begin_sleep(object, nullptr);
+}
+
+void tscope::for_adapters::end_sleep_in_call() {
+  end_sleep(nullptr, true);
+}
+
+int tscope_object_wait(const void* object, const tscope_context* blocked) noexcept {
+  return object != nullptr && blocked != nullptr && begin_sleep(object, blocked) ? 1 : 0;
+}
+
+void tscope_object_resume(tscope_context* blocked, int was_woken) noexcept {
+  end_sleep(blocked, was_woken != 0);
+}
+
+void tscope_object_wake(const void* object, unsigned count) noexcept {
   // A broadcast must end, though those that it has claimed in a call can be claimed again.
   for (count = std::min<unsigned>(count, max_engines); count != 0; --count) {
     const std::optional<candidate> chosen = longest_asleep_on(object);
     if (!chosen || !try_to_wake(object, *chosen)) return;
   }
 }
-
-} // namespace tscope::trace

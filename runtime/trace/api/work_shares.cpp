@@ -1,11 +1,17 @@
 // The loops and sections of teams. Short chunks are logged together, and the shortest do not even
 // each read the clock.
-#include "trace/api/for_adapters.hpp"
 #include "trace/engine/record.hpp"
 
-namespace tscope::trace {
+using namespace tscope;
+using namespace tscope::trace;
 
-void begin_work_share(std::uint8_t kind, std::uint64_t iterations, std::uint64_t chunk_size) {
+static_assert(eventlog::work_share_kind{TSCOPE_SHARE_SINGLE} == eventlog::work_share_kind::single &&
+              eventlog::work_share_kind{TSCOPE_SHARE_GUIDED} ==
+                  eventlog::work_share_kind::guided_loop);
+
+void tscope_share_begin(tscope_share share, uint64_t iterations, uint64_t chunk_size) noexcept {
+  if (static_cast<unsigned>(share) > TSCOPE_SHARE_GUIDED) return;
+  const auto kind = static_cast<std::uint8_t>(share);
   record_event<"work_share">(TSCOPE_CLASS_SPARKS, kind, iterations, chunk_size);
   engine* const self = this_thread.attached;
   if (self == nullptr || !eventlog::has_chunks(eventlog::work_share_kind{kind})) return;
@@ -13,7 +19,7 @@ void begin_work_share(std::uint8_t kind, std::uint64_t iterations, std::uint64_t
   self->chunks = {.began = now, .read_at = now};
 }
 
-void begin_chunk(std::uint64_t iterations) {
+void tscope_share_chunk(uint64_t iterations) noexcept {
   constexpr std::uint64_t shortest_event_ns = 100'000;
   constexpr std::uint64_t usual_reading_ns = 4000;
   constexpr std::uint32_t longest_stride = 31;
@@ -43,5 +49,3 @@ void begin_chunk(std::uint64_t iterations) {
   sums.began = now;
   sums.count = sums.iterations = 0;
 }
-
-} // namespace tscope::trace
