@@ -11,12 +11,12 @@ libc_only = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunct
 # Folder: the layers that it uses, which come before it, and its sources. Like any other runtime, the
 # scheduler sees the tracer through trace.h alone. The adapters add support/adapter_calls.hpp.
 layers = {
-  'support': [[], ['cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path', 'service_thread', 'supervisor', 'warn']],
+  'support': [['format'], ['cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path', 'service_thread', 'supervisor', 'warn']],
   'clock': [['support'], ['conversion', 'counter', 'cpu_offsets', 'timebase']],
   'topology': [['support'], ['machine_by_hwloc', 'thread_pin', 'topology']],
   'kernel': [['support'], ['accounts', 'cpu_quota']],
   'sampler': [['support'], ['thread_sampler']],
-  'trace/shared': [['format', 'clock', 'kernel', 'sampler'], ['names', 'settings', 'shared_state']],
+  'trace/shared': [['clock', 'kernel', 'sampler'], ['names', 'settings', 'shared_state']],
   'trace/fold': [['trace/shared'], ['folder', 'folders', 'recursion', 'sums']],
   'trace/output': [['trace/fold'], ['account_log', 'log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
   'trace/session': [['trace/output'], ['accountant', 'arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session', 'snapshots']],
@@ -27,7 +27,7 @@ layers = {
   'observer': [['trace/output', 'tree'], ['census', 'estimated_runs', 'history', 'job_accounts', 'job_feed', 'rows', 'wakers']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
   'recorder': [['trace/session', 'observer', 'symbols', 'rewrite'], ['address_space', 'engine_samples', 'flight_recorder', 'host_watch', 'job_samples', 'kernel_feed', 'kernel_samples', 'main', 'mapped_files', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'sample_log', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
-  'adapters/common': [['support', 'format'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
+  'adapters/common': [['support'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['children', 'memory_locks']],
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
@@ -139,6 +139,7 @@ bare_tracer_objects = [
   static_library(
     'tscope-topology-as-told',
     'topology/machine_as_told.cpp', 'topology/thread_pin.cpp',
+    include_directories: runtime_includes,
     cpp_args: libc_only,
     gnu_symbol_visibility: 'inlineshidden',
     override_options: as_one_file,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "format/hash.hpp"
+
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -56,7 +58,7 @@ private:
   };
 
   [[nodiscard]] std::size_t home_of(std::uint64_t id) const {
-    return ((id ^ id >> 32U) * 0x9e3779b97f4a7c15 >> 32U) & mask_;
+    return (hash_of(id ^ id >> 32U) >> 32U) & mask_;
   }
 
   [[nodiscard]] std::size_t place_of(std::uint64_t id) const {

@@ -1,14 +1,12 @@
 // Places in the source, as people are shown them.
 #pragma once
 
+#include "text/file_name.hpp"
+
 #include <cstdint>
 #include <string>
 
 namespace tscope::eventlog {
-
-inline std::string_view file_name_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
 
 /// "sort.cpp:42", or nothing for line 0.
 inline std::string location_of(std::string_view path, std::uint32_t line) {

@@ -1,5 +1,6 @@
 #include "sampler/thread_sampler.hpp"
 
+#include "format/hash.hpp"
 #include "support/warn.hpp"
 
 #include <optional>
@@ -104,7 +105,7 @@ bool start_timer(int signal, std::uint64_t interval) {
   own_state.timer = timer;
   // Evenly spread first expiries give threads that live less than an interval their fair share.
   static constinit std::atomic<std::uint32_t> phase{0};
-  const std::uint64_t first = (interval * (phase += 0x9e3779b9) >> 32U) + 1;
+  const std::uint64_t first = (interval * (phase += golden_fraction >> 32U) >> 32U) + 1;
   const itimerspec schedule{duration_of(interval), duration_of(first)};
   return syscall(SYS_timer_settime, timer, 0, &schedule, nullptr) == 0;
 }

@@ -1,5 +1,6 @@
 #include "scheduler/waiters.hpp"
 
+#include "format/hash.hpp"
 #include "scheduler/pool.hpp"
 
 namespace tscope::detail {
@@ -36,7 +37,7 @@ constinit std::atomic<unsigned> open_failures{0};
 }
 
 bucket& bucket_of(const void* address) {
-  return buckets[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56U];
+  return buckets[hash_of(address) >> 56U];
 }
 
 const conjunction* nearest_failed(const conjunction* innermost) {

@@ -1,6 +1,8 @@
 // Timing the holds of contended locks, for trace.h and for the adapters.
 #pragma once
 
+#include "format/hash.hpp"
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -69,7 +71,7 @@ private:
     std::uint16_t short_in_a_row = 0;
   };
 
-  entry& entry_for(std::uint64_t place) { return entries_[place * 0x9e3779b97f4a7c15 >> 59U]; }
+  entry& entry_for(std::uint64_t place) { return entries_[hash_of(place) >> 59U]; }
 
   std::array<entry, 32> entries_{};
   std::uint32_t random_ = 0;

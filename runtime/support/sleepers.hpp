@@ -1,6 +1,7 @@
 // Which engines are asleep on which objects, so that a waker that finds none pays a few loads.
 #pragma once
 
+#include "format/hash.hpp"
 #include "support/futex.hpp"
 
 #include <array>
@@ -21,11 +22,6 @@ struct alignas(cache_line) sleeper_set {
 
 constexpr unsigned sleeper_set_bits = 10;
 using sleeper_table = std::array<sleeper_set, 1U << sleeper_set_bits>;
-
-/// Objects share sets by the top bits of this.
-inline std::uint64_t hash_of(const void* object) {
-  return reinterpret_cast<std::uintptr_t>(object) * 0x9e3779b97f4a7c15;
-}
 
 inline std::size_t sleeper_set_of(const void* object) {
   return hash_of(object) >> (64 - sleeper_set_bits);

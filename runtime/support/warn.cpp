@@ -37,11 +37,7 @@ void write_warning(std::string_view text) {
 }
 
 std::string_view describe_error(int error) {
-#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
   const char* description = strerrordesc_np(error);
-#else
-  const char* description = std::strerror(error);
-#endif
   return description != nullptr ? description : "unknown error";
 }
 

@@ -1,7 +1,7 @@
 #include "symbols/debug_info.hpp"
 
-#include "support/file_name.hpp"
 #include "symbols/symbol_table.hpp"
+#include "text/file_name.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "symbols/module.hpp"
 
-#include "support/file_name.hpp"
+#include "text/file_name.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,8 @@
 // A short name for a command, which tells it from the others of a build. Nothing here allocates.
 #pragma once
 
+#include "text/file_name.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -25,19 +27,15 @@ struct command_text {
   }
 };
 
-inline std::string_view last_part_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 /// Such as /tmp/ccW2bHx9.s, by which a compiler's stages pass their results on.
 inline bool is_scratch_file(std::string_view word) {
-  const std::string_view name = last_part_of(word);
+  const std::string_view name = file_name_of(word);
   return word == "-" || word.starts_with("/dev/") ||
          (word.starts_with('/') && name.starts_with("cc") && name.find('.') == 8);
 }
 
 inline bool looks_like_file(std::string_view word) {
-  const std::string_view name = last_part_of(word);
+  const std::string_view name = file_name_of(word);
   const std::size_t dot = name.rfind('.');
   const auto is_letter = [](char each) { return (each | 0x20) >= 'a' && (each | 0x20) <= 'z'; };
   return !word.starts_with('-') && word.find_first_of(" =") == std::string_view::npos &&
@@ -89,7 +87,7 @@ inline command_text command_name(std::span<const char* const> words) {
   const std::string_view subject = subject_of(words.subspan(has_verb ? 1 : 0));
   if (!has_verb && subject.empty()) return whole;
   for (const std::string_view each :
-       {has_verb ? second : "", subject.size() <= short_enough ? subject : last_part_of(subject)}) {
+       {has_verb ? second : "", subject.size() <= short_enough ? subject : file_name_of(subject)}) {
     if (!each.empty()) brief.add(" ");
     brief.add(each);
   }

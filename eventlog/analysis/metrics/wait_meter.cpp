@@ -1,6 +1,7 @@
 #include "analysis/metrics/wait_meter.hpp"
 
 #include "analysis/cpu/engine_history.hpp"
+#include "format/hash.hpp"
 
 namespace tscope::eventlog {
 namespace {
@@ -70,7 +71,7 @@ wait_meter::share* wait_meter::share_for(wait_figures& row, std::uint32_t thread
        (cause.hold != nullptr ? cause.hold->index + 1 : 0)) +
       (static_cast<std::uint64_t>(row.why.status) << 8U |
        static_cast<std::uint64_t>(row.why.detail)) *
-          0x9e3779b97f4a7c15;
+          golden_fraction;
   if (share* known = shares_.find(key))
     return known->row == &row && known->waiter == thread && known->cause == cause ? known : nullptr;
   if (shares_.size() == most_shares) return nullptr;

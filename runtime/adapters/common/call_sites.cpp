@@ -1,12 +1,13 @@
 #include "adapters/common/call_sites.hpp"
 
 #include "adapters/common/confinement.hpp"
+#include "format/hash.hpp"
 #include "support/call_site_text.hpp"
-#include "support/file_name.hpp"
 #include "support/fixed_text.hpp"
 #include "support/host_guard.hpp"
 #include "support/loaded_object.hpp"
 #include "support/pages.hpp"
+#include "text/file_name.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -107,7 +108,7 @@ struct naming_room {
 const void* key_of(std::span<const void* const> calls, char mark) {
   std::uintptr_t hash = static_cast<unsigned char>(mark);
   for (const void* each : calls)
-    hash = std::rotl((hash ^ reinterpret_cast<std::uintptr_t>(each)) * 0x9e3779b97f4a7c15, 29);
+    hash = std::rotl(hash_of(hash ^ reinterpret_cast<std::uintptr_t>(each)), 29);
   return reinterpret_cast<const void*>(hash); // NOLINT(performance-no-int-to-ptr)
 }
 

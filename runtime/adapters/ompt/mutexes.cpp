@@ -3,6 +3,7 @@
 #include "adapters/ompt/libomp.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
+#include "format/hash.hpp"
 #include "support/cpu_mask.hpp"
 #include "support/futex.hpp"
 
@@ -31,7 +32,7 @@ struct alignas(cache_line) demand {
 constinit std::array<demand, 4096> demands;
 
 demand& demand_for(ompt_wait_id_t id) {
-  return demands[id * 0x9e3779b97f4a7c15 >> 52U];
+  return demands[hash_of(id) >> 52U];
 }
 
 const void* address_of(ompt_wait_id_t id) {

@@ -2,9 +2,9 @@
 
 #include "adapters/common/address_cache.hpp"
 #include "adapters/openmp/team_member.hpp"
-#include "support/file_name.hpp"
 #include "support/futex_lock.hpp"
 #include "support/warn.hpp"
+#include "text/file_name.hpp"
 
 #include <mutex>
 

@@ -4,7 +4,7 @@
 #include "adapters/common/process.hpp"
 #include "adapters/openmp/openmp_runtime.hpp"
 #include "support/environment.hpp"
-#include "support/file_name.hpp"
+#include "text/file_name.hpp"
 
 #include <strings.h>
 

@@ -1,6 +1,7 @@
 // What each thread does after a barrier follows from what all did before it.
 #include "adapters/pthread/threads.hpp"
 #include "adapters/pthread/waits.hpp"
+#include "format/hash.hpp"
 
 #include <array>
 
@@ -22,7 +23,7 @@ struct barrier_record {
 constinit std::array<barrier_record, 1024> barriers;
 
 template <class Condition> barrier_record* find_near(const void* address, Condition is_it) {
-  const std::size_t first = reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 54U;
+  const std::size_t first = tscope::hash_of(address) >> 54U;
   for (std::size_t step = 0; step < 16; ++step)
     if (barrier_record& each = barriers[(first + step) % barriers.size()]; is_it(each))
       return &each;

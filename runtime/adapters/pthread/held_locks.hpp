@@ -18,7 +18,7 @@ inline std::uintptr_t id_of_lock(const volatile void* lock) {
 }
 
 inline lock_record& record_for(const volatile void* lock) {
-  return lock_records[hash_of(const_cast<const void*>(lock)) >> 52U];
+  return lock_records[hash_of(lock) >> 52U];
 }
 
 inline bool is_contended(const volatile void* lock) {
@@ -45,9 +45,7 @@ struct own_locks {
   hold_sampling sampling;
   std::array<timed_hold, 4> timed{};
 
-  taken& latest_like(const volatile void* lock) {
-    return latest[hash_of(const_cast<const void*>(lock)) >> 62U];
-  }
+  taken& latest_like(const volatile void* lock) { return latest[hash_of(lock) >> 62U]; }
 };
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local own_locks thread_locks;

@@ -6,6 +6,7 @@
 #include "adapters/common/next_function.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/waits.hpp"
+#include "format/hash.hpp"
 #include "support/futex_lock.hpp"
 #include "support/loaded_object.hpp"
 
@@ -53,7 +54,7 @@ struct registry {
   std::array<thread_record*, 256> buckets{};
 
   thread_record*& link_to(pthread_t id) {
-    thread_record** link = &buckets[std::uint64_t{id} * 0x9e3779b97f4a7c15 >> 56U];
+    thread_record** link = &buckets[hash_of(std::uint64_t{id}) >> 56U];
     while (*link != nullptr && (*link)->id != id) link = &(*link)->next;
     return *link;
   }

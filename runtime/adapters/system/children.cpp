@@ -2,10 +2,10 @@
 // a message. All this may run in a child of vfork, so it allocates nothing and keeps no state.
 #include "adapters/common/next_function.hpp"
 #include "support/executable.hpp"
-#include "support/file_name.hpp"
 #include "support/host_guard.hpp"
 #include "support/supervisor.hpp"
 #include "support/warn.hpp"
+#include "text/file_name.hpp"
 
 #include <csignal>
 #include <cstdarg>

@@ -1,5 +1,6 @@
 // Contended locks. A hold is an event if it is long or a logged wait needs it, and is otherwise
 // summed.
+#include "format/hash.hpp"
 #include "sampler/thread_sampler.hpp"
 #include "support/adapter_calls.hpp"
 #include "trace/engine/record.hpp"
@@ -32,7 +33,7 @@ template <class Out> void log_sums(Out& out, hold_sums& sums) {
 template <class Out> void add_to_sums(engine& self, Out& out, const hold_sums& more) {
   constexpr std::uint64_t interval_ns = 5'000'000;
   auto& table = self.locks.sums;
-  hold_sums& sums = table[(more.lock + more.site) * 0x9e3779b97f4a7c15 >> 59U];
+  hold_sums& sums = table[hash_of(more.lock + more.site) >> 59U];
   static_assert(std::tuple_size_v<std::remove_reference_t<decltype(table)>> == 32);
   if (sums.lock != more.lock || sums.site != more.site) {
     log_sums(out, sums);

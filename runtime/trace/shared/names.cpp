@@ -1,10 +1,11 @@
 #include "trace/shared/names.hpp"
 
 #include "format/encoder.hpp"
-#include "support/file_name.hpp"
+#include "format/hash.hpp"
 #include "support/host_guard.hpp"
 #include "support/pages.hpp"
 #include "support/warn.hpp"
+#include "text/file_name.hpp"
 #include "text/utf8.hpp"
 
 #include <mutex>
@@ -38,7 +39,7 @@ namespace {
 std::uint64_t hash_of(const site_text& site) {
   std::uint64_t hash = site.line;
   for (const std::string_view part : {site.label, site.function, site.file})
-    hash = (hash ^ std::hash<std::string_view>{}(part)) * 0x9e3779b97f4a7c15 + 1;
+    hash = tscope::hash_of(hash ^ std::hash<std::string_view>{}(part)) + 1;
   return hash;
 }
 
