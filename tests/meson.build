@@ -145,6 +145,7 @@ suites = {
   'ts-record-tree': ['tools/record_tree_test.cpp', []],
   'ts-stat': ['tools/stat_test.cpp', ['address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['address']],
+  'values': ['tools/values_test.cpp', ['address']],
   'ts-view': ['tools/view_test.cpp', []],
 }
 

@@ -1,6 +1,6 @@
 #include "reader/file_source.hpp"
 
-#include "text/parse_size.hpp"
+#include "text/typed_values.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -62,7 +62,7 @@ public:
   explicit spool_limit(std::string folder)
       : folder_(std::move(folder)), half_of_free_(free_space_in(folder_) / 2) {
     const char* chosen = std::getenv("TSCOPE_MAX_SPOOL");
-    if (chosen == nullptr || *chosen == '\0') return;
+    if (chosen == nullptr || is_blank(chosen)) return;
     chosen_ = parse_size(chosen);
     if (!chosen_) throw read_error("TSCOPE_MAX_SPOOL must be a size, such as 200G");
   }

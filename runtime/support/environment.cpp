@@ -1,6 +1,7 @@
 #include "support/environment.hpp"
 
 #include "support/warn.hpp"
+#include "text/typed_values.hpp"
 
 #include <atomic>
 #include <cstdlib>
@@ -9,7 +10,7 @@ namespace tscope {
 
 std::string_view variable(const char* name) {
   const char* value = secure_getenv(name);
-  return value != nullptr ? value : "";
+  return value != nullptr && !eventlog::is_blank(value) ? value : "";
 }
 
 void reject_variable(const char* name, std::string_view expected) {
@@ -22,7 +23,7 @@ std::optional<std::string_view> choice_variable(const char* name,
   if (value.empty()) return std::nullopt;
   warning_text expected;
   for (const std::string_view& choice : choices) {
-    if (choice == value) return choice;
+    if (eventlog::is_word(value, choice)) return choice;
     if (&choice != choices.begin()) expected << (&choice + 1 == choices.end() ? " or " : ", ");
     expected << choice;
   }
@@ -34,9 +35,8 @@ std::optional<std::uint64_t> count_variable(const char* name, std::uint64_t leas
                                             std::uint64_t most) {
   const std::string_view value = variable(name);
   if (value.empty()) return std::nullopt;
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), count);
-  if (error == std::errc{} && end == value.end() && count >= least && count <= most) return count;
+  const std::optional<std::uint64_t> count = eventlog::parse_number(value);
+  if (count && *count >= least && *count <= most) return count;
   warning_text expected;
   reject_variable(name, (expected << "a whole number from " << least << " to " << most).view());
   return std::nullopt;

@@ -8,7 +8,7 @@
 
 namespace tscope {
 
-/// The value, or nothing if it is unset or the program is set-uid.
+/// The value, or nothing if it is unset or blank, or the program is set-uid.
 std::string_view variable(const char* name);
 
 void reject_variable(const char* name, std::string_view expected);

@@ -9,18 +9,43 @@ using namespace tscope::testing;
 TEST_SUITE_BEGIN("settings");
 
 TEST_CASE("a bad value gives one line that names it, and the program runs traced") {
-  for (const std::string setting :
-       {"TSCOPE_EVENTS=sched,sprks", "TSCOPE_ENGINES=0", "TSCOPE_ENGINES=two", "TSCOPE_ENGINES=-1",
-        "TSCOPE_ENGINES=99999999999999999999", "TSCOPE_PIN=yes", "TSCOPE_CLOCK=hpet",
-        "TSCOPE_BUFFER=4X", "TSCOPE_BUFFER=0", "TSCOPE_BUFFER=-4M", "TSCOPE_BUFFER=9T",
-        "TSCOPE_BUFFER=nan", "TSCOPE_ON_FULL=block", "TSCOPE_MAX_SIZE=big", "TSCOPE_GRAIN=100",
-        "TSCOPE_GRAIN=1s", "TSCOPE_SIGNALS=1"}) {
+  for (const std::string setting : {"TSCOPE_EVENTS=sched,sprks",
+                                    "TSCOPE_ENGINES=0",
+                                    "TSCOPE_ENGINES=two",
+                                    "TSCOPE_ENGINES=-1",
+                                    "TSCOPE_ENGINES=99999999999999999999",
+                                    "TSCOPE_PIN=yes",
+                                    "TSCOPE_CLOCK=hpet",
+                                    "TSCOPE_BUFFER=4X",
+                                    "TSCOPE_BUFFER=0",
+                                    "TSCOPE_BUFFER=-4M",
+                                    "TSCOPE_BUFFER=9T",
+                                    "TSCOPE_BUFFER=nan",
+                                    "TSCOPE_ON_FULL=block",
+                                    "TSCOPE_MAX_SIZE=big",
+                                    "TSCOPE_GRAIN=100",
+                                    "TSCOPE_GRAIN=1s",
+                                    "TSCOPE_SIGNALS=1",
+                                    "TSCOPE_ENGINES=2 4",
+                                    "TSCOPE_GRAIN=1,5ms",
+                                    "TSCOPE_MAX_SIZE=1.500"}) {
     CAPTURE(setting);
     const traced_run run(scenario("fib", {"10"}), {setting});
     check_one_warning(run.result, {setting, "expected"});
     CHECK(run.result.out == "55\n");
     CHECK(run.log.count(id_of("conjunction_end")) == 88);
   }
+}
+
+TEST_CASE("values count in either case, and with spaces") {
+  const traced_run run(scenario("fib", {"10"}),
+                       {"TSCOPE_EVENTS= Sched; USER\r", "TSCOPE_ENGINES= 3 ", "TSCOPE_PIN=Off",
+                        "TSCOPE_BUFFER=64 KB", "TSCOPE_GRAIN=OFF", "TSCOPE_MAX_SIZE=1.5 GiB",
+                        "TSCOPE_CLOCK= ", "TSCOPE_ON_FULL=Wait\r", "TSCOPE_SAMPLE_HZ=Off"});
+  CHECK(run.result.err == "");
+  CHECK(run.log.engines() == 3);
+  CHECK(run.log.count(id_of("context_run")) != 0);
+  CHECK(run.log.count(id_of("conjunction_end")) == 0);
 }
 
 TEST_CASE("a value cannot steer the terminal") {

@@ -1,7 +1,5 @@
 // What all the commands do alike.
 #include "tests/support/tool_checks.hpp"
-#include "text/parse_size.hpp"
-#include "text/parse_time.hpp"
 
 using namespace tscope::testing;
 
@@ -159,18 +157,6 @@ TEST_CASE("memory stays bounded when a nearly silent engine spans the whole log"
   // All 3 million events at once would take 96 MB.
   for (const std::string command : commands)
     CHECK(bench.sh("ulimit -d 64000; " + command + " log > /dev/null").status == 0);
-}
-
-TEST_CASE("times take minutes and hours, and sizes their binary prefixes") {
-  using tscope::eventlog::parse_size;
-  using tscope::eventlog::parse_time;
-  for (const char* text : {"1.5h", "90m", "90min", "1h30m", "1h29min59s1000ms", "5400s"})
-    CHECK_MESSAGE(parse_time(text).value_or(0) == 5'400'000'000'000U, text);
-  for (const char* text : {"", "h", "1", "1h30", "1hm", "1s.", "2000000h2000000h"})
-    CHECK_MESSAGE(!parse_time(text), text);
-  for (const char* text : {"20M", "20Mi", "20MiB", "20mb", "20480Ki"})
-    CHECK_MESSAGE(parse_size(text).value_or(0) == 20U << 20U, text);
-  for (const char* text : {"20i", "20Mii", "Mi"}) CHECK_MESSAGE(!parse_size(text), text);
 }
 
 TEST_CASE("a log that grows while it is read is called live, and never damaged") {

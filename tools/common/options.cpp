@@ -1,6 +1,6 @@
 #include "common/options.hpp"
 
-#include "text/parse_time.hpp"
+#include "text/typed_values.hpp"
 
 #include <fmt/core.h>
 
@@ -10,14 +10,26 @@
 namespace tscope::tools {
 namespace {
 
-using eventlog::parse_number;
+using eventlog::typed_text;
+
+constexpr const char* expected_ranges = "expected numbers and ranges, such as 1,4-8";
 
 std::uint64_t parse_time(std::string_view text) {
-  const bool counts_back = text.starts_with('-');
-  if (const auto time = eventlog::parse_time(text.substr(counts_back ? 1 : 0)))
+  typed_text typed(text);
+  const bool counts_back = typed.take_hyphen();
+  if (const auto time = eventlog::parse_time(typed.rest()))
     return counts_back ? *time | eventlog::time_window::before_end : *time;
   throw std::invalid_argument("expected a time such as 2m30s, 1.5s, 20ms, 300us or 40ns, or -2s to "
                               "count back from the end");
+}
+
+std::uint64_t take_listed_number(typed_text& list) {
+  const std::string_view digits = list.take_digits();
+  // As in 1,024, which is one number to some and two to others.
+  if (digits.size() == 3 && digits.starts_with('0'))
+    throw std::invalid_argument("write each number without commas or zeros in front, as in 8,1024");
+  if (const auto number = eventlog::parse_number(digits)) return *number;
+  throw std::invalid_argument(expected_ranges);
 }
 
 } // namespace
@@ -34,11 +46,14 @@ void add_output_option(command& line, std::string& path) {
                   [&](const std::string& text) { path = text; });
 }
 
-std::optional<double> parse_decimal(std::string_view text) {
+std::optional<double> parse_decimal(std::string_view text, std::string_view units) {
+  const std::string_view start = typed_text(text).rest();
   double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() && std::isfinite(number) ? std::optional(number)
-                                                                            : std::nullopt;
+  const auto [end, error] = std::from_chars(start.begin(), start.end(), number);
+  const std::string_view unit(end, start.end());
+  const bool is_whole = eventlog::is_blank(unit) || eventlog::is_among(unit, units);
+  return error == std::errc{} && is_whole && std::isfinite(number) ? std::optional(number)
+                                                                   : std::nullopt;
 }
 
 void check_window(const eventlog::time_window& window) {
@@ -56,14 +71,12 @@ eventlog::time_window window_in(const eventlog::log_facts& log,
 
 std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list) {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
-  for (const std::string& range : split_at_commas(list)) {
-    const std::size_t dash = range.find('-');
-    const auto first = parse_number(range.substr(0, dash));
-    const auto last = dash == std::string::npos ? first : parse_number(range.substr(dash + 1));
-    if (!first || !last || *first > *last)
-      throw std::invalid_argument("expected numbers and ranges, such as 1,4-8");
-    ranges.emplace_back(*first, *last);
+  for (typed_text typed(list); typed.find_item();) {
+    const std::uint64_t first = take_listed_number(typed);
+    ranges.emplace_back(first, typed.take_hyphen() ? take_listed_number(typed) : first);
+    if (first > ranges.back().second) throw std::invalid_argument(expected_ranges);
   }
+  if (ranges.empty()) throw std::invalid_argument(expected_ranges);
   return ranges;
 }
 
@@ -72,17 +85,6 @@ void add_numbers_option(command& line, const std::string& name, const std::strin
   line.add_option(name, "LIST", help, [&](const std::string& list) {
     std::ranges::copy(parse_ranges(list), std::back_inserter(numbers.ranges));
   });
-}
-
-std::vector<std::string> split_at_commas(const std::string& list) {
-  std::vector<std::string> pieces(1);
-  for (const char letter : list) {
-    if (letter == ',')
-      pieces.emplace_back();
-    else if (letter != ' ')
-      pieces.back() += letter;
-  }
-  return pieces;
 }
 
 } // namespace tscope::tools

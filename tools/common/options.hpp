@@ -13,7 +13,8 @@ using eventlog::describe_time;
 /// -o, for a command that otherwise prints.
 void add_output_option(command& line, std::string& path);
 
-std::optional<double> parse_decimal(std::string_view text);
+/// One of `units`, which have spaces between them, may follow the number.
+std::optional<double> parse_decimal(std::string_view text, std::string_view units);
 
 /// --from and --to.
 void add_window_options(command& line, eventlog::time_window& window);
@@ -24,13 +25,11 @@ void check_window(const eventlog::time_window& window);
 /// With its times counting from the log's start. Throws `usage_error` if it is then empty.
 eventlog::time_window window_in(const eventlog::log_facts& log, const eventlog::time_window& asked);
 
-/// The first and last of each, from such as 0,2-5. Throws std::invalid_argument.
+/// The first and last of each, from such as 0,2-5 or "0 2-5". Throws std::invalid_argument.
 std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list);
 
 /// An option that takes such a list.
 void add_numbers_option(command& line, const std::string& name, const std::string& help,
                         eventlog::number_set& numbers);
-
-std::vector<std::string> split_at_commas(const std::string& list);
 
 } // namespace tscope::tools

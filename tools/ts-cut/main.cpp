@@ -5,7 +5,7 @@
 #include "rewrite/mender.hpp"
 #include "rewrite/overview.hpp"
 #include "rewrite/renumbering.hpp"
-#include "text/parse_size.hpp"
+#include "text/typed_values.hpp"
 
 #include <fmt/core.h>
 

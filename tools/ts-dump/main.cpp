@@ -5,6 +5,7 @@
 #include "dump/json_lines.hpp"
 #include "dump/plain_text.hpp"
 #include "reader/read_ahead.hpp"
+#include "text/typed_values.hpp"
 #include "ts-dump/follow.hpp"
 
 namespace {
@@ -92,15 +93,25 @@ private:
   text_buffer out_{[this](std::string_view text) { destination_.write(text); }};
 };
 
+std::string parse_format(const std::string& text) {
+  for (const char* known : {"text", "ghc", "json", "chrome"})
+    if (is_word(text, known)) return known;
+  throw std::invalid_argument("expected text, ghc, json or chrome");
+}
+
 /// Names of events, where a last * stands for any ending.
 void add_kinds(number_set& kinds, const std::string& list) {
-  for (const std::string& name : split_at_commas(list)) {
+  if (!typed_text(list).find_item()) throw std::invalid_argument("expected names of events");
+  for (typed_text typed(list); typed.find_item();) {
+    const std::string name(typed.take_word());
+    const bool is_prefix = name.ends_with('*');
+    const std::string_view start =
+        std::string_view(name).substr(0, name.size() - (is_prefix ? 1 : 0));
     const std::size_t before = kinds.ranges.size();
-    if (name == "unknown") kinds.ranges.emplace_back(unknown_kind, unknown_kind);
+    if (is_word(name, "unknown")) kinds.ranges.emplace_back(unknown_kind, unknown_kind);
     for (const auto table : schema::all)
       for (const event_type& type : table)
-        if (name.ends_with('*') ? type.name().starts_with(name.substr(0, name.size() - 1))
-                                : type.name() == name)
+        if (is_word(start, is_prefix ? type.name().substr(0, start.size()) : type.name()))
           kinds.ranges.emplace_back(type.id(), type.id());
     if (kinds.ranges.size() == before)
       throw std::invalid_argument(
@@ -121,12 +132,7 @@ int main(int argc, char** argv) {
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   add_output_option(line, asked.output_path);
   line.add_option("--format", "FORMAT", "text (the default), ghc, json or chrome",
-                  [&](const std::string& format) {
-                    if (format != "text" && format != "ghc" && format != "json" &&
-                        format != "chrome")
-                      throw std::invalid_argument("expected text, ghc, json or chrome");
-                    asked.format = format;
-                  });
+                  [&](const std::string& text) { asked.format = parse_format(text); });
   add_window_options(line, asked.wanted.window);
   add_numbers_option(line, "--engine", "Only these engines, such as 0,2-5", asked.wanted.engines);
   add_numbers_option(line, "--context", "Only events about or inside these contexts",

@@ -104,8 +104,7 @@ exit_status report(const request& asked) {
 }
 
 double parse_threshold(std::string_view text) {
-  const double percent =
-      parse_decimal(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(-1);
+  const double percent = parse_decimal(text, "%").value_or(-1);
   if (percent < 0 || percent > 100)
     throw std::invalid_argument("expected a percentage from 0 to 100");
   return percent / 100;

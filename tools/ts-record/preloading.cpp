@@ -3,6 +3,7 @@
 #include "support/environment.hpp"
 #include "support/log_path.hpp"
 #include "support/supervisor.hpp"
+#include "text/typed_values.hpp"
 #include "topology/machine.hpp"
 #include "topology/topology.hpp"
 
@@ -54,7 +55,7 @@ void allow_preloading_with_asan() {
 }
 
 void arrange_pinning() {
-  if (variable("TSCOPE_PIN") != "on") return;
+  if (!eventlog::is_word(variable("TSCOPE_PIN"), "on")) return;
   const std::vector<unsigned> order = topology::of_this_machine().filling_order(
       cpu_mask::of_this_thread(), static_cast<unsigned>(sched_getcpu()));
   setenv(cpu_order_variable, fmt::format("{}", fmt::join(order, ",")).c_str(), 1);

@@ -4,6 +4,7 @@
 #include "common/measured_log.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
+#include "text/typed_values.hpp"
 
 namespace {
 
@@ -27,12 +28,15 @@ struct request {
 
 what_if parse_what_if(const std::string& text) {
   const std::size_t equals = text.rfind('=');
-  const double speedup =
-      equals != std::string::npos ? parse_decimal(text.substr(equals + 1)).value_or(0) : 0;
-  if (equals == 0 || speedup < 1e-6)
+  const double speedup = equals != std::string::npos
+                             ? parse_decimal(text.substr(equals + 1), "x \u00d7").value_or(0)
+                             : 0;
+  std::string name(typed_text(std::string_view(text).substr(0, equals)).rest());
+  name.erase(name.find_last_not_of(" \t") + 1);
+  if (name.empty() || speedup < 1e-6)
     throw std::invalid_argument(
         "expected a site, scope, function or thread and a factor, such as sort.cpp:42=4");
-  return {text.substr(0, equals), speedup};
+  return {name, speedup};
 }
 
 std::vector<unsigned> parse_cores(const std::string& list) {

@@ -1,5 +1,5 @@
 #include "common/command.hpp"
-#include "text/parse_time.hpp"
+#include "text/typed_values.hpp"
 #include "ts-view/server.hpp"
 
 #include <csignal>

@@ -2,7 +2,7 @@
 
 #include "common/options.hpp"
 #include "index/packing.hpp"
-#include "text/parse_time.hpp"
+#include "text/typed_values.hpp"
 #include "ts-view/queries.hpp"
 #include "viewer/page.hpp"
 #include "viewer/run_facts.hpp"

@@ -3,8 +3,7 @@
 #include "support/environment.hpp"
 #include "support/futex.hpp"
 #include "support/supervisor.hpp"
-#include "text/parse_size.hpp"
-#include "text/parse_time.hpp"
+#include "text/typed_values.hpp"
 
 #include <tscope/trace.h>
 
@@ -37,14 +36,13 @@ constexpr auto class_names = std::to_array<std::pair<std::string_view, std::uint
 });
 
 std::uint32_t classes_variable() {
-  constexpr std::string_view separators = ", ";
-  std::string_view rest = variable("TSCOPE_EVENTS");
-  if (rest.empty()) return all_classes;
+  eventlog::typed_text list(variable("TSCOPE_EVENTS"));
+  if (!list.find_item()) return all_classes;
   std::uint32_t classes = 0;
-  while (!rest.empty()) {
-    const std::string_view word = rest.substr(0, rest.find_first_of(separators));
-    const auto* known =
-        std::ranges::find_if(class_names, [&](const auto& each) { return each.first == word; });
+  while (list.find_item()) {
+    const std::string_view word = list.take_word();
+    const auto* known = std::ranges::find_if(
+        class_names, [&](const auto& each) { return eventlog::is_word(word, each.first); });
     if (known == class_names.end()) {
       reject_variable(
           "TSCOPE_EVENTS",
@@ -52,7 +50,6 @@ std::uint32_t classes_variable() {
       return all_classes;
     }
     classes |= known->second;
-    rest.remove_prefix(std::min(rest.find_first_not_of(separators, word.size()), rest.size()));
   }
   return classes;
 }
@@ -67,7 +64,7 @@ std::uint64_t size_variable(const char* name, std::uint64_t usual, std::uint64_t
 }
 
 std::uint32_t openmp_threads_variable() {
-  const std::string_view list = variable("OMP_NUM_THREADS");
+  const std::string_view list = eventlog::typed_text(variable("OMP_NUM_THREADS")).rest();
   std::uint32_t threads = 0;
   std::from_chars(list.begin(), list.end(), threads);
   return threads;
@@ -75,7 +72,7 @@ std::uint32_t openmp_threads_variable() {
 
 std::uint64_t grain_variable() {
   const char* const name = "TSCOPE_GRAIN";
-  if (variable(name).empty() || variable(name) == "off") return 0;
+  if (variable(name).empty() || eventlog::is_word(variable(name), "off")) return 0;
   const auto grain = eventlog::parse_time(variable(name));
   if (grain && *grain <= max_grain) return *grain;
   reject_variable(name, "a time up to 100ms, such as 100us, or off");
@@ -84,7 +81,7 @@ std::uint64_t grain_variable() {
 
 std::uint32_t sampling_variable() {
   const char* const name = "TSCOPE_SAMPLE_HZ";
-  return variable(name) == "off"
+  return eventlog::is_word(variable(name), "off")
              ? 0
              : static_cast<std::uint32_t>(count_variable(name, 0, 10'000).value_or(0));
 }
