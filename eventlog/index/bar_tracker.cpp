@@ -1,6 +1,7 @@
 #include "index/bar_tracker.hpp"
 
 #include "index/engine_lines.hpp"
+#include "index/packing.hpp"
 #include "model/run_model.hpp"
 
 namespace tscope::eventlog::index {
@@ -23,8 +24,8 @@ public:
                 facts.has<"engine_create">() ? activity::absent : activity::idle, sink),
         model(facts, start, *this), start_(start), is_tree_(facts.has<"process_tree">()) {}
 
-  template <class Visit> void fields(Visit& visit) {
-    visit(engines, contexts_, conjunctions_, sparks_, locks_, gates_, meetings_, counters_);
+  template <class Archive> void serialize(Archive& archive) {
+    archive(engines, contexts_, conjunctions_, sparks_, locks_, gates_, meetings_, counters_);
   }
 
   void on(instant at, const engine_changed& changed) {
@@ -328,7 +329,7 @@ void bar_tracker::restore(std::span<const event> alive, std::string_view saved) 
   observer_->engines.send_to(unheard);
   for (const event& each : alive) observer_->model.apply(each);
   observer_->engines.send_to(sink);
-  unpacker{saved}(*observer_);
+  unpack(std::string(saved), *observer_);
   observer_->repeat_readings();
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "index/bars.hpp"
-#include "index/packing.hpp"
 #include "model/id_map.hpp"
 
 namespace tscope::eventlog::index {
@@ -30,13 +29,13 @@ public:
 
   template <class Visit> void for_each(Visit visit) const { records_.for_each(visit); }
 
-  void fields(packer& out) const {
+  template <class Archive> void save(Archive& out) const {
     std::vector<Record> all;
     records_.for_each([&](const Record& each) { all.push_back(each); });
     out(all);
   }
 
-  void fields(unpacker& in) {
+  template <class Archive> void load(Archive& in) {
     std::vector<Record> all;
     in(all);
     records_ = {};
@@ -66,9 +65,9 @@ struct context_record {
   std::uint16_t shown_on = no_engine;
   std::vector<open_scope> scopes{};
 
-  template <class Visit> void fields(Visit& visit) {
-    visit(id, site, wait_site, stopped_at, awaited_lock, awaited_meeting, woken_by, shown_on,
-          scopes);
+  template <class Archive> void serialize(Archive& archive) {
+    archive(id, site, wait_site, stopped_at, awaited_lock, awaited_meeting, woken_by, shown_on,
+            scopes);
   }
 };
 

@@ -43,7 +43,7 @@ struct cell_level {
   std::uint64_t cells = 0;
   std::vector<frame_place> pages;
 
-  template <class Visit> void fields(Visit& visit) { visit(cells, pages); }
+  template <class Archive> void serialize(Archive& archive) { archive(cells, pages); }
 };
 
 struct cell_page {
@@ -52,7 +52,7 @@ struct cell_page {
   /// All the engines' for the first stretch, then for the next.
   std::vector<cell> cells;
 
-  template <class Visit> void fields(Visit& visit) { visit(edges, cells); }
+  template <class Archive> void serialize(Archive& archive) { archive(edges, cells); }
 };
 
 class cell_writer {

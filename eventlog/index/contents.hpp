@@ -45,7 +45,7 @@ struct snapshot {
   std::string alive; ///< from `live_state`
   std::string bars;  ///< from `bar_tracker`
 
-  template <class Visit> void fields(Visit& visit) { visit(alive, bars); }
+  template <class Archive> void serialize(Archive& archive) { archive(alive, bars); }
 };
 
 struct contents {
@@ -63,8 +63,8 @@ struct contents {
   /// What the viewer keeps beside these.
   frame_place of_viewer;
 
-  template <class Visit> void fields(Visit& visit) {
-    visit(identity, facts, faults, window, segments, snapshots, cells, long_bars, of_viewer);
+  template <class Archive> void serialize(Archive& archive) {
+    archive(identity, facts, faults, window, segments, snapshots, cells, long_bars, of_viewer);
   }
 };
 

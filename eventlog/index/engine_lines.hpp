@@ -18,8 +18,8 @@ public:
     std::uint64_t pooled_sparks = 0;
     std::vector<bar> scopes{};
 
-    template <class Visit> void fields(Visit& visit) {
-      visit(open, held, shown, last_lock, last_spark, pooled_sparks, scopes);
+    template <class Archive> void serialize(Archive& archive) {
+      archive(open, held, shown, last_lock, last_spark, pooled_sparks, scopes);
     }
   };
 
@@ -82,7 +82,7 @@ public:
     return times;
   }
 
-  template <class Visit> void fields(Visit& visit) { visit(lines_, times_); }
+  template <class Archive> void serialize(Archive& archive) { archive(lines_, times_); }
 
 private:
   void release_held(lines& its) {

@@ -45,7 +45,9 @@ void index_file::end_with(frame_place contents) {
 
 frame_place index_file::place_of_contents() const {
   const auto size = static_cast<std::uint64_t>(lseek(descriptor_, 0, SEEK_END));
-  return unpacked<frame_place>(read_raw({size - sizeof(frame_place), sizeof(frame_place)}));
+  frame_place place;
+  unpack(read_raw({size - sizeof place, sizeof place}), place);
+  return place;
 }
 
 std::string index_file::read_raw(frame_place place) const {

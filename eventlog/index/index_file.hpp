@@ -29,7 +29,9 @@ public:
 
   /// These two throw `damaged`. Any thread may call them.
   template <class Value> [[nodiscard]] Value read(frame_place place) const {
-    return unpacked<Value>(read_bytes(place));
+    Value value{};
+    unpack(read_bytes(place), value);
+    return value;
   }
   [[nodiscard]] frame_place place_of_contents() const;
 

@@ -10,7 +10,8 @@ namespace tscope::eventlog::index {
 class live_state::writer final : public event_sink {
 public:
   void put(const event& each) override {
-    bytes += packed(event_head{each.size, each.id, each.kind, each.engine});
+    const event_head head{each.size, each.id, each.kind, each.engine};
+    bytes.append(reinterpret_cast<const char*>(&head), sizeof head);
     bytes += each.payload();
   }
   void order_after(std::uint16_t /*engine*/) override {}
@@ -151,7 +152,8 @@ std::string live_state::as_events() const {
 std::vector<event> events_in(std::string_view bytes, std::uint64_t time) {
   std::vector<event> events;
   while (!bytes.empty()) {
-    const auto head = unpacked<event_head>(bytes);
+    event_head head{};
+    bytes.copy(reinterpret_cast<char*>(&head), sizeof head);
     if (sizeof head + head.size > bytes.size()) throw damaged();
     events.push_back(
         {time, 0, bytes.data() + sizeof head, head.size, head.id, head.kind, head.engine});

@@ -19,8 +19,8 @@ struct viewer_part {
   std::vector<viewer::named_id> functions;
   std::vector<eventlog::leg> path;
 
-  template <class Visit> void fields(Visit& visit) {
-    visit(made_by, facts, sites, functions, path);
+  template <class Archive> void serialize(Archive& archive) {
+    archive(made_by, facts, sites, functions, path);
   }
 };
 

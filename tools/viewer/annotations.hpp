@@ -16,7 +16,7 @@ struct named_id {
   std::uint32_t id = 0;
   std::string name;
 
-  template <class Visit> void fields(Visit& visit) { visit(id, name); }
+  template <class Archive> void serialize(Archive& archive) { archive(id, name); }
 };
 
 /// A counter's last reading in each of some equal columns of a window, and the last before those.
