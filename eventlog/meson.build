@@ -1,6 +1,6 @@
 # Folder: the layers that it uses, which come before it, and its sources.
 layers = {
-  'text': [[], ['escape', 'function_name', 'table', 'units']],
+  'text': [[], ['escape', 'function_name', 'json_writer', 'table', 'units']],
   'format': [['text'], ['encoder']],
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
   'model': [['reader'], ['dialect', 'event_filter', 'marked_scopes', 'string_table', 'tracker']],
@@ -44,6 +44,7 @@ if not build_tools
 endif
 
 fmt = dependency('fmt', version: '>=9', include_type: 'system')
+rapidjson = dependency('RapidJSON', include_type: 'system')
 cereal = dependency('cereal', include_type: 'system')
 compression = [dependency('zlib'), dependency('libzstd')]
 
@@ -73,7 +74,7 @@ foreach name, folders : {
   foreach folder : folders
     sources += sources_of[folder]
   endforeach
-  libraries += {name: static_library('tscope-' + name, sources, cpp_args: for_each_event, dependencies: fmt, override_options: as_one_file)}
+  libraries += {name: static_library('tscope-' + name, sources, cpp_args: for_each_event, dependencies: [fmt, rapidjson], override_options: as_one_file)}
 endforeach
 
 eventlog_dep = declare_dependency(

@@ -83,15 +83,18 @@ void write_json_string(text_buffer& out, std::string_view text) {
   out << '"';
 }
 
-void write_as_utf8(text_buffer& out, std::string_view text) {
-  if (is_utf8(text)) {
-    out << text;
-    return;
-  }
+std::string as_utf8(std::string_view text) {
   const mended_text mended(text, replacement_character.size() * text.size());
   std::string stored(mended.size(), '\0');
   store_text(stored.data(), mended);
-  out << stored;
+  return stored;
+}
+
+void write_as_utf8(text_buffer& out, std::string_view text) {
+  if (is_utf8(text))
+    out << text;
+  else
+    out << as_utf8(text);
 }
 
 void write_dotted(text_buffer& out, std::string_view text) {

@@ -14,6 +14,7 @@ void write_quoted(text_buffer& out, std::string_view text);
 void write_json_string(text_buffer& out, std::string_view text);
 
 /// As it is, but that a byte which is not UTF-8 becomes U+FFFD.
+std::string as_utf8(std::string_view text);
 void write_as_utf8(text_buffer& out, std::string_view text);
 
 /// With a dot for each control character, and each byte that is not UTF-8.

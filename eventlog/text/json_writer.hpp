@@ -1,57 +1,56 @@
+// C++ values to JSON, through RapidJSON.
 #pragma once
 
 #include "text/escape.hpp"
 
-#include <fmt/core.h>
-
-#include <cmath>
+#include <memory>
 #include <optional>
 #include <ranges>
 
 namespace tscope::eventlog {
 
-/// Writes JSON in one pass, and minds the commas.
 class json_writer {
 public:
-  explicit json_writer(text_buffer& out) : out_(&out) {}
+  explicit json_writer(text_buffer& out);
+  ~json_writer();
 
-  /// A number, text, an optional or range of these, or a function that writes one value.
+  /// Null, a number, text, an optional or range of these, or a function that writes one value.
   template <class Value> json_writer& value(const Value& given) {
-    if constexpr (requires { given.has_value(); }) {
-      given ? value(*given) : raw("null");
-    } else if constexpr (std::is_invocable_v<Value>) {
+    if constexpr (std::is_null_pointer_v<Value>)
+      write_null();
+    else if constexpr (requires { given.has_value(); })
+      given ? value(*given) : value(nullptr);
+    else if constexpr (std::is_invocable_v<Value>)
       given();
-    } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
-      raw("");
-      write_json_string(*out_, given);
-    } else if constexpr (std::ranges::range<Value>) {
+    else if constexpr (std::is_convertible_v<Value, std::string_view>)
+      write(std::string_view(given));
+    else if constexpr (std::ranges::range<Value>)
       list(given, [this](const auto& each) { this->value(each); });
-    } else if constexpr (std::is_floating_point_v<Value>) {
-      raw(std::isfinite(given) ? fmt::format("{:.9g}", given) : "null");
-    } else {
-      raw("");
-      *out_ << given;
-    }
+    else if constexpr (std::is_floating_point_v<Value> || std::is_same_v<Value, bool>)
+      write(given);
+    else
+      write(std::conditional_t<std::is_signed_v<Value>, std::int64_t, std::uint64_t>{given});
     return *this;
   }
 
   template <class Value> json_writer& operator()(std::string_view key, const Value& given) {
-    this->key(key);
-    return value(given);
+    return this->key(key).value(given);
   }
 
-  json_writer& key(std::string_view name) {
-    value(name);
-    *out_ << ':';
-    needs_comma_ = false;
+  json_writer& key(std::string_view name) { return value(name); }
+
+  template <class Members> json_writer& object(Members write_members) {
+    start_object();
+    write_members();
+    end_object();
     return *this;
   }
 
-  template <class Members> json_writer& object(Members write_members) {
-    return nest('{', write_members, '}');
-  }
   template <class Items> json_writer& list(Items write_items) {
-    return nest('[', write_items, ']');
+    start_list();
+    write_items();
+    end_list();
+    return *this;
   }
 
   template <class Range, class Item> json_writer& list(Range&& items, Item write_item) {
@@ -65,24 +64,21 @@ public:
     return list(items, [&](const auto& each) { object([&] { write_members(each); }); });
   }
 
-  json_writer& raw(std::string_view json) {
-    *out_ << (needs_comma_ ? "," : "") << json;
-    needs_comma_ = true;
-    return *this;
-  }
-
 private:
-  template <class Inside> json_writer& nest(char open, Inside write_inside, char close) {
-    raw({&open, 1});
-    needs_comma_ = false;
-    write_inside();
-    *out_ << close;
-    needs_comma_ = true;
-    return *this;
-  }
+  void write_null();
+  void write(bool truth);
+  void write(std::int64_t number);
+  void write(std::uint64_t number);
+  void write(double number);
+  void write(std::string_view text);
+  void start_object();
+  void end_object();
+  void start_list();
+  void end_list();
 
-  text_buffer* out_;
-  bool needs_comma_ = false;
+  /// Apart, since inlining it into every caller takes long to compile.
+  struct library;
+  std::unique_ptr<library> library_;
 };
 
 } // namespace tscope::eventlog

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "check/validator.hpp"
 #include "common/log_input.hpp"
 #include "common/options.hpp"

@@ -106,12 +106,14 @@ void indexed_log::build_index(progress& so_far) {
   builder.finish(has);
 
   run_summary run(meter.finish(), {});
-  const std::string members = viewer::as_json([&](json_writer& json) {
-    viewer::write_run_facts(
-        json, {&facts, &run, builder.bars().depths(), first_scanner_.faults(), &notes, &samples});
+  const std::string about = viewer::as_json([&](json_writer& json) {
+    json.object([&] {
+      viewer::write_run_facts(
+          json, {&facts, &run, builder.bars().depths(), first_scanner_.faults(), &notes, &samples});
+    });
   });
   has.of_viewer = file.add(
-      viewer_part{this_build(), members, notes.sites(), notes.functions(), std::move(run.path)});
+      viewer_part{this_build(), about, notes.sites(), notes.functions(), std::move(run.path)});
   has.facts = facts.save();
   for (const fault& each : first_scanner_.faults()) has.faults.push_back(each.message);
   file.end_with(file.add(has));

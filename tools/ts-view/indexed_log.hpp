@@ -13,7 +13,7 @@ namespace tscope::tools {
 struct viewer_part {
   /// Of ts-view itself, since another build might measure the run otherwise.
   std::string made_by;
-  /// The members of an object, from `write_run_facts`.
+  /// An object with the members from `write_run_facts`.
   std::string facts;
   std::vector<viewer::named_id> sites;
   std::vector<viewer::named_id> functions;

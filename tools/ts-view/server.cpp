@@ -9,6 +9,7 @@
 
 #include <httplib.h>
 
+#include <fmt/format.h>
 #include <random>
 
 namespace tscope::tools {
@@ -180,13 +181,14 @@ private:
   std::optional<std::string> answer(const std::string& name, const question& asked,
                                     const indexed_log& log) {
     constexpr std::uint64_t most_columns = 4096;
-    if (name == "facts")
-      return viewer::as_json([&](eventlog::json_writer& json) {
-        json.object([&] {
-          viewer::write_name_of_log(json, log_->path());
-          json.raw(log.of_viewer().facts);
-        });
+    if (name == "facts") {
+      // The index may be for another name of the same log.
+      std::string facts = viewer::as_json([&](eventlog::json_writer& json) {
+        json.object([&] { viewer::write_name_of_log(json, log_->path()); });
       });
+      facts.back() = ',';
+      return facts.append(log.of_viewer().facts, 1);
+    }
     if (name == "picture")
       return picture_of(log, {asked.window(),
                               std::max<std::size_t>(asked.number("columns", most_columns), 1),

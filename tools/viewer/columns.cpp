@@ -70,7 +70,7 @@ void columns::write(json_writer& json) const {
       for (const times& column : std::span(times_).subspan(number * count_, count_))
         for (const std::size_t doing : shown)
           *byte++ = static_cast<char>(std::lrint(std::min(column[doing] * scale, 255.0)));
-      json.raw('"' + base64(bytes) + '"');
+      json.value(base64(bytes));
     }
   });
   json.key("hundredths").list(of_all(), [&](const times& column) {

@@ -3,6 +3,7 @@
 #include <boost/beast/core/detail/base64.hpp>
 
 // Meson makes it from the files in page/.
+#include <fmt/format.h>
 #include <page_parts.hpp>
 
 namespace tscope::viewer {

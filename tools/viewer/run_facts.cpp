@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "viewer/run_facts.hpp"
 
 #include "analysis/summary/summary_json.hpp"

@@ -70,7 +70,7 @@ void sample_tally::write(json_writer& json) const {
   constexpr std::size_t longest_name = 100;
   const profile& samples = builder_.result();
   if (counts_.empty()) {
-    json.raw("null");
+    json.value(nullptr);
     return;
   }
   json.object([&] {

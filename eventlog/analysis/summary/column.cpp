@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analysis/summary/column.hpp"
 
 #include "text/units.hpp"
@@ -36,7 +38,7 @@ std::string text_of(const cell& figure, unit its_unit) {
 struct cell_writer {
   json_writer* json;
 
-  void operator()(std::monostate /*unknown*/) const { json->raw("null"); }
+  void operator()(std::monostate /*unknown*/) const { json->value(nullptr); }
   void operator()(const auto& figure) const { json->value(figure); }
   void operator()(const octaves* sizes) const { write_histogram(*json, *sizes); }
 };

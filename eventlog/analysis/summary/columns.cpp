@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analysis/summary/columns.hpp"
 
 #include "analysis/findings/finding.hpp"

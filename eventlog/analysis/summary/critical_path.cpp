@@ -68,7 +68,7 @@ std::string states_on_path(const run_figures& run) {
 void write_path(json_writer& json, const run_figures& run) {
   json.key("path");
   if (!run.critical) {
-    json.raw("null");
+    json.value(nullptr);
     return;
   }
   const path_figures& path = *run.critical;

@@ -7,7 +7,7 @@ namespace {
 void write_speedups(json_writer& json, const std::vector<expectation>* all) {
   json.key("speedup");
   if (all == nullptr) {
-    json.raw("null");
+    json.value(nullptr);
     return;
   }
   json.objects(*all, [&](const expectation& each) {
@@ -19,7 +19,7 @@ void write_speedups(json_writer& json, const std::vector<expectation>* all) {
 void write_what_if(json_writer& json, const run_summary& run) {
   json.key("what_if");
   if (run.what_ifs.empty()) {
-    json.raw("null");
+    json.value(nullptr);
     return;
   }
   const what_if_outcome* changed = run.ahead && run.ahead->changed ? &*run.ahead->changed : nullptr;
@@ -32,7 +32,7 @@ void write_what_if(json_writer& json, const run_summary& run) {
       json("parallelism", known_ratio(changed->work, changed->span))("gain", changed->gain);
     } else {
       for (const char* key : {"work_ns", "span_ns", "parallelism", "gain"})
-        json.key(key).raw("null");
+        json.key(key).value(nullptr);
     }
     write_speedups(json, changed != nullptr ? &changed->by_cores : nullptr);
   });
@@ -51,7 +51,7 @@ void write_object(json_writer& json, std::string_view key, const std::optional<V
   if (value)
     json.object([&] { write(*value); });
   else
-    json.raw("null");
+    json.value(nullptr);
 }
 
 } // namespace

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analysis/summary/forecast_output.hpp"
 #include "analysis/summary/labelled.hpp"
 #include "text/units.hpp"

@@ -43,7 +43,7 @@ constexpr auto listings = std::to_array<listing>({
 void write_cpu_time(json_writer& json, const run_figures& run) {
   json("cpus", run.cpus).key("cpu_time");
   if (!run.kernel) {
-    json.raw("null");
+    json.value(nullptr);
     return;
   }
   const cpu_figures& kernel = *run.kernel;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analysis/summary/columns.hpp"
 #include "analysis/summary/summary_text.hpp"
 #include "analysis/summary/thread_groups.hpp"
