@@ -1,14 +1,13 @@
 install_subdir('../include/tscope', install_dir: get_option('includedir'))
 
-# Each command writes its own, so a cross build that cannot run them has none.
+# They are made from each command's --help, so a cross build that cannot run them has none.
+help2man = find_program('help2man', required: false)
 man_pages = []
-foreach tool : build_tools and meson.can_run_host_binaries() ? tools : []
+foreach tool : build_tools and help2man.found() and meson.can_run_host_binaries() ? tools : []
   man_pages += custom_target(
-    input: '../docs/man' / tool.name() + '.1.in',
+    input: '../docs/man' / tool.name() + '.h2m',
     output: tool.name() + '.1',
-    command: [tool, '--man-page'],
-    feed: true,
-    capture: true,
+    command: [help2man, '--no-info', '--include=@INPUT@', '--output=@OUTPUT@', tool],
     install: true,
     install_dir: get_option('mandir') / 'man1',
   )

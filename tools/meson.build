@@ -11,7 +11,7 @@ layers_by_tree += {'tools': layers}
 # CLI11 takes half a minute to optimise, for nothing.
 command_line = static_library(
   'tscope-command',
-  'common/command.cpp', 'common/man_page.cpp',
+  'common/command.cpp',
   cpp_args: version_define,
   dependencies: [eventlog_dep, cli11],
   override_options: as_one_file + ['optimization=0'],

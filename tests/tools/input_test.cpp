@@ -132,11 +132,11 @@ TEST_CASE("each command has help with examples, a version, and its options in it
                                  "ts-stat", "ts-prof", "ts-report", "ts-view"}) {
     CAPTURE(name);
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
-    CHECK(contains(bench.out(name + " --help"), "Examples:\n  " + name));
+    CHECK(contains(bench.out(name + " --help"), "Examples:\n  $ " + name));
     CHECK(bench.sh(name).status == 2);
     const std::string page = bench.out("tr -d '\\\\' < " + built("packaging/" + name + ".1"));
     CHECK(contains(page, ".SH DESCRIPTION\n"));
-    CHECK(contains(page, ".SH EXAMPLES\n.nf\n  " + name));
+    CHECK(contains(page.substr(page.find(".SH EXAMPLES\n")), "$ " + name));
     for (const std::string& option : bench.lines(name + " --help | grep -o -- '--[a-z][a-z-]*'")) {
       CHECK_MESSAGE(contains(page, option), option);
       CHECK_MESSAGE(contains(manual, option), option);

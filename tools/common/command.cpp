@@ -1,6 +1,5 @@
 #include "common/command.hpp"
 
-#include "common/man_page.hpp"
 #include "reader/byte_source.hpp"
 #include "text/escape.hpp"
 
@@ -10,41 +9,12 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
-#include <sstream>
 
 namespace tscope::tools {
 namespace {
 
 std::string command_name;
 bool has_progress_line = false;
-
-constexpr std::string_view examples_heading = "Examples:\n";
-
-command_description description_of(const CLI::App& app) {
-  command_description command{
-      app.get_name(), app.get_description(), app.get_footer().substr(examples_heading.size()), {}};
-  for (const CLI::Option* option : app.get_options()) {
-    const std::string names = option->get_name(true, true);
-    const std::size_t comma = names.find(',');
-    command.parameters.push_back(
-        {.names = comma == std::string::npos
-                      ? names
-                      : names.substr(0, comma) + ", " + names.substr(comma + 1),
-         .value_name = option->get_expected_min() != 0 ? option->get_type_name() : "",
-         .help = option->get_description(),
-         .is_required = option->get_required(),
-         .is_repeated = option->get_expected_max() > 1});
-  }
-  return command;
-}
-
-/// The build asks for this, with the page's prose on standard input.
-exit_status print_man_page(const CLI::App& app) {
-  std::ostringstream prose;
-  prose << std::cin.rdbuf();
-  std::cout << man_page(description_of(app), prose.str()) << std::flush;
-  return std::cout ? exit_status::fine : exit_status::failure;
-}
 
 } // namespace
 
@@ -69,11 +39,11 @@ void tell(const std::exception& error) {
   }
 }
 
-command::command(const std::string& name, const std::string& summary, const std::string& examples)
-    : app_(std::make_unique<CLI::App>(summary, name)) {
+command::command(const std::string& name, const std::string& summary,
+                 std::vector<std::string> examples)
+    : app_(std::make_unique<CLI::App>(summary, name)), examples_(std::move(examples)) {
   command_name = name;
   app_->set_version_flag("--version", name + " (tscope) " TSCOPE_VERSION);
-  app_->footer(std::string(examples_heading) + examples);
 }
 
 command::~command() {
@@ -127,10 +97,13 @@ int command::run(int argc, char** argv, const std::function<exit_status()>& work
     return static_cast<int>(exit_status::usage);
   };
   try {
-    if (argc == 2 && std::string_view(argv[1]) == "--man-page")
-      return static_cast<int>(print_man_page(*app_));
     app_->parse(argc, argv);
     return static_cast<int>(work());
+  } catch (const CLI::CallForHelp&) {
+    // Not as a footer, whose lines CLI11 would run together. help2man knows an example by its $.
+    std::cout << app_->help() << "Examples:\n";
+    for (const std::string& example : examples_) std::cout << "  $ " << example << '\n';
+    return static_cast<int>(exit_status::fine);
   } catch (const CLI::Success& request) {
     return app_->exit(request);
   } catch (const CLI::ParseError& error) {

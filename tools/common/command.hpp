@@ -1,6 +1,7 @@
 // What every ts-* command has in common: options, messages and exit statuses.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -33,7 +34,7 @@ void show_progress(std::string_view text);
 /// Keeps CLI11, which is slow to compile, in one file.
 class command {
 public:
-  command(const std::string& name, const std::string& summary, const std::string& examples);
+  command(const std::string& name, const std::string& summary, std::vector<std::string> examples);
   ~command();
 
   /// Required, by position or by name.
@@ -52,6 +53,7 @@ public:
 
 private:
   std::unique_ptr<CLI::App> app_;
+  std::vector<std::string> examples_;
 };
 
 } // namespace tscope::tools

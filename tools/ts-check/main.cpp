@@ -63,10 +63,10 @@ exit_status check(const std::string& path, bool shows_all) {
 int main(int argc, char** argv) {
   std::string path;
   bool shows_all = false;
-  command line("ts-check",
-               "Checks an eventlog's framing, its states and causes, and what ThreadScope needs.",
-               "  ts-check program.eventlog\n"
-               "  ts-check --all program.eventlog.gz | grep context-state");
+  command line(
+      "ts-check",
+      "Checks an eventlog's framing, its states and causes, and what ThreadScope needs.",
+      {"ts-check program.eventlog", "ts-check --all program.eventlog.gz | grep context-state"});
   line.add_argument("LOG", path, "The log, or - for standard input");
   line.add_flag("--all", shows_all, "Show every finding, not only the first 50");
   return line.run(argc, argv, [&] {

@@ -167,10 +167,10 @@ int main(int argc, char** argv) {
   command line(
       "ts-cut",
       "Writes a part or an overview of an eventlog as a valid log. With no option, repairs it.",
-      "  ts-cut --from 1.5s --to 1.6s -o part.eventlog program.eventlog\n"
-      "  ts-cut --from-marker sort --to-marker check -o sort.eventlog program.eventlog\n"
-      "  ts-cut --fit 20M -o overview.eventlog huge.eventlog\n"
-      "  ts-cut -o repaired.eventlog damaged.eventlog");
+      {"ts-cut --from 1.5s --to 1.6s -o part.eventlog program.eventlog",
+       "ts-cut --from-marker sort --to-marker check -o sort.eventlog program.eventlog",
+       "ts-cut --fit 20M -o overview.eventlog huge.eventlog",
+       "ts-cut -o repaired.eventlog damaged.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   line.add_argument("-o,--output", asked.output_path, "The log to write, or - for standard output");
   add_window_options(line, asked.wanted.window);

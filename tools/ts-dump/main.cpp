@@ -125,10 +125,10 @@ void add_kinds(number_set& kinds, const std::string& list) {
 int main(int argc, char** argv) {
   request asked;
   command line("ts-dump", "Prints an eventlog, one line per event, in time order.",
-               "  ts-dump program.eventlog | less\n"
-               "  ts-dump --from 1.5s --to 1.6s --engine 0 program.eventlog\n"
-               "  ts-dump --event message,marker --grep 'retry [0-9]+' program.eventlog.zst\n"
-               "  ts-dump --format chrome -o trace.json program.eventlog");
+               {"ts-dump program.eventlog | less",
+                "ts-dump --from 1.5s --to 1.6s --engine 0 program.eventlog",
+                "ts-dump --event message,marker --grep 'retry [0-9]+' program.eventlog.zst",
+                "ts-dump --format chrome -o trace.json program.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   add_output_option(line, asked.output_path);
   line.add_option("--format", "FORMAT", "text (the default), ghc, json or chrome",

@@ -195,8 +195,8 @@ int main(int argc, char** argv) {
   command line("ts-merge",
                "Joins the eventlogs of several processes or hosts into one, aligned by wall clock "
                "and MPI's barriers.",
-               "  ts-merge -o all.eventlog server.eventlog client.eventlog\n"
-               "  ts-merge -o run.eventlog run.*.eventlog");
+               {"ts-merge -o all.eventlog server.eventlog client.eventlog",
+                "ts-merge -o run.eventlog run.*.eventlog"});
   line.add_arguments("LOG", paths, "The logs; one may be - for standard input");
   line.add_argument("-o,--output", output_path, "The log to write, or - for standard output");
   return line.run(argc, argv, [&] { return merge(paths, output_path); });

@@ -117,10 +117,9 @@ int main(int argc, char** argv) {
   command line(
       "ts-prof",
       "Says which functions the engines spent their time in, from the samples of one or more logs.",
-      "  ts-prof program.eventlog\n"
-      "  ts-prof --serial --tree --thresh 2 program.eventlog\n"
-      "  ts-prof --expand solve program.eventlog\n"
-      "  ts-prof --dot --keep parse program.eventlog | dot -Tsvg > calls.svg");
+      {"ts-prof program.eventlog", "ts-prof --serial --tree --thresh 2 program.eventlog",
+       "ts-prof --expand solve program.eventlog",
+       "ts-prof --dot --keep parse program.eventlog | dot -Tsvg > calls.svg"});
   line.add_arguments("LOG", asked.paths, "The logs to sum, or - for standard input");
   line.add_flag("--raw", asked.style.shows_counts, "Show counts of samples too");
   line.add_option("--thresh", "PERCENT", "Leave out what is on less than this share of stacks",

@@ -148,11 +148,10 @@ int main(int argc, char** argv) {
   const inherited_signals signals;
   request asked;
   command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
-               "  ts-record -- pigz -k big.tar\n"
-               "  ts-record --sample -o solve.eventlog -- ./solve input.txt\n"
-               "  ts-record --tree -- make -j8\n"
-               "  ts-record --sample --pid 4321 --duration 10s\n"
-               "  mpirun -n 4 ts-record -o run.%r.eventlog -- ./program");
+               {"ts-record -- pigz -k big.tar",
+                "ts-record --sample -o solve.eventlog -- ./solve input.txt",
+                "ts-record --tree -- make -j8", "ts-record --sample --pid 4321 --duration 10s",
+                "mpirun -n 4 ts-record -o run.%r.eventlog -- ./program"});
   line.add_optional_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
   line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
                   [&](const std::string& path) { asked.output = path; });

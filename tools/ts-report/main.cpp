@@ -69,8 +69,8 @@ int main(int argc, char** argv) {
   command line("ts-report",
                "Writes a run as one web page, which works offline: findings, timeline, tables and "
                "flame graph.",
-               "  ts-report -o report.html program.eventlog\n"
-               "  ts-report --from 1.5s --to 1.6s -o detail.html huge.eventlog");
+               {"ts-report -o report.html program.eventlog",
+                "ts-report --from 1.5s --to 1.6s -o detail.html huge.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   line.add_argument("-o,--output", asked.output_path,
                     "The page to write, or - for standard output");

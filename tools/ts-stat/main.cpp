@@ -114,12 +114,11 @@ exit_status report(const request& asked) {
 int main(int argc, char** argv) {
   request asked;
   command line("ts-stat", "Says why a program does not scale, and what fixing it would gain.",
-               "  ts-stat program.eventlog\n"
-               "  ts-stat --threads --waits program.eventlog\n"
-               "  ts-stat --sites --from 1.5s --to 2s program.eventlog\n"
-               "  ts-stat --cores 12,48 program.eventlog\n"
-               "  ts-stat --what-if load=4 program.eventlog\n"
-               "  ts-stat --compare after.eventlog before.eventlog");
+               {"ts-stat program.eventlog", "ts-stat --threads --waits program.eventlog",
+                "ts-stat --sites --from 1.5s --to 2s program.eventlog",
+                "ts-stat --cores 12,48 program.eventlog",
+                "ts-stat --what-if load=4 program.eventlog",
+                "ts-stat --compare after.eventlog before.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   line.add_flag("--sites", asked.sites, "The tables of conjunctions, tasks and locks");
   line.add_flag("--futures", asked.futures, "The table of futures");

@@ -66,8 +66,7 @@ exit_status view(const request& asked) {
 int main(int argc, char** argv) {
   request asked;
   command line("ts-view", "Shows a run of any size in the browser, down to the single event.",
-               "  ts-view program.eventlog\n"
-               "  ts-view --no-open --port 8123 huge.eventlog");
+               {"ts-view program.eventlog", "ts-view --no-open --port 8123 huge.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   line.add_flag("--no-open", asked.keeps_browser_closed,
                 "Only print the address, and start no browser");
