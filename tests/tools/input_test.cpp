@@ -124,6 +124,16 @@ TEST_CASE("an output appears whole or not at all, and is never an input") {
   }
 }
 
+TEST_CASE("an interrupted command leaves no part of its output, and a new file obeys the umask") {
+  const workbench bench(our_log());
+  for (const std::string signal : {"TERM", "HUP"})
+    CHECK(
+        bench.out("mkfifo in; ts-dump -o out in & until ls | grep -q partial; do sleep 0.01; done;"
+                  "kill -" +
+                  signal + " $!; wait $! || kill -l $?; rm in; ls -A") == signal + "\nlog\n");
+  CHECK(bench.out("umask 027; ts-dump -o out log; stat -c %a out") == "640\n");
+}
+
 TEST_CASE("each command has help with examples, a version, and its options in its man page and the "
           "manual") {
   const workbench bench;

@@ -2,6 +2,9 @@
 
 #include "common/command.hpp"
 
+#include <array>
+#include <climits>
+#include <csignal>
 #include <filesystem>
 
 #include <fcntl.h>
@@ -19,8 +22,32 @@ bool is_same_file(const struct stat& file, const std::string& input) {
          other.st_dev == file.st_dev && other.st_ino == file.st_ino;
 }
 
-std::string name_beside(const std::string& path) {
-  return fs::path(path).replace_filename(".tscope-" + std::to_string(getpid()) + ".tmp");
+/// For the signal handler. A command has one output.
+std::array<char, PATH_MAX> partial_path{};
+
+void remove_partial_and_end(int signal) {
+  unlink(partial_path.data());
+  (void)raise(signal);
+}
+
+/// Beside the output, since only there can it be renamed to that.
+int open_partial_for(const fs::path& path) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGABRT}) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = remove_partial_and_end;
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(signal, &action, nullptr);
+  }
+  const std::string pattern = path.parent_path() / "tscope-partial-XXXXXX";
+  partial_path.at(pattern.copy(partial_path.data(), partial_path.size() - 1)) = '\0';
+  return mkostemp(partial_path.data(), O_CLOEXEC);
+}
+
+mode_t mode_of_new_files() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return DEFFILEMODE & ~mask;
 }
 
 } // namespace
@@ -38,27 +65,13 @@ output::output(const std::string& path, std::span<const std::string> inputs)
   replaces_ = !exists || S_ISREG(existing.st_mode);
   // A link stays a link.
   if (exists && replaces_) path_ = fs::canonical(path_);
-  if (replaces_)
-    open_temporary();
-  else
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  descriptor_ = replaces_ ? open_partial_for(path_) : open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0) fail();
-  if (exists && replaces_) fchmod(descriptor_, existing.st_mode & ACCESSPERMS);
-}
-
-/// A file with no name leaves nothing behind, however the command ends.
-void output::open_temporary() {
-  const fs::path folder = fs::path(path_).parent_path();
-  descriptor_ = access("/proc/self/fd", X_OK) == 0 ? open(folder.empty() ? "." : folder.c_str(),
-                                                          O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
-                                                   : -1;
-  if (descriptor_ >= 0) return;
-  descriptor_ = open(name_beside(path_).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-  if (descriptor_ >= 0) temporary_ = name_beside(path_);
+  if (replaces_) fchmod(descriptor_, exists ? existing.st_mode & ACCESSPERMS : mode_of_new_files());
 }
 
 output::~output() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (replaces_) unlink(partial_path.data());
   if (!path_.empty()) close(descriptor_);
 }
 
@@ -84,14 +97,7 @@ void output::write_out(std::string_view bytes) {
 void output::commit() {
   if (!replaces_) return;
   write_out(pending_);
-  if (temporary_.empty()) {
-    if (linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(descriptor_)).c_str(), AT_FDCWD,
-               name_beside(path_).c_str(), AT_SYMLINK_FOLLOW) != 0)
-      fail();
-    temporary_ = name_beside(path_);
-  }
-  if (rename(temporary_.c_str(), path_.c_str()) != 0) fail();
-  temporary_.clear();
+  if (rename(partial_path.data(), path_.c_str()) != 0) fail();
 }
 
 bool output::is_terminal() const {

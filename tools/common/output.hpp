@@ -27,12 +27,10 @@ public:
   [[nodiscard]] bool is_terminal() const;
 
 private:
-  void open_temporary();
   void write_out(std::string_view bytes);
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::string temporary_; ///< its name, once it has one
   int descriptor_ = STDOUT_FILENO;
   bool replaces_ = false;
   std::string pending_;
