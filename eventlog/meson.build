@@ -45,7 +45,7 @@ endif
 
 fmt = dependency('fmt', version: '>=9', include_type: 'system')
 rapidjson = dependency('RapidJSON', include_type: 'system')
-cereal = dependency('cereal', include_type: 'system')
+cpp.has_header('cereal/cereal.hpp', required: true)
 compression = [dependency('zlib'), dependency('libzstd')]
 
 reader_library = static_library(
@@ -84,8 +84,8 @@ eventlog_dep = declare_dependency(
 )
 rewrite_dep = declare_dependency(link_with: libraries['rewrite'], dependencies: eventlog_dep)
 index_dep = declare_dependency(
-  link_with: static_library('tscope-index', sources_of['index'], cpp_args: [for_each_event, version_define], dependencies: [fmt, cereal, compression], override_options: as_one_file),
-  dependencies: [rewrite_dep, cereal],
+  link_with: static_library('tscope-index', sources_of['index'], cpp_args: [for_each_event, version_define], dependencies: [fmt, compression], override_options: as_one_file),
+  dependencies: rewrite_dep,
 )
 analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['forecast'], libraries['metrics']], dependencies: eventlog_dep)
 

@@ -119,14 +119,10 @@ if not build_tools
 endif
 
 # Distributions keep omp-tools.h among Clang's own headers, which must not come before the compiler's.
-ompt_arguments = []
-if not cpp.has_header('omp-tools.h')
-  found = run_command('sh', '-c', 'ls -dv /usr/lib*/llvm*/lib/clang/*/include/omp-tools.h /usr/lib*/clang/*/include/omp-tools.h', check: false)
-  foreach header : found.stdout().split()
-    ompt_arguments = ['-idirafter' + import('fs').parent(header)]
-  endforeach
-endif
+clang = find_program('clang', required: false, native: true)
+ompt_arguments = clang.found() ? ['-idirafter' + run_command(clang, '-print-resource-dir', check: true).stdout().strip() / 'include'] : []
 has_ompt = cpp.has_header('omp-tools.h', args: ompt_arguments)
+summary('ts-record traces programs on libomp', has_ompt, bool_yn: true)
 
 libdw = dependency('libdw', required: not meson.is_cross_build(), include_type: 'system')
 if not libdw.found()

@@ -69,7 +69,8 @@ viewer_dep = declare_dependency(
 )
 tools += executable('ts-report', 'ts-report/embedded_timeline.cpp', 'ts-report/main.cpp', dependencies: viewer_dep, override_options: as_one_file, install: true)
 
-httplib = dependency('cpp-httplib', required: not meson.is_cross_build(), include_type: 'system')
+# Debian describes it to pkg-config, and Fedora and conda-forge only to CMake, by the second name.
+httplib = dependency('cpp-httplib', 'httplib', modules: 'httplib::httplib', required: not meson.is_cross_build(), include_type: 'system')
 if httplib.found()
   tools += executable(
     'ts-view',

@@ -4,7 +4,7 @@
 #include "model/limits.hpp"
 #include "model/log_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

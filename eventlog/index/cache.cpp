@@ -2,7 +2,7 @@
 
 #include "format/kinds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -23,7 +23,8 @@ public:
 
   void add(const bar& ended) {
     constexpr std::size_t page_length = 1024;
-    std::vector<bar>& alike = open_[std::bit_width(ended.to - ended.from) / 2];
+    std::vector<bar>& alike =
+        open_[static_cast<std::size_t>(std::bit_width(ended.to - ended.from)) / 2];
     alike.push_back(ended);
     ++count_;
     if (alike.size() == page_length) write(alike);

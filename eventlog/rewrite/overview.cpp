@@ -2,7 +2,7 @@
 
 #include "model/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -125,7 +125,8 @@ cpu_offset chained(const cpu_offset& base, const cpu_offset& step) {
 
 std::span<const std::uint16_t> spot_check_of(std::span<const std::uint16_t> cpus,
                                              std::span<std::uint16_t> room) {
-  const std::size_t count = std::min<std::size_t>(2 * std::bit_width(cpus.size()), room.size());
+  const std::size_t count =
+      std::min(2 * static_cast<std::size_t>(std::bit_width(cpus.size())), room.size());
   if (count >= cpus.size()) return cpus;
   for (std::size_t index = 0; index < count; ++index)
     room[index] = cpus[index * (cpus.size() - 1) / (count - 1)];

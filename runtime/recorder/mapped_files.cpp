@@ -2,7 +2,7 @@
 
 #include "kernel/proc_ids.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <filesystem>

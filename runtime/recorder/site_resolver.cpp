@@ -6,7 +6,7 @@
 #include "text/function_name.hpp"
 #include "text/library_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <ranges>

@@ -6,7 +6,13 @@
 
 #include <cxxabi.h>
 #include <elfutils/libdwfl.h>
+
+// Debian has it in a folder, and Fedora does not.
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 namespace tscope::symbols {
 namespace {

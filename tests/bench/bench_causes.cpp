@@ -1,7 +1,7 @@
 // The first finding, for programs whose bottleneck is known or is found by changing it.
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

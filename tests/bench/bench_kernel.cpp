@@ -1,7 +1,7 @@
 // Work against the kernel's own account, and the findings that come from the kernel.
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 #include "reader/scanner.hpp"
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

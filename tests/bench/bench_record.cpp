@@ -1,7 +1,7 @@
 #include "tests/bench/measure.hpp"
 #include "tests/support/mpi_libraries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

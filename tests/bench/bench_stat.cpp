@@ -1,7 +1,7 @@
 // ts-stat's proofs that depend on timing, and its speed.
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

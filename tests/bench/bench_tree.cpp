@@ -1,7 +1,7 @@
 // What recording from outside costs: a tree of processes, and a server that is running.
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::bench {
 namespace {

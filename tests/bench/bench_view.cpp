@@ -1,7 +1,7 @@
 // ts-view on large logs, in Chromium. tests/browser/measure.py does the driving.
 #include "tests/bench/measure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

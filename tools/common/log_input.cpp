@@ -4,7 +4,7 @@
 #include "reader/decompression.hpp"
 #include "reader/file_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <filesystem>

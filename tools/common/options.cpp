@@ -2,7 +2,7 @@
 
 #include "text/typed_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -7,7 +7,7 @@
 #include "rewrite/renumbering.hpp"
 #include "text/typed_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include "rewrite/renumbering.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <set>

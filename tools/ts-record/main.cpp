@@ -12,7 +12,7 @@
 #include "ts-record/recorders.hpp"
 #include "ts-record/tree_notes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <vector>

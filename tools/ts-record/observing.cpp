@@ -6,7 +6,7 @@
 #include "ts-record/destination.hpp"
 #include "ts-record/preloading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <csignal>

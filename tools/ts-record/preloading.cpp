@@ -11,6 +11,7 @@
 
 #include <filesystem>
 
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "common/command.hpp"
 #include "support/executable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -6,7 +6,7 @@
 #include "text/escape.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

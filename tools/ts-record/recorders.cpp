@@ -4,7 +4,7 @@
 #include "kernel/proc_ids.hpp"
 #include "support/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -2,7 +2,7 @@
 
 #include "common/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "common/log_input.hpp"
 #include "index/cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

@@ -2,7 +2,7 @@
 
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 

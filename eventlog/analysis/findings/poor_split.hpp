@@ -6,7 +6,7 @@
 #include "analysis/forecast/forecast.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 

@@ -4,7 +4,7 @@
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 

@@ -5,7 +5,7 @@
 #include "analysis/findings/verdict.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 

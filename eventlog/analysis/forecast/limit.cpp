@@ -3,7 +3,7 @@
 #include "analysis/forecast/work_by_name.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {

@@ -2,7 +2,7 @@
 #include "analysis/forecast/parts.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "model/children.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {

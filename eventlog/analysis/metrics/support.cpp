@@ -3,7 +3,7 @@
 #include "analysis/replay/scenario.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {

@@ -50,7 +50,7 @@ struct octaves {
   std::array<std::uint64_t, 48> counts{};
 
   void add(std::uint64_t value, std::uint64_t times = 1) {
-    counts[std::min<std::size_t>(std::bit_width(value), counts.size() - 1)] += times;
+    counts[std::min(static_cast<std::size_t>(std::bit_width(value)), counts.size() - 1)] += times;
   }
 };
 
@@ -88,7 +88,7 @@ private:
   static constexpr unsigned step_bits = 5;
 
   static std::size_t index_of(std::uint64_t value) {
-    const std::size_t shift = std::bit_width(value >> (step_bits + 1));
+    const auto shift = static_cast<std::size_t>(std::bit_width(value >> (step_bits + 1)));
     return (shift << step_bits) + (value >> shift);
   }
 

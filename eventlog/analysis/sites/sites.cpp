@@ -4,7 +4,7 @@
 #include "model/string_table.hpp"
 #include "text/source_place.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {

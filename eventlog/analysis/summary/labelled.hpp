@@ -3,7 +3,7 @@
 
 #include "text/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 

@@ -10,7 +10,7 @@
 #include "text/table.hpp"
 #include "text/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tscope::eventlog {
 namespace {
