@@ -17,7 +17,7 @@ command_line = static_library(
   override_options: as_one_file + ['optimization=0'],
 )
 common_dep = declare_dependency(
-  dependencies: [index_dep, threads],
+  dependencies: [eventlog_dep, threads],
   link_with: [
     static_library(
       'tscope-tools',
@@ -33,8 +33,8 @@ common_dep = declare_dependency(
 tools = []
 foreach name, parts : {
   'ts-check': [[], []],
-  'ts-cut': [[], [rewrite_dep]],
-  'ts-dump': [['ts-dump/follow.cpp'], []],
+  'ts-cut': [['common/indexed_input.cpp'], [index_dep]],
+  'ts-dump': [['common/indexed_input.cpp', 'ts-dump/follow.cpp'], [index_dep]],
   'ts-merge': [[], [rewrite_dep]],
   'ts-prof': [[], [analysis_dep]],
   'ts-stat': [[], [analysis_dep]],
@@ -65,7 +65,7 @@ viewer_dep = declare_dependency(
       override_options: as_one_file,
     ),
   ],
-  dependencies: [analysis_dep, common_dep],
+  dependencies: [analysis_dep, index_dep, common_dep],
 )
 tools += executable('ts-report', 'ts-report/embedded_timeline.cpp', 'ts-report/main.cpp', dependencies: viewer_dep, override_options: as_one_file, install: true)
 
