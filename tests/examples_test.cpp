@@ -87,6 +87,7 @@ TEST_CASE("the picture is the same on any number of engines") {
 }
 
 TEST_CASE("the check on ThreadScope can fail") {
+  if (skips_without("threadscope")) return;
   const traced_run run(scenario("numbers", {"1"}));
   const std::string whole = read_file(run.log.path());
   write_file(run.folder / "empty.eventlog", whole.substr(0, whole.find("datb") + 4) + "\xff\xff");

@@ -1,3 +1,6 @@
+# Tests need no speed, and compile much faster without it.
+unoptimised = as_one_file + ['optimization=0']
+
 test_includes = include_directories('..')
 support_dep = declare_dependency(
   include_directories: test_includes,
@@ -11,13 +14,14 @@ support_dep = declare_dependency(
     ],
     include_directories: test_includes,
     dependencies: eventlog_dep,
+    override_options: unoptimised,
     build_by_default: false,
   ),
 )
 
 exercise_dep = declare_dependency(
   dependencies: [analysis_dep, rewrite_dep, support_dep],
-  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], build_by_default: false),
+  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], override_options: unoptimised, build_by_default: false),
 )
 
 programs = [
@@ -86,124 +90,138 @@ if host_machine.cpu_family() == 'x86_64'
   programs += shared_module('skewed-tsc', 'programs/skewed_tsc.cpp', build_by_default: false)
 endif
 
-# Suite: its file, and the sanitizers that it also runs under.
-both = ['address', 'thread']
+# Suite: its file, its speed, and the sanitizers that it also runs under. `./dev check` runs the quick
+# ones. `./dev test` adds the real ones, and the long ones, which start first.
 suites = {
-  'api': ['runtime/api_test.cpp', both],
-  'blame': ['eventlog/blame_test.cpp', ['address']],
-  'clock': ['runtime/clock_test.cpp', []],
-  'cpu-quota': ['runtime/cpu_quota_test.cpp', []],
-  'deque': ['runtime/deque_test.cpp', both],
-  'docs': ['docs_test.cpp', []],
-  'endings': ['runtime/endings_test.cpp', []],
-  'examples': ['examples_test.cpp', []],
-  'flag': ['runtime/flag_test.cpp', []],
-  'fold': ['runtime/fold_test.cpp', []],
-  'forecast': ['tools/forecast_test.cpp', ['address']],
-  'format': ['eventlog/format_test.cpp', ['address']],
-  'graph': ['eventlog/graph_test.cpp', ['address']],
-  'haskell': ['tools/haskell_test.cpp', []],
-  'history': ['runtime/history_test.cpp', []],
-  'host': ['runtime/host_test.cpp', []],
-  'install': ['install_test.cpp', []],
-  'layout': ['layout_test.cpp', []],
-  'log-writer': ['runtime/log_writer_test.cpp', ['address']],
-  'memory': ['tools/memory_test.cpp', []],
-  'model': ['eventlog/model_test.cpp', ['address']],
-  'names': ['tools/names_test.cpp', []],
-  'other-runtimes': ['tools/other_runtimes_test.cpp', []],
-  'output': ['runtime/output_test.cpp', []],
-  'page': ['tools/page_test.cpp', []],
-  'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['address']],
-  'reader': ['eventlog/reader_test.cpp', ['address']],
-  'replay': ['eventlog/replay_test.cpp', ['address']],
-  'ring': ['runtime/ring_test.cpp', []],
-  'scheduler': ['runtime/scheduler_test.cpp', both],
-  'settings': ['runtime/settings_test.cpp', []],
-  'sleep': ['runtime/sleep_test.cpp', both],
-  'stress': ['runtime/stress_test.cpp', both],
-  'tool-input': ['tools/input_test.cpp', []],
-  'topology': ['runtime/topology_test.cpp', []],
-  'traced-scheduler': ['runtime/traced_scheduler_test.cpp', both],
-  'repair': ['tools/repair_test.cpp', ['address']],
-  'ts-check': ['tools/check_test.cpp', ['address']],
-  'ts-cut': ['tools/cut_test.cpp', ['address']],
-  'ts-dump': ['tools/dump_test.cpp', []],
-  'ts-merge': ['tools/merge_test.cpp', ['address']],
-  'ts-prof': ['tools/prof_test.cpp', []],
-  'ts-record': ['tools/record_test.cpp', []],
-  'ts-record-causes': ['tools/record_causes_test.cpp', []],
-  'ts-record-forecast': ['tools/record_forecast_test.cpp', []],
-  'ts-record-hosts': ['tools/record_hosts_test.cpp', []],
-  'ts-record-kernel': ['tools/record_kernel_test.cpp', []],
-  'ts-record-mpi': ['tools/record_mpi_test.cpp', []],
-  'ts-record-openmp': ['tools/record_openmp_test.cpp', []],
-  'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', []],
-  'ts-record-outside': ['tools/record_outside_test.cpp', []],
-  'ts-record-real': ['tools/record_real_test.cpp', []],
-  'ts-record-runtimes': ['tools/record_runtimes_test.cpp', []],
-  'ts-record-tree': ['tools/record_tree_test.cpp', []],
-  'ts-stat': ['tools/stat_test.cpp', ['address']],
-  'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['address']],
-  'values': ['tools/values_test.cpp', ['address']],
-  'ts-view': ['tools/view_test.cpp', []],
+  'api': ['runtime/api_test.cpp', ['quick', 'address', 'thread']],
+  'blame': ['eventlog/blame_test.cpp', ['quick', 'address']],
+  'clock': ['runtime/clock_test.cpp', ['real']],
+  'cpu-quota': ['runtime/cpu_quota_test.cpp', ['quick']],
+  'deque': ['runtime/deque_test.cpp', ['real', 'address', 'thread']],
+  'docs': ['docs_test.cpp', ['real']],
+  'endings': ['runtime/endings_test.cpp', ['real']],
+  'examples': ['examples_test.cpp', ['real']],
+  'flag': ['runtime/flag_test.cpp', ['real']],
+  'fold': ['runtime/fold_test.cpp', ['long']],
+  'forecast': ['tools/forecast_test.cpp', ['quick', 'address']],
+  'format': ['eventlog/format_test.cpp', ['quick', 'address']],
+  'graph': ['eventlog/graph_test.cpp', ['quick', 'address']],
+  'haskell': ['tools/haskell_test.cpp', ['real']],
+  'history': ['runtime/history_test.cpp', ['quick']],
+  'host': ['runtime/host_test.cpp', ['long']],
+  'install': ['install_test.cpp', ['install']],
+  'layout': ['layout_test.cpp', ['quick']],
+  'log-writer': ['runtime/log_writer_test.cpp', ['quick', 'address']],
+  'memory': ['tools/memory_test.cpp', ['real']],
+  'model': ['eventlog/model_test.cpp', ['quick', 'address']],
+  'names': ['tools/names_test.cpp', ['real']],
+  'other-runtimes': ['tools/other_runtimes_test.cpp', ['long']],
+  'output': ['runtime/output_test.cpp', ['real']],
+  'page': ['tools/page_test.cpp', ['long']],
+  'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['quick', 'address']],
+  'reader': ['eventlog/reader_test.cpp', ['quick', 'address']],
+  'repair': ['tools/repair_test.cpp', ['quick', 'address']],
+  'replay': ['eventlog/replay_test.cpp', ['quick', 'address']],
+  'ring': ['runtime/ring_test.cpp', ['real']],
+  'scheduler': ['runtime/scheduler_test.cpp', ['quick', 'address', 'thread']],
+  'settings': ['runtime/settings_test.cpp', ['quick']],
+  'sleep': ['runtime/sleep_test.cpp', ['quick', 'address', 'thread']],
+  'stress': ['runtime/stress_test.cpp', ['real', 'address', 'thread']],
+  'tool-input': ['tools/input_test.cpp', ['quick']],
+  'topology': ['runtime/topology_test.cpp', ['quick']],
+  'traced-scheduler': ['runtime/traced_scheduler_test.cpp', ['quick', 'address', 'thread']],
+  'ts-check': ['tools/check_test.cpp', ['quick', 'address']],
+  'ts-cut': ['tools/cut_test.cpp', ['quick', 'address']],
+  'ts-dump': ['tools/dump_test.cpp', ['quick']],
+  'ts-merge': ['tools/merge_test.cpp', ['quick', 'address']],
+  'ts-prof': ['tools/prof_test.cpp', ['real']],
+  'ts-record': ['tools/record_test.cpp', ['real']],
+  'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
+  'ts-record-forecast': ['tools/record_forecast_test.cpp', ['long']],
+  'ts-record-hosts': ['tools/record_hosts_test.cpp', ['real']],
+  'ts-record-kernel': ['tools/record_kernel_test.cpp', ['long']],
+  'ts-record-mpi': ['tools/record_mpi_test.cpp', ['long']],
+  'ts-record-openmp': ['tools/record_openmp_test.cpp', ['real']],
+  'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', ['long']],
+  'ts-record-outside': ['tools/record_outside_test.cpp', ['real']],
+  'ts-record-real': ['tools/record_real_test.cpp', ['real']],
+  'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
+  'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
+  'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
+  'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
+  'ts-view': ['tools/view_test.cpp', ['real']],
+  'values': ['tools/values_test.cpp', ['quick', 'address']],
 }
 
 # 'address' comes with 'undefined'.
 sanitizer = get_option('b_sanitize').split(',')[0]
-test_sources = ['support/checks.cpp']
-chosen_suites = []
+chosen_suites = {}
+# Each part compiles as one file, and a change to the analysis leaves all but one of them alone.
+parts = {'eventlog': [], 'runtime': [], 'tools': [], 'record': [], '.': ['support/checks.cpp']}
 foreach name, suite : suites
   if sanitizer == 'none' or sanitizer in suite[1]
-    test_sources += suite[0]
-    chosen_suites += name
+    chosen_suites += {name: suite[1]}
+    part = suite[0].startswith('tools/record') ? 'record' : fs.parent(suite[0])
+    parts += {part: parts[part] + suite[0]}
   endif
 endforeach
-
-if sanitizer == 'none'
+if 'history' in chosen_suites
   foreach name : ['estimated_runs', 'history', 'job_accounts', 'wakers']
-    test_sources += '../runtime/observer' / name + '.cpp'
+    parts += {'runtime': parts['runtime'] + ['../runtime/observer' / name + '.cpp']}
   endforeach
 endif
 
+test_libraries = []
+foreach name, sources : parts + {'main': ['support/main.cpp']}
+  test_libraries += sources.length() == 0 ? [] : static_library(
+    'tests-of-' + name.underscorify(),
+    sources,
+    cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+    include_directories: runtime_includes,
+    dependencies: [support_dep.partial_dependency(includes: true, compile_args: true), doctest, runtime_needs],
+    override_options: unoptimised,
+    build_by_default: false,
+  )
+endforeach
+
 test_runner = executable(
   'run-tests',
-  test_sources,
-  cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   # The runtime is linked in whole, so that tests reach its parts.
   objects: runtime_objects,
-  # Apart, since it has doctest's implementation.
-  link_whole: static_library('test-main', 'support/main.cpp', dependencies: [support_dep, doctest], override_options: ['optimization=0'], build_by_default: false),
-  include_directories: runtime_includes,
-  dependencies: [sanitizer == 'thread' ? [] : [exercise_dep, public_reader_dep], support_dep, doctest, runtime_needs],
-  # Tests need no speed, and compile much faster so.
-  override_options: ['optimization=0'],
+  link_whole: test_libraries,
+  link_language: 'cpp',
+  dependencies: [sanitizer == 'thread' ? [] : [exercise_dep, public_reader_dep], support_dep, runtime_needs],
   build_by_default: false,
 )
 
-needed_under = {
-  'thread': ['ts-check', 'ts-dump'],
-  'address': ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-stat', 'green-threads', 'sort'],
+# What each kind of suite runs.
+everything = [test_runner, programs, tools, examples, man_pages, layer_checks]
+alias_target('for-tests', everything)
+foreach kind, names : {
+  'quick': ['green-threads', 'sort', 'scenarios'],
+  'address': ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-stat', 'green-threads', 'sort', 'scenarios'],
+  'thread': ['ts-check', 'ts-dump', 'scenarios'],
 }
-needed = sanitizer == 'none' ? [programs, tools, examples, man_pages, layer_checks] : [programs[0]]
-foreach program : tools + examples
-  needed += program.name() in needed_under.get(sanitizer, []) ? [program] : []
+  needed = kind == 'quick' ? [tools, man_pages, layer_checks] : []
+  foreach program : tools + examples + programs
+    needed += program.name() in names ? [program] : []
+  endforeach
+  alias_target('for-' + kind, test_runner, needed)
 endforeach
-alias_target('test-programs', test_runner, needed)
 
-foreach name : chosen_suites
+foreach name, kinds : chosen_suites
   test(
     name,
     test_runner,
     args: ['--test-suite=' + name],
+    suite: kinds,
     depends: programs + tools + examples,
     env: {
-      'TEST_SUITE': name,
       'TSAN_OPTIONS': 'halt_on_error=1 suppressions=' + meson.current_source_dir() / 'support/tsan.supp',
       'UBSAN_OPTIONS': 'halt_on_error=1 print_stacktrace=1',
     },
-    timeout: 900,
-    priority: name == 'install' ? 1 : 0,
+    timeout: 1800,
+    priority: 'long' in kinds ? 1 : 0,
   )
 endforeach
 

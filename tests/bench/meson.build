@@ -55,4 +55,4 @@ foreach name, workload : workloads
     build_by_default: false,
   )
 endforeach
-alias_target('benchmarks', benchmarks, tools, cpu_users, thread_shapes, what_ifs, unprivileged, made_up_log)
+alias_target('benchmarks', benchmarks, everything)

@@ -89,8 +89,8 @@ TEST_CASE("logged time keeps pace with the system clock, by either source") {
 
 #if defined(__x86_64__)
 
-TEST_CASE("cause precedes effect with one CPU 1.6 s ahead or behind" *
-          doctest::skip(tscope::cpu_mask::of_this_thread().count() < 2)) {
+TEST_CASE("cause precedes effect with one CPU 1.6 s ahead or behind") {
+  if (skips(tscope::cpu_mask::of_this_thread().count() < 2, "it needs two CPUs")) return;
   unsigned second_cpu = 0;
   for (int found = 0; (found += tscope::cpu_mask::of_this_thread().has(second_cpu) ? 1 : 0) < 2;)
     ++second_cpu;

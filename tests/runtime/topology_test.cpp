@@ -119,7 +119,8 @@ TEST_CASE("the flusher does not inherit a pinned thread's one CPU") {
         strings{std::to_string(cpu_count())});
 }
 
-TEST_CASE("other threads are pinned only with TSCOPE_PIN=on" * doctest::skip(cpu_count() < 2)) {
+TEST_CASE("other threads are pinned only with TSCOPE_PIN=on") {
+  if (skips(cpu_count() < 2, "it needs two CPUs")) return;
   const traced_run free(scenario("plain_thread_cpus"));
   const strings whole_mask = masks(free.result, "after");
   CHECK(masks(free.result, "engine") == strings(2, whole_mask.at(0)));

@@ -13,6 +13,10 @@ std::string only_log(const scratch& folder, const outcome& result) {
 
 } // namespace
 
+bool skips_without(const std::string& program) {
+  return skips(!is_on_path(program), program + " is not installed");
+}
+
 void check_sound(const loaded_log& log) {
   CHECK(log.faults() == "");
   CHECK(log.findings() == "");
@@ -50,6 +54,7 @@ void check_valid(const loaded_log& log) {
 }
 
 void check_opens_in_threadscope(const std::string& path) {
+  if (skips_without("threadscope")) return;
   const outcome opened = scratch().run({source("tests/support/open-in-viewer"), path});
   INFO(opened.out, opened.err);
   CHECK(opened.status == 0);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tests/support/loaded_log.hpp"
-
-#include <doctest/doctest.h>
+#include "tests/support/skipping.hpp"
 
 #include <ostream>
 
@@ -16,6 +15,9 @@ template <> struct doctest::StringMaker<tscope::testing::strings> {
 };
 
 namespace tscope::testing {
+
+/// `skips` if the program is not installed.
+bool skips_without(const std::string& program);
 
 /// Whole, and without findings.
 void check_sound(const loaded_log& log);

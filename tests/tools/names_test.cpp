@@ -57,7 +57,8 @@ TEST_CASE("samples and sites keep their names when a file or the first thread ha
   }
 }
 
-TEST_CASE("so do the samples of a tree" * doctest::skip(geteuid() != 0)) {
+TEST_CASE("so do the samples of a tree") {
+  if (skips(geteuid() != 0, "it needs root")) return;
   for (const std::string how : {"replaced", "memfd"}) {
     CAPTURE(how);
     const workbench bench;
@@ -67,8 +68,8 @@ TEST_CASE("so do the samples of a tree" * doctest::skip(geteuid() != 0)) {
   }
 }
 
-TEST_CASE("in another pid namespace, no other process is taken for the program" *
-          doctest::skip(lacks_namespaces())) {
+TEST_CASE("in another pid namespace, no other process is taken for the program") {
+  if (skips(lacks_namespaces(), "namespaces are refused")) return;
   for (const std::string command : {"unshare -pf ts-record --sample -o %p.eventlog",
                                     "ts-record --sample -o %p.eventlog unshare -pf",
                                     "ts-record --sample -o %p.eventlog unshare -pf --mount-proc"}) {

@@ -66,8 +66,8 @@ TEST_CASE("what Debian's GHC writes is printed as by ghc-events, accepted, and r
     check_opens_in_threadscope(bench / name);
 }
 
-TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid" *
-          doctest::skip(lacks_real_logs())) {
+TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid") {
+  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
   const workbench bench;
   int count = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(real_logs())) {
@@ -92,8 +92,8 @@ TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid" *
   CHECK(count >= 25);
 }
 
-TEST_CASE("a real log that is cut gives its events and the offset" *
-          doctest::skip(lacks_real_logs())) {
+TEST_CASE("a real log that is cut gives its events and the offset") {
+  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
   const workbench bench;
   const outcome result = bench.sh("ts-dump " + real_log("ghc-events/testlog-part"));
   CHECK(result.status == 3);
@@ -103,8 +103,8 @@ TEST_CASE("a real log that is cut gives its events and the offset" *
   bench.valid("repaired");
 }
 
-TEST_CASE("Mercury's log has its conjunctions, sparks and sites" *
-          doctest::skip(lacks_real_logs())) {
+TEST_CASE("Mercury's log has its conjunctions, sparks and sites") {
+  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
   const loaded_log log(real_log("ghc-events/mandelbrot-mmc-2011-06-14"));
   CHECK(log.events().size() == 5558);
   CHECK(log.count(id_of("conjunction_begin")) == 800);
@@ -121,8 +121,8 @@ TEST_CASE("Mercury's log has its conjunctions, sparks and sites" *
                         ".work_ns > 0.999 * .own_work_ns]'") == "[800,1600,0.855,true]\n");
 }
 
-TEST_CASE("the format from before any release is refused clearly" *
-          doctest::skip(lacks_real_logs())) {
+TEST_CASE("the format from before any release is refused clearly") {
+  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
   const outcome result = workbench().sh("ts-dump " + real_log("threadscope/parfib-2009-03-20"));
   CHECK(result.status == 1);
   check_one_warning(result, {"2009, from before any release"});

@@ -91,7 +91,10 @@ TEST_CASE("the page follows a log that grows") {
   check_in_browser(workbench(), "live", {"view"});
 }
 
-TEST_CASE("GHC's and Mercury's logs" * doctest::skip(!std::filesystem::exists(real_logs()))) {
+TEST_CASE("GHC's and Mercury's logs") {
+  if (skips(!std::filesystem::exists(real_logs()),
+            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
+    return;
   for (const std::string name :
        {"threadscope/SumEulerPar1_sparks_detailed", "ghc-events/mandelbrot-mmc-2011-06-14"})
     check_in_browser(workbench(read_file(real_logs() / (name + ".eventlog"))), "other_runtime");

@@ -105,8 +105,8 @@ TEST_CASE("filters choose samples") {
                     {"no samples", "ts-record --sample"});
 }
 
-TEST_CASE("a first byte, a call that ends its function, an alias and nameless code" *
-          doctest::skip(!std::filesystem::exists(built("tests/fixed-addresses")))) {
+TEST_CASE("a first byte, a call that ends its function, an alias and nameless code") {
+  if (skips(!std::filesystem::exists(built("tests/fixed-addresses")), "it needs x86-64")) return;
   const workbench bench;
   const auto hottest = [&](const std::string& mode) {
     // The program ends by its own SIGPROF.
@@ -197,7 +197,10 @@ TEST_CASE("counters are exact across threads that end, contexts that move, and f
       {"no counters"});
 }
 
-TEST_CASE("GHC's time profile" * doctest::skip(!std::filesystem::exists(real_logs()))) {
+TEST_CASE("GHC's time profile") {
+  if (skips(!std::filesystem::exists(real_logs()),
+            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
+    return;
   const strings lines = squeezed(
       workbench(), "--raw --show-line " + (real_logs() / "ghc-events/time-prof.eventlog").string());
   CHECK(lines.at(0).ends_with("in 340 samples"));

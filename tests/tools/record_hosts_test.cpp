@@ -221,8 +221,8 @@ TEST_CASE("a missing folder is named in plain words") {
   check_one_warning(result, {"cannot write true.eventlog in the current folder: No such file"});
 }
 
-TEST_CASE("without /proc the refusal says so" *
-          doctest::skip(scratch().shell("unshare -rm true").status != 0)) {
+TEST_CASE("without /proc the refusal says so") {
+  if (skips(scratch().shell("unshare -rm true").status != 0, "namespaces are refused")) return;
   check_one_warning(
       workbench().sh("unshare -rm sh -c 'mount -t tmpfs none /proc && ts-record true'"),
       {"needs /proc"});

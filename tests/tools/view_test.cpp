@@ -72,7 +72,10 @@ TEST_CASE("reading from a snapshot gives what reading the whole log gives") {
   }
 }
 
-TEST_CASE("the same for other runtimes" * doctest::skip(!std::filesystem::exists(real_logs()))) {
+TEST_CASE("the same for other runtimes") {
+  if (skips(!std::filesystem::exists(real_logs()),
+            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
+    return;
   for (const std::string name : {"threadscope/sudoku3b", "ghc-events/mandelbrot-mmc-2011-06-14"})
     check_with_and_without_index(workbench(read_file(real_logs() / (name + ".eventlog"))));
 }
