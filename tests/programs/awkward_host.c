@@ -205,8 +205,6 @@ static int exec_on_signal_stack(void) {
   char* pages = map(4096 + 8192);
   const stack_t stack = {.ss_sp = pages + 4096, .ss_size = 8192};
   const struct sigaction action = {.sa_handler = exec_true, .sa_flags = SA_ONSTACK};
-  /* Some processors' state needs more by itself. */
-  if (sysconf(_SC_MINSIGSTKSZ) > 4096) return 0;
   mprotect(pages, 4096, PROT_NONE);
   return sigaltstack(&stack, NULL) || sigaction(SIGUSR1, &action, NULL) || raise(SIGUSR1) || 1;
 }

@@ -1,6 +1,8 @@
-// cpu-users NAME [NUMBER]: programs that seem to work while they do not, and the reverse. Each
-// prints the nanoseconds of CPU time that it has used.
+// cpu-users NAME [NUMBER [PERCENT]]: programs that seem to work while they do not, and the reverse.
+// Each does that percentage of its work, and prints the nanoseconds of CPU time that it has used.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+#include "waiter.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,16 +25,11 @@ enum { ms = 1000000, most_threads = 600 };
 typedef void* body(void*);
 
 static long number;
-
-static long cpu_time(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1000 * ms + now.tv_nsec;
-}
+static long percent;
 
 static void burn(long time) {
-  const long end = cpu_time(CLOCK_THREAD_CPUTIME_ID) + time;
-  while (cpu_time(CLOCK_THREAD_CPUTIME_ID) < end)
+  const long end = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) + time;
+  while (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
     for (volatile int step = 0; step < 100000; ++step) continue;
 }
 
@@ -46,7 +43,7 @@ static void* share_of_work(void* unused) {
   char name[16];
   (void)snprintf(name, sizeof name, "worker-%d", gettid() % 100000);
   pthread_setname_np(pthread_self(), name);
-  burn(800L * ms / number);
+  burn(8L * ms * percent / number);
   return unused;
 }
 
@@ -54,20 +51,31 @@ static void threads(void) {
   on_threads(number, share_of_work);
 }
 
+/// The recorder learns of some threads only from its readings, so a test keeps them alive.
+static void await_end_of_input(void) {
+  char byte = 0;
+  if (read(STDIN_FILENO, &byte, 1) != 0) abort();
+}
+
 static pthread_barrier_t all_alive;
 
 static void* work_once_all_are_alive(void* unused) {
   pthread_barrier_wait(&all_alive);
   burn(ms);
-  // Readings of so many threads can be a second apart.
-  poll(NULL, 0, 2000);
-  pthread_barrier_wait(&all_alive);
+  pthread_setname_np(pthread_self(), "done");
+  await_end_of_input();
   return unused;
 }
 
 static void crowd(void) {
   pthread_barrier_init(&all_alive, NULL, most_threads);
   on_threads(most_threads, work_once_all_are_alive);
+}
+
+static void* work_and_stay(void* unused) {
+  share_of_work(unused);
+  await_end_of_input();
+  return unused;
 }
 
 /// The C library's own definitions, which is what a plugin under RTLD_DEEPBIND gets.
@@ -79,15 +87,16 @@ static void unseen(void) {
   *(void**)&join = dlsym(libc, "pthread_join");
   pthread_t made[2];
   number = 2;
-  for (int each = 0; each < 2; ++each) create(&made[each], NULL, share_of_work, NULL);
+  for (int each = 0; each < 2; ++each) create(&made[each], NULL, work_and_stay, NULL);
   for (int each = 0; each < 2; ++each) join(made[each], NULL);
 }
 
+/// It sleeps for `number` times 300 ms.
 static void unhooked(void) {
-  const struct timespec time = {0, 300L * ms};
-  burn(100L * ms);
+  const struct timespec time = {300 * number / 1000, 300 * number % 1000 * ms};
+  burn(percent * ms);
   syscall(SYS_nanosleep, &time, NULL);
-  burn(100L * ms);
+  burn(percent * ms);
 }
 
 static void cancellable(void) {
@@ -98,7 +107,7 @@ static void cancellable(void) {
 /// It syncs after every `number` writes.
 static void* write_and_sync(void* unused) {
   const int file = open(".", O_TMPFILE | O_WRONLY, 0600);
-  for (long round = 1; round <= 1000; ++round) {
+  for (long round = 1; round <= 10 * percent; ++round) {
     burn(ms / 4);
     if (write(file, "a line\n", 7) != 7) abort();
     if (round % number == 0) fsync(file); // syncs
@@ -118,7 +127,7 @@ __attribute__((noinline)) static void fill_pages(char* block, size_t size) {
 static void* churn(void* unused) {
   const size_t size = 1U << 20U;
   char* block = NULL;
-  for (long round = 0; round < 600; ++round) {
+  for (long round = 0; round < 6 * percent; ++round) {
     if (round % number == 0) {
       if (block != NULL) munmap(block, size);
       block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -156,9 +165,11 @@ static void helpers(void) {
 
 static mtx_t mutex;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct waiter waiter;
 
 static void say_ready_and_sleep(void) {
   pthread_barrier_wait(&all_alive);
+  await_sleeper(&waiter);
   usleep(60000);
 }
 
@@ -181,7 +192,8 @@ static void* end_each_wait_late(void* unused) {
 // NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming): as _FORTIFY_SOURCE calls it
 extern ssize_t __recv_chk(int from, void* to, size_t size, size_t room, int flags);
 
-#define WHEN_READY(call) (pthread_barrier_wait(&all_alive), results += (call) != 0)
+#define WHEN_READY(call)                                                                           \
+  (pthread_barrier_wait(&all_alive), announce_wait(&waiter), results += (call) != 0)
 
 static void calls(void) {
   pthread_barrier_init(&all_alive, NULL, 2);
@@ -213,13 +225,14 @@ int main(int argc, char** argv) {
   } programs[] = {{"threads", threads},   {"crowd", crowd},     {"unseen", unseen},
                   {"unhooked", unhooked}, {"disk", disk},       {"cancellable", cancellable},
                   {"faults", faults},     {"helpers", helpers}, {"calls", calls}};
-  const long before = cpu_time(CLOCK_PROCESS_CPUTIME_ID);
+  const long before = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
   number = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+  percent = argc > 3 ? strtol(argv[3], NULL, 10) : 100;
   socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
   for (size_t each = 0; argc > 1 && each < sizeof programs / sizeof *programs; ++each) {
     if (strcmp(argv[1], programs[each].name) != 0) continue;
     programs[each].run();
-    printf("%ld\n", cpu_time(CLOCK_PROCESS_CPUTIME_ID) - before);
+    printf("%ld\n", nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - before);
     return 0;
   }
   return 2;

@@ -1,5 +1,5 @@
-// lost-library HOW LIBRARY OTHER runs code of a library to which something has happened.
-// Built with -DLIBRARY, this is that library.
+// lost-library HOW LIBRARY OTHER runs code of a library to which something has happened, and
+// lives until its input ends. Built with -DLIBRARY, this is that library.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 void LIBRARY(void);
 void LIBRARY(void) {
   usleep(20000); // waits in the library
-  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 4;)
+  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 10;)
     for (volatile int step = 0; step < 200000; ++step) {
     }
 }
@@ -39,9 +39,16 @@ static void* load_from_memory(void) {
   return handle;
 }
 
+static int has_first_thread_ended(void) {
+  char status[64] = "";
+  const int file = open("/proc/self/stat", O_RDONLY);
+  if (read(file, status, sizeof status - 1) <= 0) abort();
+  close(file);
+  return strstr(status, ") Z ") != NULL;
+}
+
 __attribute__((noinline)) static void* call_library(void* unused) {
-  // By now, the first thread has ended if it is going to.
-  usleep(20000);
+  while (strcmp(how, "first-thread-ends") == 0 && !has_first_thread_ended()) usleep(1000);
   void* handle = strncmp(how, "memfd", 5) == 0 ? load_from_memory() : dlopen(library, RTLD_NOW);
   if (strcmp(how, "deleted") == 0) unlink(library);
   if (strcmp(how, "replaced") == 0 && rename(other, library) != 0) abort();
@@ -49,6 +56,7 @@ __attribute__((noinline)) static void* call_library(void* unused) {
   *(void**)&grind = dlsym(handle, "grind");
   if (grind == NULL) abort();
   grind();
+  if (getchar() != EOF) abort();
   return unused;
 }
 

@@ -1,4 +1,5 @@
-// mpi_job NAME: ranks whose faults are known. Rank 0 prints a sum.
+// mpi_job NAME [brief]: ranks whose faults are known. Rank 0 prints a sum. A brief run has a fifth
+// of the work.
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 
 #include <mpi.h>
@@ -9,6 +10,7 @@
 static int rank;
 static int size;
 static long sum;
+static double scale;
 
 static double milliseconds_of(clockid_t clock) {
   struct timespec now;
@@ -17,7 +19,7 @@ static double milliseconds_of(clockid_t clock) {
 }
 
 __attribute__((noinline)) static void solve(double milliseconds) {
-  for (const double until = milliseconds_of(CLOCK_THREAD_CPUTIME_ID) + milliseconds;
+  for (const double until = milliseconds_of(CLOCK_THREAD_CPUTIME_ID) + scale * milliseconds;
        milliseconds_of(CLOCK_THREAD_CPUTIME_ID) < until;)
     for (int step = 0; step < 100000; ++step) __asm__ volatile("");
 }
@@ -84,6 +86,7 @@ static void exchange(void) {
 
 int main(int count, char** arguments) {
   int provided = 0;
+  scale = count > 2 ? 0.2 : 1;
   MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

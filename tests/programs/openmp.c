@@ -1,15 +1,19 @@
 /* An OpenMP program that knows nothing of tscope: openmp MODE. It prints a result to compare. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include "waiter.h"
+
 #include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
-static void spin(double seconds) {
-  const double until = omp_get_wtime() + seconds;
-  while (omp_get_wtime() < until) {
+static void spin(long microseconds) {
+  const long until = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) + 1000 * microseconds;
+  while (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) < until) {
   }
 }
+
+static struct waiter waiter;
 
 /* With untied tasks in this recursion, libomp hangs in about one run of 600, also untraced. */
 #ifdef __clang__
@@ -64,7 +68,7 @@ static long chain(void) {
   for (int round = 0; round < 10; ++round) {
 #pragma omp task depend(inout : value) shared(value) /* a link */
     {
-      spin(0.02);
+      spin(5000);
       ++value;
     }
   }
@@ -89,7 +93,7 @@ static long loops(void) {
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #pragma omp single
 #pragma omp taskloop num_tasks(7)
-    for (int each = 0; each < 70; ++each) spin(1e-6);
+    for (int each = 0; each < 70; ++each) spin(1);
 #pragma GCC diagnostic pop
   }
   return sum;
@@ -98,8 +102,8 @@ static long loops(void) {
 static long serial_between(void) {
   for (int round = 0; round < 3; ++round) {
 #pragma omp parallel
-    spin(0.001);
-    spin(0.02);
+    spin(1000);
+    spin(20000);
   }
   return 0;
 }
@@ -124,10 +128,12 @@ static long locks(void) {
 #pragma omp barrier
     if (omp_get_thread_num() == 1) failed_tests += !omp_test_lock(&lock);
 #pragma omp barrier
-    if (omp_get_thread_num() == 0)
-      spin(0.5);
-    else
+    if (omp_get_thread_num() == 0) {
+      await_spinner(&waiter);
+    } else {
+      announce_wait(&waiter);
       omp_set_lock(&lock); /* contended */
+    }
     omp_unset_lock(&lock);
   }
   return failed_tests;
@@ -164,21 +170,38 @@ static long constructs(void) {
   return cells[0] + cells[63];
 }
 
+/* Holds are timed only once a thread has waited. So the second thread asks for the lock while the
+ * first has it. */
+static int is_held;
+
+static void ask_in_turn(int round) {
+  if (round != 0 || omp_get_thread_num() == 0) return;
+  while (!__atomic_load_n(&is_held, __ATOMIC_SEQ_CST)) sched_yield();
+  announce_wait(&waiter);
+}
+
+static void hold(void) {
+  if (!__atomic_exchange_n(&is_held, 1, __ATOMIC_SEQ_CST)) await_spinner(&waiter);
+  spin(5000);
+}
+
 static long held_critical(void) {
-#pragma omp parallel
-  for (int round = 0; round < 10; ++round) {
+#pragma omp parallel num_threads(2)
+  for (int round = 0; round < 3; ++round) {
+    ask_in_turn(round);
 #pragma omp critical /* held: critical */
-    spin(0.01);
+    hold();
 #pragma omp barrier
   }
   return 0;
 }
 
 static long held_named(void) {
-#pragma omp parallel
-  for (int round = 0; round < 10; ++round) {
+#pragma omp parallel num_threads(2)
+  for (int round = 0; round < 3; ++round) {
+    ask_in_turn(round);
 #pragma omp critical(name) /* held: named */
-    spin(0.01);
+    hold();
 #pragma omp barrier
   }
   return 0;
@@ -187,10 +210,11 @@ static long held_named(void) {
 static long held_lock(void) {
   omp_lock_t lock;
   omp_init_lock(&lock);
-#pragma omp parallel
-  for (int round = 0; round < 10; ++round) {
+#pragma omp parallel num_threads(2)
+  for (int round = 0; round < 3; ++round) {
+    ask_in_turn(round);
     omp_set_lock(&lock); /* held: lock */
-    spin(0.01);
+    hold();
     omp_unset_lock(&lock);
 #pragma omp barrier
   }

@@ -6,19 +6,23 @@ program locks_and_tasks
   integer(omp_nest_lock_kind) :: nested
   integer(omp_event_handle_kind) :: event
   integer :: total, each
-  double precision :: start
+  interface ! to waiter.h
+    subroutine announce() bind(c)
+    end subroutine
+    subroutine await_other() bind(c)
+    end subroutine
+  end interface
 
   total = 0
   call omp_init_lock(lock)
   call omp_init_nest_lock(nested)
-  !$omp parallel num_threads(2) private(start)
+  !$omp parallel num_threads(2)
   if (omp_get_thread_num() == 0) call omp_set_lock(lock)
   !$omp barrier
   if (omp_get_thread_num() == 0) then
-    start = omp_get_wtime()
-    do while (omp_get_wtime() < start + 0.4d0)
-    end do
+    call await_other()
   else
+    call announce()
     call omp_set_lock(lock) ! contended
   end if
   call omp_unset_lock(lock)

@@ -1,7 +1,9 @@
 /* OpenMP's rarer constructs, for GCC and Clang: openmp-edges MODE. It prints a result to compare.
  *
  * Where a mode's work is a chain, that is made of `chain_step`s, which nothing can make shorter. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include "waiter.h"
+
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -12,16 +14,20 @@
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
-static double own_cpu_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+static void chain_step(void) {
+  const long until = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) + 20000000;
+  while (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) < until) {
+  }
 }
 
-static void chain_step(void) {
-  const double until = own_cpu_seconds() + 0.02;
-  while (own_cpu_seconds() < until) {
-  }
+static int stage;
+
+static void reach_stage(int reached) {
+  __atomic_store_n(&stage, reached, __ATOMIC_SEQ_CST);
+}
+
+static void await_stage(int wanted) {
+  while (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) < wanted) sched_yield();
 }
 
 /* libomp's copies of libgomp's functions get these three wrong. */
@@ -264,28 +270,28 @@ static long cancelled(void) {
   {
 #pragma omp task depend(out : count)
     {
-      chain_step();
+      await_stage(1);
 #pragma omp cancel taskgroup
     }
     for (int each = 0; each < 9; ++each) {
 #pragma omp task depend(inout : count) shared(count)
       ++count;
     }
+    reach_stage(1);
   }
   return count;
 }
 
-static int stage;
+static struct waiter waiter;
 
-static void await_stage(int wanted) {
-  while (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) < wanted) {
-  }
+static void ask_at_stage(int wanted) {
+  await_stage(wanted);
+  announce_wait(&waiter);
 }
 
-/* Long enough for the other thread to be waiting by the end, on the busiest machine. */
 static void hold_at_stage(int reached) {
-  __atomic_store_n(&stage, reached, __ATOMIC_SEQ_CST);
-  for (int step = 0; step < 20; ++step) chain_step();
+  reach_stage(reached);
+  await_spinner(&waiter);
 }
 
 static long waits(void) {
@@ -294,11 +300,11 @@ static long waits(void) {
   {
     int copied = 0;
     const int is_first = omp_get_thread_num() == 0;
-    if (!is_first) await_stage(1);
+    if (!is_first) ask_at_stage(1);
 #pragma omp critical /* unnamed */
     if (is_first) hold_at_stage(1);
 #pragma omp barrier /* a barrier */
-    if (!is_first) await_stage(2);
+    if (!is_first) ask_at_stage(2);
 #pragma omp critical(named)
     if (is_first) hold_at_stage(2);
 #pragma omp for ordered schedule(static, 1)

@@ -1,4 +1,5 @@
-// openmp_loops NAME: loops and sections whose iterations are known. It prints a sum over them.
+// openmp_loops NAME [brief]: loops and sections whose iterations are known. It prints a sum over
+// them. A brief run has a tenth of the work.
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 
 #include <stdio.h>
@@ -11,8 +12,10 @@ static double own_cpu_time(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static double scale;
+
 static void burn(double milliseconds) {
-  for (const double until = own_cpu_time() + milliseconds; own_cpu_time() < until;)
+  for (const double until = own_cpu_time() + scale * milliseconds; own_cpu_time() < until;)
     for (int step = 0; step < 20000; ++step) __asm__ volatile("");
 }
 
@@ -114,6 +117,7 @@ int main(int count, char** arguments) {
       {"schedules", schedules}, {"few-chunks", few_chunks}, {"two-iterations", two_iterations},
       {"skewed", skewed},       {"single", single},         {"sections", sections},
       {"critical", critical},   {"own-size", own_size},     {"short-regions", short_regions}};
+  scale = count > 2 ? 0.1 : 1;
   for (size_t index = 0; count > 1 && index < sizeof programs / sizeof *programs; ++index)
     if (strcmp(programs[index].name, arguments[1]) == 0) programs[index].run();
   printf("%ld\n", sum);

@@ -161,12 +161,12 @@ static int waits(void) {
   _exit(WEXITSTATUS(status));
 }
 
-__attribute__((noinline)) static void with_signals_blocked(void) {
+__attribute__((noinline)) static void with_signals_blocked(long milliseconds) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  crunch(400000);
+  crunch(1000 * milliseconds);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -193,7 +193,7 @@ int main(int argc, char** argv) {
   if (strcmp(shape, "helped") == 0) return with_idle_helpers(first);
   if (strcmp(shape, "waits") == 0) return waits();
   if (strcmp(shape, "random") == 0) at_random((unsigned)first, (unsigned)number_in(argv[3]));
-  if (strcmp(shape, "unreachable") == 0) with_signals_blocked();
+  if (strcmp(shape, "unreachable") == 0) with_signals_blocked(first);
   if (strcmp(shape, "spin") == 0 || strcmp(shape, "unreachable") == 0) crunch(1000 * first);
   return 0;
 }

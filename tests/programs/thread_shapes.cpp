@@ -1,5 +1,7 @@
-// thread-shapes NAME [repaired]: threads whose bottleneck is known, with C++'s own means.
+// thread-shapes NAME [repaired|brief]: threads whose bottleneck is known, with C++'s own means. A
+// brief run has a quarter of the work in each step.
 #include "bounded_queue.hpp"
+#include "waiter.h"
 
 #include <array>
 #include <atomic>
@@ -21,10 +23,11 @@
 namespace {
 
 bool is_repaired = false;
+double scale = 1;
 
 /// Inlined by hand, so that samples are in its caller.
 #define BURN(milliseconds)                                                                         \
-  for (const double until = own_cpu_time() + (milliseconds); own_cpu_time() < until;)              \
+  for (const double until = own_cpu_time() + scale * (milliseconds); own_cpu_time() < until;)      \
     for (int step = 0; step < 100'000; ++step) __asm__ volatile("")
 
 double own_cpu_time() {
@@ -184,12 +187,14 @@ void pipeline() {
               {"writer", stage(&converted, print, nullptr)}});
 }
 
+/// Its threads end together, so the tail of its log is a storm too.
 void storm() {
   std::condition_variable changed;
   long count = 0;
   on_four([&](unsigned self) {
-    for (unsigned round = 0; round < 3000; ++round) {
+    for (unsigned round = 0;; ++round) {
       std::unique_lock held(mutex);
+      if (count == 12'000) return;
       if (++count % 3 == 0) changed.wait_for(held, std::chrono::microseconds(round % 100));
       if (round % 2 == 0) held.unlock();
       (round + self) % 7 == 0 ? changed.notify_all() : changed.notify_one();
@@ -198,13 +203,15 @@ void storm() {
 }
 
 void hot() {
+  std::array<waiter, 4> waiters{};
   std::unique_lock until_all_wait(mutex);
-  const std::jthread workers([] {
-    on_four([](unsigned /*self*/) {
+  const std::jthread workers([&] {
+    on_four([&](unsigned self) {
+      announce_wait(&waiters[self]);
       for (int round = 0; round < 1'000'000; ++round) const std::lock_guard held(mutex);
     });
   });
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  for (waiter& each : waiters) await_sleeper(&each);
   until_all_wait.unlock();
 }
 
@@ -233,7 +240,9 @@ void server() {
 } // namespace
 
 int main(int count, char** arguments) {
-  is_repaired = count > 2;
+  const std::string variant = count > 2 ? arguments[2] : "";
+  is_repaired = variant == "repaired";
+  scale = variant == "brief" ? 0.25 : 1;
   const std::map<std::string, std::function<void()>> programs{
       {"one-lock", one_lock},
       {"ping-pong", ping_pong},

@@ -2,6 +2,7 @@
 #include "tests/programs/scenario.hpp"
 
 #include <atomic>
+#include <ctime>
 #include <mutex>
 
 using namespace scenarios;
@@ -10,6 +11,11 @@ namespace {
 
 void pass_20_ms() {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
+void work_for_20_ms() {
+  for (const std::clock_t start = std::clock(); std::clock() - start < CLOCKS_PER_SEC / 50;) {
+  }
 }
 
 class reporting_lock {
@@ -46,11 +52,11 @@ SCENARIO(own_wake_up) {
   TSCOPE_CONTEXT_LABEL(producer, "producer");
   TSCOPE_CONTEXT_STOP(consumer, TSCOPE_STOP_CONDITION);
   TSCOPE_CONTEXT_RUN(producer);
-  pass_20_ms();
+  work_for_20_ms();
   TSCOPE_CONTEXT_WAKE(consumer);
   TSCOPE_CONTEXT_STOP(producer, TSCOPE_STOP_FINISHED);
   TSCOPE_CONTEXT_RUN(consumer);
-  pass_20_ms();
+  work_for_20_ms();
   TSCOPE_CONTEXT_STOP(consumer, TSCOPE_STOP_FINISHED);
 }
 

@@ -1,7 +1,10 @@
 // wake-ups MEANS: the thread "second" waits by that means, until "first" has worked for 60 ms. Then
 // it works as long.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+#include "waiter.h"
+
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,14 +22,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static long own_cpu_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void work(void) {
-  for (const long until = own_cpu_ms() + 60; own_cpu_ms() < until;)
+  const long until = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) + 60000000;
+  while (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) < until)
     for (volatile int step = 0; step < 100000; ++step) continue;
 }
 
@@ -39,6 +37,7 @@ static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static sem_t semaphore;
 static int word;
 static int ends[2];
+static pid_t child;
 static uint64_t bytes = 1;
 static char block[1U << 20U];
 
@@ -108,11 +107,14 @@ static void make_copied_pipe(void) {
 
 static void make_pipe_from_child(void) {
   make_pipe();
-  if (fork() == 0) {
-    usleep(200000);
-    _exit(0);
-  }
+  child = fork();
+  require(child >= 0);
+  if (child == 0) _exit(pause());
   close(ends[1]);
+}
+
+static void end_child(void) {
+  kill(child, SIGKILL);
 }
 
 static void read_end(void) {
@@ -172,20 +174,23 @@ static const struct means {
                  {"select", make_sockets, select_end, write_end},
                  {"epoll", make_eventfd, epoll_end, write_end},
                  {"timeout", nothing, time_out, nothing},
-                 {"outside", make_pipe_from_child, read_end, nothing},
+                 {"outside", make_pipe_from_child, read_end, end_child},
                  {"unseen", nothing, wait_for_semaphore, post_unseen}};
 
 static const struct means* chosen;
+static struct waiter waiter;
 
 static void* first(void* unused) {
   pthread_setname_np(pthread_self(), "first");
   work();
+  if (chosen->wake != nothing) await_sleeper(&waiter);
   chosen->wake();
   return unused;
 }
 
 static void* second(void* unused) {
   pthread_setname_np(pthread_self(), "second");
+  announce_wait(&waiter);
   chosen->wait();
   work();
   return unused;
