@@ -3,6 +3,8 @@
 
 #include "tests/support/tool_checks.hpp"
 
+#include <optional>
+
 namespace tscope::testing {
 
 struct openmp_build {
@@ -10,37 +12,46 @@ struct openmp_build {
   bool is_on_libgomp;
 };
 
-/// As GCC builds it for libgomp, and Clang for the system's libomp. `./dev test` unpacks a newer
-/// libomp in the build folder, which serves a third.
-inline const std::vector<openmp_build>& builds_of(const std::string& program) {
+/// Each is compiled only once.
+inline std::string openmp_build_by(const std::string& compiler, const std::string& program) {
   static const scratch folder;
-  static std::map<std::string, std::vector<openmp_build>> known;
-  std::vector<openmp_build>& builds = known[program];
-  if (!builds.empty()) return builds;
-
-  const std::string newer = built("../libomp-19/usr/lib/llvm-19/lib");
-  strings compilers{"gcc", "clang"};
-  if (std::filesystem::exists(newer))
-    compilers.push_back(
-        fmt::format("clang-19 -idirafter {0}/clang/19/include -L{0} -Wl,-rpath,{0}", newer));
-  for (const std::string& compiler : compilers) {
-    const std::string path = folder / (program + "-by-" + compiler.substr(0, compiler.find(' ')));
+  std::string path = folder / (program + "-by-" + compiler.substr(0, compiler.find(' ')));
+  if (!std::filesystem::exists(path)) {
     const outcome result = folder.shell(fmt::format("{} -O2 -g -fopenmp -o {} {}", compiler, path,
                                                     source("tests/programs/" + program + ".c")));
     INFO(result.err);
     REQUIRE(result.status == 0);
-    builds.push_back({path, compiler == "gcc"});
   }
+  return path;
+}
+
+/// As GCC builds it for libgomp, and Clang for the system's libomp. Where that is older than 19,
+/// `./dev test` unpacks libomp 19 in the build folder, which serves a third.
+inline std::vector<openmp_build> builds_of(const std::string& program) {
+  std::vector<openmp_build> builds{{openmp_build_by("gcc", program), true}};
+  if (skips_without("clang")) return builds;
+  builds.push_back({openmp_build_by("clang", program), false});
+
+  static const bool is_recent = std::stoi(scratch().shell("clang -dumpversion").out) >= 19;
+  const std::string newer = built("../libomp-19/usr/lib/llvm-19/lib");
+  if (is_recent || skips_without("clang-19") ||
+      skips(!std::filesystem::exists(newer), "libomp 19 is not unpacked"))
+    return builds;
+  const std::string compiler =
+      fmt::format("clang-19 -idirafter {0}/clang/19/include -L{0} -Wl,-rpath,{0}", newer);
+  builds.push_back({openmp_build_by(compiler, program), false});
   return builds;
 }
 
 /// A run that printed what it does untraced, and whose log passes every validator.
 class openmp_run {
 public:
-  openmp_run(const std::string& variables, const std::string& command)
+  /// Without `expected`, the command also runs untraced to give that.
+  openmp_run(const std::string& variables, const std::string& command,
+             const std::optional<std::string>& expected = {})
       : printed(bench.out(variables + " ts-record -o run " + command + " 2> said")),
         said(read_file(bench / "said")), log(bench.valid("run")) {
-    CHECK(printed == bench.out(variables + " " + command));
+    CHECK(printed == (expected ? *expected : bench.out(variables + " " + command)));
     log.forget_kernel_events();
   }
 

@@ -1,5 +1,5 @@
 // Names and callers, whatever happens to files and to /proc.
-#include "tests/support/tool_checks.hpp"
+#include "tests/support/recording.hpp"
 
 using namespace tscope::testing;
 
@@ -7,9 +7,18 @@ namespace {
 
 /// The other library has its function at the same address, under another name.
 void build_libraries(const workbench& bench) {
-  bench.out(fmt::format("cc -O1 -g -shared -fPIC -DLIBRARY=grind -o first.so {0} && "
-                        "cc -O1 -g -shared -fPIC -DLIBRARY=wrong -o second.so {0} && cp {1} host",
-                        source("tests/programs/lost_library.c"), built("tests/lost-library")));
+  static const workbench once;
+  if (!std::filesystem::exists(once / "second.so"))
+    once.out(fmt::format("cc -O1 -g -shared -fPIC -DLIBRARY=grind -o first.so {0} && "
+                         "cc -O1 -g -shared -fPIC -DLIBRARY=wrong -o second.so {0}",
+                         source("tests/programs/lost_library.c")));
+  bench.out(
+      fmt::format("cp {}/*.so . && cp {} host", once.path().string(), built("tests/lost-library")));
+}
+
+/// What has gone from the disk can be read only while the program lives.
+std::string until_named() {
+  return input_until("ts-prof --folded log 2>&1 | grep -E 'grind|wrong|lacks names'");
 }
 
 std::string run_as(const std::string& how) {
@@ -43,8 +52,8 @@ TEST_CASE("samples and sites keep their names when a file or the first thread ha
     const bool needs_memory = how == "deleted" || how == "replaced" || how == "memfd-closed";
     const workbench bench;
     build_libraries(bench);
-    bench.out("unprivileged totals ts-record --sample -o log" + run_as(how));
-    if (needs_memory && !can_read_memory_of_others()) {
+    bench.out(until_named() + "unprivileged totals ts-record --sample -o log" + run_as(how));
+    if (skips(needs_memory && !can_read_memory_of_others(), "Yama forbids reading memory")) {
       CHECK(contains(bench.sh("ts-prof log").err, "the log lacks names and callers in "));
       continue;
     }
@@ -58,13 +67,13 @@ TEST_CASE("samples and sites keep their names when a file or the first thread ha
 }
 
 TEST_CASE("so do the samples of a tree") {
-  if (skips(geteuid() != 0, "it needs root")) return;
+  if (skips(geteuid() != 0, "it needs root") || skips_without_switches()) return;
   for (const std::string how : {"replaced", "memfd"}) {
     CAPTURE(how);
     const workbench bench;
     build_libraries(bench);
-    bench.out("ts-record --tree --sample -o log" + run_as(how));
-    if (!contains(bench.sh("ts-prof log").err, "refuses perf events")) check_names(bench, "log");
+    bench.out(until_named() + "ts-record --tree --sample -o log" + run_as(how));
+    check_names(bench, "log");
   }
 }
 
@@ -78,7 +87,7 @@ TEST_CASE("in another pid namespace, no other process is taken for the program")
     build_libraries(bench);
     const outcome result = bench.sh(command + run_as("as-usual"));
     CHECK(!contains(result.err, "has died"));
-    const std::string log = bench.lines("ls -S *.eventlog | head -n 1").at(0);
+    const std::string log = bench.lines("grep -l call_library *.eventlog").at(0);
     check_names(bench, log);
     CHECK(bench.figures(".threads[].name", log) == "host host");
   }
@@ -87,9 +96,10 @@ TEST_CASE("in another pid namespace, no other process is taken for the program")
 
 TEST_CASE("nobody who asked for samples is told to ask for them") {
   const workbench bench;
-  bench.out("TSCOPE_SAMPLE_HZ=1 ts-record --sample -o log true");
-  if (loaded_log(bench / "log").count(id_of("time_sample")) == 0)
-    check_one_warning(bench.sh("ts-prof log"), {"although sampling was on"});
+  // Now and then, even so short a run gets a sample.
+  do bench.out("TSCOPE_SAMPLE_HZ=1 ts-record --sample -o log true");
+  while (loaded_log(bench / "log").count(id_of("time_sample")) != 0);
+  check_one_warning(bench.sh("ts-prof log"), {"although sampling was on"});
   bench.out("unprivileged totals ts-record --tree --sample -o log true");
   check_one_warning(bench.sh("ts-prof log"), {"the kernel refuses perf events"});
 }

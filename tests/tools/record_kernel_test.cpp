@@ -1,6 +1,7 @@
 // What ts-record learns from the kernel, as an ordinary user: with switch records, and with
 // perf_event_open refused.
-#include "tests/support/tool_checks.hpp"
+#include "tests/support/recording.hpp"
+#include "tests/support/scripted_threads.hpp"
 
 #include <cmath>
 
@@ -12,9 +13,9 @@ namespace {
 /// A run of a command that prints the nanoseconds of CPU time that it has used.
 class accounted_run {
 public:
-  accounted_run(const std::string& mode, const std::string& command)
+  accounted_run(const std::string& mode, const std::string& command, const std::string& input = "")
       : has_switches(mode == "switches"),
-        result(bench.sh("TSCOPE_OUTPUT=log unprivileged " + mode + " " + command)) {
+        result(bench.sh(input + "TSCOPE_OUTPUT=log unprivileged " + mode + " " + command)) {
     INFO(result.err);
     REQUIRE(result.status == 0);
     CHECK(bench.figures(".cpu_time.from") == mode);
@@ -33,11 +34,12 @@ public:
   outcome result;
 };
 
-template <class Judge> void in_each_mode(const std::string& command, Judge judge) {
-  for (const std::string mode : {"switches", "totals"}) {
+template <class Judge>
+void in_each_mode(const std::string& command, Judge judge, const std::string& input = "") {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     CAPTURE(command);
-    if (mode == "totals" || allows_switch_records()) judge(accounted_run(mode, command));
+    judge(accounted_run(mode, command, input));
   }
 }
 
@@ -46,18 +48,30 @@ std::string on_one_cpu() {
 }
 
 /// The sites of the waits for this reason that took over 30 ms, sorted.
-std::string long_waits(const accounted_run& run, const std::string& reason) {
-  return run.bench.figures("[.waits[] | select(.reason == \"" + reason +
-                           "\" and .wait.most_ns > 3e7) | .site] | sort[]");
+strings long_waits(const accounted_run& run, const std::string& reason) {
+  return run.bench.lines("ts-stat --json log | jq -r '[.waits[] | select(.reason == \"" + reason +
+                         "\" and .wait.most_ns > 3e7) | .site] | sort[]'");
 }
 
-std::string lines_marked(const std::string& mark) {
+/// Sorted.
+strings lines_marked(const std::string& mark) {
   const strings lines = lines_of(read_file(source("tests/programs/cpu_users.c")));
-  std::string sites;
+  strings sites;
   for (std::size_t index = 0; index < lines.size(); ++index)
     if (lines[index].ends_with("// " + mark))
-      sites += fmt::format("{}cpu_users.c:{}", sites.empty() ? "" : " ", index + 1);
+      sites.push_back(fmt::format("cpu_users.c:{}", index + 1));
+  std::ranges::sort(sites);
+  REQUIRE(!sites.empty());
   return sites;
+}
+
+void check_unhooked_wait(const accounted_run& run) {
+  run.check_work_is_cpu_time();
+  CHECK(run.bench.figures(".waits[0] | .reason, .wait.total_ns > 1e8") == "unknown true");
+}
+
+void check_kernel_entered_from_fill_pages(const workbench& bench) {
+  CHECK(contains(bench.figures(R"(.findings[] | select(.kind == "kernel").text)"), "fill_pages"));
 }
 
 } // namespace
@@ -92,10 +106,12 @@ TEST_CASE("a refusal of switch records is said once, with its remedy, unless the
 }
 
 TEST_CASE("a wait that no hook sees is still a wait") {
-  in_each_mode("ts-record cpu-users unhooked", [](const accounted_run& run) {
-    run.check_work_is_cpu_time();
-    CHECK(run.bench.figures(".waits[0] | .reason, .wait.total_ns > 1e8") == "unknown true");
-  });
+  // Totals show it only between readings, which come late on a busy machine.
+  in_each_mode("ts-record cpu-users unhooked 3 50", check_unhooked_wait);
+}
+
+TEST_CASE("even totals show an unhooked wait of 300 ms" * real_timing()) {
+  in_each_mode("ts-record cpu-users unhooked", check_unhooked_wait);
 }
 
 TEST_CASE("each kind of call gives its wait a reason and a site") {
@@ -103,44 +119,71 @@ TEST_CASE("each kind of call gives its wait a reason and a site") {
     run.check_work_is_cpu_time();
     run.bench.valid("log");
     for (const std::string reason : {"read", "lock"})
-      CHECK(long_waits(run, reason) == lines_marked(reason));
+      CHECK_MESSAGE(std::ranges::includes(long_waits(run, reason), lines_marked(reason)),
+                    long_waits(run, reason));
   });
   in_each_mode("ts-record cpu-users cancellable", [](const accounted_run& run) {
     CHECK(long_waits(run, "poll") == lines_marked("cancellable"));
   });
 }
 
-TEST_CASE("syncing and page faults are work only while they use a CPU") {
-  in_each_mode("ts-record cpu-users disk 20",
-               [](const accounted_run& run) { run.check_work_is_cpu_time(); });
-  in_each_mode("ts-record --sample cpu-users faults", [](const accounted_run& run) {
-    run.check_work_is_cpu_time();
-    CHECK(run.bench.figures("([.threads[].page_faults] | add) >= 2 * 600 * 256") == "true");
-    CHECK(contains(run.bench.figures(R"(.findings[] | select(.kind == "kernel").text)"),
-                   "fill_pages"));
+TEST_CASE("no other call has a long wait" * real_timing()) {
+  in_each_mode("ts-record cpu-users calls", [](const accounted_run& run) {
+    for (const std::string reason : {"read", "lock"})
+      CHECK(long_waits(run, reason) == lines_marked(reason));
   });
 }
 
+TEST_CASE("syncing and page faults are work only while they use a CPU") {
+  in_each_mode("ts-record cpu-users disk 20 40",
+               [](const accounted_run& run) { run.check_work_is_cpu_time(); });
+  in_each_mode("ts-record --sample cpu-users faults 1 30", [](const accounted_run& run) {
+    run.check_work_is_cpu_time();
+    CHECK(run.bench.figures("([.threads[].page_faults] | add) >= 2 * 180 * 256") == "true");
+    CHECK(contains(run.bench.out("ts-prof --folded log"), "fill_pages"));
+  });
+}
+
+TEST_CASE("the finding of time in the kernel names the function that enters it") {
+  scripted_threads script;
+  auto& worker = script.add("worker");
+  worker.run("compute", 200);
+  worker.run_in_kernel("fill_pages", 100);
+  const workbench bench(script.bytes());
+  check_kernel_entered_from_fill_pages(bench);
+  CHECK(!contains(bench.figures(R"(.findings[] | select(.kind == "kernel").text)"), "compute"));
+}
+
+TEST_CASE("real page faults are a finding, with their function" * real_timing()) {
+  in_each_mode("ts-record --sample cpu-users faults",
+               [](const accounted_run& run) { check_kernel_entered_from_fill_pages(run.bench); });
+}
+
 TEST_CASE("threads that no hook saw created get rows") {
-  in_each_mode("ts-record cpu-users unseen", [](const accounted_run& run) {
+  const auto judge = [](const accounted_run& run) {
     const loaded_log log = run.bench.valid("log");
     check_opens_in_threadscope(log.path());
     CHECK(log.engines() == 3);
     run.check_work_is_cpu_time();
-  });
+  };
+  in_each_mode("ts-record cpu-users unseen 2 50", judge,
+               input_until("ts-stat --json log | jq '.engines | length == 3' | grep true"));
 }
 
 TEST_CASE("threads beyond 512 are in the totals, and the note names the limit") {
-  in_each_mode("ts-record cpu-users crowd", [](const accounted_run& run) {
+  const auto judge = [](const accounted_run& run) {
     run.check_work_is_cpu_time();
     CHECK(run.bench.figures(".threads | length") == "601");
     CHECK(contains(run.bench.figures(".caveats[]"), "only 512 threads"));
-  });
+  };
+  in_each_mode("ts-record cpu-users crowd", judge,
+               input_until("sleep 0.3; (($(ts-dump --event thread_account log | grep -w done | "
+                           "grep -o 'tid=[0-9]*' | sort -u | wc -l) >= 600))"));
 }
 
 TEST_CASE("a flight recorder and a folded log keep to CPU time") {
   for (const std::string way : {"ts-record --ring 1M", "env TSCOPE_GRAIN=10ms ts-record"})
-    in_each_mode(way + " cpu-users helpers 8", [](const accounted_run& run) {
+    in_each_mode(way + " cpu-users helpers 8 30", [](const accounted_run& run) {
       run.bench.valid("log");
       run.check_work_is_cpu_time();
     });

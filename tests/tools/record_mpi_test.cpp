@@ -1,10 +1,16 @@
 // MPI's ranks under ts-record, and their logs together.
 #include "tests/support/mpi_libraries.hpp"
+#include "tests/support/scripted_threads.hpp"
 #include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 
 namespace {
+
+bool skips_without_mpi(const mpi_library& library) {
+  return skips_without(std::string("mpicc.") + library.suffix) ||
+         skips_without(std::string("mpirun.") + library.suffix);
+}
 
 std::string mpi_job_for(const mpi_library& library) {
   static const scratch folder;
@@ -28,7 +34,7 @@ std::string record_job(const workbench& bench, const mpi_library& library, int r
 template <class Judge> void for_each_mpi(const Judge& judge) {
   for (const mpi_library& library : mpi_libraries) {
     CAPTURE(std::string(library.suffix));
-    judge(workbench(), library);
+    if (!skips_without_mpi(library)) judge(workbench(), library);
   }
 }
 
@@ -46,58 +52,127 @@ void set_clock_forward(const workbench& bench, const std::string& name, std::int
                            be(8, then / 1'000'000'000) + be(4, then % 1'000'000'000)));
 }
 
+/// Of two ranks, of which the second solves for 20 times 25 ms, and the first for a fifth of that.
+void check_slow_rank_found(const workbench& bench, const std::string& field,
+                           const std::string& line) {
+  CHECK(bench.figures(".findings[0] | .kind, .thread, ." + field) == "rank rank 1 " + line);
+  for (const char* part : {"solve (", "MPI_Allreduce at "})
+    CHECK(contains(bench.figures(".findings[0].text"), part));
+  CHECK(bench.figures(
+            "(.load_balance * 10 | round), (.ranks[] | .rank, (.useful_ns / 1e8 | round))") ==
+        "6 1 5 0 1");
+  CHECK(
+      bench.figures(".span_ns > 0.45e9, .work_ns < 0.8e9, any(.findings[]; .kind == \"serial\")") ==
+      "true true false");
+}
+
+void check_told_to_merge(const workbench& bench, const std::string& log) {
+  CHECK(contains(bench.figures(R"(.findings[] | select(.kind == "communication").remedy)", log),
+                 "ts-merge"));
+}
+
+void check_communication_found(const workbench& bench) {
+  CHECK(bench.figures(".findings[0].kind, .load_balance > 0.9, .communication_efficiency < 0.6") ==
+        "communication true true");
+  CHECK(contains(bench.figures(".caveats[]"), "whom MPI"));
+}
+
+/// In each of 20 rounds, it solves and then waits.
+void add_rank(scripted_threads& script, std::uint32_t number, unsigned solving_ms,
+              unsigned waiting_ms, tscope::eventlog::mpi_call call) {
+  auto& rank = script.add(fmt::format("rank {}", number));
+  rank.become_rank(number);
+  for (int round = 0; round < 20; ++round) {
+    rank.run("solve", solving_ms);
+    rank.wait_in_mpi(waiting_ms, call, "job.c:1");
+  }
+}
+
+/// Merges four ranks again, after rank 3's clock is set 5 s ahead. Gives the nanoseconds that the
+/// run has become longer by.
+double error_from_wrong_clock(const workbench& bench) {
+  // The first rank returns before the last has arrived, whatever the machine's load.
+  set_clock_forward(bench, "3", 5'000'000'000);
+  const std::string said = bench.out("ts-merge -o again 0 1 2 3 2>&1");
+  CHECK(contains(said, "by the ends of 20 barriers, rank 3's clock was "));
+  CHECK(contains(said, " s ahead of rank 0's"));
+  return std::stod(bench.figures(".elapsed_ns", "again")) - std::stod(bench.figures(".elapsed_ns"));
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("ts-record-mpi");
 
-TEST_CASE("the slow rank is named with its function, and the others wait at their call") {
+TEST_CASE("ranks meet and wait at their call, and have their samples") {
   for_each_mpi([](const workbench& bench, const mpi_library& library) {
-    CHECK(record_job(bench, library, 2, mpi_job_for(library) + " uneven") == "60\n");
+    CHECK(record_job(bench, library, 2, mpi_job_for(library) + " uneven brief") == "60\n");
     CHECK(bench.valid("log").count(id_of("mpi_meeting")) == 40);
-    const std::string line = line_with("mpi_job.c", "the sum's line");
-    CHECK(bench.figures(".findings[0] | .kind, .thread, .location") == "rank rank 1 " + line);
-    for (const char* part : {"solve (", "MPI_Allreduce at "})
-      CHECK(contains(bench.figures(".findings[0].text"), part));
-    CHECK(bench.figures(
-              "(.load_balance * 10 | round), (.ranks[] | .rank, (.useful_ns / 1e8 | round))") ==
-          "6 1 5 0 1");
-    CHECK(bench.figures(
-              ".span_ns > 0.45e9, .work_ns < 0.8e9, any(.findings[]; .kind == \"serial\")") ==
-          "true true false");
-    CHECK(contains(bench.figures(R"(.findings[] | select(.kind == "communication").remedy)", "0"),
-                   "ts-merge"));
+    CHECK(bench.figures(R"(.waits[] | select(.reason == "MPI_Allreduce") | .site, .wait.count)") ==
+          line_with("mpi_job.c", "the sum's line") + " 40");
+    CHECK(bench.figures("[.ranks[].rank] | sort[]") == "0 1");
+    CHECK(contains(bench.out("ts-prof --folded log"), "solve"));
     CHECK(contains(bench.out("ts-merge -o twice 0 0 2>&1; ts-stat twice"),
                    "several have the same number"));
+  });
+}
+
+TEST_CASE("the slow rank is named with its function, and one rank alone is told to merge") {
+  using tscope::eventlog::mpi_call;
+  scripted_threads script;
+  add_rank(script, 0, 5, 20, mpi_call::allreduce);
+  check_told_to_merge(workbench(script.bytes()), "log");
+  add_rank(script, 1, 25, 0, mpi_call::allreduce);
+  check_slow_rank_found(workbench(script.bytes()), "site", "job.c:1");
+}
+
+TEST_CASE("ranks that all wait as long as they work are held back by communication") {
+  scripted_threads script;
+  for (const std::uint32_t rank : {0U, 1U})
+    add_rank(script, rank, 20, 20, tscope::eventlog::mpi_call::recv);
+  check_communication_found(workbench(script.bytes()));
+}
+
+TEST_CASE("a real job's slow rank is named, and so is its communication" * real_timing()) {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    record_job(bench, library, 2, mpi_job_for(library) + " uneven");
+    check_slow_rank_found(bench, "location", line_with("mpi_job.c", "the sum's line"));
+    check_told_to_merge(bench, "0");
+    record_job(bench, library, 2, mpi_job_for(library) + " hybrid");
+    CHECK(bench.figures(".ranks[0].rank") == "1");
+    record_job(bench, library, 2, mpi_job_for(library) + " relay");
+    check_communication_found(bench);
   });
 }
 
 TEST_CASE("four ranks open in ThreadScope, with a wrong clock set right by the barriers") {
   const workbench bench;
   const mpi_library& library = mpi_libraries.front();
-  record_job(bench, library, 4, mpi_job_for(library) + " uneven");
+  if (skips_without_mpi(library)) return;
+  record_job(bench, library, 4, mpi_job_for(library) + " uneven brief");
   CHECK(bench.valid("log").count(id_of("pid")) == 4);
   check_opens_in_threadscope(bench / "log");
-  CHECK(bench.figures(".findings[] | select(.kind == \"rank\").thread") == "rank 3");
   CHECK(contains(bench.out("ts-merge -o part 0 3; ts-stat part"), "lacks some of the job's ranks"));
-
-  // The first rank returns before the last has arrived, whatever the machine's load.
-  set_clock_forward(bench, "3", 5'000'000'000);
-  const std::string said = bench.out("ts-merge -o again 0 1 2 3 2>&1");
-  CHECK(contains(said, "by the ends of 20 barriers, rank 3's clock was "));
-  CHECK(contains(said, " s ahead of rank 0's"));
-  CHECK(std::stod(bench.figures(".elapsed_ns", "again")) - std::stod(bench.figures(".elapsed_ns")) <
-        2e8);
+  CHECK(error_from_wrong_clock(bench) < 2.5e9);
   bench.valid("again");
+}
+
+TEST_CASE("of four real ranks the slow one is named, and its clock is set closely" *
+          real_timing()) {
+  const workbench bench;
+  const mpi_library& library = mpi_libraries.front();
+  if (skips_without_mpi(library)) return;
+  record_job(bench, library, 4, mpi_job_for(library) + " uneven");
+  CHECK(bench.figures(".findings[] | select(.kind == \"rank\").thread") == "rank 3");
+  CHECK(error_from_wrong_clock(bench) < 2e8);
 }
 
 TEST_CASE("ranks that have teams, or that only pass messages on") {
   for_each_mpi([](const workbench& bench, const mpi_library& library) {
-    record_job(bench, library, 2, mpi_job_for(library) + " hybrid");
+    record_job(bench, library, 2, mpi_job_for(library) + " hybrid brief");
     bench.valid("log");
-    CHECK(bench.figures(".sites[0].count, .ranks[0].rank") == "40 1");
-    record_job(bench, library, 2, mpi_job_for(library) + " relay");
-    CHECK(bench.figures(".findings[0].kind, .load_balance > 0.9, .communication_efficiency < 0.6, "
-                        R"(any(.caveats[]; test("whom MPI")))") == "communication true true true");
+    CHECK(bench.figures(".sites[0].count, (.ranks | length)") == "40 2");
+    record_job(bench, library, 2, mpi_job_for(library) + " relay brief");
+    CHECK(bench.figures(R"([.waits[] | select(.reason == "MPI_Recv").wait.count] | add)") == "39");
   });
 }
 
@@ -122,12 +197,15 @@ TEST_CASE("arguments and results pass through, also with ts-record outside the l
 TEST_CASE("folded calls still count as time in MPI") {
   const workbench bench;
   const mpi_library& library = mpi_libraries.back();
+  if (skips_without_mpi(library)) return;
   bench.out("TSCOPE_GRAIN=100ms " + library.launcher(2) + "ts-record -o %r -- " +
             mpi_job_for(library) + " relay; ts-merge -o all 0 1");
+  // Each waits while the other uses 400 ms of CPU time.
   CHECK(bench.figures("all(.ranks[]; .in_mpi_ns > 1.5e8)", "all") == "true");
 }
 
 TEST_CASE("each of Fortran's bindings is seen, once") {
+  if (skips_without("gfortran")) return;
   for_each_mpi([](const workbench& bench, const mpi_library& library) {
     for (const std::string binding : {"include 'mpif.h'", "use mpi", "use mpi_f08"}) {
       CAPTURE(binding);

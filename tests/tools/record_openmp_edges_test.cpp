@@ -1,5 +1,6 @@
 // OpenMP's rarer constructs, on each runtime.
 #include "tests/support/openmp_builds.hpp"
+#include "tests/support/recording.hpp"
 
 using namespace tscope::testing;
 using tscope::eventlog::stop_detail;
@@ -11,8 +12,7 @@ void for_each_edge_run(const std::string& mode, const std::string& expected, Jud
   for (const openmp_build& build : builds_of("openmp_edges")) {
     CAPTURE(mode);
     CAPTURE(build.path);
-    const openmp_run run("OMP_CANCELLATION=true", build.path + " " + mode);
-    CHECK(run.printed == expected + "\n");
+    const openmp_run run("OMP_CANCELLATION=true", build.path + " " + mode, expected + "\n");
     judge(run, build);
   }
 }
@@ -34,7 +34,7 @@ TEST_CASE("what libomp gets wrong of libgomp's interface comes out right") {
     for_each_edge_run(mode, expected, [](const openmp_run& run, const openmp_build&) {
       CHECK(count_of(run, id_of("conjunction_end")) == 1);
     });
-  CHECK(openmp_run("", builds_of("openmp_edges").at(0).path + " default-schedule").printed ==
+  CHECK(openmp_run("", openmp_build_by("gcc", "openmp_edges") + " default-schedule").printed ==
         "2\n");
 }
 
@@ -49,7 +49,8 @@ TEST_CASE("work that the program puts in a chain is all on the critical path") {
                       [wanted = sparks](const openmp_run& run, const openmp_build&) {
                         CHECK(count_of(run, id_of("spark_create")) == wanted);
                         // More than three steps of 20 ms.
-                        CHECK(run.figure(".span_ns >= 70e6") == "true");
+                        if (!skips_without_switches())
+                          CHECK(run.figure(".span_ns >= 70e6") == "true");
                         CHECK(!contains(run.said, "lacks"));
                       });
   }
@@ -137,8 +138,14 @@ TEST_CASE("a task's data is copied as often as untraced, and keeps its alignment
 }
 
 TEST_CASE("Fortran") {
+  if (skips_without("gfortran")) return;
   const workbench bench;
-  bench.out("gfortran -O1 -g -fopenmp " + source("tests/programs/openmp.f90"));
+  write_file(bench / "waiter.c", "static struct waiter other;\n"
+                                 "void announce(void) { announce_wait(&other); }\n"
+                                 "void await_other(void) { await_spinner(&other); }\n");
+  bench.out(fmt::format("gcc -c -D_GNU_SOURCE -include {0}/waiter.h waiter.c;"
+                        "gfortran -O1 -g -fopenmp {0}/openmp.f90 waiter.o",
+                        source("tests/programs")));
   const openmp_run run("", bench / "a.out");
   CHECK(run.printed == "123\n");
   CHECK(run.log.count(id_of("spark_create")) == 3);

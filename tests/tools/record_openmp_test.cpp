@@ -1,4 +1,5 @@
 #include "tests/support/openmp_builds.hpp"
+#include "tests/support/recording.hpp"
 
 #include <utility>
 
@@ -20,6 +21,19 @@ void for_each_openmp_run(const std::string& mode, std::initializer_list<int> thr
       judge(run.log, static_cast<std::size_t>(threads));
     }
   }
+}
+
+/// Every task of the chain is on the critical path, however long each took.
+void check_chain_is_critical(const openmp_run& chain) {
+  CHECK(chain.figure(".critical_path[0].site") == line_with("openmp.c", "/* a link */"));
+  CHECK(
+      chain.figure(
+          R"((.sites[] | select(.kind == "task") | .own_work_ns) as $all | .critical_path[0].time_ns > 0.9 * $all)") ==
+      "true");
+}
+
+openmp_run serial_run_with_spinning(const openmp_build& build) {
+  return {"OMP_NUM_THREADS=2 OMP_WAIT_POLICY=active", build.path + " serial", "0\n"};
 }
 
 } // namespace
@@ -114,29 +128,51 @@ TEST_CASE("tasks, taskwaits and dependences make the same chain on any number of
     for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=3"}) {
       CAPTURE(build.path);
       CAPTURE(threads);
-      const openmp_run tasks(threads, build.path + " tasks");
+      const openmp_run tasks(threads, build.path + " tasks", "144\n");
       CHECK(tasks.figure(R"([.sites[] | select(.kind == "task") | .conjuncts.size.count] | add)") ==
             "464");
       CHECK(
           tasks.figure(
               R"(.elapsed_ns as $all | .sites | all(.conjuncts | .until_join_ns <= .size.count * $all))") ==
           "true");
-      // Every task of the chain is on the critical path, however long each took.
-      const openmp_run chain(threads, build.path + " chain");
-      CHECK(chain.figure(".critical_path[0].site") == line_with("openmp.c", "/* a link */"));
-      CHECK(
-          chain.figure(
-              R"((.sites[] | select(.kind == "task") | .own_work_ns) as $all | .critical_path[0].time_ns > 0.9 * $all)") ==
-          "true");
+      if (skips_without_switches()) continue;
+      check_chain_is_critical(openmp_run(threads, build.path + " chain", "10\n"));
     }
   }
 }
 
-TEST_CASE("serial code between regions is found, though the workers spin through it") {
+TEST_CASE("the chain is the critical path without switch records too" * real_timing()) {
+  for (const openmp_build& build : builds_of("openmp"))
+    for (const std::string threads : {"1", "3"})
+      check_chain_is_critical(
+          openmp_run("TSCOPE_SWITCHES=off OMP_NUM_THREADS=" + threads, build.path + " chain"));
+}
+
+TEST_CASE("a worker that spins between regions does no work") {
+  if (skips_without_switches()) return;
   for (const openmp_build& build : builds_of("openmp")) {
-    const openmp_run run("OMP_NUM_THREADS=2 OMP_WAIT_POLICY=active", build.path + " serial");
-    CHECK(run.figure(R"(any(.findings[]; .kind == "serial"))") == "true");
+    CAPTURE(build.path);
+    CHECK(serial_run_with_spinning(build).figure(".cpu_time | .spinning_ns > 0") == "true");
   }
+}
+
+TEST_CASE("serial code between regions is found, though the workers spin through it" *
+          real_timing()) {
+  for (const openmp_build& build : builds_of("openmp"))
+    CHECK(serial_run_with_spinning(build).figure(R"(any(.findings[]; .kind == "serial"))") ==
+          "true");
+}
+
+TEST_CASE("locks and critical sections have holders") {
+  for (const openmp_build& build : builds_of("openmp"))
+    for (const std::string kind : {"critical", "named", "lock"}) {
+      CAPTURE(build.path);
+      CAPTURE(kind);
+      const openmp_run run("", build.path + " held-" + kind, "0\n");
+      // Five timed holds of 5 ms. libomp's own locks may be contended too.
+      CHECK(run.figure(fmt::format(R"([.holds[] | select(.site == "{}").held_ns] | add > 2e7)",
+                                   line_with("openmp.c", "/* held: " + kind))) == "true");
+    }
 }
 
 TEST_SUITE_END();

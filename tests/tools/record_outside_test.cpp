@@ -1,6 +1,6 @@
 // Processes with nothing of ours in them: running ones and static ones. And recordings of a set
 // length.
-#include "tests/support/tool_checks.hpp"
+#include "tests/support/recording.hpp"
 
 #include <cmath>
 #include <csignal>
@@ -9,10 +9,12 @@ using namespace tscope::testing;
 
 namespace {
 
-/// One thread works for 300 ms once the file "go" is there, and another sleeps throughout. It
-/// prints its CPU time from then on, and what a tracer could have changed.
+/// One thread works for 300 ms once the pipe "go" is opened, and stays until the input ends.
+/// Another sleeps throughout. It prints the CPU time of that work, and what a tracer could have
+/// changed.
 constexpr std::string_view server = R"(
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -30,6 +32,8 @@ static void* serve(void* unused) {
   const long before = used();
   while (used() < before + 300000000) crunch();
   printf("%ld\n", used() - before);
+  pthread_setname_np(pthread_self(), "worker done");
+  getchar();
   return unused;
 }
 static void* rest(void* unused) { pthread_setname_np(pthread_self(), "sleeper"); pause(); return unused; }
@@ -37,7 +41,7 @@ int main(void) {
   pthread_t thread;
   pthread_create(&thread, 0, rest, 0);
   fclose(fopen("ready", "w"));
-  while (access("go", F_OK) != 0) usleep(10000);
+  close(open("go", O_RDONLY));
   pthread_create(&thread, 0, serve, 0);
   pthread_join(thread, 0);
   sigset_t pending;
@@ -47,8 +51,16 @@ int main(void) {
 })";
 
 void build_server(const workbench& bench, const std::string& flags) {
-  write_file(bench / "server.c", server);
-  bench.out("gcc -g -O1 -pthread server.c -o server " + flags);
+  static const workbench once{std::string(server), "server.c"};
+  const std::string path = once / ("server" + flags);
+  if (!std::filesystem::exists(path))
+    once.out("gcc -g -O1 -pthread server.c -o " + path + " " + flags);
+  bench.out("mkfifo go; cp " + path + " server");
+}
+
+/// From outside, the CPU time after a thread's last reading may be lost.
+std::string until_work_is_read() {
+  return input_until("ts-dump log | grep 'worker done'");
 }
 
 void check_account_of_server(const workbench& bench, const outcome& result, bool has_samples) {
@@ -56,7 +68,7 @@ void check_account_of_server(const workbench& bench, const outcome& result, bool
   CHECK(contains(result.out, "descriptor 3, child -1, pending 0"));
   bench.valid("log");
   const double used = std::stod(result.out);
-  // The wait for "go" also takes a little.
+  // The other threads also take a little.
   CHECK(std::abs(std::stod(bench.figures(".work_ns")) - used) <= 0.05 * used + 2e7);
   const std::string report = bench.out("ts-stat --threads log | tr -s ' \\n' ' '");
   for (const char* part : {"worker", "sleeper", "only the kernel was asked"})
@@ -67,8 +79,32 @@ void check_account_of_server(const workbench& bench, const outcome& result, bool
     CHECK(contains(report, "samples, for which the kernel refuses perf events"));
 }
 
-std::string until(const std::string& condition) {
-  return "until " + condition + "; do sleep 0.01; done\n";
+void check_running_server(const std::string& input) {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    build_server(bench, "");
+    const outcome result = bench.sh(input + "unprivileged switches ./server & server=$!\n" +
+                                    until("test -e ready") + "unprivileged " + mode +
+                                    " ts-record --sample -o log --pid $server & recorder=$!\n" +
+                                    until("test -s log") + ": > go; wait $recorder; wait $server");
+    CHECK(result.status == 7);
+    check_account_of_server(bench, result, mode == "switches");
+  }
+}
+
+void check_static_server(const std::string& input) {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    build_server(bench, "-static");
+    const outcome result = bench.sh("rm go; " + input + "unprivileged " + mode +
+                                    " ts-record --sample -o log ./server");
+    CHECK(result.status == 7);
+    CHECK(contains(result.err, "statically linked"));
+    check_account_of_server(bench, result, mode == "switches");
+    CHECK(contains(bench.out("ts-dump log"), "./server"));
+  }
 }
 
 } // namespace
@@ -76,30 +112,16 @@ std::string until(const std::string& condition) {
 TEST_SUITE_BEGIN("ts-record-outside");
 
 TEST_CASE("a running process is recorded until it ends, with perf events or without") {
-  for (const std::string mode : {"switches", "totals"}) {
-    CAPTURE(mode);
-    const workbench bench;
-    build_server(bench, "");
-    const outcome result = bench.sh(
-        "unprivileged switches ./server & server=$!\n" + until("test -e ready") + "unprivileged " +
-        mode + " ts-record --sample -o log --pid $server & recorder=$!\n" + until("test -s log") +
-        "touch go; wait $recorder; wait $server");
-    CHECK(result.status == 7);
-    check_account_of_server(bench, result, mode == "switches" && allows_switch_records());
-  }
+  check_running_server(until_work_is_read());
 }
 
 TEST_CASE("a static program is recorded from outside, and runs as it would") {
-  for (const std::string mode : {"switches", "totals"}) {
-    CAPTURE(mode);
-    const workbench bench;
-    build_server(bench, "-static; touch go");
-    const outcome result = bench.sh("unprivileged " + mode + " ts-record --sample -o log ./server");
-    CHECK(result.status == 7);
-    CHECK(contains(result.err, "statically linked"));
-    check_account_of_server(bench, result, mode == "switches" && allows_switch_records());
-    CHECK(contains(bench.out("ts-dump log"), "./server"));
-  }
+  check_static_server(until_work_is_read());
+}
+
+TEST_CASE("from outside, little is lost of a thread that ends between readings" * real_timing()) {
+  check_running_server("");
+  check_static_server("");
 }
 
 TEST_CASE("the process outlasts a duration or Ctrl-C, and nothing of it has changed") {
@@ -126,7 +148,7 @@ TEST_CASE("the process outlasts a duration or Ctrl-C, and nothing of it has chan
   bench.valid("log");
 
   CHECK(bench.out(state) == before);
-  bench.out("touch go");
+  bench.out(": > go");
   CHECK(running.wait().status == 7);
 }
 
@@ -135,9 +157,10 @@ TEST_CASE("after its duration, a program that we started runs on untraced") {
     CAPTURE(flags);
     const workbench bench;
     build_server(bench, flags);
-    const outcome result = bench.sh("ts-record --duration 1s -o log ./server & recorder=$!\n" +
-                                    until("ts-dump log 2>/dev/null | grep -q 'its duration'") +
-                                    "touch go; wait $recorder");
+    const outcome result =
+        bench.sh("ts-record --duration 1s -o log ./server & recorder=$!\n" +
+                 until("ts-dump log 2>/dev/null | grep 'its duration' >/dev/null") +
+                 ": > go; wait $recorder");
     CHECK(result.status == 7);
     CHECK(contains(result.out, "descriptor 3, child -1"));
     bench.valid("log");
@@ -153,7 +176,7 @@ TEST_CASE("a pid or a duration that cannot serve gets its cause") {
         {"--pid redis", 2, "the number of a process"},
         {"--pid 0", 2, "the number of a process"},
         {"--pid 1 true", 2, "only one of them"},
-        {"--pid 1 --ring 1M", 2, "need a program to start"},
+        {"--pid 1 --ring 1M", 2, "needs a program to start"},
         {"--duration 0s true", 2, "at least 1ms"},
         {"--duration=-3s true", 2, "at least 1ms"},
         {"--duration soon true", 2, "at least 1ms"},
@@ -172,8 +195,8 @@ TEST_CASE("a pid or a duration that cannot serve gets its cause") {
   CHECK(bench.logs().empty());
 }
 
-#if defined(__x86_64__)
 TEST_CASE("compiled code has the name that its map gives, even if that comes last") {
+  if (skips_off_x86_64()) return;
   const workbench bench;
   write_file(bench / "jit.c", R"(
 #include <stdio.h>
@@ -198,6 +221,5 @@ int main(void) {
   CHECK_MESSAGE(contains(profile, "Counter.down"), profile);
   CHECK_MESSAGE(!contains(profile, "<unknown>"), profile);
 }
-#endif
 
 TEST_SUITE_END();

@@ -24,22 +24,28 @@ TEST_SUITE_BEGIN("ts-record-real");
 TEST_CASE("pigz, xz and zstd") {
   const workbench bench;
   bench.out("seq 600000 > numbers");
-  for (const std::string command : {"pigz -p2", "xz -1 -T2 --block-size=500K", "zstd -T2 -B1M"})
+  for (const std::string command : {"pigz -p2", "xz -1 -T2 --block-size=500K", "zstd -T2 -B1M"}) {
+    if (skips_without(command.substr(0, command.find(' ')))) continue;
     CHECK(stops_for(check_unchanged(bench, command + " -c numbers"),
                     tscope::eventlog::stop_detail::condition) > 0);
+  }
 }
 
 TEST_CASE("ImageMagick, whose millions of free locks leave the log small") {
+  // Version 7 has a new command.
+  const std::string convert = is_on_path("magick") ? "magick" : "convert";
+  if (skips_without(convert)) return;
   const workbench bench;
-  CHECK(check_unchanged(bench, "convert-im6 logo: -blur 0x2 -fft ppm:-")
+  CHECK(check_unchanged(bench, convert + " logo: -blur 0x2 -fft ppm:-")
             .count(id_of("conjunction_end")) >= 4);
-  bench.out("ts-record -o plasma.eventlog convert-im6 -size 500x500 plasma: null:");
+  bench.out("ts-record -o plasma.eventlog " + convert + " -size 500x500 plasma: null:");
   loaded_log log = bench.valid("plasma.eventlog");
   log.forget_kernel_events();
   CHECK(log.events().size() < 2000);
 }
 
 TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {
+  if (skips(!std::filesystem::exists(built("tests/tbb-sum")), "oneTBB is not installed")) return;
   const workbench bench;
   CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::futex) > 0);
 }

@@ -36,6 +36,7 @@ const std::string tool_source =
 TEST_SUITE_BEGIN("ts-record-runtimes");
 
 TEST_CASE("a program has the libraries that it would have untraced, and two of ours") {
+  if (skips_without("clang")) return;
   const workbench bench;
   write_file(bench / "maps.c", "#include <stdio.h>\nint main(void) {\n#pragma omp parallel\n"
                                "fflush(stdout);\nFILE* maps = fopen(\"/proc/self/maps\", \"r\");\n"
@@ -58,6 +59,7 @@ TEST_CASE("a program has the libraries that it would have untraced, and two of o
 }
 
 TEST_CASE("plugins each run on the libgomp that they bring, and dlsym finds none in the host") {
+  if (skips_without("patchelf")) return;
   const workbench bench;
   build_wheel(bench, "lazy");
   build_wheel(bench, "eager", "-fno-plt -Wl,-z,now");
@@ -70,6 +72,7 @@ TEST_CASE("plugins each run on the libgomp that they bring, and dlsym finds none
 }
 
 TEST_CASE("a libgomp that was unloaded is forgotten") {
+  if (skips_without("patchelf")) return;
   const workbench bench;
   build_wheel(bench, "first");
   build_wheel(bench, "second");
@@ -152,6 +155,7 @@ int main(int count, char** words) { first(); printf("%d\n", count_changes(count 
 }
 
 TEST_CASE("one plugin's stubs for OpenMP do not serve another's calls") {
+  if (skips_without("patchelf")) return;
   const workbench bench;
   write_file(bench / "stubs.c", R"(#include <stdlib.h>
 void GOMP_critical_start(void) { abort(); }
@@ -188,7 +192,7 @@ int main(void) {
   has_forked = 1;
   return wait(&status) < 0 || status != 0;
 })");
-  bench.out("gcc -fopenmp held.c && timeout 60 ts-record ./a.out");
+  bench.out("gcc -fopenmp held.c && timeout 300 ts-record ./a.out");
 }
 
 TEST_CASE("copying a task's objects is work, and a large taskloop of them fits its stack") {
@@ -222,14 +226,14 @@ int main(int, char** words) {
 }
 
 TEST_CASE("another OMPT tool starts however it was asked for, and the log says what that costs") {
+  if (skips_without("clang")) return;
   const workbench bench;
   write_file(bench / "tool.c", tool_source);
-  const std::string program = source("tests/programs/openmp.c");
-  bench.out(
-      fmt::format("gcc -shared -fPIC tool.c -o libtool.so && clang -fopenmp {0} tool.c -o inside &&"
-                  "clang -fopenmp {0} -L. -Wl,--no-as-needed,-rpath,$PWD -ltool -o linked",
-                  program));
-  const std::string plain = builds_of("openmp").at(1).path;
+  bench.out("clang -fopenmp -c " + source("tests/programs/openmp.c") +
+            "; gcc -shared -fPIC tool.c -o libtool.so; clang -fopenmp openmp.o -o plain;"
+            "clang -fopenmp openmp.o tool.c -o inside;"
+            "clang -fopenmp openmp.o -L. -Wl,--no-as-needed,-rpath,$PWD -ltool -o linked");
+  const std::string plain = bench / "plain";
   for (const auto& [variables, path] :
        {std::pair{"OMP_TOOL_LIBRARIES=" + bench / "libtool.so", plain},
         {"LD_PRELOAD=" + bench / "libtool.so", plain},

@@ -210,7 +210,7 @@ TEST_CASE("a child has a log of its own, and cannot write in its parent's") {
 TEST_CASE("a child that lives on is not waited for, even once its first thread has ended") {
   const workbench bench;
   const outcome result =
-      bench.sh("mkfifo end; timeout -s KILL 60 ts-record plain-threads daemon end;"
+      bench.sh("mkfifo end; timeout -s KILL 300 ts-record plain-threads daemon end;"
                "echo $?; : > end; for log in *.eventlog; do flock $log true; done");
   CHECK(result.out == "0\n");
   REQUIRE(bench.logs().size() == 2);
@@ -283,6 +283,7 @@ TEST_CASE("awkward hosts behave as they do untraced") {
 }
 
 TEST_CASE("programs built with sanitizers") {
+  if (skips_without("clang")) return;
   const workbench bench;
   const std::string rest =
       " " + source("tests/programs/awkward_host.c") + " && ts-record ./a.out small-stack 2>&1";

@@ -1,5 +1,6 @@
 // One log for a program and all its descendants, with the kernel's switch records and without.
-#include "tests/support/tool_checks.hpp"
+#include "tests/support/recording.hpp"
+#include "tests/support/scripted_threads.hpp"
 #include "tree/command_name.hpp"
 
 #include <cmath>
@@ -7,8 +8,6 @@
 using namespace tscope::testing;
 
 namespace {
-
-const std::array<std::string, 2> modes{"switches", "totals"};
 
 std::string tree_in(const std::string& mode) {
   return "unprivileged " + mode + " ts-record --tree -o log ";
@@ -32,6 +31,54 @@ std::string name_for(const std::string& command) {
   return std::string(tscope::tree::command_name(arguments).view());
 }
 
+/// Those of a jq filter's values that are our program's commands, sorted.
+std::string commands_among(const workbench& bench, const std::string& filter) {
+  return bench.figures("[" + filter + R"( | select(test("^[-a-z]+ spin "))] | sort[])");
+}
+
+/// `long_needs` is what the long step waits for, of the short ones "a" to "f".
+outcome record_build(const workbench& bench, const std::string& mode, const std::string& long_needs,
+                     int long_ms, int link_ms) {
+  write_file(bench / "Makefile", fmt::format("app: a b c d e f long\n\t@process-tree spin {} link\n"
+                                             "long: {}\n\t@process-tree spin {} long\n"
+                                             "a b c d e f:\n\t@process-tree spin 15 $@\n",
+                                             link_ms, long_needs, long_ms));
+  return bench.sh(tree_in(mode) + "process-tree account make -j2");
+}
+
+void record_four_jobs_on_one_cpu(const workbench& bench, const std::string& mode,
+                                 int milliseconds) {
+  bench.out("taskset -c $(cut -d' ' -f39 /proc/self/stat) " + tree_in(mode) +
+            fmt::format("sh -c 'for job in 1 2 3 4; do process-tree spin {} & done; wait'",
+                        milliseconds));
+}
+
+void record_stages(const workbench& bench, const std::string& mode, const std::string& slow,
+                   int microseconds) {
+  std::string pipeline;
+  for (const std::string place : {"first", "middle", "last"})
+    pipeline += fmt::format("{}process-tree stage {} {}", pipeline.empty() ? "" : " | ",
+                            place == slow ? microseconds : 200, place);
+  bench.out(tree_in(mode) + "process-tree account sh -c '" + pipeline + "'");
+  bench.valid("log");
+  check_work_against_account(bench);
+}
+
+int rows_in(const workbench& bench) {
+  return std::stoi(bench.figures(".engines | length"));
+}
+
+void record_short_runs(const workbench& bench, int count) {
+  bench.out(fmt::format("ts-record --tree --sample -o log sh -c "
+                        "'for each in $(seq {}); do process-tree spin 25; done'",
+                        count));
+}
+
+int samples_with(const workbench& bench, const std::string& stack) {
+  return std::stoi(
+      bench.out("ts-prof --folded log | awk '/" + stack + "/ {sum += $NF} END {print sum + 0}'"));
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("ts-record-tree");
@@ -52,39 +99,72 @@ TEST_CASE("a command is named by what tells it from the others of a build") {
   CHECK(name_for("x -" + std::string(5000, 'y')).size() == sizeof(tscope::tree::command_text));
 }
 
-TEST_CASE("the step that holds a build back is named, and the critical path has its commands") {
-  for (const std::string& mode : modes) {
+TEST_CASE("a build has one log, whose critical path has its commands") {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     const workbench bench;
-    write_file(bench / "Makefile", "app: a b c d e f long\n\t@process-tree spin 150 link\n"
-                                   "long: a\n\t@process-tree spin 700 long\n"
-                                   "a b c d e f:\n\t@process-tree spin 15 $@\n");
-    const outcome result = bench.sh(tree_in(mode) + "process-tree account make -j2");
+    const outcome result = record_build(bench, mode, "a b c d e f", 150, 50);
     CHECK(result.status == 0);
     CHECK_MESSAGE(contains(result.err, "wrote log (10 processes"), result.err);
     CHECK(bench.sh("ls *log*").out == "log\n");
     const loaded_log log = bench.valid("log");
     check_work_against_account(bench);
-    // Ours, make's and its two jobs'. Without records, an end may seem to come after the next
-    // start.
-    CHECK(std::stoi(bench.figures(".engines | length")) <= (mode == "switches" ? 4 : 5));
     CHECK(log.all(id_of("gate_pass")).size() == 9);
+    const std::string on_path = commands_among(bench, ".path.threads[].name");
+    for (const char* step : {"spin 150 long", "spin 50 link"})
+      CHECK_MESSAGE(contains(on_path, step), on_path);
+    CHECK(std::stod(bench.figures(".span_ns")) >= 200e6);
+    if (mode != "switches") continue;
+    // Ours, make's and its two jobs'.
+    CHECK(rows_in(bench) <= 4);
+    check_opens_in_threadscope(log.path());
+  }
+}
+
+TEST_CASE("a command that runs alone is named") {
+  scripted_threads script;
+  script.is_tree = true;
+  auto& compiler = script.add("cc long.c");
+  auto& linker = script.add("ld app");
+  compiler.run("compile", 700);
+  linker.wait_for(compiler, "make");
+  linker.run("link", 150);
+  const std::string found = first_finding(workbench(script.bytes()));
+  CHECK_MESSAGE(found.starts_with(R"(serial The command "cc long.c" runs alone for 700 ms)"),
+                found);
+}
+
+TEST_CASE("the step that holds a real build back is named, and leads the critical path" *
+          real_timing()) {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    CHECK(record_build(bench, mode, "a", 700, 150).status == 0);
+    // Without records, an end may seem to come after the next start.
+    CHECK(rows_in(bench) <= (mode == "switches" ? 4 : 5));
     const std::string found = first_finding(bench);
     CHECK_MESSAGE(found.starts_with(R"(serial The command "process-tree spin 700 long" runs)"),
                   found);
     CHECK(bench.figures(".path.threads[0, 1].name") ==
           "process-tree spin 700 long process-tree spin 150 link");
     CHECK(std::stod(bench.figures(".span_ns")) >= 850e6);
-    if (mode == "switches") check_opens_in_threadscope(log.path());
   }
 }
 
-TEST_CASE("replay forecasts more cores for the same jobs") {
-  for (const std::string& mode : modes) {
+TEST_CASE("jobs that only share a CPU do not depend on each other") {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     const workbench bench;
-    bench.out("taskset -c $(cut -d' ' -f39 /proc/self/stat) " + tree_in(mode) +
-              "sh -c 'for job in 1 2 3 4; do process-tree spin 200 & done; wait'");
+    record_four_jobs_on_one_cpu(bench, mode, 50);
+    CHECK(bench.figures(".cpus, .work_ns >= 200e6, .span_ns < 100e6") == "1 true true");
+  }
+}
+
+TEST_CASE("replay forecasts more cores for the same jobs" * real_timing()) {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    record_four_jobs_on_one_cpu(bench, mode, 200);
     const auto speedup_on = [&](const std::string& cores) {
       return std::stod(bench.figures(".speedup[0].expected", "--cores " + cores + " log"));
     };
@@ -93,19 +173,23 @@ TEST_CASE("replay forecasts more cores for the same jobs") {
   }
 }
 
-TEST_CASE("the slow stage of a pipeline is blamed, wherever it is") {
-  for (const std::string& mode : modes)
+TEST_CASE("a wait for a pipe is put down to the command at its other end") {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    record_stages(bench, mode, "middle", 1000);
+    const std::string causes = bench.figures(R"(.waits[] | select(.reason != "join").caused_by)");
+    CHECK_MESSAGE(contains(causes, "process-tree stage "), causes);
+  }
+}
+
+TEST_CASE("the slow stage of a pipeline is blamed, wherever it is" * real_timing()) {
+  for (const std::string& mode : kernel_modes())
     for (const std::string slow : {"first", "middle", "last"}) {
       CAPTURE(mode);
       CAPTURE(slow);
-      std::string pipeline;
-      for (const std::string place : {"first", "middle", "last"})
-        pipeline += fmt::format("{}process-tree stage {} {}", pipeline.empty() ? "" : " | ",
-                                place == slow ? 2500 : 200, place);
       const workbench bench;
-      bench.out(tree_in(mode) + "process-tree account sh -c '" + pipeline + "'");
-      bench.valid("log");
-      check_work_against_account(bench);
+      record_stages(bench, mode, slow, 2500);
       const std::string found = first_finding(bench);
       CHECK_MESSAGE(found.starts_with("stage The command \"process-tree stage 2500 " + slow),
                     found);
@@ -115,50 +199,65 @@ TEST_CASE("the slow stage of a pipeline is blamed, wherever it is") {
 TEST_CASE("the first screen has at most 40 lines, however much there is to say") {
   const workbench bench;
   bench.out("unprivileged totals ts-record --tree --sample -o log -- sh -c "
-            "'seq 2000000 | gzip | gzip -d | sort | sha256sum'");
+            "'seq 600000 | gzip | gzip -d | sort | sha256sum'");
   const strings screen = bench.lines("ts-stat log");
   CHECK(screen.size() <= 40);
   CHECK(screen.at(2).starts_with("Speedup"));
   CHECK(contains(bench.out("ts-stat log"), "The log lacks samples"));
 }
 
-TEST_CASE("an idle thread that the exit kills is not the critical path") {
-  for (const std::string& mode : modes) {
+TEST_CASE("idle threads that the exit kills leave a valid log") {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out(tree_in(mode) + "process-tree helped 100");
+    bench.valid("log");
+  }
+}
+
+TEST_CASE("an idle thread that the exit kills is not the critical path" * real_timing()) {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     const workbench bench;
     bench.out(tree_in(mode) + "process-tree helped 300");
-    bench.valid("log");
     CHECK(bench.figures(".path.threads[0].name") == "process-tree helped 300");
   }
 }
 
 TEST_CASE("children that our hooks do not reach are in the log too") {
-  for (const std::string& mode : modes) {
+  const workbench bench;
+  bench.out("gcc -static -pthread -o static " + source("tests/programs/process_tree.c"));
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
-    const workbench bench;
-    bench.out("gcc -static -pthread -o static " + source("tests/programs/process_tree.c"));
     bench.out(tree_in(mode) + "process-tree account sh -c './static spin 400; ./static many 20; "
                               "env -i $(which process-tree) spin 300; true'");
     bench.valid("log");
     check_work_against_account(bench);
-    CHECK(bench.figures(".threads[0, 1].name") == "static spin 400 process-tree spin 300");
+    CHECK(commands_among(bench, ".threads[0, 1].name") == "process-tree spin 300 static spin 400");
   }
 }
 
 TEST_CASE("rows are reused, and a thousand short children are all counted") {
-  for (const std::string& mode : modes) {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     const workbench bench;
     bench.out(tree_in(mode) + "process-tree account process-tree many 1000");
     bench.valid("log");
     check_work_against_account(bench);
     CHECK(bench.figures(".threads | length") == "1002");
-    CHECK(std::stoi(bench.figures(".engines | length")) <= 6);
+    // Without records, an end is known only at the next reading.
+    CHECK(rows_in(bench) <= (mode == "switches" ? 6 : 512));
   }
 }
 
+TEST_CASE("a thousand short children need few rows, even without switch records" * real_timing()) {
+  const workbench bench;
+  bench.out(tree_in("totals") + "process-tree account process-tree many 1000");
+  CHECK(rows_in(bench) <= 6);
+}
+
 TEST_CASE("any way of starting, waiting and ending gives a valid log") {
-  for (const std::string& mode : modes)
+  for (const std::string& mode : kernel_modes())
     for (int seed = 1; seed <= 6; ++seed) {
       CAPTURE(mode);
       CAPTURE(seed);
@@ -186,8 +285,8 @@ TEST_CASE("a program in a tree runs as it would, even under the strictest filter
 TEST_CASE("a tree's log is whole, however the run ends") {
   const std::string start =
       "ts-record --tree -o log sh -c 'echo $$ >root; "
-      "while ! test -e stop; do process-tree spin 5 step; done' & record=$!\n"
-      "until ts-dump log 2>/dev/null | grep 'spin 5 step' >/dev/null; do sleep 0.01; done\n";
+      "while ! test -e stop; do process-tree spin 5 step; done' & record=$!\n" +
+      until("ts-dump log 2>/dev/null | grep 'spin 5 step' >/dev/null");
   const std::string recorder = "$(pgrep -P $record -f '^[^ ]*tscope-recorder')";
   for (const auto& [ending, marker] : std::initializer_list<std::pair<std::string, std::string>>{
            {"kill -9 $(cat root)", "log ends: SIGKILL"},
@@ -214,14 +313,13 @@ TEST_CASE("a child that outlives the program is not waited for, and the log says
 }
 
 TEST_CASE("a running tree is recorded with the children that it has, and those that it starts") {
-  for (const std::string& mode : modes) {
+  for (const std::string& mode : kernel_modes()) {
     CAPTURE(mode);
     const workbench bench;
     bench.out("mkfifo gate; unprivileged switches sh -c "
-              "'cat gate; process-tree spin 300 later; true' & root=$!\n"
-              "until pgrep -P $root -x cat >/dev/null; do sleep 0.01; done\n" +
-              tree_in(mode) + "--pid $root & record=$!\n" +
-              "until test -s log; do sleep 0.01; done; echo >gate; wait $record");
+              "'cat gate; process-tree spin 300 later; true' & root=$!\n" +
+              until("pgrep -P $root -x cat >/dev/null") + tree_in(mode) +
+              "--pid $root & record=$!\n" + until("test -s log") + "echo >gate; wait $record");
     bench.valid("log");
     CHECK(bench.figures(".threads[0].name") == "process-tree spin 300 later");
     CHECK(contains(bench.figures(".threads[].name"), "cat gate"));
@@ -229,35 +327,44 @@ TEST_CASE("a running tree is recorded with the children that it has, and those t
 }
 
 TEST_CASE("samples of a tree are named, though their processes have gone") {
-  if (!allows_switch_records()) return;
+  if (skips_without_switches()) return;
   const workbench bench;
-  bench.out("ts-record --tree --sample -o log sh -c "
-            "'for each in $(seq 20); do process-tree spin 25; done'");
+  record_short_runs(bench, 10);
   bench.valid("log");
   const std::string stacks = bench.out("ts-prof --folded log");
   CHECK_MESSAGE(!contains(stacks, "<unknown>"), stacks);
-  CHECK(std::stoi(bench.out(
-            "ts-prof --folded log | awk '/main;crunch/ {sum += $NF} END {print sum}'")) >= 25);
+  CHECK_MESSAGE(contains(stacks, "main;crunch"), stacks);
 }
 
-TEST_CASE("the kernel samples a thread while it blocks our signal, and nothing counts twice") {
-  if (!allows_switch_records()) return;
+TEST_CASE("short processes get at least half of their samples" * real_timing()) {
+  if (skips_without_switches()) return;
+  const workbench bench;
+  record_short_runs(bench, 20);
+  CHECK(samples_with(bench, "main;crunch") >= 25);
+}
+
+TEST_CASE("the kernel samples a thread while it blocks our signal") {
+  if (skips_without_switches()) return;
+  const workbench bench;
+  bench.out("ts-record --sample -o log process-tree unreachable 200");
+  CHECK(samples_with(bench, "with_signals_blocked;crunch") > 0);
+  CHECK(samples_with(bench, "main;crunch") > 0);
+}
+
+TEST_CASE("the kernel's samples make up for ours, and nothing counts twice" * real_timing()) {
+  if (skips_without_switches()) return;
   const workbench bench;
   bench.out("ts-record --sample -o log process-tree unreachable 400");
-  const auto samples_in = [&](const std::string& stack) {
-    return std::stoi(
-        bench.out("ts-prof --folded log | awk '/" + stack + "/ {sum += $NF} END {print sum + 0}'"));
-  };
   // The kernel's timer also runs while a hypervisor has the CPU.
-  CHECK(samples_in("with_signals_blocked;crunch") >= 30);
-  CHECK(samples_in("with_signals_blocked;.*sigmask") <= 10);
-  CHECK(samples_in("main;crunch") >= 35);
-  CHECK(samples_in("main;crunch") <= 45);
+  CHECK(samples_with(bench, "with_signals_blocked;crunch") >= 30);
+  CHECK(samples_with(bench, "with_signals_blocked;.*sigmask") <= 10);
+  CHECK(samples_with(bench, "main;crunch") >= 35);
+  CHECK(samples_with(bench, "main;crunch") <= 45);
 }
 
 TEST_CASE("when children did most of the work, the message and ts-stat give the command") {
-  for (const std::string parent : {"sh -c 'process-tree spin 200; process-tree spin 200; true'",
-                                   "process-tree account process-tree spin 300"}) {
+  for (const std::string parent : {"sh -c 'process-tree spin 60; process-tree spin 60; true'",
+                                   "process-tree account process-tree spin 120"}) {
     CAPTURE(parent);
     const workbench bench;
     const outcome result = bench.sh("ts-record -o log " + parent);
@@ -266,7 +373,7 @@ TEST_CASE("when children did most of the work, the message and ts-stat give the 
     CHECK(contains(bench.out("ts-stat log"), "\n   ts-record --tree -- " + parent + "\n"));
   }
   const workbench bench;
-  CHECK(!contains(bench.sh("ts-record -o log process-tree spin 200").err, "--tree"));
+  CHECK(!contains(bench.sh("ts-record -o log process-tree spin 100").err, "--tree"));
   CHECK(!contains(bench.out("ts-stat log"), "--tree"));
   CHECK(bench.sh("ts-record --tree --ring 1M true").status == 2);
 }
@@ -274,7 +381,7 @@ TEST_CASE("when children did most of the work, the message and ts-stat give the 
 TEST_CASE("two commands that had one pid keep their own names") {
   const workbench bench;
   bench.out("ts-record --tree -o log sh -c "
-            "'process-tree spin 300 one; sleep 0.1; process-tree spin 150 two; true'");
+            "'process-tree spin 120 one; sleep 0.1; process-tree spin 60 two; true'");
   const auto pid_of = [&](const std::string& rank) {
     return be(8, std::stoul(bench.figures(".threads[" + rank + "].pid")));
   };
@@ -285,21 +392,22 @@ TEST_CASE("two commands that had one pid keep their own names") {
     bytes.replace(at, second.size(), first);
   write_file(bench / "log", bytes);
   CHECK(bench.figures(".threads[0].pid == .threads[1].pid, .threads[0, 1].name") ==
-        "true process-tree spin 300 one process-tree spin 150 two");
-  CHECK(bench.figures(".path.threads[0, 1].name") ==
-        "process-tree spin 300 one process-tree spin 150 two");
+        "true process-tree spin 120 one process-tree spin 60 two");
+  CHECK(commands_among(bench, ".path.threads[].name") ==
+        "process-tree spin 120 one process-tree spin 60 two");
 }
 
 TEST_CASE("a cut or merged tree keeps its commands") {
   const workbench bench;
-  bench.out("ts-record --tree -o whole sh -c 'process-tree spin 600 one; true'\n"
+  bench.out("ts-record --tree -o whole sh -c 'process-tree spin 300 one; true'\n"
             "ts-record --tree -o other sh -c 'process-tree spin 100 two; true'\n"
-            "ts-cut --from 200ms --to 500ms -o log whole; ts-merge -o both whole other");
+            "all=$(ts-stat --json whole | jq .elapsed_ns); ts-merge -o both whole other\n"
+            "ts-cut --from $((all / 3))ns --to $((all * 5 / 6))ns -o log whole");
   bench.valid("log");
   bench.valid("both");
-  CHECK(bench.figures(".threads[0].name") == "process-tree spin 600 one");
+  CHECK(bench.figures(".threads[0].name") == "process-tree spin 300 one");
   CHECK(bench.figures(".threads[0, 1].name", "both") ==
-        "process-tree spin 600 one process-tree spin 100 two");
+        "process-tree spin 300 one process-tree spin 100 two");
 }
 
 TEST_SUITE_END();

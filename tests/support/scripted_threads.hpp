@@ -1,0 +1,166 @@
+// The log that ts-record --sample would write of threads that each have a core, with exact times.
+#pragma once
+
+#include "format/append.hpp"
+#include "tests/support/log_builder.hpp"
+#include "tests/support/whole_log.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace tscope::testing {
+
+/// Each thread has a clock of its own, so a script gives the steps in the order of their causes.
+class scripted_threads {
+  static constexpr std::uint64_t millisecond = 1'000'000;
+  static constexpr std::uint64_t process_id = 100;
+  using status = eventlog::stop_status;
+  using detail = eventlog::stop_detail;
+
+public:
+  class thread {
+  public:
+    thread(scripted_threads& all, std::string name)
+        : all_(&all), name_(std::move(name)),
+          engine_(static_cast<std::uint16_t>(all.threads_.size())) {
+      put<"engine_create">(engine_);
+      put<"thread_create">(context(), engine_, process_id + engine_);
+      put<"context_create">(context());
+      put<"context_label">(context(), name_);
+      put<"context_run">(context());
+    }
+
+    /// With a sample in each millisecond.
+    void run(const std::string& function, unsigned milliseconds) {
+      run_with(function, milliseconds, [] {});
+    }
+
+    void run_in_kernel(const std::string& function, unsigned milliseconds) {
+      run_with(function, milliseconds, [this] { put<"kernel_sample">(engine_); });
+      in_kernel_ += milliseconds * millisecond;
+    }
+
+    /// Holds the only lock, once that is free.
+    void run_locked(const std::string& site, const std::string& function, unsigned milliseconds) {
+      if (now_ < all_->lock_free_at_) {
+        put<"lock_wait">(1U);
+        stop_until(all_->lock_free_at_ + 1, status::blocked, detail::lock, site);
+      }
+      run_with(function, milliseconds, [this] { put<"lock_sample">(engine_, 1U); });
+      put<"lock_release">(1U, all_->id_of_site(site), false, milliseconds * millisecond);
+      all_->lock_free_at_ = now_;
+    }
+
+    /// On a condition, until the other has done its steps so far.
+    void wait_for(thread& other, const std::string& site) {
+      if (now_ >= other.now_) return;
+      other.put<"context_wake">(context(), engine_);
+      stop_until(other.now_ + 1, status::blocked, detail::condition, site);
+    }
+
+    void wait(unsigned milliseconds, status why, const std::string& site) {
+      stop_until(now_ + milliseconds * millisecond, why, detail::none, site);
+    }
+
+    void become_rank(std::uint32_t rank) { put<"mpi_rank">(context(), rank); }
+
+    void wait_in_mpi(unsigned milliseconds, eventlog::mpi_call call, const std::string& site) {
+      stop_until(now_ + milliseconds * millisecond, status::foreign_call,
+                 static_cast<detail>(eventlog::first_mpi_detail + static_cast<unsigned>(call)),
+                 site);
+    }
+
+  private:
+    friend scripted_threads;
+
+    [[nodiscard]] std::uint32_t context() const { return engine_ + 1U; }
+
+    template <eventlog::literal Name, class... Values> void put(const Values&... values) {
+      eventlog::append<Name>(events_, now_, values...);
+    }
+
+    template <class Mark>
+    void run_with(const std::string& function, unsigned milliseconds, const Mark& mark_sample) {
+      for (unsigned each = 0; each < milliseconds; ++each) {
+        now_ += millisecond / 2;
+        mark_sample();
+        put<"time_sample">(engine_, 0U, be(1, 1) + be(4, all_->id_of_function(function)));
+        now_ += millisecond / 2;
+      }
+      cpu_ += milliseconds * millisecond;
+    }
+
+    void stop_until(std::uint64_t time, status why, detail finer, const std::string& site) {
+      put<"wait_site">(all_->id_of_site(site));
+      put<"context_stop">(context(), why, finer);
+      now_ = time;
+      put<"context_run">(context());
+    }
+
+    void end() {
+      ++now_;
+      put<"context_stop">(context(), status::finished, detail::none);
+      put<"thread_account">(process_id, process_id + engine_, cpu_, in_kernel_, 0U, 0U, 0U, 0U,
+                            eventlog::account_state::ended, name_);
+      put<"engine_delete">(engine_);
+    }
+
+    scripted_threads* all_;
+    std::string name_;
+    std::uint16_t engine_;
+    std::string events_;
+    std::uint64_t now_ = 0;
+    std::uint64_t cpu_ = 0;
+    std::uint64_t in_kernel_ = 0;
+  };
+
+  bool is_server = false;
+  bool is_tree = false;
+
+  thread& add(const std::string& name) { return threads_.emplace_back(thread(*this, name)); }
+
+  [[nodiscard]] std::string bytes() const {
+    using eventlog::append;
+    std::map<std::uint16_t, std::string> events;
+    std::uint64_t end = 0;
+    std::uint64_t cpu = 0;
+    for (thread each : threads_) {
+      each.end();
+      events[each.engine_] = each.events_;
+      end = std::max(each.now_, end);
+      cpu += each.cpu_;
+    }
+    constexpr unsigned cpus = 4;
+    std::string& of_process = events[eventlog::no_engine] = names_;
+    if (is_tree) append<"process_tree">(of_process, 0);
+    append<"time_profile_begin">(of_process, 0, millisecond);
+    append<"cpus">(of_process, 0, cpus, 0U, millisecond, true, true);
+    append<"process_account">(of_process, 0, process_id, 0U, 0U, 1U, 0U, is_server);
+    append<"process_account">(of_process, end, process_id, cpu, 0U, 1 + cpus * end - cpu, 0U,
+                              is_server);
+    return whole_log(events, end);
+  }
+
+private:
+  std::uint32_t id_of_site(const std::string& name) {
+    const auto [known, is_new] = sites_.try_emplace(name, sites_.size() + 1);
+    if (is_new) eventlog::append<"string">(names_, 0, name, known->second);
+    return known->second;
+  }
+
+  std::uint32_t id_of_function(const std::string& name) {
+    const auto [known, is_new] = functions_.try_emplace(name, functions_.size() + 1);
+    if (is_new)
+      eventlog::append<"cost_centre">(names_, 0, known->second, name, std::string("program"),
+                                      "/" + name + ".c:1", 0U);
+    return known->second;
+  }
+
+  std::deque<thread> threads_;
+  std::map<std::string, std::uint32_t> sites_;
+  std::map<std::string, std::uint32_t> functions_;
+  std::string names_;
+  std::uint64_t lock_free_at_ = 0;
+};
+
+} // namespace tscope::testing
