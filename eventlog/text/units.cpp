@@ -14,8 +14,10 @@ std::string time_to_digits(double nanoseconds, int digits, double rollover) {
       return fmt::format("{:.{}g} {}", nanoseconds, digits, unit);
     nanoseconds /= 1000;
   }
-  return std::abs(nanoseconds) < rollover ? fmt::format("{:.{}g} s", nanoseconds, digits)
-                                          : fmt::format("{:.0f} s", nanoseconds);
+  // Beyond these digits, the format `g` would give an exponent.
+  return std::abs(nanoseconds) < std::pow(10, digits) - 0.5
+             ? fmt::format("{:.{}g} s", nanoseconds, digits)
+             : fmt::format("{:.0f} s", nanoseconds);
 }
 
 } // namespace
