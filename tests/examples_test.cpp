@@ -1,4 +1,4 @@
-#include "tests/support/checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 using namespace tscope::testing;
 
@@ -15,7 +15,7 @@ void check_example(const std::string& name, const std::string& size,
     CHECK(run.log.engines() == engines);
     CHECK(run.log.count(id_of("spark_create")) > 0);
     check_valid(run.log);
-    check_opens_in_threadscope(run.log.path());
+    if (engines == 8) check_opens_in_threadscope(run.log.path());
   }
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("the log of the runtime in C has its contexts, collections and heap") 
     const traced_run run({built("examples/green-threads"), std::to_string(engines), "20"});
     const loaded_log& log = run.log;
     check_valid(log);
-    check_opens_in_threadscope(log.path());
+    if (engines == 2) check_opens_in_threadscope(log.path());
     CHECK(log.engines() == engines);
     CHECK(log.count(id_of("context_label")) == 6);
     CHECK(log.count(id_of("gc_stats")) >= 3);
@@ -86,8 +86,28 @@ TEST_CASE("the picture is the same on any number of engines") {
   CHECK(read_file(folder / "1.ppm") == read_file(folder / "8.ppm"));
 }
 
+TEST_CASE("a window, a repair and a merge of real runs open in ThreadScope") {
+  if (skips_without_threadscope()) return;
+  const workbench bench;
+  bench.out("TSCOPE_ENGINES=4 TSCOPE_OUTPUT=a scenarios stress 1 400 steady\n"
+            "TSCOPE_OUTPUT=b green-threads 3 12; ts-merge -o merged a b a");
+  for (const std::string name : {"a", "b"}) {
+    const loaded_log whole(bench / name);
+    const auto after = [&](std::size_t fifths) {
+      return whole.events()[whole.events().size() * fifths / 5].time;
+    };
+    bench.out(fmt::format("ts-cut --from {}ns --to {}ns -o part {}", after(2), after(3), name));
+    check_opens_in_threadscope(bench / "part");
+  }
+  std::string broken = read_file(bench / "a");
+  broken.resize(broken.size() * 3 / 4);
+  write_file(bench / "broken", broken.replace(broken.size() / 2, 3000, 3000, '\xee'));
+  CHECK(bench.sh("ts-cut -o repaired broken").status == 3);
+  for (const std::string name : {"repaired", "merged"}) check_opens_in_threadscope(bench / name);
+}
+
 TEST_CASE("the check on ThreadScope can fail") {
-  if (skips_without("threadscope")) return;
+  if (skips_without_threadscope()) return;
   const traced_run run(scenario("numbers", {"1"}));
   const std::string whole = read_file(run.log.path());
   write_file(run.folder / "empty.eventlog", whole.substr(0, whole.find("datb") + 4) + "\xff\xff");

@@ -10,7 +10,7 @@ import sys
 import time
 import urllib.parse
 
-from page import served
+from server import served
 
 
 class Server:

@@ -1,4 +1,4 @@
-"""checks.py CHECK report|view: drives the page of the file "log", in one of its two forms."""
+"""checks.py CHECK,... FORM,...: drives the page of the file "log", as a "report" or a "view"."""
 import contextlib
 import json
 import os
@@ -6,8 +6,9 @@ import re
 import subprocess
 import sys
 
-from page import browser, served
+from page import browser
 from selenium.webdriver import ActionChains, Keys
+from server import served
 
 MS = 1_000_000
 HOSTILE = "</script><img src=x><!--\ufffd"
@@ -64,7 +65,7 @@ def mouse(page):
         page.press("+")
         page.await_text("#tip", "Scope short")
         page.wheel(page.place_of(40.5 * MS, 0, 1), -400)
-        assert page.state("state.view.to - state.view.from") < 25 * MS
+        page.until(lambda: page.state("state.view.to - state.view.from") < 25 * MS)
 
         page.find("#zoom-all").click()
         page.click(70 * MS, 1)
@@ -121,6 +122,7 @@ def keys(page):
         page.await_text("#details", "Scope short", "Lasts 1 ms")
         page.press(Keys.ENTER)
         page.await_text("#search-result", "Round again, at 40.000 ms")
+        page.until(lambda: page.state("state.focus.bar"))
         page.press("er", Keys.ENTER)
         page.await_text("#search-result", "No match")
         page.press(Keys.ESCAPE, "m")
@@ -195,10 +197,7 @@ def flame(page):
         assert page.texts("#frames div")[1].startswith("engine")
         page.press(Keys.TAB)
         same(page.run("return document.activeElement.id"), "frames")
-        # Below the thread and the lambda are two functions of equal weight, in either order.
         page.press(*[Keys.DOWN] * 3)
-        if "profiled::phases" not in page.text("#frame-details"):
-            page.press(Keys.RIGHT)
         page.await_text("#frame-details", "profiled::phases")
         count = len(page.texts("#frames div"))
         page.press(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
@@ -255,22 +254,24 @@ def live(page):
             assert "Not the whole" not in page.text("#notices")
             program.stdin.write("\n")
             page.await_text("#table-threads", "process-tree spin 50 later")
-            same(page.state("state.view.to"), page.state("state.facts.summary.elapsed_ns"))
+            same(*page.state("[state.view.to, state.facts.summary.elapsed_ns]"))
             program.stdin.write("\n")
             page.until(lambda: page.text("#notices") == "")
 
 
-def other_runtime(page):
-    with opened(page):
-        middle = page.state("state.view.to") / 2
-        page.click(middle, 0)
-        page.await_text("#details", "engine 0", "Lasts")
-        ActionChains(page.driver).send_keys("++s").perform()
-        check_selection(page)
-        page.await_text("#panel-sparks", "Sparks")
+def other_runtimes(page):
+    for log in "ghc", "mercury":
+        with opened(page, log):
+            middle = page.state("state.view.to") / 2
+            page.click(middle, 0)
+            page.await_text("#details", "engine 0", "Lasts")
+            ActionChains(page.driver).send_keys("++s").perform()
+            check_selection(page)
+            page.await_text("#panel-sparks", "Sparks")
 
 
-FORM = sys.argv[2]
 with browser() as chromium:
-    for check in sys.argv[1].split(","):
-        globals()[check](chromium)
+    for FORM in sys.argv[2].split(","):
+        for check in sys.argv[1].split(","):
+            print(check, "as a", FORM, flush=True)
+            globals()[check](chromium)

@@ -8,8 +8,9 @@ import re
 import sys
 import time
 
-from page import browser, served
+from page import browser
 from selenium.webdriver import Keys
+from server import served
 
 
 def peak_memory(server):

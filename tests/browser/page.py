@@ -2,7 +2,6 @@
 import contextlib
 import os
 import shutil
-import subprocess
 
 from selenium import webdriver
 from selenium.webdriver import ActionChains
@@ -26,7 +25,7 @@ class Page:
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
-    def until(self, condition, seconds=60):
+    def until(self, condition, seconds=180):
         return WebDriverWait(self.driver, seconds, 0.02).until(lambda driver: condition())
 
     def settle(self):
@@ -117,16 +116,7 @@ def browser(width=1500, height=1000):
         options.add_argument("--" + argument)
     driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
     try:
+        driver.set_script_timeout(180)
         yield Page(driver)
     finally:
         driver.quit()
-
-
-@contextlib.contextmanager
-def served(log, folder=None):
-    """Gives the address of ts-view, and its process."""
-    with subprocess.Popen(["ts-view", "--no-open", "--", log], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip(), server
-        finally:
-            server.terminate()

@@ -77,7 +77,7 @@ TEST_CASE("of many meetings, both keep the same few") {
   CHECK(contains(said, "by the ends of 31 barriers, rank 1's clock was 7 ms ahead"));
 }
 
-TEST_CASE("4,096 ranks merge under the usual limit on open files") {
+TEST_CASE("4,096 ranks merge under the usual limit on open files" * large_log()) {
   const workbench bench;
   for (std::uint32_t rank = 0; rank < 4096; ++rank)
     write_file(bench / fmt::format("rank.{}", rank),

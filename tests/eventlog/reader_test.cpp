@@ -1,5 +1,4 @@
 #include "reader/time_order.hpp"
-#include "tests/support/exercise.hpp"
 #include "tests/support/tool_checks.hpp"
 
 #include <tscope/eventlog.hpp>
@@ -122,24 +121,6 @@ TEST_CASE("zeros are not taken for contexts") {
   const reading result = read_in_file_order(bytes.replace(bytes.size() - 30, 28, 28, '\0'));
   CHECK(result.payloads.size() == 1);
   CHECK(contains(result.faults.at(0).message, "all zero"));
-}
-
-TEST_CASE("mutated logs break no promise") {
-  const std::string whole = our_first_format();
-  const std::size_t header_size = whole.find("datb");
-  std::mt19937 random(1);
-  for (int round = 0; round < 1500; ++round) {
-    std::string bytes = whole;
-    for (auto changes = random() % 6; changes != 0; --changes) {
-      const std::size_t at = random() % 8 == 0
-                                 ? random() % header_size
-                                 : header_size + random() % (bytes.size() - header_size);
-      bytes.replace(at, random() % 3, random() % 3,
-                    static_cast<char>(random() % 2 == 0 ? random() : random() % 4));
-    }
-    CAPTURE(round);
-    REQUIRE(exercise(bytes) == "");
-  }
 }
 
 TEST_CASE("a log of format 1 opens whole") {

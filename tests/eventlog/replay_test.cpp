@@ -278,7 +278,8 @@ TEST_CASE("samples of short steps go by the steps' size, where there are enough"
   CHECK(share_of_first_stack(5e5) == exactly(0.8));
 }
 
-TEST_CASE("a thinned graph keeps each activity's work, and grows only with the logarithm") {
+TEST_CASE("a thinned graph keeps each activity's work, and grows only with the logarithm" *
+          tscope::testing::large_log()) {
   const auto size_after = [](std::size_t count) {
     step_graph graph;
     step_store store(graph, 1'000'000'000, 2);

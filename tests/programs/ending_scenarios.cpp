@@ -142,19 +142,26 @@ SCENARIO(count_our_handlers) {
               (stack.ss_flags & SS_DISABLE) != 0 ? "untouched" : "stack");
 }
 
-/// Argument: "quiet" to compute without events until killed, "flood" to log without end.
+/// Argument: "quiet" to compute without events until killed, "flood" to log without end, or
+/// "burst" to log 3 MB.
 SCENARIO(busy_until_killed) {
   TSCOPE_SCOPE("busy");
   log_numbers(1000);
   announce("ready");
-  if (argument(0) == "quiet") park_forever();
-  for (;;) TSCOPE_MESSAGE("a message long enough to keep the flusher in its system call");
+  const auto log = [] {
+    TSCOPE_MESSAGE("a message long enough to keep the flusher in its system call");
+  };
+  if (argument(0) == "flood")
+    for (;;) log();
+  if (argument(0) == "burst")
+    for (int count = 0; count < 40'000; ++count) log();
+  park_forever();
 }
 
 SCENARIO(main_thread_exits) {
   log_numbers(number_argument(0));
-  std::thread([] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::thread([main_thread = pthread_self()] {
+    pthread_join(main_thread, nullptr);
     TSCOPE_MESSAGE("last");
     std::printf("buffered output survives\n");
   }).detach();

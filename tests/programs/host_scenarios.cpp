@@ -11,6 +11,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -38,6 +39,12 @@ long status_kib(const std::string& field) {
   return kib;
 }
 
+bool is_asleep(pid_t thread) {
+  std::string line;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), line);
+  return line.find(") S ") != std::string::npos;
+}
+
 struct logs_as_it_ends {
   const char* text;
   ~logs_as_it_ends() { TSCOPE_MESSAGE(text); }
@@ -60,17 +67,20 @@ const struct logs_as_it_starts_and_ends {
 
 SCENARIO(fork_while_logging) {
   TSCOPE_SCOPE("across the fork");
-  std::atomic<bool> is_done{false};
-  std::thread logger([&] {
-    int count = 0;
-    for (; !is_done || count < 1000; ++count) {
+  constexpr int rounds = 6;
+  constexpr int in_a_round = 1000;
+  std::atomic<int> allowed{0};
+  std::atomic<int> count{0};
+  const std::jthread logger([&] {
+    for (; count < rounds * in_a_round; ++count) {
+      spin_until([&] { return count < allowed; });
       TSCOPE_SCOPE_DYNAMIC(("name " + std::to_string(count % 3000)).c_str());
       TSCOPE_MESSAGE(std::to_string(count).c_str());
-      std::this_thread::yield();
     }
-    std::printf("%d\n", count);
   });
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < rounds; ++round) {
+    allowed += in_a_round;
+    spin_until([&] { return count > round * in_a_round; });
     const pid_t child = fork();
     if (child == 0) {
       if (round % 2 == 0) {
@@ -81,8 +91,6 @@ SCENARIO(fork_while_logging) {
     }
     expect_success_of(child);
   }
-  is_done = true;
-  logger.join();
 }
 
 SCENARIO(fork_with_scheduler) {
@@ -166,6 +174,8 @@ SCENARIO(parked_thread) {
 }
 
 SCENARIO(thread_churn) {
+  // Waking another CPU for each thread is slow, above all on a busy machine.
+  move_to_cpu(static_cast<unsigned>(sched_getcpu()));
   long early_kib = 0;
   for (int number = 0; number < number_argument(0); ++number) {
     std::thread([number] {
@@ -287,8 +297,13 @@ SCENARIO(kill_fresh_children) {
 
 SCENARIO(fork_with_waiter) {
   tscope::future<int> awaited;
-  std::thread waiter([&] { awaited.get(); });
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  std::atomic<pid_t> waiter_id{0};
+  std::thread waiter([&] {
+    TSCOPE_MESSAGE("has its engine");
+    waiter_id = gettid();
+    awaited.get();
+  });
+  spin_until([&] { return waiter_id != 0 && is_asleep(waiter_id); });
   TSCOPE_TRACE_PAUSE();
   const pid_t child = fork();
   if (child == 0) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cerrno>
+#include <condition_variable>
 #include <cstring>
 #include <mutex>
 #include <random>
@@ -47,7 +48,12 @@ namespace {
 
 /// Shared by threads that take turns, and garbage to begin with.
 struct playground {
+  static constexpr unsigned players = 3;
+
   std::mutex turn;
+  std::condition_variable turn_passed;
+  std::size_t whose_turn = 0;
+  int steps_left = 9000;
   std::mt19937 random{static_cast<unsigned>(number_argument(0))};
   std::array<tscope_context, 4> contexts{};
   tscope_spark spark{};
@@ -99,6 +105,21 @@ struct playground {
     default: TSCOPE_TRACE_RESUME();
     }
   }
+
+  /// The seed chooses whose turn it is, so it gives the same calls on any machine.
+  void play(unsigned player) {
+    tscope_context blocked{};
+    for (std::unique_lock lock(turn);;) {
+      turn_passed.wait(lock, [&] { return whose_turn == player || steps_left == 0; });
+      if (steps_left == 0) return;
+      if (random() % 3 != 0)
+        act_on_context(contexts[random() % 4]);
+      else
+        act_on_engine(blocked);
+      if (random() % 8 == 0) whose_turn = random() % players;
+      if (--steps_left == 0 || whose_turn != player) turn_passed.notify_all();
+    }
+  }
 };
 
 } // namespace
@@ -106,17 +127,7 @@ struct playground {
 /// Argument: a seed.
 SCENARIO(random_calls) {
   playground shared;
-  std::array<std::jthread, 3> threads;
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
-      tscope_context blocked{};
-      for (int step = 0; step < 3000; ++step, std::this_thread::yield()) {
-        const std::lock_guard lock(shared.turn);
-        if (shared.random() % 3 != 0)
-          shared.act_on_context(shared.contexts[shared.random() % 4]);
-        else
-          shared.act_on_engine(blocked);
-      }
-    });
-  }
+  std::array<std::jthread, playground::players> threads;
+  for (unsigned player = 0; player < threads.size(); ++player)
+    threads.at(player) = std::jthread([&shared, player] { shared.play(player); });
 }

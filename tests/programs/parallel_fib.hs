@@ -17,7 +17,7 @@ converse :: IO ()
 converse = do
   traceMarkerIO "threads"
   box <- newEmptyMVar
-  forM_ [1 .. 20] $ \n -> forkIO $ threadDelay 100 >> traceEventIO "wakes" >> (putMVar box $! foldr (+) 0 [1 .. n * 5000 :: Int])
+  forM_ [1 .. 20] $ \n -> forkIO $ threadDelay 100 >> traceEventIO "wakes" >> (putMVar box $! foldr (+) 0 [1 .. n * 1000 :: Int])
   replicateM_ 20 (takeMVar box)
 
 main :: IO ()

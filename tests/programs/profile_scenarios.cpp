@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <stdexcept>
 
 #include <dlfcn.h>
@@ -20,19 +21,36 @@ double cpu_seconds() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
-[[gnu::always_inline]] inline void inlined_burn(double seconds) {
+void burn_briefly(double seconds) {
   for (const double until = cpu_seconds() + seconds; cpu_seconds() < until;)
     for (int each = 0; each < 100'000; ++each) asm volatile("");
 }
 
+volatile std::sig_atomic_t has_rung = 0;
+
+/// The kernel looks at this timer and at the sampler's on the same ticks. A thread that polled its
+/// CPU clock instead would be preempted there, and on a busy machine might never meet a tick.
+[[gnu::noinline]] void ring_after(clockid_t clock, long milliseconds) {
+  has_rung = 0;
+  (void)std::signal(SIGALRM, [](int) { has_rung = 1; });
+  timer_t timer{};
+  const itimerspec once{{}, {milliseconds / 1000, milliseconds % 1000 * 1'000'000}};
+  expect(timer_create(clock, nullptr, &timer) == 0 && timer_settime(timer, 0, &once, nullptr) == 0);
+}
+
+[[gnu::always_inline]] inline void inlined_burn(long milliseconds) {
+  ring_after(CLOCK_THREAD_CPUTIME_ID, milliseconds);
+  while (has_rung == 0) asm volatile("");
+}
+
 template <int Tenths> [[gnu::noinline]] void burn() {
-  inlined_burn(Tenths / 10.0);
+  inlined_burn(Tenths * 100L);
 }
 
 [[gnu::noinline]] void phases() {
   {
     TSCOPE_SCOPE("early");
-    inlined_burn(0.1); // the early line
+    inlined_burn(100); // the early line
   }
   TSCOPE_GC_BEGIN();
   burn<1>();
@@ -69,10 +87,10 @@ SCENARIO(burn_on_a_context) {
 
 SCENARIO(sampled_anywhere) {
   const std::string plugin = argument(0);
-  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  ring_after(CLOCK_PROCESS_CPUTIME_ID, 1500);
   tscope::scheduler(3).run([&] {
     tscope::parallel_for(0, 3, [&](int kind) {
-      while (std::chrono::steady_clock::now() < end) {
+      while (has_rung == 0) {
         try {
           if (kind == 0) thrower(3);
         } catch (const std::runtime_error&) {
@@ -89,7 +107,7 @@ SCENARIO(sampled_system_calls) {
   TSCOPE_SCOPE("calls");
   for (const double until = cpu_seconds() + 0.3; cpu_seconds() < until;) {
     errno = EDOM;
-    inlined_burn(0.0005);
+    burn_briefly(0.0005);
     expect(errno == EDOM && usleep(20) == 0 && poll(nullptr, 0, 1) == 0);
   }
   expect(wait(nullptr) == -1);
@@ -106,7 +124,15 @@ SCENARIO(short_threads) {
   for (int each = 0; each < 200; ++each)
     std::thread([] {
       TSCOPE_SCOPE("short");
-      inlined_burn(0.006);
+      burn_briefly(0.006);
+    }).join();
+}
+
+SCENARIO(threads_of_30_ms) {
+  for (int each = 0; each < 10; ++each)
+    std::thread([] {
+      TSCOPE_SCOPE("short");
+      inlined_burn(30);
     }).join();
 }
 

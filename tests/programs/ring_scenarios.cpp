@@ -52,14 +52,15 @@ SCENARIO(ring) {
 /// Snapshots of engines that fork, steal and lap their rings meanwhile.
 SCENARIO(busy_ring) {
   std::atomic<bool> is_over{false};
+  std::atomic<int> laps{0};
   const std::jthread work([&] {
     tscope::scheduler().run([&] {
       TSCOPE_SCOPE("all along");
-      while (!is_over) fib(16);
+      for (; !is_over; ++laps) fib(16);
     });
   });
   for (int taken = 0; taken < number_argument(0); ++taken) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    spin_until([&laps, before = laps.load()] { return laps > before + 3; });
     expect(TSCOPE_TRACE_SNAPSHOT(std::to_string(taken).c_str()) == 1);
   }
   is_over = true;

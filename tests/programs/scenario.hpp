@@ -38,8 +38,12 @@ long fib(int n);
 std::vector<unsigned> own_cpus();
 void move_to_cpu(unsigned cpu);
 
+/// It spins only briefly, and then naps: beside a busy program, each yield costs a time slice.
 template <class Condition> void spin_until(Condition is_met) {
-  while (!is_met()) std::this_thread::yield();
+  using namespace std::chrono;
+  const auto patience = steady_clock::now() + microseconds(200);
+  while (!is_met())
+    if (steady_clock::now() > patience) std::this_thread::sleep_for(microseconds(50));
 }
 
 } // namespace scenarios

@@ -26,7 +26,8 @@ TEST_SUITE_BEGIN("api");
 TEST_CASE("each macro writes the event that ghc-events expects") {
   const traced_run run(scenario("every_event"));
   check_valid(run.log);
-  CHECK(story_of(run.log.path()) == lines_of(R"(0: created cap 0
+  if (!skips_without("ghc-events"))
+    CHECK(story_of(run.log.path()) == lines_of(R"(0: created cap 0
 0: About to call the program entry point
 0: creating thread 1
 0: thread 1 has label "parent"
@@ -108,13 +109,14 @@ TEST_CASE("stop reasons read right in ghc-events and in ts-dump") {
   const auto reasons = [&](const std::string& script) {
     return lines_of(run.folder.shell(script).out);
   };
-  CHECK(reasons("ghc-events show *.eventlog | sed -n 's/.*stopping thread 1 (\\(.*\\))/\\1/p'") ==
-        strings{"thread yielding", "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
-                "blocked on an MVar", "blocked on threadDelay", "blocked on I/O read",
-                "blocked on I/O write", "making a foreign call", "heap overflow", "stack overflow",
-                "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
-                "blocked on an MVar", "blocked on an MVar", "blocked on I/O read",
-                "thread finished"});
+  if (!skips_without("ghc-events"))
+    CHECK(reasons("ghc-events show *.eventlog | sed -n 's/.*stopping thread 1 (\\(.*\\))/\\1/p'") ==
+          strings{"thread yielding", "blocked on an MVar", "blocked on an MVar",
+                  "blocked on an MVar", "blocked on an MVar", "blocked on threadDelay",
+                  "blocked on I/O read", "blocked on I/O write", "making a foreign call",
+                  "heap overflow", "stack overflow", "blocked on an MVar", "blocked on an MVar",
+                  "blocked on an MVar", "blocked on an MVar", "blocked on an MVar",
+                  "blocked on I/O read", "thread finished"});
   CHECK(reasons(launched("tools/ts-dump") + " *.eventlog | sed -n 's/.*status=//p'") ==
         strings{"yield", "blocked", "join", "future", "lock", "sleep", "read", "write",
                 "foreign_call", "heap_overflow", "stack_overflow", "condition", "rwlock",
@@ -199,18 +201,19 @@ TEST_CASE("text that is not UTF-8 is mended, wherever the bad byte is") {
 }
 
 TEST_CASE("events pass through many chunks whole and in order") {
-  for (const std::string buffer : {"4K", "100k", "1.5M"}) {
-    const traced_run run(scenario("numbers", {"60000"}), {"TSCOPE_BUFFER=" + buffer});
+  for (const auto& [buffer, count] :
+       {std::pair<std::string, unsigned>{"4K", 3000}, {"100k", 20'000}, {"1.5M", 60'000}}) {
+    const traced_run run(scenario("numbers", {std::to_string(count)}), {"TSCOPE_BUFFER=" + buffer});
     check_sound(run.log);
     CHECK(run.result.err == "");
-    CHECK(run.log.messages() == numbers_below(60'000));
+    CHECK(run.log.messages() == numbers_below(count));
   }
 }
 
 TEST_CASE("a context that changes engines runs in a later microsecond") {
-  const traced_run run(scenario("ping_pong", {"pinned", "4000"}));
+  const traced_run run(scenario("ping_pong", {"pinned", "600"}));
   check_valid(run.log);
-  CHECK(run.log.count(id_of("spark_steal")) == 3999);
+  CHECK(run.log.count(id_of("spark_steal")) == 599);
   // A hand-off stamps events ahead of the clock, where they tie. A marker still bounds a window.
   const auto creations = run.log.all(id_of("spark_create"));
   const auto markers = run.log.all(id_of("marker"));

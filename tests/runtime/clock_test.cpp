@@ -27,6 +27,22 @@ std::int64_t error_at(const conversion& clock, double seconds) {
          std::llround(seconds * 1e9);
 }
 
+void check_keeps_pace(const loaded_log& log) {
+  const auto messages = log.all(id_of("message"));
+  const auto system_time = [&](std::size_t index) { return std::stod(log.messages().at(index)); };
+  // Each stamp lies between the system time in its own message and that in the next.
+  const auto logged = static_cast<double>(messages.at(2).time - messages.at(0).time);
+  CHECK(logged > 0.995 * (system_time(2) - system_time(1)));
+  CHECK(logged < 1.005 * (system_time(3) - system_time(0)));
+}
+
+bool skips_unless_tsc_can_trap() {
+  const std::string library = built("tests/libskewed-tsc.so");
+  return skips(!std::filesystem::exists(library), "it needs x86-64") ||
+         skips(scratch().run({"true"}, {"LD_PRELOAD=" + library}).status == 98,
+               "the kernel does not let rdtsc trap");
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("clock");
@@ -72,24 +88,18 @@ TEST_CASE("a step in either clock does not become a rate") {
   }
 }
 
-TEST_CASE("logged time keeps pace with the system clock, by either source") {
-  for (const std::string source : {"auto", "monotonic"}) {
-    const traced_run run(scenario("timed_sleep"), {"TSCOPE_CLOCK=" + source});
-    const auto messages = run.log.all(id_of("message"));
-    const auto system_time = [&](std::size_t index) {
-      return std::stod(run.log.messages().at(index));
-    };
-    // Each stamp lies between the system time in its own message and that in the next.
-    const auto logged = static_cast<double>(messages[2].time - messages[0].time);
-    CHECK(logged > 0.995 * (system_time(2) - system_time(1)));
-    CHECK(logged < 1.005 * (system_time(3) - system_time(0)));
-    if (source == "monotonic") CHECK(run.log.texts(id_of("clock")).at(0) == "monotonic");
-  }
+TEST_CASE("logged time keeps pace with the system clock, where that is its source") {
+  const traced_run run(scenario("timed_sleep"), {"TSCOPE_CLOCK=monotonic"});
+  check_keeps_pace(run.log);
+  CHECK(run.log.texts(id_of("clock")).at(0) == "monotonic");
 }
 
-#if defined(__x86_64__)
+TEST_CASE("logged time keeps pace with the system clock by a measured rate" * real_timing()) {
+  check_keeps_pace(traced_run(scenario("timed_sleep"), {"TSCOPE_CLOCK=auto"}).log);
+}
 
 TEST_CASE("cause precedes effect with one CPU 1.6 s ahead or behind") {
+  if (skips_unless_tsc_can_trap()) return;
   if (skips(tscope::cpu_mask::of_this_thread().count() < 2, "it needs two CPUs")) return;
   unsigned second_cpu = 0;
   for (int found = 0; (found += tscope::cpu_mask::of_this_thread().has(second_cpu) ? 1 : 0) < 2;)
@@ -168,6 +178,7 @@ TEST_CASE("offsets and their uncertainties add up along a chain of CPUs") {
 }
 
 TEST_CASE("the monotonic clock never reads the TSC") {
+  if (skips_unless_tsc_can_trap()) return;
   const auto signal_with = [](const std::string& clock) {
     return scratch()
         .run(scenario("fib", {"12"}), {"LD_PRELOAD=" + built("tests/libskewed-tsc.so"),
@@ -177,8 +188,6 @@ TEST_CASE("the monotonic clock never reads the TSC") {
   CHECK(signal_with("monotonic") == 0);
   CHECK(signal_with("tsc") == SIGSEGV);
 }
-
-#endif
 
 TEST_SUITE_END();
 

@@ -1,8 +1,6 @@
 #include "scheduler/process_fence.hpp"
 #include "scheduler/spark_deque.hpp"
-#include "tests/support/process.hpp"
-
-#include <doctest/doctest.h>
+#include "tests/support/checks.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -29,7 +27,8 @@ spark* steal_by_force(spark_deque& deque) {
 std::vector<std::unique_ptr<spark_deque>> deques() {
   std::vector<std::unique_ptr<spark_deque>> kinds;
   kinds.push_back(std::make_unique<spark_deque>(spark_deque::capacity));
-  if (tscope::detail::enable_fencing_all_threads())
+  if (!tscope::testing::skips(!tscope::detail::enable_fencing_all_threads(),
+                              "the kernel refuses membarrier"))
     kinds.push_back(std::make_unique<spark_deque>(spark_deque::usually_shared));
   return kinds;
 }
@@ -77,7 +76,10 @@ TEST_CASE("the owner of hidden sparks goes the quick way until a thief comes") {
   CHECK_FALSE(tested->start_push(sparks.back()));
 }
 
+// It runs none of our code, so a sanitizer has nothing to add.
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 TEST_CASE("Spin finds no fault in the protocol, and finds one if any part is left out") {
+  if (tscope::testing::skips_without("spin")) return;
   const tscope::testing::scratch folder;
   const auto errors_with = [&](const std::string& macro) {
     const auto checked = folder.shell(
@@ -92,6 +94,7 @@ TEST_CASE("Spin finds no fault in the protocol, and finds one if any part is lef
     CHECK(errors_with("-DWITHOUT_" + part) == "errors: 1\n");
   }
 }
+#endif
 
 TEST_CASE("when the owner and two thieves race for sparks, exactly one gets each") {
   for (const auto& tested : deques()) {

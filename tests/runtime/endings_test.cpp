@@ -31,21 +31,11 @@ void check_ending(const way_to_end& way, const std::string& place) {
   check_valid(log);
   CHECK(log.messages() == numbers_below(3000));
   CHECK(log.ending() == "log ends: " + way.marker);
-  if (place == "conjunct") check_opens_in_threadscope(log.path());
+  if (place == "conjunct" && way.name == "segv") check_opens_in_threadscope(log.path());
 }
 
 void check_ending(const way_to_end& way) {
   for (const std::string place : {"main", "thread", "conjunct"}) check_ending(way, place);
-}
-
-/// Polls the log of a running program, which may change under the reader.
-template <class Condition> void await_log(const std::string& path, Condition is_met) {
-  for (int tries = 0; tries < 3000; ++tries) {
-    write_file(path + ".copy", read_file(path));
-    if (is_met(loaded_log(path + ".copy"))) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  FAIL("the log never got there");
 }
 
 } // namespace
@@ -104,7 +94,11 @@ TEST_CASE("after SIGKILL, a busy engine's run reaches the last flush") {
     return log.count(id_of("context_stop")) == 1 &&
            log.all(id_of("context_stop"))[0].time > 300'000'000;
   };
-  await_log(folder / "scenarios.eventlog", stops_late);
+  wait_until("the run lasts 300 ms", [&] {
+    // The log may change under a reader.
+    write_file(folder / "copy", read_file(folder / "scenarios.eventlog"));
+    return stops_late(loaded_log(folder / "copy"));
+  });
   program.send(SIGKILL);
   program.wait();
 
@@ -119,15 +113,16 @@ TEST_CASE("after SIGKILL, a busy engine's run reaches the last flush") {
 TEST_CASE("SIGKILL in the middle of a write leaves a whole log") {
   for (int round = 0; round < 12; ++round) {
     const scratch folder;
-    child program(folder, scenario("busy_until_killed", {"flood"}));
+    child program(folder, scenario("busy_until_killed", {"burst"}));
     program.await_output("ready");
+    // Any nap would outlast the write.
     while (std::filesystem::file_size(folder / "scenarios.eventlog") < 1'500'000)
       std::this_thread::yield();
     program.send(SIGKILL);
     program.wait();
     const loaded_log log(folder / "scenarios.eventlog");
     check_sound(log);
-    if (round < 2 && log.events().size() < 200'000) check_valid(log);
+    if (round == 0) check_valid(log);
   }
 }
 

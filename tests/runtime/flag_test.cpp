@@ -4,8 +4,13 @@ using namespace tscope::testing;
 
 namespace {
 
-const std::array<const char*, 4> compilers{"gcc -std=c99", "clang-19 -std=c99",
-                                           "g++ -std=c++20 -x c++", "clang++-19 -std=c++20 -x c++"};
+strings installed_compilers() {
+  strings all{"gcc -std=c99", "clang-19 -std=c99", "g++ -std=c++20 -x c++",
+              "clang++-19 -std=c++20 -x c++"};
+  std::erase_if(
+      all, [](const std::string& each) { return skips_without(each.substr(0, each.find(' '))); });
+  return all;
+}
 
 std::string compile(const std::string& compiler, const std::string& file, const std::string& rest) {
   return fmt::format("{} -Wall -Wextra -Wpedantic -Werror -I{} {} {}", compiler, source("include"),
@@ -25,7 +30,7 @@ std::string every_macro() {
 TEST_SUITE_BEGIN("flag");
 
 TEST_CASE("without the flag, no argument is evaluated and no library is needed") {
-  for (const std::string compiler : compilers) {
+  for (const std::string& compiler : installed_compilers()) {
     CAPTURE(compiler);
     const scratch folder;
     const outcome result = folder.shell(compile(compiler, every_macro(), "-O0 && ./a.out"));
@@ -36,7 +41,7 @@ TEST_CASE("without the flag, no argument is evaluated and no library is needed")
 }
 
 TEST_CASE("without the flag, the code is that of the program without the macros") {
-  for (const std::string compiler : compilers) {
+  for (const std::string& compiler : installed_compilers()) {
     CAPTURE(compiler);
     const auto code = [&](const std::string& flags) {
       return scratch()
@@ -49,7 +54,7 @@ TEST_CASE("without the flag, the code is that of the program without the macros"
 }
 
 TEST_CASE("with the flag, each argument is evaluated once") {
-  for (const std::string compiler : compilers) {
+  for (const std::string& compiler : installed_compilers()) {
     CAPTURE(compiler);
     const scratch folder;
     const outcome result = folder.shell(
@@ -75,6 +80,7 @@ TEST_CASE("a scope's name must be a literal, with the flag or without") {
 }
 
 TEST_CASE("the scheduler without the flag writes no log") {
+  if (skips_without("clang++-19")) return;
   const scratch folder;
   const outcome result = folder.shell(compile(
       "clang++-19 -std=c++20", source("examples/pipeline.cpp"), with_library() + " && ./a.out 2"));

@@ -1,6 +1,7 @@
 // Folding, both of one run's log afterwards, which must keep its figures, and as programs run.
 #include "tests/support/log_builder.hpp"
 #include "tests/support/openmp_builds.hpp"
+#include "tests/support/simulated_machine.hpp"
 #include "trace/fold/folder.hpp"
 
 #include <random>
@@ -72,40 +73,39 @@ std::string fold(std::uint16_t engine, const strings& calls, std::mt19937& rando
   return kept;
 }
 
-std::string folded_copy(const loaded_log& whole, std::uint64_t grain, unsigned seed) {
+/// A log of these events, which a grain of 0 leaves as they are.
+std::string folded_log(const std::vector<event>& whole, unsigned grain) {
   std::map<std::uint16_t, strings, std::greater<>> calls; // the process's come first
   std::map<std::uint16_t, std::uint64_t> last_time;
   participation others;
-  for (const event& each : whole.events()) {
+  for (const event& each : whole) {
     strings& own = calls[each.engine];
     if (own.empty() || std::exchange(last_time[each.engine], each.time) != each.time)
       own.emplace_back();
-    if (others.precedes(each)) own.back() += be(2, id_of("other_engine")) + be(8, each.time);
+    if (grain != 0 && others.precedes(each))
+      own.back() += be(2, id_of("other_engine")) + be(8, each.time);
     own.back() += bytes_of(each);
-    if (each.kind == id_of("thread_create"))
+    if (grain != 0 && each.kind == id_of("thread_create"))
       own.back() += be(2, id_of("grain")) + be(8, each.time) + be(8, grain) + be(8, 0);
   }
   const auto types = tscope::eventlog::own_declarations();
   std::string log(tscope::eventlog::header_size(types), '\0');
   tscope::eventlog::encode_header(log.data(), types);
-  std::mt19937 random(seed);
+  std::mt19937 random(grain);
   for (const auto& [engine, own] : calls) {
-    const std::string events = engine != tscope::eventlog::no_engine
+    const std::string events = grain != 0 && engine != tscope::eventlog::no_engine
                                    ? fold(engine, own, random)
                                    : std::accumulate(own.begin(), own.end(), std::string());
-    log += be(2, id_of("block")) + be(8, 0) + be(4, 24 + events.size()) +
-           be(8, whole.events().back().time) + be(2, engine) + events;
+    log += be(2, id_of("block")) + be(8, 0) + be(4, 24 + events.size()) + be(8, whole.back().time) +
+           be(2, engine) + events;
   }
   return log + "\xff\xff";
 }
 
-double cpu_time_as_work(const workbench& bench, const std::string& log) {
-  return std::stod(bench.figures(".work_ns", log));
-}
+constexpr std::array grains{300U, 5'000U, 100'000'000U};
 
-/// All that folding is to leave as it is. Without accounts, that is to the nanosecond.
+/// All that folding is to leave as it is.
 void write_exact_figures(const workbench& bench, const std::string& log) {
-  bench.hide_accounts(log);
   bench.out("ts-stat --json " + log + " | jq > " + log + R"(.figures -c '
     .work_ns, .span_ns, (.caveats[] | select(startswith("Span"))), .budget,
     (.engines[] | .runs), (.sparks | del(.most_alive)), .contexts.created,
@@ -116,50 +116,112 @@ void write_exact_figures(const workbench& bench, const std::string& log) {
     (.locks | sort_by(.site)[] | [.site, (.wait | del(.deviation_ns))])')");
 }
 
-/// Gives the share of events that is left at the coarsest grain.
+loaded_log log_of(const workbench& bench, const std::string& command) {
+  bench.out("TSCOPE_OUTPUT=run " + command);
+  return loaded_log(bench / "run");
+}
+
+/// The run only supplies calls for the folder. By their own times, with no accounts to spread over
+/// them, the figures stay to the nanosecond. Gives the share that is left at the coarsest grain.
 double check_keeps_figures(const std::string& command) {
   CAPTURE(command);
   const workbench bench;
-  bench.out("TSCOPE_OUTPUT=whole " + command);
-  const loaded_log whole(bench / "whole");
-  const double work = cpu_time_as_work(bench, "whole");
+  const loaded_log run = log_of(bench, command);
+  std::vector<event> calls = run.events();
+  std::erase_if(calls, [](const event& each) { return each.kind == id_of("thread_account"); });
+  write_file(bench / "whole", folded_log(calls, 0));
   write_exact_figures(bench, "whole");
   std::size_t left = 0;
-  for (const unsigned grain : {300U, 5'000U, 100'000'000U}) {
+  for (const unsigned grain : grains) {
     CAPTURE(grain);
-    write_file(bench / "folded", folded_copy(whole, grain, grain));
+    write_file(bench / "folded", folded_log(calls, grain));
     const loaded_log folded(bench / "folded");
     check_sound(folded);
-    CHECK(std::abs(cpu_time_as_work(bench, "folded") - work) <= 0.02 * work + 1e6);
     write_exact_figures(bench, "folded");
     CHECK(bench.sh("diff whole.figures folded.figures").out == "");
     left = folded.events().size();
   }
-  return static_cast<double>(left) / static_cast<double>(whole.events().size());
+  return static_cast<double>(left) / static_cast<double>(calls.size());
+}
+
+void check_keeps_cpu_time(const workbench& bench, const loaded_log& whole) {
+  const double work = std::stod(bench.figures(".work_ns", whole.path()));
+  for (const unsigned grain : grains) {
+    CAPTURE(grain);
+    write_file(bench / "folded", folded_log(whole.events(), grain));
+    CHECK(std::abs(std::stod(bench.figures(".work_ns", "folded")) - work) <= 0.02 * work + 1e6);
+  }
+}
+
+struct run_to_fold {
+  std::string command;
+  /// Less than this share of its events is to be left, if it is given.
+  std::optional<double> most_left{};
+};
+
+std::vector<run_to_fold> scheduler_runs(unsigned engines) {
+  const std::string program = fmt::format("TSCOPE_ENGINES={} scenarios ", engines);
+  std::vector<run_to_fold> runs{{program + "fib 18", 0.2}, {program + "full_deque"}};
+  for (const std::string seed : {"1", "2", "3"}) {
+    runs.push_back({program + "nested_work " + seed, 0.5});
+    runs.push_back({program + "stress " + seed + " 100 steady"});
+  }
+  return runs;
+}
+
+std::vector<run_to_fold> openmp_runs() {
+  std::vector<run_to_fold> runs;
+  for (const openmp_build& build : builds_of("openmp")) {
+    const std::string recorded = " ts-record -o run " + build.path;
+    runs.push_back({"OMP_NUM_THREADS=1" + recorded + " tasks", 0.5});
+    runs.push_back({"OMP_NUM_THREADS=3" + recorded + " tasks"});
+    for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=2"})
+      for (const std::string mode : {" dependences", " constructs", " locks"})
+        runs.push_back({threads + recorded + mode});
+  }
+  return runs;
+}
+
+void check_keeps_figures_and_shrinks(const run_to_fold& run) {
+  const double left = check_keeps_figures(run.command);
+  if (run.most_left) CHECK_MESSAGE(left < *run.most_left, run.command);
 }
 
 TEST_SUITE_BEGIN("fold");
 
 TEST_CASE("folding a scheduler's log keeps its counts, work, span and time by site") {
-  for (const std::string engines : {"TSCOPE_ENGINES=1", "TSCOPE_ENGINES=3"}) {
-    CHECK(check_keeps_figures(engines + " scenarios fib 20") < 0.2);
-    check_keeps_figures(engines + " scenarios full_deque");
-    for (const std::string seed : {"1", "2", "3"}) {
-      CHECK(check_keeps_figures(engines + " scenarios nested_work " + seed) < 0.5);
-      check_keeps_figures(engines + " scenarios stress " + seed + " 100 steady");
+  for (const run_to_fold& run : scheduler_runs(1)) check_keeps_figures_and_shrinks(run);
+  for (const run_to_fold& run : scheduler_runs(3)) check_keeps_figures(run.command);
+}
+
+TEST_CASE("folding an OpenMP program's log keeps them too") {
+  for (const run_to_fold& run : openmp_runs()) check_keeps_figures_and_shrinks(run);
+}
+
+TEST_CASE("folding keeps the CPU time of threads that share their CPUs") {
+  const thread_step locks{thread_step::kind::waits, 1, tscope::eventlog::stop_status::blocked,
+                          tscope::eventlog::stop_detail::lock, "lock.c:3"};
+  const std::vector<thread_script> threads(
+      6, {"worker", {{thread_step::kind::computes, 2}, locks}, 100});
+  const workbench bench(simulated_machine{.has_switches = false}.log_of(threads));
+  const loaded_log whole(bench / "log");
+  check_keeps_cpu_time(bench, whole);
+  CHECK(loaded_log(bench / "folded").count(id_of("context_stop")) <
+        whole.count(id_of("context_stop")) / 2);
+}
+
+TEST_CASE("folding keeps the CPU time of real runs" * real_timing()) {
+  for (const auto& runs : {scheduler_runs(1), scheduler_runs(3), openmp_runs()}) {
+    for (const run_to_fold& run : runs) {
+      CAPTURE(run.command);
+      const workbench bench;
+      check_keeps_cpu_time(bench, log_of(bench, run.command));
     }
   }
 }
 
-TEST_CASE("folding an OpenMP program's log keeps them too") {
-  for (const openmp_build& build : builds_of("openmp")) {
-    const std::string recorded = " ts-record -o whole " + build.path;
-    CHECK(check_keeps_figures("OMP_NUM_THREADS=1" + recorded + " tasks") < 0.5);
-    check_keeps_figures("OMP_NUM_THREADS=3" + recorded + " tasks");
-    for (const std::string threads : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=2"})
-      for (const std::string mode : {" dependences", " constructs", " locks"})
-        check_keeps_figures(threads + recorded + mode);
-  }
+TEST_CASE("folding leaves little of a log even where engines steal" * real_timing()) {
+  for (const run_to_fold& run : scheduler_runs(3)) check_keeps_figures_and_shrinks(run);
 }
 
 TEST_CASE("a folded run is small and valid, fills ThreadScope's tabs, and every tool reads it") {
@@ -170,10 +232,9 @@ TEST_CASE("a folded run is small and valid, fills ThreadScope's tabs, and every 
   CHECK(log.count(id_of("conjunction_begin")) < 514'228 / 10);
   CHECK(log.count(id_of("other_engine")) == 0);
   CHECK(log.final_counters().created == 514'228);
-  bench.hide_accounts("log");
-  CHECK(bench.figures("[.span_is, .sparks.created, .sites[0].count] | join(\" \")") ==
-        "exact 514228 514228");
-  CHECK(contains(bench.figures(".caveats[0]"), "under 1 ms was folded"));
+  bench.check_span_is_exact("log");
+  CHECK(bench.figures(".sparks.created, .sites[0].count") == "514228 514228");
+  CHECK(contains(bench.figures(".caveats[]"), "under 1 ms was folded"));
 
   bench.out("ts-dump --format chrome log | jq length; ts-report -o page log;"
             "ts-merge -o twice log log; ts-cut --from 3ms -o part log; ts-stat part;"
@@ -202,7 +263,7 @@ TEST_CASE("what another engine took part in is written, so folded runs of every 
 TEST_CASE("an engine's times never go back in the file, even around dropped events") {
   const workbench bench;
   bench.out("TSCOPE_GRAIN=1ms TSCOPE_ON_FULL=drop TSCOPE_BUFFER=4K TSCOPE_ENGINES=2 "
-            "TSCOPE_OUTPUT=log scenarios fib 27");
+            "TSCOPE_OUTPUT=log scenarios fib 25");
   CHECK(bench.valid("log").events_lost() > 0);
   CHECK(bench.out("ts-dump --follow log | "
                   R"(awk '$2 != "-" && $1 < last[$2] { print } { last[$2] = $1 }')") == "");

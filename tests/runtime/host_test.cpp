@@ -16,7 +16,7 @@ TEST_CASE("a forked child writes a log of its own, or none if it logs nothing") 
     const loaded_log log(path);
     check_valid(log);
     if (path == folder / "scenarios.eventlog") {
-      CHECK(log.messages() == numbers_below(std::stoul(result.out)));
+      CHECK(log.messages() == numbers_below(6000));
       continue;
     }
     CHECK(path == folder / fmt::format("scenarios.{}.eventlog",

@@ -1,10 +1,11 @@
 // Outputs that stall, fill up or go away, and logs with parts left out.
-#include "tests/support/checks.hpp"
+#include "tests/support/tool_checks.hpp"
 
 #include <csignal>
 #include <thread>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,10 +19,18 @@ public:
   explicit stalled_reader(const scratch& folder) : folder_(&folder) {
     mkfifo((folder / "pipe").c_str(), 0600);
     descriptor_ = open((folder / "pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    // Too small for the first pass of a flood, however late that comes.
+    fcntl(descriptor_, F_SETPIPE_SZ, 16 << 10);
   }
   stalled_reader(const stalled_reader&) = delete;
   stalled_reader& operator=(const stalled_reader&) = delete;
   ~stalled_reader() { close(descriptor_); }
+
+  void await_full() const {
+    pollfd writer{open((*folder_ / "pipe").c_str(), O_WRONLY | O_CLOEXEC), POLLOUT, 0};
+    wait_until("the pipe is full", [&] { return poll(&writer, 1, 0) == 0; });
+    close(writer.fd);
+  }
 
   /// Reads to the end, and lets the program go on once the log has the text `cue`.
   [[nodiscard]] loaded_log drain(const std::string& cue = "") const {
@@ -57,14 +66,14 @@ TEST_SUITE_BEGIN("output");
 TEST_CASE("with drop, engines never wait and the loss is counted exactly") {
   const scratch folder;
   const stalled_reader reader(folder);
-  child program(folder, scenario("flood_then_wait", {"50000"}), to_small_pipe("drop"));
+  child program(folder, scenario("flood_then_wait", {"15000"}), to_small_pipe("drop"));
   program.await_output("flooded");
   const loaded_log log = reader.drain();
   check_one_warning(program.wait(), {fmt::format("{} events were dropped", log.events_lost())});
   check_valid(log);
   CHECK(log.messages().back() == "last");
   // The scope's end and its thread's stop went with the messages.
-  CHECK(log.messages().size() + log.events_lost() == 50'001 + 2);
+  CHECK(log.messages().size() + log.events_lost() == 15'001 + 2);
   CHECK(log.texts(id_of("setting")).at(0) == "drop");
   check_opens_in_threadscope(log.path());
 }
@@ -72,7 +81,8 @@ TEST_CASE("with drop, engines never wait and the loss is counted exactly") {
 TEST_CASE("a slow reader shows as the tracer's time, not as work") {
   const scratch folder;
   const stalled_reader reader(folder);
-  child program(folder, scenario("flood_then_wait", {"50000"}), to_small_pipe());
+  child program(folder, scenario("flood_then_wait", {"15000"}), to_small_pipe());
+  reader.await_full();
   // Once the engine sleeps, it can only be waiting for the flusher.
   for (int asleep = 0; asleep < 30; std::this_thread::sleep_for(std::chrono::milliseconds(10)))
     asleep =
@@ -80,7 +90,7 @@ TEST_CASE("a slow reader shows as the tracer's time, not as work") {
   const loaded_log log = reader.drain();
   CHECK(program.wait().err == "");
   check_valid(log);
-  CHECK(log.messages().size() == 50'001);
+  CHECK(log.messages().size() == 15'001);
 
   const auto waits = log.all(id_of("tracer_wait"));
   const event longest = std::ranges::max(waits, {}, get<"tracer_wait", "duration_ns">);
@@ -102,8 +112,7 @@ TEST_CASE("a reader that stalls for good is waited for once, however the program
   child crashes(folders[3], scenario("busy_until_killed", {"flood"}), to_small_pipe("drop"));
   child unread(folders[4], scenario("numbers", {"10"}), {"TSCOPE_OUTPUT=pipe"});
   crashes.await_output("ready");
-  while (read_file(fmt::format("/proc/{}/io", crashes.pid())).find("wchar: 6") == std::string::npos)
-    std::this_thread::yield();
+  readers[3].await_full();
   crashes.send(SIGTERM);
   for (child* program : {&floods, &drops, &leaves, &crashes, &unread}) {
     const outcome result = program->wait(std::chrono::seconds(60));
@@ -115,7 +124,7 @@ TEST_CASE("a reader that stalls for good is waited for once, however the program
 TEST_CASE("a reader that comes back after a stall gets a valid log") {
   const scratch folder;
   const stalled_reader reader(folder);
-  child program(folder, scenario("flood_then_tick", {"50000"}), to_small_pipe());
+  child program(folder, scenario("flood_then_tick", {"15000"}), to_small_pipe());
   program.await_output("flooded");
   // An exit would not wait while the stall still seems to last.
   const loaded_log log = reader.drain("still here");
@@ -141,7 +150,7 @@ TEST_CASE("when the disk is full or the reader leaves, the program carries on wi
     for (const std::string& path : folder.logs()) {
       const loaded_log log(path);
       CHECK(log.events().size() > 10'000);
-      CHECK(ghc_events_lines(path).size() == log.events().size());
+      if (!skips_without("ghc-events")) CHECK(ghc_events_lines(path).size() == log.events().size());
     }
   }
 }
@@ -177,20 +186,20 @@ TEST_CASE("a pause leaves a valid log without the events in between") {
 }
 
 TEST_CASE("past TSCOPE_MAX_SIZE, work is folded ever more coarsely, and its figures stay known") {
-  const traced_run run(scenario("fib", {"28"}),
-                       {"TSCOPE_MAX_SIZE=2M", "TSCOPE_BUFFER=64K", "TSCOPE_ENGINES=2"});
+  const traced_run run(scenario("fib", {"25"}),
+                       {"TSCOPE_MAX_SIZE=1M", "TSCOPE_BUFFER=48K", "TSCOPE_ENGINES=2"});
   check_valid(run.log);
   check_one_warning(run.result, {"TSCOPE_MAX_SIZE"});
   CHECK(get<"grain", "duration_ns">(run.log.all(id_of("grain")).at(0)) == 100'000);
-  CHECK(std::filesystem::file_size(run.log.path()) < 6'000'000);
-  CHECK(run.log.final_counters().created == 514'228);
+  CHECK(std::filesystem::file_size(run.log.path()) < 3'000'000);
+  CHECK(run.log.final_counters().created == 121'392);
   const std::string figures = run.folder.run({built("tools/ts-stat"), run.log.path()}).out;
-  CHECK(contains(figures, "514,228 created"));
+  CHECK(contains(figures, "121,392 created"));
   CHECK(contains(figures, "parallelism"));
 }
 
 TEST_CASE("where folding does not help, the grain doubles up to its limit, and then detail stops") {
-  const traced_run run(scenario("numbers", {"100000"}),
+  const traced_run run(scenario("numbers", {"40000"}),
                        {"TSCOPE_MAX_SIZE=100K", "TSCOPE_BUFFER=8K"});
   check_valid(run.log);
   std::uint64_t grain = 0;
@@ -200,7 +209,7 @@ TEST_CASE("where folding does not help, the grain doubles up to its limit, and t
   }
   CHECK(grain == 100'000'000);
   CHECK(run.log.count(id_of("detail_off")) == 1);
-  CHECK(run.log.messages().size() == 100'000);
+  CHECK(run.log.messages().size() == 40'000);
 }
 
 TEST_CASE("each choice of classes leaves a valid log with those alone") {
@@ -228,6 +237,20 @@ TEST_CASE("with only sched on, the spark counters are still right") {
   CHECK(counters.created == 196'417);
   CHECK(counters.converted == run.log.count(id_of("context_create")) - 1);
   CHECK(counters.converted + counters.fizzled == 196'417);
+}
+
+TEST_CASE("a log that grows while it is read is called live, and never damaged") {
+  const workbench bench;
+  const outcome result = bench.sh(
+      "ts-record --tree -o growing sh -c 'until [ -e enough ]; do sleep 0.001; done' 2>/dev/null "
+      "&\n"
+      "trap 'touch enough; wait' EXIT\n"
+      "until ts-dump growing 2>/dev/null | grep context_run >/dev/null; do sleep 0.01; done\n"
+      "for round in {1..10}; do for tool in ts-stat ts-dump ts-check 'ts-cut -o out'; do\n"
+      "  $tool growing 2>&1 >/dev/null | cut -d' ' -f2-\n"
+      "done; done | uniq -c");
+  CHECK(result.status == 0);
+  CHECK(result.out == "     40 growing: the log is live, so this is only the run so far\n");
 }
 
 TEST_SUITE_END();

@@ -2,7 +2,6 @@
 #include "tests/support/tool_checks.hpp"
 
 #include <csignal>
-#include <thread>
 
 namespace ring_test {
 namespace {
@@ -68,8 +67,7 @@ TEST_CASE("a ring that never fills gives the whole log") {
   const workbench bench;
   bench.out("TSCOPE_ON_FULL=overwrite TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 15");
   CHECK(bench.valid("log").count(id_of("conjunction_end")) == 986);
-  bench.hide_accounts("log");
-  CHECK(bench.out("ts-stat --json log | jq -j .span_is") == "exact");
+  bench.check_span_is_exact("log");
 }
 
 TEST_CASE("snapshots of engines that lap their rings meanwhile are valid") {
@@ -92,7 +90,7 @@ TEST_CASE("ts-record --ring writes nothing but a snapshot on SIGUSR2, and the lo
   recording.await_output("ready");
   for (const std::string name : {"run.snapshot-1.eventlog", "run.snapshot-2.eventlog"}) {
     recording.send(SIGUSR2);
-    while (!std::filesystem::exists(bench / name)) std::this_thread::yield();
+    wait_until(name + " exists", [&] { return std::filesystem::exists(bench / name); });
     CHECK(bench.valid(name).ending() == "log ends: snapshot");
   }
   CHECK(std::filesystem::file_size(bench / "run.eventlog") == 0);

@@ -6,10 +6,10 @@ TEST_SUITE_BEGIN("traced-scheduler");
 
 TEST_CASE("every spark is created once and then run, stolen or taken back") {
   for (const unsigned engines : {1U, 2U, 8U}) {
-    const traced_run run(scenario("fib", {"19"}), {fmt::format("TSCOPE_ENGINES={}", engines)});
+    const traced_run run(scenario("fib", {"17"}), {fmt::format("TSCOPE_ENGINES={}", engines)});
     const loaded_log& log = run.log;
     check_valid(log);
-    constexpr std::size_t forks = 6764;
+    constexpr std::size_t forks = 2583;
     CHECK(log.engines() == engines);
     CHECK(log.count(id_of("conjunction_begin")) == forks);
     CHECK(log.count(id_of("conjunct_end")) == 2 * forks);

@@ -17,6 +17,10 @@ bool skips_without(const std::string& program) {
   return skips(!is_on_path(program), program + " is not installed");
 }
 
+bool skips_without_threadscope() {
+  return skips_without("threadscope") || skips_without("Xvfb") || skips_without("xdotool");
+}
+
 void check_sound(const loaded_log& log) {
   CHECK(log.faults() == "");
   CHECK(log.findings() == "");
@@ -35,6 +39,9 @@ strings ghc_events_lines(const std::string& path) {
 
 void check_valid(const loaded_log& log) {
   check_sound(log);
+  const scratch folder;
+  CHECK(folder.run({built("tools/ts-check"), log.path()}).status == 0);
+  if (skips_without("ghc-events")) return;
   const strings shown = ghc_events_lines(log.path());
   REQUIRE(shown.size() == log.events().size());
   for (std::size_t index = 0; index < shown.size(); ++index) {
@@ -44,8 +51,6 @@ void check_valid(const loaded_log& log) {
                     each.engine == eventlog::no_engine ? "" : fmt::format("cap {}: ", each.engine));
     if (!shown[index].starts_with(start)) REQUIRE(shown[index] == start);
   }
-  const scratch folder;
-  CHECK(folder.run({built("tools/ts-check"), log.path()}).status == 0);
   for (const std::string mode : {"threads", "threadpool", "threadrun", "tasks", "sparks"}) {
     const outcome verdict = folder.run({"ghc-events", "validate", mode, log.path()});
     INFO(mode, ": ", verdict.out.substr(0, 300), verdict.err);
@@ -54,7 +59,7 @@ void check_valid(const loaded_log& log) {
 }
 
 void check_opens_in_threadscope(const std::string& path) {
-  if (skips_without("threadscope")) return;
+  if (skips_without_threadscope()) return;
   const outcome opened = scratch().run({source("tests/support/open-in-viewer"), path});
   INFO(opened.out, opened.err);
   CHECK(opened.status == 0);

@@ -16,17 +16,24 @@ template <> struct doctest::StringMaker<tscope::testing::strings> {
 
 namespace tscope::testing {
 
+/// Marks a case of a quick suite whose log is too large for unoptimised tools. It runs with the
+/// suite `memory` instead. As in `TEST_CASE("..." * large_log())`.
+inline doctest::test_suite large_log() {
+  return {"memory"};
+}
+
 /// `skips` if the program is not installed.
 bool skips_without(const std::string& program);
+bool skips_without_threadscope();
 
 /// Whole, and without findings.
 void check_sound(const loaded_log& log);
 
-/// The lines of `ghc-events show` that are events.
+/// The lines of `ghc-events show` that are events. The caller skips if that is not installed.
 strings ghc_events_lines(const std::string& path);
 
 /// The same by ts-check, and ghc-events shows exactly its events, and calls it valid in all five
-/// modes.
+/// modes. Without ghc-events, that part is skipped.
 void check_valid(const loaded_log& log);
 
 void check_opens_in_threadscope(const std::string& path);

@@ -4,6 +4,7 @@
 #include <climits>
 #include <csignal>
 #include <fstream>
+#include <map>
 #include <sstream>
 #include <thread>
 
@@ -65,6 +66,13 @@ strings with_launcher(const strings& command) {
   return words;
 }
 
+bool comes_true(const std::function<bool()>& condition) {
+  const auto deadline = steady_clock::now() + std::chrono::minutes(3);
+  for (; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(2)))
+    if (steady_clock::now() > deadline) return false;
+  return true;
+}
+
 } // namespace
 
 std::string launched(const std::string& relative) {
@@ -115,7 +123,14 @@ bool allows_switch_records() {
 }
 
 bool is_on_path(const std::string& program) {
-  return scratch().shell("command -v " + program).status == 0;
+  static std::map<std::string, bool> known;
+  if (!known.contains(program))
+    known[program] = scratch().shell("command -v " + program).status == 0;
+  return known[program];
+}
+
+void wait_until(const std::string& what, const std::function<bool()>& is_so) {
+  if (!comes_true(is_so)) throw std::runtime_error("waited in vain until " + what);
 }
 
 scratch::scratch() {
@@ -188,12 +203,8 @@ void child::send(int signal) const {
 }
 
 void child::await_output(std::string_view text) const {
-  const auto deadline = steady_clock::now() + std::chrono::minutes(1);
-  while (!contains(contents_of(out_), text)) {
-    if (steady_clock::now() > deadline)
-      throw std::runtime_error("never printed: " + std::string(text) + "\n" + contents_of(err_));
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
+  if (!comes_true([&] { return contains(contents_of(out_), text); }))
+    throw std::runtime_error("never printed: " + std::string(text) + "\n" + contents_of(err_));
 }
 
 outcome child::wait(std::chrono::seconds limit) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ bool contains(std::string_view text, std::string_view part);
 bool is_on_path(const std::string& program);
 /// To an ordinary user. If not, programs run with TSCOPE_SWITCHES=off, which spares them a warning.
 bool allows_switch_records();
+
+/// Polls. It throws after so long that no load explains it.
+void wait_until(const std::string& what, const std::function<bool()>& is_so);
 
 struct outcome {
   int status = -1; ///< -1 if a signal ended it
@@ -69,11 +73,11 @@ public:
   [[nodiscard]] pid_t pid() const { return pid_; }
   void send(int signal) const;
 
-  /// Throws if the text does not come within a minute.
+  /// Throws if the text never comes.
   void await_output(std::string_view text) const;
 
   /// Throws if the program hangs.
-  outcome wait(std::chrono::seconds limit = std::chrono::seconds(200));
+  outcome wait(std::chrono::seconds limit = std::chrono::minutes(10));
 
 private:
   pid_t pid_ = 0;

@@ -162,6 +162,7 @@ private:
   }
 
   void read_accounts() {
+    if (!machine_.has_accounts) return;
     std::uint64_t cpu = 0;
     for (const live_thread& each : threads_) {
       cpu += each.cpu;

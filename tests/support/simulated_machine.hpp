@@ -32,6 +32,7 @@ struct simulated_machine {
   unsigned quota = 0;
   unsigned busy_programs = 0;
   bool has_switches = true;
+  bool has_accounts = true;
 
   /// All the threads start at once.
   [[nodiscard]] std::string log_of(const std::vector<thread_script>& threads) const;

@@ -42,18 +42,19 @@ public:
         .at(0);
   }
 
+  /// The span of a real run is exact, unless the machine kept its threads off their CPUs. Then it
+  /// is approximate, and a caveat says so.
+  void check_span_is_exact(const std::string& name) const {
+    const bool was_held_up = contains(figures(".caveats[]", name), "off their CPUs");
+    CHECK(figures(".span_is", name) == (was_held_up ? "approximate" : "exact"));
+  }
+
   /// A log that a command wrote, having checked it by every validator.
   loaded_log valid(const std::string& name) const {
     CAPTURE(name);
     loaded_log log(*this / name);
     check_valid(log);
     return log;
-  }
-
-  /// So that a log's figures do not depend on the machine's load. Readers go by the header's names.
-  void hide_accounts(const std::string& name) const {
-    std::string bytes = read_file(*this / name);
-    write_file(*this / name, bytes.replace(bytes.find("thread_account"), 6, "hidden"));
   }
 };
 
@@ -86,6 +87,11 @@ inline std::ptrdiff_t stops_for(const loaded_log& log, eventlog::stop_detail why
 inline std::filesystem::path real_logs() {
   const char* chosen = std::getenv("TSCOPE_REAL_LOGS");
   return chosen != nullptr ? chosen : source("../shared/eventlogs");
+}
+
+inline bool skips_without_real_logs() {
+  return skips(!std::filesystem::exists(real_logs() / "ghc-events"),
+               "TSCOPE_REAL_LOGS names no logs of other runtimes");
 }
 
 } // namespace tscope::testing

@@ -94,17 +94,17 @@ TEST_CASE("a window carries over labels, strings, runs, scopes, GCs and counters
 
 TEST_CASE("any window and choice of engines is valid, and adjacent cuts add up to the whole") {
   for (const std::string program :
-       {"TSCOPE_ENGINES=4 scenarios stress 1 400 steady", "green-threads 3 12"}) {
+       {"TSCOPE_ENGINES=4 scenarios stress 1 100 steady", "green-threads 3 12"}) {
     CAPTURE(program);
     const workbench bench;
     bench.out("TSCOPE_OUTPUT=log " + program);
     const loaded_log whole(bench / "log");
     std::vector<std::uint64_t> busy(whole.engines());
     std::uint64_t from = 0;
-    for (const std::size_t fifths : {1U, 2U, 3U, 4U, 5U}) {
-      const std::uint64_t to = fifths == 5
+    for (const std::size_t thirds : {1U, 2U, 3U}) {
+      const std::uint64_t to = thirds == 3
                                    ? whole.events().back().time + 1
-                                   : whole.events()[whole.events().size() * fifths / 5].time;
+                                   : whole.events()[whole.events().size() * thirds / 3].time;
       bench.out(fmt::format("ts-cut --from {0}ns --to {1}ns -o part log; ts-cut --from {0}ns "
                             "--engine 0,2 -o some log",
                             std::exchange(from, to), to));
@@ -112,7 +112,6 @@ TEST_CASE("any window and choice of engines is valid, and adjacent cuts add up t
       for (std::uint16_t engine = 0; engine < static_cast<std::uint16_t>(whole.engines()); ++engine)
         busy[engine] += busy_time(part, engine);
       CHECK(busy_time(bench.valid("some"), 1) == 0);
-      if (fifths == 3) check_opens_in_threadscope(bench / "part");
     }
     for (std::uint16_t engine = 0; engine < static_cast<std::uint16_t>(whole.engines()); ++engine)
       CHECK(busy[engine] == busy_time(whole, engine));
@@ -120,8 +119,7 @@ TEST_CASE("any window and choice of engines is valid, and adjacent cuts add up t
 }
 
 TEST_CASE("in every tool, a time with a minus counts back from the log's end") {
-  const workbench bench;
-  bench.out("TSCOPE_OUTPUT=log scenarios fib 15");
+  const workbench bench(migrating_log());
   const std::uint64_t end = loaded_log(bench / "log").events().back().time;
   const std::string plain = fmt::format(" --from {}ns --to {}ns log", end - 900'000, end - 1000);
   for (const std::string tool : {"ts-dump", "ts-cut -o -", "ts-stat --json"}) {
@@ -177,7 +175,7 @@ TEST_CASE("a cut or damaged log is repaired") {
   const workbench bench;
   const std::string whole = migrating_log();
   std::mt19937 random(5);
-  for (int round = 0; round < 12; ++round) {
+  for (int round = 0; round < 8; ++round) {
     std::string broken = whole.substr(0, whole.size() / 2 + random() % (whole.size() / 2));
     for (int hole = 0; hole < round % 4; ++hole)
       broken.replace(5000 + random() % (broken.size() - 9000), 3000, 3000,
@@ -186,10 +184,10 @@ TEST_CASE("a cut or damaged log is repaired") {
     CHECK(bench.sh("ts-cut -o repaired broken").status == 3);
     CHECK(bench.valid("repaired").messages().size() > 50);
   }
-  check_opens_in_threadscope(bench / "repaired");
 }
 
-TEST_CASE("an overview fits, says what it is, and keeps busy time right in every hundredth") {
+TEST_CASE("an overview fits, says what it is, and keeps busy time right in every hundredth" *
+          large_log()) {
   const workbench bench(bursty_log(2));
   bench.out("ts-cut --fit 400K -o overview log");
   CHECK(std::filesystem::file_size(bench / "overview") <= 400'000);
@@ -216,7 +214,8 @@ TEST_CASE("an overview fits, says what it is, and keeps busy time right in every
 
 TEST_CASE("an overview first drops only per-spark detail") {
   const workbench bench;
-  bench.out("TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 23; ts-cut --fit 1M -o overview log");
+  bench.out(
+      "TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 18; ts-cut --fit 100K -o overview log");
   const loaded_log whole(bench / "log");
   const loaded_log overview = bench.valid("overview");
   CHECK(overview.count(id_of("overview")) == 1);

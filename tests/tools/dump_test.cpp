@@ -44,6 +44,12 @@ std::string small_run() {
   return log.bytes();
 }
 
+strings slices_of_first_engine(const std::string& log) {
+  return workbench(log).lines(
+      "ts-dump --format chrome log | jq -r '.traceEvents[] | select(.tid == 1 and "
+      R"((.cat == "run" or .cat == "scope")) | .ph + .cat' | uniq)");
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("ts-dump");
@@ -137,10 +143,12 @@ TEST_CASE("json has typed fields, and is valid whatever the bytes") {
 TEST_CASE("chrome has runs, scopes inside them, GC, counters and an arrow for a steal") {
   const workbench bench(small_run());
   const auto shown = [&](const std::string& options, const std::string& phases) {
-    return bench.lines("ts-dump --format chrome " + options +
-                       " log | jq -r '.traceEvents[] | select((.ph | test(\"" + phases +
-                       "\")) and .cat != \"spark\") | [.ph, .tid, .ts, .dur, .name] | join(\"|\")' "
-                       "| LC_ALL=C sort");
+    // From version 1.7 on, jq keeps a number's own digits until it calculates with it.
+    return bench.lines(
+        "ts-dump --format chrome " + options +
+        " log | jq -r '.traceEvents[] | select((.ph | test(\"" + phases +
+        "\")) and .cat != \"spark\") | [.ph, .tid, .ts + 0, (.dur | numbers + 0) // null, .name] "
+        "| join(\"|\")' | LC_ALL=C sort");
   };
   CHECK(shown("", "X") == strings{"X|1|1|3|context 1: main", "X|1|2|2|solve", "X|1|5|1|GC",
                                   "X|1|7|1|solve", "X|1|7|2|context 1: main", "X|2|3|2|context 2"});
@@ -150,21 +158,20 @@ TEST_CASE("chrome has runs, scopes inside them, GC, counters and an arrow for a 
         strings{"X|1|3|0.5|context 1: main", "X|1|3|0.5|solve"});
 }
 
-TEST_CASE("chrome has a slice before those inside it, however many they are") {
-  const workbench bench(small_run());
-  const std::string slices = " log | jq -r '.traceEvents[] | select(.tid == 1 and (.cat == \"run\" "
-                             "or .cat == \"scope\")) | .ph + .cat' | uniq";
-  CHECK(bench.lines("ts-dump --format chrome" + slices) ==
-        strings{"Xrun", "Xscope", "Xrun", "Xscope"});
+TEST_CASE("chrome has a slice before those inside it") {
+  CHECK(slices_of_first_engine(small_run()) == strings{"Xrun", "Xscope", "Xrun", "Xscope"});
+}
 
-  write_file(bench / "log", simulated_run([](strand& self) {
-                              for (int round = 0; round < 60'000; ++round)
-                                self.scope("step", [](strand& inside) { inside.work(100); });
-                            }).bytes());
-  CHECK(bench.lines("ts-dump --format chrome" + slices) == strings{"Brun", "Xscope", "Erun"});
+TEST_CASE("chrome has a slice before those inside it, however many they are" * large_log()) {
+  const simulated_run run([](strand& self) {
+    for (int round = 0; round < 60'000; ++round)
+      self.scope("step", [](strand& inside) { inside.work(100); });
+  });
+  CHECK(slices_of_first_engine(run.bytes()) == strings{"Brun", "Xscope", "Erun"});
 }
 
 TEST_CASE("the ghc format is that of ghc-events, for our logs and for hard text") {
+  if (skips_without("ghc-events")) return;
   const workbench bench;
   for (const std::string scenario :
        {"every_event", "texts", "stop_reasons", R"(numbers 1 $'\x0eH \u00e91 \x7f"\\' '' x)"}) {
@@ -175,7 +182,7 @@ TEST_CASE("the ghc format is that of ghc-events, for our logs and for hard text"
 
 TEST_CASE("it ends quietly when head does") {
   const outcome result =
-      workbench().sh("TSCOPE_OUTPUT=log scenarios numbers 50000; ts-dump log | head -n 1");
+      workbench().sh("TSCOPE_OUTPUT=log scenarios numbers 10000; ts-dump log | head -n 1");
   CHECK(result.status == 0);
   CHECK(result.err == "");
 }
@@ -186,17 +193,16 @@ TEST_CASE("--follow prints events as they come, from a growing log or a FIFO") {
     bench.out(preparation);
     child follower(bench,
                    {built("tools/ts-dump"), "--follow", "--event", "message,context_stop", "log"});
-    child program(bench, scenario("flood_then_wait", {"20000"}),
+    child program(bench, scenario("flood_then_wait", {"6000"}),
                   {"TSCOPE_OUTPUT=log", "TSCOPE_BUFFER=64K"});
-    follower.await_output("\"19999\"");
+    follower.await_output("\"5999\"");
     write_file(bench / "go", "");
     program.wait();
     const outcome result = follower.wait();
     CHECK(result.status == 0);
     const strings lines = lines_of(result.out);
-    CHECK(std::ranges::count_if(lines, [](const std::string& line) {
-            return contains(line, " message ");
-          }) == 20'001);
+    CHECK(std::ranges::count_if(
+              lines, [](const std::string& line) { return contains(line, " message "); }) == 6001);
     CHECK(!contains(result.out, "log_end"));
     CHECK(contains(lines.back(), "\"last\""));
   }

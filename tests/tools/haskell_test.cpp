@@ -53,10 +53,17 @@ std::string nested_scopes() {
       .bytes();
 }
 
-void build_faults(const workbench& bench) {
-  bench.out("ghc -O -threaded -eventlog -rtsopts -outputdir . -o faults " +
-            source("tests/programs/haskell_faults.hs"));
-}
+class faulty_program : public workbench {
+public:
+  faulty_program() {
+    out("ghc -O -threaded -eventlog -rtsopts -outputdir . -o faults " +
+        source("tests/programs/haskell_faults.hs"));
+  }
+
+  std::string commit(const std::string& fault, int engines = 2) const {
+    return out(fmt::format("./faults {} +RTS -N{} -T -l -ollog -sprinted", fault, engines));
+  }
+};
 
 } // namespace
 
@@ -73,7 +80,7 @@ TEST_CASE("START and STOP are scopes in every tool, also when merged with a log 
     CHECK(
         bench.lines(
             "ts-dump --format chrome " + log +
-            R"sh( | jq -r '.traceEvents[] | select(.cat == "scope" or .cat == "message") | "\(.name) \(.dur)"')sh") ==
+            R"sh( | jq -r '.traceEvents[] | select(.cat == "scope" or .cat == "message") | "\(.name) \((.dur | numbers + 0) // null)"')sh") ==
         strings{"STOP never started null", "STARTLED null", "load 60", "parse json 30"});
     CHECK(contains(bench.out("ts-prof --expand MAIN " + log), "parse json"));
     CHECK(contains(bench.out("ts-report -o - " + log), R"(":"parse json")"));
@@ -126,26 +133,40 @@ TEST_CASE("the wait for a collection is synchronisation, and neither serial code
     log_builder log;
     log.on(0).add(0, 0, be(4, 1)).add(0, 1, be(4, 1)).add(10'000, 2, stop(1, 1)).add(10'000, 12);
     log.add(leader_begins, 9).add(100'000, 10);
-    log.on(1).add(0, 0, be(4, 2)).add(0, 1, be(4, 2)).add(81'000, 2, stop(2));
+    log.on(1).add(0, 0, be(4, 2)).add_text(0, 44, be(4, 2) + "tight loop");
+    log.add(0, 1, be(4, 2)).add(81'000, 2, stop(2));
     const workbench bench(log.add(81'000, 9).add(100'000, 10).bytes());
     CHECK(bench.figures(".gc.sync.total_ns, .gc.pause.total_ns, (.findings[] | .kind, "
                         ".at_stake_ns)") == "71000 19000 gc_sync 35500 gc 19000");
+    CHECK(bench.figures(".gc.sync.most_ns, .findings[0].thread") == "71000 tight loop");
   }
 }
 
+TEST_CASE("threads with like labels are summed, with the time that they were blocked") {
+  constexpr std::uint16_t on_mvar = 7;
+  log_builder log;
+  log.add_text(0, 29, be(4, 0) + "GHC-9.0.2 rts_thr_l");
+  for (std::uint16_t engine = 0; engine < 2; ++engine) {
+    const std::uint32_t thread = engine + 1U;
+    log.on(engine).add(0, 0, be(4, thread));
+    log.add_text(0, 44, be(4, thread) + "worker " + std::to_string(thread));
+    log.add(0, 1, be(4, thread)).add(1000, 2, stop(thread, on_mvar));
+    log.add(21'000, 1, be(4, thread)).add(22'000, 2, stop(thread, 5));
+  }
+  CHECK(workbench(log.bytes()).figures(".labels[] | .name, .count, .blocked_ns") ==
+        "worker * 2 40000");
+}
+
 TEST_CASE("GHC's own programs get the true finding, with the runtime's own figures") {
-  const workbench bench;
-  build_faults(bench);
-  const auto run = [&](const std::string& fault, int engines = 2) {
-    return bench.out(fmt::format("./faults {} +RTS -N{} -T -l -ollog -sprinted", fault, engines));
-  };
+  if (skips_without("ghc")) return;
+  const faulty_program bench;
   for (const auto& [fault, word] : {std::pair<std::string, std::string>{"fizzle", "fizzled"},
                                     {"dud", "dud"},
                                     {"collected", "GC.d"},
                                     {"overflow", "overflowed"}}) {
     CAPTURE(fault);
     // With no other engine to take them, the fates of sparks do not depend on timing.
-    run(fault, 1);
+    bench.commit(fault, 1);
     const std::string counted =
         bench.lines(fmt::format(R"(sed -n 's/.*[( ]\([0-9]*\) {}.*/\1/p' printed)", word)).at(0);
     CHECK(contains(bench.out(fmt::format("ts-stat --json log | jq -r '.findings[] | select(.kind "
@@ -154,15 +175,21 @@ TEST_CASE("GHC's own programs get the true finding, with the runtime's own figur
                    " and " + counted + " "));
   }
 
-  const double waited = std::stod(run("late +RTS -A64m -I0 -RTS"));
+  bench.commit("threads");
+  CHECK(bench.figures(R"(.labels[] | select(.name == "worker *") | .count)") == "4");
+  CHECK(contains(bench.out("ts-stat --threads log"), "\nworker * "));
+  CHECK(bench.figures(R"(.scopes[] | select(.site == "request") | .count)") == "4");
+}
+
+TEST_CASE("GHC's own programs get the times of their waits" * real_timing()) {
+  if (skips_without("ghc")) return;
+  const faulty_program bench;
+  const double waited = std::stod(bench.commit("late +RTS -A64m -I0 -RTS"));
   CHECK(std::stod(bench.figures(".gc.sync.most_ns")) == doctest::Approx(waited).epsilon(0.1));
   CHECK(bench.figures(R"(.findings[] | select(.kind == "gc_sync") | .thread)") == "tight loop");
 
-  run("threads");
-  CHECK(bench.figures(R"(.labels[] | select(.name == "worker *") | .count, .blocked_ns > 7e7)") ==
-        "4 true");
-  CHECK(contains(bench.out("ts-stat --threads log"), "\nworker * "));
-  CHECK(bench.figures(R"(.scopes[] | select(.site == "request") | .count)") == "4");
+  bench.commit("threads");
+  CHECK(bench.figures(R"(.labels[] | select(.name == "worker *") | .blocked_ns > 7e7)") == "true");
 }
 
 TEST_SUITE_END();

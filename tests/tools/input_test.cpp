@@ -18,7 +18,7 @@ TEST_SUITE_BEGIN("tool-input");
 
 TEST_CASE("files and standard input, plain or packed, give the same result") {
   const workbench bench;
-  bench.out("TSCOPE_OUTPUT=log scenarios fib 17; gzip -k log; zstd -q log; head -c 5000 log | gzip "
+  bench.out("TSCOPE_OUTPUT=log scenarios fib 15; gzip -k log; zstd -q log; head -c 5000 log | gzip "
             "> two.gz; tail -c +5001 log | gzip >> two.gz");
   for (const std::string command : commands) {
     const std::string result = " | sed 's/^[^:]*: valid//' | cksum; touch out; cksum out; rm out";
@@ -41,7 +41,8 @@ TEST_CASE("long windows, skippable frames and padding are read as zstd and gzip 
     CHECK_MESSAGE(bench.out("ts-dump " + name) == bench.out("ts-dump log"), name);
 }
 
-TEST_CASE("input that unpacks beyond all reason is refused, with the way to allow it") {
+TEST_CASE("input that unpacks beyond all reason is refused, with the way to allow it" *
+          large_log()) {
   const workbench bench(our_log());
   bench.out("{ cat log; head -c 70M /dev/zero; } | zstd >bomb");
   const outcome refused = bench.sh("ts-check bomb");
@@ -154,7 +155,7 @@ TEST_CASE("each command has help with examples, a version, and its options in it
   }
 }
 
-TEST_CASE("memory stays bounded when a nearly silent engine spans the whole log") {
+TEST_CASE("memory stays bounded when a nearly silent engine spans the whole log" * large_log()) {
   const workbench bench;
   {
     log_builder log;
@@ -167,20 +168,6 @@ TEST_CASE("memory stays bounded when a nearly silent engine spans the whole log"
   // All 3 million events at once would take 96 MB.
   for (const std::string command : commands)
     CHECK(bench.sh("ulimit -d 64000; " + command + " log > /dev/null").status == 0);
-}
-
-TEST_CASE("a log that grows while it is read is called live, and never damaged") {
-  const workbench bench;
-  const outcome result = bench.sh(
-      "ts-record --tree -o growing sh -c 'until [ -e enough ]; do sleep 0.001; done' 2>/dev/null "
-      "&\n"
-      "trap 'touch enough; wait' EXIT\n"
-      "until ts-dump growing 2>/dev/null | grep context_run >/dev/null; do sleep 0.01; done\n"
-      "for round in {1..10}; do for tool in ts-stat ts-dump ts-check 'ts-cut -o out'; do\n"
-      "  $tool growing 2>&1 >/dev/null | cut -d' ' -f2-\n"
-      "done; done | uniq -c");
-  CHECK(result.status == 0);
-  CHECK(result.out == "     40 growing: the log is live, so this is only the run so far\n");
 }
 
 TEST_SUITE_END();

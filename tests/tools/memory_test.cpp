@@ -1,4 +1,5 @@
 // These cannot run under AddressSanitizer, which needs more memory than the limits allow.
+// Cases of other files that are marked `large_log()` run with them.
 #include "tests/support/simulated_run.hpp"
 #include "tests/support/tool_checks.hpp"
 

@@ -54,7 +54,7 @@ TEST_CASE("a wall clock that leaves most of the timeline blank is pointed out") 
 
 TEST_CASE("real runs merge into a log that the real readers take, even a log with itself") {
   const workbench bench;
-  bench.out("TSCOPE_ENGINES=3 TSCOPE_OUTPUT=a scenarios stress 1 300 steady & TSCOPE_OUTPUT=b "
+  bench.out("TSCOPE_ENGINES=3 TSCOPE_OUTPUT=a scenarios stress 1 100 steady & TSCOPE_OUTPUT=b "
             "green-threads 2 12; wait; ts-merge -o all a b a; ts-merge -o again all b");
   const loaded_log a(bench / "a");
   const loaded_log b(bench / "b");
@@ -63,7 +63,6 @@ TEST_CASE("real runs merge into a log that the real readers take, even a log wit
   CHECK(all.events().size() == 2 * a.events().size() + b.events().size());
   CHECK(busy_time(all, static_cast<std::uint16_t>(a.engines() + 1)) == busy_time(b, 1));
   bench.valid("again");
-  check_opens_in_threadscope(bench / "all");
 }
 
 TEST_CASE("inputs that disagree about an id are translated, or refused") {

@@ -5,10 +5,6 @@ using namespace tscope::testing;
 
 namespace {
 
-bool lacks_real_logs() {
-  return !std::filesystem::exists(real_logs() / "ghc-events");
-}
-
 std::string real_log(const std::string& name) {
   return real_logs() / (name + ".eventlog");
 }
@@ -30,7 +26,7 @@ void check_rewrites(const workbench& bench, const std::string& log) {
 
 void check_agrees_with_ghc(const workbench& bench) {
   const std::string printed = bench.out(
-      R"(./fib 25 +RTS -N2 -l -A64k -sprinted -olstat.eventlog > /dev/null; tr -d , < printed | awk ')"
+      R"(./fib 23 +RTS -N2 -l -A64k -sprinted -olstat.eventlog > /dev/null; tr -d , < printed | awk ')"
       R"(/allocated in the heap|copied during/ { print $1 } /colls/ { count += $3 } /SPARKS/ { print count; print $2, substr($3, 2), $5, $7, $9, $11 }')");
   CHECK(
       bench.out(
@@ -47,27 +43,31 @@ TEST_SUITE_BEGIN("other-runtimes");
 
 TEST_CASE("what Debian's GHC writes is printed as by ghc-events, accepted, and rewritten") {
   const workbench bench;
+  if (skips_without("ghc") || skips(bench.sh("ghc-pkg latest parallel").status != 0,
+                                    "GHC's package parallel is not installed"))
+    return;
   bench.out("ghc -O0 -threaded -eventlog -rtsopts -outputdir . -o fib " +
             source("tests/programs/parallel_fib.hs"));
   for (const std::string options : {"-N1 -l", "-N4 -l -A64k -hT -i0.001", "-N2 -lf -A64k"}) {
     CAPTURE(options);
     bench.out("./fib 20 threads +RTS " + options);
-    CHECK(bench.lines("ts-dump --format ghc fib.eventlog") ==
-          bench.lines("ghc-events show fib.eventlog"));
+    if (!skips_without("ghc-events"))
+      CHECK(bench.lines("ts-dump --format ghc fib.eventlog") ==
+            bench.lines("ghc-events show fib.eventlog"));
     bench.out("ts-check fib.eventlog");
     check_rewrites(bench, bench / "fib.eventlog");
   }
   check_agrees_with_ghc(bench);
   CHECK(bench.figures(R"(any(.waits[]; .reason == "mvar" and .caused_by != null))",
                       "fib.eventlog") == "true");
-  bench.out("ts-cut --fit 500K -o overview fib.eventlog");
+  bench.out("ts-cut --fit 150K -o overview fib.eventlog");
   bench.valid("overview");
   for (const std::string name : {"part", "merged", "overview"})
     check_opens_in_threadscope(bench / name);
 }
 
 TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid") {
-  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
+  if (skips_without_real_logs()) return;
   const workbench bench;
   int count = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(real_logs())) {
@@ -79,9 +79,10 @@ TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid") {
     ++count;
     // The newest ghc-events also prints block markers, each with a blank line.
     const bool has_reference = std::filesystem::exists(path + ".reference");
-    CHECK(bench.lines("ts-dump --format ghc " + path) ==
-          bench.lines(has_reference ? "sed '/: event block: cap/,+1d' " + path + ".reference"
-                                    : "ghc-events show " + path));
+    if (has_reference || !skips_without("ghc-events"))
+      CHECK(bench.lines("ts-dump --format ghc " + path) ==
+            bench.lines(has_reference ? "sed '/: event block: cap/,+1d' " + path + ".reference"
+                                      : "ghc-events show " + path));
     bench.out("ts-check " + path + " && ts-dump --format json " + path +
               " | jq empty && ts-dump --format chrome " + path + " | jq empty");
     bench.out("ts-stat --json " + path +
@@ -93,7 +94,7 @@ TEST_CASE("real logs of GHC and Eden print as by ghc-events, and are valid") {
 }
 
 TEST_CASE("a real log that is cut gives its events and the offset") {
-  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
+  if (skips_without_real_logs()) return;
   const workbench bench;
   const outcome result = bench.sh("ts-dump " + real_log("ghc-events/testlog-part"));
   CHECK(result.status == 3);
@@ -104,7 +105,7 @@ TEST_CASE("a real log that is cut gives its events and the offset") {
 }
 
 TEST_CASE("Mercury's log has its conjunctions, sparks and sites") {
-  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
+  if (skips_without_real_logs()) return;
   const loaded_log log(real_log("ghc-events/mandelbrot-mmc-2011-06-14"));
   CHECK(log.events().size() == 5558);
   CHECK(log.count(id_of("conjunction_begin")) == 800);
@@ -122,7 +123,7 @@ TEST_CASE("Mercury's log has its conjunctions, sparks and sites") {
 }
 
 TEST_CASE("the format from before any release is refused clearly") {
-  if (skips(lacks_real_logs(), "TSCOPE_REAL_LOGS names no logs of other runtimes")) return;
+  if (skips_without_real_logs()) return;
   const outcome result = workbench().sh("ts-dump " + real_log("threadscope/parfib-2009-03-20"));
   CHECK(result.status == 1);
   check_one_warning(result, {"2009, from before any release"});

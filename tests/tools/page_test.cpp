@@ -9,8 +9,30 @@ namespace {
 constexpr std::uint64_t page_millisecond = 1'000'000;
 
 void check_in_browser(const workbench& bench, const std::string& checks,
-                      const strings& forms = {"report", "view"}) {
-  for (const std::string& form : forms) bench.out(in_python("checks.py " + checks + " " + form));
+                      const std::string& forms = "report,view") {
+  if (skips_without("chromium") || skips_without("chromedriver") ||
+      skips(bench.sh("/usr/bin/python3 -c 'import selenium'").status != 0,
+            "Selenium is not installed"))
+    return;
+  bench.out(in_python("checks.py " + checks + " " + forms));
+}
+
+/// A hundred samples, evenly spread. `main` calls `phases`, which has two callees, and `finish`.
+std::string run_with_samples() {
+  return simulated_run([](strand& self) {
+           self.put<"time_profile_begin">(page_millisecond);
+           std::uint32_t id = 0;
+           for (const std::string name : {"main", "profiled::phases", "early", "late", "finish"})
+             self.put<"cost_centre">(++id, name, std::string("program"), std::string("/a.c:1"), 0);
+           for (unsigned count = 0; count < 100; ++count) {
+             const std::string stack =
+                 count < 60 ? be(4, count < 40 ? 3 : 4) + be(4, 2) + be(4, 1) : be(4, 5) + be(4, 1);
+             self.work(page_millisecond / 2);
+             self.put<"time_sample">(0, 0, be(1, stack.size() / 4) + stack);
+             self.work(page_millisecond / 2);
+           }
+         })
+      .bytes();
 }
 
 std::string run_with_hostile_texts() {
@@ -41,7 +63,7 @@ TEST_CASE("mouse and keys zoom, select, search and give details, and text stays 
 
 TEST_CASE("many threads are grouped, and a wait leads to the thread that ended it") {
   const workbench bench;
-  bench.out("made-up-log 80 20 >log");
+  bench.out("made-up-log 80 10 >log");
   check_in_browser(bench, "threads");
 }
 
@@ -55,10 +77,14 @@ TEST_CASE("a large log is summarised, says so, and still gives exact budgets") {
                    "slices");
 }
 
-TEST_CASE("samples make a flame graph, and the page has ts-stat's very numbers") {
+TEST_CASE("samples make a flame graph") {
+  check_in_browser(workbench(run_with_samples()), "flame");
+}
+
+TEST_CASE("the page has ts-stat's very numbers") {
   const workbench bench;
-  bench.out("TSCOPE_SAMPLE_HZ=200 TSCOPE_OUTPUT=log scenarios burn_on_a_context");
-  check_in_browser(bench, "flame");
+  bench.out("TSCOPE_SAMPLE_HZ=200 TSCOPE_OUTPUT=log scenarios burn_on_a_context; ts-report -o "
+            "page.html log");
   CHECK(
       bench.out(
           R"(sed -n 's/^<script type="application.json" id="data">\(.*\)<.script>$/\1/p' page.html | jq .summary)") ==
@@ -82,22 +108,22 @@ TEST_CASE("a part never passes for the whole, and the command works for any file
   const workbench bench(run_with_hostile_texts());
   write_file(bench / "no engine", log_builder().add_text(0, 19, "alone").bytes());
   bench.out("head -c -100 log >cut; ts-cut --from 10ms -o ./-a.eventlog log\n"
-            "TSCOPE_GRAIN=100us TSCOPE_OUTPUT=folded scenarios burn_on_a_context\n"
+            "TSCOPE_GRAIN=100us TSCOPE_OUTPUT=folded scenarios fib 15\n"
             "ts-record --ring 64K -o ring process-tree spin 20");
   check_in_browser(bench, "parts");
 }
 
 TEST_CASE("the page follows a log that grows") {
-  check_in_browser(workbench(), "live", {"view"});
+  check_in_browser(workbench(), "live", "view");
 }
 
 TEST_CASE("GHC's and Mercury's logs") {
-  if (skips(!std::filesystem::exists(real_logs()),
-            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
-    return;
-  for (const std::string name :
-       {"threadscope/SumEulerPar1_sparks_detailed", "ghc-events/mandelbrot-mmc-2011-06-14"})
-    check_in_browser(workbench(read_file(real_logs() / (name + ".eventlog"))), "other_runtime");
+  if (skips_without_real_logs()) return;
+  const workbench bench(
+      read_file(real_logs() / "threadscope/SumEulerPar1_sparks_detailed.eventlog"), "ghc");
+  write_file(bench / "mercury",
+             read_file(real_logs() / "ghc-events/mandelbrot-mmc-2011-06-14.eventlog"));
+  check_in_browser(bench, "other_runtimes");
 }
 
 TEST_SUITE_END();

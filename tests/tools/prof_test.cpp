@@ -51,6 +51,39 @@ std::string ten_samples() {
       .bytes();
 }
 
+loaded_log burn_on_a_context(const workbench& bench) {
+  // Faster than the kernel's tick, so that weights count.
+  bench.out("cp $(which scenarios) program; LD_LIBRARY_PATH=" + built("runtime") +
+            " TSCOPE_SAMPLE_HZ=2000 TSCOPE_OUTPUT=log ./program burn_on_a_context; rm program");
+  return bench.valid("log");
+}
+
+/// The samples of the child, and of its parent.
+std::array<std::size_t, 2> sample_system_calls() {
+  const workbench bench;
+  const outcome result = bench.sh(
+      "TSCOPE_SAMPLE_HZ=1000 scenarios sampled_system_calls && flock scenarios.eventlog true");
+  CHECK(result.status == 0);
+  CHECK(result.err == "");
+  const strings logs = bench.logs();
+  REQUIRE(logs.size() == 2);
+  return {bench.valid(logs[0]).count(id_of("time_sample")),
+          bench.valid(logs[1]).count(id_of("time_sample"))};
+}
+
+std::size_t samples_of(const std::string& name, const std::string& rate) {
+  const traced_run run(scenario(name), {"TSCOPE_SAMPLE_HZ=" + rate});
+  check_valid(run.log);
+  return run.log.count(id_of("time_sample"));
+}
+
+std::string profile_of_pigz(const std::string& threshold) {
+  const workbench bench;
+  bench.out("seq 2000000 | ts-record --sample pigz -p2 > /dev/null");
+  bench.valid("pigz.eventlog");
+  return bench.out("ts-prof --thresh " + threshold + " pigz.eventlog");
+}
+
 } // namespace
 
 TEST_SUITE_BEGIN("ts-prof");
@@ -70,7 +103,7 @@ TEST_CASE("the flat table counts recursion once, and no option of display change
   CHECK(squeezed(bench, "--split '<int>' log").at(3) == "20.0% 20.0% 0.0% sort<int> program");
 }
 
-TEST_CASE("trees, lines, folded stacks and the call graph") {
+TEST_CASE("trees, lines and folded stacks") {
   const workbench bench(ten_samples());
   CHECK(bench.lines("ts-prof --tree --thresh 20 log | tail -n +3") ==
         strings{"100.0%  10.0%  main", " 50.0%  10.0%    walk", " 30.0%             walk",
@@ -82,12 +115,17 @@ TEST_CASE("trees, lines, folded stacks and the call graph") {
                  "30.0% 30.0% 0.0% a.c:10\n10.0% 20.0% 10.0% a.c:12\n"));
   CHECK(bench.lines("ts-prof --folded --keep 'sort|;' log") ==
         strings{R"(main;a:"b\\x1b 1)", "main;sort 2", "main;walk;sort 1"});
-  CHECK(bench.out("ts-prof --dot log | dot -Tplain | grep -c '^edge'") == "6\n");
-  CHECK(bench.out("ts-prof --dot --keep sort log | dot -Tplain | grep -c '^edge'") == "3\n");
   for (const std::string wrong : {"--dot --tree", "--thresh 101", "--keep '('"})
     CHECK(bench.sh("ts-prof " + wrong + " log").status == 2);
   check_one_warning(bench.sh("ts-prof --expand absent log"),
                     {"no sample has a function \"absent\""});
+}
+
+TEST_CASE("the call graph") {
+  if (skips_without("dot")) return;
+  const workbench bench(ten_samples());
+  CHECK(bench.out("ts-prof --dot log | dot -Tplain | grep -c '^edge'") == "6\n");
+  CHECK(bench.out("ts-prof --dot --keep sort log | dot -Tplain | grep -c '^edge'") == "3\n");
 }
 
 TEST_CASE("filters choose samples") {
@@ -120,13 +158,7 @@ TEST_CASE("a first byte, a call that ends its function, an alias and nameless co
 
 TEST_CASE("samples on a context's stack have inlined functions, scopes, lines and collections") {
   const workbench bench;
-  // Faster than the kernel's tick, so that weights count.
-  bench.out("cp $(which scenarios) program; TSCOPE_SAMPLE_HZ=2000 TSCOPE_OUTPUT=log ./program "
-            "burn_on_a_context; rm program");
-  const loaded_log log = bench.valid("log");
-  check_opens_in_threadscope(log.path());
-  // The program burns 0.4 s by the clock that the timer follows.
-  CHECK(log.count(id_of("time_sample")) >= 760);
+  check_opens_in_threadscope(burn_on_a_context(bench).path());
   CHECK(contains(bench.out("ts-prof --folded log"),
                  "profiled::phases;profiled::burn;profiled::inlined_burn "));
   CHECK(contains(bench.out("ts-prof --split burn log"), "profiled::burn<2>"));
@@ -159,24 +191,29 @@ TEST_CASE("a sample may land in a throw, a dlopen, a switch or an event, and its
         part);
 }
 
-TEST_CASE("sleeping calls, errno, wait, fork and exec are undisturbed") {
-  const workbench bench;
-  const outcome result = bench.sh(
-      "TSCOPE_SAMPLE_HZ=1000 scenarios sampled_system_calls && flock scenarios.eventlog true");
-  CHECK(result.status == 0);
-  CHECK(result.err == "");
-  REQUIRE(bench.logs().size() == 2);
-  for (const std::string& path : bench.logs())
-    CHECK(bench.valid(path).count(id_of("time_sample")) >= 80);
+TEST_CASE("sleeping calls, errno, wait, fork and exec are undisturbed, and a child is sampled") {
+  CHECK(sample_system_calls()[0] != 0);
 }
 
-TEST_CASE("threads that live less than an interval are sampled, and so is pigz") {
-  const workbench bench;
-  bench.out("TSCOPE_SAMPLE_HZ=100 scenarios short_threads; seq 2000000 | ts-record --sample pigz "
-            "-p2 > /dev/null");
-  CHECK(bench.valid("scenarios.eventlog").count(id_of("time_sample")) >= 20);
-  bench.valid("pigz.eventlog");
-  CHECK(contains(bench.out("ts-prof --thresh 50 pigz.eventlog"), " deflate "));
+TEST_CASE("threads that live less than an interval are sampled") {
+  CHECK(samples_of("threads_of_30_ms", "10") != 0);
+}
+
+TEST_CASE("so is pigz") {
+  if (skips_without("pigz")) return;
+  CHECK(contains(profile_of_pigz("0"), " deflate "));
+}
+
+TEST_CASE("samples are as many as the CPU time calls for" * real_timing()) {
+  // The program burns 0.4 s by the clock that the timer follows.
+  CHECK(burn_on_a_context(workbench()).count(id_of("time_sample")) >= 760);
+  for (const std::size_t samples : sample_system_calls()) CHECK(samples >= 80);
+  CHECK(samples_of("short_threads", "100") >= 20);
+}
+
+TEST_CASE("most of pigz's samples are in deflate" * real_timing()) {
+  if (skips_without("pigz")) return;
+  CHECK(contains(profile_of_pigz("50"), " deflate "));
 }
 
 TEST_CASE("counters are exact across threads that end, contexts that move, and forks") {
@@ -198,9 +235,7 @@ TEST_CASE("counters are exact across threads that end, contexts that move, and f
 }
 
 TEST_CASE("GHC's time profile") {
-  if (skips(!std::filesystem::exists(real_logs()),
-            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
-    return;
+  if (skips_without_real_logs()) return;
   const strings lines = squeezed(
       workbench(), "--raw --show-line " + (real_logs() / "ghc-events/time-prof.eventlog").string());
   CHECK(lines.at(0).ends_with("in 340 samples"));
@@ -208,6 +243,7 @@ TEST_CASE("GHC's time profile") {
 }
 
 TEST_CASE("Rust's names are demangled, in both of its schemes") {
+  if (skips_without("rustc")) return;
   const workbench bench;
   write_file(bench / "names.rs", R"(trait Grind { fn grind(&self); }
 impl Grind for [u8; 4] {

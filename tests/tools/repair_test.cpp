@@ -40,6 +40,24 @@ std::string damaged(std::string bytes, std::mt19937& random) {
 
 TEST_SUITE_BEGIN("repair");
 
+TEST_CASE("mutated logs break no promise") {
+  const std::string whole = read_file(source("tests/data/format-1.eventlog"));
+  const std::size_t header_size = whole.find("datb");
+  std::mt19937 random(1);
+  for (int round = 0; round < 1500; ++round) {
+    std::string bytes = whole;
+    for (auto changes = random() % 6; changes != 0; --changes) {
+      const std::size_t at = random() % 8 == 0
+                                 ? random() % header_size
+                                 : header_size + random() % (bytes.size() - header_size);
+      bytes.replace(at, random() % 3, random() % 3,
+                    static_cast<char>(random() % 2 == 0 ? random() : random() % 4));
+    }
+    CAPTURE(round);
+    REQUIRE(exercise(bytes) == "");
+  }
+}
+
 TEST_CASE("whatever is rewritten from a damaged log is valid") {
   std::mt19937 random(19);
   for (const std::string name : {"format-1", "format-1-recorded", "format-2"}) {

@@ -174,11 +174,12 @@ TEST_CASE("like threads are grouped, and waits are listed by reason and site") {
 }
 
 TEST_CASE("totals say how coarse they are, and a log without them that it overcounts") {
-  const workbench bench(
-      simulated_machine{.has_switches = false}.log_of(workers(8, {computes(100)})));
+  const scripts threads = workers(8, {computes(100)});
+  const workbench bench(simulated_machine{.has_switches = false}.log_of(threads));
   CHECK(contains(bench.out("ts-stat log"), "from totals every 50 ms"));
   CHECK(contains(bench.figures(".caveats[]"), "off their CPUs for 7"));
-  bench.hide_accounts("log");
+  write_file(bench / "log",
+             simulated_machine{.has_switches = false, .has_accounts = false}.log_of(threads));
   CHECK(bench.figures(".span_is, .cpu_time, .work_ns > 3e9") == "approximate null true");
   CHECK(contains(bench.figures(".caveats[]"), "more engines show as working than the 2 CPUs"));
 }
@@ -200,7 +201,7 @@ TEST_CASE("a window, a part and a merged log all keep to CPU time") {
   }
 }
 
-TEST_CASE("an overview that has no room for the accounts says so") {
+TEST_CASE("an overview that has no room for the accounts says so" * large_log()) {
   const workbench bench(simulated_machine{}.log_of(workers(2, {computes(1), reads(1)}, 10'000)));
   bench.out("ts-cut --fit 500K -o overview log");
   CHECK(contains(bench.figures(".caveats[]", "overview"), "lacks the kernel's accounts"));

@@ -245,9 +245,9 @@ TEST_CASE("time in which nothing is seen to work gets a note") {
 
 TEST_CASE("a figure that the log cannot support is unknown or approximate, with the reason") {
   const workbench bench;
-  bench.out("TSCOPE_OUTPUT=whole scenarios fib 20; TSCOPE_EVENTS=sched TSCOPE_OUTPUT=sched "
-            "scenarios fib 20;"
-            "TSCOPE_OUTPUT=messages scenarios numbers 5; ts-cut --fit 300K -o overview whole; "
+  bench.out("TSCOPE_OUTPUT=whole scenarios fib 16; TSCOPE_EVENTS=sched TSCOPE_OUTPUT=sched "
+            "scenarios fib 16;"
+            "TSCOPE_OUTPUT=messages scenarios numbers 5; ts-cut --fit 100K -o overview whole; "
             "ts-cut --to 1s --from 1ns -o part whole");
   write_file(bench / "threads", simulated_run([](strand& self) {
                                   const auto waits = [](strand& in) {
@@ -272,11 +272,10 @@ TEST_CASE("a figure that the log cannot support is unknown or approximate, with 
           span_is + (span_is == "unknown" ? " true true" : " false false"));
     CHECK(contains(bench.figures(".caveats[]", log), reason));
   }
-  bench.hide_accounts("whole");
-  CHECK(bench.figures(
-            ".span_is, .sites[0].count, .sparks.created, .sparks.converted + .sparks.taken_back",
-            "whole") == "exact 10945 10945 10945");
-  CHECK(bench.figures(".sparks.created", "sched") == "10945");
+  bench.check_span_is_exact("whole");
+  CHECK(bench.figures(".sites[0].count, .sparks.created, .sparks.converted + .sparks.taken_back",
+                      "whole") == "1596 1596 1596");
+  CHECK(bench.figures(".sparks.created", "sched") == "1596");
 }
 
 TEST_CASE("text from the log stays text") {

@@ -70,7 +70,7 @@ TEST_CASE("a value that could mean two things gets a message that names it") {
                                                         {"ts-dump --from", "1,5s"},
                                                         {"ts-prof --thresh", "2 5"},
                                                         {"ts-view --port", "80 80"},
-                                                        {"ts-record --pid", "1,2"},
+                                                        {"ts-record --pid", "9999998,9999999"},
                                                         {"ts-record --duration", "10"}}) {
     const outcome result = bench.sh(option + " '" + value + "' log");
     CHECK_MESSAGE(result.status == 2, option);

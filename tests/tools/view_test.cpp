@@ -62,7 +62,8 @@ TEST_CASE("it opens the browser, or says that it cannot") {
 
 TEST_CASE("reading from a snapshot gives what reading the whole log gives") {
   for (const std::string& maker :
-       {std::string("made-up-log 6 2 >log"), std::string("TSCOPE_OUTPUT=log scenarios fib 2 22"),
+       {std::string("made-up-log 6 2 >log"),
+        std::string("TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log scenarios fib 21"),
         std::string("TSCOPE_OUTPUT=log green-threads"),
         std::string("ts-record --tree -o log process-tree many 2000")}) {
     CAPTURE(maker);
@@ -73,9 +74,7 @@ TEST_CASE("reading from a snapshot gives what reading the whole log gives") {
 }
 
 TEST_CASE("the same for other runtimes") {
-  if (skips(!std::filesystem::exists(real_logs()),
-            "TSCOPE_REAL_LOGS names no logs of other runtimes"))
-    return;
+  if (skips_without_real_logs()) return;
   for (const std::string name : {"threadscope/sudoku3b", "ghc-events/mandelbrot-mmc-2011-06-14"})
     check_with_and_without_index(workbench(read_file(real_logs() / (name + ".eventlog"))));
 }

@@ -1,0 +1,13 @@
+"""ts-view, for as long as a check needs it."""
+import contextlib
+import subprocess
+
+
+@contextlib.contextmanager
+def served(log, folder=None):
+    """Gives the address of ts-view, and its process."""
+    with subprocess.Popen(["ts-view", "--no-open", "--", log], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip(), server
+        finally:
+            server.terminate()
