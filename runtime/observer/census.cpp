@@ -139,12 +139,14 @@ bool census::read_process(pid_t id, member& its, observations& into) {
     sample_wait(into.back(), before.account, entry, into);
     if (*thread != id) continue;
     if (its.has_had_last_record && !account.is_exiting) has_lost_a_process_ = true;
-    if (is_tree_ && account.name.view() != its.name.view()) {
-      into.push_back({now, id, id, renamed{renamed::source::command_line, command_of(id)}});
-      its.name = account.name;
-      its.first_read_at = now;
-      its.pipes_read_at = 0;
-    }
+    if (!is_tree_ || account.name.view() == its.name.view()) continue;
+    // In the middle of an exec it has its new name, but no arguments yet.
+    const tree::command_text command = command_of(id);
+    if (command.view().empty()) continue;
+    into.push_back({now, id, id, renamed{renamed::source::command_line, command}});
+    its.name = account.name;
+    its.first_read_at = now;
+    its.pipes_read_at = 0;
   }
   // One that came and went between two rounds has no account.
   if (its.threads.empty() && gone.empty()) gone[id];
