@@ -117,7 +117,7 @@ public:
   bool is_server = false;
   bool is_tree = false;
 
-  thread& add(const std::string& name) { return threads_.emplace_back(thread(*this, name)); }
+  thread& add(const std::string& name) { return threads_.emplace_back(*this, name); }
 
   [[nodiscard]] std::string bytes() const {
     using eventlog::append;

@@ -99,8 +99,9 @@ void check_clients_found(const workbench& bench) {
   CHECK(finding_of(bench, "serial", "kind") == "null");
 }
 
-std::string scripted_stages(unsigned milliseconds_to_convert) {
+std::string scripted_stages(unsigned milliseconds_to_convert, bool is_tree = false) {
   scripted_threads script;
+  script.is_tree = is_tree;
   auto& reader = script.add("reader");
   auto& transform = script.add("transform");
   auto& writer = script.add("writer");
@@ -264,6 +265,8 @@ TEST_CASE("a pipeline's critical path covers the run, and has only some of the s
 TEST_CASE("a pipeline's slow stage is named, with its function and those that wait for it") {
   check_stage_found(workbench(scripted_stages(4)));
   CHECK(finding_of(workbench(scripted_stages(1)), "stage", "kind") == "null");
+  CHECK(finding_of(workbench(scripted_stages(4, true)), "stage", "text")
+            .starts_with(R"(The command "transform" holds)"));
 }
 
 TEST_CASE("a real pipeline's slow stage is named, until it is repaired" * real_timing()) {

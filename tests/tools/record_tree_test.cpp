@@ -278,6 +278,7 @@ TEST_CASE("a program in a tree runs as it would, even under the strictest filter
   CHECK(traced.status == alone.status);
   bench.valid("log");
   CHECK(bench.out(
+            "unset TSCOPE_SWITCHES;"
             "ts-record --tree --sample --duration 1s -o log env | grep ^TSCOPE | cut -d= -f1") ==
         "TSCOPE_TREE\n");
 }
