@@ -110,7 +110,7 @@ SCENARIO(list_descriptors) {
 }
 
 /// Argument: whether the parent is "alive" while its child traces, has "stopped" tracing, has
-/// "exited", or is "replaced" by it.
+/// "exited" or "exited-at-once", or is "replaced" by it.
 SCENARIO(exec_child) {
   const std::string parent = argument(0);
   log_numbers(3, "parent ");
@@ -119,10 +119,13 @@ SCENARIO(exec_child) {
   const pid_t self = getpid();
   const pid_t child = parent == "replaced" ? 0 : fork();
   if (child == 0) {
-    if (parent == "exited") spin_until([self] { return getppid() != self; });
+    // It must not nap: within a tick, the tracer tells its age by its time on or waiting for a CPU.
+    while (parent.starts_with("exited") && getppid() == self) std::this_thread::yield();
     exec_scenario("list_descriptors", "2");
   }
-  if (parent != "exited") expect_success_of(child);
+  // Longer than the tick by which the kernel dates the child's birth.
+  if (parent == "exited") std::this_thread::sleep_for(std::chrono::milliseconds(25));
+  if (!parent.starts_with("exited")) expect_success_of(child);
 }
 
 SCENARIO(close_all_descriptors) {

@@ -4,6 +4,27 @@
 
 using namespace tscope::testing;
 
+namespace {
+
+void check_exec_child(const std::string& parent) {
+  CAPTURE(parent);
+  const scratch folder;
+  // The pipe stays open until the child too has ended.
+  const outcome result =
+      folder.shell(fmt::format("{} exec_child {} | cat", built("tests/scenarios"), parent),
+                   {"TSCOPE_OUTPUT=run.eventlog"});
+  CHECK(result.status == 0);
+  CHECK(contains(result.out, "/dev/null"));
+  CHECK(!contains(result.out, "eventlog"));
+  REQUIRE(folder.logs().size() == 2);
+  CHECK(loaded_log(folder.logs()[0]).messages() == strings{"child 0", "child 1"});
+  CHECK(loaded_log(folder / "run.eventlog").messages() ==
+        strings{"parent 0", "parent 1", "parent 2"});
+  check_one_warning(result, {folder.logs()[0]});
+}
+
+} // namespace
+
 TEST_SUITE_BEGIN("host");
 
 TEST_CASE("a forked child writes a log of its own, or none if it logs nothing") {
@@ -50,22 +71,12 @@ TEST_CASE("a forked child keeps a pause, and forgets its parent's waiters") {
 }
 
 TEST_CASE("no descriptor survives exec, and a child never overwrites its parent's log") {
-  for (const std::string parent : {"alive", "stopped", "exited", "replaced"}) {
-    CAPTURE(parent);
-    const scratch folder;
-    // The pipe stays open until the child too has ended.
-    const outcome result =
-        folder.shell(fmt::format("{} exec_child {} | cat", built("tests/scenarios"), parent),
-                     {"TSCOPE_OUTPUT=run.eventlog"});
-    CHECK(result.status == 0);
-    CHECK(contains(result.out, "/dev/null"));
-    CHECK(!contains(result.out, "eventlog"));
-    REQUIRE(folder.logs().size() == 2);
-    CHECK(loaded_log(folder.logs()[0]).messages() == strings{"child 0", "child 1"});
-    CHECK(loaded_log(folder / "run.eventlog").messages() ==
-          strings{"parent 0", "parent 1", "parent 2"});
-    check_one_warning(result, {folder.logs()[0]});
-  }
+  for (const std::string parent : {"alive", "stopped", "exited", "replaced"})
+    check_exec_child(parent);
+}
+
+TEST_CASE("nor that of a parent which ends within a tick of the child's birth" * real_timing()) {
+  check_exec_child("exited-at-once");
 }
 
 TEST_CASE("two processes never write one file") {
