@@ -167,7 +167,7 @@ TSCOPE_FUNCTION_(void tscope_context_label(tscope_context* context, const char* 
 TSCOPE_FUNCTION_(tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site));
 TSCOPE_FUNCTION_(void tscope_thread_unblock(tscope_context* blocked));
 
-TSCOPE_FUNCTION_(int tscope_object_wait(const void* object, const tscope_context* blocked));
+TSCOPE_FUNCTION_(int tscope_object_wait(const void* object, tscope_context* blocked));
 TSCOPE_FUNCTION_(void tscope_object_resume(tscope_context* blocked, int was_woken));
 TSCOPE_FUNCTION_(void tscope_object_wake(const void* object, unsigned count));
 

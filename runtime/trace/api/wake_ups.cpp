@@ -125,13 +125,18 @@ earlier_wake_up latest_wake_up_on(const void* object, std::uint64_t since) {
   return {last.context, is_asleep ? &other : nullptr, state};
 }
 
+/// The engine keeps the context of a plain thread.
+context_state& context_in(engine& self, tscope_context* blocked) {
+  context_state& given = *state_in<context_state>(blocked);
+  return given.is_thread ? self.thread : given;
+}
+
 /// `blocked` is null inside a noted call.
-bool begin_sleep(const void* object, const tscope_context* blocked) {
-  const engine* const self = this_thread.attached;
+bool begin_sleep(const void* object, tscope_context* blocked) {
+  engine* const self = this_thread.attached;
   if (self == nullptr) return false;
   sleeper& own = by_engine[self->number];
-  const context_state& context =
-      blocked != nullptr ? *state_in<const context_state>(blocked) : self->current;
+  const context_state& context = blocked != nullptr ? context_in(*self, blocked) : self->current;
   // A fork leaves others' states behind.
   const bool is_asleep = own.object.load(std::memory_order_relaxed) != nullptr &&
                          own.log.load(std::memory_order_relaxed) == self->log;
@@ -151,7 +156,7 @@ bool begin_sleep(const void* object, const tscope_context* blocked) {
 }
 
 void end_sleep(tscope_context* blocked, bool was_woken) {
-  const engine* const self = this_thread.attached;
+  engine* const self = this_thread.attached;
   if (self == nullptr) return;
   sleeper& own = by_engine[self->number];
   const void* const object = own.object.load(std::memory_order_relaxed);
@@ -163,7 +168,7 @@ void end_sleep(tscope_context* blocked, bool was_woken) {
   own.object.store(nullptr, std::memory_order_relaxed);
   if (blocked == nullptr) return;
 
-  context_state& context = *state_in<context_state>(blocked);
+  context_state& context = context_in(*self, blocked);
   if (state / 2 > since && context.place.log == own.log.load(std::memory_order_relaxed)) {
     context.time = std::max(context.time, state / 2);
     context.place.history = context_history::touched;
@@ -197,7 +202,7 @@ void tscope::for_adapters::end_sleep_in_call() {
   end_sleep(nullptr, true);
 }
 
-int tscope_object_wait(const void* object, const tscope_context* blocked) noexcept {
+int tscope_object_wait(const void* object, tscope_context* blocked) noexcept {
   return object != nullptr && blocked != nullptr && begin_sleep(object, blocked) ? 1 : 0;
 }
 
