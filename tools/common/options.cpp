@@ -76,7 +76,8 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::str
     ranges.emplace_back(first, typed.take_hyphen() ? take_listed_number(typed) : first);
     if (first > ranges.back().second) throw std::invalid_argument(expected_ranges);
   }
-  if (ranges.empty()) throw std::invalid_argument(expected_ranges);
+  // A last comma is most likely where the shell has cut the list.
+  if (ranges.empty() || list.ends_with(',')) throw std::invalid_argument(expected_ranges);
   return ranges;
 }
 
