@@ -69,9 +69,9 @@ viewer_dep = declare_dependency(
 )
 tools += executable('ts-report', 'ts-report/embedded_timeline.cpp', 'ts-report/main.cpp', dependencies: viewer_dep, override_options: as_one_file, install: true)
 
-# Debian describes it to pkg-config, and Fedora and conda-forge only to CMake, by the second name.
-httplib = dependency('cpp-httplib', 'httplib', modules: 'httplib::httplib', required: not meson.is_cross_build(), include_type: 'system')
-if httplib.found()
+# Debian has it as a library. Fedora and conda-forge have only its header, which pkg-config does not know.
+httplib = dependency('cpp-httplib', method: 'pkg-config', required: false, include_type: 'system')
+if httplib.found() or (not meson.is_cross_build() and cpp.has_header('httplib.h', required: true))
   tools += executable(
     'ts-view',
     'ts-view/details.cpp', 'ts-view/followed_log.cpp', 'ts-view/indexed_log.cpp', 'ts-view/log_bytes.cpp', 'ts-view/main.cpp',
