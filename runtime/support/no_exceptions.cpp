@@ -3,6 +3,7 @@
 #include <bits/functexcept.h>
 
 #include <cstdlib>
+#include <string_view>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 namespace std {
