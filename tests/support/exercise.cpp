@@ -8,6 +8,8 @@
 #include "dump/ghc_text.hpp"
 #include "dump/json_lines.hpp"
 #include "dump/plain_text.hpp"
+#include "index/index_builder.hpp"
+#include "index/log_index.hpp"
 #include "reader/decompression.hpp"
 #include "reader/time_order.hpp"
 #include "rewrite/log_output.hpp"
@@ -17,6 +19,8 @@
 #include "text/utf8.hpp"
 
 #include <numeric>
+
+#include <sys/mman.h>
 
 namespace tscope::testing {
 namespace {
@@ -109,9 +113,60 @@ void measure(opened_log& input) {
           "span is at most work");
   text_buffer out([](std::string_view) {});
   json_writer json(out);
-  write_summary(json, run);
+  json.object([&] { write_summary(json, run); });
   out << overview_of(run, "") << table_of_sites(run) << table_of_futures(run)
       << table_of_scopes(run) << table_of_engines(run);
+}
+
+struct no_bars final : index::bar_sink {
+  void on_bar(const index::bar& ended) override {
+    promise(ended.from < ended.to, "no bar is empty");
+  }
+};
+
+void build_index(opened_log& input) {
+  auto file = std::make_unique<index::index_file>(memfd_create("index", MFD_CLOEXEC));
+  no_bars sink;
+  index::index_builder builder(input.facts, input.meter.window(), *file, sink);
+  input.events.rewind();
+  while (const event* each = input.events.next()) builder.add(*each);
+  index::contents written;
+  written.segments = file->add(std::vector<time_order::known_segment>());
+  builder.finish(written);
+  file->end_with(file->add(written));
+  try {
+    const index::log_index reopened(std::move(file));
+    for (const index::cell_level& level : reopened.has().cells)
+      for (const index::frame_place& place : level.pages) {
+        const auto page = reopened.file().read<index::cell_page>(place);
+        promise(page.cells.size() == (page.edges.size() - 1) * input.facts.engines(),
+                "a page has a cell for each engine and stretch");
+      }
+  } catch (const index::damaged&) {
+    promise(false, "an index opens again");
+  }
+}
+
+/// As from one of an index's snapshots, which only large logs get.
+void resume_halfway(opened_log& input) {
+  no_bars sink;
+  const time_window window = input.meter.window();
+  index::live_state alive(input.facts);
+  index::bar_tracker whole(input.facts, window.from, sink);
+  std::optional<index::bar_tracker> resumed;
+  input.events.rewind();
+  std::uint64_t last_time = window.from;
+  for (std::uint64_t count = 0; const event* each = input.events.next(); ++count) {
+    if (!resumed && count >= input.facts.events() / 2 && each->time > last_time)
+      resumed.emplace(input.facts, each->time - 1, sink)
+          .restore(index::events_in(alive.as_events(), each->time - 1), whole.save());
+    last_time = std::max(each->time, last_time);
+    alive.add(*each);
+    whole.add(*each);
+    if (resumed) resumed->add(*each);
+  }
+  whole.finish(window.to);
+  if (resumed) resumed->finish(window.to);
 }
 
 std::string rewritten(opened_log& input, rewriting way) {
@@ -156,6 +211,8 @@ std::string exercise(std::string_view bytes, rewriting way) try {
   const auto input = std::make_unique<opened_log>(plain);
   print_every_way(*input);
   measure(*input);
+  build_index(*input);
+  resume_halfway(*input);
   const std::string output = rewritten(*input, way);
   try {
     const auto reread = std::make_unique<opened_log>(output);

@@ -10,11 +10,16 @@ enum class rewriting : std::uint8_t { repair, window, overview, merge };
 inline constexpr std::array all_rewritings{rewriting::repair, rewriting::window,
                                            rewriting::overview, rewriting::merge};
 
-/// Takes any bytes through the reader, every format, the validator and a rewriter, whose output
-/// must be valid. Gives the first promise that one of them broke, or nothing.
+/// Takes any bytes through the reader, every format, the validator, the analysis, the index and a
+/// rewriter, whose output must be valid. Gives the first promise that one of them broke, or
+/// nothing.
 std::string exercise(std::string_view bytes, rewriting way);
 
 /// The input's size chooses the way, which keeps a fuzzer quick.
 std::string exercise(std::string_view bytes);
+
+/// The same for the parts of the recorder. Folding and the mending of rings get the bytes as a log,
+/// and the history of a job gets them as observations of threads.
+std::string exercise_recorder(std::string_view bytes);
 
 } // namespace tscope::testing
