@@ -1,7 +1,7 @@
 project(
   'tscope',
   'cpp', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=debugoptimized', 'warning_level=3'],
@@ -15,6 +15,11 @@ strict_warnings = cpp.get_supported_arguments(
 )
 add_project_arguments(strict_warnings, language: 'cpp')
 add_project_arguments('-Wconversion', '-Wshadow', '-Wstrict-prototypes', language: 'c')
+
+# libstdc++ 12 itself calls a function that it deprecates, and Clang blames whoever sorts.
+if cpp.get_id() == 'clang' and cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <version>') == '12'
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 
 # Intel's Skylake family cannot cache the decoding of a jump that crosses 32 bytes.
 if host_machine.cpu_family() == 'x86_64'

@@ -1,4 +1,4 @@
-install_subdir('../include/tscope', install_dir: get_option('includedir'))
+install_subdir('../include/tscope', install_dir: get_option('includedir'), install_tag: 'devel')
 
 # They are made from each command's --help, so a cross build that cannot run them has none.
 help2man = find_program('help2man', required: false)
@@ -36,10 +36,12 @@ configure_file(
     'suffix': is_static ? 'a' : 'so',
   },
   install_dir: cmake_folder,
+  install_tag: 'devel',
 )
 configure_file(
   input: 'tscopeConfigVersion.cmake.in',
   output: 'tscopeConfigVersion.cmake',
   configuration: {'version': meson.project_version()},
   install_dir: cmake_folder,
+  install_tag: 'devel',
 )

@@ -56,6 +56,8 @@ tracer_arguments = libc_only + [
 
 # Packing the fields of an event into vectors takes more instructions than it saves.
 scalar_fields = cpp.get_supported_arguments('-fno-tree-slp-vectorize')
+# A distribution's stack protector would add to every event and fork.
+unguarded = ['-fno-stack-protector']
 
 # Library: its layers, its arguments, what it needs, and how it is compiled.
 libraries = {}
@@ -65,8 +67,8 @@ foreach name, parts : {
   'topology': [['topology'], [], [hwloc], as_one_file],
   'session': [['clock', 'sampler', 'trace/shared', 'trace/output', 'trace/session', 'trace/engine'], tracer_arguments, [boost], as_one_file],
   'fold': [['trace/fold'], tracer_arguments + scalar_fields, [boost], as_one_file],
-  'api': [['trace/api'], tracer_arguments + scalar_fields, [boost], []],
-  'scheduler': [['scheduler'], ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_'], [boost_context], []],
+  'api': [['trace/api'], tracer_arguments + scalar_fields + unguarded, [boost], []],
+  'scheduler': [['scheduler'], ['-DPROFILE_PARALLEL', '-DTSCOPE_BUILDING_SCHEDULER_', unguarded], [boost_context], []],
 }
   sources = []
   foreach folder : parts[0]
@@ -188,7 +190,7 @@ preload_exports = meson.project_source_root() / 'packaging/preload.map'
 preload = shared_library(
   'tscope-preload',
   adapter_sources,
-  cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
+  cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', unguarded, ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
   include_directories: runtime_includes,
   link_with: [bare_tracer, libraries['support']],
   override_options: as_one_file,
