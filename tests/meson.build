@@ -20,8 +20,19 @@ support_dep = declare_dependency(
 )
 
 exercise_dep = declare_dependency(
-  dependencies: [analysis_dep, rewrite_dep, support_dep],
-  link_with: static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], override_options: unoptimised, build_by_default: false),
+  dependencies: [analysis_dep, index_dep, support_dep],
+  link_with: [
+    static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], override_options: unoptimised, build_by_default: false),
+    static_library(
+      'test-exercise-recorder',
+      'support/exercise_recorder.cpp', '../runtime/recorder/ring_log.cpp', '../runtime/observer/estimated_runs.cpp',
+      '../runtime/observer/history.cpp', '../runtime/observer/job_accounts.cpp', '../runtime/observer/wakers.cpp',
+      include_directories: runtime_includes,
+      dependencies: [support_dep, boost],
+      override_options: unoptimised,
+      build_by_default: false,
+    ),
+  ],
 )
 
 programs = [
@@ -59,6 +70,7 @@ programs += [thread_shapes, what_ifs]
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 programs += executable('lost-library', 'programs/lost_library.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
+programs += executable('slow-function', 'programs/slow_function.c', dependencies: threads, override_options: with_lines, build_by_default: false)
 unprivileged = executable('unprivileged', 'programs/unprivileged.c', build_by_default: false)
 programs += executable('process-tree', 'programs/process_tree.c', dependencies: threads, override_options: with_lines, build_by_default: false)
 made_up_log = executable('made-up-log', 'programs/made_up_log.cpp', dependencies: eventlog_dep, build_by_default: false)
@@ -102,16 +114,18 @@ suites = {
   'endings': ['runtime/endings_test.cpp', ['real']],
   'examples': ['examples_test.cpp', ['real']],
   'flag': ['runtime/flag_test.cpp', ['real']],
-  'fold': ['runtime/fold_test.cpp', ['long']],
+  'fold': ['runtime/fold_test.cpp', ['long', 'address']],
   'forecast': ['tools/forecast_test.cpp', ['quick', 'address']],
   'format': ['eventlog/format_test.cpp', ['quick', 'address']],
+  'fuzzed': ['runtime/fuzzed_test.cpp', ['quick', 'address']],
   'graph': ['eventlog/graph_test.cpp', ['quick', 'address']],
   'haskell': ['tools/haskell_test.cpp', ['real']],
-  'history': ['runtime/history_test.cpp', ['quick']],
+  'history': ['runtime/history_test.cpp', ['quick', 'address']],
   'host': ['runtime/host_test.cpp', ['long']],
   'install': ['install_test.cpp', ['install']],
   'layout': ['layout_test.cpp', ['quick']],
   'log-writer': ['runtime/log_writer_test.cpp', ['quick', 'address']],
+  'many-cpus': ['many_cpus_test.cpp', ['emulated']],
   'memory': ['tools/memory_test.cpp', ['real']],
   'model': ['eventlog/model_test.cpp', ['quick', 'address']],
   'names': ['tools/names_test.cpp', ['real']],
@@ -122,7 +136,7 @@ suites = {
   'reader': ['eventlog/reader_test.cpp', ['quick', 'address']],
   'repair': ['tools/repair_test.cpp', ['quick', 'address']],
   'replay': ['eventlog/replay_test.cpp', ['quick', 'address']],
-  'ring': ['runtime/ring_test.cpp', ['real']],
+  'ring': ['runtime/ring_test.cpp', ['real', 'address']],
   'scheduler': ['runtime/scheduler_test.cpp', ['quick', 'address', 'thread']],
   'settings': ['runtime/settings_test.cpp', ['quick']],
   'sleep': ['runtime/sleep_test.cpp', ['quick', 'address', 'thread']],
@@ -134,7 +148,7 @@ suites = {
   'ts-cut': ['tools/cut_test.cpp', ['quick', 'address']],
   'ts-dump': ['tools/dump_test.cpp', ['quick']],
   'ts-merge': ['tools/merge_test.cpp', ['quick', 'address']],
-  'ts-prof': ['tools/prof_test.cpp', ['real']],
+  'ts-prof': ['tools/prof_test.cpp', ['real', 'address']],
   'ts-record': ['tools/record_test.cpp', ['real']],
   'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
   'ts-record-forecast': ['tools/record_forecast_test.cpp', ['long']],
@@ -143,13 +157,13 @@ suites = {
   'ts-record-mpi': ['tools/record_mpi_test.cpp', ['long']],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', ['real']],
   'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', ['long']],
-  'ts-record-outside': ['tools/record_outside_test.cpp', ['real']],
+  'ts-record-outside': ['tools/record_outside_test.cpp', ['real', 'address']],
   'ts-record-real': ['tools/record_real_test.cpp', ['real']],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
-  'ts-view': ['tools/view_test.cpp', ['real']],
+  'ts-view': ['tools/view_test.cpp', ['real', 'address']],
   'values': ['tools/values_test.cpp', ['quick', 'address']],
 }
 
@@ -165,11 +179,6 @@ foreach name, suite : suites
     parts += {part: parts[part] + suite[0]}
   endif
 endforeach
-if 'history' in chosen_suites
-  foreach name : ['estimated_runs', 'history', 'job_accounts', 'wakers']
-    parts += {'runtime': parts['runtime'] + ['../runtime/observer' / name + '.cpp']}
-  endforeach
-endif
 
 test_libraries = []
 foreach name, sources : parts + {'main': ['support/main.cpp']}
@@ -199,10 +208,10 @@ everything = [test_runner, programs, tools, examples, man_pages, layer_checks]
 alias_target('for-tests', everything)
 foreach kind, names : {
   'quick': ['green-threads', 'sort', 'scenarios'],
-  'address': ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-stat', 'green-threads', 'sort', 'scenarios'],
+  'address': ['green-threads', 'sort', 'scenarios'],
   'thread': ['ts-check', 'ts-dump', 'scenarios'],
 }
-  needed = kind == 'quick' ? [tools, man_pages, layer_checks] : []
+  needed = kind == 'thread' ? [] : [tools, man_pages, layer_checks]
   foreach program : tools + examples + programs
     needed += program.name() in names ? [program] : []
   endforeach
@@ -226,8 +235,8 @@ foreach name, kinds : chosen_suites
 endforeach
 
 # Without libFuzzer it is still compiled, so that it cannot rot.
-if sanitizer != 'none' and cpp.get_id() == 'clang'
-  executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', dependencies: exercise_dep, build_by_default: false)
+if '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
+  executable('fuzz-reader', 'eventlog/fuzz_reader.cpp', link_args: '-fsanitize=fuzzer', objects: runtime_objects, dependencies: [exercise_dep, runtime_needs], build_by_default: false)
 else
   static_library('fuzz-reader', 'eventlog/fuzz_reader.cpp', dependencies: exercise_dep, build_by_default: get_option('tests').enabled())
 endif
