@@ -1,6 +1,8 @@
 // Names and callers, whatever happens to files and to /proc.
 #include "tests/support/recording.hpp"
 
+#include <unistd.h>
+
 using namespace tscope::testing;
 
 namespace {

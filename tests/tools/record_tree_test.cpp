@@ -4,6 +4,7 @@
 #include "tree/command_name.hpp"
 
 #include <cmath>
+#include <iterator>
 
 using namespace tscope::testing;
 
