@@ -31,6 +31,8 @@ version_define = '-DTSCOPE_VERSION="@0@"'.format(meson.project_version())
 public_includes = include_directories('include')
 threads = dependency('threads')
 exports = meson.current_source_dir() / 'packaging/exports.map'
+# Only for a plain shared_library does pkg-config not ask a user for the headers of our dependencies.
+is_shared = get_option('default_library') == 'shared'
 build_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 
 # Most of a file's time goes on the standard headers, so this builds three times as fast. GCC then

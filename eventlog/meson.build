@@ -89,17 +89,17 @@ index_dep = declare_dependency(
 )
 analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['forecast'], libraries['metrics']], dependencies: eventlog_dep)
 
-public_reader = library(
-  'tscope-eventlog',
-  'reader/log_reader.cpp',
-  objects: [reader_library.extract_all_objects(recursive: false), format_library.extract_all_objects(recursive: false)],
-  include_directories: public_includes,
-  dependencies: compression,
-  gnu_symbol_visibility: 'inlineshidden',
-  link_args: '-Wl,--version-script=' + exports,
-  link_depends: exports,
-  version: meson.project_version(),
-  install: true,
-)
+reader_parts = {
+  'sources': 'reader/log_reader.cpp',
+  'objects': [reader_library.extract_all_objects(recursive: false), format_library.extract_all_objects(recursive: false)],
+  'include_directories': public_includes,
+  'dependencies': compression,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'link_args': '-Wl,--version-script=' + exports,
+  'link_depends': exports,
+  'soversion': 0,
+  'install': true,
+}
+public_reader = is_shared ? shared_library('tscope-eventlog', kwargs: reader_parts) : library('tscope-eventlog', kwargs: reader_parts)
 public_reader_dep = declare_dependency(include_directories: public_includes, link_with: public_reader)
 meson.override_dependency('tscope-eventlog', public_reader_dep)

@@ -91,20 +91,20 @@ endforeach
 runtime_needs = [threads, hwloc, boost_context]
 tracer_api = meson.project_source_root() / 'packaging/tracer-api.list'
 
-tscope_library = library(
-  'tscope',
-  objects: runtime_objects,
-  include_directories: public_includes,
+tscope_parts = {
+  'objects': runtime_objects,
+  'include_directories': public_includes,
   # Without their include paths, which would end up in tscope.pc.
-  dependencies: [threads, hwloc.partial_dependency(link_args: true), boost_context.partial_dependency(link_args: true)],
-  link_language: 'cpp',
+  'dependencies': [threads, hwloc.partial_dependency(link_args: true), boost_context.partial_dependency(link_args: true)],
+  'link_language': 'cpp',
   # nodelete: the flusher and the signal handlers must outlive a dlclose.
-  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--dynamic-list=' + tracer_api, '-Wl,--version-script=' + exports],
-  link_depends: [exports, tracer_api],
+  'link_args': ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--dynamic-list=' + tracer_api, '-Wl,--version-script=' + exports],
+  'link_depends': [exports, tracer_api],
   # It goes up when a program that was linked with the last one could fail with this one.
-  soversion: 1,
-  install: true,
-)
+  'soversion': 1,
+  'install': true,
+}
+tscope_library = is_shared ? shared_library('tscope', kwargs: tscope_parts) : library('tscope', kwargs: tscope_parts)
 # A C program that links the static library does not get these from its compiler.
 cpp_runtime = ['-lstdc++', '-lm']
 is_static = get_option('default_library') == 'static'

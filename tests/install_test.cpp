@@ -202,6 +202,9 @@ TEST_CASE("the tarball can be moved, and serves pkg-config and CMake") {
   if (skips_packages()) return;
   const std::string prefix = packages() / "prefix";
   CHECK(std::filesystem::exists(prefix + "/share/man/man1/ts-dump.1.gz"));
+  // A user has no headers of the libraries that we use.
+  must(packages(),
+       variables_for(prefix) + "PKG_CONFIG_LIBDIR= pkg-config --cflags tscope tscope-eventlog");
   check_recording(packages(), "prefix");
   check_own_log(prefix, prefix);
   check_consumers(prefix);
