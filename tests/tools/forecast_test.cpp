@@ -131,7 +131,7 @@ TEST_CASE("--cores takes numbers and ranges, and refuses what is neither") {
   const workbench bench(simulated_run(load_then_loop).bytes());
   CHECK(bench.figures(".speedup[].cores", "--cores '12, 3-5,4' log") == "3 4 5 12");
   CHECK(bench.lines("ts-stat --cores 1-20 log | grep -w expected").size() == 3);
-  for (const std::string wrong : {"0", "''", ",", "many", "8-2", "65537", "1-65", "1.5"}) {
+  for (const std::string wrong : {"0", "''", ",", "4,", "many", "8-2", "65537", "1-65", "1.5"}) {
     CAPTURE(wrong);
     const outcome result = bench.sh("ts-stat --cores " + wrong + " log");
     CHECK(result.status == 2);
