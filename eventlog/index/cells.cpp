@@ -98,7 +98,7 @@ void cell_writer::write_page(level& of) {
   if (of.page.edges.size() == 1) return;
   of.written.pages.push_back(file_->add(of.page));
   of.page.cells.clear();
-  of.page.edges = {of.page.edges.back()};
+  of.page.edges.erase(of.page.edges.begin(), of.page.edges.end() - 1);
 }
 
 std::vector<cell_level> cell_writer::finish() {
