@@ -4,7 +4,8 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=debugoptimized', 'warning_level=3'],
+  # Without b_ndebug, newer Mesons have the standard library check every index.
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=debugoptimized', 'b_ndebug=true', 'warning_level=3'],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -72,4 +72,4 @@ compile() {
 
 # Where speed does not matter, even the path of an event compiles as one file.
 unity=(-Ddebug=false -Dunity=on -Dunity_size=1000)
-strict=(-Dtests=enabled -Dwerror=true "${unity[@]}")
+strict=(-Dtests=enabled -Dwerror=true -Db_ndebug=false "${unity[@]}")

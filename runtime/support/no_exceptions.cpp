@@ -17,5 +17,12 @@ namespace std {
   abort();
 }
 
+// Where a build has _GLIBCXX_ASSERTIONS, as Fedora's do.
+[[gnu::weak]] void __glibcxx_assert_fail(const char* /*file*/, int /*line*/,
+                                         const char* /*function*/,
+                                         const char* /*condition*/) noexcept {
+  abort();
+}
+
 } // namespace std
 // NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)
