@@ -20,7 +20,7 @@ struct mpi_library {
 
 inline constexpr std::array mpi_libraries{
     mpi_library{"openmpi", "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
-                           "--mca oob_tcp_if_include lo --mca plm isolated"},
+                           "--mca oob_tcp_if_include lo"},
     mpi_library{"mpich", "-hosts 127.0.0.1 -iface lo"}};
 
 } // namespace tscope::testing

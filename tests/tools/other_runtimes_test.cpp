@@ -51,9 +51,11 @@ TEST_CASE("what Debian's GHC writes is printed as by ghc-events, accepted, and r
   for (const std::string options : {"-N1 -l", "-N4 -l -A64k -hT -i0.001", "-N2 -lf -A64k"}) {
     CAPTURE(options);
     bench.out("./fib 20 threads +RTS " + options);
+    // For Debian 13's GHC we give these sizes as the newest ghc-events does, but its own does not.
+    const std::string no_sizes = " | sed 's/(stack overflow, size [0-9]*)/(stack overflow)/'";
     if (!skips_without("ghc-events"))
-      CHECK(bench.lines("ts-dump --format ghc fib.eventlog") ==
-            bench.lines("ghc-events show fib.eventlog"));
+      CHECK(bench.lines("ts-dump --format ghc fib.eventlog" + no_sizes) ==
+            bench.lines("ghc-events show fib.eventlog" + no_sizes));
     bench.out("ts-check fib.eventlog");
     check_rewrites(bench, bench / "fib.eventlog");
   }
