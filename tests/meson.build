@@ -208,7 +208,7 @@ everything = [test_runner, programs, tools, examples, man_pages, layer_checks]
 alias_target('for-tests', everything)
 foreach kind, names : {
   'quick': ['green-threads', 'sort', 'scenarios'],
-  'address': ['green-threads', 'sort', 'scenarios'],
+  'address': ['green-threads', 'sort', 'mandelbrot', 'scenarios', 'made-up-log', 'process-tree', 'unprivileged', 'cpu-users', 'plain-threads', 'fixed-addresses'],
   'thread': ['ts-check', 'ts-dump', 'scenarios'],
 }
   needed = kind == 'thread' ? [] : [tools, man_pages, layer_checks]

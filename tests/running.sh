@@ -72,11 +72,11 @@ test_all() {
 
 test_sanitizers() {
   install_for_tests libclang-rt-19-dev
-  local quickly=(-Db_lundef=false -Doptimization=0 -Dcpp_args=-g1)
-  configure tsan -Db_sanitize=thread "${quickly[@]}" "${strict[@]}"
+  local quickly=(-Db_lundef=false -Doptimization=0)
+  configure tsan -Db_sanitize=thread -Dcpp_args=-g1 "${quickly[@]}" "${strict[@]}"
   compile tsan for-thread
   run_suites tsan thread "$@"
-  configure_with_clang asan -Db_sanitize=address,undefined "${quickly[@]}"
+  configure asan -Db_sanitize=address,undefined "${quickly[@]}" -Dcpp_args='-g1 -fno-sanitize-recover=all' "${strict[@]}"
   compile asan for-address
   run_suites asan address "$@"
   conclude
