@@ -6,8 +6,8 @@ namespace tscope::recorder {
 
 std::unique_ptr<job_samples> job_samples::open(observer::job_feed& job) {
   auto samples = std::make_unique<job_samples>();
-  if (!samples->from_kernel_.open(job.followed(), std::nano::den / trace::tracer.wanted.sample_hz,
-                                  true)) {
+  if (!samples->from_kernel_.open(
+          job.followed(), std::uint64_t{std::nano::den} / trace::tracer.wanted.sample_hz, true)) {
     job.note_gap("samples, for which the kernel refuses perf events (" +
                  std::string(describe_error(errno)) + ")");
     return nullptr;

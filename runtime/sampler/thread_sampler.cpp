@@ -117,7 +117,7 @@ void start_sampling(sample_ring& ring, std::uint32_t per_second, stamper stamp) 
   own_state.stamp = stamp;
   own_state.ring = &ring;
   const int signal = claim_signal();
-  if (signal != 0 && start_timer(signal, std::nano::den / per_second)) {
+  if (signal != 0 && start_timer(signal, std::uint64_t{std::nano::den} / per_second)) {
     // Many programs start their threads with every signal blocked.
     sigset_t one;
     sigemptyset(&one);
