@@ -28,17 +28,17 @@ install_packages() {
     say "There is no apt, so nothing is installed for you. By Debian's names, this needs: $*"
     return
   fi
-  local missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  local absent=() missing=() offered apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   # A fresh system has no lists yet.
   [[ $(apt-get indextargets) ]] || "${apt[@]}" update
   for package; do
-    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) != installed ]] || continue
-    if [[ $(LC_ALL=C apt-cache policy "$package") == *'Candidate: '[0-9]* ]]; then
-      missing+=("$package")
-    else
-      say "This system does not offer $package"
-    fi
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || absent+=("$package")
+  done
+  ((${#absent[@]})) || return 0
+  offered=$(LC_ALL=C apt-cache policy "${absent[@]}" | awk -F: '/^[^ ]/ { name = $1 } /Candidate: [0-9]/ { print name }')
+  for package in "${absent[@]}"; do
+    if grep -qxF "$package" <<<"$offered"; then missing+=("$package"); else say "This system does not offer $package"; fi
   done
   ((${#missing[@]})) || return 0
   say "Installing: ${apt[*]} install ${missing[*]}"

@@ -72,7 +72,7 @@ test_all() {
 
 test_sanitizers() {
   install_for_tests libclang-rt-19-dev
-  local quickly=(-Db_lundef=false -Doptimization=0)
+  local quickly=(-Db_lundef=false -Doptimization=g)
   configure tsan -Db_sanitize=thread -Dcpp_args=-g1 "${quickly[@]}" "${strict[@]}"
   compile tsan for-thread
   run_suites tsan thread "$@"

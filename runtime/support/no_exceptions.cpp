@@ -17,7 +17,9 @@ namespace std {
   abort();
 }
 
-// Where a build has _GLIBCXX_ASSERTIONS, as Fedora's do.
+// Where a build has _GLIBCXX_ASSERTIONS, as Fedora's do. Otherwise GCC 12 does not declare it.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+void __glibcxx_assert_fail(const char*, int, const char*, const char*) noexcept;
 [[gnu::weak]] void __glibcxx_assert_fail(const char* /*file*/, int /*line*/,
                                          const char* /*function*/,
                                          const char* /*condition*/) noexcept {
