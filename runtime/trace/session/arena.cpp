@@ -10,7 +10,8 @@ namespace tscope::trace {
 namespace {
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
-constexpr std::size_t channels_offset = sizeof(shared_state) + sizeof(arena_header);
+constexpr std::size_t channels_offset =
+    sizeof(shared_state) + (sizeof(arena_header) / largest_page + 1) * largest_page;
 
 /// The file up to its channels, or null. Set before any engine of the log exists.
 constinit char* arena_start = nullptr;

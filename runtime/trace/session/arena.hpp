@@ -28,7 +28,7 @@ struct snapshot_request {
   }
 };
 
-struct alignas(largest_page) arena_header {
+struct arena_header {
   futex_word state; ///< a `recorder_state`
   log_file claimed;
   snapshot_request snapshot;
