@@ -148,7 +148,7 @@ suites = {
   'ts-cut': ['tools/cut_test.cpp', ['quick', 'address']],
   'ts-dump': ['tools/dump_test.cpp', ['quick']],
   'ts-merge': ['tools/merge_test.cpp', ['quick', 'address']],
-  'ts-prof': ['tools/prof_test.cpp', ['real', 'address']],
+  'ts-prof': ['tools/prof_test.cpp', ['real']],
   'ts-record': ['tools/record_test.cpp', ['real']],
   'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
   'ts-record-forecast': ['tools/record_forecast_test.cpp', ['real']],
@@ -163,7 +163,7 @@ suites = {
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
-  'ts-view': ['tools/view_test.cpp', ['long', 'address']],
+  'ts-view': ['tools/view_test.cpp', ['long']],
   'values': ['tools/values_test.cpp', ['quick', 'address']],
 }
 
@@ -182,10 +182,12 @@ endforeach
 
 test_libraries = []
 foreach name, sources : parts + {'main': ['support/main.cpp']}
+  # Only the runtime's tests compile code of ours that no library or command has.
+  sanitizing = name == 'runtime' ? [] : '-fno-sanitize=all'
   test_libraries += sources.length() == 0 ? [] : static_library(
     'tests-of-' + name.underscorify(),
     sources,
-    cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+    cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', sanitizing],
     include_directories: runtime_includes,
     dependencies: [support_dep.partial_dependency(includes: true, compile_args: true), doctest, runtime_needs],
     override_options: unoptimised,
@@ -208,7 +210,7 @@ everything = [test_runner, programs, tools, examples, man_pages, layer_checks]
 alias_target('for-tests', everything)
 foreach kind, names : {
   'quick': ['green-threads', 'sort', 'scenarios'],
-  'address': ['green-threads', 'sort', 'mandelbrot', 'scenarios', 'made-up-log', 'process-tree', 'unprivileged', 'cpu-users', 'plain-threads', 'fixed-addresses'],
+  'address': ['green-threads', 'sort', 'mandelbrot', 'scenarios', 'made-up-log', 'process-tree', 'unprivileged', 'cpu-users', 'plain-threads'],
   'thread': ['ts-check', 'ts-dump', 'scenarios'],
 }
   needed = kind == 'thread' ? [] : [tools, man_pages, layer_checks]

@@ -194,7 +194,7 @@ TEST_CASE("folding a scheduler's log keeps its counts, work, span and time by si
   for (const run_to_fold& run : scheduler_runs(3)) check_keeps_figures(run.command);
 }
 
-TEST_CASE("folding an OpenMP program's log keeps them too") {
+TEST_CASE("folding an OpenMP program's log keeps them too" * with_hooks()) {
   for (const run_to_fold& run : openmp_runs()) check_keeps_figures_and_shrinks(run);
 }
 
@@ -248,11 +248,17 @@ TEST_CASE("what another engine took part in is written, so folded runs of every 
   for (const std::string command :
        {"scenarios stress 5 300 steady", "scenarios ping_pong pinned 500", "scenarios every_event",
         "scenarios pause_and_resume", "scenarios random_calls 7", "scenarios thread_churn 100",
-        "green-threads 3 12", "ts-record -o log plain-threads waits"}) {
+        "green-threads 3 12"}) {
     CAPTURE(command);
     bench.out("TSCOPE_GRAIN=50ms TSCOPE_ENGINES=3 TSCOPE_OUTPUT=log " + command);
     check_valid(loaded_log(bench / "log"));
   }
+}
+
+TEST_CASE("so are folded runs under ts-record" * with_hooks()) {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=50ms ts-record -o log plain-threads waits");
+  check_valid(loaded_log(bench / "log"));
   for (const openmp_build& build : builds_of("openmp")) {
     const openmp_run tasks("TSCOPE_GRAIN=50ms OMP_NUM_THREADS=3", build.path + " tasks");
     CHECK(tasks.figure(R"([.sites[] | select(.kind == "task") | .conjuncts.size.count] | add)") ==

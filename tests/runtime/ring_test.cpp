@@ -83,7 +83,8 @@ TEST_CASE("snapshots of engines that lap their rings meanwhile are valid") {
   }
 }
 
-TEST_CASE("ts-record --ring writes nothing but a snapshot on SIGUSR2, and the log after SIGKILL") {
+TEST_CASE("ts-record --ring writes nothing but a snapshot on SIGUSR2, and the log after SIGKILL" *
+          with_hooks()) {
   const workbench bench;
   child recording(bench, {built("tools/ts-record"), "--ring", "64K", "-o", "run.eventlog",
                           built("tests/scenarios"), "busy_until_killed", "flood"});

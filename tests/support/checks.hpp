@@ -22,6 +22,12 @@ inline doctest::test_suite large_log() {
   return {"memory"};
 }
 
+/// Marks a case that needs ts-record's hooks, in a suite that also runs under a sanitizer. Both
+/// stand in front of the same functions, so it runs with the suite `ts-record` instead.
+inline doctest::test_suite with_hooks() {
+  return {"ts-record"};
+}
+
 /// `skips` if the program is not installed.
 bool skips_without(const std::string& program);
 bool skips_without_threadscope();
