@@ -73,11 +73,19 @@ TEST_CASE("a quota of two and a half CPUs gives three engines") {
   CHECK(run.log.engines() == 3);
 }
 
-TEST_CASE("the clock's survey reaches every CPU, and causes precede their effects") {
-  const traced_run run(scenario("fib", {"16"}), {"TSCOPE_CLOCK=tsc"});
-  CHECK(run.log.texts(id_of("clock")).at(0) != "monotonic");
-  CHECK(run.log.count(id_of("cpu_offset")) == large_cpu_count);
-  check_sound(run.log);
+TEST_CASE("the clock gets a spot check where the kernel trusts it, and otherwise a whole survey") {
+  const traced_run trusted(scenario("fib", {"16"}), {"TSCOPE_CLOCK=tsc"});
+  CHECK(trusted.log.texts(id_of("clock")).at(0) == "tsc");
+  CHECK(trusted.log.count(id_of("cpu_offset")) == 14);
+  check_sound(trusted.log);
+
+  const traced_run surveyed({"unshare", "-rm", "sh", "-ec",
+                             "mount -t tmpfs none /sys/devices/system/clocksource; exec $0 fib 16",
+                             built("tests/scenarios")},
+                            {"TSCOPE_CLOCK=tsc"});
+  CHECK(surveyed.log.texts(id_of("clock")).at(0) == "tsc");
+  CHECK(surveyed.log.count(id_of("cpu_offset")) == large_cpu_count);
+  check_sound(surveyed.log);
 }
 
 TEST_CASE("without perf events, ts-record says so, and still names a slow function") {
