@@ -18,7 +18,7 @@ namespace std {
 }
 
 // Where a build has _GLIBCXX_ASSERTIONS, as Fedora's do. Otherwise GCC 12 does not declare it.
-// NOLINTNEXTLINE(readability-redundant-declaration)
+// NOLINTNEXTLINE(readability-redundant-declaration, readability-identifier-naming)
 void __glibcxx_assert_fail(const char*, int, const char*, const char*) noexcept;
 [[gnu::weak]] void __glibcxx_assert_fail(const char* /*file*/, int /*line*/,
                                          const char* /*function*/,

@@ -24,7 +24,7 @@ def tidy_commands(commands: list[Command], out: Path) -> list[Command]:
         copy = folder / f"UnifiedSource{len(by_text)}{source.suffix}"
         folder.mkdir(parents=True, exist_ok=True)
         copy.write_text(text.replace(">\n", "> // NOLINT(bugprone-suspicious-include)\n"))
-        command = each["command"].replace(f" -c {each['file']}", f" -c {copy}")
+        command = each["command"].replace(f" -c {each['file']}", f" -iquote {source.parent} -c {copy}")
         command = re.sub(r" --param=\S+", "", command)  # only GCC knows these
         by_text[text] = {**each, "file": str(copy), "command": command}
     return list(by_text.values())
