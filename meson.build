@@ -28,6 +28,11 @@ if host_machine.cpu_family() == 'x86_64'
   add_project_arguments(cpp.first_supported_argument(aligned_jumps, '-Wa,' + aligned_jumps), language: 'cpp')
 endif
 
+# For a sanitizer's reports.
+if get_option('b_sanitize') != 'none' and not get_option('debug')
+  add_project_arguments('-g1', language: 'cpp')
+endif
+
 version_define = '-DTSCOPE_VERSION="@0@"'.format(meson.project_version())
 public_includes = include_directories('include')
 threads = dependency('threads')

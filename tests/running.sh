@@ -70,13 +70,43 @@ test_all() {
   conclude
 }
 
+# with_newest gcc|clang COMMAND... runs it with conda-forge's newest compiler, fmt, Boost, CLI11 and
+# cpp-httplib, and this system's other libraries.
+with_newest() {
+  local -A compilers=([gcc]='gxx gcc g++' [clang]='clangxx clang clang++')
+  local prefix=$PWD/build/conda-$1 system package c cpp
+  system=$(g++ -print-multiarch)
+  read -r package c cpp <<<"${compilers[$1]:?is neither gcc nor clang}"
+  [[ -x $prefix/bin/$cpp ]] ||
+    quietly micromamba create -y -p "$prefix" -c conda-forge "$package" fmt libboost-devel cli11 cpp-httplib
+  # This system's descriptions of libraries, but not in place of conda-forge's.
+  cp -n "/usr/lib/$system"/pkgconfig/*.pc /usr/share/pkgconfig/*.pc "$prefix/share/pkgconfig" || true
+  rm -f "$prefix/share/pkgconfig/cpp-httplib.pc"
+  say "$("$prefix/bin/$cpp" --version | head -n 1), with fmt $(pkg-config --modversion "$prefix/lib/pkgconfig/fmt.pc")"
+  local on_this_system="--sysroot=/ -B/usr/lib/$system"
+  CC="$prefix/bin/$c $on_this_system" CXX="$prefix/bin/$cpp $on_this_system" BOOST_ROOT=$prefix \
+    CPPFLAGS="-isystem $prefix/include -idirafter /usr/include/$system" \
+    LDFLAGS="-L$prefix/lib -L/usr/lib/$system -Wl,-rpath,$prefix/lib,-rpath-link,/usr/lib/$system" \
+    PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig "${@:2}"
+}
+
+# Without it, what needs it counts as one skipped test.
+has_micromamba() {
+  command -v micromamba >/dev/null && return
+  ((skipped += 1))
+  reasons+=$'micromamba is not installed, for the newest compilers\n'
+  return 1
+}
+
 test_sanitizers() {
-  install_for_tests libclang-rt-19-dev
-  local quickly=(-Db_lundef=false -Doptimization=g)
-  configure tsan -Db_sanitize=thread -Dcpp_args=-g1 "${quickly[@]}" "${strict[@]}"
+  install_for_tests
+  local quickly=(-Db_lundef=false -Doptimization=g "${strict[@]}") newest=()
+  configure tsan -Db_sanitize=thread "${quickly[@]}"
   compile tsan for-thread
   run_suites tsan thread "$@"
-  configure asan -Db_sanitize=address,undefined "${quickly[@]}" -Dcpp_args='-g1 -fno-sanitize-recover=all' "${strict[@]}"
+  # One build serves two ends, since each would take five minutes.
+  if has_micromamba; then newest=(with_newest gcc); fi
+  "${newest[@]}" configure asan -Db_sanitize=address,undefined "${quickly[@]}"
   compile asan for-address
   run_suites asan address "$@"
   conclude
@@ -89,33 +119,12 @@ test_install() {
   conclude
 }
 
-# conda-forge's newest compilers, fmt, Boost, CLI11 and cpp-httplib, and this system's other libraries.
 test_newest() {
   install_packages "${build_packages[@]}" "${check_packages[@]}"
-  if ! command -v micromamba >/dev/null; then
-    echo "skipped: micromamba is not installed"
-    echo "0 passed, 0 failed, 1 skipped"
-    return
-  fi
-  local -A compilers=([gcc]='gxx gcc g++' [clang]='clangxx clang clang++')
-  local system package c cpp
-  system=$(g++ -print-multiarch)
   (($# != 0)) || set -- gcc clang
+  has_micromamba || set --
   for name; do
-    read -r package c cpp <<<"${compilers[$name]:?is neither gcc nor clang}"
-    local prefix=$PWD/build/conda-$name
-    [[ -x $prefix/bin/$cpp ]] ||
-      quietly micromamba create -y -p "$prefix" -c conda-forge "$package" fmt libboost-devel cli11 cpp-httplib
-    # This system's descriptions of libraries, but not in place of conda-forge's.
-    cp -n "/usr/lib/$system"/pkgconfig/*.pc /usr/share/pkgconfig/*.pc "$prefix/share/pkgconfig" || true
-    rm -f "$prefix/share/pkgconfig/cpp-httplib.pc"
-    local on_this_system="--sysroot=/ -B/usr/lib/$system"
-    CC="$prefix/bin/$c $on_this_system" CXX="$prefix/bin/$cpp $on_this_system" BOOST_ROOT=$prefix \
-      CPPFLAGS="-isystem $prefix/include -idirafter /usr/include/$system" \
-      LDFLAGS="-L$prefix/lib -L/usr/lib/$system -Wl,-rpath,$prefix/lib,-rpath-link,/usr/lib/$system" \
-      PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig \
-      configure "newest-$name" "${strict[@]}" -Doptimization="${OPTIMIZATION:-0}"
-    say "$("$prefix/bin/$cpp" --version | head -n 1), with fmt $(pkg-config --modversion "$prefix/lib/pkgconfig/fmt.pc")"
+    with_newest "$name" configure "newest-$name" "${strict[@]}" -Doptimization="${OPTIMIZATION:-0}"
     compile "newest-$name" for-quick
     run_suites "newest-$name" quick
   done
