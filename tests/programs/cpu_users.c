@@ -215,6 +215,7 @@ static void calls(void) {
   WHEN_READY(mtx_timedlock(&mutex, &far));                            // lock
   WHEN_READY(pthread_once(&once, abort));                             // lock
   pthread_join(late, NULL);
+  (void)results;
   free(line);
 }
 
