@@ -17,7 +17,7 @@ namespace {
 [[gnu::always_inline]] inline engine* open_conjunction(conjunction& opened) {
   engine* self = this_thread.as_engine;
   if (self != nullptr) [[likely]] {
-    if (self->is_near_stack_end(&opened) || self->owner().is_abandoned()) [[unlikely]]
+    if (self->is_near_stack_end(__builtin_dwarf_cfa()) || self->owner().is_abandoned()) [[unlikely]]
       refuse_fork(self->owner());
     opened.innermost = &this_thread.running->innermost();
   } else {

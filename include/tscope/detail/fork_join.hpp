@@ -149,8 +149,9 @@ template <class Work>
   }
 }
 
-TSCOPE_STEP_ inline bool is_quick_frame(const fork_stack& own, conjunction& opened) {
-  return reinterpret_cast<std::uintptr_t>(&opened) >=
+/// A local's address would not do, since AddressSanitizer keeps locals elsewhere.
+TSCOPE_STEP_ inline bool is_quick_frame(const fork_stack& own) {
+  return reinterpret_cast<std::uintptr_t>(__builtin_dwarf_cfa()) >=
          own.lowest_quick_frame.load(std::memory_order_relaxed);
 }
 
@@ -166,7 +167,7 @@ TSCOPE_STEP_ inline void open_and_offer(fork_stack& own, conjunction& opened, sp
 
 TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last) {
   fork_stack& own = own_fork_stack();
-  if (is_quick_frame(own, opened)) [[likely]]
+  if (is_quick_frame(own)) [[likely]]
     open_and_offer(own, opened, last);
   else
     fork(opened, last);
@@ -175,7 +176,7 @@ TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last) {
 /// The spark's creation must be in the log before a thief can see it.
 TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last, tscope_site where) {
   fork_stack& own = own_fork_stack();
-  if (!is_quick_frame(own, opened) || !own.has_quick_room()) [[unlikely]] {
+  if (!is_quick_frame(own) || !own.has_quick_room()) [[unlikely]] {
     fork_traced(opened, last, where);
     return;
   }
