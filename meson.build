@@ -28,6 +28,11 @@ if host_machine.cpu_family() == 'x86_64'
   add_project_arguments(cpp.first_supported_argument(aligned_jumps, '-Wa,' + aligned_jumps), language: 'cpp')
 endif
 
+# Parts of the runtime have no type information for this check to find.
+if 'undefined' in get_option('b_sanitize')
+  add_project_arguments('-fno-sanitize=vptr', language: 'cpp')
+endif
+
 # For a sanitizer's reports.
 if get_option('b_sanitize') != 'none' and not get_option('debug')
   add_project_arguments('-g1', language: 'cpp')

@@ -231,7 +231,7 @@ foreach name, kinds : chosen_suites
       'TSAN_OPTIONS': 'halt_on_error=1 suppressions=' + meson.current_source_dir() / 'support/tsan.supp',
       'UBSAN_OPTIONS': 'halt_on_error=1 print_stacktrace=1',
     },
-    timeout: 1800,
+    timeout: 900,
     priority: 'long' in kinds ? 1 : 0,
   )
 endforeach

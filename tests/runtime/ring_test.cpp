@@ -38,7 +38,8 @@ TEST_CASE("the last stretch is written at the end, with the labels and scopes th
 
 TEST_CASE("a crashed program's ring opens in ThreadScope") {
   const workbench bench;
-  CHECK(bench.sh(small_ring + std::string("scenarios ring crash; true")).status == 128 + SIGSEGV);
+  const std::string crash = "ASAN_OPTIONS=handle_segv=0 scenarios ring crash; true";
+  CHECK(bench.sh(small_ring + crash).status == 128 + SIGSEGV);
   check_has_end_of_ring(bench, "log");
   CHECK(loaded_log(bench / "log").ending() == "log ends: SIGSEGV");
   check_opens_in_threadscope(bench / "log");

@@ -21,7 +21,7 @@ inline strings kernel_modes() {
 
 /// A line of a script.
 inline std::string until(const std::string& condition) {
-  return "until " + condition + "; do sleep 0.05; done\n";
+  return "until " + condition + "; do ((SECONDS < 200)); sleep 0.05; done\n";
 }
 
 /// Goes before a command, whose input then ends once the condition holds. That keeps a program

@@ -152,7 +152,7 @@ TEST_CASE("the process outlasts a duration or Ctrl-C, and nothing of it has chan
   CHECK(running.wait().status == 7);
 }
 
-TEST_CASE("after its duration, a program that we started runs on untraced") {
+TEST_CASE("after its duration, a program that we started runs on untraced" * with_hooks()) {
   for (const std::string flags : {"", "-static"}) {
     CAPTURE(flags);
     const workbench bench;
@@ -195,7 +195,7 @@ TEST_CASE("a pid or a duration that cannot serve gets its cause") {
   CHECK(bench.logs().empty());
 }
 
-TEST_CASE("compiled code has the name that its map gives, even if that comes last") {
+TEST_CASE("compiled code has the name that its map gives, even if that comes last" * with_hooks()) {
   if (skips_off_x86_64()) return;
   const workbench bench;
   write_file(bench / "jit.c", R"(
