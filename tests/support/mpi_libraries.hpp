@@ -22,7 +22,7 @@ inline constexpr std::array mpi_libraries{
     // Version 5 refuses to be told of loopback, and on one machine its launcher calls nobody.
     mpi_library{"openmpi",
                 "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
-                "$(mpirun.openmpi -V | sed -n 's/.* 4\\..*/--mca oob_tcp_if_include lo/p')"},
+                "$(mpirun.openmpi -V | sed -n \"s/.* 4[.].*/--mca oob_tcp_if_include lo/p\")"},
     mpi_library{"mpich", "-hosts 127.0.0.1 -iface lo"}};
 
 } // namespace tscope::testing
