@@ -46,6 +46,8 @@ TEST_CASE("an option gives the same result however its value is typed") {
   const workbench bench(read_file(source("tests/data/format-2.eventlog")));
   for (const auto& [clean, typed] : std::vector<std::pair<std::string, std::string>>{
            {"ts-stat --cores 2,4", "ts-stat --cores '2 4'"},
+           {"ts-stat --cores 2,4", "ts-stat --cores 2 --cores 4"},
+           {"ts-stat --what-if serial=2", "ts-stat --what-if SERIAL=2"},
            {"ts-stat --cores 2,3,4,8", "ts-stat --cores ' 2 \u2013 4; 8, '"},
            {"ts-stat --what-if serial=4", "ts-stat --what-if ' serial = 4 x'"},
            {"ts-dump --from 20us --to -1us", "ts-dump --from '0.02 MS' --to '- 1 \u00b5s'"},

@@ -36,13 +36,12 @@ what_if parse_what_if(const std::string& text) {
   if (name.empty() || speedup < 1e-6)
     throw std::invalid_argument(
         "expected a site, scope, function or thread and a factor, such as sort.cpp:42=4");
-  return {name, speedup};
+  return {is_word(name, "serial") ? "serial" : name, speedup};
 }
 
-std::vector<unsigned> parse_cores(const std::string& list) {
+std::vector<unsigned> with_cores(std::set<unsigned>& counts, const std::string& list) {
   constexpr std::uint64_t most_cores = 65'536;
   constexpr std::size_t most_counts = 64;
-  std::set<unsigned> counts;
   for (const auto& [first, last] : parse_ranges(list)) {
     if (first == 0 || last > most_cores)
       throw std::invalid_argument("a number of cores is from 1 to 65536");
@@ -132,8 +131,10 @@ int main(int argc, char** argv) {
       "Predict the run if this site, scope, lock, function or thread, or serial, were K times "
       "faster",
       [&](const std::string& text) { asked.ahead.what_ifs.push_back(parse_what_if(text)); });
-  line.add_option("--cores", "LIST", "The numbers of cores to forecast, such as 4,12,48 or 2-8",
-                  [&](const std::string& list) { asked.ahead.core_counts = parse_cores(list); });
+  std::set<unsigned> cores;
+  line.add_option(
+      "--cores", "LIST", "The numbers of cores to forecast, such as 4,12,48 or 2-8",
+      [&](const std::string& list) { asked.ahead.core_counts = with_cores(cores, list); });
   line.add_option("--compare", "OTHER", "Set another log beside this one",
                   [&](const std::string& path) { asked.other_path = path; });
   line.add_flag("--json", asked.json, "Print everything, as one JSON object");
