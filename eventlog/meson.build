@@ -3,7 +3,7 @@ layers = {
   'text': [[], ['escape', 'function_name', 'json_writer', 'table', 'units']],
   'format': [['text'], ['encoder']],
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
-  'model': [['reader'], ['dialect', 'event_filter', 'marked_scopes', 'string_table', 'tracker']],
+  'model': [['reader'], ['dialect', 'event_filter', 'logged_commands', 'marked_scopes', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
   'rewrite': [['check'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
   'index': [['rewrite'], ['bar_tracker', 'cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
@@ -34,7 +34,7 @@ eventlog_includes = include_directories('.')
 # All that the runtime needs of this tree, without fmt.
 format_library = static_library(
   'tscope-format',
-  sources_of['format'], 'text/utf8.cpp',
+  sources_of['format'], 'text/secrets.cpp', 'text/utf8.cpp',
   gnu_symbol_visibility: 'inlineshidden',
   override_options: as_one_file,
 )

@@ -7,7 +7,7 @@ build_packages=(g++ clang meson ninja-build pkgconf help2man libboost-dev libboo
 check_packages=(doctest-dev clang-19 jq gzip zstd procps)
 test_packages=(binutils git make cmake libghc-ghc-events-dev threadscope xvfb xdotool ghc libghc-parallel-dev
   libclang-rt-dev libtbb-dev imagemagick pigz xz-utils openmpi-bin libopenmpi-dev mpich libmpich-dev graphviz
-  chromium chromium-driver python3-selenium gfortran patchelf spin rustc)
+  chromium chromium-driver python3-selenium gfortran patchelf spin rustc musl-tools)
 packaging_packages=(build-essential debhelper patchelf)
 peer_packages=(liblttng-ust-dev lttng-tools iproute2 linux-perf valgrind)
 real_packages=(redis-server redis-tools memcached default-jdk-headless ffmpeg graphicsmagick par2 gettext

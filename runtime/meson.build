@@ -11,26 +11,29 @@ libc_only = ['-fno-exceptions', '-fno-rtti', '-fno-threadsafe-statics', '-ffunct
 # Folder: the layers that it uses, which come before it, and its sources. Like any other runtime, the
 # scheduler sees the tracer through trace.h alone. The adapters add support/adapter_calls.hpp.
 layers = {
-  'support': [['format'], ['cpu_mask', 'environment', 'executable', 'host_guard', 'loaded_object', 'log_path', 'service_thread', 'supervisor', 'warn']],
+  'support': [['format'], ['cpu_mask', 'environment', 'host_guard', 'loaded_object', 'log_path', 'recorder_link', 'service_thread', 'warn']],
   'clock': [['support'], ['conversion', 'counter', 'cpu_offsets', 'timebase']],
   'topology': [['support'], ['machine_by_hwloc', 'thread_pin', 'topology']],
   'kernel': [['support'], ['accounts', 'cpu_quota']],
   'sampler': [['support'], ['thread_sampler']],
   'trace/shared': [['clock', 'kernel', 'sampler'], ['names', 'settings', 'shared_state']],
   'trace/fold': [['trace/shared'], ['folder', 'folders', 'recursion', 'sums']],
-  'trace/output': [['trace/fold'], ['account_log', 'log_file', 'log_writer', 'preamble', 'process_facts', 'relatives']],
+  'trace/output': [['trace/fold'], ['account_log', 'log_file', 'log_writer', 'preamble', 'process_facts', 'relatives', 'run_sums', 'size_limit']],
   'trace/session': [['trace/output'], ['accountant', 'arena', 'endings', 'flusher', 'passes', 'recorder_start', 'session', 'snapshots']],
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'reminders', 'thread_setup']],
-  'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
+  'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'life', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
-  'tree': [['support'], ['notes']],
-  'observer': [['trace/output', 'tree'], ['census', 'estimated_runs', 'history', 'job_accounts', 'job_feed', 'rows', 'wakers']],
   'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
-  'recorder': [['trace/session', 'observer', 'symbols', 'rewrite'], ['address_space', 'engine_samples', 'flight_recorder', 'host_watch', 'job_samples', 'kernel_feed', 'kernel_samples', 'main', 'mapped_files', 'observer', 'off_cpu', 'ring_copy', 'ring_log', 'run_splitter', 'sample_feed', 'sample_log', 'site_resolver', 'stack_namer', 'unseen_threads', 'unwinder']],
+  'recorder/threads': [['trace/fold'], ['estimated_runs', 'history', 'job_accounts', 'numbering', 'row', 'row_hooks', 'rows', 'wakers']],
+  'recorder/stacks': [['recorder/threads', 'symbols'], ['address_space', 'job_code', 'mapped_files', 'namer', 'sample_namer', 'site_resolver', 'stack_namer', 'unwinder']],
+  'recorder/sources': [['recorder/stacks'], ['buffer_reader', 'census', 'entrance', 'hook_buffers', 'job_sources', 'joined_process', 'perf_decoder', 'perf_records', 'perf_rings']],
+  'recorder/output': [['recorder/sources', 'trace/output'], ['blocks', 'growing_log', 'job_log']],
+  'recorder/flight': [['recorder/output', 'rewrite'], ['flight_recorder', 'ring_log']],
+  'recorder': [['recorder/flight', 'trace/session'], ['main', 'watcher']],
   'adapters/common': [['support'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
   'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
-  'adapters/system': [['adapters/common'], ['children', 'memory_locks']],
-  'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
+  'adapters/system': [['adapters/common'], ['memory_locks', 'signal_stacks']],
+  'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'jumps', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
   'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'loops', 'mutexes', 'tool']],
   'mpi': [['format'], ['wrappers']],
@@ -150,10 +153,35 @@ endforeach
 # Its own declaration of basename clashes with glibc's.
 libiberty = declare_dependency(dependencies: cpp.find_library('iberty'), compile_args: '-DHAVE_DECL_BASENAME=1')
 
+# Library: its layers. Each compiles as one file.
+recorder_libraries = {}
+foreach name, folders : {
+  'threads': ['recorder/threads'],
+  'stacks': ['symbols', 'recorder/stacks'],
+  'sources': ['recorder/sources'],
+  'output': ['recorder/output', 'recorder/flight'],
+}
+  sources = []
+  foreach folder : folders
+    sources += sources_of[folder]
+  endforeach
+  recorder_libraries += {
+    name: static_library(
+      'tscope-recorder-' + name,
+      sources,
+      include_directories: runtime_includes,
+      dependencies: [libdw, libiberty, boost, threads, rewrite_dep],
+      override_options: as_one_file,
+      build_by_default: false,
+    ),
+  }
+endforeach
+
 # The recorder and the adapters are built beside the library, where it and ts-record look for them.
 recorder = executable(
   'tscope-recorder',
-  sources_of['symbols'], sources_of['tree'], sources_of['observer'], sources_of['recorder'],
+  sources_of['recorder'],
+  link_with: [recorder_libraries['output'], recorder_libraries['sources'], recorder_libraries['stacks'], recorder_libraries['threads']],
   include_directories: runtime_includes,
   objects: bare_tracer_objects,
   dependencies: [libdw, libiberty, boost, threads, rewrite_dep],
@@ -162,22 +190,12 @@ recorder = executable(
   install_dir: modules_folder,
 )
 
-# Whatever these two need of the C++ library is linked in, and hidden.
+# Whatever the hooks need of the C++ library is linked in, and hidden.
 libc_only_linking = ['-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL', '-Wl,-z,now', '-Wl,-z,nodelete']
+# Each further segment slows the start of every process.
+libc_only_linking += '-Wl,-z,noseparate-code'
 libc_only_linking += '-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset'
 in_the_host = files('support/no_exceptions.cpp', 'support/unseen_copies.cpp')
-
-# A library apart from the adapters, so that a libtscope which the program links comes before it.
-bare_tracer = shared_library(
-  'tscope-tracer',
-  in_the_host,
-  objects: bare_tracer_objects,
-  dependencies: threads,
-  link_args: libc_only_linking + ['-Wl,--version-script=' + exports],
-  link_depends: exports,
-  install: true,
-  install_dir: modules_folder,
-)
 
 adapter_sources = in_the_host
 foreach folder, sources : sources_of
@@ -187,12 +205,12 @@ foreach folder, sources : sources_of
 endforeach
 preload_exports = meson.project_source_root() / 'packaging/preload.map'
 
-preload = shared_library(
-  'tscope-preload',
+hooks = shared_library(
+  'tscope-hooks',
   adapter_sources,
+  objects: bare_tracer_objects,
   cpp_args: [libc_only, '-DPROFILE_PARALLEL', '-U_FORTIFY_SOURCE', unguarded, ompt_arguments, has_ompt ? '-DTSCOPE_HAS_OMPT' : []],
   include_directories: runtime_includes,
-  link_with: [bare_tracer, libraries['support']],
   override_options: as_one_file,
   dependencies: [boost, threads, dependency('dl')],
   gnu_symbol_visibility: 'inlineshidden',
@@ -200,7 +218,6 @@ preload = shared_library(
   link_depends: preload_exports,
   install: true,
   install_dir: modules_folder,
-  install_rpath: '$ORIGIN',
 )
 
 mpi_wrappers = shared_library(
@@ -208,7 +225,7 @@ mpi_wrappers = shared_library(
   sources_of['mpi'],
   cpp_args: libc_only,
   include_directories: runtime_includes,
-  link_with: preload,
+  link_with: hooks,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,-z,now'],
   install: true,
@@ -216,17 +233,16 @@ mpi_wrappers = shared_library(
   install_rpath: '$ORIGIN',
 )
 
-tree_exports = meson.project_source_root() / 'packaging/tree.map'
-tree_hooks = shared_library(
-  'tscope-tree',
-  'tree/hooks.cpp', sources_of['tree'], in_the_host,
-  cpp_args: libc_only,
-  include_directories: runtime_includes,
-  dependencies: [threads, dependency('dl')],
-  override_options: as_one_file,
-  gnu_symbol_visibility: 'inlineshidden',
-  link_args: libc_only_linking + ['-Wl,--version-script=' + tree_exports],
-  link_depends: tree_exports,
-  install: true,
-  install_dir: modules_folder,
-)
+# What ts-record preloads. Each is empty, and has glibc's loader put a library in its place. musl's
+# loader, which would stop at that library, does not know how.
+preloads = []
+foreach name, library : {'preload': hooks, 'preload-mpi': mpi_wrappers}
+  preloads += shared_module(
+    'tscope-' + name,
+    'adapters/preload.c',
+    link_args: ['-nostdlib', '-Wl,-z,noseparate-code,-z,norelro', '-Wl,--auxiliary=$ORIGIN/lib@0@.so'.format(library.name())],
+    link_depends: library,
+    install: true,
+    install_dir: modules_folder,
+  )
+endforeach

@@ -88,7 +88,7 @@ void check_recording(const scratch& folder, const std::string& prefix) {
              fmt::format("mv {0} 'a {0}'; mkfifo go; ('a {0}'/bin/ts-record -o late.log sh -c "
                          "'(read word < go; exec /bin/echo late) &' 2> /dev/null; echo > go) |"
                          "cat; mv 'a {0}' {0}; ls late* | wc -l; rm go late*",
-                         prefix)) == "late\n3\n");
+                         prefix)) == "late\n1\n");
   CHECK(loaded_log(folder / "moved.log").ending() == "log ends: SIGKILL");
 }
 

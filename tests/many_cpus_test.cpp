@@ -110,15 +110,43 @@ TEST_CASE("it records a team with a thread for each CPU") {
 
 TEST_CASE("it records a tree, and a running process") {
   const workbench bench;
-  bench.out("ts-record --tree -o tree sh -c 'slow-function 1000000 | cat';"
+  bench.out("ts-record -o tree sh -c 'slow-function 1000000 | cat';"
             "slow-function 1000000000 & trap \"kill $!\" EXIT;"
             "until [ $(ls /proc/$!/task | wc -l) = 3 ]; do sleep 0.1; done;"
             "ts-record --pid $! --duration 1s -o attached");
   check_sound(loaded_log(bench / "tree"));
-  CHECK(contains(bench.out("ts-stat --threads tree"), "slow-function 1000000"));
+  CHECK(contains(bench.out("ts-stat --threads tree"), "slow-function"));
   const loaded_log attached(bench / "attached");
   check_sound(attached);
   CHECK(attached.count(id_of("context_create")) == 3);
+}
+
+TEST_CASE("it attaches to 500 threads, under a limit of 1,024 files") {
+  const workbench bench;
+  bench.out("fragile-host crowd & trap \"kill $!\" EXIT;"
+            "until [ $(ls /proc/$!/task | wc -l) = 500 ]; do sleep 0.1; done;"
+            "ulimit -n 1024; ts-record --pid $! --duration 3s -o crowd");
+  check_sound(loaded_log(bench / "crowd"));
+  CHECK(bench.figures(".threads | length", "crowd") == "500");
+}
+
+TEST_CASE("where perf events are allowed, an ordinary user loses no samples") {
+  const workbench bench;
+  // Root is waiting for this. It is the last test, since it cannot be undone.
+  bench.out("echo > /run/allow-perf-events; until grep -qx 2 /proc/sys/kernel/perf_event_paranoid; "
+            "do sleep 0.1; done;"
+            "unset TSCOPE_SWITCHES; ts-record -o started slow-function 5000000;"
+            "fragile-host crowd & trap \"kill $!\" EXIT;"
+            "until [ $(ls /proc/$!/task | wc -l) = 500 ]; do sleep 0.1; done;"
+            "ulimit -n 1024; ts-record --pid $! --duration 5s -o crowd");
+  for (const auto& [name, function] : {std::pair{"started", "slow_function"}, {"crowd", "crowd"}}) {
+    CAPTURE(name);
+    const loaded_log log(bench / name);
+    check_sound(log);
+    CHECK(log.count(id_of("switches_lost")) == 0);
+    CHECK(contains(bench.out(std::string("ts-prof --folded ") + name), function));
+  }
+  CHECK(bench.figures(".threads | length", "crowd") == "500");
 }
 
 TEST_SUITE_END();

@@ -25,8 +25,7 @@ exercise_dep = declare_dependency(
     static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], override_options: unoptimised, build_by_default: false),
     static_library(
       'test-exercise-recorder',
-      'support/exercise_recorder.cpp', '../runtime/recorder/ring_log.cpp', '../runtime/observer/estimated_runs.cpp',
-      '../runtime/observer/history.cpp', '../runtime/observer/job_accounts.cpp', '../runtime/observer/wakers.cpp',
+      'support/exercise_recorder.cpp', '../runtime/recorder/flight/ring_log.cpp', sources_of['recorder/threads'],
       include_directories: runtime_includes,
       dependencies: [support_dep, boost],
       override_options: unoptimised,
@@ -63,6 +62,8 @@ programs = [
 with_lines = ['debug=true']
 programs += executable('plain-threads', 'programs/plain_threads.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('awkward-host', 'programs/awkward_host.c', dependencies: threads, build_by_default: false)
+# Lazy binding would hide how much stack a hook takes.
+programs += executable('fragile-host', 'programs/fragile_host.c', dependencies: threads, link_args: '-Wl,-z,now', build_by_default: false)
 cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
 thread_shapes = executable('thread-shapes', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)

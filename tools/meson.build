@@ -5,7 +5,7 @@ foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-stat
   layers += {name: [['common']]}
 endforeach
 layers += {'ts-report': [['viewer']], 'ts-view': [['viewer']]}
-layers += {'ts-record': [['common', 'topology', 'kernel', 'tree']]}
+layers += {'ts-record': [['common', 'topology', 'kernel']]}
 layers_by_tree += {'tools': layers}
 
 # CLI11 takes half a minute to optimise, for nothing.
@@ -95,13 +95,13 @@ foreach part : get_option('bindir').split('/')
 endforeach
 tools += executable(
   'ts-record',
-  'ts-record/child.cpp', 'ts-record/destination.cpp', 'ts-record/main.cpp', 'ts-record/observing.cpp', 'ts-record/preloading.cpp',
-  'ts-record/program.cpp', 'ts-record/recorded_log.cpp', 'ts-record/recorders.cpp', 'ts-record/group_probe.cpp', 'ts-record/tree_notes.cpp',
+  'ts-record/child.cpp', 'ts-record/closing_message.cpp', 'ts-record/destination.cpp', 'ts-record/group_probe.cpp', 'ts-record/main.cpp',
+  'ts-record/preloading.cpp', 'ts-record/program.cpp', 'ts-record/recorder.cpp', 'ts-record/running_process.cpp',
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder)],
   include_directories: runtime_includes,
   link_with: [libraries['topology'], libraries['support']],
   override_options: as_one_file,
-  link_depends: [preload, mpi_wrappers, tree_hooks, recorder],
+  link_depends: [preloads, recorder],
   dependencies: common_dep,
   install: true,
 )

@@ -9,6 +9,10 @@ std::string_view set_kind_name(std::uint64_t kind) {
   return pick({"", "custom", "process", "clock_domain"}, kind);
 }
 
+std::string_view evidence_name(std::uint64_t source) {
+  return pick({"hook", "kernel", "inferred"}, source);
+}
+
 void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator) {
   for (std::size_t at = 0; at < ids.size(); at += 4)
     out << (at == 0 ? "" : separator) << load<4>(ids.data() + at);

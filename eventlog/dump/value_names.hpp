@@ -10,6 +10,7 @@ namespace tscope::eventlog {
 std::string_view pick(std::initializer_list<std::string_view> names, std::uint64_t index);
 
 std::string_view set_kind_name(std::uint64_t kind);
+std::string_view evidence_name(std::uint64_t source);
 
 /// Writes the ids of a `cost_centres` field.
 void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator);

@@ -8,7 +8,7 @@
 namespace tscope::eventlog {
 
 /// The version of the events that are tscope's own. Logs carry it in `format_version`.
-inline constexpr std::uint32_t format_version = 2;
+inline constexpr std::uint32_t format_version = 3;
 inline constexpr std::uint16_t first_own_id = 1000;
 
 /// How a marker starts whose rest is something that the log should have, and does not.
@@ -189,7 +189,7 @@ inline constexpr auto written = std::to_array<event_type>({
     {"state", u8}, {"name", text}}},
   {1035, "process_account", role::account,
    {{"pid", thread_id}, {"cpu_ns", u64}, {"tracer_ns", u64}, {"idle_ns", u64},
-    {"throttled_ns", u64}, {"is_server", u8}}},
+    {"throttled_ns", u64}, {"is_server", u8}, {"stolen_ns", u64}}},
   {1036, "slow_call", role::point,
    {{"duration_ns", u64}, {"site", name}, {"status", u8}, {"detail", u8}}},
   {1037, "kernel_sample", role::point, {{"on", wide_engine}}},
@@ -211,6 +211,18 @@ inline constexpr auto written = std::to_array<event_type>({
   {1049, "mpi_meeting", role::spark_detail, {{"number", u64}}},
   {1050, "process_tree", role::process, {}},
   {1051, "children_cpu", role::process, {{"cpu_ns", u64}}},
+  {1052, "evidence", role::schedule, {{"source", evidence}}},
+  {1053, "cpus_revised", role::process, {{"before", u32}, {"count", u32}, {"quota_thousandths", u32}}},
+  // The next five tell a recorder of a thread's life, and never reach a log.
+  {1054, "thread_begin", role::point, {{"creator", u32}, {"created_at", u64}, {"has_context", u8}}},
+  {1055, "thread_name", role::point, {{"tid", u32}, {"name", text}}},
+  {1056, "child_wait", role::point, {}},
+  {1057, "child_reaped", role::point,
+   {{"pid", u32}, {"cpu_ns", u64}, {"kernel_ns", u64}, {"page_faults", u64}}},
+  {1058, "process_exit", role::point, {}},
+  {1059, "summed_work", role::point, {{"work_ns", u64}, {"wake_ups", u64}}},
+  {1060, "summed_waits", role::point,
+   {{"site", name}, {"status", u8}, {"detail", u8}, {"count", u64}, {"total_ns", u64}, {"most_ns", u64}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -390,6 +402,9 @@ enum class stop_detail : std::uint8_t {
   spin_lock,
   own_pipe ///< the process has both ends of what it reads or writes
 };
+
+/// Where a stop's reason or a wake-up came from.
+enum class evidence : std::uint8_t { hook, kernel, inferred };
 
 constexpr bool is_of_lock(stop_detail detail) {
   using enum stop_detail;

@@ -6,7 +6,7 @@
 #include "adapters/common/other_tracers.hpp"
 #include "adapters/gomp/events.hpp"
 #include "adapters/mpi/hooks.hpp"
-#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/jumps.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
 #include "adapters/pthread/held_locks.hpp"
@@ -15,7 +15,7 @@
 #include "support/host_guard.hpp"
 #include "support/loaded_object.hpp"
 #include "support/pages.hpp"
-#include "support/supervisor.hpp"
+#include "support/recorder_link.hpp"
 #include "support/warn.hpp"
 
 #include <dlfcn.h>
@@ -32,20 +32,18 @@ namespace {
 
 constinit bool is_settled = false;
 constinit bool is_forked = false;
+constinit bool has_stopped = false;
 constinit pid_t traced_process = 0;
 
 /// Linked into the program, as by Clang, these stand in front of us. A new thread would run our
 /// code before they know of it.
 bool is_behind_sanitizer() {
-  const bool is_behind =
-      std::ranges::any_of(std::array{"__tsan_init", "__msan_init"}, [](const char* name) {
-        const void* start = dlsym(RTLD_DEFAULT, name);
-        return start != nullptr && *object_at(start).path == '\0';
-      });
-  dlerror();
+  const std::optional<elf_object> program = find_object([](const elf_object&) { return true; });
+  const bool is_behind = program && (program->find("__tsan_init") != nullptr ||
+                                     program->find("__msan_init") != nullptr);
   if (is_behind)
     warn(program_invocation_short_name,
-         " has ThreadSanitizer or MemorySanitizer linked in, and runs untraced");
+         " has ThreadSanitizer or MemorySanitizer linked in, and is recorded from outside");
   return is_behind;
 }
 
@@ -57,6 +55,7 @@ void open_locks_in_child() {
 }
 
 void start_in_child() {
+  if (has_stopped) return;
   const errno_guard keep_errno;
   forget_threads_of_parent();
   forget_locks_of_parent();
@@ -64,12 +63,13 @@ void start_in_child() {
   traced_process = getpid();
   *tracing_flag = false;
   begin_main_thread();
-  *tracing_flag = true;
+  *tracing_flag = TSCOPE_TRACE_IS_OPEN() != 0;
 }
 
 [[gnu::constructor]] void on_load() {
   const errno_guard keep_errno;
   find_global_runtime();
+  keep_forks_from_binding();
   pthread_atfork(nullptr, nullptr, open_locks_in_child);
   if (!start_tracing()) return;
   // After the tracer's own handler, which its constructor has registered by now.
@@ -77,12 +77,17 @@ void start_in_child() {
   check_openmp_at_start();
 }
 
+void note_exit() {
+  if (is_traced_thread() && is_traced_process(getpid())) for_adapters::note_exit();
+}
+
 [[gnu::destructor]] void on_exit_of_process() {
   if (!is_tracing()) return;
-  label_this_thread_unless_busy();
-  if (is_forked) return;
-  check_openmp_at_exit();
-  mpi::check_at_exit();
+  if (!is_forked) {
+    check_openmp_at_exit();
+    mpi::check_at_exit();
+  }
+  note_exit();
 }
 
 } // namespace
@@ -91,21 +96,26 @@ bool start_tracing() {
   if (is_settled || gettid() != getpid()) return is_tracing();
   is_settled = true;
   const errno_guard keep_errno;
-  if (!is_recorded() || has_passed(end_of_recording()) || has_private_tracer() ||
-      is_behind_sanitizer())
-    return false;
-  char* page = map_pages(page_size());
+  if (!is_recorded() || has_private_tracer() || is_behind_sanitizer()) return false;
+  begin_main_thread();
+  char* page = TSCOPE_TRACE_IS_OPEN() != 0 ? map_pages(page_size()) : nullptr;
   if (page == nullptr) return false;
   direct::madvise(page, page_size(), MADV_WIPEONFORK);
-  // Only afterwards, since the threads that the tracer makes as it starts may come here through a
-  // sanitizer, and not look like its own.
-  begin_main_thread();
   traced_process = getpid();
   // The kernel leaves twice this much free below the first stack.
   constexpr std::uintptr_t room_of_first_stack = std::uintptr_t{64} << 20U;
   note_stack(reinterpret_cast<std::uintptr_t>(stack_end) - room_of_first_stack, stack_end);
   tracing_flag = new (page) bool(true);
   return true;
+}
+
+void stop_tracing() {
+  is_settled = true;
+  // A child of `vfork` confines only itself.
+  if (!is_tracing() || !is_traced_process(getpid())) return;
+  has_stopped = true;
+  *tracing_flag = false;
+  for_adapters::leave_recorder();
 }
 
 bool is_traced_process(int id) {
@@ -123,6 +133,12 @@ void thread_epilogue() {
 }
 
 } // namespace tscope::adapters
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+INTERPOSE(void, _exit, (int status)) {
+  tscope::adapters::note_exit();
+  next__exit.get()(status);
+}
 
 // Another library may come to have the same addresses.
 INTERPOSE(int, dlclose, (void* library)) {

@@ -40,6 +40,9 @@ bool take_status_line(std::string_view line, thread_account& account) {
   account.has_ended = fields.starts_with('Z') || fields.starts_with('X');
   constexpr std::uint64_t exiting_flag = 4;
   account.is_exiting = (number_in(word_at(fields, 6)) & exiting_flag) != 0;
+  // For a kernel that has no schedstat.
+  if (account.cpu == 0)
+    account.cpu = from_clock_ticks(number_in(word_at(fields, 11)) + number_in(word_at(fields, 12)));
   account.page_faults = number_in(word_at(fields, 7)) + number_in(word_at(fields, 9));
   account.in_kernel = from_clock_ticks(number_in(word_at(fields, 12)));
   return true;
@@ -50,7 +53,6 @@ bool take_status_line(std::string_view line, thread_account& account) {
 thread_account account_of_this_thread() {
   thread_account account;
   std::array<char, 96> text{};
-  account.runnable = number_in(word_at(input_file("/proc/thread-self/schedstat").read(text), 1));
   if (prctl(PR_GET_NAME, text.data()) == 0) account.name << text.data();
   account.cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
   rusage usage{};
@@ -59,14 +61,15 @@ thread_account account_of_this_thread() {
   account.page_faults = static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
   account.blocks = static_cast<std::uint64_t>(usage.ru_nvcsw);
   account.preemptions = static_cast<std::uint64_t>(usage.ru_nivcsw);
+  // A thread that never left its CPU has waited for one only at its start, and asking would take
+  // half as long again as starting it did.
+  if (account.blocks + account.preemptions != 0)
+    account.runnable = number_in(word_at(input_file("/proc/thread-self/schedstat").read(text), 1));
   return account;
 }
 
-thread_list::thread_list(pid_t process) : thread_list(process, depth_below_proc()) {}
-
 thread_list::thread_list(pid_t process, unsigned depth)
-    : entries_(depth == 0 ? (short_path() << "/proc/" << process << "/task").c_str()
-                          : (folder_of(process) << "/task").c_str()),
+    : entries_((folder_of(process, depth) << "/task").c_str()),
       is_own_process_(process == getpid()), depth_(depth) {}
 
 std::optional<pid_t> thread_list::next() {
@@ -104,7 +107,6 @@ bool thread_list::update(pid_t thread, thread_account& account) const {
   const std::string_view times =
       input_file(path_of("/schedstat").c_str(), entries_.folder()).read(text);
   const auto exact = is_own_process_ ? read_clock(cpu_clock_of(thread)) : std::nullopt;
-  if (times.empty() && !exact) return false;
   const std::uint64_t cpu = exact.value_or(number_in(times));
   if (cpu == account.cpu && cpu != 0 && !account.is_running) return true;
   account.cpu = cpu;
@@ -135,16 +137,19 @@ std::uint64_t children_cpu_time_of(pid_t process) {
   return from_clock_ticks(number_in(word_at(fields, 14)) + number_in(word_at(fields, 15)));
 }
 
-std::uint64_t idle_time_of(const cpu_mask& cpus) {
+unused_time unused_time_of(const cpu_mask& cpus) {
   constexpr unsigned idle = 4;
   constexpr unsigned idle_during_input = 5;
+  constexpr unsigned stolen = 8;
   line_reader lines("/proc/stat");
   lines.next(); // the sum of all CPUs
-  std::uint64_t ticks = 0;
-  for (auto line = lines.next(); line && line->starts_with("cpu"); line = lines.next())
-    if (cpus.has(static_cast<unsigned>(number_in(line->substr(3)))))
-      ticks += number_in(word_at(*line, idle)) + number_in(word_at(*line, idle_during_input));
-  return from_clock_ticks(ticks);
+  unused_time ticks;
+  for (auto line = lines.next(); line && line->starts_with("cpu"); line = lines.next()) {
+    if (!cpus.has(static_cast<unsigned>(number_in(line->substr(3))))) continue;
+    ticks.idle += number_in(word_at(*line, idle)) + number_in(word_at(*line, idle_during_input));
+    ticks.stolen += number_in(word_at(*line, stolen));
+  }
+  return {from_clock_ticks(ticks.idle), from_clock_ticks(ticks.stolen)};
 }
 
 std::uint64_t timer_tick() {

@@ -2,6 +2,7 @@
 // nanoseconds.
 #pragma once
 
+#include "kernel/proc_ids.hpp"
 #include "support/cpu_mask.hpp"
 #include "support/fixed_text.hpp"
 #include "support/small_file.hpp"
@@ -48,9 +49,7 @@ private:
 /// The threads of a process, oldest first. One may be skipped if another ends meanwhile.
 class thread_list {
 public:
-  explicit thread_list(pid_t process);
-  /// Quicker, for a caller that knows /proc to be of its own pid namespace.
-  static thread_list in_own_namespace(pid_t process) { return {process, 0}; }
+  explicit thread_list(pid_t process, unsigned depth = depth_below_proc());
 
   /// Its id as this process knows it.
   std::optional<pid_t> next();
@@ -60,8 +59,6 @@ public:
   bool update(pid_t thread, thread_account& account) const;
 
 private:
-  thread_list(pid_t process, unsigned depth);
-
   numbered_entries entries_;
   bool is_own_process_;
   unsigned depth_;
@@ -74,8 +71,14 @@ std::optional<std::uint64_t> cpu_time_of(pid_t process);
 /// Of the children that it has waited for, to a hundredth of a second. It also serves a zombie.
 std::uint64_t children_cpu_time_of(pid_t process);
 
-/// The sum since boot, to a hundredth of a second.
-std::uint64_t idle_time_of(const cpu_mask& cpus);
+struct unused_time {
+  std::uint64_t idle = 0;
+  /// By a hypervisor.
+  std::uint64_t stolen = 0;
+};
+
+/// The sums since boot, to a hundredth of a second.
+unused_time unused_time_of(const cpu_mask& cpus);
 
 std::uint64_t timer_tick();
 

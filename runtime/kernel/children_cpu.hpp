@@ -8,9 +8,8 @@ namespace tscope::kernel {
 class children_cpu {
 public:
   void begin(pid_t process) { before_ = latest_ = children_cpu_time_of(process_ = process); }
-  void read() { note(children_cpu_time_of(process_)); }
-  /// Once the process has gone, only its parent knows.
-  void note(std::uint64_t total) { latest_ = std::max(total, latest_); }
+  /// Once the process has gone, the last reading stands.
+  void read() { latest_ = std::max(children_cpu_time_of(process_), latest_); }
 
   [[nodiscard]] std::uint64_t used() const { return latest_ - before_; }
 

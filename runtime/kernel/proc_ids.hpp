@@ -23,12 +23,21 @@ inline unsigned depth_below_proc() {
       std::ranges::count(value_in_file("/proc/self/status", "NSpid:").view(), '\t'));
 }
 
+/// It grows with each seccomp filter. It makes only system calls that the loader makes too.
+inline std::uint64_t confinement_of_this_process() {
+  std::uint64_t filters = 0;
+  line_reader lines("/proc/self/status");
+  while (auto line = lines.next())
+    if (take_word(*line, '\t').starts_with("Seccomp")) filters += number_in(*line);
+  return filters;
+}
+
 /// Such as "/proc/1234", for an id as this process knows it. If the kernel cannot translate the id,
 /// the folder does not exist.
-inline fixed_text<64> folder_of(pid_t process) {
+inline fixed_text<64> folder_of(pid_t process, unsigned depth = depth_below_proc()) {
   fixed_text<64> folder;
   if (process == getpid()) return folder << "/proc/self";
-  if (depth_below_proc() == 0) return folder << "/proc/" << process;
+  if (depth == 0) return folder << "/proc/" << process;
   const auto handle = static_cast<int>(syscall(SYS_pidfd_open, process, 0));
   const std::uint64_t outer = number_in(
       value_in_file((fixed_text<64>() << "/proc/self/fdinfo/" << handle).c_str(), "Pid:").view());

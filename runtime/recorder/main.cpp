@@ -1,189 +1,248 @@
-// tscope-recorder: writes the log of the process that started it. See recorder_start.hpp.
-#include "recorder/engine_samples.hpp"
-#include "recorder/flight_recorder.hpp"
-#include "recorder/host_watch.hpp"
-#include "recorder/kernel_feed.hpp"
-#include "recorder/observer.hpp"
-#include "recorder/sample_feed.hpp"
-#include "recorder/site_resolver.hpp"
-#include "recorder/supervisor_link.hpp"
+// tscope-recorder: writes the log of one job. See request.hpp.
+#include "recorder/flight/flight_recorder.hpp"
+#include "recorder/output/growing_log.hpp"
+#include "recorder/request.hpp"
+#include "recorder/watcher.hpp"
 #include "support/warn.hpp"
-#include "trace/session/arena.hpp"
-#include "trace/session/passes.hpp"
+#include "trace/output/preamble.hpp"
+#include "trace/shared/closing_events.hpp"
 
-#include <deque>
+#include <fmt/format.h>
+
+#include <malloc.h>
+#include <sys/resource.h>
+
 #include <filesystem>
-#include <functional>
-
-#include <fcntl.h>
+#include <ranges>
 
 namespace tscope::recorder {
 namespace {
 
 using namespace trace;
+using mode = request::mode;
 
-/// What the recorder adds to the engines' events.
-struct own_events final : definition_source {
-  site_resolver sites{header_of_arena().definitions, tracer.process};
-  sample_feed samples;
-  std::deque<std::string> taken;
+constexpr std::uint32_t usual_samples_per_second = 100;
 
-  std::string_view take_new() override {
-    std::string fresh = sites.take_new() + samples.take_new();
-    return fresh.empty() ? std::string_view() : taken.emplace_back(std::move(fresh));
-  }
-
-  void forget_taken() override { taken.clear(); }
-};
-
-/// A pipe of the host's must end when the host closes it.
-void drop_inherited_descriptors(int arena, int log) {
+/// A pipe of the job's must end when the job closes it.
+void drop_inherited_descriptors(int log) {
   std::vector<int> inherited;
   std::error_code unknown;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unknown))
     inherited.push_back(std::stoi(entry.path().filename()));
   for (const int each : inherited)
-    if (each != arena && each != log && (each != STDERR_FILENO || is_recorded())) close(each);
+    if (each != STDIN_FILENO && each != STDERR_FILENO && each != log) close(each);
   // No file of ours may get the number that warnings go to.
   while (fcntl(STDERR_FILENO, F_GETFD) < 0 && open("/dev/null", O_RDWR) >= 0) {
   }
 }
 
-void require(bool is_done, const char* otherwise) {
-  if (!is_done) throw std::system_error(errno, std::generic_category(), otherwise);
-}
-
-/// From now on the host can tell if we die.
-void show_life() {
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&tracer.flusher.recorder_life, &attributes);
-  pthread_mutex_lock(&tracer.flusher.recorder_life);
-  tracer.flusher.has_recorder = true;
+void prepare_process() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  // Distributions set it for everyone, and libdw would tell that server what the user runs.
+  unsetenv("DEBUGINFOD_URLS");
+  // Otherwise each copy of a chunk would come in fresh pages.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  if (chdir("/") != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot leave the program's folder");
 }
 
 /// libomp keeps a file for each process, which only an orderly exit removes.
-void remove_file_of_libomp() {
-  const std::string name =
-      "/__KMP_REGISTERED_LIB_" + std::to_string(tracer.process) + "_" + std::to_string(getuid());
-  for (const char* folder : {"/dev/shm", "/tmp"}) unlink((folder + name).c_str());
+void remove_files_of_libomp(const facts& fresh) {
+  static const std::string user = "_" + std::to_string(getuid());
+  for (const fact& each : fresh)
+    if (const auto* gone = std::get_if<waited>(&each.what); gone != nullptr && each.thread == 0)
+      for (const char* folder : {"/dev/shm", "/tmp"})
+        unlink(fmt::format("{}/__KMP_REGISTERED_LIB_{}{}", folder, gone->child, user).c_str());
 }
 
-/// False if the host has given up on us, and writes the log itself.
-bool take_the_file() {
-  auto expected = static_cast<std::uint32_t>(recorder_state::starting);
-  return header_of_arena().state.compare_exchange_strong(
-      expected, static_cast<std::uint32_t>(recorder_state::opening));
+void tell_starter(std::string_view message) {
+  send(STDIN_FILENO, message.data(), message.size(), MSG_NOSIGNAL);
 }
 
-void tell_host(recorder_state state) {
-  header_of_arena().state = static_cast<std::uint32_t>(state);
-  shared_futex_wake_all(&header_of_arena().state);
-}
+/// It lasts until the process ends.
+class recording {
+public:
+  explicit recording(request asked) : asked_(std::move(asked)) {}
 
-/// The host goes on untraced.
-void end_for_duration() {
-  for (phase before : {phase::recording, phase::paused}) {
-    if (!tracer.phase.compare_exchange_strong(before, phase::closing)) continue;
-    tracer.flusher.closed_while_paused = before == phase::paused;
-    tracer.flusher.closing_reason << "its duration";
+  /// False if the log cannot be written, which has been said.
+  bool open_log() {
+    if (asked_.is != mode::alone) return destination_.file.open(asked_.log.c_str());
+    destination_.file.take_over(
+        asked_.log, asked_.descriptor >= 0 ? std::optional(asked_.descriptor) : std::nullopt);
+    return true;
   }
-}
 
-/// Gives the time at which the log ends.
-std::uint64_t serve(const host_watch& host, sample_feed& samples, kernel_feed& kernel,
-                    const supervisor_link& supervisor, std::optional<flight_recorder>& rings,
-                    const std::function<void(std::uint64_t)>& before_closing) {
-  // The phase is the host's to set, once it has heard from us.
-  const std::uint32_t closings = tracer.flusher.closings;
-  for (pacing pace; tracer.flusher.closings == closings; pace.await_next_round()) {
-    pace.begin_round();
-    if (has_passed(tracer.wanted.ends_at)) end_for_duration();
-    const bool is_over = tracer.phase == phase::closing || host.gone_at();
-    require(find_channels(), "cannot map a thread's buffer");
-    if (is_over) break;
-    if (tracer.is_open()) rings ? rings->serve_requests() : write_pass();
+  [[noreturn]] void run() {
+    drop_inherited_descriptors(destination_.file.descriptor().value_or(-1));
+    prepare_process();
+    start();
+    const std::string reason = follow_job();
+    destination_.is_end_near = true;
+    reading last = sources_->read_last();
+    await_names(names_);
+    for (const std::string& each : names_.take_gaps()) sources_->note_gap(each, false);
+    last.of_job += sources_->take_events();
+    remove_files_of_libomp(last.of_threads);
+    const log_outcome outcome = log_->close(std::move(last), reason);
+    destination_.file.close();
+    sources_->hooks.mark_all_closed();
+    tell_outcome(outcome);
+    // Freeing the debug information would only keep ts-record waiting.
+    _exit(outcome.is_whole ? 0 : 1);
   }
-  tracer.flusher.thread = 0;
-  const std::uint64_t end = host.gone_at().value_or(tracer.now());
-  if (tracer.flusher.closings != closings) return end;
-  if (host.gone_at() && tracer.flusher.closing_reason.view().empty()) {
-    const auto [ending, children_cpu] =
-        supervisor.await_ending().value_or(supervisor_link::ending{"a signal, _exit or exec"});
-    kernel.note_children_cpu(children_cpu);
-    tracer.flusher.closing_reason << ending;
-    if (ending.starts_with("SIG") || ending == "exit" || kill(tracer.process, 0) != 0)
-      remove_file_of_libomp();
+
+private:
+  void start() {
+    const bool is_alone = asked_.is == mode::alone;
+    watcher_.emplace();
+    door_.emplace();
+    const bool has_asked_for_samples = tracer.wanted.sample_hz != 0;
+    if (!has_asked_for_samples && !is_alone && !tracer.wanted.refuses_samples)
+      tracer.wanted.sample_hz = usual_samples_per_second;
+    tracer.process = asked_.root;
+    tracer.parent = parent_of_root();
+    tracer.is_ring = tracer.wanted.overwrite_when_full;
+    tracer.calibrate();
+    const bool shows_all = !is_alone && (tracer.wanted.classes & TSCOPE_CLASS_SCHED) != 0;
+    sources_.emplace(job_sources::scope{.root = asked_.root,
+                                        .has_descendants = asked_.is == mode::started ||
+                                                           asked_.is == mode::attached_tree,
+                                        .adopter = asked_.is == mode::started ? getppid() : 0,
+                                        .shows_all = shows_all,
+                                        .may_signal = has_asked_for_samples},
+                     *door_, names_, watcher_->poller());
+    if (asked_.is == mode::attached || asked_.is == mode::attached_tree)
+      sources_->note_gap(
+          "the sites of waits, since only the kernel was asked. Reasons are sampled, wakers are "
+          "inferred, and spinning counts as work");
+    // The kernel can take 15 ms to start its records, and a program that we start has only waited.
+    tracer.origin = tracer.time.now() + asked_.delay;
+    tracer.phase_of_job = asked_.delay != 0 ? phase::paused : phase::recording;
+    arguments_to_come = asked_.command;
+    manner_ = {asked_.root, kernel::timer_tick(), shows_all, counts_sparks(tracer.wanted)};
+    if (asked_.delay == 0 && !is_alone) begin_log();
+    tell_starter(door_->address().as_text().view());
+    if (std::array<char, 8> answer{};
+        is_alone && recv(STDIN_FILENO, answer.data(), answer.size(), 0) <= 0)
+      _exit(1);
+    if (is_alone) begin_log();
+    watcher_->start(sources_->kernel_records, destination_, asked_.root);
   }
-  if (host.gone_at()) kernel.note_host_gone();
-  samples.finish(end);
-  before_closing(end);
-  rings ? rings->close(end) : close_log(end);
-  return end;
-}
 
-int record_host(int inherited) {
-  const int arena = reopen_arena(inherited);
-  require(arena >= 0, "cannot open the shared buffers through /proc");
-  require(join_arena(arena), "cannot map the shared buffers");
-  log_file& file = header_of_arena().claimed;
-  file.take_over();
-  drop_inherited_descriptors(arena, file.descriptor().value_or(-1));
-  require(chdir("/") == 0, "cannot leave the program's folder");
-
-  if (!take_the_file()) return 1;
-  tracer.calibrate();
-  show_life();
-
-  static host_watch host;
-  host.start(arena);
-  static own_events events;
-  require(find_channels(), "cannot map a thread's buffer");
-  static std::optional<flight_recorder> rings;
-  static kernel_feed kernel;
-  if (tracer.is_ring) rings.emplace(file, events, kernel);
-  if (!rings && !begin_log(file, events, kernel)) {
-    tell_host(recorder_state::failed);
-    return 1;
+  [[nodiscard]] pid_t parent_of_root() const {
+    const auto status = kernel::folder_of(asked_.root) << "/status";
+    return static_cast<pid_t>(
+        kernel::number_in(kernel::value_in_file(status.c_str(), "PPid:").view()));
   }
-  const supervisor_link supervisor(file.path());
-  // The thread that forked is an engine already.
-  const std::uint64_t attachments = tracer.attachments - tracer.attached_threads;
-  if (tracer.wanted.sample_hz != 0) events.samples.start(std::make_unique<engine_samples>(kernel));
-  tell_host(recorder_state::serving);
 
-  bool has_told = false;
-  const auto tell_of_close = [&](std::uint64_t end) {
-    // The start of the session counts as one.
-    const std::uint64_t threads =
-        std::max(tracer.attachments - attachments, std::uint64_t{1}) - 1 + kernel.unseen().count();
-    if (!std::exchange(has_told, true)) supervisor.tell_of_close(threads, end, 1);
-  };
-  tell_of_close(serve(host, events.samples, kernel, supervisor, rings, [&](std::uint64_t end) {
-    // The first process of a namespace ends once its log is closed, and takes us with it.
-    if (tracer.process == 1) tell_of_close(end);
-  }));
-  // Freeing the debug information would only keep ts-record waiting.
-  _exit(0);
-}
+  void begin_log() {
+    if (tracer.is_ring)
+      log_ = std::make_unique<flight_recorder>(manner_, destination_, *sources_, names_);
+    else
+      log_ = std::make_unique<growing_log>(manner_, destination_, sources_->hooks, names_);
+    tracer.phase_of_job = phase::recording;
+    is_writing_ = log_->add(sources_->read());
+  }
+
+  /// Gives the reason for the end.
+  std::string follow_job() {
+    constexpr std::chrono::milliseconds pass_interval{20};
+    doorbell& own = *bell;
+    for (;; own.asleep = false) {
+      const std::uint32_t rings = own.rings;
+      const watcher::news news = watcher_->take_news();
+      if (log_ == nullptr && (tracer.time.now() >= tracer.origin || is_over(news))) {
+        if (tracer.time.now() < tracer.origin) warn("the program has ended before the delay has");
+        tracer.origin = std::min(tracer.time.now(), tracer.origin.load());
+        begin_log();
+      }
+      if (log_ != nullptr)
+        for (const fact& each : news.reaped) sources_->add(each);
+      if (const std::optional<std::string> reason = is_over(news)) return *reason;
+      tracer.time.refine();
+      if (log_ != nullptr) {
+        reading fresh = sources_->read();
+        remove_files_of_libomp(fresh.of_threads);
+        is_writing_ = log_->add(std::move(fresh));
+      } else {
+        sources_->pass_time();
+      }
+      if (is_over(news)) continue;
+      own.asleep = true;
+      shared_futex_wait_for(own.rings, rings, pass_interval);
+    }
+  }
+
+  [[nodiscard]] std::optional<std::string> is_over(const watcher::news& news) const {
+    if (!is_writing_) return "a failed write";
+    if (asked_.duration != 0 && tracer.now() >= asked_.duration) return "its duration";
+    const auto& joined = sources_->hooks.processes();
+    if (const auto root = joined.find(asked_.root);
+        root != joined.end() && root->second->state().phase == phase::closing) {
+      const auto& reason = root->second->state().flusher.closing_reason;
+      return std::string(reason.c_str(), strnlen(reason.c_str(), longest_closing_reason));
+    }
+    if (news.is_asked_to_stop) return news.ending.value_or("a request to stop");
+    if (asked_.is == mode::alone)
+      return door_->is_state_in_use() && sources_->has(asked_.root)
+                 ? std::nullopt
+                 : std::optional("a signal, _exit or exec");
+    // With a duration, the log goes on for the descendants.
+    if (asked_.duration != 0 && sources_->has_any_process()) return std::nullopt;
+    if (news.ending) return news.ending;
+    const bool will_be_told = asked_.is == mode::started && !news.has_hung_up;
+    return will_be_told || sources_->has(asked_.root) ? std::nullopt
+                                                      : std::optional("the end of the process");
+  }
+
+  /// "closed WHOLE NANOSECONDS THREADS PROCESSES SAMPLES", and a line for each process that
+  /// outlives the program.
+  void tell_outcome(const log_outcome& outcome) const {
+    constexpr std::size_t most_named = 4;
+    std::string message =
+        fmt::format("closed {:d} {} {} {} {:d} {}", outcome.is_whole, outcome.duration,
+                    outcome.threads, outcome.processes, sources_->has_samples(),
+                    outcome.survivors.contains(asked_.root) ? 0 : outcome.survivors.size());
+    for (const auto& [id, command] : outcome.survivors | std::views::take(most_named))
+      message += fmt::format("\n{} (pid {})", command, id);
+    tell_starter(message);
+  }
+
+  request asked_;
+  log_destination destination_;
+  namer names_;
+  std::optional<watcher> watcher_;
+  std::optional<entrance> door_;
+  std::optional<job_sources> sources_;
+  job_threads::manner manner_;
+  std::unique_ptr<job_log> log_;
+  bool is_writing_ = true;
+};
 
 } // namespace
 } // namespace tscope::recorder
 
 int main(int argc, char** argv) try {
-  if (const std::string_view mode = argc >= 4 ? argv[1] : ""; mode.starts_with("--observe"))
-    return tscope::recorder::observe({argv + 2, argv + argc}, mode == "--observe-tree");
-  const std::string_view argument = argc == 2 ? argv[1] : "";
-  int arena = -1;
-  std::from_chars(argument.begin(), argument.end(), arena);
-  if (arena < 0) throw std::invalid_argument("it is started by traced programs, and not by hand");
-  return tscope::recorder::record_host(arena);
+  // Under another ts-record, warnings still go to our own.
+  unsetenv(tscope::recorder_variable);
+  const tscope::recorder::request asked({argv + 1, argv + argc});
+  // A program that starts its own recorder has said what is wrong with its variables.
+  const int standard_error =
+      asked.is == tscope::recorder::request::mode::alone ? dup(STDERR_FILENO) : -1;
+  if (standard_error >= 0) close(STDERR_FILENO);
+  tscope::trace::tracer.wanted = tscope::trace::settings::from_environment();
+  if (standard_error >= 0) dup2(standard_error, STDERR_FILENO);
+  static tscope::recorder::recording job(asked);
+  if (!job.open_log()) return 1;
+  job.run();
 } catch (const std::bad_alloc&) {
   tscope::warn("the recorder has failed: out of memory");
-  return 1;
+  _exit(1);
 } catch (const std::exception& error) {
   tscope::warn("the recorder has failed: ", error.what());
-  return 1;
+  _exit(1);
 }

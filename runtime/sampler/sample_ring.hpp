@@ -31,6 +31,7 @@ struct sample {
   /// How many intervals it stands for. The kernel merges those that end within one timer tick.
   std::uint32_t weight;
   std::uint32_t stack_size;
+  std::int32_t thread;
   bool is_in_tracer;
   /// The timer ran out in a system call or a page fault. Only x86-64 tells.
   bool is_in_kernel;

@@ -90,6 +90,15 @@ int claim_signal() {
   return 0;
 }
 
+bool has_room(std::size_t signal_stack_size) {
+  constexpr std::size_t for_handler = 1024;
+  if (signal_stack_size >= static_cast<std::size_t>(sysconf(_SC_MINSIGSTKSZ)) + for_handler)
+    return true;
+  static constinit std::atomic<bool> warned{false};
+  if (!warned.exchange(true)) warn("cannot sample a thread: its stack for signals is too small");
+  return false;
+}
+
 timespec duration_of(std::uint64_t nanoseconds) {
   return {static_cast<time_t>(nanoseconds / std::nano::den),
           static_cast<long>(nanoseconds % std::nano::den)};
@@ -116,6 +125,9 @@ void start_sampling(sample_ring& ring, std::uint32_t per_second, stamper stamp) 
   if (own_state.ring.load(std::memory_order_relaxed) != nullptr) return;
   own_state.stamp = stamp;
   own_state.ring = &ring;
+  if (stack_t its{};
+      sigaltstack(nullptr, &its) == 0 && (its.ss_flags & SS_DISABLE) == 0 && !has_room(its.ss_size))
+    return;
   const int signal = claim_signal();
   if (signal != 0 && start_timer(signal, std::uint64_t{std::nano::den} / per_second)) {
     // Many programs start their threads with every signal blocked.
@@ -128,6 +140,11 @@ void start_sampling(sample_ring& ring, std::uint32_t per_second, stamper stamp) 
   static constinit std::atomic<bool> warned{false};
   if (!warned.exchange(true))
     warn("cannot sample a thread: ", signal == 0 ? "no signal is free" : describe_error(errno));
+}
+
+void fit_signal_stack(std::size_t size) {
+  if (own_state.timer && !has_room(size))
+    syscall(SYS_timer_delete, *std::exchange(own_state.timer, std::nullopt));
 }
 
 void stop_sampling() {

@@ -19,6 +19,8 @@ using stamper = bool (*)(sample&);
 /// A failure gives one warning.
 void start_sampling(sample_ring& ring, std::uint32_t per_second, stamper stamp);
 
+/// For the size of the thread's stack for signals. If ours would not fit there, it gets none.
+void fit_signal_stack(std::size_t size);
 void stop_sampling();
 
 /// In a forked child, which has no timers.

@@ -7,6 +7,9 @@
 
 #include <tscope/trace.h>
 
+#include <sys/resource.h>
+#include <sys/types.h>
+
 namespace tscope::for_adapters {
 
 /// Notes that the thread enters a call that may block, at the cost of reading the clock. `cause` is
@@ -23,8 +26,25 @@ TSCOPE_API_ void end_sleep_in_call();
 /// So that a hook can leave out TSCOPE_OBJECT_WAKE, with no call, where nobody sleeps.
 [[gnu::visibility("default")]] extern constinit sleeper_table sleepers;
 
-/// The program has a seccomp filter, so its threads make no call that they can do without.
-TSCOPE_API_ void note_confinement();
+/// Who creates a thread, and when. Zeros for the first of a process.
+struct thread_origin {
+  pid_t creator = 0;
+  std::uint64_t time = 0;
+};
+
+TSCOPE_API_ thread_origin origin_of_new_thread();
+/// Runs the calling thread's own context, which the recorder creates, names and ends.
+TSCOPE_API_ tscope_context begin_thread(thread_origin origin);
+TSCOPE_API_ void note_thread_name(pid_t thread, const char* name);
+TSCOPE_API_ void note_wait_for_child();
+/// `child` is 0 if the wait has reaped none.
+TSCOPE_API_ void note_reaped(pid_t child, const rusage& used);
+TSCOPE_API_ void note_exit();
+/// Before the program forbids system calls, or reading the clock.
+TSCOPE_API_ void leave_recorder();
+/// Before the calling thread sets one of its own.
+TSCOPE_API_ void note_signal_stack(std::size_t size);
+TSCOPE_API_ bool is_our_signal_stack(const void* start);
 TSCOPE_API_ void note_server();
 
 // The program's own locks have no room for a `tscope_lock`, so the hooks time their holds.

@@ -8,6 +8,9 @@
 
 namespace tscope {
 
+/// For TSCOPE_SAMPLE_HZ.
+inline constexpr std::uint64_t max_sample_hz = 10'000;
+
 /// The value, or nothing if it is unset or blank, or the program is set-uid.
 std::string_view variable(const char* name);
 

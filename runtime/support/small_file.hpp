@@ -16,6 +16,8 @@ public:
   explicit input_file(const char* path, int folder = AT_FDCWD)
       : descriptor_(static_cast<int>(
             syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK))) {}
+  /// It takes that over.
+  explicit input_file(int descriptor) : descriptor_(descriptor) {}
   input_file(const input_file&) = delete;
   input_file& operator=(const input_file&) = delete;
   ~input_file() {

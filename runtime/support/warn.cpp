@@ -1,7 +1,7 @@
 #include "support/warn.hpp"
 
 #include "support/host_guard.hpp"
-#include "support/supervisor.hpp"
+#include "support/recorder_link.hpp"
 
 #include <cstring>
 
@@ -26,8 +26,8 @@ fixed_text<1024> warning_line(std::string_view text) {
 }
 
 void write_warning(std::string_view text) {
+  if (tell_recorder(text)) return;
   const fixed_text<1024> line = warning_line(text);
-  if (tell_supervisor(line.view())) return;
   const host_guard guard;
   const write_signal_guard no_signals;
   // Standard error may be a pipe that nobody reads.

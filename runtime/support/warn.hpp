@@ -12,7 +12,7 @@ fixed_text<1024> warning_line(std::string_view text);
 void write_warning(std::string_view text);
 
 /// Prints one line on standard error. It is safe in a signal handler.
-template <class... Parts> [[gnu::cold]] void warn(const Parts&... parts) {
+template <class... Parts> [[gnu::cold, gnu::noinline]] void warn(const Parts&... parts) {
   warning_text text;
   (text << ... << parts);
   write_warning(text.view());

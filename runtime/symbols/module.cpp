@@ -1,6 +1,7 @@
 #include "symbols/module.hpp"
 
 #include "text/file_name.hpp"
+#include "text/library_code.hpp"
 
 #include <algorithm>
 #include <array>
@@ -66,6 +67,7 @@ Dwarf_Frame* module::unwind_rules_at(std::uint64_t address) {
     Dwarf_Addr bias = 0;
     Dwarf_CFI* table = module_ != nullptr ? table_of(module_, &bias) : nullptr;
     if (table != nullptr && dwarf_cfi_addrframe(table, address - bias, &rules) == 0) break;
+    if (eventlog::is_library_module(name_)) break;
   }
   rules_.try_emplace(address, rules, &std::free);
   return rules;
@@ -73,6 +75,8 @@ Dwarf_Frame* module::unwind_rules_at(std::uint64_t address) {
 
 void module::load_names() {
   symbols_.emplace(module_);
+  // Nobody asks for a line in there, and the C library's take 70 ms to inflate.
+  if (eventlog::is_library_module(name_)) return;
   if (Dwarf* dwarf = dwfl_module_getdwarf(module_, &debug_bias_)) debug_ = debug_info(dwarf);
 }
 

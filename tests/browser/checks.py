@@ -246,14 +246,14 @@ def parts(page):
 
 
 def live(page):
-    with subprocess.Popen("ts-record --tree -o growing sh -c 'read a; process-tree spin 50 later; read b'",
+    with subprocess.Popen("ts-record -o growing sh -c 'read a; process-tree spin 50 --later; read b'",
                           shell=True, stdin=subprocess.PIPE, text=True, bufsize=1) as program:
         page.until(lambda: subprocess.run("ts-dump growing | grep -q context_run", shell=True).returncode == 0)
         with opened(page, "growing"):
             page.await_text("#notices", "This log is live")
             assert "Not the whole" not in page.text("#notices")
             program.stdin.write("\n")
-            page.await_text("#table-threads", "process-tree spin 50 later")
+            page.await_text("#table-threads", "process-tree spin 50 --later")
             same(*page.state("[state.view.to, state.facts.summary.elapsed_ns]"))
             program.stdin.write("\n")
             page.until(lambda: page.text("#notices") == "")

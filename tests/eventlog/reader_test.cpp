@@ -130,7 +130,7 @@ TEST_CASE("a log of format 1 opens whole") {
 }
 
 TEST_CASE("so do logs from ts-record, with tasks, samples and a counter, or accounts and folding") {
-  for (const std::string name : {"format-1-recorded", "format-2"}) {
+  for (const std::string name : {"format-1-recorded", "format-2", "format-3"}) {
     const workbench bench(read_file(source("tests/data/" + name + ".eventlog")));
     CHECK(bench.out("ts-dump log") == read_file(source("tests/data/" + name + ".txt")));
     bench.valid("log");

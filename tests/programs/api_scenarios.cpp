@@ -168,7 +168,7 @@ SCENARIO(timed_sleep) {
 }
 
 SCENARIO(two_logs) {
-  expect(TSCOPE_TRACE_IS_OPEN() == (std::getenv("TSCOPE_SUPERVISOR") != nullptr ? 1 : 0));
+  expect(TSCOPE_TRACE_IS_OPEN() == (std::getenv("TSCOPE_RECORDER") != nullptr ? 1 : 0));
   expect(TSCOPE_TRACE_START("first.eventlog") == 1);
   expect(TSCOPE_TRACE_START("refused.eventlog") == 0);
   tscope::scheduler pool(2);

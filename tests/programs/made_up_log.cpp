@@ -107,7 +107,7 @@ private:
                                &each == &threads_.back() ? "sleeper"
                                                          : role + std::to_string(each.engine / 2));
     }
-    append<"process_account">(of_process_, to, 999, 0, 0, 0, 0, false);
+    append<"process_account">(of_process_, to, 999, 0, 0, 0, 0, false, 0);
     write_block(no_engine, of_process_, from, to);
     for (made_up_thread& each : threads_) write_block(each.engine, each.events, from, to);
   }

@@ -37,7 +37,6 @@ static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static sem_t semaphore;
 static int word;
 static int ends[2];
-static pid_t child;
 static uint64_t bytes = 1;
 static char block[1U << 20U];
 
@@ -105,16 +104,12 @@ static void make_copied_pipe(void) {
   ends[0] = copy;
 }
 
-static void make_pipe_from_child(void) {
-  make_pipe();
-  child = fork();
-  require(child >= 0);
-  if (child == 0) _exit(pause());
-  close(ends[1]);
+static void take_input(void) {
+  ends[0] = STDIN_FILENO;
 }
 
-static void end_child(void) {
-  kill(child, SIGKILL);
+static void ask_for_input(void) {
+  require(write(STDOUT_FILENO, "\n", 1) == 1);
 }
 
 static void read_end(void) {
@@ -174,7 +169,7 @@ static const struct means {
                  {"select", make_sockets, select_end, write_end},
                  {"epoll", make_eventfd, epoll_end, write_end},
                  {"timeout", nothing, time_out, nothing},
-                 {"outside", make_pipe_from_child, read_end, end_child},
+                 {"outside", take_input, read_end, ask_for_input},
                  {"unseen", nothing, wait_for_semaphore, post_unseen}};
 
 static const struct means* chosen;

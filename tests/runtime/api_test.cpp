@@ -126,7 +126,8 @@ TEST_CASE("stop reasons read right in ghc-events and in ts-dump") {
 TEST_CASE("the log names the program, its arguments, pid and start") {
   const scratch folder;
   const auto before = std::chrono::system_clock::now();
-  child program(folder, scenario("numbers", {"1", "two words", "\xff"}), {"SECRET=hunter2"});
+  child program(folder, scenario("numbers", {"1", "two words", "\xff"}),
+                {"SECRET=hunter2", "TSCOPE_ARGUMENTS=all"});
   const pid_t pid = program.pid();
   REQUIRE(program.wait().status == 0);
   const loaded_log log(folder / "scenarios.eventlog");

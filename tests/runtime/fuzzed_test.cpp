@@ -8,7 +8,7 @@ using namespace tscope::testing;
 
 TEST_SUITE_BEGIN("fuzzed");
 
-TEST_CASE("any observations make a history in which runs and stops alternate") {
+TEST_CASE("any facts make a valid log") {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     CAPTURE(round);
@@ -18,7 +18,7 @@ TEST_CASE("any observations make a history in which runs and stops alternate") {
   }
 }
 
-TEST_CASE("folding and snapshots give whole events, whatever is in the buffers") {
+TEST_CASE("folding, snapshots and rows give whole events, whatever is in the buffers") {
   std::mt19937 random(2);
   for (const std::string name : {"format-1", "format-2"}) {
     const std::string whole = read_file(source("tests/data/" + name + ".eventlog"));

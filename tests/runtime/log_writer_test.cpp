@@ -43,7 +43,7 @@ class played_engine {
 public:
   explicit played_engine(const shared_state& state)
       : memory_(channel::size_with_chunks(state.wanted) / sizeof(chunk) + 1),
-        channel_(new(memory_.data()) channel(state.wanted)), log_(state.log) {
+        channel_(new(memory_.data()) channel), wanted_(state.wanted), log_(state.log) {
     open_chunk();
   }
 
@@ -69,20 +69,21 @@ public:
   }
 
   void open_chunk() {
-    std::uint8_t index = 0;
-    REQUIRE(channel_->emptied.pop(index));
+    const std::uint64_t turn = channel_->turns_begun++;
+    REQUIRE(turn - channel_->turns_read < wanted_.chunk_count);
     if (open_ != nullptr) {
       open_->end_time = channel_->last_time;
       open_->mark_bits = mark_.bits | mark::sealed;
     }
     mark_.bits &= ~mark::size_mask;
-    open_ = new (channel_->chunk_at(index)) chunk{.mark_bits = mark_.bits, .log = log_};
-    channel_->opened.push(index);
+    open_ = new (&channel_->chunk_of(turn, wanted_)) chunk{.mark_bits = mark_.bits, .log = log_};
+    ++channel_->turns_done;
   }
 
 private:
   std::vector<chunk> memory_;
   channel* channel_;
+  settings wanted_;
   std::uint32_t log_;
   chunk* open_ = nullptr;
   mark mark_;

@@ -187,18 +187,18 @@ TEST_CASE("a pause leaves a valid log without the events in between") {
 
 TEST_CASE("past TSCOPE_MAX_SIZE, work is folded ever more coarsely, and its figures stay known") {
   const traced_run run(scenario("fib", {"25"}),
-                       {"TSCOPE_MAX_SIZE=1M", "TSCOPE_BUFFER=48K", "TSCOPE_ENGINES=2"});
+                       {"TSCOPE_MAX_SIZE=3M", "TSCOPE_BUFFER=48K", "TSCOPE_ENGINES=2"});
   check_valid(run.log);
   check_one_warning(run.result, {"TSCOPE_MAX_SIZE"});
   CHECK(get<"grain", "duration_ns">(run.log.all(id_of("grain")).at(0)) == 100'000);
-  CHECK(std::filesystem::file_size(run.log.path()) < 3'000'000);
+  CHECK(std::filesystem::file_size(run.log.path()) < 5U << 20U);
   CHECK(run.log.final_counters().created == 121'392);
   const std::string figures = run.folder.run({built("tools/ts-stat"), run.log.path()}).out;
   CHECK(contains(figures, "121,392 created"));
   CHECK(contains(figures, "parallelism"));
 }
 
-TEST_CASE("where folding does not help, the grain doubles up to its limit, and then detail stops") {
+TEST_CASE("where folding does not help, the grain grows, and then only sums are left") {
   const traced_run run(scenario("numbers", {"40000"}),
                        {"TSCOPE_MAX_SIZE=100K", "TSCOPE_BUFFER=8K"});
   check_valid(run.log);
@@ -207,9 +207,10 @@ TEST_CASE("where folding does not help, the grain doubles up to its limit, and t
     CHECK(get<"grain", "duration_ns">(each) > grain);
     grain = get<"grain", "duration_ns">(each);
   }
-  CHECK(grain == 100'000'000);
+  CHECK(grain > 10'000'000);
   CHECK(run.log.count(id_of("detail_off")) == 1);
-  CHECK(run.log.messages().size() == 40'000);
+  CHECK(run.log.count(id_of("summed_work")) != 0);
+  CHECK(std::filesystem::file_size(run.log.path()) <= 200U << 10U);
 }
 
 TEST_CASE("each choice of classes leaves a valid log with those alone") {

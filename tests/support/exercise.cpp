@@ -230,6 +230,11 @@ std::string exercise(std::string_view bytes, rewriting way) try {
   return broken.what();
 }
 
+std::string first_violation_in(std::string_view bytes) {
+  opened_log input(bytes);
+  return print_every_way(input);
+}
+
 std::string exercise(std::string_view bytes) {
   return exercise(bytes, all_rewritings[bytes.size() % all_rewritings.size()]);
 }

@@ -18,8 +18,11 @@ std::string exercise(std::string_view bytes, rewriting way);
 /// The input's size chooses the way, which keeps a fuzzer quick.
 std::string exercise(std::string_view bytes);
 
+/// Of a log that is to be valid, or nothing.
+std::string first_violation_in(std::string_view bytes);
+
 /// The same for the parts of the recorder. Folding and the mending of rings get the bytes as a log,
-/// and the history of a job gets them as observations of threads.
+/// and the inference gets them as facts of threads, and as the events of hooks.
 std::string exercise_recorder(std::string_view bytes);
 
 } // namespace tscope::testing

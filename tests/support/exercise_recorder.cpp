@@ -1,12 +1,10 @@
-#include "observer/history.hpp"
 #include "reader/time_order.hpp"
-#include "recorder/ring_log.hpp"
+#include "recorder/flight/ring_log.hpp"
 #include "tests/support/exercise.hpp"
 #include "tests/support/log_builder.hpp"
+#include "tests/support/log_of_facts.hpp"
 #include "trace/fold/folder.hpp"
 #include "trace/fold/own_events.hpp"
-
-#include <set>
 
 namespace tscope::testing {
 namespace {
@@ -61,21 +59,20 @@ void mend_as_rings(std::string_view bytes) {
   keep_promise(log.fault_count() == 0, "a snapshot is a whole log");
 }
 
-/// Four processes of four threads, so that observations meet.
-observer::observation observation_from(std::uint64_t time, unsigned who, unsigned kind,
-                                       unsigned detail) {
-  using namespace observer;
+/// Four processes of four threads, so that facts meet.
+recorder::fact fact_from(std::uint64_t time, unsigned who, unsigned kind, unsigned detail) {
+  using namespace recorder;
   const auto thread_in = [](unsigned bits) { return static_cast<pid_t>(4 + bits % 16); };
   const auto process_in = [&](unsigned bits) { return thread_in(bits) / 4 * 4; };
   const auto state = static_cast<thread_state>(1 + detail % 3);
-  observation made{time, process_in(who), thread_in(who), switched{state}};
+  fact made{time, process_in(who), thread_in(who), switched{state}};
   kernel::thread_account account;
   account.cpu = time / (1 + detail);
-  switch (kind % 16) {
+  switch (kind % 18) {
   case 0:
   case 1: made.what = began{process_in(detail), thread_in(detail), state}; break;
   case 2: made.what = seen_waiting{static_cast<wait_kind>(detail % 11)}; break;
-  case 3: made.what = hooked{}; break;
+  case 3: made.what = followed{detail % 2 != 0}; break;
   case 4: made.what = began_waiting{}; break;
   case 5: made.what = waited{process_in(detail), {.cpu = account.cpu}}; break;
   case 6: made.what = ended{}; break;
@@ -83,38 +80,47 @@ observer::observation observation_from(std::uint64_t time, unsigned who, unsigne
   case 8: made.what = process_read{account.cpu}; break;
   case 9: made.what = pipes_read{{{detail / 2 % 2, detail % 2 != 0}}}; break;
   case 10: made.what = round_ended{}; break;
+  case 11: made.what = about_to_exit{}; break;
+  case 12: made = {time, made.process, made.process, renamed{renamed::source::exec, "a"}}; break;
   default: break;
   }
   return made;
 }
 
-void observe(std::string_view bytes) {
-  observer::step_queue steps;
-  observer::job_accounts accounts(4, true);
-  observer::history job(steps, accounts, true);
+void infer(std::string_view bytes) {
+  recorder::facts all{{0, 0, 0, recorder::followed{bytes.size() % 2 == 0}}};
   std::uint64_t time = 0;
   for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
     const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
     time += std::uint64_t{1} << byte(0) % 24U;
-    job.add(observation_from(time, byte(1), byte(2), byte(3)));
+    all.push_back(fact_from(time, byte(1), byte(2), byte(3)));
   }
-  job.advance(time + 1);
+  const std::string fault = first_violation_in(log_of(std::move(all), time + 1));
+  keep_promise(fault.empty(), "any facts give a valid log, but " + fault);
+}
 
-  std::set<std::uint32_t> running;
-  steps.take_before(time + 1, [&](std::uint64_t /*time*/, const observer::step& each) {
-    using enum observer::step::kind;
-    if (each.is == run)
-      keep_promise(running.insert(each.context).second, "a thread that runs has stopped before");
-    if (each.is == stop)
-      keep_promise(running.erase(each.context) == 1, "a thread that stops has run");
-    if (each.is == wake) keep_promise(running.contains(each.context), "a waker runs");
-  });
+/// A program may write anything in its buffer.
+void take_as_hooks(std::string_view bytes) {
+  using namespace recorder;
+  const auto process = std::make_shared<hooked_process>();
+  facts all{{0, 0, 0, followed{true}}};
+  for (const auto& [engine, buffer] : buffers_from(bytes)) {
+    const pid_t thread = 4 + engine;
+    all.push_back({1, 4, thread, attached{engine + 1U, process, engine, engine % 2 == 0}});
+    all.push_back({std::uint64_t{1} << 40U, 4, thread, logged{engine + 1U, buffer}});
+  }
+  const std::string log = log_of(std::move(all), std::uint64_t{1} << 40U);
+  eventlog::memory_source source(log);
+  eventlog::scanner whole(source);
+  const eventlog::time_order events(whole, {}, [](const eventlog::event&) {});
+  keep_promise(whole.fault_count() == 0, "any events of hooks give a whole log");
 }
 
 } // namespace
 
 std::string exercise_recorder(std::string_view bytes) try {
-  observe(bytes);
+  infer(bytes);
+  take_as_hooks(bytes);
   fold(bytes);
   mend_as_rings(bytes);
   return {};

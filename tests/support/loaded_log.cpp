@@ -3,7 +3,7 @@
 #include "reader/file_source.hpp"
 #include "reader/time_order.hpp"
 
-#include <set>
+#include <map>
 
 namespace tscope::testing {
 
@@ -33,13 +33,21 @@ loaded_log::loaded_log(const std::string& path) : path_(path) {
 }
 
 void loaded_log::forget_kernel_events() {
-  std::set<std::uint16_t> off_cpu;
+  // By engine, the kind of its next event that is to go.
+  std::map<std::uint16_t, std::uint16_t> due;
   std::erase_if(events_, [&](const event& each) {
-    if (each.kind == id_of("context_run")) return off_cpu.erase(each.engine) != 0;
-    if (each.kind != id_of("context_stop")) return traits_of(each.kind).is(role::account);
-    const auto detail = static_cast<stop_detail>(get<"context_stop", "detail">(each));
-    return (detail == stop_detail::preempted || detail == stop_detail::unknown) &&
-           off_cpu.insert(each.engine).second;
+    std::uint16_t& next = due[each.engine];
+    if (each.kind == id_of("evidence")) {
+      if (next == 0) next = id_of("context_stop");
+      return true;
+    }
+    if (each.kind == id_of("context_wake") && next == id_of("context_stop")) {
+      next = 0;
+      return true;
+    }
+    if (each.kind != next) return traits_of(each.kind).is(role::account);
+    next = each.kind == id_of("context_stop") ? id_of("context_run") : 0;
+    return true;
   });
 }
 

@@ -29,8 +29,8 @@ public:
   /// The last marker, which says how the log ended.
   [[nodiscard]] std::string ending() const;
 
-  /// Leaves out what depends on the machine's load: the accounts, and each stop that only the
-  /// kernel saw, with the run after it.
+  /// Leaves out what depends on the machine's load: the accounts, and each stop and wake-up that
+  /// no hook saw, with the run after it.
   void forget_kernel_events();
 
   [[nodiscard]] unsigned engines() const { return engines_; }

@@ -115,6 +115,8 @@ public:
   };
 
   bool is_server = false;
+  /// By a hypervisor, of the time that would be idle.
+  std::uint64_t stolen = 0;
   bool is_tree = false;
 
   thread& add(const std::string& name) { return threads_.emplace_back(*this, name); }
@@ -135,9 +137,9 @@ public:
     if (is_tree) append<"process_tree">(of_process, 0);
     append<"time_profile_begin">(of_process, 0, millisecond);
     append<"cpus">(of_process, 0, cpus, 0U, millisecond, true, true);
-    append<"process_account">(of_process, 0, process_id, 0U, 0U, 1U, 0U, is_server);
-    append<"process_account">(of_process, end, process_id, cpu, 0U, 1 + cpus * end - cpu, 0U,
-                              is_server);
+    append<"process_account">(of_process, 0, process_id, 0U, 0U, 1U, 0U, is_server, 0U);
+    append<"process_account">(of_process, end, process_id, cpu, 0U, 1 + cpus * end - cpu - stolen,
+                              0U, is_server, stolen);
     return whole_log(events, end);
   }
 

@@ -168,7 +168,7 @@ private:
       cpu += each.cpu;
       if (!each.steps.empty()) each.account(of_process_, now_, eventlog::account_state::exact);
     }
-    append<"process_account">(of_process_, now_, process_id, cpu, 0, idle_, throttled_, false);
+    append<"process_account">(of_process_, now_, process_id, cpu, 0, idle_, throttled_, false, 0);
   }
 
   simulated_machine machine_;

@@ -68,13 +68,13 @@ TEST_CASE("samples and sites keep their names when a file or the first thread ha
   }
 }
 
-TEST_CASE("so do the samples of a tree") {
+TEST_CASE("so do the samples that the kernel takes") {
   if (skips(geteuid() != 0, "it needs root") || skips_without_switches()) return;
   for (const std::string how : {"replaced", "memfd"}) {
     CAPTURE(how);
     const workbench bench;
     build_libraries(bench);
-    bench.out(until_named() + "ts-record --tree --sample -o log" + run_as(how));
+    bench.out(until_named() + "ts-record -o log" + run_as(how));
     check_names(bench, "log");
   }
 }
@@ -91,9 +91,10 @@ TEST_CASE("in another pid namespace, no other process is taken for the program")
     CHECK(!contains(result.err, "has died"));
     const std::string log = bench.lines("grep -l call_library *.eventlog").at(0);
     check_names(bench, log);
-    CHECK(bench.figures(".threads[].name", log) == "host host");
+    CHECK(bench.figures(R"([.threads[].name[0:4]] | map(select(. != "unsh"))[])", log) ==
+          "host host");
   }
-  check_one_warning(workbench().sh("unshare -pf ts-record --tree true"), {"--mount-proc"});
+  check_one_warning(workbench().sh("unshare -pf ts-record --pid 1"), {"--mount-proc"});
 }
 
 TEST_CASE("nobody who asked for samples is told to ask for them") {
@@ -102,7 +103,8 @@ TEST_CASE("nobody who asked for samples is told to ask for them") {
   do bench.out("TSCOPE_SAMPLE_HZ=1 ts-record --sample -o log true");
   while (loaded_log(bench / "log").count(id_of("time_sample")) != 0);
   check_one_warning(bench.sh("ts-prof log"), {"although sampling was on"});
-  bench.out("unprivileged totals ts-record --tree --sample -o log true");
+  bench.out("gcc -static -pthread -o static " + source("tests/programs/process_tree.c") +
+            "; unprivileged totals ts-record --sample -o log ./static spin 400");
   check_one_warning(bench.sh("ts-prof log"), {"the kernel refuses perf events"});
 }
 

@@ -217,18 +217,17 @@ TEST_CASE("most of pigz's samples are in deflate" * real_timing()) {
 }
 
 TEST_CASE("counters are exact across threads that end, contexts that move, and forks") {
-  for (const std::string recorder : {"", "ts-record "}) {
-    const workbench bench;
-    bench.out(recorder + "scenarios counters");
-    REQUIRE(bench.logs().size() == 2);
-    CHECK(squeezed(bench, "--counts scenarios.eventlog") ==
-          strings{"count counter", "5000000001 large", "2000000 steps", "50 threads"});
-    CHECK(squeezed(bench, "--counts " + bench.logs().front()) ==
-          strings{"count counter", "7 large"});
-    CHECK(squeezed(bench, "--counts *.eventlog").at(1) == "5000000008 large");
-    CHECK(get<"counter", "total">(bench.valid("scenarios.eventlog").all(id_of("counter")).at(0)) ==
-          5'000'000'000);
-  }
+  const workbench bench;
+  bench.out("scenarios counters; ts-record -o both scenarios counters");
+  REQUIRE(bench.logs().size() == 2);
+  CHECK(squeezed(bench, "--counts scenarios.eventlog") ==
+        strings{"count counter", "5000000001 large", "2000000 steps", "50 threads"});
+  CHECK(squeezed(bench, "--counts " + bench.logs().front()) == strings{"count counter", "7 large"});
+  CHECK(get<"counter", "total">(bench.valid("scenarios.eventlog").all(id_of("counter")).at(0)) ==
+        5'000'000'000);
+  for (const std::string logs : {"*.eventlog", "both"})
+    CHECK(squeezed(bench, "--counts " + logs) ==
+          strings{"count counter", "5000000008 large", "2000000 steps", "50 threads"});
   check_one_warning(
       workbench().sh("TSCOPE_EVENTS=sched scenarios counters; ts-prof --counts scenarios.eventlog"),
       {"no counters"});

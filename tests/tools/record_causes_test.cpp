@@ -169,7 +169,9 @@ TEST_CASE("a timeout and the outside world are no edges, and an unseen waker is 
   CHECK(after("timeout", "condition") == "true false false null");
   CHECK(after("unseen", "semaphore") == "true true false null");
   CHECK(bench.figures(".span_is") != "exact");
-  CHECK(after("outside", "read").ends_with("the outside world"));
+  bench.out("mkfifo input");
+  CHECK(after("outside 0<>input | { read line; echo >input; }", "read")
+            .ends_with("the outside world"));
 }
 
 TEST_CASE("threads that take turns wake each other at their line, by conditions or by futures") {

@@ -7,8 +7,7 @@ using namespace tscope::testing;
 
 namespace {
 
-const std::string both_libraries =
-    built("runtime/libtscope-preload.so") + " " + built("runtime/libtscope-tracer.so");
+const std::string hooks_library = built("runtime/libtscope-hooks.so");
 
 /// Root has a capability that lifts the limit.
 const std::string with_usual_lock_limit =
@@ -20,20 +19,20 @@ TEST_SUITE_BEGIN("ts-record-hosts");
 
 TEST_CASE("what is preloaded needs only the C library, and has nothing for an unwinder to call") {
   const workbench bench;
-  CHECK(bench.lines("readelf -d " + both_libraries +
+  CHECK(bench.lines("readelf -d " + hooks_library +
                     " | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p' | grep -v ^ld-linux | sort -u") ==
-        strings{"libc.so.6", "libtscope-tracer.so"});
+        strings{"libc.so.6"});
   // Another copy of the unwinder than its own would run such code when a thread is cancelled.
-  CHECK(!contains(bench.out("readelf -SW " + both_libraries), "gcc_except_table"));
+  CHECK(!contains(bench.out("readelf -SW " + hooks_library), "gcc_except_table"));
   // It is slow, and may allocate.
-  CHECK(!contains(bench.out("nm -D " + both_libraries), "__tls_get_addr"));
+  CHECK(!contains(bench.out("nm -D " + hooks_library), "__tls_get_addr"));
 }
 
 TEST_CASE("what is preloaded exports only our API, and functions that others define") {
   if (skips_without("clang")) return;
   const workbench bench;
-  const strings exported =
-      bench.lines("nm -D --defined-only " + both_libraries + " | awk '$2 ~ /[^A]/ { print $3 }'");
+  const strings exported = bench.lines("nm -D --defined-only " + hooks_library +
+                                       " | awk '$2 ~ /[^A]/ { print $3 }' | sed '/tscope/s/@.*//'");
   const strings theirs =
       bench.lines("nm -D --defined-only -j $(gcc -print-file-name=libc.so.6) "
                   "$(gcc -print-file-name=libgomp.so.1) $(clang -print-file-name=libomp.so.5) | "
@@ -54,7 +53,7 @@ TEST_CASE("what is preloaded exports only our API, and functions that others def
 TEST_CASE("a function of ours without a version stands only for versions that are all the same") {
   const workbench bench;
   CHECK(bench.out(
-            "nm -D --defined-only -j " + built("runtime/libtscope-preload.so") +
+            "nm -D --defined-only -j " + hooks_library +
             " > ours; nm -D --defined-only $(gcc -print-file-name=libc.so.6) | sed 's/@.*//' |"
             "awk 'NR == FNR { ours[$1]; next } $3 in ours { print $3, $1 }' ours - |"
             "sort -u | cut -d' ' -f1 > names; grep -qx pthread_create names && uniq -d names") ==
@@ -128,11 +127,6 @@ TEST_CASE("a file that is no eventlog is not overwritten, and the program does n
     CHECK(!std::filesystem::exists(bench / "started"));
   }
   bench.out(": > empty && ts-record -o empty true && ts-record -o empty true && ts-check empty");
-
-  // Nor by a name that only the child knows.
-  bench.out(
-      "ts-record -o log.%p sh -c 'echo $$ > pid; rm log.$$; echo precious > log.$$; exec true'");
-  CHECK(bench.out("cat log.$(cat pid)") == "precious\n");
 }
 
 TEST_CASE("the children of a run that writes to a device leave no files") {
@@ -141,7 +135,7 @@ TEST_CASE("the children of a run that writes to a device leave no files") {
     const workbench bench;
     const outcome result = bench.sh("ln -s /dev/null link; ts-record -o " + device +
                                     " sh -c '/bin/true; /bin/true; :' | wc");
-    CHECK(contains(result.err, "child processes run untraced"));
+    CHECK_MESSAGE(contains(result.err, "(3 processes"), result.err);
     CHECK(!contains(result.err, "next:"));
     CHECK(bench.lines("ls") == strings{"link", "log"});
   }
@@ -149,7 +143,6 @@ TEST_CASE("the children of a run that writes to a device leave no files") {
 
 TEST_CASE("a recorder that dies is named at once, and the program does not wait for it") {
   const workbench bench;
-  // The shell asks with no child of its own, which would have a recorder too.
   const outcome result = bench.sh(
       "TSCOPE_BUFFER=4K ts-record -o run bash -c 'read -a all < /proc/$PPID/task/$PPID/children;"
       "for each in ${all[@]}; do read name < /proc/$each/comm; [[ $name = tscope-recorder ]] && "
@@ -172,41 +165,30 @@ TEST_CASE("\"wrote\" is said only of a whole log that exists, with its number of
     CHECK(!contains(result.err, "wrote"));
     CHECK(!contains(result.err, "next:"));
   }
-  const std::string said = bench.sh("ts-record -o run.eventlog plain-threads children").err;
-  CHECK(contains(said, ".eventlog (1 thread"));
-  CHECK(!contains(said, "(0 threads"));
-  // With no recorder, the program writes the log itself.
-  CHECK(contains(bench.sh("ulimit -f 2000; ts-record -o own plain-threads waits").err,
-                 "wrote own (10 threads"));
+  CHECK(contains(bench.sh("ts-record -o one true").err, "wrote one (1 thread"));
 }
 
-TEST_CASE("a child that cannot be traced runs, and gets a message") {
+TEST_CASE("a child that hooks cannot reach runs as it would") {
   const workbench bench;
   bench.out("echo 'int main(void) { return 5; }' | gcc -static -xc - -o static &&"
             "printf '#!./static' > script && chmod +x script");
-  for (const auto& [command, cause] :
-       {std::pair{"sh -c './static; exit $?'", "./static runs untraced: it is statically linked"},
-        {"sh -c './script; exit $?'", "./script runs untraced: it is statically linked"},
-        {"env PATH=$PWD static", "/static runs untraced"},
-        {"awkward-host spawn-static", "./static runs untraced"},
-        {"awkward-host execl-static", "./static runs untraced"},
-        {"env -i /bin/sh -c 'exit 5'", "/bin/sh runs untraced: its environment lacks"}}) {
-    const outcome result = bench.sh(std::string("ts-record ") + command);
-    INFO(result.err);
-    CHECK(result.status == 5);
-    CHECK(contains(result.err, cause));
+  for (const std::string command :
+       {"sh -c './static; exit $?'", "sh -c './script; exit $?'", "env PATH=$PWD static",
+        "awkward-host spawn-static", "awkward-host execl-static", "env -i /bin/sh -c 'exit 5'"}) {
+    CAPTURE(command);
+    CHECK(bench.sh("ts-record -o log " + command).status == 5);
+    bench.valid("log");
   }
-  CHECK(!contains(bench.sh("ts-record sh -c 'ls; absent; ld.so /bin/ls'").err, "untraced"));
 }
 
-TEST_CASE("the look at a child needs no room on a signal stack") {
+TEST_CASE("an exec needs no room on a signal stack") {
   if (skips(sysconf(_SC_MINSIGSTKSZ) > 4096, "this processor's state fills a small signal stack"))
     return;
   workbench().out(
       "awkward-host exec-on-signal-stack && ts-record awkward-host exec-on-signal-stack");
 }
 
-TEST_CASE("the look at a child ends no lock on its file") {
+TEST_CASE("an exec ends no lock on its file") {
   workbench().out("awkward-host exec-locked-file && ts-record awkward-host exec-locked-file");
 }
 

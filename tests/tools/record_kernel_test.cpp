@@ -67,7 +67,7 @@ strings lines_marked(const std::string& mark) {
 
 void check_unhooked_wait(const accounted_run& run) {
   run.check_work_is_cpu_time();
-  CHECK(run.bench.figures(".waits[0] | .reason, .wait.total_ns > 1e8") == "unknown true");
+  CHECK(run.bench.figures(".waits[0] | .reason, .wait.total_ns > 1e8") == "sleep true");
 }
 
 void check_kernel_entered_from_fill_pages(const workbench& bench) {
@@ -98,7 +98,7 @@ TEST_CASE("a refusal of switch records is said once, with its remedy, unless the
   const std::string script = "unprivileged totals ts-record sh -c '/bin/true; /bin/true; :' 2>&1";
   const std::string said = bench.out("TSCOPE_SWITCHES=auto " + script + " | grep 'switch records'");
   CHECK(lines_of(said).size() == 1);
-  CHECK(contains(said, "totals every 50 ms"));
+  CHECK(contains(said, "totals every 20 ms"));
   CHECK(contains(said, "perf_event"));
   CHECK(!contains(bench.out("TSCOPE_SWITCHES=off " + script), "switch records"));
   bench.out("TSCOPE_SWITCHES=off ts-record -o log true");

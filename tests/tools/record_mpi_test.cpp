@@ -188,7 +188,9 @@ TEST_CASE("arguments and results pass through, also with ts-record outside the l
     const std::size_t command_at = launcher.find("mpirun");
     CHECK(bench.out(std::string(launcher).insert(command_at, "ts-record -o all -- ") + job) ==
           "121\n");
-    CHECK(bench.out("for each in all.*; do ts-dump $each; done | grep -c MPI_Sendrecv") == "2\n");
+    CHECK(bench.out("ts-dump --event context_stop all | grep -c MPI_Sendrecv") == "2\n");
+    bench.valid("all");
+    CHECK(bench.figures(".ranks | length", "all") == "2");
     CHECK(contains(bench.out("ts-record -o script -- sh -c '" + launcher + job + "' 2>&1"),
                    "lacks MPI's waits"));
   });

@@ -71,8 +71,8 @@ void check_account_of_server(const workbench& bench, const outcome& result, bool
   // The other threads also take a little.
   CHECK(std::abs(std::stod(bench.figures(".work_ns")) - used) <= 0.05 * used + 2e7);
   const std::string report = bench.out("ts-stat --threads log | tr -s ' \\n' ' '");
-  for (const char* part : {"worker", "sleeper", "only the kernel was asked"})
-    CHECK_MESSAGE(contains(report, part), report);
+  for (const char* part : {"worker", "sleeper"}) CHECK_MESSAGE(contains(report, part), report);
+  CHECK_MESSAGE(contains(report, "the sites of waits"), report);
   if (has_samples)
     CHECK(contains(bench.out("ts-prof --folded log"), "serve;crunch"));
   else
@@ -169,6 +169,19 @@ TEST_CASE("after its duration, a program that we started runs on untraced" * wit
   }
 }
 
+TEST_CASE("a running process can be kept in a ring") {
+  const workbench bench;
+  build_server(bench, "");
+  bench.out("./server </dev/null >/dev/null & server=$!\n" + until("test -e ready") +
+            "ts-record --ring 64K -o ring --pid $server 2>said & recorder=$!\n" +
+            until("grep -q recording said") +
+            until("kill -USR2 $recorder; test -e ring.snapshot-1") +
+            ": > go; wait $recorder; wait $server || true");
+  CHECK(bench.valid("ring.snapshot-1").ending() == "log ends: snapshot");
+  CHECK(contains(bench.figures(".threads[].name", "ring.snapshot-1"), "server"));
+  bench.valid("ring");
+}
+
 TEST_CASE("a pid or a duration that cannot serve gets its cause") {
   const workbench bench;
   for (const auto& [arguments, status, cause] :
@@ -176,7 +189,8 @@ TEST_CASE("a pid or a duration that cannot serve gets its cause") {
         {"--pid redis", 2, "the number of a process"},
         {"--pid 0", 2, "the number of a process"},
         {"--pid 1 true", 2, "only one of them"},
-        {"--pid 1 --ring 1M", 2, "needs a program to start"},
+        {"--sample --no-sample true", 2, "only one of"},
+        {"--delay soon true", 2, "at least 1ms"},
         {"--duration 0s true", 2, "at least 1ms"},
         {"--duration=-3s true", 2, "at least 1ms"},
         {"--duration soon true", 2, "at least 1ms"},

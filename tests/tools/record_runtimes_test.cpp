@@ -49,8 +49,7 @@ TEST_CASE("a program has the libraries that it would have untraced, and two of o
     CAPTURE(program);
     strings traced = bench.lines("ts-record " + program + libraries);
     CHECK(std::erase_if(traced, [](const std::string& each) {
-            return each.ends_with("/libtscope-preload.so") ||
-                   each.ends_with("/libtscope-tracer.so");
+            return each.ends_with("/libtscope-preload.so") || each.ends_with("/libtscope-hooks.so");
           }) == 2);
     CHECK(traced == bench.lines(program + libraries));
   }
@@ -69,6 +68,18 @@ TEST_CASE("plugins each run on the libgomp that they bring, and dlsym finds none
   CHECK(run.log.count(id_of("conjunction_end")) == 4);
   CHECK(run.log.count(id_of("spark_create")) == 7);
   CHECK(!contains(run.said, "lacks"));
+}
+
+TEST_CASE("a barrier or lock that ends a function goes to the libgomp of that function's library") {
+  if (skips_without("patchelf")) return;
+  for (const std::string options : {"", "-fno-plt -Wl,-z,now"}) {
+    const workbench bench;
+    build_wheel(bench, "outer", options);
+    build_wheel(bench, "inner", options + " -DIDLE_AT_LOAD");
+    const openmp_run run("timeout 60", fmt::format("{} --across {} {}", plugin_host(bench),
+                                                   bench / "outer.so", bench / "inner.so"));
+    CHECK(run.printed == "2 2 2 3\n");
+  }
 }
 
 TEST_CASE("a libgomp that was unloaded is forgotten") {

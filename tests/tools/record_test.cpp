@@ -196,45 +196,42 @@ TEST_CASE("when ts-record is killed, so is the program, and its log is finished"
   program.send(SIGKILL);
   program.wait();
   bench.out("flock run.eventlog true");
-  CHECK(bench.valid("run.eventlog").ending() == "log ends: a signal, _exit or exec");
+  CHECK(bench.valid("run.eventlog").ending() == "log ends: the end of the process");
 }
 
-TEST_CASE("a child has a log of its own, and cannot write in its parent's") {
+TEST_CASE("a child is in its parent's log, on a row of its own") {
   const workbench bench;
   bench.out("ts-record -o run.eventlog plain-threads children");
-  REQUIRE(bench.logs().size() == 2);
-  CHECK(sleeps_in(bench.valid("run.eventlog")) == 4);
-  CHECK(sleeps_in(bench.valid(bench.logs().front())) == 5);
+  REQUIRE(bench.logs().size() == 1);
+  CHECK(sleeps_in(bench.valid("run.eventlog")) == 9);
 }
 
 TEST_CASE("a child that lives on is not waited for, even once its first thread has ended") {
   const workbench bench;
-  const outcome result =
-      bench.sh("mkfifo end; timeout -s KILL 300 ts-record plain-threads daemon end;"
-               "echo $?; : > end; for log in *.eventlog; do flock $log true; done");
+  const outcome result = bench.sh(
+      "mkfifo end; timeout -s KILL 300 ts-record plain-threads daemon end; echo $?; : > end");
   CHECK(result.out == "0\n");
-  REQUIRE(bench.logs().size() == 2);
-  for (const std::string& path : bench.logs()) bench.valid(path);
+  CHECK_MESSAGE(contains(result.err, "outlived the program"), result.err);
+  REQUIRE(bench.logs().size() == 1);
+  bench.valid("plain-threads.eventlog");
 }
 
-TEST_CASE("the log that was asked for is that of the program behind a wrapper") {
-  for (const auto& [wrapper, logs] :
-       {std::pair{"env A=b plain-threads waits", 1U}, {"./execs", 1U}, {"./calls", 2U}}) {
-    INFO(std::string(wrapper));
+TEST_CASE("the one log has the program behind a wrapper") {
+  for (const std::string wrapper : {"env A=b plain-threads waits", "./execs", "./calls"}) {
+    CAPTURE(wrapper);
     const workbench bench;
     write_file(bench / "execs", "#!/bin/sh\ncd /\nexec plain-threads waits\n");
     write_file(bench / "calls", "#!/bin/bash\nplain-threads waits\nexit 0\n");
-    bench.out(std::string("chmod +x execs calls; ts-record -o run.eventlog ") + wrapper);
+    bench.out("chmod +x execs calls; ts-record -o run.eventlog " + wrapper);
     CHECK(stops_for(bench.valid("run.eventlog"), stop_detail::semaphore) == 1);
-    CHECK(bench.logs().size() == logs);
+    CHECK(bench.logs().size() == 1);
   }
 }
 
 TEST_CASE("what cannot be traced is not run, and the message names the cause") {
   const workbench bench;
-  bench.out("echo 'int main(void) { return 0; }' | gcc -static -xc - -o static; printf "
-            "'#!./static' > script;"
-            "printf '#!/absent/shell' > orphan; chmod +x script orphan; cp /bin/true other; chmod "
+  bench.out("cp /bin/true static; printf '#!/absent/shell' > orphan; chmod +x orphan; cp /bin/true "
+            "other; chmod "
             "u+s other");
   for (const auto& [command, status, cause] : {std::tuple{"absent", 127, "not found in PATH"},
                                                {"static", 127, "try ./static"},
@@ -242,8 +239,6 @@ TEST_CASE("what cannot be traced is not run, and the message names the cause") {
                                                {"./orphan", 127, "/absent/shell"},
                                                {"./log", 126, "not executable"},
                                                {"/", 126, "a folder"},
-                                               {"--ring 1M ./static", 126, "statically"},
-                                               {"--ring 1M ./script", 126, "statically"},
                                                {"-o absent/log true", 1, "cannot write absent/log"},
                                                {"-o other ./other", 1, "overwrite the program"}}) {
     INFO(std::string(command));
@@ -260,22 +255,20 @@ TEST_CASE("what cannot be traced is not run, and the message names the cause") {
 }
 
 TEST_CASE("awkward hosts behave as they do untraced") {
-  for (const auto& [mode, logs, engines] :
-       {std::tuple<std::string, std::size_t, unsigned>{"small-stack", 1, 2},
-        {"cancel-anywhere", 1, 2},
-        {"adopt-orphans", 1, 1},
-        {"is-single-threaded", 1, 1},
-        {"refused-calls", 1, 1},
-        {"clear-environment", 2, 1},
-        {"exit-in-handler", 1, 1},
-        {"robust-mutex", 1, 2},
-        {"c11-thread", 1, 2},
-        {"group-signal", 2, 1}}) {
+  for (const auto& [mode, engines] : {std::pair<std::string, unsigned>{"small-stack", 2},
+                                      {"cancel-anywhere", 2},
+                                      {"adopt-orphans", 1},
+                                      {"is-single-threaded", 1},
+                                      {"refused-calls", 1},
+                                      {"clear-environment", 1},
+                                      {"exit-in-handler", 1},
+                                      {"robust-mutex", 2},
+                                      {"c11-thread", 2},
+                                      {"group-signal", 2}}) {
     CAPTURE(mode);
     const workbench bench;
     bench.out("setsid -w ts-record -o run.eventlog awkward-host " + mode);
-    CHECK(bench.logs().size() == logs);
-    CHECK(contains(bench.logs().front(), "/run."));
+    CHECK(bench.logs().size() == 1);
     const loaded_log log(bench / "run.eventlog");
     check_sound(log);
     CHECK(log.engines() >= engines);
@@ -288,7 +281,7 @@ TEST_CASE("programs built with sanitizers") {
   const std::string rest =
       " " + source("tests/programs/awkward_host.c") + " && ts-record ./a.out small-stack 2>&1";
   CHECK(contains(bench.out("clang -fsanitize=thread" + rest),
-                 "ThreadSanitizer or MemorySanitizer linked in, and runs untraced"));
+                 "ThreadSanitizer or MemorySanitizer linked in, and is recorded from outside"));
   for (const std::string compiler :
        {"clang -fsanitize=address", "gcc -fsanitize=address", "gcc -fsanitize=thread"}) {
     bench.out(compiler + rest);
@@ -297,12 +290,14 @@ TEST_CASE("programs built with sanitizers") {
   }
 }
 
-TEST_CASE("without room for shared buffers, the program still runs and has a log") {
+TEST_CASE("without room for shared buffers, the program is recorded from outside") {
   const workbench bench;
-  const outcome result = bench.sh("ulimit -f 2000; ts-record plain-threads waits");
+  const outcome result =
+      bench.sh("ulimit -f 2000; ts-record -o log process-tree account process-tree spin 100");
   CHECK(result.status == 0);
-  CHECK(contains(result.err, "File too large"));
-  CHECK(stops_for(bench.valid("plain-threads.eventlog"), stop_detail::semaphore) == 1);
+  CHECK_MESSAGE(contains(result.err, "File too large"), result.err);
+  bench.valid("log");
+  CHECK(bench.figures(".work_ns >= 95e6") == "true");
 }
 
 TEST_CASE("a recorder that comes too late leaves the log to the program") {

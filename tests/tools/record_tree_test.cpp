@@ -1,7 +1,7 @@
 // One log for a program and all its descendants, with the kernel's switch records and without.
+#include "recorder/sources/command_name.hpp"
 #include "tests/support/recording.hpp"
 #include "tests/support/scripted_threads.hpp"
-#include "tree/command_name.hpp"
 
 #include <cmath>
 #include <iterator>
@@ -10,8 +10,11 @@ using namespace tscope::testing;
 
 namespace {
 
+/// The tests tell commands apart by words that a log would not keep.
+const std::string with_all_words = "TSCOPE_ARGUMENTS=all ";
+
 std::string tree_in(const std::string& mode) {
-  return "unprivileged " + mode + " ts-record --tree -o log ";
+  return "env " + with_all_words + "unprivileged " + mode + " ts-record -o log ";
 }
 
 /// Whatever else the machine is doing may be a finding too.
@@ -27,9 +30,7 @@ void check_work_against_account(const workbench& bench) {
 std::string name_for(const std::string& command) {
   std::istringstream text(command);
   const strings words{std::istream_iterator<std::string>(text), {}};
-  std::vector<const char*> arguments;
-  for (const std::string& each : words) arguments.push_back(each.c_str());
-  return std::string(tscope::tree::command_name(arguments).view());
+  return tscope::recorder::name_of_words(std::vector<std::string_view>(words.begin(), words.end()));
 }
 
 /// Those of a jq filter's values that are our program's commands, sorted.
@@ -70,7 +71,7 @@ int rows_in(const workbench& bench) {
 }
 
 void record_short_runs(const workbench& bench, int count) {
-  bench.out(fmt::format("ts-record --tree --sample -o log sh -c "
+  bench.out(fmt::format("ts-record -o log sh -c "
                         "'for each in $(seq {}); do process-tree spin 25; done'",
                         count));
 }
@@ -97,7 +98,7 @@ TEST_CASE("a command is named by what tells it from the others of a build") {
            {"java -XX:+UseParallelGC -Xmx20g -Xss4m Main", "java Main"},
            {"", ""}})
     CHECK(name_for(command) == name);
-  CHECK(name_for("x -" + std::string(5000, 'y')).size() == sizeof(tscope::tree::command_text));
+  CHECK(tscope::recorder::command_name("x --" + std::string(5000, 'y')).size() == 60);
 }
 
 TEST_CASE("a build has one log, whose critical path has its commands") {
@@ -199,12 +200,11 @@ TEST_CASE("the slow stage of a pipeline is blamed, wherever it is" * real_timing
 
 TEST_CASE("the first screen has at most 40 lines, however much there is to say") {
   const workbench bench;
-  bench.out("unprivileged totals ts-record --tree --sample -o log -- sh -c "
+  bench.out("unprivileged totals ts-record -o log -- sh -c "
             "'seq 600000 | gzip | gzip -d | sort | sha256sum'");
   const strings screen = bench.lines("ts-stat log");
   CHECK(screen.size() <= 40);
   CHECK(screen.at(2).starts_with("Speedup"));
-  CHECK(contains(bench.out("ts-stat log"), "The log lacks samples"));
 }
 
 TEST_CASE("idle threads that the exit kills leave a valid log") {
@@ -274,19 +274,19 @@ TEST_CASE("a program in a tree runs as it would, even under the strictest filter
   const outcome alone = bench.sh("process-tree waits");
   REQUIRE(alone.out == "1 0 3 3 1 3\n");
   REQUIRE(alone.status == 5);
-  const outcome traced = bench.sh("ts-record --tree -o log process-tree waits");
+  const outcome traced = bench.sh("ts-record -o log process-tree waits");
   CHECK(traced.out == alone.out);
   CHECK(traced.status == alone.status);
   bench.valid("log");
-  CHECK(bench.out(
-            "unset TSCOPE_SWITCHES;"
-            "ts-record --tree --sample --duration 1s -o log env | grep ^TSCOPE | cut -d= -f1") ==
-        "TSCOPE_TREE\n");
+  CHECK(bench.out("unset TSCOPE_SWITCHES;"
+                  "ts-record --sample --duration 1s -o log env | grep ^TSCOPE | cut -d= -f1") ==
+        "TSCOPE_RECORDER\n");
 }
 
 TEST_CASE("a tree's log is whole, however the run ends") {
   const std::string start =
-      "ts-record --tree -o log sh -c 'echo $$ >root; "
+      with_all_words +
+      "ts-record -o log sh -c 'echo $$ >root; "
       "while ! test -e stop; do process-tree spin 5 step; done' & record=$!\n" +
       until("ts-dump log 2>/dev/null | grep 'spin 5 step' >/dev/null");
   const std::string recorder = "$(pgrep -P $record -f '^[^ ]*tscope-recorder')";
@@ -306,12 +306,36 @@ TEST_CASE("a tree's log is whole, however the run ends") {
 TEST_CASE("a child that outlives the program is not waited for, and the log says so") {
   const workbench bench;
   const outcome result =
-      bench.sh("mkfifo gate; ts-record --tree -o log sh -c "
+      bench.sh("mkfifo gate; ts-record -o log sh -c "
                "'(read line <gate; process-tree many 3; echo late >gate) & process-tree spin 100'\n"
                "echo >gate; cat gate");
   CHECK(result.out == "late\n");
-  CHECK_MESSAGE(contains(result.err, "1 process that outlived the program"), result.err);
+  CHECK_MESSAGE(contains(result.err, ") outlived the program"), result.err);
   bench.valid("log");
+}
+
+TEST_CASE("with a duration, the log goes on for a daemon") {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out(tree_in(mode) + "--duration 200s sh -c '(while kill -0 $$; do sleep 0.01; done; "
+                              "process-tree spin 200 late) 2>&- &'");
+    bench.valid("log");
+    CHECK(bench.figures(".threads[].name | select(test(\"late\"))") ==
+          "process-tree spin 200 late");
+  }
+}
+
+TEST_CASE("a script's threaded child has its lock sites, in the one log") {
+  for (const std::string& mode : kernel_modes()) {
+    CAPTURE(mode);
+    const workbench bench;
+    bench.out(tree_in(mode) + "sh -c 'plain-threads waits; plain-threads waits; true'");
+    CHECK(bench.lines("ls") == strings{"log"});
+    CHECK(stops_for(bench.valid("log"), tscope::eventlog::stop_detail::semaphore) == 2);
+    CHECK(
+        contains(bench.out("ts-stat --waits log"), line_with("plain_threads.cpp", "// contended")));
+  }
 }
 
 TEST_CASE("a running tree is recorded with the children that it has, and those that it starts") {
@@ -321,7 +345,8 @@ TEST_CASE("a running tree is recorded with the children that it has, and those t
     bench.out("mkfifo gate; unprivileged switches sh -c "
               "'cat gate; process-tree spin 300 later; true' & root=$!\n" +
               until("pgrep -P $root -x cat >/dev/null") + tree_in(mode) +
-              "--pid $root & record=$!\n" + until("test -s log") + "echo >gate; wait $record");
+              "--tree --pid $root & record=$!\n" + until("test -s log") +
+              "echo >gate; wait $record");
     bench.valid("log");
     CHECK(bench.figures(".threads[0].name") == "process-tree spin 300 later");
     CHECK(contains(bench.figures(".threads[].name"), "cat gate"));
@@ -364,25 +389,24 @@ TEST_CASE("the kernel's samples make up for ours, and nothing counts twice" * re
   CHECK(samples_with(bench, "main;crunch") <= 45);
 }
 
-TEST_CASE("when children did most of the work, the message and ts-stat give the command") {
-  for (const std::string parent : {"sh -c 'process-tree spin 60; process-tree spin 60; true'",
-                                   "process-tree account process-tree spin 120"}) {
-    CAPTURE(parent);
-    const workbench bench;
-    const outcome result = bench.sh("ts-record -o log " + parent);
-    CHECK_MESSAGE(contains(result.err, "ts-record --tree -- " + parent), result.err);
-    CHECK(bench.figures(".findings[].kind") == "children");
-    CHECK(contains(bench.out("ts-stat log"), "\n   ts-record --tree -- " + parent + "\n"));
-  }
+TEST_CASE("a program that writes its own log is told how to have its children in it") {
   const workbench bench;
-  CHECK(!contains(bench.sh("ts-record -o log process-tree spin 100").err, "--tree"));
-  CHECK(!contains(bench.out("ts-stat log"), "--tree"));
-  CHECK(bench.sh("ts-record --tree --ring 1M true").status == 2);
+  write_file(bench / "parent.c", R"(#include <stdlib.h>
+#include <tscope/trace.h>
+int main(void) { TSCOPE_MESSAGE("start"); return system("process-tree spin 120"); })");
+  bench.out("gcc -DPROFILE_PARALLEL parent.c -o parent -I" + source("include") + " " +
+            built("runtime/libtscope.so") + " -Wl,-rpath," + built("runtime") +
+            "; TSCOPE_OUTPUT=log ./parent; ts-record -o both ./parent");
+  CHECK(bench.figures(".findings[].kind") == "children");
+  CHECK(contains(bench.out("ts-stat log"), "\n   ts-record -- ./parent\n"));
+  CHECK(!contains(bench.figures(".findings[].kind", "both"), "children"));
+  CHECK(bench.valid("both").messages() == strings{"start"});
 }
 
 TEST_CASE("two commands that had one pid keep their own names") {
   const workbench bench;
-  bench.out("ts-record --tree -o log sh -c "
+  bench.out(with_all_words +
+            "ts-record -o log sh -c "
             "'process-tree spin 120 one; sleep 0.1; process-tree spin 60 two; true'");
   const auto pid_of = [&](const std::string& rank) {
     return be(8, std::stoul(bench.figures(".threads[" + rank + "].pid")));
@@ -401,7 +425,8 @@ TEST_CASE("two commands that had one pid keep their own names") {
 
 TEST_CASE("a cut or merged tree keeps its commands") {
   const workbench bench;
-  bench.out("ts-record --tree -o whole sh -c 'process-tree spin 300 one; true'\n"
+  bench.out("export " + with_all_words +
+            "; ts-record --tree -o whole sh -c 'process-tree spin 300 one; true'\n"
             "ts-record --tree -o other sh -c 'process-tree spin 100 two; true'\n"
             "all=$(ts-stat --json whole | jq .elapsed_ns); ts-merge -o both whole other\n"
             "ts-cut --from $((all / 3))ns --to $((all * 5 / 6))ns -o log whole");

@@ -60,7 +60,7 @@ TEST_CASE("mutated logs break no promise") {
 
 TEST_CASE("whatever is rewritten from a damaged log is valid") {
   std::mt19937 random(19);
-  for (const std::string name : {"format-1", "format-1-recorded", "format-2"}) {
+  for (const std::string name : {"format-1", "format-1-recorded", "format-2", "format-3"}) {
     const std::string whole = read_file(source("tests/data/" + name + ".eventlog"));
     for (int round = 0; round < 100; ++round) {
       CAPTURE(name);

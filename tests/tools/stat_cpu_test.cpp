@@ -1,5 +1,6 @@
 // What ts-stat makes of the kernel's accounts, on machines whose every millisecond is known.
 #include "format/append.hpp"
+#include "tests/support/scripted_threads.hpp"
 #include "tests/support/simulated_machine.hpp"
 #include "tests/support/tool_checks.hpp"
 #include "tests/support/whole_log.hpp"
@@ -99,13 +100,13 @@ TEST_CASE("a reading after a thread's end is another thread's only if that can b
     constexpr std::uint64_t millisecond = 1'000'000;
     std::string events;
     append<"cpus">(events, 0, 2, 0, millisecond, false, true);
-    append<"process_account">(events, 0, 7, 0, 0, 0, 0, false);
+    append<"process_account">(events, 0, 7, 0, 0, 0, 0, false, 0);
     append<"thread_account">(events, 100 * millisecond, 7, 8, 2 * millisecond, 0, 70 * millisecond,
                              0, 0, 0, account_state::ended, std::string("one"));
     append<"thread_account">(events, 110 * millisecond, 7, 8, millisecond, 0,
                              runnable * millisecond, 0, 0, 0, account_state::ended,
                              std::string("one"));
-    append<"process_account">(events, 120 * millisecond, 7, 3 * millisecond, 0, 0, 0, false);
+    append<"process_account">(events, 120 * millisecond, 7, 3 * millisecond, 0, 0, 0, false, 0);
     return workbench(whole_log({{no_engine, events}}, 120 * millisecond))
         .figures(".threads | length");
   };
@@ -205,6 +206,16 @@ TEST_CASE("an overview that has no room for the accounts says so" * large_log())
   const workbench bench(simulated_machine{}.log_of(workers(2, {computes(1), reads(1)}, 10'000)));
   bench.out("ts-cut --fit 500K -o overview log");
   CHECK(contains(bench.figures(".caveats[]", "overview"), "lacks the kernel's accounts"));
+}
+
+TEST_CASE("time that the hypervisor stole is named, and not put down to other programs") {
+  scripted_threads script;
+  script.stolen = 900'000'000;
+  for (const char* name : {"a", "b", "c"}) script.add(name).run("work", 1000);
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".cpu_time | .stolen_ns, .other_programs_ns") == "900000000 0");
+  CHECK(bench.figures(".findings[0].kind") == "stolen");
+  CHECK(contains(bench.out("ts-stat log"), "stolen by the hypervisor 22.5%"));
 }
 
 TEST_SUITE_END();

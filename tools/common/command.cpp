@@ -85,7 +85,7 @@ void command::add_option(const std::string& name, const std::string& value_name,
 }
 
 void command::add_flag(const std::string& name, bool& is_given, const std::string& help) {
-  app_->add_flag(name, is_given, help);
+  app_->add_flag(name, is_given, help)->disable_flag_override();
 }
 
 int command::run(int argc, char** argv, const std::function<exit_status()>& work) {

@@ -1,11 +1,11 @@
 #include "ts-record/child.hpp"
 
 #include "common/command.hpp"
-#include "kernel/accounts.hpp"
-#include "support/supervisor.hpp"
-#include "ts-record/observing.hpp"
+#include "support/recorder_link.hpp"
+#include "ts-record/preloading.hpp"
 
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -48,35 +48,52 @@ void inherited_signals::restore() const {
   sigprocmask(SIG_SETMASK, &mask_, nullptr);
 }
 
-child::child(const program& found, char** arguments, const inherited_signals& signals,
-             const std::string& supervisor, std::optional<tree_setting> tree)
-    : notes_(tree ? tree->notes : nullptr) {
-  const std::string& path = found.path;
+child::child(const program* found, char** arguments, const inherited_signals& signals) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
   signals_ = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-  // Recorders become our children, so that none is left a zombie where nothing else reaps.
+  if (found == nullptr) return;
+  const std::string& path = found->path;
+  const std::vector<std::pair<std::string, std::string>> variables = variables_for_hooks(path);
+  // The job's orphans come to us, so that the recorder learns what they have used.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   group_probe_.start();
-  if (signals_ < 0 || (pid_ = fork()) < 0)
+  std::array<int, 2> line{};
+  if (signals_ < 0 || pipe2(line.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start " + path);
   if (pid_ == 0) {
     // SIGKILL cannot be passed on in any other way.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setenv(supervisor_variable, (std::to_string(getpid()) + ":" + supervisor).c_str(), 1);
-    if (found.is_static || tree) await_observer(arguments, tree.has_value());
+    close(line[1]);
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+    std::array<char, sizeof(recorder_address::text)> address{};
+    if (read(line[0], address.data(), address.size() - 1) <= 0) _exit(1);
+    setenv(recorder_variable, address.data(), 1);
     signals.restore();
-    execvpe(path.c_str(), arguments, tree ? as_arguments(tree->environment).data() : environ);
+    execvp(path.c_str(), arguments);
     const int error = errno;
     tell("cannot run " + path + ": " +
          (error == ENOENT ? "its interpreter is missing" : std::strerror(error)));
     _exit(error == ENOENT ? program_error::not_found : program_error::cannot_run);
   }
+  close(line[0]);
+  start_line_ = line[1];
+}
+
+void child::start(const std::string& address, const recorder& writer) {
+  writer_ = &writer;
+  if (pid_ == 0) return;
+  std::ignore = write(start_line_, address.data(), address.size());
+  close(start_line_);
   // Whoever is at the other end of a pipe must see the program close it.
   const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
-    if (nothing >= 0 && fcntl(stream, F_GETFD) == 0) dup2(nothing, stream);
+  std::error_code unknown;
+  // All of our own are closed on exec.
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unknown))
+    if (const int inherited = std::stoi(entry.path().filename());
+        nothing >= 0 && inherited != STDERR_FILENO && fcntl(inherited, F_GETFD) == 0)
+      dup2(nothing, inherited);
 }
 
 bool child::take_signals() {
@@ -90,7 +107,7 @@ bool child::take_signals() {
       has_had_kept_signal_ = true;
       continue;
     }
-    if (has_ended()) {
+    if (pid_ == 0 || has_ended()) {
       if (number == SIGINT || number == SIGTERM || number == SIGHUP) return false;
       continue;
     }
@@ -106,22 +123,17 @@ bool child::take_signals() {
 }
 
 void child::reap() {
-  constexpr int changes = WNOHANG | WUNTRACED | WCONTINUED;
-  // A look comes first, since only a zombie tells its children's time from its own.
-  for (siginfo_t next{};
-       waitid(P_ALL, 0, &next, changes | WEXITED | WNOWAIT) == 0 && next.si_pid != 0; next = {}) {
-    const pid_t changed = next.si_pid;
-    if (changed == pid_) children_cpu_ = kernel::children_cpu_time_of(pid_);
-    int status = 0;
-    rusage used{};
-    if (wait4(changed, &status, changes, &used) != changed) continue;
+  int status = 0;
+  rusage used{};
+  for (pid_t changed = 0;
+       (changed = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &used)) > 0;) {
     const bool is_gone = WIFEXITED(status) || WIFSIGNALED(status);
-    if (is_gone && notes_ != nullptr)
-      notes_->post({tree::note::kind::waited, getpid(), getpid(), changed, tree::usage::of(used)});
+    if (is_gone && changed != writer_->pid()) writer_->tell_of_reaping(changed, used);
     if (changed != pid_) continue;
     is_stopped_ = WIFSTOPPED(status);
-    total_cpu_ = tree::usage::of(used).cpu;
-    if (is_gone) status_ = status;
+    if (!is_gone) continue;
+    status_ = status;
+    writer_->tell_of_ending(ending());
   }
 }
 

@@ -33,7 +33,7 @@ std::string as_pattern(std::string text) {
   return text;
 }
 
-void arrange_output(std::string pattern, const std::string& program_name) {
+std::string path_of_log(std::string pattern, const std::string& program_name, pid_t process) {
   if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr)
     pattern = chosen;
   if (pattern.empty()) pattern = as_pattern(fs::path(program_name).filename()) + ".eventlog";
@@ -41,14 +41,9 @@ void arrange_output(std::string pattern, const std::string& program_name) {
   std::error_code error;
   const std::string here = pattern.starts_with('/') ? "" : fs::current_path(error) / "";
   if (error) throw std::system_error(error, "cannot write " + pattern + " in the current folder");
-  // Descendants may change their directory.
-  const std::string absolute = as_pattern(here) + pattern;
-
-  // The program's pid is not known yet. The tracer spares such a file by taking another name.
-  const std::string path(expand_log_path(absolute).view());
-  if (fs::path(pattern).parent_path().string().find("%p") == std::string::npos)
-    check_destination(path, path.substr(here.size()), program_name);
-  setenv("TSCOPE_OUTPUT", absolute.c_str(), 1);
+  std::string path(expand_log_path(as_pattern(here) + pattern, process).view());
+  check_destination(path, path.substr(here.size()), program_name);
+  return path;
 }
 
 } // namespace tscope::tools

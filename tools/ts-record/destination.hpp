@@ -1,12 +1,14 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 
 namespace tscope::tools {
 
-/// Sets the pattern for the log's path in our own environment, for the program to inherit. Throws
-/// if the log cannot be written there, or would replace something else.
-void arrange_output(std::string pattern, const std::string& program_name);
+/// The path of the log of that process. Throws if it cannot be written there, or would replace
+/// something else.
+std::string path_of_log(std::string pattern, const std::string& program_name, pid_t process);
 
 /// The pattern that stands for just this text.
 std::string as_pattern(std::string text);

@@ -1,21 +1,15 @@
 #include "common/command.hpp"
-#include "model/children.hpp"
-#include "model/event_filter.hpp"
-#include "support/supervisor.hpp"
-#include "text/escape.hpp"
+#include "support/environment.hpp"
 #include "text/typed_values.hpp"
-#include "text/units.hpp"
+#include "ts-record/child.hpp"
+#include "ts-record/closing_message.hpp"
 #include "ts-record/destination.hpp"
-#include "ts-record/observing.hpp"
-#include "ts-record/preloading.hpp"
-#include "ts-record/program.hpp"
-#include "ts-record/recorders.hpp"
-#include "ts-record/tree_notes.hpp"
+#include "ts-record/running_process.hpp"
 
-#include <fmt/format.h>
+#include <poll.h>
 
-#include <chrono>
-#include <vector>
+#include <algorithm>
+#include <limits>
 
 namespace {
 
@@ -28,7 +22,7 @@ int index_of_program(int argc, char** argv) {
     if (word == "--") return index + 1;
     if (!word.starts_with('-')) return index;
     if (word == "-o" || word == "--output" || word == "--ring" || word == "--pid" ||
-        word == "--duration")
+        word == "--duration" || word == "--delay")
       ++index;
   }
   return argc;
@@ -40,7 +34,9 @@ struct request {
   std::string ring_size;
   pid_t process = 0;
   std::uint64_t duration = 0;
+  std::uint64_t delay = 0;
   bool samples = false;
+  bool no_samples = false;
   bool is_tree = false;
 };
 
@@ -49,93 +45,79 @@ void check(const request& asked) {
     throw usage_error(asked.process != 0
                           ? "--pid takes the place of a program, so give only one of them"
                           : "PROGRAM is required, or else --pid");
-  if (asked.process != 0 && !asked.ring_size.empty())
-    throw usage_error("--ring needs a program to start, and not --pid");
-  if (asked.is_tree && !asked.ring_size.empty())
-    throw usage_error("--ring works inside each process, and --tree from outside");
+  if (asked.samples && asked.no_samples)
+    throw usage_error("give only one of --sample and --no-sample");
 }
 
-void arrange_settings(const request& asked) {
-  if (asked.samples) setenv("TSCOPE_SAMPLE_HZ", "100", 0);
+std::uint64_t time_in(const std::string& text) {
+  const std::uint64_t time = tscope::eventlog::parse_time(text).value_or(0);
+  if (time < 1'000'000 || time > std::uint64_t{1} << 60U)
+    throw std::invalid_argument(
+        "expected a time with its unit, such as 10s, of at least 1ms and at most 30 years");
+  return time;
+}
+
+recorder start_recorder(const request& asked, pid_t root, const std::string& log, char** command) {
+  std::vector<std::pair<std::string, std::string>> settings;
+  if (asked.no_samples) settings.emplace_back("TSCOPE_SAMPLE_HZ", "off");
+  const std::uint64_t rate =
+      tscope::eventlog::parse_number(tscope::variable("TSCOPE_SAMPLE_HZ")).value_or(0);
+  if (asked.samples && (rate == 0 || rate > tscope::max_sample_hz))
+    settings.emplace_back("TSCOPE_SAMPLE_HZ", "100");
   if (!asked.ring_size.empty()) {
-    setenv("TSCOPE_ON_FULL", "overwrite", 1);
-    setenv("TSCOPE_BUFFER", asked.ring_size.c_str(), 1);
+    settings.emplace_back("TSCOPE_ON_FULL", "overwrite");
+    settings.emplace_back("TSCOPE_BUFFER", asked.ring_size);
   }
-  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  if (asked.duration != 0)
-    setenv(tscope::end_variable,
-           std::to_string(static_cast<std::uint64_t>(now.count()) + asked.duration).c_str(), 1);
+  const char* const attaching = asked.is_tree ? "attached-tree" : "attached";
+  std::vector<std::string> arguments{asked.process != 0 ? attaching : "started",
+                                     std::to_string(root),
+                                     as_pattern(log),
+                                     "-1",
+                                     std::to_string(asked.delay),
+                                     std::to_string(asked.duration)};
+  for (; *command != nullptr; ++command) arguments.emplace_back(*command);
+  return {arguments, settings};
 }
 
-tree_setting arrange_tree() {
-  tree_setting tree{.environment = {}, .notes = make_note_box()};
-  if (tree.notes != nullptr) preload_tree_hooks();
-  for (char** each = environ; *each != nullptr; ++each) tree.environment.emplace_back(*each);
-  return tree;
-}
-
-/// Unless the log that comes first is of the one child that did that work.
-void suggest_tree(const child& program, const std::vector<recorded_log>& logs, char** arguments) {
-  const std::uint64_t of_children = std::min(program.children_cpu(), program.total_cpu());
-  if (logs.empty() || logs.front().process != program.pid() ||
-      !tscope::eventlog::is_most_of_the_work(of_children, program.total_cpu() - of_children))
-    return;
-  std::string command;
-  for (; *arguments != nullptr; ++arguments)
-    command += " " + tscope::eventlog::shell_word(*arguments);
-  tell(fmt::format(
-      "child processes did {} of the work. For one log of them all: ts-record --tree --{}",
-      tscope::eventlog::percentage(static_cast<double>(of_children) /
-                                   static_cast<double>(program.total_cpu())),
-      command));
-}
-
-/// The recorder takes the place of the program, and so gets Ctrl-C.
-[[noreturn]] void attach(const request& asked, const inherited_signals& signals) {
-  std::string name = name_of_observable(asked.process);
-  std::ranges::replace(name, '/', '_');
-  arrange_output(asked.output, name);
-  arrange_settings(asked);
-  std::vector<std::string> command = command_to_observe(asked.process, asked.is_tree);
-  if (asked.duration == 0) tell("recording " + name + " until it ends, or Ctrl-C");
-  recorders writers;
-  child recorder({command[0]}, as_arguments(command).data(), signals, writers.socket_name());
-  std::vector<recorded_log> logs = writers.follow(recorder);
-  for (recorded_log& each : logs) inspect(each);
-  tell_of_logs(logs, asked.samples);
-  recorder.end_likewise();
+/// Returns once the log is closed, and the program has ended if there is one.
+void follow(child& running, recorder& writer) {
+  while (writer.descriptor() >= 0 || (running.pid() != 0 && !running.has_ended())) {
+    std::array<pollfd, 2> watched{
+        {{running.descriptor(), POLLIN, 0}, {writer.descriptor(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), -1);
+    if (watched[1].revents != 0) {
+      writer.take_outcome();
+      if (!writer.outcome()) tell("the recorder has died, so the log ends here");
+    }
+    if (!running.take_signals()) writer.send_signal(SIGTERM);
+    if (running.take_kept_signal()) writer.send_signal(SIGUSR2);
+  }
 }
 
 [[noreturn]] void record(const request& asked, char** arguments,
                          const inherited_signals& signals) try {
   check(asked);
-  if (asked.process != 0) attach(asked, signals);
-  const program found = find_traceable(asked.program_name);
-  if (found.is_static && !asked.ring_size.empty())
-    throw program_error(program_error::cannot_run,
-                        found.path + ": it is statically linked, so --ring cannot keep its events");
-  if (found.is_static || asked.is_tree) require_own_proc();
-  const std::optional<tree_setting> tree =
-      asked.is_tree ? std::optional(arrange_tree()) : std::nullopt;
-  arrange_output(asked.output, found.path);
-  if (!tree) arrange_preloading(found.path);
-  arrange_settings(asked);
-  if (found.is_static && !tree)
-    tell(asked.program_name + " is statically linked, so it is recorded from outside");
-  recorders writers;
-  child running(found, arguments, signals, writers.socket_name(), tree);
+  const bool is_attaching = asked.process != 0;
+  const program found = is_attaching ? program{name_of_observable(asked.process), ""}
+                                     : find_traceable(asked.program_name);
+  std::string name = found.path;
+  if (is_attaching) std::ranges::replace(name, '/', '_');
+  child running(is_attaching ? nullptr : &found, arguments, signals);
+  const pid_t root = is_attaching ? asked.process : running.pid();
+  const std::string log = path_of_log(asked.output, name, root);
+  if (!found.obstacle.empty())
+    tell(asked.program_name + " " + found.obstacle + ", so it is recorded from outside");
+  if (is_attaching && asked.duration == 0) tell("recording " + name + " until it ends, or Ctrl-C");
+  recorder writer = start_recorder(asked, root, log, arguments);
+  const std::optional<std::string> address = writer.await_address();
+  if (!address) throw std::runtime_error("the recorder could not start, so nothing was run");
+  running.start(*address, writer);
   if (!asked.ring_size.empty()) running.keep_signal(SIGUSR2);
-  std::vector<recorded_log> logs = writers.follow(running);
-  try {
-    for (recorded_log& each : logs) inspect(each);
-    see_through_wrappers(logs, running.pid(), found.is_script);
-  } catch (const std::exception& error) {
-    // The status is still to be the program's.
-    tell(error);
-  }
-  if (running.ending() != "exit") tell(asked.program_name + " was ended by " + running.ending());
-  tell_of_logs(logs, asked.samples);
-  if (!tree) suggest_tree(running, logs, arguments);
+  follow(running, writer);
+  if (!is_attaching && running.ending() != "exit")
+    tell(asked.program_name + " was ended by " + running.ending());
+  tell_of_log(log, writer.outcome(), !asked.ring_size.empty(), asked.duration != 0);
+  if (is_attaching) std::exit(writer.outcome() && writer.outcome()->is_whole ? 0 : 1);
   running.end_likewise();
 } catch (const program_error& error) {
   tell(error.what());
@@ -147,18 +129,18 @@ void suggest_tree(const child& program, const std::vector<recorded_log>& logs, c
 int main(int argc, char** argv) {
   const inherited_signals signals;
   request asked;
-  command line("ts-record", "Runs an OpenMP or threaded program as it is, and writes its eventlog.",
-               {"ts-record -- pigz -k big.tar",
-                "ts-record --sample -o solve.eventlog -- ./solve input.txt",
-                "ts-record --tree -- make -j8", "ts-record --sample --pid 4321 --duration 10s",
-                "mpirun -n 4 ts-record -o run.%r.eventlog -- ./program"});
+  command line(
+      "ts-record", "Runs a program as it is, and writes one eventlog of it and its descendants.",
+      {"ts-record -- pigz -k big.tar", "ts-record --sample -o solve.eventlog -- ./solve input.txt",
+       "ts-record -- make -j8", "ts-record --pid 4321 --duration 10s",
+       "mpirun -n 4 ts-record -o run.%r.eventlog -- ./program"});
   line.add_optional_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
   line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
                   [&](const std::string& path) { asked.output = path; });
   line.add_flag("--sample", asked.samples,
-                "Also sample stacks, 100 times a second of CPU time, for ts-prof");
-  line.add_flag("--tree", asked.is_tree,
-                "Write one log for the program and all the processes that it starts");
+                "Sample stacks with a signal of ours, where the kernel does not sample them");
+  line.add_flag("--no-sample", asked.no_samples, "Take no samples");
+  line.add_flag("--tree", asked.is_tree, "With --pid, record the process's descendants too");
   line.add_option("--ring", "SIZE",
                   "Keep only this much of each thread's latest events. SIGUSR2 writes a snapshot",
                   [&](const std::string& text) {
@@ -174,12 +156,11 @@ int main(int argc, char** argv) {
                       throw std::invalid_argument("expected the number of a process");
                     asked.process = static_cast<pid_t>(number);
                   });
-  line.add_option("--duration", "TIME", "Stop recording after this long. The program goes on",
-                  [&](const std::string& text) {
-                    asked.duration = tscope::eventlog::parse_time(text).value_or(0);
-                    if (asked.duration < 1'000'000 || asked.duration > std::uint64_t{1} << 60U)
-                      throw std::invalid_argument("expected a time of at least 1ms, such as 10s");
-                  });
+  line.add_option("--delay", "TIME", "Start the log after this long",
+                  [&](const std::string& text) { asked.delay = time_in(text); });
+  line.add_option("--duration", "TIME",
+                  "End the log after this long. Until then it goes on for descendants too",
+                  [&](const std::string& text) { asked.duration = time_in(text); });
   const int program_at = index_of_program(argc, argv);
   return line.run(std::min(program_at + 1, argc), argv,
                   [&]() -> exit_status { record(asked, argv + program_at, signals); });

@@ -2,7 +2,6 @@
 
 #include "support/environment.hpp"
 #include "support/log_path.hpp"
-#include "support/supervisor.hpp"
 #include "text/typed_values.hpp"
 #include "topology/machine.hpp"
 #include "topology/topology.hpp"
@@ -20,10 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void append_to(const char* variable, const std::string& value) {
+std::pair<std::string, std::string> with_appended(const char* variable, const std::string& value) {
   const char* before = std::getenv(variable);
-  setenv(variable, (before != nullptr && *before != '\0' ? before + (":" + value) : value).c_str(),
-         1);
+  return {variable, before != nullptr && *before != '\0' ? before + (":" + value) : value};
 }
 
 /// LD_PRELOAD cannot quote a space or a colon, so such a folder is reached by a link. The link
@@ -50,16 +48,10 @@ bool is_mpi_launcher(const fs::path& program) {
   return std::ranges::count(std::array{"mpirun", "mpiexec", "srun"}, program.stem()) != 0;
 }
 
-/// Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
-void allow_preloading_with_asan() {
-  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
-
-void arrange_pinning() {
-  if (!eventlog::is_word(variable("TSCOPE_PIN"), "on")) return;
+std::string cpus_in_filling_order() {
   const std::vector<unsigned> order = topology::of_this_machine().filling_order(
       cpu_mask::of_this_thread(), static_cast<unsigned>(sched_getcpu()));
-  setenv(cpu_order_variable, fmt::format("{}", fmt::join(order, ",")).c_str(), 1);
+  return fmt::format("{}", fmt::join(order, ","));
 }
 
 } // namespace
@@ -74,18 +66,17 @@ std::string find_module(const char* name) {
   throw std::runtime_error(path.string() + " is missing; install tscope again");
 }
 
-void preload_tree_hooks() {
-  append_to("LD_PRELOAD", preloadable(find_module("libtscope-tree.so")));
-  allow_preloading_with_asan();
-}
-
-void arrange_preloading(const std::string& program) {
-  const fs::path adapters = preloadable(find_module("libtscope-preload.so"));
-  append_to("LD_PRELOAD", adapters);
+std::vector<std::pair<std::string, std::string>> variables_for_hooks(const std::string& program) {
+  const fs::path hooks = preloadable(find_module("libtscope-preload.so"));
+  std::string libraries = hooks;
   if (!mpi_rank().empty() || is_mpi_launcher(program))
-    append_to("LD_PRELOAD", adapters.parent_path() / "libtscope-mpi.so");
-  allow_preloading_with_asan();
-  arrange_pinning();
+    libraries += ":" + (hooks.parent_path() / "libtscope-preload-mpi.so").string();
+  // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
+  std::vector variables{with_appended("LD_PRELOAD", libraries),
+                        with_appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  if (eventlog::is_word(variable("TSCOPE_PIN"), "on"))
+    variables.emplace_back(cpu_order_variable, cpus_in_filling_order());
+  return variables;
 }
 
 } // namespace tscope::tools

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace tscope::tools {
 
@@ -8,11 +9,7 @@ namespace tscope::tools {
 /// any prefix work, even one that has moved.
 std::string find_module(const char* name);
 
-/// Sets the variables that make a program and its descendants trace themselves, in our own
-/// environment, for the program to inherit.
-void arrange_preloading(const std::string& program);
-
-/// In place of that, for --tree.
-void preload_tree_hooks();
+/// The variables that bring the hooks into a program and its descendants.
+std::vector<std::pair<std::string, std::string>> variables_for_hooks(const std::string& program);
 
 } // namespace tscope::tools

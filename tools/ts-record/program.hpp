@@ -19,9 +19,8 @@ public:
 
 struct program {
   std::string path;
-  bool is_script = false;
-  /// It or its interpreter is, so no library can be loaded into it.
-  bool is_static = false;
+  /// Why no hooks can be loaded into it or its interpreter, or else nothing.
+  std::string obstacle;
 };
 
 /// Finds it as a shell would, and checks that it can be recorded.

@@ -86,7 +86,9 @@ void write_notices(json_writer& json, const run_facts& facts) {
     notice("folded", "This log is folded. Short tasks, scopes and waits are in the tables as sums, "
                      "and are not drawn.");
   if (log.has<"detail_off">())
-    notice("limit", "The log passed its size limit, and has no sparks or scopes after that.");
+    notice("limit", log.has<"summed_work">()
+                        ? "The log passed its size limit, and has only sums after that."
+                        : "The log passed its size limit, and has no sparks or scopes after that.");
   if (log.events_lost() != 0)
     notice("lost",
            fmt::format("The tracer dropped events: {} in all.", with_commas(log.events_lost())));

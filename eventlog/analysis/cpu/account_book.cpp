@@ -7,12 +7,28 @@ template <literal Name, literal Field> double figure_in(const event& each) {
   return static_cast<double>(get<Name, Field>(each));
 }
 
+unsigned plausible_count(std::uint32_t cpus) {
+  return std::clamp(cpus, 1U, 1U << 16U);
+}
+
+double usable_of(unsigned count, double quota_thousandths) {
+  return quota_thousandths != 0 ? std::min<double>(quota_thousandths / 1000, count) : count;
+}
+
+/// The differences add up in any order, and over a merged log's processes.
+void revise_cpus(cpu_facts& cpus, const event& each) {
+  const unsigned before = plausible_count(get<"cpus_revised", "before">(each));
+  const unsigned count = plausible_count(get<"cpus_revised", "count">(each));
+  const double quota = figure_in<"cpus_revised", "quota_thousandths">(each);
+  cpus.count += count - before;
+  cpus.usable += usable_of(count, quota) - usable_of(before, quota);
+}
+
 void add_cpus(cpu_facts& cpus, const event& each) {
-  const std::uint32_t count = std::clamp(get<"cpus", "count">(each), 1U, 1U << 16U);
-  const double quota = figure_in<"cpus", "quota_thousandths">(each) / 1000;
+  const unsigned count = plausible_count(get<"cpus", "count">(each));
   ++cpus.processes;
   cpus.count += count;
-  cpus.usable += quota != 0 ? std::min<double>(quota, count) : count;
+  cpus.usable += usable_of(count, figure_in<"cpus", "quota_thousandths">(each));
   cpus.tick = std::max(cpus.tick, figure_in<"cpus", "tick_ns">(each));
   cpus.has_switches = cpus.has_switches && get<"cpus", "has_switches">(each) != 0;
   cpus.is_recorded = cpus.is_recorded && get<"cpus", "is_recorded">(each) != 0;
@@ -23,6 +39,7 @@ void add_cpus(cpu_facts& cpus, const event& each) {
 void account_book::add(const event& each) {
   switch (each.kind) {
   case id_of("cpus"): add_cpus(cpus, each); break;
+  case id_of("cpus_revised"): revise_cpus(cpus, each); break;
   case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
   case id_of("process_tree"): cpus.is_tree = true; break;
   case id_of("children_cpu"):
@@ -37,7 +54,8 @@ void account_book::add(const event& each) {
          .cpu = figure_in<"process_account", "cpu_ns">(each),
          .tracer = figure_in<"process_account", "tracer_ns">(each),
          .idle = figure_in<"process_account", "idle_ns">(each),
-         .throttled = figure_in<"process_account", "throttled_ns">(each)});
+         .throttled = figure_in<"process_account", "throttled_ns">(each),
+         .stolen = figure_in<"process_account", "stolen_ns">(each)});
     count_reading();
     break;
   default: break;
@@ -90,6 +108,12 @@ const curve<process_totals>* account_book::readings_for(std::uint64_t process) c
       cpus.is_tree ? processes.lower_bound(process >> 32U << 32U) : processes.find(process);
   return found != processes.end() && is_of_same_log(found->first, process) ? &found->second
                                                                            : nullptr;
+}
+
+void account_book::settle_cpus() {
+  // Revisions that have lost their start, or are damaged.
+  if (cpus.count - 1 >= cpus.processes << 16U) cpus.count = cpus.processes;
+  if (cpus.usable <= 0 || cpus.usable > cpus.count) cpus.usable = cpus.count;
 }
 
 void account_book::finish() {

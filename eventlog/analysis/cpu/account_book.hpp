@@ -33,6 +33,7 @@ struct process_totals {
   double tracer = 0;
   double idle = 0;
   double throttled = 0;
+  double stolen = 0;
   double is_kept = 0;
 };
 
@@ -77,6 +78,8 @@ struct account_book {
   bool lacks_threads = false;
 
   void add(const event& each);
+  /// Once all has been added.
+  void settle_cpus();
   /// Puts the readings in time order.
   void finish();
   /// A tree has one account for all its processes. Null if there is none.

@@ -48,6 +48,7 @@ void thread_figures::include(const thread_figures& more) {
 void cpu_meter::start(const log_facts& facts, time_window window) {
   window_ = window;
   book_.finish();
+  book_.settle_cpus();
   engines_.finish(facts.end_time());
   rules_ = {.tick = book_.cpus.tick,
             .has_switches = book_.cpus.has_switches && book_.cpus.switches_lost == 0,
@@ -89,13 +90,17 @@ std::uint64_t cpu_meter::work_between(std::uint64_t from, std::uint64_t to) cons
   return work;
 }
 
-cpu_figures cpu_meter::finish() const {
+cpu_figures cpu_meter::finish(std::uint64_t summed_work) const {
   cpu_figures figures;
   static_cast<cpu_facts&>(figures) = book_.cpus;
   figures.lacks_threads = book_.lacks_threads;
   add_threads(figures);
   add_processes(figures);
   add_demand(figures);
+  // CPU time outside any run has been taken for spinning.
+  const std::uint64_t unshown = std::min(summed_work, figures.traced.spinning);
+  figures.traced.spinning -= unshown;
+  figures.work_outside_engines += unshown;
 
   for (std::size_t number = 0; number < work_before_.size(); ++number) {
     const auto engine = static_cast<std::uint16_t>(number);
@@ -134,10 +139,11 @@ void cpu_meter::add_processes(cpu_figures& figures) const {
     figures.process += whole_number(used.cpu);
     figures.tracer += whole_number(used.tracer);
     figures.throttled = std::max(figures.throttled, whole_number(used.throttled));
+    figures.stolen = std::max(figures.stolen, whole_number(used.stolen));
     figures.step = std::max(figures.step, median_step(readings.points));
     if (book_.processes.size() == 1 && used.time >= long_enough && readings.points.back().idle != 0)
-      figures.other_programs =
-          whole_number(figures.count * used.time - used.idle - used.cpu - used.tracer);
+      figures.other_programs = whole_number(figures.count * used.time - used.idle - used.stolen -
+                                            used.cpu - used.tracer);
   }
 }
 

@@ -45,6 +45,8 @@ struct cpu_figures : cpu_facts {
   std::uint64_t process = 0;
   std::uint64_t tracer = 0;
   std::uint64_t throttled = 0;
+  /// What the hypervisor took of its CPUs.
+  std::uint64_t stolen = 0;
   /// What others used of its CPUs, where the log tells.
   std::optional<std::uint64_t> other_programs;
 
@@ -84,7 +86,8 @@ public:
     return clock_.worked(engine) - work_before_[engine];
   }
   [[nodiscard]] std::uint64_t work_between(std::uint64_t from, std::uint64_t to) const;
-  [[nodiscard]] cpu_figures finish() const;
+  /// `summed_work` is the time of the runs that the log has only as sums.
+  [[nodiscard]] cpu_figures finish(std::uint64_t summed_work) const;
 
 private:
   [[nodiscard]] bool is_traced(const thread_life& life) const {

@@ -21,7 +21,7 @@ inline bool find_work_of_children(findings& found) {
            percentage(ratio(of_children, of_children + run.kernel->process)),
            brief_time(of_children)),
        .remedy = "Record them all in one log:",
-       .command = "ts-record --tree -- " + run.command});
+       .command = "ts-record -- " + run.command});
 }
 
 } // namespace tscope::eventlog

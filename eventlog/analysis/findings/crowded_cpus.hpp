@@ -39,22 +39,37 @@ inline void find_too_many_threads(findings& found) {
       0);
 }
 
-inline void find_other_programs(findings& found) {
+/// What the run has lost, of that much of its CPUs' time that others have had.
+inline double lost_to_others(const run_figures& run, std::uint64_t taken, std::uint64_t wanted) {
   constexpr std::uint64_t more_than_rounding = 100'000'000;
+  if (taken < more_than_rounding) return 0;
+  const double unused = run.capacity() - static_cast<double>(run.kernel->process);
+  const double lost = std::min(static_cast<double>(std::min(taken, wanted)), unused);
+  return gain_from_cpu_time(run, std::max(lost, 0.0));
+}
+
+inline void find_other_programs(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
   const std::uint64_t taken = kernel.other_programs.value_or(0);
-  if (taken < more_than_rounding) return;
-  const double unused = run.capacity() - static_cast<double>(kernel.process);
-  const double lost =
-      std::min(static_cast<double>(std::min(taken, kernel.traced.runnable)), unused);
-  found.add(gain_from_cpu_time(run, std::max(lost, 0.0)),
+  found.add(lost_to_others(run, taken, kernel.traced.runnable),
             {.kind = "other_programs",
              .text = fmt::format("Other programs take {} of the CPUs' time, while its threads wait "
                                  "{} in all for a CPU.",
                                  percentage(ratio(taken, kernel.count * run.elapsed())),
                                  brief_time(kernel.traced.runnable)),
              .remedy = "Run it on a quiet machine, or on CPUs of its own."});
+}
+
+/// The kernel counts that only while a CPU has something to run.
+inline void find_stolen_time(findings& found) {
+  const run_figures& run = found.run();
+  const cpu_figures& kernel = *run.kernel;
+  found.add(lost_to_others(run, kernel.stolen, kernel.stolen),
+            {.kind = "stolen",
+             .text = fmt::format("The hypervisor gives {} of the CPUs' time to other machines.",
+                                 percentage(ratio(kernel.stolen, kernel.count * run.elapsed()))),
+             .remedy = "Run it on a machine with cores of its own."});
 }
 
 inline void find_throttling(findings& found) {
@@ -76,6 +91,7 @@ inline void find_crowded_cpus(findings& found) {
   if (!found.run().kernel) return;
   find_throttling(found);
   find_other_programs(found);
+  find_stolen_time(found);
   find_too_many_threads(found);
 }
 

@@ -1,4 +1,4 @@
-// Serial time in a tree of processes, by the command that runs in it.
+// Serial time that has no site, in a tree of processes, by the command that runs in it.
 #pragma once
 
 #include "analysis/findings/finding.hpp"
@@ -41,7 +41,7 @@ inline void find_lone_commands(findings& found) {
   std::map<std::uint32_t, std::uint64_t> alone;
   for (const serial_stretch& stretch : run.serial)
     for (const auto& [thread, time] : stretch.time_by_thread)
-      if (!found.is_blamed(thread)) alone[thread] += time;
+      if (run.goes_by_command(stretch) && !found.is_blamed(thread)) alone[thread] += time;
   std::erase_if(alone, [&](const auto& each) {
     const auto& [index, time] = each;
     const named_thread& thread = run.threads[index];

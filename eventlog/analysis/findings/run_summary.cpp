@@ -30,7 +30,8 @@ static void apply_rules(findings& found, const std::optional<forecast>& ahead) {
   find_slow_stage(found);
   if (has_work) find_kernel_time(found);
   find_wasted_sparks(found);
-  found.run().is_tree() ? find_lone_commands(found) : find_serial_code(found);
+  find_serial_code(found);
+  find_lone_commands(found);
   find_future_chain(found);
   find_small_tasks(found);
   if (ahead) find_poor_splits(found, *ahead);

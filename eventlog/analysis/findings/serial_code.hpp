@@ -30,7 +30,7 @@ inline void find_serial_code(findings& found) {
   if (!found.run().span && found.run().engines() <= 1) return;
   const double shareable = 1 - 1 / found.cores();
   for (const serial_stretch& stretch : found.run().serial) {
-    if (is_overhead(stretch)) continue;
+    if (is_overhead(stretch) || found.run().goes_by_command(stretch)) continue;
     std::uint64_t unblamed = 0;
     for (const auto& [thread, time] : stretch.time_by_thread)
       if (!found.is_blamed(thread)) unblamed += time;

@@ -1,9 +1,6 @@
 #include "analysis/metrics/log_notes.hpp"
 
-#include "text/escape.hpp"
-
 #include <charconv>
-#include <ranges>
 
 namespace tscope::eventlog {
 
@@ -17,6 +14,7 @@ void log_notes::add_setting(const event& each) {
 }
 
 void log_notes::add(const event& each) {
+  commands.add(each);
   switch (each.kind) {
   case id_of("excerpt"): excerpt_from = std::max(excerpt_from, each.time); break;
   case id_of("grain"): grain = std::max(grain, get<"grain", "duration_ns">(each)); break;
@@ -40,14 +38,6 @@ void log_notes::add(const event& each) {
     break;
   }
   case id_of("setting"): add_setting(each); break;
-  case id_of("arguments"):
-    if (!program.empty()) break;
-    program = value_of<"arguments", "arguments">(each).bytes;
-    program.erase(program.find_last_not_of('\0') + 1);
-    for (const auto word : std::views::split(program, '\0'))
-      command += (command.empty() ? "" : " ") + shell_word({word.begin(), word.end()});
-    std::ranges::replace(program, '\0', ' ');
-    break;
   default: break;
   }
 }

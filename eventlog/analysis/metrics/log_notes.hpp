@@ -1,7 +1,7 @@
 #pragma once
 
 #include "format/kinds.hpp"
-#include "reader/event.hpp"
+#include "model/logged_commands.hpp"
 
 #include <map>
 #include <optional>
@@ -12,9 +12,7 @@ namespace tscope::eventlog {
 
 /// What a log says of itself. It is gathered in a pass in any order.
 struct log_notes {
-  std::string program;
-  /// The same, quoted for a shell.
-  std::string command;
+  logged_commands commands;
   /// TSCOPE_EVENTS.
   std::optional<std::string> classes;
   /// What the tracer has said that the log lacks.
@@ -41,7 +39,8 @@ struct log_notes {
 
   static bool is_of_samples(std::string_view gap) { return gap.starts_with("samples"); }
   static bool leaves_times_right(std::string_view gap) {
-    return is_of_samples(gap) || gap.starts_with("names");
+    return is_of_samples(gap) || gap.starts_with("names") ||
+           gap.starts_with("the sites of waits in");
   }
 
   [[nodiscard]] bool records(std::string_view event_class) const {

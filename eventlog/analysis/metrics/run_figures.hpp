@@ -33,6 +33,8 @@ struct run_figures {
   std::uint64_t events = 0;
   std::uint64_t user_events = 0; ///< messages, and the two ends of each scope
   std::uint64_t events_lost = 0;
+  /// The time of the runs that the log has only as sums.
+  std::uint64_t summed_work = 0;
   /// More was alive at once than the analysis keeps, in a log that does not say when things end.
   bool has_overflowed = false;
 
@@ -94,6 +96,9 @@ struct run_figures {
   /// Whether child processes that the log lacks did most of the work.
   [[nodiscard]] bool has_work_in_children() const;
   [[nodiscard]] bool is_tree() const { return kernel && kernel->is_tree; }
+  [[nodiscard]] bool goes_by_command(const serial_stretch& stretch) const {
+    return is_tree() && stretch.near == nullptr;
+  }
   /// Such as 'thread reader', or in a tree 'command "gzip -9"'.
   [[nodiscard]] std::string one_in_words(const std::string& name) const;
   /// Such as "3 threads worker-*", or in a tree "3 cc1 processes".

@@ -131,7 +131,7 @@ path_meter::mode run_meter::mode_of_path() const {
 /// Times before it were clamped to its start, so only the counts have to go.
 void run_meter::open_window() {
   is_open_ = true;
-  events_ = events_lost_ = pipeline_->user_events.count = 0;
+  events_ = events_lost_ = summed_work_ = pipeline_->user_events.count = 0;
   sites_.forget_counts();
   pipeline_->engines.forget_counts();
   pipeline_->gc.forget_counts();
@@ -159,6 +159,15 @@ void run_meter::add_other(const event& each) {
   const bool has_engine = each.engine != no_engine;
   switch (each.kind) {
   case id_of("events_lost"): events_lost_ += get<"events_lost", "count">(each); break;
+  case id_of("summed_work"): summed_work_ += get<"summed_work", "work_ns">(each); break;
+  case id_of("summed_waits"):
+    pipeline_->waits.include(sites_.by_id(get<"summed_waits", "site">(each)),
+                             {static_cast<stop_status>(get<"summed_waits", "status">(each)),
+                              static_cast<stop_detail>(get<"summed_waits", "detail">(each))},
+                             {.count = get<"summed_waits", "count">(each),
+                              .total = get<"summed_waits", "total_ns">(each),
+                              .most = get<"summed_waits", "most_ns">(each)});
+    break;
   case id_of("kernel_sample"): in_kernel_ = {get<"kernel_sample", "on">(each), each.time}; break;
   case id_of("time_sample"):
     if (is_open_) add_sample(each);
@@ -202,8 +211,10 @@ void run_meter::add_sample(const event& sample) {
   if (serial_stretch* stretch = parts.serial.stretch_sampled_on(engine))
     count_in(stretch->samples, function);
   if (in_kernel_ == std::pair(engine, sample.time)) count_in(kernel_samples_, function);
-  const graph::lock* held =
-      holding_ == std::pair(engine, sample.time) ? parts.builder.lock_with(held_lock_) : nullptr;
+  // A recorder that learns of the lock later puts that just before the sample.
+  const bool is_holding =
+      holding_ && holding_->first == engine && sample.time - holding_->second <= 1;
+  const graph::lock* held = is_holding ? parts.builder.lock_with(held_lock_) : nullptr;
   if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
 
   const graph::context* doer = engine < facts_->engines()
@@ -222,7 +233,7 @@ void run_meter::add_sample(const event& sample) {
 void run_meter::take_cpu_time(run_figures& run) const {
   if (cpu_.cpus().processes != 0) run.cpus = cpu_.cpus().usable;
   if (!cpu_.has_accounts()) return;
-  run.kernel = cpu_.finish();
+  run.kernel = cpu_.finish(summed_work_);
   constexpr std::uint64_t page_size = 4096;
   constexpr std::uint64_t usual_event_size = 18;
   run.page_faults_of_tracer =
@@ -248,14 +259,15 @@ run_figures run_meter::finish() {
   parts.builder.finish();
 
   run_figures run;
-  run.program = notes_.program;
-  run.command = notes_.command;
+  run.program = notes_.commands.program();
+  run.command = notes_.commands.for_shell();
   run.is_whole = window_.from == 0 && window_.to == facts_->end_time() && !facts_->has<"excerpt">();
   run.its_dialect = &facts_->its_dialect();
   run.window = window_;
   run.events = events_;
   run.user_events = parts.user_events.count;
   run.events_lost = events_lost_;
+  run.summed_work = summed_work_;
   run.has_overflowed = parts.model.has_overflowed() || parts.builder.has_overflowed();
   run.use = parts.engines.finish();
   take_cpu_time(run);
@@ -276,7 +288,11 @@ run_figures run_meter::finish() {
   run.labels = parts.labels.finish();
   run.slowest_to_stop = parts.threads.name_of_context(run.gc.sync.slowest_context);
   run.threads = std::move(parts.threads.all());
-  if (run.kernel) find_accounts(run.threads, run.kernel->threads);
+  for (named_thread& each : run.threads) each.name = notes_.commands.label(each.name);
+  if (run.kernel) {
+    for (thread_figures& each : run.kernel->threads) each.name = notes_.commands.label(each.name);
+    find_accounts(run.threads, run.kernel->threads);
+  }
   name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
   run.job = parts.ranks.finish();
   for (const rank_figures& each : run.job.ranks) {

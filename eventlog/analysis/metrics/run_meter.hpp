@@ -71,6 +71,7 @@ private:
   bool is_open_ = false;
   std::uint64_t events_ = 0;
   std::uint64_t events_lost_ = 0;
+  std::uint64_t summed_work_ = 0;
 };
 
 } // namespace tscope::eventlog

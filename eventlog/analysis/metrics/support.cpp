@@ -43,6 +43,10 @@ std::optional<std::string> why_span_is_unknown(const run_figures& run, const log
     return fmt::format(
         "Span is unknown, and work too low: {} events were dropped. Use TSCOPE_ON_FULL=wait.",
         run.events_lost);
+  if (facts.has<"summed_work">())
+    return "Span is unknown: the log passed TSCOPE_MAX_SIZE, and from there on has only sums. Work "
+           "is of the whole run, and so is --waits, but without their causes. All else stops "
+           "there.";
   if (facts.has<"detail_off">())
     return "Span is unknown: sparks stop where the log passed TSCOPE_MAX_SIZE.";
   if (!notes.records("sparks")) return "Span is unknown: TSCOPE_EVENTS left out the sparks class.";
@@ -243,7 +247,7 @@ void suggest_folding(run_figures& run) {
 void mention_unseen_work(run_figures& run, const log_facts& facts) {
   constexpr std::uint64_t more_than_start_up = 20'000'000;
   // Such a log says why nothing ran.
-  if (facts.has<"wait_site">() || facts.has<"engine_pause">()) return;
+  if (facts.has_any<"wait_site", "engine_pause", "summed_work">()) return;
   if (run.kernel && run.kernel->is_recorded) return;
   const std::uint64_t idle = run.use.time_by_working.front();
   const std::uint64_t unseen =
@@ -267,7 +271,7 @@ void judge_support(run_figures& run, const log_facts& facts, const log_notes& no
   }
   const bool traces_threads = facts.its_dialect().traces_threads();
   run.work = run.kernel ? run.kernel->work_of_engines + run.kernel->work_outside_engines
-                        : run.budget[engine_state::working];
+                        : run.budget[engine_state::working] + run.summed_work;
   if (const auto reason = why_span_is_unknown(run, facts, notes))
     doubt(run, certainty::unknown, *reason);
   else

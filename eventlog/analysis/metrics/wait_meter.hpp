@@ -60,6 +60,10 @@ public:
   void on(const graph::state_changed& changed);
   void on(const graph::wait_ended& ended);
   void on(const graph::summed<durations_folded>& folded);
+  /// For waits that the log has only as sums.
+  void include(const site& place, stop_reason why, const moments& waits) {
+    row_for(place, why).wait.include(waits);
+  }
 
   void forget_counts();
   [[nodiscard]] run_waits finish() const;

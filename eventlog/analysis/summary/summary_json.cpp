@@ -54,6 +54,7 @@ void write_cpu_time(json_writer& json, const run_figures& run) {
     json("blocked_ns", kernel.traced.blocked);
     json("process_ns", kernel.process)("tracer_ns", kernel.tracer);
     json("other_programs_ns", kernel.other_programs)("throttled_ns", kernel.throttled);
+    json("stolen_ns", kernel.stolen);
   });
 }
 

@@ -45,6 +45,7 @@ std::string use_of_cpus(const run_figures& run) {
   add("outside the traced code",
       static_cast<double>(kernel.process) - static_cast<double>(work + kernel.traced.spinning));
   add("the tracer", static_cast<double>(kernel.tracer));
+  add("stolen by the hypervisor", static_cast<double>(kernel.stolen));
   const bool knows_the_rest = kernel.other_programs && kernel.usable == kernel.count;
   if (knows_the_rest) add("other programs", static_cast<double>(*kernel.other_programs));
   add(knows_the_rest ? "idle" : "unused", unused);

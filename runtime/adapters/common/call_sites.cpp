@@ -1,6 +1,6 @@
 #include "adapters/common/call_sites.hpp"
 
-#include "adapters/common/confinement.hpp"
+#include "adapters/common/process.hpp"
 #include "format/hash.hpp"
 #include "support/call_site_text.hpp"
 #include "support/fixed_text.hpp"
@@ -122,7 +122,6 @@ tscope_site site_of_calls(std::span<const void* const> calls, char mark) {
   const std::size_t depth = depths[std::min<std::size_t>(named / chains_of_each_depth, 3)];
   calls = calls.first(std::min(calls.size(), depth + (mark == release_mark ? 1 : 0)));
   if (const auto known = known_chains.find(key_of(calls, mark))) return *known;
-  if (is_confined()) return 0;
   const tscope_site site = name_calls(calls, mark);
   known_chains.remember(key_of(calls, mark), site);
   chains_by_call.remember(calls.front(), std::min(named + 1, 4 * chains_of_each_depth));
@@ -139,7 +138,6 @@ std::span<const void* const> of_program(const call_chain& chain) {
 tscope_site site_of_call(const void* return_address) {
   if (return_address == nullptr || ends_host_function(return_address)) return 0;
   if (const auto known = known_calls.find(return_address)) return *known;
-  if (is_confined()) return 0;
   const tscope_site site = name_calls({&return_address, 1}, caller_mark);
   known_calls.remember(return_address, site);
   return site;

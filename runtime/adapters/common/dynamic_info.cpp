@@ -1,6 +1,14 @@
 #include "adapters/common/dynamic_info.hpp"
 
+#include "support/loaded_object.hpp"
+
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <utility>
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 namespace tscope::adapters {
 namespace {
@@ -125,8 +133,66 @@ imported_symbol elf_object::import_by(const ElfW(Rela) & relocation) const {
   const std::uintptr_t slot = bias_ + relocation.r_offset;
   imported_symbol found{strings_ + symbols_[symbol].st_name, {}, {}};
   if (versions_ != nullptr) add_version(versions_[symbol], found);
-  if (slot % alignof(void*) == 0)
-    found.bound_to = __atomic_load_n(at_address<const void*>(slot), __ATOMIC_RELAXED);
+  if (slot % alignof(void*) != 0) return found;
+  found.slot = at_address<const void*>(slot);
+  const auto calls = relocations(DT_JMPREL, DT_PLTRELSZ);
+  found.may_be_lazy = &relocation >= calls.data() && &relocation < calls.data() + calls.size();
+  found.bound_to = __atomic_load_n(found.slot, __ATOMIC_RELAXED);
+  return found;
+}
+
+bool elf_object::is_relocated() const {
+  return dynamic_ == nullptr || object_at(dynamic_).start != 0;
+}
+
+void elf_object::rebind(const imported_symbol& import, const void* target) const {
+  const auto page_of = [](std::uintptr_t address) {
+    return address - address % getauxval(AT_PAGESZ);
+  };
+  const std::uintptr_t page = page_of(reinterpret_cast<std::uintptr_t>(import.slot));
+  // The loader protects only the pages that end inside this segment.
+  const bool is_protected = std::ranges::any_of(segments_, [&](const ElfW(Phdr) & each) {
+    return each.p_type == PT_GNU_RELRO && page >= page_of(bias_ + each.p_vaddr) &&
+           page < page_of(bias_ + each.p_vaddr + each.p_memsz);
+  });
+  if (is_protected && mprotect(at_address<char>(page), 1, PROT_READ | PROT_WRITE) != 0) return;
+  const void* expected = import.bound_to;
+  __atomic_compare_exchange_n(import.slot, &expected, target, false, __ATOMIC_RELEASE,
+                              __ATOMIC_RELAXED);
+  if (is_protected) mprotect(at_address<char>(page), 1, PROT_READ);
+}
+
+template <class Condition> static void find_object_behind_us(Condition is_it) {
+  static constexpr char in_the_adapters = 0;
+  bool is_behind_us = false;
+  find_object([&](const elf_object& each) {
+    return std::exchange(is_behind_us, is_behind_us || each.has(&in_the_adapters)) && is_it(each);
+  });
+}
+
+std::span<const std::optional<elf_object>> start_up_objects() {
+  static constinit std::array<std::optional<elf_object>, 256> objects;
+  static constinit std::atomic<std::size_t> count{0};
+  if (count == 0) {
+    std::size_t found = 0;
+    find_object_behind_us([&](const elf_object& each) {
+      objects[found++] = each;
+      // Whatever follows the loader may have come by `dlopen`, in another library's constructor.
+      return found == objects.size() || each.soname().starts_with("ld-");
+    });
+    count = found;
+  }
+  return std::span(objects).first(count);
+}
+
+const void* next_definition(std::string_view name, std::string_view version) {
+  const void* found = nullptr;
+  const auto has_it = [&](const elf_object& each) {
+    return (found = each.find(name, version)) != nullptr;
+  };
+  if (std::ranges::none_of(start_up_objects(),
+                           [&](const auto& each) { return each && has_it(*each); }))
+    find_object_behind_us(has_it);
   return found;
 }
 

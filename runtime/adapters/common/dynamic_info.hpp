@@ -17,6 +17,8 @@ struct imported_symbol {
   std::string_view version;
   std::string_view library;       ///< in which the linker found it, or empty if it has no version
   const void* bound_to = nullptr; ///< inside the importer itself, until a lazy binding is made
+  const void** slot = nullptr;    ///< which holds that
+  bool may_be_lazy = false;
 };
 
 class elf_object {
@@ -26,8 +28,16 @@ public:
   [[nodiscard]] std::string_view path() const { return path_; }
   [[nodiscard]] std::string_view soname() const;
   [[nodiscard]] bool has(const void* address) const;
+  /// An address that it has.
+  [[nodiscard]] const void* inside() const { return dynamic_; }
   [[nodiscard]] std::span<const ElfW(Phdr)> segments() const { return segments_; }
   [[nodiscard]] std::span<char> bytes_of(const ElfW(Phdr) & segment) const;
+
+  /// False while the loader is still at work on it.
+  [[nodiscard]] bool is_relocated() const;
+
+  /// Leaves it as it is if the kernel refuses.
+  void rebind(const imported_symbol& import, const void* target) const;
 
   /// What a reference to `name` with this version would bind to here, or null. With no version, the
   /// default one.
@@ -82,23 +92,12 @@ inline std::optional<elf_object> object_with(const void* address) {
   return find_object([address](const elf_object& each) { return each.has(address); });
 }
 
-/// The first definition in an object that was loaded after the adapters, and that `is_eligible`.
-template <class Condition>
-const void* next_definition(std::string_view name, std::string_view version,
-                            Condition is_eligible) {
-  static constexpr char in_the_adapters = 0;
-  bool is_after_us = false;
-  const void* found = nullptr;
-  find_object([&](const elf_object& each) {
-    if (is_after_us && is_eligible(each)) found = each.find(name, version);
-    is_after_us = is_after_us || each.has(&in_the_adapters);
-    return found != nullptr;
-  });
-  return found;
-}
+/// The objects behind us, as far as the loader itself. The program came with those, so they are in
+/// the global scope, and are never unloaded. Only the first call takes a lock, and that is at load.
+std::span<const std::optional<elf_object>> start_up_objects();
 
-inline const void* next_definition(std::string_view name, std::string_view version = {}) {
-  return next_definition(name, version, [](const elf_object& /*each*/) { return true; });
-}
+/// The first definition in an object that was loaded after the adapters. It takes no lock if that
+/// is one of those.
+const void* next_definition(std::string_view name, std::string_view version = {});
 
 } // namespace tscope::adapters

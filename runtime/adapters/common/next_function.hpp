@@ -9,10 +9,10 @@
 
 namespace tscope::adapters {
 
-/// The definition of a function that ours hides.
+/// The definition of a function that ours hides. A signal handler may be the first to ask.
 template <class Signature> class next_function {
 public:
-  constexpr explicit next_function(const char* name, const char* version = nullptr) noexcept
+  constexpr explicit next_function(const char* name, const char* version = "") noexcept
       : name_(name), version_(version) {}
 
   [[nodiscard]] Signature* get() noexcept {
@@ -22,11 +22,7 @@ public:
 
 private:
   [[gnu::cold, gnu::noinline]] Signature* look_up() noexcept {
-    // dlvsym would pass over a sanitizer's definition, which has no version.
-    void* found = version_ != nullptr ? const_cast<void*>(next_definition(name_, version_))
-                                      : dlsym(RTLD_NEXT, name_);
-    // A failure of ours is not for the host to find.
-    if (found == nullptr) dlerror();
+    void* found = const_cast<void*>(next_definition(name_, version_));
     address_.store(reinterpret_cast<Signature*>(found), std::memory_order_relaxed);
     return reinterpret_cast<Signature*>(found);
   }
@@ -38,15 +34,13 @@ private:
 
 } // namespace tscope::adapters
 
-// Under other names in C++, our definitions cannot clash with the headers' declarations. The next
-// one is looked up at load, since a signal handler may be the first to call.
+// Under other names in C++, our definitions cannot clash with the headers' declarations.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
 /// Starts the definition of a function for callers of any version of `name`. The C library's is
 /// then `next_NAME`. It suits a function whose versions are all one, which a test checks.
 #define INTERPOSE(result, name, parameters)                                                        \
   static constinit ::tscope::adapters::next_function<result parameters> next_##name(#name);        \
-  [[maybe_unused]] static const bool is_found_##name = next_##name.get() != nullptr;               \
   extern "C" [[gnu::visibility("default")]] result interposed_##name parameters __asm__(#name);    \
   result interposed_##name parameters
 
@@ -60,7 +54,6 @@ private:
 /// As INTERPOSE, for one version. The C library's is `next_ID`.
 #define INTERPOSE_VERSION(id, name, at, version, result, parameters)                               \
   static constinit ::tscope::adapters::next_function<result parameters> next_##id(#name, version); \
-  [[maybe_unused]] static const bool is_found_##id = next_##id.get() != nullptr;                   \
   EXPORT_VERSION(id, name, at, version, result, parameters)
 
 // NOLINTEND(bugprone-macro-parentheses)

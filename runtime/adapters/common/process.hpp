@@ -7,6 +7,9 @@ namespace tscope::adapters {
 /// this process is traced. Another library's constructor may come here before ours has run.
 bool start_tracing();
 
+/// For good. From now on the hooks only pass their calls on.
+void stop_tracing();
+
 /// Null until the process is traced. It points into a page that a fork blanks.
 extern constinit bool* tracing_flag;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "adapters/common/call_sites.hpp"
-#include "adapters/openmp/openmp_runtime.hpp"
+#include "adapters/openmp/jumps.hpp"
 #include "adapters/openmp/passed_call.hpp"
 #include "adapters/openmp/team_member.hpp"
 
@@ -40,10 +40,6 @@ inline void run_outlined(outlined_function outlined, void* data) {
   call_host(reinterpret_cast<void (*)()>(outlined), data);
 }
 
-/// The runtime of the loop or sections that this thread has started and not ended, or null. The
-/// call that ends them is often a jump, whose return address may be in another runtime's user.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local openmp_runtime* open_work_share =
-    nullptr;
 openmp_runtime& start_work_share(const void* caller);
 
 /// Shows the current task as waiting, for as long as it lives. libgomp may run other tasks

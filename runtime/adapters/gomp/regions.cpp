@@ -73,7 +73,6 @@ Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& n
                   const void* caller, outlined_function outlined, void* data,
                   std::type_identity_t<Rest>... rest) {
   openmp_runtime& runtime = runtime_of(outlined, caller);
-  open_work_share = nullptr;
   team_member* self = tracer_of_call(runtime, caller, outlined);
   if (self == nullptr) {
     if (runtime.is_libgomp) note_untraced_region();
@@ -100,10 +99,8 @@ Result run_region(runtime_function<Result(outlined_function, void*, Rest...)>& n
 
 /// Before GCC 4.9, the program called the function itself, between a start and GOMP_parallel_end.
 struct split_region : in_block<split_region> {
-  split_region(openmp_runtime& owner, region_call of_team, split_region* around)
-      : runtime(&owner), call(of_team), outer(around) {}
+  split_region(region_call of_team, split_region* around) : call(of_team), outer(around) {}
 
-  openmp_runtime* runtime;
   region_call call; ///< its `team` is null unless it is traced
   split_region* outer;
 };
@@ -115,10 +112,8 @@ word start_region(runtime_function<word(outlined_function, void*, Rest...)>& nex
                   const void* caller, outlined_function outlined, void* data,
                   std::type_identity_t<Rest>... rest) {
   openmp_runtime& runtime = runtime_of(outlined, caller);
-  open_work_share = nullptr;
   team_member* self = tracer_of_call(runtime, caller, outlined);
-  auto* open =
-      new split_region(runtime, {nullptr, outlined, data, self, nullptr}, open_split_region);
+  auto* open = new split_region({nullptr, outlined, data, self, nullptr}, open_split_region);
   if (open == nullptr) return next.in(runtime)(outlined, data, rest...);
   open_split_region = open;
   region* team = self != nullptr ? new region(runtime, site_of(outlined)) : nullptr;
@@ -180,7 +175,7 @@ WITH_6(start_region, GOMP_parallel_loop_runtime_start, "GOMP_1.0")
 INTERPOSE_OPENMP(GOMP_parallel_end, "GOMP_1.0", void, ()) {
   const std::unique_ptr<split_region> open(has_run_out_of_blocks() ? nullptr : open_split_region);
   if (open) open_split_region = open->outer;
-  const openmp_runtime& runtime = open ? *open->runtime : runtime_of(CALLER);
+  const openmp_runtime& runtime = runtime_of_jump(CALLER);
   team_member* self = tracer_of_call(runtime, CALLER);
   if (self == nullptr || !open || open->call.team == nullptr) {
     next_GOMP_parallel_end.in(runtime)();

@@ -65,7 +65,7 @@ INTERPOSE_OPENMP(GOMP_task, "GOMP_2.0", void,
 }
 
 INTERPOSE_OPENMP(GOMP_taskwait, "GOMP_2.0", void, ()) {
-  const openmp_runtime& runtime = runtime_of(CALLER);
+  const openmp_runtime& runtime = runtime_of_jump(CALLER);
   team_member* self = tracer_of_call(runtime, CALLER);
   if (self == nullptr || !self->current().has_children()) {
     next_GOMP_taskwait.in(runtime)();
@@ -79,7 +79,7 @@ INTERPOSE_OPENMP(GOMP_taskwait, "GOMP_2.0", void, ()) {
 }
 
 INTERPOSE_OPENMP(GOMP_taskwait_depend, "GOMP_5.0", void, (void** depend)) {
-  const openmp_runtime& runtime = runtime_of(CALLER);
+  const openmp_runtime& runtime = runtime_of_jump(CALLER);
   std::optional<task_wait> wait;
   if (team_member* self = tracer_of_call(runtime, CALLER)) {
     for_each_dependence(depend, [self](dependence each) { self->current().await(each); });
@@ -91,7 +91,7 @@ INTERPOSE_OPENMP(GOMP_taskwait_depend, "GOMP_5.0", void, (void** depend)) {
 // It makes a task with no body, which libgomp completes unseen.
 INTERPOSE_OPENMP(GOMP_taskwait_depend_nowait, "GOMP_5.1.1", void, (void** depend)) {
   dependence_gap.report();
-  next_GOMP_taskwait_depend_nowait.in(runtime_of(CALLER))(depend);
+  next_GOMP_taskwait_depend_nowait.in(runtime_of_jump(CALLER))(depend);
 }
 
 INTERPOSE_OPENMP(GOMP_taskgroup_start, "GOMP_4.0", void, ()) {
@@ -102,11 +102,9 @@ INTERPOSE_OPENMP(GOMP_taskgroup_start, "GOMP_4.0", void, ()) {
 }
 
 INTERPOSE_OPENMP(GOMP_taskgroup_end, "GOMP_4.0", void, ()) {
-  // The call is often a jump, whose return address says nothing.
-  team_member* member = team_member::of_this_thread();
-  const task_group* group = member != nullptr ? member->current().group() : nullptr;
-  const openmp_runtime& runtime = group != nullptr ? *group->runtime : runtime_of(CALLER);
+  const openmp_runtime& runtime = runtime_of_jump(CALLER);
   team_member* self = tracer_of_call(runtime, CALLER);
+  const task_group* group = self != nullptr ? self->current().group() : nullptr;
   if (self == nullptr || group == nullptr) {
     next_GOMP_taskgroup_end.in(runtime)();
     return;

@@ -22,8 +22,9 @@ team_member* member_of_team(const openmp_runtime& runtime, const void* caller) {
 }
 
 template <class... Arguments>
-word wait_at_barrier(runtime_function<word(Arguments...)>& next, const openmp_runtime& runtime,
-                     const void* caller, Arguments... arguments) {
+word wait_at_barrier(runtime_function<word(Arguments...)>& next, const void* caller,
+                     Arguments... arguments) {
+  const openmp_runtime& runtime = runtime_of_jump(caller);
   team_member* self = member_of_team(runtime, caller);
   if (self == nullptr) return next.in(runtime)(arguments...);
   task& implicit = self->current();
@@ -33,11 +34,6 @@ word wait_at_barrier(runtime_function<word(Arguments...)>& next, const openmp_ru
   self->end_wait();
   implicit.pass_barrier();
   return result;
-}
-
-openmp_runtime& end_work_share(const void* caller) {
-  openmp_runtime* open = std::exchange(open_work_share, nullptr);
-  return open != nullptr ? *open : runtime_of(caller);
 }
 
 template <class... Arguments>
@@ -57,9 +53,9 @@ word wait_for_turn(runtime_function<word(Arguments...)>& next, const void* calle
 
 openmp_runtime& start_work_share(const void* caller) {
   has_had_turn = false;
-  open_work_share = &runtime_of(caller);
-  if (!open_work_share->is_libgomp) latest_passed_call = {caller};
-  return *open_work_share;
+  openmp_runtime& runtime = runtime_of(caller);
+  if (!runtime.is_libgomp) latest_passed_call = {caller};
+  return runtime;
 }
 
 } // namespace tscope::adapters::gomp
@@ -68,29 +64,28 @@ using namespace tscope::adapters;
 using namespace tscope::adapters::gomp;
 
 // Every result is passed on as a word, which serves a bool, a pointer, and none.
-#define INTERPOSE_BARRIER(name, version, find_runtime)                                             \
+#define INTERPOSE_BARRIER(name, version)                                                           \
   INTERPOSE_OPENMP(name, version, word, ()) {                                                      \
-    return wait_at_barrier(next_##name, find_runtime(CALLER), CALLER);                             \
+    return wait_at_barrier(next_##name, CALLER);                                                   \
   }
 
-INTERPOSE_BARRIER(GOMP_barrier, "GOMP_1.0", runtime_of)
-INTERPOSE_BARRIER(GOMP_barrier_cancel, "GOMP_4.0", runtime_of)
-INTERPOSE_BARRIER(GOMP_loop_end, "GOMP_1.0", end_work_share)
-INTERPOSE_BARRIER(GOMP_loop_end_cancel, "GOMP_4.0", end_work_share)
-INTERPOSE_BARRIER(GOMP_sections_end, "GOMP_1.0", end_work_share)
-INTERPOSE_BARRIER(GOMP_sections_end_cancel, "GOMP_4.0", end_work_share)
+INTERPOSE_BARRIER(GOMP_barrier, "GOMP_1.0")
+INTERPOSE_BARRIER(GOMP_barrier_cancel, "GOMP_4.0")
+INTERPOSE_BARRIER(GOMP_loop_end, "GOMP_1.0")
+INTERPOSE_BARRIER(GOMP_loop_end_cancel, "GOMP_4.0")
+INTERPOSE_BARRIER(GOMP_sections_end, "GOMP_1.0")
+INTERPOSE_BARRIER(GOMP_sections_end_cancel, "GOMP_4.0")
 
 #define INTERPOSE_END_NOWAIT(name)                                                                 \
   INTERPOSE_OPENMP(name, "GOMP_1.0", void, ()) {                                                   \
-    next_##name.in(end_work_share(CALLER))();                                                      \
+    next_##name.in(runtime_of_jump(CALLER))();                                                     \
   }
 
 INTERPOSE_END_NOWAIT(GOMP_loop_end_nowait)
 INTERPOSE_END_NOWAIT(GOMP_sections_end_nowait)
 
 INTERPOSE_OPENMP(GOMP_workshare_task_reduction_unregister, "GOMP_5.0", word, (word is_cancelled)) {
-  return wait_at_barrier(next_GOMP_workshare_task_reduction_unregister, runtime_of(CALLER), CALLER,
-                         is_cancelled);
+  return wait_at_barrier(next_GOMP_workshare_task_reduction_unregister, CALLER, is_cancelled);
 }
 
 // `single copyprivate`. Each thread but the first waits in here for that one's data.
@@ -110,7 +105,7 @@ INTERPOSE_OPENMP(GOMP_single_copy_start, "GOMP_1.0", void*, ()) {
 }
 
 INTERPOSE_OPENMP(GOMP_single_copy_end, "GOMP_1.0", word, (void* data)) {
-  return wait_at_barrier(next_GOMP_single_copy_end, runtime_of(CALLER), CALLER, data);
+  return wait_at_barrier(next_GOMP_single_copy_end, CALLER, data);
 }
 
 INTERPOSE_OPENMP(GOMP_ordered_start, "GOMP_1.0", word, ()) {

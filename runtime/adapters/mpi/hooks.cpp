@@ -29,9 +29,12 @@ const void* first_definition(const char* name) {
 
 const void* definition_after(const void* library, const char* name) {
   bool has_passed_it = false;
-  return next_definition(name, {}, [&](const elf_object& each) {
-    return std::exchange(has_passed_it, has_passed_it || each.has(library));
+  const void* found = nullptr;
+  find_object([&](const elf_object& each) {
+    if (std::exchange(has_passed_it, has_passed_it || each.has(library))) found = each.find(name);
+    return found != nullptr;
   });
+  return found;
 }
 
 /// Fortran's functions may call C's, so only the outermost counts.

@@ -9,6 +9,7 @@
 #include "adapters/common/log_gap.hpp"
 #include "adapters/ompt/callbacks.hpp"
 #include "adapters/ompt/libomp.hpp"
+#include "adapters/openmp/jumps.hpp"
 
 #include <bit>
 
@@ -58,7 +59,7 @@ template <class... Arguments>
 int pause(runtime_function<int(std::uintptr_t, Arguments...)>& next, const void* caller,
           std::uintptr_t kind, Arguments... arguments) {
   constexpr int hard = 2;
-  const openmp_runtime& runtime = runtime_of(caller);
+  const openmp_runtime& runtime = runtime_of_jump(caller);
   if (&runtime != libomp || static_cast<int>(kind) != hard)
     return next.in(runtime)(kind, arguments...);
   std::uint32_t* flags = find_flags();

@@ -1,6 +1,7 @@
 #include "adapters/ompt/mutexes.hpp"
 
 #include "adapters/ompt/libomp.hpp"
+#include "adapters/openmp/jumps.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
 #include "format/hash.hpp"
@@ -46,7 +47,7 @@ void end_attempt() {
 /// Older libomps report a test as if it waited, and say nothing if it fails.
 int test_lock(runtime_function<int(void*)>& next, const void* caller, void* lock) {
   own_attempt.is_test = true;
-  const int result = next.in(runtime_of(caller))(lock);
+  const int result = next.in(runtime_of_jump(caller))(lock);
   own_attempt.is_test = false;
   return result;
 }

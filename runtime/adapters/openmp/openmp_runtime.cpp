@@ -1,6 +1,7 @@
 #include "adapters/openmp/openmp_runtime.hpp"
 
 #include "adapters/common/address_cache.hpp"
+#include "adapters/openmp/jumps.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "support/futex_lock.hpp"
 #include "support/warn.hpp"
@@ -27,12 +28,7 @@ constinit futex_lock runtimes_lock;
 constinit address_cache known_callers;
 constinit std::atomic<openmp_runtime*> first_runtime{nullptr};
 constinit std::atomic<bool> has_libgomp{false};
-constinit std::atomic<runtime_symbol*> symbols_looked_up{nullptr};
-
-/// The objects that the program came with and that stand behind us. They are in the global scope,
-/// and are never unloaded. Beyond this many, a tool that stands in front of OpenMP is passed over.
-constinit std::array<std::optional<elf_object>, 256> start_up_objects;
-constinit std::atomic<std::size_t> start_up_object_count{0};
+constinit std::atomic<std::size_t> symbols_numbered{0};
 
 const void* telltale_in(const elf_object& object) {
   return object.find(telltale, telltale_version);
@@ -118,21 +114,10 @@ openmp_runtime* find_binding(const elf_object& caller) {
   return record_of(named ? named : first);
 }
 
-void list_start_up_objects() {
-  std::size_t count = 0;
-  bool is_behind_us = false;
-  find_object([&](const elf_object& each) {
-    if (is_behind_us) start_up_objects[count++] = each;
-    is_behind_us = is_behind_us || each.has(&start_up_objects);
-    return count == start_up_objects.size();
-  });
-  start_up_object_count = count;
-}
-
 /// A definition that hides the runtime's own, in another tool's library or one of stubs.
 const void* definition_in_front_of(const openmp_runtime& runtime, const char* name,
                                    const char* version) {
-  for (const auto& each : std::span(start_up_objects).first(start_up_object_count)) {
+  for (const auto& each : start_up_objects()) {
     if (!each || runtime.library.has(telltale_in(*each))) break;
     if (const void* found = is_runtime(*each) ? nullptr : each->find(name, version)) return found;
   }
@@ -142,9 +127,6 @@ const void* definition_in_front_of(const openmp_runtime& runtime, const char* na
 } // namespace
 
 void find_global_runtime() {
-  list_start_up_objects();
-  // Other libraries' constructors may have called already.
-  runtime_symbol::forget_all();
   if (find_object(is_runtime)) global_runtime = runtime_in_global_scope();
 }
 
@@ -158,8 +140,10 @@ bool has_seen_libgomp() {
 
 void forget_unloaded_runtimes() {
   known_callers.clear();
-  runtime_symbol::forget_all();
   for (openmp_runtime& each : runtimes) {
+    for (auto& address :
+         std::span(each.addresses).first(std::min(symbols_numbered + 1, max_symbols)))
+      if (address != nullptr) address = nullptr;
     std::unique_lock lock(runtimes_lock);
     const loaded_object was = each.library;
     lock.unlock();
@@ -183,6 +167,7 @@ openmp_runtime* runtime_bound_to(const void* code) {
     const errno_guard keep_errno;
     const std::optional<elf_object> caller = object_with(code);
     const openmp_runtime* found = caller ? find_binding(*caller) : nullptr;
+    bind_jumps();
     index = found != nullptr ? found->index : 0;
     known_callers.remember(code, *index);
   }
@@ -207,18 +192,14 @@ void* runtime_symbol::look_up(const openmp_runtime& runtime) {
     warn("symbol lookup error: undefined symbol: ", name_, ", version ", version_);
     _exit(127);
   }
-  if (!is_listed_.exchange(true)) {
-    next_ = symbols_looked_up;
-    while (!symbols_looked_up.compare_exchange_weak(next_, this)) {
-    }
+  std::size_t number = number_;
+  if (number == 0) {
+    const std::size_t fresh = ++symbols_numbered;
+    if (fresh < max_symbols && number_.compare_exchange_strong(number, fresh)) number = fresh;
   }
-  addresses_[runtime.index].store(const_cast<void*>(found), std::memory_order_relaxed);
+  if (number != 0)
+    runtime.addresses[number].store(const_cast<void*>(found), std::memory_order_relaxed);
   return const_cast<void*>(found);
-}
-
-void runtime_symbol::forget_all() {
-  for (runtime_symbol* each = symbols_looked_up; each != nullptr; each = each->next_)
-    for (std::atomic<void*>& address : each->addresses_) address = nullptr;
 }
 
 } // namespace tscope::adapters

@@ -16,9 +16,12 @@ namespace tscope::adapters {
 
 /// Far more than the loader has room for, since each takes static thread-local storage.
 inline constexpr std::size_t max_runtimes = 32;
+/// More than we stand in front of.
+inline constexpr std::size_t max_symbols = 512;
 
 struct openmp_runtime {
-  loaded_object library;
+  /// All zeros, so that the loader need not touch these.
+  loaded_object library{.path = nullptr};
   std::optional<elf_object> symbols;
   std::size_t index = 0;
   /// If not, it is LLVM's or Intel's, which serve libgomp's functions too, and report through OMPT.
@@ -26,6 +29,8 @@ struct openmp_runtime {
   /// It is libgomp, with OMP_CANCELLATION on.
   bool drops_tasks = false;
   bool has_our_tool = false;
+  /// By the number of the `runtime_symbol`. Null until that is looked up.
+  mutable std::array<std::atomic<void*>, max_symbols> addresses{};
 
   /// The threads that are in the unnamed critical section, or want to be.
   alignas(cache_line) std::atomic<int> critical_demand{0};
@@ -80,24 +85,21 @@ public:
                            caller by = caller::program) noexcept
       : name_(name), version_(version), caller_(by) {}
 
-  static void forget_all();
-
 protected:
   void* address_in(const openmp_runtime& runtime) {
-    void* found = addresses_[runtime.index].load(std::memory_order_relaxed);
+    void* found =
+        runtime.addresses[number_.load(std::memory_order_relaxed)].load(std::memory_order_relaxed);
     return found != nullptr ? found : look_up(runtime);
   }
 
 private:
   [[gnu::cold]] void* look_up(const openmp_runtime& runtime);
 
-  std::array<std::atomic<void*>, max_runtimes> addresses_{};
   const char* name_;
   const char* version_;
   caller caller_;
-  /// Those that have been looked up form a list.
-  std::atomic<bool> is_listed_{false};
-  runtime_symbol* next_ = nullptr;
+  /// 0 until it is first looked up.
+  std::atomic<std::size_t> number_{0};
 };
 
 template <class Signature> class runtime_function : public runtime_symbol {

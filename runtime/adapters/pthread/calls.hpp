@@ -35,15 +35,20 @@ void log_call();
     log_call();
 }
 
+/// For a thread that has a context.
+[[gnu::always_inline]] inline void begin_call(std::uint32_t cause, const void* caller) {
+  if (const auto site = known_calls.find(caller)) [[likely]]
+    for_adapters::begin_call(*site, cause);
+  else
+    begin_first_call(cause, caller);
+}
+
 template <class Signature, class... Arguments>
 [[gnu::always_inline]] inline auto calling(std::uint32_t cause, const void* caller,
                                            next_function<Signature>& next, Arguments... arguments) {
   if (!has_context()) [[unlikely]]
     return next.get()(arguments...);
-  if (const auto site = known_calls.find(caller)) [[likely]]
-    for_adapters::begin_call(*site, cause);
-  else
-    begin_first_call(cause, caller);
+  begin_call(cause, caller);
   const auto result = next.get()(arguments...);
   end_call();
   return result;

@@ -40,6 +40,9 @@ struct own_locks {
   /// The outermost contended one that the thread holds, which its samples note.
   std::atomic<std::uint64_t> held{0};
   std::size_t timed_count = 0;
+  /// Logging each wait for a hot lock would hold the waiter back, and so ease the contention. So
+  /// once waits come thick, this many more are events only if they last.
+  unsigned quiet_waits_left = 0;
   /// Where it took its latest locks, should an untimed hold come to be waited for.
   std::array<taken, 4> latest{};
   hold_sampling sampling;
@@ -63,14 +66,21 @@ public:
       notice_contention();
   }
 
-  /// The lock is taken.
-  [[gnu::always_inline]] void fail() {
-    if (!is_contended_) notice_contention();
+  /// The lock is taken. False if the wait is to be an event, however short.
+  bool begin_quiet_wait() {
+    if (thread_locks.quiet_waits_left == 0 || !is_contended(lock_)) return false;
+    --thread_locks.quiet_waits_left;
+    if (weight_ != 0) waiting_since_ = for_adapters::ticks();
+    return true;
   }
 
-  /// For a wait that is no event.
-  void begin_quiet_wait() {
-    if (weight_ != 0) waiting_since_ = for_adapters::ticks();
+  /// False if this thread has only just waited for the same lock.
+  [[gnu::always_inline]] bool begin_logged_wait() {
+    constexpr unsigned quiet_waits_in_a_row = 1000;
+    const bool is_first = want_lock(lock_);
+    if (!is_first) thread_locks.quiet_waits_left = quiet_waits_in_a_row;
+    if (!is_contended_) notice_contention();
+    return is_first;
   }
 
   [[gnu::always_inline]] void succeed(bool is_shared = false) const {

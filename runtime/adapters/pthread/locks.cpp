@@ -78,24 +78,16 @@ template <bool IsShared> struct rwlock_side {
   }
 };
 
-/// Logging each wait for a hot mutex would hold the waiter back, and so ease the contention. So
-/// once waits come thick, this many more are events only if they last.
-[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned quiet_waits_left = 0;
-
 template <class Kind, class Signature, class Lock, class... Rest>
 [[gnu::noinline]] int wait_for(lock_attempt attempt, const void* caller,
                                next_function<Signature>& next, Lock* lock, Rest... rest) {
-  constexpr unsigned quiet_waits_in_a_row = 1000;
   int result = 0;
-  if (Kind::reason == TSCOPE_STOP_LOCK && quiet_waits_left != 0 && is_contended(lock)) {
-    --quiet_waits_left;
-    attempt.begin_quiet_wait();
+  if (Kind::reason == TSCOPE_STOP_LOCK && attempt.begin_quiet_wait()) {
     result = calling(for_lock, caller, next, lock, rest...);
   } else if (!has_context() || is_our_wait(caller)) {
     return next.get()(lock, rest...);
   } else {
-    if (!want_lock(lock)) quiet_waits_left = quiet_waits_in_a_row;
-    attempt.fail();
+    attempt.begin_logged_wait();
     result = waiting(Kind::reason, caller, next, lock, rest...);
   }
   if (result == 0) attempt.succeed(Kind::is_shared);

@@ -1,6 +1,6 @@
 #include "adapters/pthread/pipes.hpp"
 
-#include "adapters/common/confinement.hpp"
+#include "adapters/common/process.hpp"
 #include "adapters/pthread/waits.hpp"
 
 #include <cstdio>
@@ -19,7 +19,7 @@ constinit std::atomic<std::uint32_t> pairs_tried{0};
 
 /// A child of `vfork` closes and copies descriptors of its own, in its parent's memory.
 bool has_own_descriptors() {
-  return is_confined() || is_traced_process(getpid());
+  return is_tracing() && is_traced_process(getpid());
 }
 
 std::atomic<std::uint16_t>* entry_of(int descriptor) {

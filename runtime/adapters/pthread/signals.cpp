@@ -1,5 +1,5 @@
 // Conditions, semaphores and futexes: waits that another thread ends by a call.
-#include "adapters/common/confinement.hpp"
+#include "adapters/common/process.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/host_guard.hpp"
@@ -108,9 +108,10 @@ INTERPOSE(int, cnd_broadcast, (void* object)) WAKER_BODY(cnd_broadcast, all_slee
     default: wake(futex, static_cast<unsigned>(word[2]));
     }
   }
-  const long result =
-      next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
-  if (number == SYS_seccomp && word[0] <= SECCOMP_SET_MODE_FILTER && result >= 0)
-    note_confinement();
-  return result;
+  // A null filter only asks what the kernel can do.
+  if (number == SYS_seccomp &&
+      (word[0] == SECCOMP_SET_MODE_STRICT || (word[0] == SECCOMP_SET_MODE_FILTER && word[2] != 0)))
+    stop_tracing();
+  if (number == SYS_prctl && forbids_tracing(word[0], word[1], word[2])) stop_tracing();
+  return next_syscall.get()(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }

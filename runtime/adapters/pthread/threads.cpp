@@ -2,13 +2,14 @@
 
 #include "adapters/common/blocks.hpp"
 #include "adapters/common/call_sites.hpp"
-#include "adapters/common/confinement.hpp"
 #include "adapters/common/next_function.hpp"
+#include "adapters/common/process.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "format/hash.hpp"
 #include "support/futex_lock.hpp"
 #include "support/loaded_object.hpp"
+#include "support/recorder_link.hpp"
 
 #include <array>
 #include <cstdarg>
@@ -17,6 +18,7 @@
 #include <mutex>
 #include <utility>
 
+#include <linux/seccomp.h>
 #include <sys/prctl.h>
 
 namespace tscope::adapters {
@@ -24,8 +26,6 @@ namespace tscope::adapters {
 [[gnu::tls_model("initial-exec")]] constinit thread_local thread_flags own_thread;
 
 namespace {
-
-using thread_name = std::array<char, 16>;
 
 /// It lasts from a thread's creation until the thread has ended and nobody can join it.
 struct thread_record : in_block<thread_record> {
@@ -35,15 +35,12 @@ struct thread_record : in_block<thread_record> {
   void* argument = nullptr;
   thread_prologue prologue = nullptr;
   std::size_t stack_size = 0;
-  tscope_context context{};
+  for_adapters::thread_origin origin;
   tscope_gate ended{};
 
   // Under the registry's lock.
   pthread_t id{};
   thread_record* next = nullptr;
-  thread_name name{};
-  tscope_context while_running{}; ///< a copy, for other threads to label
-  bool is_running = false;
   bool has_ended = false;
   bool is_detached = false;
 };
@@ -86,28 +83,8 @@ void discard(thread_record* record) {
   delete record;
 }
 
-void label(thread_record& record, const char* name) {
-  if (!record.is_running || std::string_view(record.name.data()) == name) return;
-  record.name = {};
-  std::string_view(name).copy(record.name.data(), record.name.size() - 1);
-  TSCOPE_CONTEXT_LABEL(record.while_running, record.name.data());
-}
-
-/// Under the lock.
-void label_with_own_name() {
-  const errno_guard keep_errno;
-  if (thread_name name{};
-      own_record != nullptr && !is_confined() && prctl(PR_GET_NAME, name.data()) == 0)
-    label(*own_record, name.data());
-}
-
-void label_this_thread() {
-  const std::lock_guard lock(threads.lock);
-  label_with_own_name();
-}
-
 void begin_thread(thread_record& record) {
-  TSCOPE_CONTEXT_RUN(record.context);
+  for_adapters::begin_thread(record.origin);
   own_record = &record;
   own_thread.has_context = true;
   for_adapters::watch_held_lock(&thread_locks.held);
@@ -115,29 +92,30 @@ void begin_thread(thread_record& record) {
   {
     const std::lock_guard lock(threads.lock);
     record.id = pthread_self();
-    record.while_running = record.context;
-    record.is_running = true;
     stale = threads.add(record);
   }
   discard(stale);
-  label_this_thread();
 }
 
 const void* object_of(pthread_t thread) {
   return reinterpret_cast<const void*>(thread); // NOLINT(performance-no-int-to-ptr)
 }
 
+/// The C library gives it away in the id of a clock.
+pid_t kernel_id_of(pthread_t thread) {
+  clockid_t clock{};
+  pthread_getcpuclockid(thread, &clock);
+  return ~(clock >> 3);
+}
+
 void end_context() {
   const errno_guard keep_errno;
   thread_epilogue();
-  label_this_thread();
   wake(object_of(pthread_self()), all_sleepers);
   thread_record& record = *std::exchange(own_record, nullptr);
   own_thread.has_context = false;
   std::unique_lock lock(threads.lock);
   if (!record.is_detached) TSCOPE_GATE_ARRIVE(record.ended);
-  record.is_running = false;
-  TSCOPE_CONTEXT_STOP(record.context, TSCOPE_STOP_FINISHED);
   record.has_ended = true;
   thread_record* unwanted = record.is_detached ? threads.remove(record.id) : nullptr;
   lock.unlock();
@@ -203,12 +181,9 @@ int create_thread(const void* caller, Result (*body)(void*), void* argument,
   record->prologue = prologue_for_thread(reinterpret_cast<const void*>(body));
   record->is_detached = starts_detached(attributes);
   record->stack_size = stack_size_by(attributes);
-  // Created here, the context follows from what its creator has done so far.
-  record->context = TSCOPE_CONTEXT_CREATE();
+  record->origin = for_adapters::origin_of_new_thread();
   const int result = create(run_thread<Result>, record);
-  if (result == 0) return 0;
-  TSCOPE_CONTEXT_RELEASE(record->context);
-  discard(record);
+  if (result != 0) discard(record);
   return result;
 }
 
@@ -245,7 +220,6 @@ int join(const void* caller, next_function<Signature>& next, pthread_t id, Rest.
 
 void begin_main_thread() {
   main_thread = {};
-  main_thread.context = TSCOPE_CONTEXT_CREATE();
   begin_thread(main_thread);
 }
 
@@ -255,8 +229,10 @@ void forget_threads_of_parent() {
   own_thread.has_context = false;
 }
 
-void label_this_thread_unless_busy() {
-  if (const std::unique_lock lock(threads.lock, std::try_to_lock); lock) label_with_own_name();
+bool forbids_tracing(long option, long first, long second) {
+  const bool sets_filter = first == SECCOMP_MODE_STRICT || second != 0;
+  return (option == PR_SET_SECCOMP && sets_filter) ||
+         (option == PR_SET_TSC && first == PR_TSC_SIGSEGV);
 }
 
 } // namespace tscope::adapters
@@ -320,22 +296,24 @@ INTERPOSE(int, thrd_detach, (pthread_t id)) {
 INTERPOSE(int, pthread_setname_np, (pthread_t id, const char* name)) {
   const int result = next_pthread_setname_np.get()(id, name);
   const deferred_cancellation not_now;
-  if (result != 0 || !is_traced_thread()) return result;
-  const tscope::errno_guard keep_errno;
-  const std::lock_guard lock(threads.lock);
-  if (thread_record* named = threads.link_to(id)) label(*named, name);
+  if (result == 0 && is_traced_thread())
+    tscope::for_adapters::note_thread_name(kernel_id_of(id), name);
   return result;
 }
 
 INTERPOSE(int, prctl, (int option, ...)) {
   std::va_list rest;
   va_start(rest, option);
-  std::array<unsigned long, 4> arguments{};
-  for (unsigned long& each : arguments) each = va_arg(rest, unsigned long);
+  std::array<long, 4> arguments{};
+  for (long& each : arguments) each = va_arg(rest, long);
   va_end(rest);
+  if (forbids_tracing(option, arguments[0], arguments[1])) stop_tracing();
+  if (option == PR_SET_DUMPABLE && arguments[0] == 0 && is_tracing())
+    tscope::give_maps_to_recorder();
   const int result =
       next_prctl.get()(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (option == PR_SET_SECCOMP && result == 0) note_confinement();
-  if (option == PR_SET_NAME && is_traced_thread()) label_this_thread();
+  if (option == PR_SET_NAME && result == 0 && is_traced_thread())
+    tscope::for_adapters::note_thread_name(
+        gettid(), reinterpret_cast<const char*>(arguments[0])); // NOLINT(*-int-to-ptr)
   return result;
 }

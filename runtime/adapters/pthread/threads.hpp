@@ -1,4 +1,4 @@
-// Each thread is a context, labelled with the thread's name.
+// Each thread runs a context of its own.
 #pragma once
 
 #include "adapters/common/process.hpp"
@@ -11,8 +11,8 @@ namespace tscope::adapters {
 
 void begin_main_thread();
 void forget_threads_of_parent();
-/// For `exit`, which a signal handler may call while its thread is being labelled.
-void label_this_thread_unless_busy();
+/// Whether this call of `prctl` may make a system call of ours fatal, or a reading of the clock.
+bool forbids_tracing(long option, long first, long second);
 
 struct thread_flags {
   bool has_context = false;

@@ -27,10 +27,7 @@ struct mapping {
 };
 
 bool is_in_our_libraries(const void* address) {
-  const loaded_object object = object_at(address);
-  // The tracer is the program's own if the program links it.
-  return object.has(reinterpret_cast<const void*>(&is_in_our_libraries)) ||
-         std::string_view(object.path).ends_with("/libtscope-tracer.so");
+  return object_at(address).has(reinterpret_cast<const void*>(&is_in_our_libraries));
 }
 
 /// From a line such as "7f2c1000-7f2c3000 rw-p 00000000 00:00 0   name".

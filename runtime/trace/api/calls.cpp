@@ -1,4 +1,5 @@
 // Calls that may block, of which the recorder decides whether they did.
+#include "sampler/thread_sampler.hpp"
 #include "support/adapter_calls.hpp"
 #include "trace/engine/record.hpp"
 #include "trace/engine/runs.hpp"
@@ -37,8 +38,12 @@ void log_call() {
   attached->shared.call.began.store(0, std::memory_order_release);
 }
 
-void note_confinement() {
-  tracer.is_confined = true;
+void note_signal_stack(std::size_t size) {
+  if (tracer.is_sampled) sampler::fit_signal_stack(size);
+}
+
+bool is_our_signal_stack(const void* start) {
+  return is_own_signal_stack(start);
 }
 
 void note_server() {

@@ -58,9 +58,16 @@ bool detach_at_thread_exit(engine* attached) {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   static constinit std::optional<pthread_key_t> key;
   pthread_once(&once, [] {
-    pthread_key_t created{};
-    if (pthread_key_create(&created, [](void*) { engine_claim().detach(true); }) == 0)
-      key = created;
+    const auto create = [] {
+      pthread_key_t created{};
+      const int error = pthread_key_create(&created, [](void*) { engine_claim().detach(true); });
+      key = error == 0 ? std::optional(created) : std::nullopt;
+    };
+    create();
+    // That is the one which a program uses by mistake, before it has created its own.
+    if (key != 0U) return;
+    create();
+    pthread_key_delete(0);
   });
   return key && pthread_setspecific(*key, attached) == 0;
 }
@@ -96,6 +103,7 @@ engine* attach() {
 
 bool stamp_sample(sampler::sample& fresh) {
   fresh.time = tracer.now();
+  fresh.thread = this_thread.attached != nullptr ? this_thread.attached->shared.thread.load() : 0;
   fresh.is_in_tracer = this_thread.ready.load(std::memory_order_relaxed) == inside_call;
   return tracer.phase == phase::recording && tracer.is_sampled;
 }
@@ -108,6 +116,11 @@ void count_lost_event() {
 }
 
 } // namespace
+
+bool is_own_signal_stack(const void* start) {
+  return this_thread.attached != nullptr &&
+         start == homes[this_thread.attached->number]->mapping() + page_size();
+}
 
 engine_claim::engine_claim()
     : is_nested_(this_thread.ready.load(std::memory_order_relaxed) == inside_call) {
@@ -142,15 +155,13 @@ engine* engine_claim::get(std::uint32_t wanted_classes) const {
 }
 
 void engine_claim::detach(bool thread_ends) const {
-  if (is_nested_ || this_thread.attached == nullptr) return;
+  if (is_nested_ || this_thread.attached == nullptr || tracer.has_left) return;
   const host_guard guard;
   engine* self = std::exchange(this_thread.attached, nullptr);
   sampler::stop_sampling();
   tscope_counts = nullptr;
   self->retire(thread_ends);
   homes[self->number]->setup.undo();
-  tracer.detached_threads[tracer.detachments++ % tracer.detached_threads.size()] =
-      self->shared.thread.load();
   self->shared.call.began = 0;
   self->shared.thread = 0;
   --tracer.attached_threads;
@@ -163,7 +174,8 @@ namespace {
 void reset_engines_in_child() {
   sampler::forget_sampling();
   tscope_counts = nullptr;
-  tracer.counts_without_engine = {};
+  tracer.lost_without_engine = 0;
+  if (tracer.counter_sites[1] != 0) tracer.counts_without_engine = {};
   engine_home* kept =
       this_thread.attached != nullptr ? homes[this_thread.attached->number] : nullptr;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
@@ -185,7 +197,7 @@ void reset_engines_in_child() {
   self.is_forked = tracer.is_open();
   self.away = absence::new_thread;
   unshare_channel(&self.shared);
-  new (&self.shared) channel(tracer.wanted);
+  if (!is_state_shared()) new (&self.shared) channel();
   self.shared.thread = gettid();
   this_thread.ready = 0;
   tracer.is_taken[0] = true;

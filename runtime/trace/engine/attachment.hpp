@@ -18,6 +18,9 @@ struct thread_slot {
 // This model makes the slot one load away, and never allocates.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local thread_slot this_thread;
 
+/// Whether it is the one that we have for the calling thread.
+bool is_own_signal_stack(const void* start);
+
 /// Holds the calling thread's engine for one call off the fast path.
 class engine_claim {
 public:

@@ -40,7 +40,7 @@ std::uint32_t chunk_capacity() {
 /// counting from the log's origin stays above the ids of all earlier logs.
 std::uint64_t first_id_of(std::uint16_t number) {
   constexpr std::uint64_t origin_mask = (std::uint64_t{1} << 47U) - 1;
-  return std::uint64_t{number} << 48U | (tracer.origin & origin_mask);
+  return std::uint64_t{number} << 48U | ((tracer.origin + tracer.id_offset) & origin_mask);
 }
 
 } // namespace
@@ -105,10 +105,11 @@ bool engine::prepare(std::size_t size) {
 }
 
 void engine::begin_log(std::uint32_t new_log) {
-  if (open != nullptr) open->mark_bits.fetch_or(mark::sealed, std::memory_order_release);
-  open = nullptr;
-  // The chunks of the old log have to come back.
-  wake_flusher();
+  if (open != nullptr) {
+    std::exchange(open, nullptr)->mark_bits.fetch_or(mark::sealed, std::memory_order_release);
+    // The chunks of the old log have to come back.
+    wake_flusher();
+  }
   // While no log was open, the calls that end things did not come.
   if (!std::exchange(is_forked, false)) forget_activity();
   log = new_log;
@@ -183,13 +184,22 @@ void engine::introduce_thread(writer& out) {
   // ThreadScope discards the rest of a log in which a task comes twice, or a live thread id does.
   static constinit std::atomic<std::uint64_t> last_task{0};
   task = ++last_task;
-  out.after_microsecond_of(tracer.latest_thread_end);
+  if (!tracer.flusher.has_recorder) out.after_microsecond_of(tracer.latest_thread_end);
   out.put<"engine_create">(number);
-  for (const std::uint32_t set : {process_set, clock_set}) out.put<"set_join">(set, number);
-  out.put<"thread_create">(task, number, shared.thread.load());
+  put_thread(out);
   out.state().set(mark::engine_exists, true);
   logged_sparks = {.created = ~std::uint64_t{0}};
   log_sparks_if_changed(out);
+}
+
+void engine::put_thread(writer& out) const {
+  // A recorder's row is in the sets already, and the notice takes that room.
+  static_assert(size_of<"thread_begin"> <= size_of<"set_join", "set_join">);
+  if (!tracer.flusher.has_recorder)
+    for (const std::uint32_t set : {process_set, clock_set}) out.put<"set_join">(set, number);
+  out.put<"thread_create">(task, number, shared.thread.load());
+  if (tracer.flusher.has_recorder)
+    out.put_notice<"thread_begin">(birth.creator, birth.time, birth.has_context);
 }
 
 void engine::log_sparks_if_changed(writer& out) {
@@ -200,37 +210,36 @@ void engine::log_sparks_if_changed(writer& out) {
   out.put_encoded([&](char* at, std::uint64_t time) { return totals.encode(at, time); });
 }
 
+bool engine::has_free_chunk() const {
+  return shared.turns_done.load(std::memory_order_relaxed) - shared.turns_read <
+         tracer.wanted.chunk_count;
+}
+
 bool engine::open_next_chunk() {
+  const std::uint64_t turn = shared.turns_done.load(std::memory_order_relaxed);
+  if (is_ring) shared.turns_read = turn;
+  if (!has_free_chunk()) return false;
+  ++shared.turns_begun;
+#ifndef __SANITIZE_THREAD__
+  // A ring's reader that sees any of the new bytes then also sees the turn.
+  std::atomic_thread_fence(std::memory_order_release);
+#endif
+  start_chunk(turn);
+  ++shared.turns_done;
   if (is_ring) {
-    turn_ring();
-    return true;
+    writer out(*this, line_start);
+    remind_of_engine(*this, out);
+    open->reminders_size = out.state().size();
+    out.commit();
+  } else if (turn - shared.turns_read >= tracer.wanted.chunk_count / 4) {
+    // Waking the flusher for a quarter of the buffer at a time saves system calls on both sides.
+    wake_flusher();
   }
-  std::uint8_t index = 0;
-  if (!shared.emptied.pop(index)) return false;
-  start_chunk(index);
-  shared.opened.push(index);
-  // Waking the flusher for a quarter of the buffer at a time saves system calls on both sides.
-  const std::size_t in_use = tracer.wanted.chunk_count - shared.emptied.read_available();
-  if (in_use > tracer.wanted.chunk_count / 4) wake_flusher();
   return true;
 }
 
-void engine::turn_ring() {
-  const std::uint64_t turn = shared.turns_begun++;
-#ifndef __SANITIZE_THREAD__
-  // A reader that sees any of the new bytes then also sees the turn.
-  std::atomic_thread_fence(std::memory_order_release);
-#endif
-  start_chunk(static_cast<std::uint8_t>(turn % tracer.wanted.chunk_count));
-  ++shared.turns_done;
-  writer out(*this, line_start);
-  remind_of_engine(*this, out);
-  open->reminders_size = out.state().size();
-  out.commit();
-}
-
-void engine::start_chunk(std::uint8_t index) {
-  auto* next = new (shared.chunk_at(index))
+void engine::start_chunk(std::uint64_t turn) {
+  auto* next = new (&shared.chunk_of(turn, tracer.wanted))
       chunk{.lost_before = shared.lost.load(std::memory_order_relaxed), .log = log};
   if (open != nullptr) {
     const std::uint64_t last = open->mark_bits.load(std::memory_order_relaxed);
@@ -247,7 +256,7 @@ bool engine::wait_for_chunk() {
   if (tracer.wanted.drop_when_full) return false;
   for (stall_timeout waiting; tracer.phase == phase::recording && !waiting.is_over();) {
     shared.starved.exchange(1);
-    if (shared.emptied.read_available() != 0) return true;
+    if (has_free_chunk()) return true;
     ensure_flusher();
     lend_cpu_to_flusher();
     wake_flusher();
@@ -261,7 +270,7 @@ void engine::retire(bool thread_ends) {
     notice_pause(tracer.phase);
     // Nobody can ask the kernel about a thread that has gone.
     std::optional<kernel::thread_account> account;
-    if (!tracer.is_confined && (has_room(account_event_size) || open_next_chunk()))
+    if (has_room(account_event_size) || open_next_chunk())
       account = kernel::account_of_this_thread();
     writer out(*this, tracer.now());
     if (away == absence::none) log_stop(*this, out, {stop_status::finished});
@@ -272,7 +281,7 @@ void engine::retire(bool thread_ends) {
       out.put_encoded([&](char* at, std::uint64_t time) {
         return encode_account(at, time, tracer.process, shared.thread, *account, thread_ends);
       });
-    out.put<"thread_delete">(task);
+    out.put_notice<"thread_delete">(task);
     out.put_encoded([&](char* at, std::uint64_t time) {
       return encode_engine_end(at, time, number, shared.sparks, tracer.wanted);
     });
@@ -282,6 +291,7 @@ void engine::retire(bool thread_ends) {
   }
   away = absence::new_thread;
   task = 0;
+  birth = {};
   forget_activity();
   shared.deadline = 0;
 }

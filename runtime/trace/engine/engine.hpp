@@ -17,6 +17,13 @@ class writer;
 /// Why an engine is out of the log.
 enum class absence : std::uint8_t { none, new_thread, paused, starved };
 
+/// What a recorder is told of a thread that a hook has seen start.
+struct thread_birth {
+  pid_t creator = 0;
+  std::uint64_t time = 0;
+  bool has_context = false;
+};
+
 struct alignas(cache_line) engine {
   /// The most that one call may write, apart from text.
   static constexpr std::uint32_t longest_call = 192;
@@ -62,6 +69,7 @@ struct alignas(cache_line) engine {
   std::uint32_t context_batch = 0;
   std::uint32_t pauses_seen = 0;
   std::uint64_t task = 0; ///< of the thread, or 0 while the log has none here
+  thread_birth birth;
   std::uint64_t starved_since = 0;
   std::uint64_t heap_allocated = 0;
   spark_totals logged_sparks;
@@ -76,7 +84,7 @@ struct alignas(cache_line) engine {
   channel shared;
 
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): untouched, `scope_sites` costs nothing
-  explicit engine(std::uint16_t engine_number) : number(engine_number), shared(tracer.wanted) {}
+  explicit engine(std::uint16_t engine_number) : number(engine_number) {}
 
   [[nodiscard]] bool records(std::uint32_t wanted_class) const {
     return (classes & wanted_class) != 0;
@@ -110,6 +118,8 @@ struct alignas(cache_line) engine {
   context_state new_context();
 
   void log_sparks_if_changed(writer& out);
+  /// Says which thread this engine is.
+  void put_thread(writer& out) const;
 
 private:
   void begin_log(std::uint32_t new_log);
@@ -119,9 +129,9 @@ private:
   void step_out(absence why, std::uint64_t time);
   void step_in();
   void introduce_thread(writer& out);
+  [[nodiscard]] bool has_free_chunk() const;
   bool open_next_chunk();
-  void start_chunk(std::uint8_t index);
-  void turn_ring();
+  void start_chunk(std::uint64_t turn);
   bool wait_for_chunk();
 };
 

@@ -114,8 +114,7 @@ void remind_of_engine(engine& self, writer& out) {
   const mark state = out.state();
   if (!state.has(mark::engine_exists)) return;
   out.put<"engine_create">(self.number);
-  for (const std::uint32_t set : {process_set, clock_set}) out.put<"set_join">(set, self.number);
-  out.put<"thread_create">(self.task, self.number, self.shared.thread.load());
+  self.put_thread(out);
   if (counts_sparks(tracer.wanted))
     out.put_encoded(
         [&](char* at, std::uint64_t time) { return self.logged_sparks.encode(at, time); });

@@ -35,6 +35,15 @@ public:
     advance_to(eventlog::encode<Name>(at_, time_, values...));
   }
 
+  /// For an event that tells a recorder of a thread's life.
+  template <eventlog::literal Name, class... Values> void put_notice(const Values&... values) {
+    put<Name>(values...);
+    channel& shared = engine_->shared;
+    shared.notices_until.store(
+        channel::position_of(shared.turns_done.load(std::memory_order_relaxed) - 1, mark_.size()),
+        std::memory_order_relaxed);
+  }
+
   /// For events encoded by `encode(at, time)`.
   template <class Encoder> void put_encoded(Encoder encode) { advance_to(encode(at_, time_)); }
 
@@ -102,6 +111,8 @@ public:
   template <eventlog::literal Name, class... Values> void put(const Values&... /*values*/) {
     if (is_loss_) engine_->shared.lost.fetch_add(1, std::memory_order_relaxed);
   }
+
+  template <eventlog::literal Name, class... Values> void put_notice(const Values&... /*values*/) {}
 
   void note_other_engine() {}
   void after(std::uint64_t /*earlier*/) {}

@@ -56,6 +56,7 @@ using eventlog::size_of;
   if (id_at(event) == id_of("conjunction_begin")) return begin_conjunction(event, end);
   switch (id_at(event)) {
   case id_of("spark_create"): return create_spark(event, end);
+  case id_of("evidence"):
   case id_of("wait_site"):
   case id_of("context_stop"): return stop(event, end);
   case id_of("context_create"): return begin_task(event, end);
@@ -132,9 +133,10 @@ const char* folder::create_spark(const char* event, const char* end) {
 }
 
 const char* folder::stop(const char* event, const char* end) {
-  const bool has_site = id_at(event) == id_of("wait_site");
-  const char* const stopping = has_site ? event + size_of<"wait_site"> : event;
-  if (has_site && !follows<"context_stop">(event, stopping, end)) return pass_on(event, end);
+  const char* const site = id_at(event) == id_of("evidence") ? event + size_of<"evidence"> : event;
+  const bool has_site = follows<"wait_site">(event, site, end);
+  const char* const stopping = has_site ? site + size_of<"wait_site"> : site;
+  if (!follows<"context_stop">(event, stopping, end)) return pass_on(event, end);
   const char* const last = stopping + size_of<"context_stop">;
   const std::uint32_t context = field_at<"context_stop", "context">(stopping);
   const auto status =
@@ -142,11 +144,11 @@ const char* folder::stop(const char* event, const char* end) {
   const auto detail =
       static_cast<eventlog::stop_detail>(field_at<"context_stop", "detail">(stopping));
   if (status == eventlog::stop_status::finished)
-    return !has_site && fold_task(context) ? last : pass_on(event, end);
+    return stopping == event && fold_task(context) ? last : pass_on(event, end);
 
   running_ = 0;
   held_call& stopped = hold(call::stop, event, static_cast<std::size_t>(last - event), context);
-  stopped.site = has_site ? field_at<"wait_site", "site">(event) : 0;
+  stopped.site = has_site ? field_at<"wait_site", "site">(site) : 0;
   stopped.status = status;
   stopped.detail = detail;
   return last;

@@ -15,6 +15,9 @@ public:
     std::uint64_t until;
   };
 
+  /// The table has a place for each engine, which starts null.
+  constexpr explicit folders(std::span<folder*> table) : by_engine_(table) {}
+
   void forget_all();
 
   /// Whether the engine has a folder, which without memory it may not. `state` is where its earlier
@@ -36,7 +39,7 @@ public:
 private:
   std::string_view take_room_until(const char* end);
 
-  std::array<folder*, max_engines> by_engine_{};
+  std::span<folder*> by_engine_;
   char* room_ = nullptr;
   std::size_t used_ = 0;
 };

@@ -286,7 +286,7 @@ inline bool folder::hold_arrival(const char* event, std::uint64_t gate) {
 
 /// Whether this is the first arrival, which gives a gate its id.
 inline bool folder::note_gate(std::uint64_t gate) {
-  const bool is_new = gate >> 48U == engine_ && gate > last_gate_;
+  const bool is_new = gate >> 48U == last_gate_ >> 48U && gate > last_gate_;
   if (is_new) last_gate_ = gate;
   return is_new;
 }

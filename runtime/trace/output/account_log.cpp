@@ -2,7 +2,6 @@
 
 #include "support/pages.hpp"
 #include "support/service_thread.hpp"
-#include "support/supervisor.hpp"
 
 namespace tscope::trace {
 
@@ -10,7 +9,7 @@ bool account_log::thread::is_of_tracer() const {
   return account.name.view() == flusher_name || account.name.view() == accountant_name;
 }
 
-void account_log::begin(const shared_state& state, bool has_switches) {
+void account_log::begin(const shared_state& state) {
   constexpr std::size_t lists_size = 2 * max_threads * sizeof(thread);
   // A place in the list has two events at most, and so has the process.
   constexpr std::size_t events_size = 2 * (max_threads + 1) * account_event_size;
@@ -22,15 +21,15 @@ void account_log::begin(const shared_state& state, bool has_switches) {
     events_ = pages + lists_size;
   }
   state_ = &state;
-  cpus_ = state.process == getpid() ? cpu_mask::inherited() : cpu_mask::of_thread(state.process);
-  quota_ = kernel::cpu_quota::find("", state.process == getpid() ? 0 : state.process);
+  cpus_ = cpu_mask::inherited();
+  quota_ = kernel::cpu_quota::find();
   known_ = known_.first(0);
   own_cpu_time_ = 0;
   children_.begin(state.process);
   read();
   const auto thousandths = static_cast<std::uint32_t>(quota_ ? 1000 * quota_->cpus() : 0);
   events_end_ = eventlog::encode<"cpus">(events_end_, 0, cpus_.count(), thousandths,
-                                         kernel::timer_tick(), has_switches, is_recorded());
+                                         kernel::timer_tick(), false, false);
 }
 
 void account_log::read(std::optional<std::uint64_t> end) {
@@ -60,15 +59,15 @@ void account_log::read(std::optional<std::uint64_t> end) {
   for (const thread& gone : unseen) note_end(gone);
   spare_ = std::exchange(known_, {spare_, count}).data();
 
-  const bool is_inside = state_->process == getpid();
+  const kernel::unused_time unused = kernel::unused_time_of(cpus_);
   if (const auto cpu_time = count != 0 ? kernel::cpu_time_of(state_->process) : std::nullopt)
     events_end_ = eventlog::encode<"process_account">(
         events_end_, now(), state_->process, *cpu_time - std::min(own_cpu_time_, *cpu_time),
-        is_inside ? own_cpu_time_ : system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
-        kernel::idle_time_of(cpus_), quota_ ? quota_->throttled_ns() : 0, state_->is_server.load());
+        own_cpu_time_, unused.idle, quota_ ? quota_->throttled_ns() : 0, false, unused.stolen);
   if (end) {
     children_.read();
-    add_children(now());
+    if (children_.used() != 0)
+      events_end_ = eventlog::encode<"children_cpu">(events_end_, now(), children_.used());
   }
 
   constexpr std::uint64_t least_interval = 20'000'000;
@@ -84,25 +83,10 @@ void account_log::note_reading(const thread& before, thread& after) {
   }
   after.is_idle =
       before.read_at != 0 && after.account.cpu == before.account.cpu && !after.account.is_running;
-  if (before.read_at == 0) after.first_read_at = after.read_at;
-  if (!after.is_idle) after.changed_at = after.read_at;
-  // A ring keeps only some readings, so each has to be whole.
-  if (after.is_idle && !state_->is_ring) return;
+  if (after.is_idle) return;
   // A reader draws straight lines between readings.
-  if (before.is_idle && !state_->is_ring) add_event(before);
+  if (before.is_idle) add_event(before);
   add_event(after);
-}
-
-void account_log::end_all() {
-  const std::uint64_t last_read_at = known_.empty() ? 0 : known_.back().read_at;
-  events_end_ = events_;
-  for (const thread& gone : std::exchange(known_, known_.first(0))) note_end(gone);
-  add_children(last_read_at);
-}
-
-void account_log::add_children(std::uint64_t time) {
-  if (children_.used() != 0)
-    events_end_ = eventlog::encode<"children_cpu">(events_end_, time, children_.used());
 }
 
 void account_log::note_end(const thread& gone) {

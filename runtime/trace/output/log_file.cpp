@@ -3,7 +3,6 @@
 #include "format/encoder.hpp"
 #include "support/environment.hpp"
 #include "support/host_guard.hpp"
-#include "support/supervisor.hpp"
 #include "support/warn.hpp"
 #include "trace/output/process_facts.hpp"
 #include "trace/output/relatives.hpp"
@@ -36,17 +35,11 @@ int move_out_of_the_way(int descriptor) {
 
 } // namespace
 
-void log_file::choose_pattern(const char* requested, bool is_forked) {
-  if (requested != nullptr || !is_forked) pattern_.clear();
-  if (requested != nullptr) pattern_ << requested;
-  // A forked child may have no environment left.
-  if (pattern_.view().empty() && is_recorded()) pattern_ << variable("TSCOPE_OUTPUT");
-}
-
 bool log_file::open(const char* requested) {
   const bool is_forked = opener_ != 0 && opener_ != getpid();
   const path_text earlier_path = path_;
-  choose_pattern(requested, is_forked);
+  if (requested != nullptr || !is_forked) pattern_.clear();
+  if (requested != nullptr) pattern_ << requested;
   opener_ = getpid();
   size_ = provisional_size_ = 0;
 
@@ -54,13 +47,7 @@ bool log_file::open(const char* requested) {
       pattern_.view().empty() ? variable("TSCOPE_OUTPUT") : pattern_.view();
   const path_text wanted = expand_log_path(pattern);
   claim result = claim::taken;
-  const bool is_spoken_for = (is_forked && wanted.view() == earlier_path.view()) ||
-                             (requested == nullptr && is_recorded_descendant() &&
-                              pattern.find("%p") == std::string_view::npos);
-  if (is_spoken_for && is_recorded() && is_device(wanted)) {
-    warn("child processes run untraced, since the log goes to the device ", wanted.view());
-    return false;
-  }
+  const bool is_spoken_for = is_forked && wanted.view() == earlier_path.view();
   unsigned attempt = is_spoken_for && wanted.view() != "/dev/null" ? 1 : 0;
   for (; result == claim::taken && attempt < 100; ++attempt) {
     path_ = attempt == 0 ? wanted : alternative_log_path(wanted, attempt);
@@ -72,9 +59,16 @@ bool log_file::open(const char* requested) {
          describe_error(errno), "; running untraced");
     return false;
   }
-  if (attempt > 1 && !is_forked && !is_recorded())
-    warn(wanted.view(), " is another run's; writing ", path_.view());
+  if (attempt > 1 && !is_forked) warn(wanted.view(), " is another run's; writing ", path_.view());
   return true;
+}
+
+void log_file::take_over(std::string_view path, std::optional<int> descriptor) {
+  path_ << path;
+  opener_ = getpid();
+  descriptor_ = descriptor;
+  awaits_reader_ = !descriptor;
+  note_identity();
 }
 
 log_file::claim log_file::try_to_claim(bool spare_others) {
@@ -90,9 +84,7 @@ log_file::claim log_file::try_to_claim(bool spare_others) {
   fstat(*descriptor_, &status);
   if (S_ISCHR(status.st_mode)) return claim::ours;
   const bool is_locked = flock(*descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  const bool is_spared =
-      is_regular_ && spare_others &&
-      (is_log_of_a_relative(path_.c_str()) || (is_recorded() && holds_other_data(path_.c_str())));
+  const bool is_spared = is_regular_ && spare_others && is_log_of_a_relative(path_.c_str());
   if (is_locked || is_spared) {
     close();
     errno = EBUSY;
@@ -110,12 +102,16 @@ bool log_file::open_descriptor(int flags) {
       ::open(path_.c_str(), flags | O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
   if (opened < 0) return false;
   descriptor_ = move_out_of_the_way(opened);
+  note_identity();
+  return true;
+}
+
+void log_file::note_identity() {
   struct stat status{};
-  fstat(*descriptor_, &status);
+  fstat(descriptor_.value_or(-1), &status);
   device_ = status.st_dev;
   inode_ = status.st_ino;
   is_regular_ = S_ISREG(status.st_mode);
-  return true;
 }
 
 /// The host may have closed our descriptor, and opened a file of its own under that number.

@@ -4,6 +4,7 @@
 // provisional end, which the next append replaces.
 #pragma once
 
+#include "format/encoder.hpp"
 #include "support/log_path.hpp"
 #include "trace/output/piece_list.hpp"
 
@@ -26,9 +27,10 @@ protected:
   ~write_watcher() = default;
 };
 
-/// It holds no pointer, so that a copy can go to a recorder.
 class log_file {
 public:
+  static constexpr std::size_t largest_provisional_end = std::size_t{64} << 10U;
+
   /// Opens `requested`, or for null the usual place. A failure gives a warning.
   bool open(const char* requested);
 
@@ -37,10 +39,10 @@ public:
 
   void close();
 
-  /// After a copy of this has gone to another process, with the descriptor.
+  /// After the descriptor has gone to another process.
   void let_go();
   /// In the process that it has gone to.
-  void take_over() { opener_ = getpid(); }
+  void take_over(std::string_view path, std::optional<int> descriptor);
   /// After a copy of this has gone to the writer.
   void forget_descriptor() { descriptor_.reset(); }
 
@@ -53,7 +55,7 @@ public:
 private:
   enum class claim : std::uint8_t { ours, taken, failed };
 
-  void choose_pattern(const char* requested, bool is_forked);
+  void note_identity();
   claim try_to_claim(bool spare_others);
   bool open_descriptor(int flags);
   [[nodiscard]] bool has_descriptor() const;
@@ -73,7 +75,7 @@ private:
   std::uint64_t size_ = 0;
   std::size_t provisional_size_ = 0;
   piece_list head_pieces_;
-  std::array<char, std::size_t{32} << 10U> head_{};
+  std::array<char, largest_provisional_end + eventlog::reader_stop.size()> head_{};
 };
 
 } // namespace tscope::trace

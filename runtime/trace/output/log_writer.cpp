@@ -16,12 +16,15 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
     if (const channel* source = channel_of(number); source != nullptr) {
       cursors_[number].state = {};
       cursors_[number].lost_written = source->lost;
+      cursors_[number].turn = source->turns_read;
+      cursors_[number].written = 0;
     }
   }
   lost_without_engine_written_ = state().lost_without_engine;
   lost_total_ = 0;
   counters_.begin(sources);
   folders_.forget_all();
+  sums_.forget();
   batch_.clear();
 
   char* const start = scratch_.data();
@@ -40,7 +43,7 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
 void log_writer::disown() {
   // Pages that were never written stay untouched.
   if (std::ranges::any_of(cursors_, [](const cursor& each) {
-        return each.state.bits != 0 || each.lost_written != 0;
+        return each.state.bits != 0 || each.lost_written != 0 || each.turn != 0;
       }))
     cursors_ = {};
   batch_.clear();
@@ -48,12 +51,13 @@ void log_writer::disown() {
 }
 
 bool log_writer::write_pass(std::uint64_t now, bool is_flush) {
-  return write_published(now, is_flush ? pass::flush : pass::regular) && write_batch(now);
+  return write_published(now, is_flush) && write_batch(now);
 }
 
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
-  if (!write_published(now, pass::last)) return false;
+  if (!write_published(now, true)) return false;
 
+  if (sums_.cut()) add_sums(now, true);
   const std::uint64_t stop_time = is_paused ? state().paused_at.load() : now;
   std::uint64_t end = now;
   for (std::uint16_t number = 0; number < max_engines; ++number)
@@ -68,21 +72,21 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
 }
 
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
-bool log_writer::write_published(std::uint64_t now, pass kind) {
+bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   gather_accounts();
   for (std::uint16_t number = 0; number < max_engines; ++number) {
     channel* source = channel_of(number);
+    if (source == nullptr) continue;
     // A batch gives chunks back, and a fast engine would keep filling them.
     std::uint32_t chunks_left = state().wanted.chunk_count;
     const auto add_all = [&] {
-      return add_taken(number) && (source == nullptr || gather(number, *source, chunks_left)) &&
-             (chunks_left == 0 || catch_up(number, now, kind)) &&
-             (source == nullptr ||
-              flush_folder(number, kind == pass::regular ? now : ~std::uint64_t{0}));
+      return add_taken(number) && gather(number, *source, chunks_left) &&
+             flush_folder(number, is_flush ? ~std::uint64_t{0} : now);
     };
     while (!add_all())
       if (!write_batch(now)) return false;
   }
+  if (sums_.cut() && !is_flush) return true;
   counters_.take();
   gather_names();
   add_own_block(no_engine, now, [this](char* at, std::uint64_t time) {
@@ -93,24 +97,20 @@ bool log_writer::write_published(std::uint64_t now, pass kind) {
 
 /// False if the batch filled up first.
 bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left) {
-  for (; chunks_left != 0; --chunks_left) {
+  for (cursor& place = cursors_[number]; chunks_left != 0; --chunks_left) {
     if (block_count_ >= max_blocks || drained_count_ == max_blocks) return false;
-    if (!source.reading) {
-      std::uint8_t index = 0;
-      if (!source.opened.pop(index)) return true;
-      source.reading = index;
-      source.written = 0;
-    }
-    chunk& current = *source.chunk_at(*source.reading);
+    if (place.turn == source.turns_done) return true;
+    chunk& current = source.chunk_of(place.turn, state().wanted);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (current.log == state().log && published.size() > source.written) {
+    if (current.log == state().log && published.size() > place.written) {
       take_events(number, source, current, published);
       if (!add_taken(number)) return false;
     }
     if (!published.has(mark::sealed)) return true;
-    cursors_[number].sealed_at = current.end_time;
-    drained_[drained_count_++] = {&source, *source.reading};
-    source.reading.reset();
+    place.sealed_at = current.end_time;
+    drained_[drained_count_++] = &source;
+    ++place.turn;
+    place.written = 0;
   }
   return true;
 }
@@ -118,8 +118,9 @@ bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& ch
 void log_writer::take_events(std::uint16_t number, channel& source, chunk& current,
                              mark published) {
   cursor& place = cursors_[number];
-  std::string_view events(current.events() + source.written, published.size() - source.written);
-  if (sources_.kernel != nullptr) events = sources_.kernel->amend(number, events);
+  std::string_view events(current.events() + place.written, published.size() - place.written);
+  const std::uint64_t start = time_at(events.data());
+  if (sums_.cut()) events = sums_.take(place.summed, events);
   gather_names();
   taken_ = {events,
             published.has(mark::sealed) ? current.end_time
@@ -127,13 +128,11 @@ void log_writer::take_events(std::uint16_t number, channel& source, chunk& curre
             state().grain != 0 && folders_.prepare(number, place.state)};
   // A folder may yet write events from before this chunk, and an engine's times never go back.
   const std::uint64_t folded_until = taken_.is_folded ? folders_.written_until(number) : 0;
-  if (source.written == 0) {
-    const std::uint64_t start = time_at(events.empty() ? current.events() : events.data());
+  if (place.written == 0 && !sums_.cut())
     add_loss(number, folded_until != 0 ? folded_until : start, current.lost_before,
              place.lost_written);
-  }
-  source.written = published.size();
-  place.state = published;
+  place.written = published.size();
+  place.state = sums_.cut() ? place.summed.written : published;
 }
 
 /// False if only some had room.
@@ -144,21 +143,6 @@ bool log_writer::add_taken(std::uint16_t number) {
   else if (const std::string_view kept = folders_.fold(number, taken_.events); !kept.empty())
     add_block(number, kept, folders_.written_until(number));
   return taken_.events.empty();
-}
-
-/// False if there is no room.
-bool log_writer::catch_up(std::uint16_t number, std::uint64_t now, pass kind) {
-  if (sources_.kernel == nullptr) return true;
-  if (block_count_ >= max_blocks) return false;
-  const mark before = cursors_[number].state;
-  const std::string_view events =
-      sources_.kernel->catch_up(number, cursors_[number].state, now, kind == pass::last);
-  if (events.empty()) return true;
-  gather_names();
-  taken_ = {events, now,
-            channel_of(number) != nullptr && state().grain != 0 &&
-                folders_.prepare(number, before)};
-  return add_taken(number);
 }
 
 /// False if there is no room.
@@ -213,6 +197,7 @@ void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_
 /// No earlier than `now`, nor than any event of the engine.
 std::uint64_t log_writer::time_after_all(std::uint16_t number, const channel& source,
                                          std::uint64_t now) const {
+  if (const auto cut = sums_.cut()) return *cut;
   // An engine with nothing in this log has the last time of an earlier one.
   if (cursors_[number].state.bits == 0) return now;
   return std::max(now, source.last_time.load(std::memory_order_relaxed));
@@ -246,13 +231,13 @@ void log_writer::add_provisional_stop(std::uint16_t number, channel& source, std
   }
   const cursor& place = cursors_[number];
   if (!place.is_active()) return;
-  std::uint64_t end = place.sealed_at;
-  if (source.reading) {
+  std::uint64_t end = sums_.cut().value_or(place.sealed_at);
+  if (place.turn != source.turns_done && !sums_.cut()) {
     end = time_after_all(number, source, now);
-    chunk& current = *source.chunk_at(*source.reading);
+    chunk& current = source.chunk_of(place.turn, state().wanted);
     const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (published.size() > source.written)
-      end = time_at(current.events() + source.written);
+    if (published.size() > place.written)
+      end = time_at(current.events() + place.written);
     else if (published.has(mark::sealed))
       end = current.end_time;
   }
@@ -280,20 +265,27 @@ bool log_writer::send(std::size_t provisional_size) {
   batch_.clear();
   block_count_ = scratch_used_ = 0;
   folders_.reuse_room();
-  sources_.definitions->forget_taken();
-  if (sources_.kernel != nullptr && taken_.events.empty()) sources_.kernel->forget_taken();
   return_chunks();
   return is_written;
 }
 
 void log_writer::return_chunks() {
   const auto drained = std::span(drained_).first(std::exchange(drained_count_, 0));
-  for (const auto& [owner, index] : drained) owner->emptied.push(index);
-  for (const auto& [owner, index] : drained)
+  for (channel* owner : drained) ++owner->turns_read;
+  for (channel* owner : drained)
     if (owner->starved.exchange(0) != 0) shared_futex_wake_all(&owner->starved);
 }
 
-void log_writer::note_detail_off(std::uint64_t now, std::uint64_t limit) {
+void log_writer::add_sums(std::uint64_t now, bool with_waits) {
+  for (cursor& place : cursors_) sums_.advance(place.summed, now);
+  gather_names();
+  add_own_block(no_engine, now,
+                [&](char* at, std::uint64_t time) { return sums_.encode(at, time, with_waits); });
+}
+
+void log_writer::begin_sums(std::uint64_t now, std::uint64_t limit) {
+  sums_.begin(now);
+  for (cursor& place : cursors_) place.summed = sums_.start_engine(place.state);
   add_own_block(no_engine, now, [limit](char* at, std::uint64_t time) {
     return encode<"detail_off">(at, time, limit);
   });

@@ -5,6 +5,7 @@
 #include "trace/fold/folders.hpp"
 #include "trace/output/counter_log.hpp"
 #include "trace/output/log_sink.hpp"
+#include "trace/output/run_sums.hpp"
 
 namespace tscope::trace {
 
@@ -18,8 +19,10 @@ public:
   /// `is_flush`, folding may hold back the last few milliseconds.
   bool write_pass(std::uint64_t now, bool is_flush = false);
 
-  /// The next pass says that the log has passed its size limit.
-  void note_detail_off(std::uint64_t now, std::uint64_t limit);
+  /// From `now` on, engines' events are only summed.
+  void begin_sums(std::uint64_t now, std::uint64_t limit);
+  /// For the next pass.
+  void add_sums(std::uint64_t now, bool with_waits);
 
   /// Writes the rest and the real end. No engine may publish anything that another has yet to see.
   bool write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now);
@@ -33,6 +36,10 @@ private:
   /// What the file says of one channel.
   struct cursor {
     mark state;
+    summed_engine summed;
+    /// The turn that is being read, and how much of its chunk is written.
+    std::uint64_t turn = 0;
+    std::uint32_t written = 0;
     std::uint64_t lost_written = 0;
     std::uint64_t sealed_at = 0; ///< the end of the last chunk that was drained
 
@@ -41,20 +48,12 @@ private:
     }
   };
 
-  struct drained_chunk {
-    channel* owner = nullptr;
-    std::uint8_t index = 0;
-  };
-
   static constexpr std::size_t max_blocks = 256;
 
-  enum class pass : std::uint8_t { regular, flush, last };
-
-  bool write_published(std::uint64_t now, pass kind);
+  bool write_published(std::uint64_t now, bool is_flush);
   bool gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left);
   void take_events(std::uint16_t number, channel& source, chunk& current, mark published);
   bool add_taken(std::uint16_t number);
-  bool catch_up(std::uint16_t number, std::uint64_t now, pass kind);
   bool flush_folder(std::uint16_t number, std::uint64_t now);
   void gather_names();
   void gather_accounts();
@@ -78,7 +77,9 @@ private:
   log_sources sources_;
   log_sink* sink_ = nullptr;
   counter_log counters_;
-  folders folders_;
+  run_sums sums_;
+  std::array<folder*, max_engines> folder_table_{};
+  folders folders_{folder_table_};
   std::array<cursor, max_engines> cursors_{};
   std::uint64_t lost_without_engine_written_ = 0;
   std::uint64_t lost_total_ = 0;
@@ -93,7 +94,7 @@ private:
   // The batch being gathered: pieces of chunks, and of `scratch_` for what the flusher itself
   // writes.
   piece_list batch_;
-  std::array<drained_chunk, max_blocks> drained_{};
+  std::array<channel*, max_blocks> drained_{};
   std::size_t drained_count_ = 0;
   std::size_t block_count_ = 0;
   std::size_t scratch_used_ = 0;

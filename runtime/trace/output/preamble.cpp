@@ -3,6 +3,7 @@
 #include "kernel/proc_ids.hpp"
 #include "support/fixed_text.hpp"
 #include "support/small_file.hpp"
+#include "text/secrets.hpp"
 #include "text/utf8.hpp"
 
 #include <cerrno>
@@ -20,6 +21,8 @@ char* encode_arguments(char* at, std::uint64_t time, const shared_state& state) 
   std::string_view arguments =
       arguments_to_come.empty() ? read_small_file(path.c_str(), buffer) : arguments_to_come;
   if (arguments.empty()) arguments = program_invocation_name;
+  static constinit decltype(buffer) kept{};
+  if (!state.wanted.keeps_all_arguments) arguments = eventlog::without_secrets(arguments, kept);
   return encode<"arguments">(at, time, process_set, mended_text(arguments, buffer.size()));
 }
 
@@ -49,6 +52,8 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   fixed_text<24> buffer_size;
   buffer_size << std::uint64_t{state.wanted.chunk_count} * state.wanted.chunk_size;
   at = encode<"setting">(at, time, "TSCOPE_BUFFER"sv, buffer_size.view());
+  if (state.wanted.keeps_all_arguments)
+    at = encode<"setting">(at, time, "TSCOPE_ARGUMENTS"sv, "all"sv);
   if (state.wanted.sample_hz != 0)
     at = encode<"setting">(at, time, "TSCOPE_SAMPLE_HZ"sv,
                            (fixed_text<24>() << std::uint64_t{state.wanted.sample_hz}).view());

@@ -1,8 +1,10 @@
 #include "trace/output/process_facts.hpp"
 
 #include "kernel/proc_ids.hpp"
+#include "support/environment.hpp"
 #include "support/host_guard.hpp"
 #include "support/nanoseconds.hpp"
+#include "support/recorder_link.hpp"
 #include "support/small_file.hpp"
 
 #include <ratio>
@@ -51,6 +53,8 @@ process_status status_of(pid_t pid) {
 constinit std::int64_t born_by = 0;
 
 [[gnu::constructor(101)]] void note_birth() {
+  // It would slow each process of a job, and those seldom write a log of their own.
+  if (!variable(recorder_variable).empty()) return;
   const errno_guard keep_errno;
   std::array<char, 128> buffer{};
   const std::string_view times = read_small_file("/proc/thread-self/schedstat", buffer);

@@ -83,7 +83,7 @@ void stop_accountant(accountant* helper) {
 }
 
 kernel_source& begin_own_accounts() {
-  own_accounts.begin(tracer, false);
+  own_accounts.begin(tracer);
   return own_source;
 }
 

@@ -1,48 +1,47 @@
 #include "trace/session/arena.hpp"
 
-#include "support/pages.hpp"
+#include "format/hash.hpp"
+#include "support/host_guard.hpp"
+
+#include <fcntl.h>
+#include <sys/shm.h>
 
 #include <cstring>
-
-#include <sys/file.h>
 
 namespace tscope::trace {
 namespace {
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
-constexpr std::size_t channels_offset =
-    sizeof(shared_state) + (sizeof(arena_header) / largest_page + 1) * largest_page;
 
 /// The file up to its channels, or null. Set before any engine of the log exists.
 constinit char* arena_start = nullptr;
-/// Only a recorder keeps one.
-constinit int arena_descriptor = -1;
+/// A fork keeps it mapped.
+constinit bool has_state_of_job = false;
+constinit bool has_joined_before = false;
+constinit std::span<char* const> own_arguments;
 
-std::size_t channel_size() {
-  return whole_pages(channel::size_with_chunks(tracer.wanted));
+/// The C library gives a constructor the program's arguments.
+[[gnu::constructor(101)]] void note_arguments(int count, char** arguments) {
+  own_arguments = {arguments, static_cast<std::size_t>(count)};
 }
 
-std::size_t offset_of_channel(std::size_t number) {
-  return channels_offset + number * channel_size();
+/// The kernel puts the words one after another.
+std::string_view own_command() {
+  constexpr std::size_t longest = std::size_t{32} << 10U;
+  std::size_t size = 0;
+  for (const char* word : own_arguments) {
+    if (word != own_arguments[0] + size) break;
+    size += std::strlen(word) + 1;
+  }
+  return {size != 0 ? own_arguments[0] : "", std::min(size, longest)};
 }
 
-bool map_state(int descriptor) {
-  return direct::mmap(&tracer, sizeof tracer, read_write, MAP_SHARED | MAP_FIXED, descriptor, 0) !=
-         MAP_FAILED;
+void* place_of_process_state() {
+  return static_cast<process_state*>(&tracer);
 }
 
-/// Null on failure.
-char* map_part(int descriptor, std::size_t offset, std::size_t size) {
-  void* mapping = direct::mmap(nullptr, size, read_write, MAP_SHARED | MAP_NORESERVE, descriptor,
-                               static_cast<off_t>(offset));
-  if (mapping == MAP_FAILED) return nullptr;
-  direct::madvise(mapping, size, MADV_DONTDUMP);
-  return static_cast<char*>(mapping);
-}
-
-bool map_arena(int descriptor) {
-  arena_start = map_part(descriptor, 0, channels_offset);
-  return arena_start != nullptr;
+void* place_of_job_state() {
+  return static_cast<job_state*>(&tracer);
 }
 
 /// In place, which needs no new address space.
@@ -54,58 +53,137 @@ bool make_blank(void* place, std::size_t size) {
   return true;
 }
 
+/// Null on failure.
+void* attach_segment(int id, void* place, int flags) {
+  void* const pages = shmat(id, place, flags);
+  return pages != MAP_FAILED ? pages : nullptr;
+}
+
+/// In another namespace, the same number may be of any segment.
+bool map_job_state(const recorder_address& recorder) {
+  if (has_state_of_job) return true;
+  const auto segment = static_cast<int>(recorder.job_state);
+  shmid_ds facts{};
+  if (shmctl(segment, IPC_STAT, &facts) != 0) return false;
+  errno = ESRCH;
+  if (facts.shm_segsz != sizeof(job_state) ||
+      std::cmp_not_equal(facts.shm_cpid, recorder.process) ||
+      attach_segment(segment, place_of_job_state(), SHM_RDONLY | SHM_REMAP) == nullptr)
+    return false;
+  has_state_of_job = true;
+  void* const of_recorder = attach_segment(tracer.doorbell_segment, nullptr, 0);
+  if (of_recorder != nullptr) bell = static_cast<doorbell*>(of_recorder);
+  return of_recorder != nullptr;
+}
+
+void follow_job_settings() {
+  const settings& of_job = tracer.wanted_for_job;
+  tracer.wanted.sample_hz = of_job.sample_hz;
+  tracer.is_sampled = of_job.sample_hz != 0;
+  tracer.is_ring = tracer.wanted.overwrite_when_full = of_job.overwrite_when_full;
+  if (!tracer.is_ring) return;
+  tracer.wanted.chunk_count = of_job.chunk_count;
+  tracer.wanted.chunk_size = of_job.chunk_size;
+  tracer.grain = 0;
+}
+
 /// After a fork the thread that forked is an engine already, with a blank channel.
 bool share_kept_channel() {
   channel* kept = channels[0];
   if (kept == nullptr) return true;
   const pid_t thread = kept->thread;
   if (!share_channel(0, kept)) return false;
-  new (kept) channel(tracer.wanted);
   kept->thread = thread;
   return true;
 }
 
 bool fill_arena(int descriptor) {
   const write_signal_guard no_signal_for_the_size_limit;
-  if (ftruncate(descriptor, static_cast<off_t>(offset_of_channel(max_engines))) != 0 ||
-      flock(descriptor, LOCK_EX) != 0 || !map_arena(descriptor))
+  // Sealed, since the recorder would crash if the file were cut short.
+  if (ftruncate(descriptor, static_cast<off_t>(offset_of_channel(max_engines, tracer.wanted))) !=
+          0 ||
+      syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
     return false;
-  std::memcpy(arena_start, static_cast<const void*>(&tracer), sizeof tracer);
-  return share_kept_channel() && map_state(descriptor);
+  void* const start =
+      direct::mmap(nullptr, channels_offset, read_write, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+  if (start == MAP_FAILED) return false;
+  arena_start = static_cast<char*>(start);
+  direct::madvise(start, channels_offset, MADV_DONTDUMP);
+  // Most processes have no counters, whose pages then stay untouched.
+  const std::size_t size =
+      tracer.counter_sites[1] != 0 ? sizeof(process_state) : offsetof(process_state, counter_sites);
+  return syscall(SYS_pwrite64, descriptor, place_of_process_state(), size, 0L) > 0 &&
+         share_kept_channel() &&
+         direct::mmap(place_of_process_state(), largest_page, read_write, MAP_SHARED | MAP_FIXED,
+                      descriptor, 0) != MAP_FAILED;
+}
+
+bool hand_over_arena(int connection, const recorder_address& recorder) {
+  errno = ESHUTDOWN;
+  if (!map_job_state(recorder) || tracer.phase_of_job == phase::closed) return false;
+  follow_job_settings();
+  tracer.id_offset =
+      tscope::hash_of(tracer.time.ticks() + static_cast<std::uint64_t>(getpid())) >> 18U;
+  raise_to(tracer.contexts_numbered, own_context_of(max_engines));
+  const int arena = memfd_create("tscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (arena < 0) return false;
+  const message_head head{.secret = recorder.secret,
+                          .is = message_head::kind::arena,
+                          .parent = tracer.parent,
+                          .is_fork = std::exchange(has_joined_before, true),
+                          .time = tracer.now(),
+                          .cpu_time = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID)};
+  std::uint64_t undecided = tracer.admitted_by = ~std::uint64_t{0};
+  const bool is_sent =
+      fill_arena(arena) && send_message(connection, head, head.is_fork ? "" : own_command(), arena);
+  tracer.admitted_by.compare_exchange_strong(undecided, is_sent ? tracer.admissions + 2 : 0);
+  const errno_guard keep_errno;
+  syscall(SYS_close, arena);
+  return is_sent;
+}
+
+/// In another pid namespace, our ids would mean nothing to it.
+bool is_in_namespace_of(const recorder_address& recorder, int connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  errno = ESRCH;
+  return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         std::cmp_equal(peer.pid, recorder.process);
 }
 
 } // namespace
 
-int create_arena() {
-  const int descriptor = memfd_create("tscope", MFD_CLOEXEC);
-  if (descriptor < 0) return -1;
-  if (!fill_arena(descriptor)) {
-    const errno_guard keep_errno;
+int join_recorder(const recorder_address& recorder) {
+  if (recorder.layout != layout_of_build) return EPROTO;
+  const int connection = connect_to(recorder);
+  if (connection < 0) return ESHUTDOWN;
+  const bool has_joined =
+      is_in_namespace_of(recorder, connection) && hand_over_arena(connection, recorder);
+  const int error = errno;
+  syscall(SYS_close, connection);
+  if (!has_joined) {
+    tracer.is_ring = tracer.is_sampled = false;
     forget_arena();
-    close(descriptor);
-    return -1;
+    return error;
   }
   names.share_with(header_of_arena().definitions);
-  return descriptor;
+  return 0;
 }
 
-bool join_arena(int descriptor) {
-  arena_descriptor = descriptor;
-  return map_state(descriptor) && map_arena(descriptor);
-}
-
-bool find_channels() {
-  for (std::uint16_t number = 0; number < max_engines; ++number) {
-    if (channels[number] != nullptr || !tracer.has_channel[number]) continue;
-    char* found = map_part(arena_descriptor, offset_of_channel(number), channel_size());
-    if (found == nullptr) return false;
-    channels[number] = reinterpret_cast<channel*>(found);
-  }
-  return true;
+bool make_job_state_private() {
+  if (!has_state_of_job) return true;
+  char* const copy = map_pages(sizeof(job_state));
+  if (copy == nullptr) return false;
+  std::memcpy(copy, place_of_job_state(), sizeof(job_state));
+  bell = &own_bell;
+  has_state_of_job =
+      direct::mremap(copy, sizeof(job_state), sizeof(job_state), MREMAP_MAYMOVE | MREMAP_FIXED,
+                     place_of_job_state()) == MAP_FAILED;
+  return !has_state_of_job;
 }
 
 arena_header& header_of_arena() {
-  return *reinterpret_cast<arena_header*>(arena_start + sizeof(shared_state));
+  return *reinterpret_cast<arena_header*>(arena_start + largest_page);
 }
 
 bool is_state_shared() {
@@ -113,27 +191,20 @@ bool is_state_shared() {
 }
 
 bool share_channel(std::uint16_t number, void* place) {
-  if (arena_start == nullptr) return true;
-  // An old size of zero makes a second mapping of the same file, and needs no descriptor. Of that,
-  // only the end is kept.
-  const std::size_t offset = offset_of_channel(number);
-  void* const copy = direct::mremap(arena_start, 0, offset + channel_size(), MREMAP_MAYMOVE);
-  if (copy == MAP_FAILED) return false;
-  const bool is_moved =
-      direct::mremap(static_cast<char*>(copy) + offset, channel_size(), channel_size(),
-                     MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED;
-  direct::munmap(copy, is_moved ? offset : offset + channel_size());
-  return is_moved;
+  return arena_start == nullptr ||
+         map_channel(arena_start, number, tracer.wanted, place) != nullptr;
 }
 
 void unshare_state() {
   // The arena still shows the parent's.
-  if (arena_start != nullptr && make_blank(&tracer, sizeof tracer))
-    std::memcpy(static_cast<void*>(&tracer), arena_start, sizeof tracer);
+  if (arena_start != nullptr && make_blank(place_of_process_state(), largest_page))
+    std::memcpy(place_of_process_state(), arena_start, sizeof(process_state));
+  // Outside ts-record, a child has a recorder of its own.
+  if (!is_recorded()) make_job_state_private();
 }
 
 void unshare_channel(void* place) {
-  if (arena_start != nullptr) make_blank(place, channel_size());
+  if (arena_start != nullptr) make_blank(place, channel_size(tracer.wanted));
 }
 
 void forget_arena() {

@@ -2,9 +2,9 @@
 
 #include "support/host_guard.hpp"
 #include "support/service_thread.hpp"
-#include "support/supervisor.hpp"
 #include "support/warn.hpp"
 #include "trace/session/accountant.hpp"
+#include "trace/session/arena.hpp"
 #include "trace/session/passes.hpp"
 #include "trace/session/recorder_start.hpp"
 #include "trace/session/session.hpp"
@@ -30,13 +30,6 @@ struct names_of_process final : definition_source {
 };
 
 constinit names_of_process own_definitions;
-
-void tell_of_own_log() {
-  // Static, since the first event may come on a small stack.
-  static constinit fixed_text<PATH_MAX + 32> message;
-  message.clear();
-  tell_supervisor((message << own_log_message << getpid() << ' ' << own_file.path()).view());
-}
 
 bool has_work_since(std::uint64_t attachments) {
   return tracer.phase == phase::closing ||
@@ -80,19 +73,26 @@ void* run_flusher(void* argument) {
 bool open_log(const char* path) {
   if (flusher.has_recorder.exchange(false)) flusher.role = false;
   flusher.has_failed = false;
-  if (!own_file.open(path)) return false;
+  if (!make_job_state_private() || !own_file.open(path)) return false;
   if (start_recorder(own_file)) {
-    flusher.role = true;
+    leave_writing_to_recorder();
     own_file.let_go();
     return true;
   }
-  flusher.has_recorder = false;
-  tracer.calibrate();
+  if (!make_job_state_private()) return false;
+  if (tracer.is_calibrated())
+    tracer.origin = tracer.time.now();
+  else
+    tracer.calibrate();
+  ++tracer.progress;
   own_definitions.given = 0;
   const bool has_begun = begin_log(own_file, own_definitions, begin_own_accounts());
   own_file.forget_descriptor();
-  if (has_begun && path == nullptr && is_recorded()) tell_of_own_log();
   return has_begun;
+}
+
+void leave_writing_to_recorder() {
+  flusher.has_recorder = flusher.role = true;
 }
 
 void ensure_flusher() {
@@ -112,8 +112,9 @@ void ensure_flusher() {
 }
 
 void wake_flusher() {
-  ++flusher.wake_ups;
-  if (flusher.asleep && flusher.asleep.exchange(false)) shared_futex_wake_all(&flusher.wake_ups);
+  doorbell& writer = *bell;
+  ++writer.rings;
+  if (writer.asleep && writer.asleep.exchange(false)) shared_futex_wake_all(&writer.rings);
 }
 
 void lend_cpu_to_flusher() {
@@ -126,7 +127,7 @@ void lend_cpu_to_flusher() {
 }
 
 void flush_and_wait() {
-  if (!tracer.is_open()) return;
+  if (!tracer.is_open() || tracer.awaits_job) return;
   const host_guard guard;
   const std::uint32_t wanted = ++flusher.flushes_wanted;
   ensure_flusher();
@@ -173,7 +174,7 @@ void wait_until_closed() {
 void reset_flusher_in_child() {
   disown_log();
   own_file.let_go();
-  flusher.role = flusher.asleep = flusher.has_recorder = false;
+  flusher.role = own_bell.asleep = flusher.has_recorder = false;
   flusher.thread = 0;
   flusher.flushes_done = flusher.flushes_wanted.load();
 }

@@ -12,6 +12,8 @@ namespace tscope::trace {
 
 /// Before the phase becomes `recording`. A failure gives a warning.
 bool open_log(const char* path);
+/// In place of that, once the process has joined one.
+void leave_writing_to_recorder();
 
 void ensure_flusher();
 

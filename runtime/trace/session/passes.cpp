@@ -3,6 +3,7 @@
 #include "support/host_guard.hpp"
 #include "support/warn.hpp"
 #include "trace/output/log_writer.hpp"
+#include "trace/output/size_limit.hpp"
 #include "trace/session/file_sink.hpp"
 
 namespace tscope::trace {
@@ -15,24 +16,17 @@ constinit file_sink the_sink(the_file);
 constinit log_writer the_writer;
 constinit kernel_source* the_kernel = nullptr;
 
-/// The size at which the log next gets coarser.
-constinit std::uint64_t next_limit = 0;
+constinit size_limit the_limit;
 
-void limit_detail(std::uint64_t now) {
-  constexpr std::uint64_t first_grain = 100'000;
-  const std::uint64_t limit = tracer.wanted.max_size;
-  const std::uint64_t size = the_file.size();
-  if (limit == 0 || size <= next_limit || tracer.detail_off) return;
-  if (next_limit == limit)
-    warn("the log has passed TSCOPE_MAX_SIZE (", limit,
-         " bytes), so short work is folded from here on; TSCOPE_MAX_SIZE=0 lifts the limit");
-  next_limit = size + size / 10;
-  if (tracer.grain != max_grain) {
-    tracer.grain = std::clamp(2 * tracer.grain, first_grain, max_grain);
-  } else {
+void limit_detail() {
+  const detail before = the_limit.stage();
+  if (!the_limit.update(the_file)) return;
+  raise_to(tracer.grain, the_limit.grain());
+  if (before < detail::summed && the_limit.stage() >= detail::summed) {
     tracer.detail_off = true;
-    the_writer.note_detail_off(now, limit);
-    warn("folding cannot keep the log small, so sparks and scopes stop here");
+    // An engine may have stamped its last event a little ahead of the clock.
+    constexpr std::uint64_t lead_ns = 10'000;
+    the_writer.begin_sums(tracer.now() + lead_ns, the_limit.limit());
   }
   announce();
 }
@@ -41,8 +35,6 @@ void acknowledge_flushes(std::uint32_t wanted) {
   futex_word& done = tracer.flusher.flushes_done;
   if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
 }
-
-} // namespace
 
 void mark_closed() {
   the_file.close();
@@ -53,11 +45,13 @@ void mark_closed() {
   shared_futex_wake_all(&tracer.flusher.flushes_done);
 }
 
+} // namespace
+
 bool begin_log(const log_file& claimed, definition_source& definitions, kernel_source& kernel) {
   const write_signal_guard no_signals;
   the_file = claimed;
   the_kernel = &kernel;
-  next_limit = tracer.wanted.max_size;
+  the_limit.begin(tracer.wanted.max_size);
   const bool has_begun = the_writer.begin({&tracer, &channels, &definitions, &kernel}, the_sink);
   if (!has_begun) the_file.close();
   return has_begun;
@@ -65,15 +59,14 @@ bool begin_log(const log_file& claimed, definition_source& definitions, kernel_s
 
 void write_pass(bool is_last) {
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
-  if (tracer.phase == phase::recording) the_kernel->read_accounts(std::nullopt);
+  limit_detail();
   const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
-  limit_detail(now);
+  const bool has_totals = the_limit.stage() >= detail::summed && the_limit.are_totals_due(now);
+  if (has_totals) the_writer.add_sums(now, the_limit.stage() == detail::summed);
+  if (tracer.phase == phase::recording && the_limit.stage() != detail::totals)
+    the_kernel->read_accounts(std::nullopt);
   if (!the_writer.write_pass(now, wanted != tracer.flusher.flushes_done || is_last)) mark_closed();
   acknowledge_flushes(wanted);
-}
-
-void skip_pass() {
-  acknowledge_flushes(tracer.flusher.flushes_wanted);
 }
 
 void close_log(std::uint64_t end_time) {
@@ -99,7 +92,7 @@ pacing::pacing() : last_tick_(system_nanoseconds(CLOCK_MONOTONIC_COARSE)) {
 }
 
 bool pacing::begin_round() {
-  wake_ups_seen_ = tracer.flusher.wake_ups;
+  wake_ups_seen_ = own_bell.rings;
   if (tracer.flusher.is_on_lent_cpu.exchange(false)) cpus_.apply_to_this_thread();
   const std::uint64_t now = system_nanoseconds(CLOCK_MONOTONIC_COARSE);
   if (std::chrono::nanoseconds(now - last_tick_) < pass_interval / 2) return false;
@@ -125,10 +118,10 @@ void pacing::move_to_next_engine() {
 }
 
 void pacing::await_next_round() const {
-  tracer.flusher.asleep = true;
+  own_bell.asleep = true;
   if (tracer.phase != phase::closing)
-    shared_futex_wait_for(tracer.flusher.wake_ups, wake_ups_seen_, pass_interval);
-  tracer.flusher.asleep = false;
+    shared_futex_wait_for(own_bell.rings, wake_ups_seen_, pass_interval);
+  own_bell.asleep = false;
 }
 
 } // namespace tscope::trace

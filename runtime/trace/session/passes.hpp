@@ -1,4 +1,4 @@
-// The work of whoever has the role of writing: the flusher thread, or a recorder.
+// The work of the thread that has the role of writing.
 #pragma once
 
 #include "support/cpu_mask.hpp"
@@ -16,10 +16,6 @@ void write_pass(bool is_last = false);
 
 /// Once the phase is `closing`.
 void close_log(std::uint64_t end_time);
-
-/// For a flight recorder, which writes by itself: they tell those who wait for a pass, or the end.
-void skip_pass();
-void mark_closed();
 
 /// In a forked child: lets go of the parent's file.
 void disown_log();

@@ -1,13 +1,14 @@
 #include "trace/session/recorder_start.hpp"
 
+#include "kernel/proc_ids.hpp"
 #include "support/environment.hpp"
 #include "support/loaded_object.hpp"
 #include "support/pages.hpp"
-#include "support/supervisor.hpp"
 #include "support/warn.hpp"
 #include "trace/session/arena.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -26,12 +27,13 @@ struct launch {
   static constexpr std::size_t stack_size = std::size_t{64} << 10U;
 
   path_text program;
-  fixed_text<16> arena_argument;
-  fixed_text<128> supervisor_variable;
-  path_text library_variable;
-  std::array<int, 2> descriptors{};
+  path_text log;
+  /// The pid, and the log's descriptor.
+  std::array<fixed_text<16>, 2> numbers{};
+  std::optional<int> descriptor;
+  /// The recorder's end of a socket, on which it says that it is ready.
+  int line = -1;
   char* stacks = nullptr;
-  pid_t recorder = 0;
   int error = 0;
 };
 
@@ -48,12 +50,14 @@ path_text recorder_program() {
 
 int become_recorder(void* argument) {
   launch& plan = *static_cast<launch*>(argument);
-  for (const int descriptor : plan.descriptors) fcntl(descriptor, F_SETFD, 0);
+  if (plan.descriptor) fcntl(*plan.descriptor, F_SETFD, 0);
+  dup2(plan.line, STDIN_FILENO);
+  fcntl(STDIN_FILENO, F_SETFD, 0);
   const auto word = [](const auto& text) { return const_cast<char*>(text.c_str()); };
-  const std::array<char*, 3> arguments{word(plan.program), word(plan.arena_argument), nullptr};
-  const std::array<char*, 3> variables{word(plan.supervisor_variable), word(plan.library_variable),
-                                       nullptr};
-  execve(arguments[0], arguments.data(), variables.data());
+  const std::array<char*, 6> arguments{word(plan.program),    const_cast<char*>("alone"),
+                                       word(plan.numbers[0]), word(plan.log),
+                                       word(plan.numbers[1]), nullptr};
+  execve(arguments[0], arguments.data(), environ);
   plan.error = errno;
   return 1;
 }
@@ -63,9 +67,9 @@ int be_middleman(void* argument) {
   launch& plan = *static_cast<launch*>(argument);
   // Signals for the host's process group must not end the recorder.
   setsid();
-  plan.recorder = plain_clone(become_recorder, plan.stacks + launch::stack_size,
-                              CLONE_VM | CLONE_VFORK | SIGCHLD, &plan);
-  if (plan.recorder < 0) plan.error = errno;
+  if (plain_clone(become_recorder, plan.stacks + launch::stack_size,
+                  CLONE_VM | CLONE_VFORK | SIGCHLD, &plan) < 0)
+    plan.error = errno;
   return 0;
 }
 
@@ -89,40 +93,53 @@ int spawn(launch& plan) {
   return plan.error;
 }
 
-/// Gives the cause of a failure. Once the recorder has taken the file it keeps it, even if it is
-/// slow to go on.
-std::string_view await_recorder(pid_t recorder) {
-  constexpr auto starting = static_cast<std::uint32_t>(recorder_state::starting);
-  constexpr auto opening = static_cast<std::uint32_t>(recorder_state::opening);
-  constexpr auto failed = static_cast<std::uint32_t>(recorder_state::failed);
-  futex_word& state = header_of_arena().state;
-  for (std::uint32_t steps = 0, seen = 0; steps < 100 && (seen = state) <= opening; ++steps) {
-    if (kill(recorder, 0) != 0 && errno == ESRCH && state == seen) return "it ended at once";
-    shared_futex_wait_for(state, seen, stall_timeout::step);
-    // One that has only just taken the file has yet to measure the clock.
-    if (seen == starting && state == opening) steps = 0;
-  }
-  std::uint32_t seen = starting;
-  if (state.compare_exchange_strong(seen, failed)) return "it did not answer";
-  return seen == failed ? "it could not write the log" : "";
+/// Gives the cause of a failure. The recorder writes nothing until we have joined it.
+std::string_view await_and_join(int line) {
+  constexpr int longest_wait_ms = 5000;
+  pollfd answer{.fd = line, .events = POLLIN, .revents = 0};
+  if (poll(&answer, 1, longest_wait_ms) != 1) return "it did not answer";
+  std::array<char, sizeof(recorder_address::text)> text{};
+  if (recv(line, text.data(), text.size() - 1, 0) <= 0) return "it ended at once";
+  const int error = join_recorder(recorder_address::in(text.data()));
+  if (error != 0) return describe_error(error);
+  send(line, "joined", 6, MSG_NOSIGNAL);
+  return "";
 }
 
 /// Gives the cause of a failure.
 std::string_view try_to_start(launch& plan, const log_file& claimed) {
-  const int arena = create_arena();
-  if (arena < 0) return describe_error(errno);
-  header_of_arena().claimed = claimed;
-  plan.arena_argument << arena;
-  plan.supervisor_variable << supervisor_variable << '=' << supervisor_of_process();
-  plan.library_variable << "LD_LIBRARY_PATH=" << variable("LD_LIBRARY_PATH");
-  plan.descriptors = {arena, claimed.descriptor().value_or(arena)};
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return describe_error(errno);
+  plan.log << claimed.path();
+  plan.descriptor = claimed.descriptor();
+  plan.numbers[0] << getpid();
+  plan.numbers[1] << plan.descriptor.value_or(-1);
+  plan.line = ends[1];
   const int error = spawn(plan);
-  close(arena);
-  if (error != 0) return describe_error(error);
-  return await_recorder(plan.recorder);
+  close(ends[1]);
+  const std::string_view trouble = error != 0 ? describe_error(error) : await_and_join(ends[0]);
+  close(ends[0]);
+  return trouble;
+}
+
+[[gnu::noinline]] bool has_filter_of_its_own() {
+  return kernel::confinement_of_this_process() != recorder_of_job().confinement;
 }
 
 } // namespace
+
+bool join_job() {
+  // Such a filter may kill the process for any system call that the program does not make itself.
+  static constinit std::optional<bool> is_confined;
+  if (!is_confined) is_confined = has_filter_of_its_own();
+  const int error = *is_confined ? ESHUTDOWN : join_recorder(recorder_of_job());
+  if (error != 0 && error != ESHUTDOWN)
+    warn(program_invocation_short_name,
+         " is recorded from outside, since it cannot share buffers: ",
+         error == ESRCH ? "it is in another namespace" : describe_error(error));
+  return error == 0;
+}
 
 bool start_recorder(const log_file& claimed) {
   // Later logs have engines whose buffers are already in place.
@@ -130,8 +147,8 @@ bool start_recorder(const log_file& claimed) {
   const bool wants_samples = tracer.wanted.sample_hz != 0;
   const bool wants_ring = tracer.wanted.overwrite_when_full;
   tracer.is_sampled = false;
-  if (!is_recorded() && !wants_samples && !wants_ring) return false;
-  if (std::exchange(tried_by, getpid()) == getpid()) {
+  if (!wants_samples && !wants_ring) return false;
+  if (std::exchange(tried_by, getpid()) == getpid() || is_recorded()) {
     if (wants_samples) warn("only the first log of a process has samples");
     if (wants_ring) warn("only the first log of a process is a ring; this one is written whole");
     return false;
@@ -141,15 +158,10 @@ bool start_recorder(const log_file& claimed) {
   static constinit launch plan;
   plan = {};
   plan.program = recorder_program();
-  tracer.is_ring = wants_ring;
   const std::string_view trouble = try_to_start(plan, claimed);
-  tracer.is_sampled = wants_samples && trouble.empty();
   if (trouble.empty()) return true;
-  tracer.is_ring = false;
-  const char* const lack =
-      wants_samples ? "lack samples" : "lack source lines, and its end if the program is killed";
   warn("cannot start ", plan.program.view(), " with shared buffers: ", trouble, "; the log will ",
-       wants_ring ? "be written whole, and not kept as a ring" : lack);
+       wants_ring ? "be written whole, and not kept as a ring" : "lack samples");
   return false;
 }
 

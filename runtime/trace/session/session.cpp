@@ -1,10 +1,10 @@
 #include "trace/session/session.hpp"
 
 #include "support/host_guard.hpp"
-#include "support/supervisor.hpp"
 #include "trace/session/arena.hpp"
 #include "trace/session/endings.hpp"
 #include "trace/session/flusher.hpp"
+#include "trace/session/recorder_start.hpp"
 #include "trace/shared/names.hpp"
 
 #include <mutex>
@@ -22,6 +22,8 @@ constinit std::atomic<pid_t> owning_process{0};
 constinit bool was_forked_in_pause = false;
 /// The parent goes on changing a state that it shares, while the child copies it.
 [[gnu::tls_model("initial-exec")]] constinit thread_local phase phase_at_fork = phase::unstarted;
+/// As `has_left`, but never shared with a child.
+constinit bool has_left_recorder = false;
 constinit bool has_been_asked_to_start = false;
 
 /// Tags are far from the values that an uninitialised handle tends to hold.
@@ -29,12 +31,6 @@ constexpr std::uint32_t first_log_tag = 0x5ca1e001;
 
 void reset_shared_state() {
   if (!std::exchange(has_settings, true)) tracer.wanted = settings::from_environment();
-  // Measuring takes threads, after which the C library locks its streams and its heap for good. So
-  // under ts-record, that is left to the recorder.
-  if (tracer.is_calibrated())
-    tracer.origin = tracer.time.now();
-  else if (!is_recorded())
-    tracer.calibrate();
   // Before the tag changes, which is when engines look at it.
   tracer.is_ring = false;
   tracer.log = std::max(tracer.log + 1, first_log_tag);
@@ -42,11 +38,11 @@ void reset_shared_state() {
   tracer.parent = getppid();
   tracer.grain = tracer.wanted.grain;
   tracer.detail_off = false;
+  tracer.admitted_by = 0;
   tracer.flusher.closing_reason = {};
   for (auto* time : {&tracer.paused_at, &tracer.resumed_at, &tracer.latest_thread_end,
                      &tracer.latest_gc_begin, &tracer.latest_gc_summary})
     *time = 0;
-  ++tracer.progress;
 }
 
 /// Holds the lock with signals off, lest a handler's event want it.
@@ -67,17 +63,20 @@ bool start_session(const char* path, start_reason reason) {
   if (is_first_request && tracer.is_open() && is_recorded()) return true;
   if (before != phase::unstarted && (before != phase::closed || reason == start_reason::first_use))
     return false;
+  const bool is_of_job = is_recorded() && before == phase::unstarted;
   if (!process_ends) reset_shared_state();
-  const bool is_open = !process_ends && open_log(path);
-  if (tracer.is_ring) tracer.grain = 0;
+  const bool is_open = !process_ends && (is_of_job ? join_job() : open_log(path));
+  if (is_open && is_of_job) leave_writing_to_recorder();
   someone_stops = false;
   owning_process = getpid();
   const bool stays_paused = was_forked_in_pause && reason == start_reason::first_use;
   was_forked_in_pause = false;
-  const phase opening = stays_paused ? phase::paused : phase::recording;
+  const bool awaits_job = is_of_job && tracer.phase_of_job == phase::paused;
+  const phase opening = stays_paused || awaits_job ? phase::paused : phase::recording;
   tracer.phase = is_open ? opening : phase::closed;
+  tracer.awaits_job = awaits_job && !stays_paused;
   announce();
-  if (!is_open) return false;
+  if (!is_open || is_of_job) return is_open;
   if (tracer.wanted.handle_signals) handle_fatal_signals();
   wake_flusher();
   // A flusher on its way out must see this log as new work.
@@ -101,11 +100,21 @@ bool stop_session(std::string_view reason) {
 
 void end_process(std::string_view reason) {
   process_ends = true;
+  // The recorder of a job misses nothing, however the process ends.
+  if (is_recorded() && tracer.flusher.has_recorder) return;
   if (owning_process == 0 || owning_process == getpid()) {
     // Another thread may be half way through starting the log.
     const session_lock let_it_finish;
   }
   stop_session(reason);
+}
+
+void leave_recorder() {
+  if (!is_recorded() || !tracer.flusher.has_recorder) return;
+  process_ends = tracer.has_left = has_left_recorder = true;
+  tracer.paused_at = tracer.now();
+  tracer.phase = phase::closed;
+  announce();
 }
 
 bool pause_session(bool paused) {
@@ -127,15 +136,17 @@ void note_session_before_fork() {
 }
 
 void reset_session_in_child(void (*reset_engines)()) {
+  if (has_left_recorder) return;
   const errno_guard keep_errno;
   const phase before = is_state_shared() ? phase_at_fork : tracer.phase.load();
   unshare_state();
+  tracer.has_left = false;
   changing.unlock();
   names.after_fork_in_child();
   reset_flusher_in_child();
   reset_engines();
   forget_arena();
-  was_forked_in_pause = was_forked_in_pause || before == phase::paused;
+  was_forked_in_pause = was_forked_in_pause || (before == phase::paused && tracer.pauses != 0);
   tracer.phase =
       before == phase::closing || before == phase::closed ? phase::closed : phase::unstarted;
   announce();

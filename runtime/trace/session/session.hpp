@@ -18,6 +18,10 @@ bool stop_session(std::string_view reason);
 /// The same, and no log starts afterwards.
 void end_process(std::string_view reason);
 
+/// Under ts-record: from now on the tracer reads no clock and makes no system call, and the process
+/// is recorded from outside.
+void leave_recorder();
+
 /// Whether anything changed.
 bool pause_session(bool paused);
 

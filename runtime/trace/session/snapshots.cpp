@@ -1,5 +1,6 @@
 #include "trace/session/snapshots.hpp"
 
+#include "support/log_path.hpp"
 #include "support/warn.hpp"
 #include "trace/session/arena.hpp"
 #include "trace/session/flusher.hpp"
@@ -33,7 +34,8 @@ bool request_snapshot(const char* path) {
   const signal_block blocked;
   snapshot_request& request = header_of_arena().snapshot;
   if (!await(request, [&] { return request.move(state::none, state::claimed); })) return false;
-  request.path = path != nullptr && *path != '\0' ? expand_log_path(path) : path_text();
+  const path_text wanted = path != nullptr && *path != '\0' ? expand_log_path(path) : path_text();
+  request.path[wanted.view().copy(request.path.data(), request.path.size() - 1)] = '\0';
   request.move(state::claimed, state::made);
   wake_flusher();
 

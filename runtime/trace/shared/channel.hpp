@@ -1,20 +1,19 @@
 // One engine's buffer: all that the engine and the flusher share.
 //
-// A chunk goes round: `emptied` -> the engine -> `opened` -> the flusher -> `emptied`. The engine
-// pushes it to `opened` before it writes any event there, so the flusher can always see the chunk
-// being filled. The engine only appends, and the flusher reads only below the chunk's `mark`.
-// The engine seals a chunk only once it has the next, so it always has room for closing events.
+// The engine takes its chunks in turn, and counts a turn as done before it writes any event there.
+// So whoever reads can always see the chunk being filled. The engine only appends, and the reader
+// reads only below the chunk's `mark`. The engine seals a chunk only once it has the next, so it
+// always has room for closing events.
 //
-// In a flight recorder the queues are unused, and the engine takes its chunks in turn. A reader
-// copies a chunk, and then asks `turns_begun` whether the engine has come round to it meanwhile.
+// The engine takes a chunk again only once its last turn has been read. In a flight recorder it
+// does not wait for that. A reader then copies a chunk, and asks `turns_begun` whether the engine
+// has come round to it meanwhile.
 #pragma once
 
 #include "sampler/sample_ring.hpp"
 #include "trace/shared/call_note.hpp"
 #include "trace/shared/settings.hpp"
 #include "trace/shared/spark_ledger.hpp"
-
-#include <boost/lockfree/spsc_queue.hpp>
 
 #include <optional>
 
@@ -63,9 +62,6 @@ using counter_array = std::array<std::uint64_t, counter_slots>;
 
 /// The header of a buffer. Its chunks follow, and then its samples if those are wanted.
 struct alignas(cache_line) channel {
-  using chunk_queue =
-      boost::lockfree::spsc_queue<std::uint8_t, boost::lockfree::capacity<max_chunks>>;
-
   /// The time until which the engine may go on its fast path. The engine sets it and then reads the
   /// session's phase. Whoever changes the phase then zeroes it. All four are seq_cst, so the engine
   /// sees the new phase either now or at its next event.
@@ -80,27 +76,26 @@ struct alignas(cache_line) channel {
   alignas(cache_line) std::atomic<std::uint64_t> lost{0};
   /// The kernel's id of the thread that is this engine, or 0.
   std::atomic<pid_t> thread{0};
-  /// 1 while the engine waits for a chunk. The flusher clears it after each push to `emptied`.
+  /// 1 while the engine waits for a chunk. The flusher clears it after it has read a turn.
   futex_word starved{0};
-  std::uint32_t chunk_size;
-  /// How many chunks of a ring the engine has begun to open, and has opened. Both are seq_cst.
+  /// How many chunks the engine has begun to open, and has opened. Both are seq_cst.
   std::atomic<std::uint64_t> turns_begun{0};
   std::atomic<std::uint64_t> turns_done{0};
-  chunk_queue opened;
-  chunk_queue emptied;
+  /// The turn and size that the chunk had after the last event that tells of a thread's life. It
+  /// is stored before that event's mark. A recorder need not search for such events beyond it.
+  std::atomic<std::uint64_t> notices_until{0};
 
   alignas(cache_line) call_note call;
 
-  /// The flusher's: the chunk that it is reading, and how much of it is written.
-  alignas(cache_line) std::optional<std::uint8_t> reading;
-  std::uint32_t written = 0;
+  /// The reader stores it once it has no more use for the chunks of that many turns.
+  alignas(cache_line) std::atomic<std::uint64_t> turns_read{0};
 
   /// The engine adds, and the flusher reads.
-  alignas(cache_line) counter_array counts{};
+  alignas(cache_line) counter_array counts; // NOLINT(*-member-init): fresh pages stay untouched
 
-  explicit channel(const settings& wanted) : chunk_size(wanted.chunk_size) {
-    for (std::uint32_t index = 0; index < wanted.chunk_count; ++index)
-      emptied.push(static_cast<std::uint8_t>(index));
+  /// As in `notices_until`.
+  static std::uint64_t position_of(std::uint64_t turn, std::uint32_t size) {
+    return turn * (mark::size_mask + 1) + size;
   }
 
   static std::size_t size_with_chunks(const settings& wanted) {
@@ -109,13 +104,16 @@ struct alignas(cache_line) channel {
   }
 
   sampler::sample_ring& samples(const settings& wanted) {
-    return *reinterpret_cast<sampler::sample_ring*>(
-        chunk_at(static_cast<std::uint8_t>(wanted.chunk_count)));
+    return *reinterpret_cast<sampler::sample_ring*>(after_chunks(wanted.chunk_count, wanted));
   }
 
-  chunk* chunk_at(std::uint8_t index) {
-    return reinterpret_cast<chunk*>(reinterpret_cast<char*>(this + 1) +
-                                    std::size_t{index} * chunk_size);
+  chunk& chunk_of(std::uint64_t turn, const settings& wanted) {
+    return *reinterpret_cast<chunk*>(after_chunks(turn % wanted.chunk_count, wanted));
+  }
+
+private:
+  char* after_chunks(std::size_t count, const settings& wanted) {
+    return reinterpret_cast<char*>(this + 1) + count * wanted.chunk_size;
   }
 };
 

@@ -8,6 +8,7 @@
 #include "text/file_name.hpp"
 #include "text/utf8.hpp"
 
+#include <climits>
 #include <mutex>
 
 namespace tscope::trace {
@@ -49,12 +50,11 @@ char* encode_definition(char* at, std::uint32_t id, const site_text& site) {
   const auto mended = [](std::string_view text) {
     return eventlog::mended_text(text, name_table::max_text_size);
   };
-  fixed_text<name_table::max_text_size + 16> title;
-  if (site.label.empty())
-    title << file_name_of(site.file) << ':' << site.line;
-  else
-    title << site.label;
-  at = eventlog::encode<"string">(at, 0, mended(title.view()), id);
+  // This is on the stack of whichever thread first comes to the site.
+  fixed_text<NAME_MAX + 16> place;
+  if (site.label.empty()) place << file_name_of(site.file).substr(0, NAME_MAX) << ':' << site.line;
+  at =
+      eventlog::encode<"string">(at, 0, mended(site.label.empty() ? place.view() : site.label), id);
   return eventlog::encode<"site">(at, 0, id, site.line, mended(site.label), mended(site.function),
                                   mended(site.file));
 }
@@ -104,7 +104,7 @@ void name_table::share_with(shared_definitions& copy) {
 }
 
 void name_table::update_copy() {
-  if (copy_ == nullptr) return;
+  if (copy_ == nullptr || definitions().empty()) return;
   const std::string_view fresh = definitions().substr(copy_->size);
   std::ranges::copy(fresh, copy_->bytes.data() + copy_->size);
   copy_->size += fresh.size();

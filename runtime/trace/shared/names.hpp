@@ -19,12 +19,11 @@ struct site_text {
 /// Definitions are stamped zero, so that in time order they come before every use.
 char* encode_definition(char* at, std::uint32_t id, const site_text& site);
 
-/// The events that no engine writes: those that define sites, and from a recorder, samples.
+/// The events that define sites, which no engine writes.
 class definition_source {
 public:
-  /// Those not given before. They last until `forget_taken`.
+  /// Those not given before.
   virtual std::string_view take_new() = 0;
-  virtual void forget_taken() {}
 
 protected:
   ~definition_source() = default;

@@ -2,7 +2,7 @@
 
 #include "support/environment.hpp"
 #include "support/futex.hpp"
-#include "support/supervisor.hpp"
+#include "support/recorder_link.hpp"
 #include "text/typed_values.hpp"
 
 #include <tscope/trace.h>
@@ -79,11 +79,9 @@ std::uint64_t grain_variable() {
   return 0;
 }
 
-std::uint32_t sampling_variable() {
+std::optional<std::uint64_t> sampling_variable() {
   const char* const name = "TSCOPE_SAMPLE_HZ";
-  return eventlog::is_word(variable(name), "off")
-             ? 0
-             : static_cast<std::uint32_t>(count_variable(name, 0, 10'000).value_or(0));
+  return eventlog::is_word(variable(name), "off") ? 0 : count_variable(name, 0, max_sample_hz);
 }
 
 clock::preference clock_variable() {
@@ -97,11 +95,18 @@ clock::preference clock_variable() {
 settings settings::from_environment() {
   const auto on_full = choice_variable("TSCOPE_ON_FULL", {"wait", "drop", "overwrite"});
   const bool is_ring = on_full == "overwrite";
+  const std::uint64_t max_size =
+      size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
+                    "a size such as 500M, or 0 for no limit");
+  // What the buffers hold when a log reaches its limit still has to fit.
+  const std::uint64_t usual_buffer =
+      max_size != 0 ? std::clamp(max_size / 32, 16 * kibibyte, 4 * mebibyte) : 4 * mebibyte;
   const std::uint64_t buffer =
       is_ring ? size_variable("TSCOPE_BUFFER", 4 * mebibyte, least_ring_size, gibibyte,
                               "for a ring a size from 64K to 1G, such as 4M")
-              : size_variable("TSCOPE_BUFFER", 4 * mebibyte, 4 * kibibyte, gibibyte,
+              : size_variable("TSCOPE_BUFFER", usual_buffer, 4 * kibibyte, gibibyte,
                               "a size from 4K to 1G, such as 4M");
+  const std::optional<std::uint64_t> sample_hz = sampling_variable();
   const std::uint64_t chunk_count =
       std::clamp<std::uint64_t>(buffer / (256 * kibibyte), 4, max_chunks);
   return {
@@ -109,15 +114,15 @@ settings settings::from_environment() {
       .clock = clock_variable(),
       .chunk_count = static_cast<std::uint32_t>(chunk_count),
       .chunk_size = static_cast<std::uint32_t>(buffer / chunk_count / cache_line * cache_line),
-      .max_size = size_variable("TSCOPE_MAX_SIZE", 2 * gibibyte, 0, ~std::uint64_t{0},
-                                "a size such as 500M, or 0 for no limit"),
+      .max_size = max_size,
       .grain = grain_variable(),
-      .ends_at = end_of_recording(),
-      .sample_hz = sampling_variable(),
+      .sample_hz = static_cast<std::uint32_t>(sample_hz.value_or(0)),
       .openmp_threads = openmp_threads_variable(),
+      .refuses_samples = sample_hz == 0U,
       .drop_when_full = on_full == "drop",
       .overwrite_when_full = is_ring,
       .wants_switches = choice_variable("TSCOPE_SWITCHES", {"auto", "off"}) != "off",
+      .keeps_all_arguments = choice_variable("TSCOPE_ARGUMENTS", {"safe", "all"}) == "all",
       .pin_threads = pin_variable().value_or(false),
       // A recorder needs no handler, and some programs set their own only where they find none.
       .handle_signals = choice_variable("TSCOPE_SIGNALS", {"on", "off"}) != "off" && !is_recorded(),

@@ -20,13 +20,14 @@ struct settings {
   std::uint32_t chunk_size = 0; ///< with its header
   std::uint64_t max_size = 0;   ///< 0 for no limit
   std::uint64_t grain = 0;      ///< 0 for no folding
-  std::uint64_t ends_at = 0;    ///< as `end_of_recording` gives it
   std::uint32_t sample_hz = 0;
   /// The first number of OMP_NUM_THREADS, or 0. It is only logged.
   std::uint32_t openmp_threads = 0;
+  bool refuses_samples = false;
   bool drop_when_full = false;
   bool overwrite_when_full = false;
   bool wants_switches = false;
+  bool keeps_all_arguments = false;
   bool pin_threads = false;
   bool handle_signals = false;
 

@@ -1,6 +1,6 @@
 #include "trace/shared/shared_state.hpp"
 
-#include "support/supervisor.hpp"
+#include "support/recorder_link.hpp"
 #include "support/tracer_note.hpp"
 #include "support/warn.hpp"
 
@@ -13,6 +13,8 @@ namespace tscope::trace {
 
 constinit shared_state tracer;
 constinit channel_table channels{};
+constinit doorbell own_bell;
+constinit std::atomic<doorbell*> bell{&own_bell};
 
 namespace {
 
@@ -35,7 +37,7 @@ std::uint32_t classes_worth_a_call() {
 /// The kernel marks the mutex. Only looking at it is safe in a signal handler.
 bool has_recorder_died() {
   return tracer.flusher.has_recorder &&
-         (__atomic_load_n(&tracer.flusher.recorder_life.__data.__lock, __ATOMIC_SEQ_CST) &
+         (__atomic_load_n(&tracer.recorder_life.__data.__lock, __ATOMIC_SEQ_CST) &
           FUTEX_OWNER_DIED) != 0;
 }
 
@@ -87,10 +89,12 @@ bool stall_timeout::is_over() {
   // A process that was stopped, as by a debugger, has not been waiting.
   constexpr std::uint64_t longest_step_ns = 500'000'000;
 
-  if (has_recorder_died()) {
-    // One that has closed the log has merely ended.
-    if (tracer.phase.exchange(phase::closed) != phase::closed)
-      warn(death_of_recorder(tracer.process).view());
+  const std::uint64_t admissions = tracer.admissions;
+  const std::uint64_t due = tracer.admitted_by;
+  if (has_recorder_died() || (due != 0 && admissions >= due)) {
+    // One that has closed the log has merely ended. ts-record tells of its own.
+    if (tracer.phase.exchange(phase::closed) != phase::closed && !is_recorded())
+      warn("the recorder has died, so the log ends early");
     announce();
     return true;
   }

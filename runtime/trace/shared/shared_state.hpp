@@ -9,7 +9,7 @@
 
 namespace tscope::trace {
 
-/// ThreadScope aborts on much more.
+/// In one process. ThreadScope aborts on much more.
 inline constexpr std::uint16_t max_engines = 512;
 
 /// The sets of engines that the log declares.
@@ -21,13 +21,12 @@ inline constexpr std::size_t largest_page = std::size_t{64} << 10U;
 
 enum class phase : std::uint8_t { unstarted, recording, paused, closing, closed };
 
+inline constexpr std::size_t longest_closing_reason = 200;
+
 /// How the others talk to whoever writes the log. All seq_cst.
 struct flusher_state {
   /// Whoever sets it may write, until clearing it.
   std::atomic<bool> role{false};
-  /// Counts the requests for a pass. The writer sleeps on it.
-  futex_word wake_ups{0};
-  std::atomic<bool> asleep{false};
   futex_word flushes_wanted{0};
   futex_word flushes_done{0};
   /// Counts the logs closed, for those who wait for that.
@@ -37,16 +36,47 @@ struct flusher_state {
   std::atomic<unsigned> cpu_count{0};
   std::atomic<bool> is_on_lent_cpu{false};
   /// Set before the phase becomes `closing`.
-  fixed_text<200> closing_reason;
+  fixed_text<longest_closing_reason> closing_reason;
   bool closed_while_paused = false;
   /// A write to the file has failed.
   std::atomic<bool> has_failed{false};
-  /// A recorder holds this robust mutex for as long as it lives, and sets the flag once it does.
-  pthread_mutex_t recorder_life{};
   std::atomic<bool> has_recorder{false};
 };
 
-struct alignas(largest_page) shared_state {
+/// For asking whoever writes the log for a pass. All seq_cst.
+struct doorbell {
+  /// The writer sleeps on it.
+  futex_word rings{0};
+  std::atomic<bool> asleep{false};
+};
+
+/// What all the processes of a job have in common. Where there is a recorder, only that can write
+/// to it.
+struct alignas(largest_page) job_state {
+  /// The log's time zero, by `time`.
+  std::atomic<std::uint64_t> origin{0};
+  /// The writer adds one whenever the file takes bytes.
+  std::atomic<std::uint64_t> progress{1};
+  std::uint64_t ticks_in_shortest_wait = 0;
+  /// What two readings of the clock add to the time between them.
+  std::uint64_t ticks_in_a_reading = 0;
+
+  /// The recorder holds this robust mutex for as long as it lives.
+  pthread_mutex_t recorder_life{};
+  /// The segment of System V memory that holds its `doorbell`.
+  int doorbell_segment = 0;
+  /// `paused` until a delay is over, then `recording`, and at last `closed`.
+  std::atomic<phase> phase_of_job{phase::unstarted};
+  /// How often the recorder has taken in all the processes that were waiting to join.
+  std::atomic<std::uint64_t> admissions{0};
+  /// The recorder's. Its `sample_hz` is for our signal.
+  settings wanted_for_job;
+
+  clock::timebase time;
+};
+
+/// What the threads of one process have in common.
+struct process_state {
   settings wanted;
   pid_t process = 0;
   pid_t parent = 0;
@@ -56,8 +86,6 @@ struct alignas(largest_page) shared_state {
   std::atomic<trace::phase> phase{phase::unstarted};
   /// Tells this log from the process's earlier ones, in chunks and handles. Never 0.
   std::atomic<std::uint32_t> log{0};
-  /// The log's time zero, by `time`.
-  std::atomic<std::uint64_t> origin{0};
   std::atomic<std::uint32_t> pauses{0};
   std::atomic<std::uint64_t> paused_at{0};
   std::atomic<std::uint64_t> resumed_at{0};
@@ -71,8 +99,6 @@ struct alignas(largest_page) shared_state {
   std::atomic<std::uint64_t> latest_gc_begin{0};
   std::atomic<std::uint64_t> latest_gc_summary{0};
 
-  /// The flusher adds one whenever the file takes bytes.
-  std::atomic<std::uint64_t> progress{1};
   /// The value of `progress` that someone has already waited too long at.
   std::atomic<std::uint64_t> stalled_at{0};
 
@@ -81,32 +107,33 @@ struct alignas(largest_page) shared_state {
   std::atomic<std::uint32_t> attached_threads{0};
   /// Counts every time that a thread became an engine.
   std::atomic<std::uint64_t> attachments{0};
-  /// Whoever sets one owns that engine number, until clearing it. A recorder takes some for threads
-  /// that log nothing.
+  /// Whoever sets one owns that engine number, until clearing it.
   std::array<std::atomic<bool>, max_engines> is_taken{};
-  /// The latest threads to stop being engines, which it must not take for such.
-  std::array<std::atomic<pid_t>, 256> detached_threads{};
-  std::atomic<std::uint32_t> detachments{0};
   /// Tells a recorder which of `channels` exist.
   std::array<std::atomic<bool>, max_engines> has_channel{};
 
-  /// The site that names each counter. Slots are taken in order, from 1.
-  std::array<std::atomic<std::uint32_t>, counter_slots> counter_sites{};
-  counter_array counts_without_engine{};
   /// Whether this log is a flight recorder.
   std::atomic<bool> is_ring{false};
   /// Whether this log has a recorder that takes samples.
   std::atomic<bool> is_sampled{false};
-  /// The program has a seccomp filter of its own.
-  std::atomic<bool> is_confined{false};
   /// It has listened for connections.
   std::atomic<bool> is_server{false};
+  /// It has left its recorder for good, since it forbids what the tracer needs.
+  std::atomic<bool> has_left{false};
+  /// It began during a delay, and is paused until the recorder ends that.
+  std::atomic<bool> awaits_job{false};
+  /// By this many `admissions`, the recorder has either set it to 0 or failed to take us in.
+  std::atomic<std::uint64_t> admitted_by{0};
+  /// Keeps its conjunctions, futures and gates apart from those of the job's other processes.
+  std::uint64_t id_offset = 0;
 
-  std::uint64_t ticks_in_shortest_wait = 0;
-  /// What two readings of the clock add to the time between them.
-  std::uint64_t ticks_in_a_reading = 0;
-  clock::timebase time;
+  /// The site that names each counter. Slots are taken in order, from 1.
+  std::array<std::atomic<std::uint32_t>, counter_slots> counter_sites{};
+  counter_array counts_without_engine{};
+};
 
+/// Each of its two parts has pages to itself, so that either can be shared.
+struct shared_state : process_state, job_state {
   [[nodiscard]] bool is_calibrated() const { return ticks_in_shortest_wait != 0; }
   /// Only the first call of a process does anything, and no engine may log meanwhile.
   void calibrate();
@@ -128,7 +155,23 @@ struct alignas(largest_page) shared_state {
   [[nodiscard]] bool has_live_engine() const;
 };
 
+static_assert(sizeof(process_state) <= largest_page);
+
 extern constinit shared_state tracer;
+
+/// The flusher's, or the recorder's. It changes only while no log is open.
+extern constinit std::atomic<doorbell*> bell;
+extern constinit doorbell own_bell;
+
+/// As in `recorder_address`.
+inline constexpr std::uint64_t layout_of_build =
+    eventlog::format_version + 256 * (sizeof(process_state) + sizeof(channel));
+
+/// Under a recorder, the context of the thread that is this engine. The recorder creates and ends
+/// it.
+constexpr std::uint32_t own_context_of(std::uint16_t engine) {
+  return engine + 1U;
+}
 
 /// By engine. A channel, once there, stays for every thread that gets its number.
 using channel_table = std::array<std::atomic<channel*>, max_engines>;

@@ -1,0 +1,49 @@
+// What is asked of a perf event, and what its records then say.
+#pragma once
+
+#include "recorder/sources/log_clock.hpp"
+#include "recorder/sources/perf_rings.hpp"
+#include "recorder/stacks/namer.hpp"
+
+#include <unordered_map>
+
+namespace tscope::recorder {
+
+/// These must be taken in time order, since a sample is in the code that was there before it.
+struct code_record {
+  struct forked {
+    pid_t parent;
+  };
+  struct replaced {};
+  struct sample {
+    thread_snapshot taken;
+    bool is_in_kernel;
+  };
+
+  std::uint64_t time;
+  pid_t process;
+  pid_t thread;
+  std::variant<forked, replaced, mapped_range, sample> what;
+};
+
+struct perf_harvest {
+  facts of_threads;
+  std::vector<code_record> of_code;
+  std::uint64_t lost = 0;
+  std::uint64_t new_threads = 0;
+  /// Roughly.
+  std::size_t size = 0;
+};
+
+/// A thread that starts while we attach may have an event twice. Only the first one that samples
+/// it in a ring counts. Its other records do no harm if they repeat.
+using sampling_events = std::unordered_map<pid_t, std::uint64_t>;
+
+/// For each fork, exec, mapping, switch and exit, and for samples unless `per_second` is 0.
+perf_event_attr event_for(std::uint32_t per_second, std::size_t ring_size, bool in_kernel_too);
+
+/// It leaves out the records of processes other than `only`, unless that is 0.
+void decode(const perf_event_header& header, std::span<const char> record, const same_moment& now,
+            pid_t only, sampling_events& samplers, perf_harvest& into);
+
+} // namespace tscope::recorder

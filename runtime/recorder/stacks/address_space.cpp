@@ -1,0 +1,51 @@
+#include "recorder/stacks/address_space.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace tscope::recorder {
+namespace {
+
+/// The kernel gives every process the same one, and libdw wants a file.
+std::string copy_of_vdso(std::size_t size) {
+  const int file = memfd_create("vdso", MFD_CLOEXEC);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* image = reinterpret_cast<const void*>(getauxval(AT_SYSINFO_EHDR));
+  return write(file, image, size) > 0 ? "/proc/self/fd/" + std::to_string(file) : "";
+}
+
+} // namespace
+
+const mapping* address_space::mapping_at(std::uint64_t address) const {
+  const auto found = std::ranges::upper_bound(mappings_, address, {}, &mapping::end);
+  return found != mappings_.end() && found->start <= address ? &*found : nullptr;
+}
+
+symbols::module& address_space::open(const mapping& code) const {
+  if (code.path == "[vdso]") {
+    static const std::string copy = copy_of_vdso(code.end - code.start);
+    return modules().at(input_file(copy.c_str()).descriptor(), code.path);
+  }
+  std::shared_ptr<input_file> file = code.source->file;
+  if (file == nullptr && code.path.starts_with('/') && (file = open_mapped("", code)) == nullptr)
+    library_->gaps.insert("names and callers in " + code.path +
+                          ", which was deleted or replaced before it could be read");
+  return modules().at(file != nullptr ? file->descriptor() : -1, code.path);
+}
+
+code_place address_space::find(std::uint64_t address) const {
+  if (mappings_.empty())
+    library_->gaps.insert(
+        "names and callers, since /proc does not show where the program's code is");
+  const mapping* code = mapping_at(address);
+  if (code == nullptr) return {};
+  symbols::module*& module = code->source->module;
+  if (module == nullptr) module = &open(*code);
+  return {module, module->address_of(address - code->start + code->offset).value_or(0)};
+}
+
+} // namespace tscope::recorder

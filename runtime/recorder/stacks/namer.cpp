@@ -1,0 +1,123 @@
+#include "recorder/stacks/namer.hpp"
+
+#include "recorder/stacks/site_resolver.hpp"
+
+#include <thread>
+
+namespace tscope::recorder {
+namespace {
+
+constexpr std::size_t most_provisional_bytes = std::size_t{16} << 10U;
+
+} // namespace
+
+std::uint32_t namer::add_site(pid_t process, const trace::site_text& site) {
+  const auto space = is_site_of_call(site) ? code.of(process) : nullptr;
+  const std::string identity =
+      space != nullptr ? identity_of_call(site, *space) : definition_of(0, site);
+  if (const auto known = sites_.find(identity); known != sites_.end()) return known->second;
+  if (sites_.size() == trace::name_table::max_names) return 0;
+  const auto id = static_cast<std::uint32_t>(sites_.size() + 1);
+  sites_[identity] = id;
+  if (space == nullptr) {
+    const std::lock_guard lock(mutex_);
+    definitions_ += definition_of(id, site);
+    return id;
+  }
+  add({identity.size(), now_,
+       [id, space, label = std::string(site.label), lines = std::string(site.function),
+        file = std::string(site.file)](std::string& events) {
+         events += resolved_definition_of(id, {label, lines, file}, *space);
+       },
+       definition_of(id, {site.label, "", site.file})});
+  return id;
+}
+
+void namer::add_sample(pid_t process, std::optional<thread_snapshot> taken,
+                       const std::shared_ptr<sampled_stack>& stack) {
+  // A thread that cannot keep up would otherwise take all the memory that there is.
+  constexpr std::size_t most_bytes = std::size_t{512} << 20U;
+  if (const std::lock_guard lock(mutex_); tasks_size_ > most_bytes) taken.reset();
+  std::shared_ptr<compiled_code>& compiled = compiled_[process];
+  if (compiled == nullptr) compiled = std::make_shared<compiled_code>(process);
+  const std::size_t size = taken ? taken->stack.size() : 0;
+  add({size, now_,
+       [this, taken = std::move(taken), space = code.of(process), compiled,
+        stack](std::string& events) {
+         stack->centres =
+             taken ? samples_.name(*taken, *space, *compiled, events) : samples_.name_lost(events);
+       },
+       "", stack});
+}
+
+void namer::end_process(pid_t process) {
+  code.forget(process);
+  if (auto known = compiled_.extract(process))
+    add({0, now_, [compiled = known.mapped()](std::string& events) {
+           sample_namer::name_the_rest(*compiled, events);
+         }});
+}
+
+void namer::end_all_processes() {
+  while (!compiled_.empty()) end_process(compiled_.begin()->first);
+}
+
+void namer::add(task fresh) {
+  if (!std::exchange(has_thread_, true)) std::thread([this] { work(); }).detach();
+  const std::lock_guard lock(mutex_);
+  tasks_size_ += fresh.size;
+  provisional_size_ += fresh.provisional.size();
+  tasks_.push_back(std::move(fresh));
+}
+
+void namer::pace(bool has_idle_cpu, std::uint64_t now) {
+  constexpr std::size_t many_bytes = std::size_t{32} << 20U;
+  constexpr std::uint64_t long_ago = 5'000'000'000;
+  now_ = now;
+  const std::lock_guard lock(mutex_);
+  may_work_ = !tasks_.empty() && (has_idle_cpu || tasks_size_ > many_bytes ||
+                                  provisional_size_ > most_provisional_bytes / 2 ||
+                                  now > tasks_.front().added_at + long_ago);
+  if (may_work_) changed_.notify_all();
+}
+
+bool namer::catch_up(std::chrono::milliseconds limit) {
+  std::unique_lock lock(mutex_);
+  may_work_ = true;
+  changed_.notify_all();
+  return changed_.wait_for(lock, limit, [this] { return tasks_.empty(); });
+}
+
+void namer::work() {
+  for (std::unique_lock lock(mutex_);;) {
+    changed_.wait(lock, [this] { return may_work_ && !tasks_.empty(); });
+    const task& next = tasks_.front();
+    lock.unlock();
+    std::string events;
+    next.run(events);
+    lock.lock();
+    definitions_ += events;
+    gaps_.merge(std::exchange(library_.gaps, {}));
+    if (next.stack != nullptr) next.stack->is_named = true;
+    tasks_size_ -= next.size;
+    provisional_size_ -= next.provisional.size();
+    tasks_.pop_front();
+    if (tasks_.empty()) changed_.notify_all();
+  }
+}
+
+std::string namer::take_definitions() {
+  const std::lock_guard lock(mutex_);
+  provisional_.clear();
+  for (auto each = tasks_.begin();
+       provisional_.size() < std::min(provisional_size_, most_provisional_bytes); ++each)
+    provisional_ += each->provisional;
+  return std::exchange(definitions_, {});
+}
+
+std::set<std::string> namer::take_gaps() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(gaps_, {});
+}
+
+} // namespace tscope::recorder

@@ -1,0 +1,46 @@
+// Unwinds samples, and makes cost centres of their frames.
+#pragma once
+
+#include "recorder/stacks/jit_map.hpp"
+#include "recorder/stacks/stack_namer.hpp"
+
+namespace tscope::recorder {
+
+/// A `sampler::sample` that is no larger than its stack.
+struct thread_snapshot {
+  std::uint64_t instruction = 0;
+  sampler::register_file registers{};
+  /// From the red zone on.
+  std::vector<char> stack;
+  bool is_in_tracer = false;
+};
+
+/// The code that a process has compiled for itself.
+struct compiled_code {
+  explicit compiled_code(pid_t process) : names(process) {}
+
+  jit_map names;
+  /// The centres of addresses that have no name yet. The JVM gives its names only as it ends.
+  std::map<std::uint64_t, std::uint32_t> unnamed;
+};
+
+/// Each call appends to `events` the definitions that are new.
+class sample_namer {
+public:
+  std::vector<std::uint32_t> name(const thread_snapshot& taken, const address_space& code,
+                                  compiled_code& compiled, std::string& events);
+  std::vector<std::uint32_t> name_lost(std::string& events) {
+    return {names_.centre_for("<lost>", events)};
+  }
+  /// Once no more of its samples will come.
+  static void name_the_rest(compiled_code& compiled, std::string& events);
+
+private:
+  std::uint32_t centre_for_unmapped(std::uint64_t address, compiled_code& compiled,
+                                    std::string& events);
+
+  stack_namer names_;
+  std::unique_ptr<sampler::sample> unpacked_ = std::make_unique<sampler::sample>();
+};
+
+} // namespace tscope::recorder

@@ -1,0 +1,175 @@
+#include "recorder/stacks/unwinder.hpp"
+
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include <dwarf.h>
+
+namespace tscope::recorder {
+namespace {
+
+using word = std::uint64_t;
+using sampler::stack_register;
+
+constexpr std::size_t most_frames = 1024;
+
+/// These overwrite their own saved registers and return address with those of the catch.
+bool is_landing_exception(const code_place& place) {
+  if (!place.module->name().starts_with("libgcc_s")) return false;
+  const auto frames = place.module->frames_at(place.address);
+  return !frames.empty() && (frames.back().function.starts_with("_Unwind_R") ||
+                             frames.back().function == "_Unwind_ForcedUnwind");
+}
+
+class frame_walker {
+public:
+  explicit frame_walker(const sampler::sample& taken) : taken_(&taken) {
+    std::ranges::copy(taken.registers, registers_.begin());
+  }
+
+  /// Moves to the caller, and gives its address. Nothing at the outermost frame, or on failure.
+  std::optional<word> step(Dwarf_Frame* rules, bool& was_signal) {
+    const auto return_register =
+        static_cast<unsigned>(dwarf_frame_info(rules, nullptr, nullptr, &was_signal));
+    Dwarf_Op* operations = nullptr;
+    std::size_t count = 0;
+    if (return_register >= registers_.size() || dwarf_frame_cfa(rules, &operations, &count) != 0 ||
+        !(frame_ = evaluate({operations, count})))
+      return std::nullopt;
+    register_values callers;
+    for (unsigned number = 0; number < callers.size(); ++number)
+      callers[number] = value_in_caller(rules, number, number == return_register);
+    if (!was_signal) {
+      // Stacks grow down, and only a leaf has no frame of its own. So this cannot loop.
+      const bool stands_still = frame_ == registers_[stack_register];
+      if (frame_ < registers_[stack_register] || (stands_still && has_stood_still_))
+        return std::nullopt;
+      has_stood_still_ = has_stood_still_ || stands_still;
+      callers[stack_register] = frame_;
+    }
+    registers_ = callers;
+    // Above these bits, AArch64 may have a signature.
+    return callers[return_register]
+               ? std::optional(*callers[return_register] & ((word{1} << 48U) - 1))
+               : std::nullopt;
+  }
+
+  void distrust_saved_registers() {
+    for (unsigned number = 0; number < registers_.size(); ++number)
+      if (number != stack_register) registers_[number].reset();
+  }
+
+  [[nodiscard]] bool has_run_out() const { return has_run_out_; }
+
+private:
+  using register_values = std::array<std::optional<word>, sampler::register_count>;
+
+  [[nodiscard]] std::optional<word> in_register(word number) const {
+    return number < registers_.size() ? registers_[number] : std::nullopt;
+  }
+
+  std::optional<word> load(word address) {
+    const word offset = address - (taken_->registers[stack_register] - sampler::red_zone);
+    const std::size_t size = std::min<std::size_t>(taken_->stack_size, taken_->stack.size());
+    if (offset > size || offset + sizeof(word) > size) {
+      has_run_out_ = true;
+      return std::nullopt;
+    }
+    word value = 0;
+    std::memcpy(&value, taken_->stack.data() + offset, sizeof value);
+    return value;
+  }
+
+  std::optional<word> value_in_caller(Dwarf_Frame* rules, unsigned number, bool is_return_address) {
+    std::array<Dwarf_Op, 3> room{};
+    Dwarf_Op* operations = nullptr;
+    std::size_t count = 0;
+    if (dwarf_frame_register(rules, static_cast<int>(number), room.data(), &operations, &count) !=
+        0)
+      return std::nullopt;
+    // With no rule it is unchanged. A return address that is undefined marks the outermost frame.
+    if (count == 0)
+      return is_return_address && operations != nullptr ? std::nullopt : registers_[number];
+    const Dwarf_Op& last = operations[count - 1];
+    if (last.atom == DW_OP_regx) return in_register(last.number);
+    if (last.atom == DW_OP_stack_value) return evaluate({operations, count - 1});
+    const auto address = evaluate({operations, count});
+    return address ? load(*address) : std::nullopt;
+  }
+
+  /// An operation that takes nothing from the stack.
+  [[nodiscard]] std::optional<word> operand(const Dwarf_Op& operation) const {
+    const auto plus = [](std::optional<word> base, word offset) {
+      return base ? std::optional(*base + offset) : base;
+    };
+    const unsigned code = operation.atom;
+    if (code >= DW_OP_lit0 && code <= DW_OP_lit31) return code - DW_OP_lit0;
+    if (code >= DW_OP_const1u && code <= DW_OP_consts) return operation.number;
+    if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
+      return plus(in_register(code - DW_OP_breg0), operation.number);
+    if (code == DW_OP_bregx) return plus(in_register(operation.number), operation.number2);
+    return code == DW_OP_call_frame_cfa ? frame_ : std::nullopt;
+  }
+
+  /// As much of DWARF's expressions as compilers and linkers put in unwind tables.
+  std::optional<word> evaluate(std::span<const Dwarf_Op> operations) {
+    values_.clear();
+    const auto pop = [this] {
+      const word top = values_.empty() ? 0 : values_.back();
+      if (!values_.empty()) values_.pop_back();
+      return top;
+    };
+    for (const Dwarf_Op& each : operations) {
+      std::optional<word> result;
+      word right = 0;
+      switch (each.atom) {
+      case DW_OP_plus_uconst: result = pop() + each.number; break;
+      case DW_OP_deref: result = load(pop()); break;
+      case DW_OP_plus: right = pop(), result = pop() + right; break;
+      case DW_OP_minus: right = pop(), result = pop() - right; break;
+      case DW_OP_mul: right = pop(), result = pop() * right; break;
+      case DW_OP_and: right = pop(), result = pop() & right; break;
+      case DW_OP_shl: right = pop(), result = pop() << right % 64; break;
+      case DW_OP_ge: right = pop(), result = pop() >= right ? 1 : 0; break;
+      default: result = operand(each);
+      }
+      if (!result) return std::nullopt;
+      values_.push_back(*result);
+    }
+    return values_.empty() ? std::nullopt : std::optional(values_.back());
+  }
+
+  const sampler::sample* taken_;
+  register_values registers_;
+  std::optional<word> frame_;
+  std::vector<word> values_;
+  bool has_run_out_ = false;
+  bool has_stood_still_ = false;
+};
+
+} // namespace
+
+unwound_stack unwind(const sampler::sample& taken, const address_space& code) {
+  unwound_stack stack{{code.find(taken.instruction)}};
+  frame_walker walker(taken);
+  while (stack.places.back().module != nullptr &&
+         !(stack.is_truncated = stack.places.size() == most_frames)) {
+    const code_place place = stack.places.back();
+    const bool may_be_landing = stack.places.size() <= 3 && is_landing_exception(place);
+    Dwarf_Frame* rules = place.module->unwind_rules_at(place.address);
+    if (rules == nullptr || (may_be_landing && stack.places.size() == 1)) break;
+    bool was_signal = false;
+    const std::optional<word> caller = walker.step(rules, was_signal);
+    if (may_be_landing) walker.distrust_saved_registers();
+    const code_place next = caller ? code.find(*caller - (was_signal ? 0 : 1)) : code_place{};
+    if (next.module == nullptr) {
+      stack.is_truncated = walker.has_run_out();
+      break;
+    }
+    stack.places.push_back(next);
+  }
+  return stack;
+}
+
+} // namespace tscope::recorder

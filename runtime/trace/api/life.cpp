@@ -1,0 +1,74 @@
+// What hooks tell the recorder of the life of threads and processes.
+#include "support/adapter_calls.hpp"
+#include "trace/engine/context_switch.hpp"
+#include "trace/engine/record.hpp"
+#include "trace/session/session.hpp"
+#include "trace/shared/account_event.hpp"
+
+using namespace tscope::trace;
+
+namespace tscope::for_adapters {
+namespace {
+
+/// A second log of the process has no recorder.
+template <eventlog::literal Name, class... Values> void notify(Values... values) {
+  if (tracer.flusher.has_recorder)
+    record_slowly(TSCOPE_CLASS_SCHED,
+                  [=](engine& /*self*/, auto& out) { out.template put_notice<Name>(values...); });
+}
+
+std::uint64_t length_of(timeval time) {
+  return nanoseconds_of({time.tv_sec, 1000 * time.tv_usec});
+}
+
+} // namespace
+
+thread_origin origin_of_new_thread() {
+  const engine* self = this_thread.attached;
+  return {self != nullptr ? self->shared.thread.load() : 0, tracer.now()};
+}
+
+tscope_context begin_thread(thread_origin origin) {
+  {
+    const errno_guard keep_errno;
+    const engine_claim claim;
+    if (engine* self = claim.get(TSCOPE_CLASS_SCHED))
+      self->birth = {origin.creator, origin.time, true};
+  }
+  tscope_context handle{};
+  record_slowly(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
+    context_state& context = *state_in<context_state>(&handle);
+    const std::uint32_t number = own_context_of(self.number);
+    if (tracer.flusher.has_recorder)
+      context = {.number = number,
+                 .seal = number ^ context_state::seal_pattern,
+                 .place = self.settled_here,
+                 .last_engine = self.number};
+    switch_to(self, out, context, false);
+  });
+  return handle;
+}
+
+void note_thread_name(pid_t thread, const char* name) {
+  notify<"thread_name">(thread, eventlog::mended_text(name, thread_name_limit));
+}
+
+void note_wait_for_child() {
+  notify<"child_wait">();
+}
+
+void note_reaped(pid_t child, const rusage& used) {
+  const std::uint64_t in_kernel = length_of(used.ru_stime);
+  notify<"child_reaped">(child, length_of(used.ru_utime) + in_kernel, in_kernel,
+                         used.ru_minflt + used.ru_majflt);
+}
+
+void note_exit() {
+  notify<"process_exit">();
+}
+
+void leave_recorder() {
+  trace::leave_recorder();
+}
+
+} // namespace tscope::for_adapters
