@@ -31,6 +31,7 @@ void counter_series::write(json_writer& json, std::uint64_t origin, bool keeps_z
 }
 
 void annotations::define(const event& each) {
+  commands_.add(each);
   constexpr std::size_t most_sites = 50'000;
   constexpr std::size_t most_functions = 200'000;
   switch (each.kind) {
@@ -67,7 +68,7 @@ void annotations::note(const event& each) {
   if (each.kind == id_of("context_label")) {
     if (labels_.size() < most_labels)
       labels_[get<"context_label", "context">(each)] =
-          value_of<"context_label", "text">(each).bytes.substr(0, 64);
+          commands_.label(value_of<"context_label", "text">(each).bytes.substr(0, 64));
     return;
   }
   if (each.time < window_.from || each.payload().starts_with(gap_marker)) return;

@@ -5,6 +5,8 @@
 #include "analysis/sites/sites.hpp"
 #include "format/kinds.hpp"
 #include "index/bars.hpp"
+#include "model/logged_commands.hpp"
+#include "reader/time_order.hpp"
 #include "text/json_writer.hpp"
 
 namespace tscope::viewer {
@@ -39,9 +41,7 @@ class annotations final : public eventlog::index::bar_sink {
 public:
   /// For the first pass.
   void preview(const eventlog::event& each) {
-    if (eventlog::traits_of(each.kind).is(eventlog::role::definition) ||
-        each.kind == eventlog::id_of("setting") || each.kind == eventlog::id_of("message"))
-        [[unlikely]]
+    if (eventlog::is_definition(each) || each.kind == eventlog::id_of("message")) [[unlikely]]
       define(each);
   }
 
@@ -76,6 +76,7 @@ private:
   std::map<std::uint32_t, std::string> labels_;
   std::optional<counter_series> counters_;
   bool is_of_ring_ = false;
+  eventlog::logged_commands commands_;
 };
 
 } // namespace tscope::viewer
