@@ -1,5 +1,6 @@
 #include "analysis/metrics/run_meter.hpp"
 #include "analysis/profile/profile_text.hpp"
+#include "analysis/profile/sample_coverage.hpp"
 #include "common/log_input.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
@@ -38,11 +39,18 @@ exit_status read_into(profile_builder& builder, log_notes& notes, const std::str
   log_input log(path, log_input::access::repeated);
   builder.begin_log(log.declared());
   run_meter meter;
+  sample_coverage coverage;
   time_order& events = log.sort([&](const event& each) {
     builder.preview(each);
+    coverage.add(each);
     if (each.kind == id_of("marker") || each.kind == id_of("setting")) notes.add(each);
     if (asked.critical) meter.preview(each);
   });
+  if (notes.wants_samples && !asked.counts && coverage.is_poor())
+    tell(
+        "the samples stand for only " + brief_time(coverage.sampled()) + " of the run's " +
+        brief_time(coverage.cpu_time()) +
+        " of CPU time. Short threads and processes get too few, unless TSCOPE_SAMPLE_HZ is higher");
   const time_window window = window_in(log.facts(), asked.window);
   builder.set_window(window);
   if (asked.critical && log.facts().has<"time_sample">()) {
