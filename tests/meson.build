@@ -153,6 +153,7 @@ suites = {
   'ts-record': ['tools/record_test.cpp', ['real']],
   'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
   'ts-record-forecast': ['tools/record_forecast_test.cpp', ['real']],
+  'ts-record-harm': ['tools/record_harm_test.cpp', ['real']],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', ['real']],
   'ts-record-kernel': ['tools/record_kernel_test.cpp', ['long']],
   'ts-record-mpi': ['tools/record_mpi_test.cpp', ['long']],
