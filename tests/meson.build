@@ -156,6 +156,7 @@ suites = {
   'ts-record-harm': ['tools/record_harm_test.cpp', ['real']],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', ['real']],
   'ts-record-kernel': ['tools/record_kernel_test.cpp', ['long']],
+  'ts-record-machines': ['tools/record_machines_test.cpp', ['real']],
   'ts-record-mpi': ['tools/record_mpi_test.cpp', ['long']],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', ['real']],
   'ts-record-openmp-edges': ['tools/record_openmp_edges_test.cpp', ['real']],
