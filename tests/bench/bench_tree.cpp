@@ -1,4 +1,5 @@
-// What recording from outside costs: a tree of processes, and a server that is running.
+// What the recorder costs: a tree of processes, short jobs and threads, and a server that is
+// running.
 #include "tests/bench/measure.hpp"
 
 #include <fmt/format.h>
@@ -9,7 +10,7 @@ namespace {
 using testing::scratch;
 
 std::string in_tree(const std::string& mode) {
-  return fmt::format("{} {} {} --tree -o log ", testing::built("tests/unprivileged"), mode,
+  return fmt::format("{} {} {} -o log ", testing::built("tests/unprivileged"), mode,
                      tool("ts-record"));
 }
 
@@ -23,9 +24,9 @@ void cost_of_a_child(const std::string& mode) {
   const comparison times =
       compare(timed(folder, in_tree(mode) + children(count)), timed(folder, children(count)));
   const double more_ms = 1000 * times.peer * (times.ratio - 1) / count;
-  report_figure("A child under --tree, " + mode,
+  report_figure("A child that does nothing, " + mode,
                 fmt::format("{:.3f} ms more than {:.3f} ms", more_ms, 1000 * times.peer / count),
-                "at most 1 ms", more_ms <= 1);
+                "at most 0.5 ms", more_ms <= 0.5);
 }
 
 void build_of_small_files(const std::string& mode) {
@@ -47,16 +48,35 @@ void build_of_small_files(const std::string& mode) {
          1.03);
 }
 
+void threads_of_one_process(const std::string& mode) {
+  const scratch folder;
+  const auto cost_of = [&](const std::string& arguments) {
+    const std::string job = workload("thread-costs") + " " + arguments;
+    return compare(timed(folder, in_tree(mode) + job), timed(folder, job));
+  };
+  const std::string busy = fmt::format("busy {}", allowed_cpu_count());
+  const auto own_time = [&](const std::string& recorder) {
+    return printed_by({"sh", "-c",
+                       fmt::format("cd {} && {}{} {}", folder.path().string(), recorder,
+                                   workload("thread-costs"), busy)});
+  };
+  report("A half-second job on every core, " + mode, compare(own_time(in_tree(mode)), own_time("")),
+         "ns", "untraced", 1.03);
+  report("  with the start and end of ts-record", cost_of(busy), "s", "untraced", 1.03);
+  report("50,000 short threads, " + mode, cost_of("short-threads 50000"), "s", "untraced", 1.3);
+}
+
 void many_children(const std::string& mode) {
-  // The shell that started them reads the peak of the recorder, which is its sibling.
-  const auto peak_and_leftovers = [&](int count) {
+  // The shell that started them reads the size of the recorder, which is its sibling, less the
+  // files that it maps.
+  const auto size_and_leftovers = [&](int count) {
     return testing::lines_of(
         run_script(
             fmt::format(
                 "list() {{ ls -A . /tmp /dev/shm; }}; touch log; before=$(list)\n"
                 "{}sh -c 'for each in $(seq {}); do /bin/true; done; "
                 "recorder=$(pgrep -P $PPID -f ^[^\\ ]*tscope-recorder); echo $recorder >log.pid; "
-                "awk \"/VmHWM/ {{print \\$2}}\" /proc/$recorder/status'\n"
+                "awk \"/RssAnon/ {{print \\$2}}\" /proc/$recorder/status'\n"
                 "recorder=$(cat log.pid); rm log.pid; sleep 0.1\n"
                 "test \"$before\" = \"$(list)\" && ! grep -qs 'State.*[RS] ' "
                 "/proc/$recorder/status "
@@ -64,10 +84,10 @@ void many_children(const std::string& mode) {
                 in_tree(mode), count))
             .out);
   };
-  const strings few = peak_and_leftovers(1000);
-  const strings many = peak_and_leftovers(10'000);
-  report_figure("10,000 children, " + mode,
-                fmt::format("the recorder has {} kB, with 1,000 {} kB; {} left", many.at(0),
+  const strings few = size_and_leftovers(3000);
+  const strings many = size_and_leftovers(30'000);
+  report_figure("30,000 children, " + mode,
+                fmt::format("the recorder has {} kB, with 3,000 {} kB; {} left", many.at(0),
                             few.at(0), many.at(1)),
                 "flat, nothing left",
                 std::stod(many[0]) < 1.2 * std::stod(few[0]) && many[1] == "nothing");
@@ -91,6 +111,7 @@ void bench_tree() {
   for (const std::string mode : {"switches", "totals"}) {
     cost_of_a_child(mode);
     build_of_small_files(mode);
+    threads_of_one_process(mode);
     many_children(mode);
   }
   attached_redis();

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
+#include <ctime>
 #include <map>
 #include <mutex>
 #include <string>
@@ -73,6 +74,24 @@ double hot_mutex(int threads) {
   });
 }
 
+double short_threads(int count) {
+  return nanoseconds_of([count] {
+           for (int each = 0; each < count; ++each) std::thread([] {}).join();
+         }) /
+         count;
+}
+
+/// Each thread takes about half a second.
+double busy(int threads) {
+  return time_on_threads(threads, 1, [](int self) {
+    auto value = static_cast<std::uint64_t>(self);
+    for (int step = 0; step < 400'000'000; ++step) {
+      value = value * 6'364'136'223'846'793'005U + 1;
+      asm volatile("" : "+r"(value));
+    }
+  });
+}
+
 } // namespace
 
 int main(int count, char** arguments) {
@@ -81,6 +100,8 @@ int main(int count, char** arguments) {
   const std::map<std::string, double (*)(int)> loops{{"uncontended-lock", uncontended_lock},
                                                      {"signal", signal_to_nobody},
                                                      {"ping-pong", ping_pong},
-                                                     {"hot-mutex", hot_mutex}};
+                                                     {"hot-mutex", hot_mutex},
+                                                     {"short-threads", short_threads},
+                                                     {"busy", busy}};
   std::printf("%f\n", loops.at(arguments[1])(count > 2 ? std::stoi(arguments[2]) : 2));
 }
