@@ -46,7 +46,8 @@ exit_status read_into(profile_builder& builder, log_notes& notes, const std::str
     if (each.kind == id_of("marker") || each.kind == id_of("setting")) notes.add(each);
     if (asked.critical) meter.preview(each);
   });
-  if (notes.wants_samples && !asked.counts && coverage.is_poor())
+  const bool is_explained = std::ranges::any_of(notes.gaps, log_notes::is_of_samples);
+  if (notes.wants_samples && !is_explained && !asked.counts && coverage.is_poor())
     tell(
         "the samples stand for only " + brief_time(coverage.sampled()) + " of the run's " +
         brief_time(coverage.cpu_time()) +
