@@ -11,7 +11,7 @@ using trace::time_at;
 
 enum class treatment : std::uint8_t { copy, renumber, look, drop };
 
-const auto treatments = []() noexcept {
+std::array<treatment, eventlog::kind_count> treatments_by_id() noexcept {
   std::array<treatment, eventlog::kind_count> by_id{};
   for (const eventlog::event_type& type : eventlog::schema::written)
     by_id[type.id()] =
@@ -29,7 +29,9 @@ const auto treatments = []() noexcept {
         id_of("process_exit")})
     by_id[id] = treatment::drop;
   return by_id;
-}();
+}
+
+const auto treatments = treatments_by_id();
 
 } // namespace
 
