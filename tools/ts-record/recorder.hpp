@@ -1,6 +1,7 @@
 // ts-record's side of recorder/request.hpp.
 #pragma once
 
+#include <cstdint>
 #include <sys/resource.h>
 #include <sys/types.h>
 
