@@ -318,10 +318,9 @@ TEST_CASE("the holds of a hot mutex are summed, so that its log stays small") {
   const workbench bench;
   bench.out("ts-record -o log thread-shapes hot");
   CHECK(bench.valid("log").count(id_of("lock_sums")) < 20'000);
-  // Those before the first wait, and after each thread's last sums, are missing.
+  // A thread times one short hold in up to 256, which stands for the others.
   const double holds = std::stod(bench.figures("[.holds[].count] | add"));
-  CHECK(holds > 1e6);
-  CHECK(holds <= 4e6 + 10);
+  CHECK(std::abs(holds - 4e6) < 4 * 512);
 }
 
 TEST_CASE("a program that listens is a server, whose reads wait for the outside world") {

@@ -23,27 +23,20 @@ std::uint64_t nanoseconds_in(std::uint64_t ticks) {
   return from_zero.at(ticks - std::min(tracer.ticks_in_a_reading, ticks));
 }
 
-template <class Out> void log_sums(Out& out, hold_sums& sums) {
-  if (sums.holds != 0)
-    out.template put<"lock_sums">(sums.lock, sums.site, sums.is_shared, sums.holds, sums.held,
-                                  sums.waits, sums.waited);
-  sums = {sums.lock, sums.site, sums.is_shared, out.time()};
-}
-
 template <class Out> void add_to_sums(engine& self, Out& out, const hold_sums& more) {
   constexpr std::uint64_t interval_ns = 5'000'000;
   auto& table = self.locks.sums;
   hold_sums& sums = table[hash_of(more.lock + more.site) >> 59U];
   static_assert(std::tuple_size_v<std::remove_reference_t<decltype(table)>> == 32);
   if (sums.lock != more.lock || sums.site != more.site) {
-    log_sums(out, sums);
+    sums.log(out);
     sums = {more.lock, more.site, more.is_shared};
   }
   sums.holds += more.holds;
   sums.held += more.held;
   sums.waits += more.waits;
   sums.waited += more.waited;
-  if (out.time() >= sums.logged_at + interval_ns || sums.logged_at == 0) log_sums(out, sums);
+  if (out.time() >= sums.logged_at + interval_ns || sums.logged_at == 0) sums.log(out);
 }
 
 } // namespace

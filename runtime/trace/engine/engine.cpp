@@ -265,9 +265,19 @@ bool engine::wait_for_chunk() {
   return false;
 }
 
+void engine::log_last_lock_sums() {
+  for (hold_sums& each : locks.sums) {
+    if (each.holds == 0 || !(has_room(size_of<"lock_sums">) || open_next_chunk())) continue;
+    writer out(*this, tracer.now());
+    each.log(out);
+    out.commit();
+  }
+}
+
 void engine::retire(bool thread_ends) {
   if (task != 0 && log == tracer.log && tracer.is_open()) {
     notice_pause(tracer.phase);
+    log_last_lock_sums();
     // Nobody can ask the kernel about a thread that has gone.
     std::optional<kernel::thread_account> account;
     if (has_room(account_event_size) || open_next_chunk())

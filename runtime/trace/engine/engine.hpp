@@ -124,6 +124,7 @@ struct alignas(cache_line) engine {
 private:
   void begin_log(std::uint32_t new_log);
   void forget_activity();
+  void log_last_lock_sums();
   void restart_line();
   void notice_pause(phase current_phase);
   void step_out(absence why, std::uint64_t time);

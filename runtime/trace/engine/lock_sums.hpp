@@ -14,6 +14,13 @@ struct hold_sums {
   std::uint64_t held = 0;
   std::uint64_t waits = 0;
   std::uint64_t waited = 0;
+
+  /// They then start again from nothing.
+  template <class Out> void log(Out& out) {
+    if (holds != 0)
+      out.template put<"lock_sums">(lock, site, is_shared, holds, held, waits, waited);
+    *this = {lock, site, is_shared, out.time()};
+  }
 };
 
 /// What an engine keeps of the contended locks that it uses.
