@@ -63,7 +63,7 @@ template <std::size_t Index> JUMPING word enter(word a, word b, word c) {
 }
 
 constexpr auto route_entries = []<std::size_t... Index>(std::index_sequence<Index...>) {
-  return std::array{&enter<Index>...};
+  return std::array<decltype(&enter<0>), sizeof...(Index)>{&enter<Index>...};
 }(std::make_index_sequence<routes.size()>());
 
 /// Null if there is none left.
