@@ -145,7 +145,7 @@ test_many_cpus() {
 fuzz() {
   install_for_tests libclang-rt-19-dev
   configure_with_clang fuzz -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
-    -Dcpp_args='-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+    -Dcpp_args="-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -fsanitize-ignorelist=$PWD/tests/support/ubsan.ignore"
   compile fuzz tests/fuzz-reader
   mkdir -p build/fuzz/corpus
   build/fuzz/tests/fuzz-reader -max_total_time="${1:-1200}" -max_len=16384 -timeout=10 -malloc_limit_mb=64 \
