@@ -204,6 +204,17 @@ SCENARIO(pause_and_resume) {
   });
 }
 
+SCENARIO(pauses_beside_a_busy_thread) {
+  TSCOPE_MESSAGE("start");
+  const std::jthread busy([](const std::stop_token& over) {
+    for (int count = 0; count < 2'000'000 && !over.stop_requested(); ++count) TSCOPE_MESSAGE("x");
+  });
+  for (int round = 0; round < 50'000; ++round) {
+    TSCOPE_TRACE_PAUSE();
+    TSCOPE_TRACE_RESUME();
+  }
+}
+
 SCENARIO(killed_at_once) {
   TSCOPE_SCOPE("never ended");
   log_numbers(number_argument(0));

@@ -185,6 +185,10 @@ TEST_CASE("a pause leaves a valid log without the events in between") {
   }
 }
 
+TEST_CASE("an event that meets the end of a pause is not counted as lost") {
+  CHECK(traced_run(scenario("pauses_beside_a_busy_thread")).log.events_lost() == 0);
+}
+
 TEST_CASE("past TSCOPE_MAX_SIZE, work is folded ever more coarsely, and its figures stay known") {
   const traced_run run(scenario("fib", {"25"}),
                        {"TSCOPE_MAX_SIZE=3M", "TSCOPE_BUFFER=48K", "TSCOPE_ENGINES=2"});

@@ -79,6 +79,7 @@ std::uint32_t engine::become_idle() {
 }
 
 bool engine::prepare(std::size_t size) {
+  is_dropping = false;
   for (;;) {
     // For now any value, so that a change of phase from here on shows.
     std::uint64_t provisional = shared.deadline = 1;
@@ -98,7 +99,9 @@ bool engine::prepare(std::size_t size) {
       return true;
     }
     step_out(absence::starved, line_start);
-    if (!wait_for_chunk()) break;
+    if (wait_for_chunk()) continue;
+    is_dropping = tracer.phase == phase::recording;
+    break;
   }
   shared.deadline.store(0, std::memory_order_relaxed);
   return false;

@@ -49,6 +49,8 @@ struct alignas(cache_line) engine {
   bool in_gc = false;
   bool is_ring = false;
   absence away = absence::new_thread;
+  /// Whether `prepare` last failed for want of room. The phase cannot tell: a pause may have ended.
+  bool is_dropping = false;
 
   /// A copy of the running context's handle, which its owner is free to move or lose.
   context_state current{.place = {}, .scope_depth = no_context};

@@ -106,7 +106,7 @@ class discarder {
 public:
   static constexpr bool logs = false;
 
-  explicit discarder(engine& owner) : engine_(&owner), is_loss_(tracer.phase == phase::recording) {}
+  explicit discarder(engine& owner) : engine_(&owner), is_loss_(owner.is_dropping) {}
 
   template <eventlog::literal Name, class... Values> void put(const Values&... /*values*/) {
     if (is_loss_) engine_->shared.lost.fetch_add(1, std::memory_order_relaxed);
