@@ -6,15 +6,20 @@ layers = {
   'model': [['reader'], ['dialect', 'event_filter', 'logged_commands', 'marked_scopes', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
   'rewrite': [['check'], ['log_output', 'memberships', 'mender', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
-  'index': [['rewrite'], ['bar_tracker', 'cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
-  'dump': [['model'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
-  'analysis/sites': [['model'], ['sites']],
-  'analysis/profile': [['analysis/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
-  'analysis/cpu': [['analysis/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
-  'analysis/graph': [['analysis/cpu'], []],
-  'analysis/replay': [['analysis/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
-  'analysis/metrics': [['analysis/replay'], ['chains', 'engine_meter', 'gc_meter', 'lock_meter', 'log_notes', 'path_meter', 'run_figures', 'run_meter', 'serial_meter', 'span_meter', 'spark_meter', 'support', 'trails', 'wait_meter']],
-  'analysis/forecast': [['analysis/metrics'], ['forecast', 'limit', 'loops', 'repairs', 'soundness', 'what_ifs', 'work_growth']],
+  'timeline': [['model'], []],
+  'timeline/slices': [['timeline'], ['slicer']],
+  'timeline/sites': [['timeline'], ['sites']],
+  'timeline/cpu': [['timeline/sites'], ['account_book', 'cpu_meter', 'engine_history', 'thread_life', 'work_clock']],
+  'timeline/graph': [['timeline/cpu'], []],
+  'index': [['rewrite', 'timeline/slices'], ['cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
+  'dump': [['timeline/slices'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
+  'analysis/profile': [['timeline/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
+  'analysis/replay': [['timeline/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
+  'analysis/path': [['timeline/graph'], ['chains', 'path_meter', 'span_meter', 'trails']],
+  'analysis/waits': [['timeline/graph'], ['lock_meter', 'wait_meter']],
+  'analysis/meters': [['timeline/graph'], ['engine_meter', 'gc_meter', 'serial_meter', 'spark_meter']],
+  'analysis/run': [['analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
+  'analysis/forecast': [['analysis/run'], ['forecast', 'limit', 'loops', 'repairs', 'soundness', 'what_ifs', 'work_growth']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
   'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
 }
@@ -64,9 +69,11 @@ for_each_event = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '--param
 # Library: its layers. Each compiles as one file, and these keep two cores busy.
 libraries = {}
 foreach name, folders : {
-  'model': ['text', 'model', 'check', 'dump'],
+  'model': ['text', 'model', 'check'],
+  'slices': ['timeline/slices'],
+  'dump': ['dump'],
   'rewrite': ['rewrite'],
-  'metrics': ['analysis/sites', 'analysis/profile', 'analysis/cpu', 'analysis/replay', 'analysis/metrics'],
+  'metrics': ['timeline/sites', 'timeline/cpu', 'analysis/profile', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters', 'analysis/run'],
   'forecast': ['analysis/forecast'],
   'summary': ['analysis/findings', 'analysis/summary'],
 }
@@ -79,7 +86,7 @@ endforeach
 
 eventlog_dep = declare_dependency(
   include_directories: eventlog_includes,
-  link_with: [libraries['model'], reader_library, format_library],
+  link_with: [libraries['dump'], libraries['slices'], libraries['model'], reader_library, format_library],
   dependencies: fmt,
 )
 rewrite_dep = declare_dependency(link_with: libraries['rewrite'], dependencies: eventlog_dep)

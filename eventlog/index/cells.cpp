@@ -47,7 +47,7 @@ private:
 
 } // namespace
 
-cell::cell(const activity_times& times) {
+cell::cell(const timeline::activity_times& times) {
   std::array<std::pair<std::uint64_t, std::uint32_t>, 3> top{};
   std::uint64_t total = times[0];
   for (std::uint32_t doing = 1; doing < times.size(); ++doing) {
@@ -70,7 +70,7 @@ cell::cell(const activity_times& times) {
 
 cell_writer::cell_writer(unsigned engines, std::uint64_t start, index_file& file)
     : file_(&file), start_(start), engines_(engines, {start}) {
-  levels_.push_back({std::vector<activity_times>(engines), {{start}, {}}});
+  levels_.push_back({std::vector<timeline::activity_times>(engines), {{start}, {}}});
 }
 
 void cell_writer::end_tick(std::uint64_t time) {
@@ -81,11 +81,11 @@ void cell_writer::end_tick(std::uint64_t time) {
 
 void cell_writer::end_cell(std::size_t number, std::uint64_t time) {
   if (number + 1 == levels_.size())
-    levels_.push_back({std::vector<activity_times>(engines_.size()), {{start_}, {}}});
+    levels_.push_back({std::vector<timeline::activity_times>(engines_.size()), {{start_}, {}}});
   level& own = levels_[number];
   for (std::size_t engine = 0; engine < engines_.size(); ++engine) {
     own.page.cells.emplace_back(own.sums[engine]);
-    activity_times& above = levels_[number + 1].sums[engine];
+    timeline::activity_times& above = levels_[number + 1].sums[engine];
     std::ranges::transform(above, own.sums[engine], above.begin(), std::plus{});
     own.sums[engine] = {};
   }

@@ -4,9 +4,9 @@
 // cell for each tick, and a cell of each further level stands for four of the one below.
 #pragma once
 
-#include "index/bars.hpp"
 #include "index/index_file.hpp"
 #include "model/time_window.hpp"
+#include "timeline/slices/slice.hpp"
 
 #include <functional>
 
@@ -16,19 +16,19 @@ namespace tscope::eventlog::index {
 class cell {
 public:
   cell() = default;
-  explicit cell(const activity_times& times);
+  explicit cell(const timeline::activity_times& times);
 
   /// Calls `visit(activity, share)` for each that it has.
   template <class Visit> void for_each(Visit visit) const {
     const float working = static_cast<float>(bits_ & whole_of_work) / whole_of_work;
-    if (working != 0) visit(activity::working, working);
+    if (working != 0) visit(timeline::activity::working, working);
     if (working == 1) return;
     const std::uint32_t second = bits_ >> 22U & whole_of_rest;
     const std::uint32_t third = bits_ >> 27U;
     const std::array parts{whole_of_rest - second - third, second, third};
     for (unsigned rank = 0; rank < parts.size(); ++rank)
       if (parts[rank] != 0)
-        visit(static_cast<activity>(bits_ >> (10 + 4 * rank) & 0xfU),
+        visit(static_cast<timeline::activity>(bits_ >> (10 + 4 * rank) & 0xfU),
               (1 - working) * static_cast<float>(parts[rank]) / whole_of_rest);
   }
 
@@ -60,7 +60,7 @@ public:
   /// The file must outlive it.
   cell_writer(unsigned engines, std::uint64_t start, index_file& file);
 
-  void on_change(std::uint16_t engine, std::uint64_t time, activity next) {
+  void on_change(std::uint16_t engine, std::uint64_t time, timeline::activity next) {
     present& its = engines_[engine];
     time = std::max(time, its.since);
     levels_.front().sums[engine][static_cast<std::size_t>(its.doing)] += time - its.since;
@@ -74,11 +74,11 @@ public:
 private:
   struct present {
     std::uint64_t since = 0;
-    activity doing = activity::absent;
+    timeline::activity doing = timeline::activity::absent;
   };
 
   struct level {
-    std::vector<activity_times> sums;
+    std::vector<timeline::activity_times> sums;
     cell_page page;
     cell_level written{};
   };

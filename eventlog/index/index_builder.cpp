@@ -11,13 +11,13 @@ std::uint64_t bytes_in_a_tick(unsigned engines) {
 } // namespace
 
 index_builder::index_builder(const log_facts& facts, time_window window, index_file& file,
-                             bar_sink& also)
+                             timeline::slice_sink& also)
     : file_(&file), also_(&also), window_(window),
       bytes_in_a_tick_(bytes_in_a_tick(facts.engines())),
       cells_(facts.engines(), window.from, file), long_bars_(file), alive_(facts),
       bars_(facts, window.from, *this), last_time_(window.from), next_tick_at_(bytes_in_a_tick_) {}
 
-void index_builder::on_bar(const bar& ended) {
+void index_builder::on_slice(const timeline::slice& ended) {
   constexpr std::uint64_t columns_of_a_wide_screen = 4096;
   constexpr std::uint64_t log_bytes_for_each = 1500;
   constexpr std::uint64_t free_of_charge = 20'000;

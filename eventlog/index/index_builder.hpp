@@ -2,9 +2,9 @@
 // that together they stay under a tenth of those.
 #pragma once
 
-#include "index/bar_tracker.hpp"
 #include "index/contents.hpp"
 #include "index/live_state.hpp"
+#include "timeline/slices/slicer.hpp"
 
 namespace tscope::eventlog::index {
 
@@ -32,10 +32,11 @@ private:
   std::vector<time_order::known_segment> segments_;
 };
 
-class index_builder final : private bar_sink {
+class index_builder final : private timeline::slice_sink {
 public:
   /// All references must outlive it. `also` is told of the counters' readings.
-  index_builder(const log_facts& facts, time_window window, index_file& file, bar_sink& also);
+  index_builder(const log_facts& facts, time_window window, index_file& file,
+                timeline::slice_sink& also);
 
   /// For every event, in time order.
   void add(const event& each) {
@@ -51,16 +52,16 @@ public:
 
   /// Fills in its parts.
   void finish(contents& into);
-  [[nodiscard]] const bar_tracker& bars() const { return bars_; }
+  [[nodiscard]] const timeline::slicer& bars() const { return bars_; }
 
 private:
   static constexpr std::uint64_t least_between_snapshots = std::uint64_t{512} << 10U;
 
-  void on_change(std::uint16_t engine, std::uint64_t time, activity next) override {
+  void on_change(std::uint16_t engine, std::uint64_t time, timeline::activity next) override {
     cells_.on_change(engine, time, next);
   }
-  void on_bar(const bar& ended) override;
-  void on_reading(const reading& taken) override { also_->on_reading(taken); }
+  void on_slice(const timeline::slice& ended) override;
+  void on_reading(const timeline::reading& taken) override { also_->on_reading(taken); }
 
   void note_for_search(const event& each) {
     if (const std::uint32_t site = site_named_by(each); site != 0)
@@ -74,13 +75,13 @@ private:
   void end_tick(std::uint64_t time);
 
   index_file* file_;
-  bar_sink* also_;
+  timeline::slice_sink* also_;
   time_window window_;
   std::uint64_t bytes_in_a_tick_;
   cell_writer cells_;
   long_bar_writer long_bars_;
   live_state alive_;
-  bar_tracker bars_;
+  timeline::slicer bars_;
   std::vector<snapshot_entry> snapshots_{1};
 
   std::uint64_t events_ = 0;

@@ -40,32 +40,32 @@ void index_file::append(std::string_view bytes) {
 }
 
 void index_file::end_with(frame_place contents) {
-  append(packed(contents));
+  append(timeline::packed(contents));
 }
 
 frame_place index_file::place_of_contents() const {
   const auto size = static_cast<std::uint64_t>(lseek(descriptor_, 0, SEEK_END));
   frame_place place;
-  unpack(read_raw({size - sizeof place, sizeof place}), place);
+  timeline::unpack(read_raw({size - sizeof place, sizeof place}), place);
   return place;
 }
 
 std::string index_file::read_raw(frame_place place) const {
-  if (place.size > largest_frame) throw damaged();
+  if (place.size > largest_frame) throw timeline::damaged();
   std::string bytes(place.size, '\0');
   if (pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(place.offset)) !=
       std::ssize(bytes))
-    throw damaged();
+    throw timeline::damaged();
   return bytes;
 }
 
 std::string index_file::read_bytes(frame_place place) const {
   const std::string frame = read_raw(place);
   const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > largest_frame) throw damaged();
+  if (size > largest_frame) throw timeline::damaged();
   std::string bytes(size, '\0');
   if (ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != size)
-    throw damaged();
+    throw timeline::damaged();
   return bytes;
 }
 

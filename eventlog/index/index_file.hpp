@@ -2,7 +2,7 @@
 // others. So damage shows wherever it is, as soon as that part is read.
 #pragma once
 
-#include "index/packing.hpp"
+#include "timeline/slices/packing.hpp"
 
 #include <memory>
 
@@ -24,13 +24,15 @@ public:
   ~index_file();
 
   /// These two throw std::system_error.
-  template <class Value> frame_place add(const Value& value) { return add_bytes(packed(value)); }
+  template <class Value> frame_place add(const Value& value) {
+    return add_bytes(timeline::packed(value));
+  }
   void end_with(frame_place contents);
 
   /// These two throw `damaged`. Any thread may call them.
   template <class Value> [[nodiscard]] Value read(frame_place place) const {
     Value value{};
-    unpack(read_bytes(place), value);
+    timeline::unpack(read_bytes(place), value);
     return value;
   }
   [[nodiscard]] frame_place place_of_contents() const;

@@ -1,9 +1,9 @@
 #include "index/live_state.hpp"
 
-#include "index/packing.hpp"
 #include "model/limits.hpp"
 #include "model/run_model.hpp"
 #include "rewrite/memberships.hpp"
+#include "timeline/slices/packing.hpp"
 
 namespace tscope::eventlog::index {
 
@@ -67,7 +67,7 @@ live_state::context* live_state::context_for(std::uint32_t number, std::uint16_t
 }
 
 void live_state::on(const event& at, const context_ran& ran) {
-  engines_[at.engine].pastime = 0;
+  engines_[at.engine].last_idle_event = 0;
   context* its = context_for(ran.context, at.engine);
   if (its == nullptr) return;
   its->engine = at.engine;
@@ -75,7 +75,7 @@ void live_state::on(const event& at, const context_ran& ran) {
 }
 
 void live_state::on(const event& at, const context_stopped& stopped) {
-  engines_[at.engine].pastime = 0;
+  engines_[at.engine].last_idle_event = 0;
   if (stopped.why.is_finished()) {
     contexts_.erase(stopped.context);
   } else if (context* its = contexts_.find(stopped.context)) {
@@ -104,8 +104,8 @@ void live_state::on(const event& /*at*/, context_released released) {
   if (!released.may_run_again) contexts_.erase(released.context);
 }
 
-void live_state::note_pastime(const event& at) {
-  if (at.engine != no_engine) engines_[at.engine].pastime = at.kind;
+void live_state::note_idle_event(const event& at) {
+  if (at.engine != no_engine) engines_[at.engine].last_idle_event = at.kind;
 }
 
 /// Its scopes can begin only while it runs.
@@ -131,7 +131,8 @@ void live_state::write_engine(std::uint16_t number, writer& out) const {
   const logged_engine logged = state_.engine(number);
   if (const auto running = logged.running()) out.make<"context_run">(number, 0, *running);
   reopen_scopes(state_, marked_scopes::owner_on(number, logged), out, number, 0);
-  if (engines_[number].pastime != 0) out.put_made_up(engines_[number].pastime, number);
+  if (engines_[number].last_idle_event != 0)
+    out.put_made_up(engines_[number].last_idle_event, number);
   if (logged.in_gc) out.make<"gc_begin">(number, 0);
   // The runs above would have brought it back.
   if (facts_->has<"engine_create">() && !logged.running() &&
@@ -154,7 +155,7 @@ std::vector<event> events_in(std::string_view bytes, std::uint64_t time) {
   while (!bytes.empty()) {
     event_head head{};
     bytes.copy(reinterpret_cast<char*>(&head), sizeof head);
-    if (sizeof head + head.size > bytes.size()) throw damaged();
+    if (sizeof head + head.size > bytes.size()) throw timeline::damaged();
     events.push_back(
         {time, 0, bytes.data() + sizeof head, head.size, head.id, head.kind, head.engine});
     bytes.remove_prefix(sizeof head + head.size);

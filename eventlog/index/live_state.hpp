@@ -36,10 +36,10 @@ public:
   void on(const event& at, context_marked_for_sparks marked);
   void on(const event& at, const spark_started& started);
   void on(const event& at, context_released released);
-  void on(const event& at, engine_searched /*searched*/) { note_pastime(at); }
-  void on(const event& at, engine_slept /*slept*/) { note_pastime(at); }
-  void on(const event& at, engine_paused /*paused*/) { note_pastime(at); }
-  void on(const event& at, engine_resumed /*resumed*/) { note_pastime(at); }
+  void on(const event& at, engine_searched /*searched*/) { note_idle_event(at); }
+  void on(const event& at, engine_slept /*slept*/) { note_idle_event(at); }
+  void on(const event& at, engine_paused /*paused*/) { note_idle_event(at); }
+  void on(const event& at, engine_resumed /*resumed*/) { note_idle_event(at); }
 
 private:
   struct context {
@@ -55,14 +55,14 @@ private:
 
   struct engine {
     /// The kind of its last search, sleep, pause or resumption since it last ran a context, or 0.
-    std::uint16_t pastime = 0;
+    std::uint16_t last_idle_event = 0;
     std::map<std::uint16_t, kept_event> gauges{};
   };
 
   class writer;
 
   context* context_for(std::uint32_t number, std::uint16_t on);
-  void note_pastime(const event& at);
+  void note_idle_event(const event& at);
   void add_other(const event& each);
   void write_context(const context& each, writer& out) const;
   void write_engine(std::uint16_t number, writer& out) const;

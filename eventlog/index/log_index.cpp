@@ -16,7 +16,7 @@ std::unique_ptr<log_index> log_index::find(const std::string& log) try {
   if (file == nullptr || file->read<std::string>(file->place_of_contents()) != identity)
     return nullptr;
   return std::make_unique<log_index>(std::move(file));
-} catch (const damaged&) {
+} catch (const timeline::damaged&) {
   return nullptr;
 }
 
@@ -51,7 +51,7 @@ time_order::part log_index::whole_part(std::size_t snapshot, std::uint64_t to) c
   return wanted;
 }
 
-void log_index::restore(bar_tracker& fresh, std::size_t snapshot) const {
+void log_index::restore(timeline::slicer& fresh, std::size_t snapshot) const {
   if (snapshot == 0) return;
   const snapshot_entry& entry = contents_.snapshots[snapshot];
   const auto state = file_->read<index::snapshot>(entry.place);

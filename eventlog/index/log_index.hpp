@@ -1,8 +1,8 @@
 // A finished index. Any thread may use it, and each member may throw `damaged`.
 #pragma once
 
-#include "index/bar_tracker.hpp"
 #include "index/contents.hpp"
+#include "timeline/slices/slicer.hpp"
 
 namespace tscope::eventlog::index {
 
@@ -26,7 +26,7 @@ public:
   [[nodiscard]] time_order::part whole_part(std::size_t snapshot, std::uint64_t to) const;
   /// Only the events.
   [[nodiscard]] time_order::part events_in(time_window window) const;
-  void restore(bar_tracker& fresh, std::size_t snapshot) const;
+  void restore(timeline::slicer& fresh, std::size_t snapshot) const;
 
 private:
   std::unique_ptr<index_file> file_;

@@ -121,6 +121,7 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("wake_offer"): return tell(context_offered_wake_up{context()});
   case id_of("wake_taken"): return tell(context_wake_up_taken{context()});
   case id_of("wait_timeout"): return tell(wait_timed_out{});
+  case id_of("evidence"): return tell_whole<evidence_given, "evidence">(each, observer);
   case id_of("context_migrate"): return tell(context_migrated{context()});
   case id_of("context_for_sparks"): return tell(context_marked_for_sparks{context()});
   case id_of("context_label"):

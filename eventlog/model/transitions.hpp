@@ -42,6 +42,8 @@ struct context_offered_wake_up { std::uint32_t context; };
 /// These two are of the engine's next run. It was woken in place of this context, or by nobody.
 struct context_wake_up_taken { std::uint32_t context; };
 struct wait_timed_out {};
+/// Of the engine's next stop or wake-up, which otherwise is a hook's or the runtime's own.
+struct evidence_given { evidence source; };
 struct context_migrated { std::uint32_t context; };
 struct context_marked_for_sparks { std::uint32_t context; };
 struct context_labelled { std::uint32_t context; std::string_view label; };

@@ -1,5 +1,5 @@
 // Span, blame and the critical path of threads, against plain calculations, a nanosecond at a time.
-#include "analysis/metrics/run_meter.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "reader/time_order.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/simulated_pipeline.hpp"

@@ -1,10 +1,10 @@
 // The builder, and each of its consumers alone.
-#include "analysis/metrics/future_meter.hpp"
-#include "analysis/metrics/lock_meter.hpp"
-#include "analysis/metrics/scope_meter.hpp"
-#include "analysis/metrics/serial_meter.hpp"
-#include "analysis/metrics/site_meter.hpp"
-#include "analysis/metrics/span_meter.hpp"
+#include "analysis/meters/future_meter.hpp"
+#include "analysis/meters/scope_meter.hpp"
+#include "analysis/meters/serial_meter.hpp"
+#include "analysis/meters/site_meter.hpp"
+#include "analysis/path/span_meter.hpp"
+#include "analysis/waits/lock_meter.hpp"
 #include "tests/support/modelled_log.hpp"
 #include "tests/support/random_program.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/support/exercise.hpp"
 
-#include "analysis/metrics/run_meter.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "analysis/summary/summary_json.hpp"
 #include "analysis/summary/summary_text.hpp"
 #include "check/validator.hpp"
@@ -118,8 +118,8 @@ void measure(opened_log& input) {
       << table_of_scopes(run) << table_of_engines(run);
 }
 
-struct no_bars final : index::bar_sink {
-  void on_bar(const index::bar& ended) override {
+struct no_bars final : timeline::slice_sink {
+  void on_slice(const timeline::slice& ended) override {
     promise(ended.from < ended.to, "no bar is empty");
   }
 };
@@ -142,7 +142,7 @@ void build_index(opened_log& input) {
         promise(page.cells.size() == (page.edges.size() - 1) * input.facts.engines(),
                 "a page has a cell for each engine and stretch");
       }
-  } catch (const index::damaged&) {
+  } catch (const timeline::damaged&) {
     promise(false, "an index opens again");
   }
 }
@@ -152,8 +152,8 @@ void resume_halfway(opened_log& input) {
   no_bars sink;
   const time_window window = input.meter.window();
   index::live_state alive(input.facts);
-  index::bar_tracker whole(input.facts, window.from, sink);
-  std::optional<index::bar_tracker> resumed;
+  timeline::slicer whole(input.facts, window.from, sink);
+  std::optional<timeline::slicer> resumed;
   input.events.rewind();
   std::uint64_t last_time = window.from;
   for (std::uint64_t count = 0; const event* each = input.events.next(); ++count) {

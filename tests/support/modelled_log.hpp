@@ -1,9 +1,9 @@
 // A log in memory, to be played to one observer or consumer alone.
 #pragma once
 
-#include "analysis/graph/builder.hpp"
 #include "model/run_model.hpp"
 #include "reader/time_order.hpp"
+#include "timeline/graph/builder.hpp"
 
 namespace tscope::testing {
 

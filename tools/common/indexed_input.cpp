@@ -12,7 +12,7 @@ eventlog::time_order* log_input::sort_by_index(eventlog::time_window asked) try 
   auto wanted = known->whole_part(known->snapshot_for(window.from), window.to);
   facts_.emplace(declared(), known->has().facts);
   return &sorted_.emplace(scanner(), std::move(wanted));
-} catch (const eventlog::index::damaged&) {
+} catch (const eventlog::timeline::damaged&) {
   return nullptr;
 }
 

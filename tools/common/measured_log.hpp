@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/findings/run_summary.hpp"
-#include "analysis/metrics/run_meter.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "common/log_input.hpp"
 #include "common/options.hpp"
 #include "reader/read_ahead.hpp"

@@ -1,6 +1,6 @@
-#include "analysis/metrics/run_meter.hpp"
 #include "analysis/profile/profile_text.hpp"
 #include "analysis/profile/sample_coverage.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "common/log_input.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"

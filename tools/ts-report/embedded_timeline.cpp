@@ -33,14 +33,14 @@ embedded_timeline::embedded_timeline(time_window window, unsigned engines,
     : window_(window), notes_(&notes), slice_width_(slice_width_for(window, engines)),
       slices_(slices_of(window, slice_width_, engines)) {}
 
-void embedded_timeline::on_bar(const index::bar& ended) {
+void embedded_timeline::on_slice(const timeline::slice& ended) {
   slices_.add(ended, window_);
   if (ended.to - ended.from < shortest_) return;
   bars_.push_back(ended);
   while (bars_.size() > (shortest_ == 0 ? most_bars : most_bars_beside_slices)) {
     shortest_ = std::max(2 * shortest_, slice_width_);
     std::erase_if(bars_,
-                  [this](const index::bar& each) { return each.to - each.from < shortest_; });
+                  [this](const timeline::slice& each) { return each.to - each.from < shortest_; });
   }
 }
 
@@ -52,7 +52,7 @@ void embedded_timeline::add_message(const event& each) {
 }
 
 void embedded_timeline::write(json_writer& json) const {
-  json("shortest_ns", shortest_).key("bars").list(bars_, [&](const index::bar& each) {
+  json("shortest_ns", shortest_).key("bars").list(bars_, [&](const timeline::slice& each) {
     viewer::write_bar(json, each, window_.from);
   });
   json("messages_seen", messages_seen_).key("texts").objects(messages_, [&](const message& each) {

@@ -1,7 +1,7 @@
 #include "common/measured_log.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
-#include "index/bar_tracker.hpp"
+#include "timeline/slices/slicer.hpp"
 #include "ts-report/embedded_timeline.hpp"
 #include "viewer/page.hpp"
 #include "viewer/run_facts.hpp"
@@ -38,7 +38,7 @@ exit_status report(const request& asked) {
                 {.has_times = true, .has_contexts = facts.has<"process_tree">()});
   notes.start(window);
   embedded_timeline timeline(window, facts.engines(), notes);
-  tscope::eventlog::index::bar_tracker bars(facts, window.from, timeline);
+  tscope::eventlog::timeline::slicer bars(facts, window.from, timeline);
   log.measure([&](const event& each) {
     bars.add(each);
     timeline.add(each);

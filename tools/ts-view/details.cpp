@@ -9,9 +9,9 @@ namespace {
 
 using namespace eventlog;
 
-template <class Take> struct sink_for final : index::bar_sink {
+template <class Take> struct sink_for final : timeline::slice_sink {
   explicit sink_for(Take given) : take(std::move(given)) {}
-  void on_bar(const index::bar& ended) override { take(ended); }
+  void on_slice(const timeline::slice& ended) override { take(ended); }
 
   Take take;
 };
@@ -21,9 +21,9 @@ std::uint64_t end_after_next(const index::log_index& known, std::size_t snapshot
   return known.interval(std::min(snapshot + 1, known.has().snapshots.size() - 1)).to;
 }
 
-index::activity_times times_until(const indexed_log& log, std::uint64_t time) {
-  sink_for unheard([](const index::bar&) {});
-  index::bar_tracker bars(log.facts(), log.window().from, unheard);
+timeline::activity_times times_until(const indexed_log& log, std::uint64_t time) {
+  sink_for unheard([](const timeline::slice&) {});
+  timeline::slicer bars(log.facts(), log.window().from, unheard);
   const std::size_t snapshot = log.index().snapshot_for(time);
   log.index().restore(bars, snapshot);
   log.read(log.index().events_in({log.index().interval(snapshot).from, time}),
@@ -39,8 +39,8 @@ index::activity_times times_until(const indexed_log& log, std::uint64_t time) {
 std::string bar_at(const indexed_log& log, std::uint16_t engine, std::size_t depth,
                    std::uint64_t time) {
   const index::log_index& known = log.index();
-  std::optional<index::bar> found;
-  sink_for seeker([&](const index::bar& each) {
+  std::optional<timeline::slice> found;
+  sink_for seeker([&](const timeline::slice& each) {
     if (each.engine == engine && each.depth == depth && each.from <= time && time < each.to)
       found = each;
   });
@@ -51,9 +51,9 @@ std::string bar_at(const indexed_log& log, std::uint16_t engine, std::size_t dep
   look_from(first);
   if (found && found->to == end_after_next(known, first)) {
     const auto still_has_it = [&](std::size_t snapshot) {
-      index::bar_tracker bars(log.facts(), log.window().from, seeker);
+      timeline::slicer bars(log.facts(), log.window().from, seeker);
       known.restore(bars, snapshot);
-      const index::bar* open = bars.open_bar(engine, depth);
+      const timeline::slice* open = bars.open_slice(engine, depth);
       return open != nullptr && open->from <= time;
     };
     std::size_t last_with_it = first;
@@ -100,7 +100,7 @@ std::string events_near(const indexed_log& log, std::uint16_t engine, std::uint6
 }
 
 std::string budget_of(const indexed_log& log, time_window window) {
-  index::activity_times times = times_until(log, window.to);
+  timeline::activity_times times = times_until(log, window.to);
   std::ranges::transform(
       times, times_until(log, window.from), times.begin(),
       [](std::uint64_t all, std::uint64_t before) { return all - std::min(before, all); });

@@ -1,6 +1,6 @@
 #include "ts-view/indexed_log.hpp"
 
-#include "analysis/metrics/run_meter.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "common/log_input.hpp"
 #include "index/cache.hpp"
 #include "index/index_builder.hpp"
@@ -48,7 +48,7 @@ bool indexed_log::take_cached_index() try {
     return false;
   adopt(std::move(found));
   return true;
-} catch (const index::damaged&) {
+} catch (const timeline::damaged&) {
   return false;
 }
 

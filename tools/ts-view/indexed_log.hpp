@@ -1,7 +1,7 @@
 // A log and its index. Any thread may use it.
 #pragma once
 
-#include "analysis/metrics/trails.hpp"
+#include "analysis/path/trails.hpp"
 #include "index/log_index.hpp"
 #include "ts-view/log_bytes.hpp"
 #include "ts-view/progress.hpp"
@@ -53,9 +53,9 @@ public:
 
   /// Gives the bars from a snapshot on to `sink`, and the events to `watch`. They all end at `to`.
   template <class Watch>
-  void replay(std::size_t snapshot, std::uint64_t to, eventlog::index::bar_sink& sink,
+  void replay(std::size_t snapshot, std::uint64_t to, eventlog::timeline::slice_sink& sink,
               Watch watch) const {
-    eventlog::index::bar_tracker bars(facts(), window().from, sink);
+    eventlog::timeline::slicer bars(facts(), window().from, sink);
     index_->restore(bars, snapshot);
     read(index_->events_in({index_->interval(snapshot).from, to}),
          [&](const eventlog::event& each) {

@@ -1,4 +1,4 @@
-#include "analysis/metrics/run_meter.hpp"
+#include "analysis/run/run_meter.hpp"
 #include "rewrite/mender.hpp"
 #include "ts-view/queries.hpp"
 #include "viewer/page.hpp"

@@ -37,7 +37,7 @@ std::vector<time_window> exact_parts(const index::log_index& known, const view_r
   return parts;
 }
 
-class picture final : private index::bar_sink {
+class picture final : private timeline::slice_sink {
 public:
   picture(const indexed_log& log, const view_request& asked)
       : log_(&log), window_(asked.window),
@@ -112,14 +112,14 @@ private:
                            longest_cell_ = std::max(stretch.to - stretch.from, longest_cell_);
                          });
     index::for_each_long_bar(known.file(), known.has().long_bars, window_, pixels(4),
-                             [this](const index::bar& each) { keep(each); });
+                             [this](const timeline::slice& each) { keep(each); });
   }
 
-  void keep(const index::bar& each) {
+  void keep(const timeline::slice& each) {
     if (has_own_lane(each.engine)) bars_.try_emplace({each.engine, each.depth, each.from}, each);
   }
 
-  void on_bar(const index::bar& ended) override {
+  void on_slice(const timeline::slice& ended) override {
     if (ended.to <= replayed_.from) return;
     columns_.add(ended, replayed_);
     const bool is_cut_short = ended.to == replayed_.to && ended.to != window_.to;
@@ -128,13 +128,13 @@ private:
     const bool is_wide = ended.to - ended.from >= pixels(2);
     if (!is_wide && ended.depth == 0) return;
     std::uint64_t& next_short =
-        next_short_scope_[std::size_t{ended.engine} * index::most_scope_lines + ended.depth];
+        next_short_scope_[std::size_t{ended.engine} * timeline::most_scope_lines + ended.depth];
     if (!is_wide && ended.to < next_short) return;
     next_short = ended.to + pixels(2);
     keep(ended);
   }
 
-  void on_reading(const index::reading& taken) override { counters_.add(taken); }
+  void on_reading(const timeline::reading& taken) override { counters_.add(taken); }
 
   void watch(const event& each) {
     constexpr std::size_t most_texts = 3000;
@@ -175,11 +175,11 @@ private:
   /// By engine, and last for markers. It has no end for an engine with no lane of its own.
   std::vector<std::uint64_t> next_text_at_;
   std::vector<std::uint64_t> next_short_scope_ =
-      std::vector<std::uint64_t>(next_text_at_.size() * index::most_scope_lines + 1);
+      std::vector<std::uint64_t>(next_text_at_.size() * timeline::most_scope_lines + 1);
   bool is_exact_ = false;
   time_window replayed_;
   std::uint64_t longest_cell_ = 0;
-  std::map<std::tuple<std::uint16_t, std::uint8_t, std::uint64_t>, index::bar> bars_;
+  std::map<std::tuple<std::uint16_t, std::uint8_t, std::uint64_t>, timeline::slice> bars_;
   std::vector<kept_text> texts_;
   /// Without their payloads.
   std::vector<event> events_;

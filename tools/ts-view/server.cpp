@@ -1,8 +1,8 @@
 #include "ts-view/server.hpp"
 
 #include "common/options.hpp"
-#include "index/packing.hpp"
 #include "text/typed_values.hpp"
+#include "timeline/slices/packing.hpp"
 #include "ts-view/queries.hpp"
 #include "viewer/page.hpp"
 #include "viewer/run_facts.hpp"
@@ -152,7 +152,7 @@ private:
     refuse(response, 400, error.what());
   } catch (const abandoned&) {
     refuse(response, 409, "a later request has replaced this one");
-  } catch (const eventlog::index::damaged& error) {
+  } catch (const eventlog::timeline::damaged& error) {
     log_->note_damaged_index();
     refuse(response, 503, error.what() + std::string(", and is being built again"));
   } catch (const std::exception& error) {

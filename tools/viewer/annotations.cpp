@@ -6,13 +6,13 @@ namespace tscope::viewer {
 
 using namespace eventlog;
 
-void counter_series::add(const index::reading& taken) {
+void counter_series::add(const timeline::reading& taken) {
   constexpr std::size_t most_counters = 24;
   if (by_counter_.size() == most_counters && !by_counter_.contains(taken.counter)) return;
   const auto column_of = [this](std::uint64_t time) {
     return time < from_ ? 0 : (time - from_) / width_ + 1;
   };
-  std::vector<index::reading>& readings = by_counter_[taken.counter];
+  std::vector<timeline::reading>& readings = by_counter_[taken.counter];
   if (readings.empty() || column_of(readings.back().time) != column_of(taken.time))
     readings.emplace_back();
   readings.back() = taken;
@@ -20,8 +20,9 @@ void counter_series::add(const index::reading& taken) {
 
 void counter_series::write(json_writer& json, std::uint64_t origin, bool keeps_zeros) const {
   json.list(by_counter_, [&](const auto& each) {
-    const std::vector<index::reading>& readings = each.second;
-    if (!keeps_zeros && std::ranges::max(readings, {}, &index::reading::value).value == 0) return;
+    const std::vector<timeline::reading>& readings = each.second;
+    if (!keeps_zeros && std::ranges::max(readings, {}, &timeline::reading::value).value == 0)
+      return;
     json.object([&] {
       json("kind", each.first >> 32U)("site", static_cast<std::uint32_t>(each.first));
       json.key("times").list(readings, [&](const auto& one) { json.value(one.time - origin); });

@@ -2,12 +2,12 @@
 // that the page stays small.
 #pragma once
 
-#include "analysis/sites/sites.hpp"
 #include "format/kinds.hpp"
-#include "index/bars.hpp"
 #include "model/logged_commands.hpp"
 #include "reader/time_order.hpp"
 #include "text/json_writer.hpp"
+#include "timeline/sites/sites.hpp"
+#include "timeline/slices/slice.hpp"
 
 namespace tscope::viewer {
 
@@ -27,17 +27,17 @@ public:
   counter_series(eventlog::time_window window, std::uint64_t columns)
       : from_(window.from), width_((window.to - window.from) / columns + 1) {}
 
-  void add(const eventlog::index::reading& taken);
+  void add(const eventlog::timeline::reading& taken);
   /// Those that are always 0 are left out, unless `keeps_zeros`.
   void write(eventlog::json_writer& json, std::uint64_t origin, bool keeps_zeros) const;
 
 private:
   std::uint64_t from_;
   std::uint64_t width_;
-  std::map<std::uint64_t, std::vector<eventlog::index::reading>> by_counter_;
+  std::map<std::uint64_t, std::vector<eventlog::timeline::reading>> by_counter_;
 };
 
-class annotations final : public eventlog::index::bar_sink {
+class annotations final : public eventlog::timeline::slice_sink {
 public:
   /// For the first pass.
   void preview(const eventlog::event& each) {
@@ -53,8 +53,8 @@ public:
         [[unlikely]]
       note(each);
   }
-  void on_bar(const eventlog::index::bar& /*ended*/) override {}
-  void on_reading(const eventlog::index::reading& taken) override { counters_->add(taken); }
+  void on_slice(const eventlog::timeline::slice& /*ended*/) override {}
+  void on_reading(const eventlog::timeline::reading& taken) override { counters_->add(taken); }
 
   [[nodiscard]] bool is_of_ring() const { return is_of_ring_; }
   std::vector<named_id> sites();

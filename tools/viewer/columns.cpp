@@ -28,7 +28,7 @@ template <class Visit> void columns::for_each_overlap(time_window stretch, Visit
   }
 }
 
-void columns::add(const index::bar& ended, time_window clip) {
+void columns::add(const timeline::slice& ended, time_window clip) {
   if (ended.depth != 0) return;
   const auto doing = static_cast<std::size_t>(ended.doing);
   for_each_overlap({std::max(ended.from, clip.from), std::min(ended.to, clip.to)},
@@ -41,20 +41,20 @@ void columns::add(const index::bar& ended, time_window clip) {
 void columns::add(time_window stretch, std::span<const index::cell> by_engine) {
   std::ranges::fill(in_cell_, times{});
   for (std::size_t engine = 0; engine < by_engine.size(); ++engine)
-    by_engine[engine].for_each([&](index::activity doing, float share) {
+    by_engine[engine].for_each([&](timeline::activity doing, float share) {
       for (const std::uint32_t number : lanes_of_[engine])
         in_cell_[number][static_cast<std::size_t>(doing)] += static_cast<double>(share);
     });
   for_each_overlap(stretch, [&](std::size_t column, double time) {
     for (std::size_t number = 0; number < in_cell_.size(); ++number)
-      for (std::size_t doing = 0; doing < index::activity_count; ++doing)
+      for (std::size_t doing = 0; doing < timeline::activity_count; ++doing)
         times_[number * count_ + column][doing] += time * in_cell_[number][doing];
   });
 }
 
 std::vector<std::size_t> columns::activities() const {
   std::vector<std::size_t> found;
-  for (std::size_t doing = 0; doing < index::activity_count; ++doing)
+  for (std::size_t doing = 0; doing < timeline::activity_count; ++doing)
     if (std::ranges::any_of(of_all(), [doing](const times& each) { return each[doing] > 0; }))
       found.push_back(doing);
   return found;
@@ -85,7 +85,7 @@ void columns::write_totals(json_writer& json) const {
   });
 }
 
-void write_bar(json_writer& json, const index::bar& each, std::uint64_t origin) {
+void write_bar(json_writer& json, const timeline::slice& each, std::uint64_t origin) {
   json.list([&] {
     json.value(each.from - origin).value(each.to - each.from).value(each.engine);
     json.value(unsigned{each.depth}).value(static_cast<unsigned>(each.doing));

@@ -14,7 +14,7 @@ public:
           unsigned engines);
 
   /// Only the part that is within `clip` counts.
-  void add(const eventlog::index::bar& ended, eventlog::time_window clip);
+  void add(const eventlog::timeline::slice& ended, eventlog::time_window clip);
   void add(eventlog::time_window stretch, std::span<const eventlog::index::cell> by_engine);
 
   /// The members of an object: each lane's shares, a byte for each activity that occurs, and for
@@ -24,7 +24,7 @@ public:
   void write_totals(eventlog::json_writer& json) const;
 
 private:
-  using times = std::array<double, eventlog::index::activity_count>;
+  using times = std::array<double, eventlog::timeline::activity_count>;
 
   template <class Visit> void for_each_overlap(eventlog::time_window stretch, Visit visit) const;
   [[nodiscard]] std::vector<std::size_t> activities() const;
@@ -42,6 +42,7 @@ private:
 };
 
 /// As a list of numbers, without those at its end that say nothing. Times are from `origin`.
-void write_bar(eventlog::json_writer& json, const eventlog::index::bar& each, std::uint64_t origin);
+void write_bar(eventlog::json_writer& json, const eventlog::timeline::slice& each,
+               std::uint64_t origin);
 
 } // namespace tscope::viewer

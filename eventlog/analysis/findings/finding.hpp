@@ -1,8 +1,8 @@
 // docs/ts-stat.md gives the rule for each kind of finding.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
 #include "analysis/profile/cost_centres.hpp"
+#include "analysis/run/run_figures.hpp"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 // What several findings say or assume of conjunctions and teams.
 #pragma once
 
-#include "analysis/sites/sites.hpp"
+#include "timeline/sites/sites.hpp"
 
 namespace tscope::eventlog {
 

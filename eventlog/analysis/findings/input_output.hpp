@@ -11,8 +11,8 @@ namespace tscope::eventlog {
 /// An idle helper waits all the time too. What tells it apart is that little follows its waits.
 inline double time_lost_to(const wait_figures& row, const findings& found) {
   const run_figures& run = found.run();
-  const bool ends_stalls = row.is_last || (row.work_unleashed != 0 &&
-                                           20 * row.work_unleashed >= run.waits.work_unleashed);
+  const bool ends_stalls = row.is_last || (row.work_after_stall != 0 &&
+                                           20 * row.work_after_stall >= run.waits.work_after_stall);
   const bool holds_up_workers = 20 * row.work_after >= run.elapsed();
   // MPI's own threads poll while all ranks spin in its calls, which looks like a stall.
   const bool is_of_mpi = !run.job.ranks.empty() && row.why.detail == stop_detail::poll;

@@ -1,7 +1,7 @@
 // How well the run used its cores, which is said whether or not there are findings.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
@@ -25,7 +25,7 @@ inline std::string where_the_rest_goes(const run_figures& run) {
   if (run.waits.rows.empty()) return "";
   // An idle helper waits longest of all, and nothing comes of it.
   const wait_figures& row = *std::ranges::max_element(run.waits.rows, {}, [](const auto& each) {
-    return std::pair(each.work_after + each.work_unleashed != 0, each.wait.total);
+    return std::pair(each.work_after + each.work_after_stall != 0, each.wait.total);
   });
   if (20 * row.wait.total < run.elapsed()) return "";
   return fmt::format(" The main reason for waiting is \"{}\"{}: {} in all.", run.reason_of(row),

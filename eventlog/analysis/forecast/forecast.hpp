@@ -1,7 +1,7 @@
 // What replay says of a run. docs/forecast.md has the model.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 
 namespace tscope::eventlog {
 

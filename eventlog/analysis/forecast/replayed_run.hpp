@@ -1,9 +1,9 @@
 // Replays a run's steps, and adds the time that they leave out.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
 #include "analysis/replay/scenario.hpp"
 #include "analysis/replay/simulator.hpp"
+#include "analysis/run/run_figures.hpp"
 
 namespace tscope::eventlog {
 

@@ -1,7 +1,7 @@
 // Why the same job takes more CPU time on more threads, which replay does not foresee.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 
 namespace tscope::eventlog {
 

@@ -1,10 +1,10 @@
 #include "analysis/profile/profile_text.hpp"
 
-#include "analysis/sites/distribution.hpp"
 #include "text/escape.hpp"
 #include "text/source_place.hpp"
 #include "text/table.hpp"
 #include "text/units.hpp"
+#include "timeline/sites/distribution.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 // take for it.
 #pragma once
 
-#include "analysis/sites/sites.hpp"
+#include "timeline/sites/sites.hpp"
 
 #include <span>
 

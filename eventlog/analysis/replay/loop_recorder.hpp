@@ -1,8 +1,8 @@
 // Gathers what each member of a team does in a round, and makes a `loop` of that.
 #pragma once
 
-#include "analysis/graph/signals.hpp"
 #include "analysis/replay/step_graph.hpp"
+#include "timeline/graph/signals.hpp"
 
 namespace tscope::eventlog::replay {
 

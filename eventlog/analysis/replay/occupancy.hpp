@@ -1,7 +1,7 @@
 // How many contexts wanted a CPU as the run went on, which tells what a wait held up.
 #pragma once
 
-#include "analysis/graph/signals.hpp"
+#include "timeline/graph/signals.hpp"
 
 namespace tscope::eventlog::replay {
 

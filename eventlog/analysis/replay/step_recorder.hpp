@@ -2,10 +2,10 @@
 // an edge meets it or its activity changes.
 #pragma once
 
-#include "analysis/graph/recent_work.hpp"
 #include "analysis/replay/loop_recorder.hpp"
 #include "analysis/replay/occupancy.hpp"
 #include "analysis/replay/step_store.hpp"
+#include "timeline/graph/recent_work.hpp"
 
 namespace tscope::eventlog::replay {
 

@@ -1,7 +1,7 @@
 // A column is declared once, and from that written as text, as JSON and on the page.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 #include "text/json_writer.hpp"
 #include "text/table.hpp"
 

@@ -1,7 +1,7 @@
 // The critical path by thread, as text and as JSON.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 #include "text/json_writer.hpp"
 #include "text/table.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/metrics/thread_names.hpp"
-#include "analysis/metrics/thread_sums.hpp"
+#include "analysis/meters/thread_names.hpp"
+#include "analysis/meters/thread_sums.hpp"
 
 namespace tscope::eventlog {
 

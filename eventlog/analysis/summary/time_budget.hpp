@@ -1,7 +1,7 @@
 // The lines of the first screen that say where the time went.
 #pragma once
 
-#include "analysis/metrics/run_figures.hpp"
+#include "analysis/run/run_figures.hpp"
 
 namespace tscope::eventlog {
 

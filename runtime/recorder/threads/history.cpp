@@ -57,7 +57,7 @@ void history::enter(job_thread& thread, thread_state state) {
   if (const job_thread* other = job_.thread(process.latest_thread);
       other == nullptr || other->state != thread_state::on_cpu)
     process.latest_thread = thread.id;
-  if (!thread.is_barely_awake(now_)) process.latest_worker = thread.id;
+  if (!thread.ran_only_to_exit(now_)) process.latest_worker = thread.id;
 }
 
 void history::follow(job_thread& thread, bool is_followed) {

@@ -61,7 +61,7 @@ struct job_thread {
   std::uint64_t stolen = 0;
 
   /// Since an unexplained wake-up, it has run no longer than it takes to end.
-  [[nodiscard]] bool is_barely_awake(std::uint64_t now) const {
+  [[nodiscard]] bool ran_only_to_exit(std::uint64_t now) const {
     constexpr std::uint64_t only_to_end = 500'000;
     const std::uint64_t present_run = state == thread_state::on_cpu ? now - since : 0;
     return wake_up && wake_up->ran + present_run <= only_to_end;

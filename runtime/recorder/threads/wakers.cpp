@@ -100,7 +100,7 @@ const job_thread* possible_killer(job& all, const job_thread& sleeper, std::uint
   // The first victim often takes the killer's CPU, and may be running when the second wakes.
   for (const pid_t id : {process.latest_thread, process.latest_worker})
     if (const job_thread* other = if_it_ran(all.thread(id), sleeper);
-        other != nullptr && other->state != thread_state::blocked && !other->is_barely_awake(now))
+        other != nullptr && other->state != thread_state::blocked && !other->ran_only_to_exit(now))
       return other;
   return if_it_ran(all.thread(process.ended_thread), sleeper);
 }
@@ -108,7 +108,7 @@ const job_thread* possible_killer(job& all, const job_thread& sleeper, std::uint
 bool was_woken_to_end(job& all, const job_thread& thread, std::uint64_t now) {
   constexpr std::uint64_t at_the_same_time = 10'000'000;
   if (!thread.wake_up || thread.wake_up->suspect == 0) return false;
-  if (thread.is_barely_awake(now)) return true;
+  if (thread.ran_only_to_exit(now)) return true;
   // The last thread frees the process's memory, which some kernels record as part of its run.
   const job_process& process = all.process_of(thread);
   const job_thread* ended = all.thread(process.ended_thread);

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "timeline/cpu/cpu_meter.hpp"
+#include "timeline/graph/thread_table.hpp"
+
+namespace tscope::eventlog {
+
+/// With a star for each number.
+inline std::string pattern_of(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name) {
+    const bool is_digit = letter >= '0' && letter <= '9';
+    if (!is_digit || !pattern.ends_with('*')) pattern += is_digit ? '*' : letter;
+  }
+  return pattern;
+}
+
+/// That of like threads: in a tree their program, and otherwise the pattern of their names.
+inline std::string kind_of(std::string_view name, bool is_tree) {
+  return is_tree ? std::string(name.substr(0, name.find(' '))) : pattern_of(name);
+}
+
+/// What marks a process's first thread, whose name the others inherit.
+inline std::string role_of(const thread_figures& thread, bool is_tree) {
+  return thread.pid == thread.tid && !is_tree ? " (main)" : "";
+}
+
+/// The kernel gives an id out again, so a thread's account is the first to end after its start.
+inline void find_accounts(std::vector<named_thread>& threads,
+                          const std::vector<thread_figures>& accounts) {
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> by_end;
+  for (std::size_t index = 0; index < accounts.size(); ++index)
+    by_end.try_emplace({accounts[index].tid, accounts[index].until}, index);
+  for (named_thread& each : threads)
+    if (const auto found = by_end.lower_bound({each.tid, each.since});
+        found != by_end.end() && found->first.first == each.tid)
+      each.account = found->second;
+}
+
+/// Gives threads the names in their accounts, if given, and makes those that are alike differ.
+inline void name_threads(std::vector<named_thread>& threads, const cpu_figures* kernel) {
+  const bool is_tree = kernel != nullptr && kernel->is_tree;
+  std::map<std::string, unsigned> uses;
+  for (named_thread& each : threads) {
+    const bool has_account = kernel != nullptr && each.account;
+    if (has_account) {
+      const thread_figures& account = kernel->threads[*each.account];
+      each.pid = account.pid;
+      each.name = account.name + role_of(account, is_tree);
+    }
+    each.kind = kind_of(each.name, is_tree && has_account);
+    ++uses[each.name];
+  }
+  std::map<std::string, unsigned> of_kind;
+  for (const named_thread& each : threads) ++of_kind[each.kind];
+  for (named_thread& each : threads) {
+    if (uses[each.name] == of_kind[each.kind] && !is_tree) each.kind = each.name;
+    if (uses[each.name] > 1 && each.tid != 0) each.name += " (" + std::to_string(each.tid) + ")";
+  }
+}
+
+} // namespace tscope::eventlog

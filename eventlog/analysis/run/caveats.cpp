@@ -1,0 +1,292 @@
+#include "analysis/run/caveats.hpp"
+
+#include "analysis/replay/scenario.hpp"
+#include "text/units.hpp"
+
+#include <fmt/format.h>
+
+namespace tscope::eventlog {
+namespace {
+
+void doubt(run_figures& run, certainty span_is, std::string reason) {
+  if (run.span_is == certainty::unknown && span_is != certainty::unknown) return;
+  const bool conflicts = run.span_is == certainty::upper_bound && span_is == certainty::lower_bound;
+  run.span_is = conflicts ? certainty::approximate : std::max(run.span_is, span_is);
+  run.caveats.push_back(std::move(reason));
+}
+
+/// It is said even where the span is unknown.
+void doubt_work(run_figures& run, std::string reason) {
+  doubt(run, std::max(run.span_is, certainty::approximate), std::move(reason));
+}
+
+bool has_threads_past_limit(const run_figures& run) {
+  constexpr std::size_t most_engines = 512;
+  return run.events_lost != 0 && run.engines() >= most_engines;
+}
+
+std::string past_the_limit(const run_figures& run) {
+  const std::string limit = "Span is unknown: only 512 threads can be traced at once. ";
+  if (!run.kernel) return limit + "Work lacks the others.";
+  return limit +
+         (run.kernel->is_recorded ? "The others count in the totals" : "Work lacks the others") +
+         ", and --threads has those that a reading caught.";
+}
+
+std::optional<std::string> why_span_is_unknown(const run_figures& run, const log_facts& facts,
+                                               const log_notes& notes) {
+  if (facts.has<"overview">())
+    return "Span is unknown: the log is an overview, without single sparks. Counts of runs and "
+           "collections may be too low.";
+  if (has_threads_past_limit(run)) return past_the_limit(run);
+  if (run.events_lost != 0)
+    return fmt::format(
+        "Span is unknown, and work too low: {} events were dropped. Use TSCOPE_ON_FULL=wait.",
+        run.events_lost);
+  if (facts.has<"summed_work">())
+    return "Span is unknown: the log passed TSCOPE_MAX_SIZE, and from there on has only sums. Work "
+           "is of the whole run, and so is --waits, but without their causes. All else stops "
+           "there.";
+  if (facts.has<"detail_off">())
+    return "Span is unknown: sparks stop where the log passed TSCOPE_MAX_SIZE.";
+  if (!notes.records("sparks")) return "Span is unknown: TSCOPE_EVENTS left out the sparks class.";
+  if (!facts.its_dialect().logs_dependences() && !facts.has<"conjunction_begin">())
+    return "Span is unknown: this runtime's logs hold no dependences. So is the forecast.";
+  if (run.has_overflowed)
+    return "Span is unknown: too many sparks, conjunctions or futures never end in this log.";
+  return std::nullopt;
+}
+
+void doubt_regions(run_figures& run) {
+  if (!run.span) return;
+  const replay::graph_bounds bounds =
+      replay::bounds_of(run.steps, replay::amounts_with(run.steps, {}));
+  const double share = bounds.span > 0 ? bounds.finest_span / bounds.span : 1;
+  // Any team does a little outside its loops and tasks.
+  const bool has_loops = share < 0.99;
+  run.finest_span = static_cast<double>(*run.span) * (has_loops ? share : 1);
+  if (has_loops)
+    doubt(run, certainty::upper_bound,
+          "The span takes an OpenMP region as one piece for each thread of this run. The speedups "
+          "are for a thread on each core.");
+}
+
+void doubt_cpu_time(run_figures& run) {
+  const cpu_figures& kernel = *run.kernel;
+  if (kernel.processes > 1)
+    doubt(
+        run, certainty::exact,
+        fmt::format("The CPUs are the sum over {} processes, which is too many if they shared any.",
+                    kernel.processes));
+  if (run.has_work_in_children())
+    doubt_work(run, "All figures are of this process alone. Its children count as other programs.");
+  if (kernel.lacks_threads)
+    doubt_work(
+        run,
+        "The log has more threads than the 50,000 whose accounts are read. For the others, all "
+        "running time counts as work.");
+  if (kernel.switches_lost != 0)
+    doubt(run, certainty::approximate,
+          fmt::format("The kernel lost {} switch records. Work is still right, but some waits and "
+                      "preemptions are missing.",
+                      with_commas(kernel.switches_lost)));
+  const double off_cpu = 1 - ratio(kernel.work_of_engines, kernel.shown_running);
+  if (kernel.has_switches || kernel.shown_running == 0 || off_cpu < 0.05) return;
+  doubt(run, run.span_is == certainty::exact ? certainty::approximate : certainty::exact,
+        fmt::format("Threads were off their CPUs for {} of the time that they show as running. "
+                    "Only totals every {} tell of that, so span and figures by site spread it "
+                    "evenly, and timelines do not show it.",
+                    percentage(off_cpu), brief_time(kernel.step)));
+}
+
+void doubt_running_time(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  if (facts.has<"overview">() && run.cpus)
+    doubt_work(run,
+               "The overview lacks the kernel's accounts, so all running time counts as work.");
+  const auto cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(notes.cpus_with_clocks)));
+  const std::vector<std::uint64_t>& times = run.use.time_by_working;
+  if (cpus == 0 || cpus + 1 >= times.size()) return;
+  const auto crowded = std::span(times).subspan(cpus + 1);
+  if (20 * std::accumulate(crowded.begin(), crowded.end(), std::uint64_t{0}) > run.elapsed())
+    doubt_work(run,
+               fmt::format(
+                   "Work and span are too high: more engines show as working than the {} CPUs "
+                   "that the run had, and the log has no accounts from the kernel to tell who ran.",
+                   cpus));
+}
+
+/// Format 1 does not tell a pipe between threads from the outside world.
+bool may_hide_pipes(const run_figures& run, const log_notes& notes) {
+  return notes.format == 1 && std::ranges::any_of(run.waits.rows, [](const wait_figures& row) {
+           return row.why.is_for_outside_world();
+         });
+}
+
+void doubt_threads(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  constexpr std::uint64_t more_than_page_faults = 1'000'000;
+  const std::string lacking =
+      "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold ";
+  const bool has_threads = run.contexts.alive.peak > 1;
+  const std::uint64_t unexplained = run.contexts.unexplained_waits;
+  if (has_threads && unexplained != 0)
+    doubt(run, certainty::lower_bound,
+          fmt::format("{}who ended {} wait{} on a condition, semaphore or futex.", lacking,
+                      with_commas(unexplained), unexplained == 1 ? "" : "s"));
+  else if (run.engines() > 1 && may_hide_pipes(run, notes))
+    doubt(run, certainty::lower_bound,
+          lacking + "whether other threads ended its reads and writes.");
+  else if (run.engines() > 1 &&
+           run.contexts.in_unknown_waits > std::max(run.elapsed() / 100, more_than_page_faults))
+    doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook explains.");
+  else if (run.job.ranks.size() > 1 && run.job.in_messages > run.elapsed() / 100)
+    doubt(run, certainty::lower_bound,
+          lacking +
+              "whom MPI's calls waited for, except MPI_Barrier and MPI_Allreduce among all ranks.");
+  else if (run.contexts.engines_with_roots > 1 && run.job.ranks.empty())
+    doubt(run, certainty::lower_bound, lacking + "what started some threads.");
+  if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
+      run.fork_sites().empty())
+    doubt(run, certainty::exact,
+          run.is_tree()
+              ? "Span and speedups are for as many jobs at once as this run allowed, as by -j."
+              : "Speedups are for the threads that this run had. Given more cores, the program may "
+                "start more.");
+}
+
+/// A greedy scheduler's bound knows of no lock, sleep or input, nor of an order that timing chose.
+bool waits_only_for_work(const run_figures& run) {
+  std::uint64_t other = run.gc.pauses.total;
+  for (const wait_figures& row : run.waits.rows) {
+    // A runtime may call any wait for its own work plain `blocked`.
+    const bool is_for_work = row.why.is_for_work_of_others() ||
+                             (!run.is_of_threads() && row.why == stop_reason{stop_status::blocked});
+    // An idle helper waits for ever, and holds nothing up.
+    if (!is_for_work && (row.work_after != 0 || row.why.is_lock())) other += row.wait.total;
+  }
+  for (const lock_figures& each : run.locks) other += each.waited_briefly;
+  return 50 * other <= run.elapsed();
+}
+
+void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  for (const std::string& gap : notes.gaps) {
+    if (log_notes::leaves_times_right(gap))
+      doubt(run, certainty::exact, "The log lacks " + gap + ".");
+    else
+      doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
+  }
+  if (facts.has<"engine_pause">())
+    doubt(run, certainty::approximate,
+          "Tracing was paused: that time counts as not started, and dependences across it are "
+          "missing.");
+  if (facts.has<"excerpt">())
+    doubt(run, certainty::approximate,
+          "Span is approximate: the log is a part of another, and lacks the dependences that cross "
+          "its edges.");
+  if (facts.is_unfinished())
+    doubt(run, certainty::approximate,
+          "Figures are approximate: the log is unfinished. It is live, or its program was killed.");
+  else if (facts.is_damaged())
+    doubt(run, certainty::approximate, "Figures are approximate: the log is cut or damaged.");
+}
+
+void mention_ranks(run_figures& run, const log_notes& notes) {
+  if (notes.has_several_jobs)
+    doubt(run, certainty::exact, "The ranks are not compared, since several have the same number.");
+  if (run.job.ranks.size() < 2) return;
+  if (run.job.ranks.back().rank + std::size_t{1} != run.job.ranks.size())
+    doubt(run, certainty::lower_bound,
+          "The log lacks some of the job's ranks, so the slowest may not be in it.");
+  if (10 * run.job.waiting_for_cpu() > run.job.slowest().useful)
+    doubt(
+        run, certainty::exact,
+        fmt::format(
+            "The busiest rank waited {} for a CPU, which lowers the communication efficiency too.",
+            brief_time(run.job.waiting_for_cpu())));
+}
+
+void mention_folding(run_figures& run, const log_facts& facts, const log_notes& notes) {
+  const std::string folded = "What took under " + brief_time(notes.grain) + " was folded. ";
+  if (facts.has<"overview">()) {
+    doubt(run, certainty::exact,
+          folded + "The overview lacks its sums, so short waits count as work.");
+    return;
+  }
+  doubt(run, certainty::exact,
+        folded + "That leaves counts, work and span as they are. The critical path by site, "
+                 "what-ifs, serial time, peaks and the timeline are approximate, and --waits lacks "
+                 "the folded waits, except for locks.");
+  if (facts.has<"excerpt">() || run.window.from != 0 || run.window.to < facts.end_time())
+    doubt(run, certainty::approximate,
+          "Folded sums come every 5 to 40 ms, so figures by site are that uncertain at the edges.");
+}
+
+void suggest_folding(run_figures& run) {
+  constexpr std::uint64_t many_events = 1'000'000;
+  constexpr std::uint64_t grain = 100'000;
+  constexpr std::size_t octaves_below_grain = 17;
+  std::uint64_t events = 0;
+  for (const site& place : *run.sites) {
+    const site_figures& figures = place.figures;
+    const auto sizes = std::span(figures.conjuncts.sizes.counts).first(octaves_below_grain);
+    const std::uint64_t small = std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+    const std::uint64_t local = small - std::min(2 * figures.conjuncts.stolen, small);
+    // A fork has seven events for two conjuncts, and an OpenMP task a dozen.
+    if (place.is_of_tasks())
+      events += 12 * local;
+    else if (!place.is_of_team)
+      events += 7 * local / 2;
+    events += 2 * figures.scopes.durations.count_below(grain);
+    if (figures.lock_waits.mean() < grain) events += 3 * figures.lock_waits.count;
+  }
+  if (run.events >= many_events && 2 * events >= run.events)
+    doubt(run, certainty::exact,
+          "Most of this log is detail that took under 100 us. TSCOPE_GRAIN=100us writes only its "
+          "sums, for a far smaller log.");
+}
+
+void mention_unseen_work(run_figures& run, const log_facts& facts) {
+  constexpr std::uint64_t more_than_start_up = 20'000'000;
+  // Such a log says why nothing ran.
+  if (facts.has_any<"wait_site", "engine_pause", "summed_work">()) return;
+  if (run.kernel && run.kernel->is_recorded) return;
+  const std::uint64_t idle = run.use.time_by_working.front();
+  const std::uint64_t unseen =
+      idle - std::min(run.gc.pauses.total + run.budget[engine_state::tracer], idle);
+  if (unseen > std::max(run.elapsed() / 4, more_than_start_up))
+    doubt(run, certainty::exact,
+          fmt::format("For {} no engine shows as working. Code outside scheduler::run, contexts "
+                      "and scopes counts as work only under ts-record.",
+                      brief_time(unseen)));
+}
+
+} // namespace
+
+void add_caveats(run_figures& run, const log_facts& facts, const log_notes& notes,
+                 std::uint64_t longest_chain) {
+  if (!facts.has<"context_run">()) {
+    doubt(run, certainty::unknown,
+          "Work and span are unknown: the log shows no context running. It needs the sched class, "
+          "and a scheduler, a scope or ts-record.");
+    return;
+  }
+  const bool traces_threads = facts.its_dialect().traces_threads();
+  run.work = run.kernel ? run.kernel->work_of_engines + run.kernel->work_outside_engines
+                        : run.budget[engine_state::working] + run.summed_work;
+  if (const auto reason = why_span_is_unknown(run, facts, notes))
+    doubt(run, certainty::unknown, *reason);
+  else
+    run.span = std::min(longest_chain, *run.work); // damaged sums may claim more
+  doubt_regions(run);
+  if (traces_threads) doubt_threads(run, facts, notes);
+  mention_ranks(run, notes);
+  doubt_gaps(run, facts, notes);
+  run.has_least_speedup = run.span_is <= certainty::upper_bound && waits_only_for_work(run);
+  run.kernel ? doubt_cpu_time(run) : doubt_running_time(run, facts, notes);
+  if (notes.grain != 0)
+    mention_folding(run, facts, notes);
+  else if (traces_threads)
+    suggest_folding(run);
+  if (traces_threads) mention_unseen_work(run, facts);
+}
+
+} // namespace tscope::eventlog

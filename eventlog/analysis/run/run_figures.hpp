@@ -1,0 +1,145 @@
+// All that is measured of a run. docs/ts-stat.md defines each measure.
+#pragma once
+
+#include "analysis/meters/context_meter.hpp"
+#include "analysis/meters/engine_meter.hpp"
+#include "analysis/meters/gc_meter.hpp"
+#include "analysis/meters/rank_meter.hpp"
+#include "analysis/meters/serial_meter.hpp"
+#include "analysis/meters/spark_meter.hpp"
+#include "analysis/path/path_meter.hpp"
+#include "analysis/path/span_meter.hpp"
+#include "analysis/replay/step_graph.hpp"
+#include "analysis/waits/lock_meter.hpp"
+#include "analysis/waits/wait_meter.hpp"
+#include "timeline/cpu/cpu_meter.hpp"
+
+#include <optional>
+
+namespace tscope::eventlog {
+
+/// How far the log supports its span, from best to worst.
+enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
+
+/// It points into the meter that made it.
+struct run_figures {
+  std::string program;
+  /// The same, quoted for a shell.
+  std::string command;
+  const dialect* its_dialect = nullptr;
+  time_window window;
+  /// Whether that is all of the run.
+  bool is_whole = true;
+  std::uint64_t events = 0;
+  std::uint64_t user_events = 0; ///< messages, and the two ends of each scope
+  std::uint64_t events_lost = 0;
+  /// The time of the runs that the log has only as sums.
+  std::uint64_t summed_work = 0;
+  /// More was alive at once than the analysis keeps, in a log that does not say when things end.
+  bool has_overflowed = false;
+
+  use_of_engines use;
+  time_budget budget;
+  gc_figures gc;
+  /// The name of `gc.sync.slowest_context`, or nothing.
+  std::string slowest_to_stop;
+  spark_counts sparks;
+  context_figures contexts;
+  std::vector<serial_stretch> serial; ///< longest first
+  run_waits waits;
+  std::vector<lock_figures> locks;
+  std::optional<path_figures> critical;
+  /// Where and when the critical path ran, if that was asked for.
+  std::vector<leg> path;
+  /// By the indices that the above have.
+  std::vector<named_thread> threads;
+  /// Only where the log has no accounts from the kernel.
+  std::vector<thread_figures> labels;
+  job_figures job;
+  bool is_server = false;
+  const std::deque<site>* sites = nullptr;
+
+  /// These two are there if the log has what the kernel knew.
+  std::optional<double> cpus;
+  std::optional<cpu_figures> kernel;
+  /// About how many come from touching the tracer's buffers for the first time.
+  std::uint64_t page_faults_of_tracer = 0;
+  bool has_samples = false;
+  bool wants_samples = false;
+  samples_by_function kernel_samples;
+
+  /// These two are there if the log supports them.
+  std::optional<std::uint64_t> work;
+  std::optional<std::uint64_t> span;
+  /// The same if the loops of teams were shared among ever more threads.
+  double finest_span = 0;
+  certainty span_is = certainty::exact;
+  /// Whether work and span are all that a greedy scheduler would have to wait for.
+  bool has_least_speedup = true;
+  /// Why figures are unknown or approximate.
+  std::vector<std::string> caveats;
+
+  replay::step_graph steps;
+
+  [[nodiscard]] std::uint64_t elapsed() const { return window.to - window.from; }
+  [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
+  /// What shares are of: its CPUs, or where those are unknown, its engines.
+  [[nodiscard]] double cores() const { return cpus.value_or(static_cast<double>(engines())); }
+  [[nodiscard]] double capacity() const { return cores() * static_cast<double>(elapsed()); }
+  /// How many engines could work at once, and at least 1.
+  [[nodiscard]] double usable_engines() const {
+    return std::max(std::min(cores(), static_cast<double>(engines())), 1.0);
+  }
+  /// Such as "2 CPUs" and "16 threads".
+  [[nodiscard]] std::string cores_in_words() const;
+  [[nodiscard]] std::string engines_in_words() const;
+  /// Whether child processes that the log lacks did most of the work.
+  [[nodiscard]] bool has_work_in_children() const;
+  [[nodiscard]] bool is_tree() const { return kernel && kernel->is_tree; }
+  [[nodiscard]] bool goes_by_command(const serial_stretch& stretch) const {
+    return is_tree() && stretch.near == nullptr;
+  }
+  /// Such as 'thread reader', or in a tree 'command "gzip -9"'.
+  [[nodiscard]] std::string one_in_words(const std::string& name) const;
+  /// Such as "3 threads worker-*", or in a tree "3 cc1 processes".
+  [[nodiscard]] std::string several_in_words(std::size_t count, const std::string& kind) const;
+  /// It needs `kernel`.
+  [[nodiscard]] std::uint64_t work_in_kernel() const;
+  [[nodiscard]] std::string_view name_of(stop_reason why) const;
+  [[nodiscard]] std::string_view reason_of(const wait_figures& row) const {
+    return name_of(row.why);
+  }
+  /// Its name and its part of the waiting. Where no one thread has half, like ones count together.
+  [[nodiscard]] std::optional<std::pair<std::string, std::uint64_t>>
+  main_cause_of(const wait_figures& row) const;
+  /// Whether its parallelism is in threads that wait for each other, and not in conjunctions.
+  [[nodiscard]] bool is_of_threads() const { return critical && critical->has_waits; }
+  /// It needs `critical`.
+  [[nodiscard]] std::uint64_t work_of(std::uint32_t thread) const {
+    return thread < critical->work_by_thread.size() ? critical->work_by_thread[thread] : 0;
+  }
+  /// The most work under any one lock, which no number of cores can overlap.
+  [[nodiscard]] std::uint64_t work_under_lock() const;
+  /// The longest first.
+  [[nodiscard]] std::vector<std::pair<std::string_view, std::uint64_t>> waits_by_reason() const;
+  [[nodiscard]] std::optional<double> parallelism() const {
+    return work && span.value_or(0) != 0
+               ? std::optional(ratio(*work, std::max(*span, work_under_lock())))
+               : std::nullopt;
+  }
+  /// The engines working on average in one of `use.work_by_slice`.
+  [[nodiscard]] double mean_working(std::uint64_t work_in_slice) const {
+    return ratio(work_in_slice, use.slice_width);
+  }
+  [[nodiscard]] engine_figures all_engines() const;
+  [[nodiscard]] std::optional<double> speedup_limit_of_gc() const;
+
+  /// The sites of each kind, weightiest first.
+  [[nodiscard]] std::vector<const site*> critical_sites() const;
+  [[nodiscard]] std::vector<const site*> fork_sites() const;
+  [[nodiscard]] std::vector<const site*> future_sites() const;
+  [[nodiscard]] std::vector<const site*> scope_sites() const;
+  [[nodiscard]] std::vector<const site*> lock_sites() const;
+};
+
+} // namespace tscope::eventlog

@@ -1,0 +1,316 @@
+#include "analysis/run/run_meter.hpp"
+
+#include "analysis/meters/fold_meter.hpp"
+#include "analysis/meters/future_meter.hpp"
+#include "analysis/meters/label_meter.hpp"
+#include "analysis/meters/scope_meter.hpp"
+#include "analysis/meters/site_meter.hpp"
+#include "analysis/meters/thread_names.hpp"
+#include "analysis/replay/step_recorder.hpp"
+#include "analysis/run/caveats.hpp"
+#include "model/run_model.hpp"
+#include "text/units.hpp"
+#include "timeline/graph/builder.hpp"
+
+#include <fmt/format.h>
+
+namespace tscope::eventlog {
+
+/// Messages, and the two ends of each scope.
+struct user_event_meter {
+  std::uint64_t count = 0;
+
+  void on(instant /*at*/, scope_entered /*entered*/) { count += 2; }
+  void on(instant /*at*/, const counts_folded& counts) { count += 2 * counts.scopes; }
+};
+
+/// Gives each of the kernel's threads its part of the critical path.
+static void share_out_path(run_figures& run) {
+  if (!run.kernel || !run.critical) return;
+  for (const thread_on_path& each : run.critical->threads)
+    if (const std::optional<std::size_t> account = run.threads[each.thread].account)
+      run.kernel->threads[*account].critical += each.time;
+}
+
+/// Events go to the model, its transitions to the builder, and the graph to the meters.
+struct run_meter::pipeline {
+  pipeline(const log_facts& facts, const log_notes& notes, time_window window, site_table& sites,
+           cpu_meter& cpu, path_meter::mode of_path)
+      : threads(facts.engines(), !cpu.is_of_whole_program() && !facts.has<"conjunction_begin">()),
+        engines(facts.engines(), window), gc(facts), contexts(facts.engines()),
+        sparks(facts.engines()),
+        serial(facts.engines(), cpu.clock(), facts.its_dialect().is_haskell()), waits(cpu.clock()),
+        labels(!cpu.has_accounts() && threads.is_by_context()), scopes(sites),
+        recent(facts.has<"lock_release">()), locks(window.from, recent), critical(of_path, window),
+        ranks(notes.ranks),
+        steps(window, facts.engines(),
+              cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines(), cpu.clock(), recent),
+        builder(sites, threads, cpu.clock(), facts.engines(),
+                {most_alive_in(facts), notes.format != 1, !notes.has_several_jobs}, of_graph),
+        model(facts, window.from, of_model) {}
+
+  thread_table threads;
+  engine_meter engines;
+  gc_meter gc;
+  context_meter contexts;
+  spark_meter sparks;
+  serial_meter serial;
+  wait_meter waits;
+  label_meter labels;
+  user_event_meter user_events;
+  span_meter span;
+  site_meter forks;
+  scope_meter scopes;
+  future_meter futures;
+  graph::recent_work recent;
+  lock_meter locks;
+  path_meter critical;
+  rank_meter ranks;
+  fold_meter folds;
+  replay::step_recorder steps;
+
+  using consumers =
+      observers<span_meter, site_meter, scope_meter, future_meter, graph::recent_work, lock_meter,
+                serial_meter, context_meter, spark_meter, engine_meter, fold_meter, wait_meter,
+                path_meter, rank_meter, replay::step_recorder>;
+  consumers of_graph{span,   forks,   scopes, futures, recent,   locks, serial, contexts,
+                     sparks, engines, folds,  waits,   critical, ranks, steps};
+  graph::builder<consumers> builder;
+
+  using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
+                             label_meter, scope_meter, serial_meter, graph::builder<consumers>>;
+  watchers of_model{engines, gc, contexts, sparks, user_events, labels, scopes, serial, builder};
+  run_model<watchers> model;
+};
+
+run_meter::run_meter() = default;
+run_meter::~run_meter() = default;
+
+void run_meter::note(const event& each) {
+  cpu_.preview(each);
+  switch (each.kind) {
+  case id_of("context_run"):
+  case id_of("context_stop"):
+  case id_of("wait_site"): break;
+  case id_of("string"):
+  case id_of("message"):
+  case id_of("site"): sites_.define(each); break;
+  case id_of("cost_centre"): centres_.define(each); break;
+  default: notes_.add(each);
+  }
+}
+
+void run_meter::start(const log_facts& facts, time_window wanted) {
+  wanted_ = wanted;
+  if (wanted_.from > facts.end_time())
+    throw std::runtime_error(fmt::format("the log ends at {}, before the window starts",
+                                         describe_time(facts.end_time())));
+  facts_ = &facts;
+  window_.to = std::min(wanted_.to, facts.end_time());
+  window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
+  cpu_.start(facts, window_);
+  pipeline_ = std::make_unique<pipeline>(facts, notes_, window_, sites_, cpu_, mode_of_path());
+  if (most_legs_ == 0) return;
+  if (mode_of_path() == path_meter::mode::of_time)
+    pipeline_->critical.leave(trails_.emplace(true));
+  else
+    pipeline_->span.leave(trails_.emplace(false));
+}
+
+path_meter::mode run_meter::mode_of_path() const {
+  const bool has_forks = facts_->has<"conjunction_begin">() || facts_->has<"conjunction_spark">() ||
+                         notes_.has_folded_forks;
+  if (!has_forks)
+    return facts_->its_dialect().logs_dependences() ? path_meter::mode::of_time
+                                                    : path_meter::mode::off;
+  // The span has its sites already, and following it twice takes time.
+  return facts_->has<"time_sample">() || cpu_.is_of_whole_program() ? path_meter::mode::of_work
+                                                                    : path_meter::mode::off;
+}
+
+/// Times before it were clamped to its start, so only the counts have to go.
+void run_meter::open_window() {
+  is_open_ = true;
+  events_ = events_lost_ = summed_work_ = pipeline_->user_events.count = 0;
+  sites_.forget_counts();
+  pipeline_->engines.forget_counts();
+  pipeline_->gc.forget_counts();
+  pipeline_->contexts.forget_counts();
+  pipeline_->sparks.forget_counts();
+  pipeline_->waits.forget_counts();
+  pipeline_->labels.forget_counts();
+  pipeline_->locks.forget_counts();
+}
+
+bool run_meter::add(const event& each) {
+  if (each.time >= wanted_.to) [[unlikely]]
+    return false;
+  // An excerpt opens with the counters as they stood.
+  if (!is_open_ && each.time >= window_.from &&
+      (notes_.excerpt_from == 0 || each.time > notes_.excerpt_from)) [[unlikely]]
+    open_window();
+  ++events_;
+  if (!pipeline_->model.apply(each)) add_other(each);
+  return true;
+}
+
+/// For the events that are no transitions.
+void run_meter::add_other(const event& each) {
+  const bool has_engine = each.engine != no_engine;
+  switch (each.kind) {
+  case id_of("events_lost"): events_lost_ += get<"events_lost", "count">(each); break;
+  case id_of("summed_work"): summed_work_ += get<"summed_work", "work_ns">(each); break;
+  case id_of("summed_waits"):
+    pipeline_->waits.include(sites_.by_id(get<"summed_waits", "site">(each)),
+                             {static_cast<stop_status>(get<"summed_waits", "status">(each)),
+                              static_cast<stop_detail>(get<"summed_waits", "detail">(each))},
+                             {.count = get<"summed_waits", "count">(each),
+                              .total = get<"summed_waits", "total_ns">(each),
+                              .most = get<"summed_waits", "most_ns">(each)});
+    break;
+  case id_of("kernel_sample"): in_kernel_ = {get<"kernel_sample", "on">(each), each.time}; break;
+  case id_of("time_sample"):
+    if (is_open_) add_sample(each);
+    ++samples_seen_;
+    break;
+  case id_of("lock_sample"):
+    holding_ = {get<"lock_sample", "on">(each), each.time};
+    held_lock_ = get<"lock_sample", "lock">(each);
+    break;
+  case id_of("thread_create"):
+    pipeline_->threads.note_os_thread(
+        each.engine,
+        static_cast<std::uint32_t>(get<"thread_create", "tid">(each) & ~unseen_thread_bit),
+        each.time);
+    break;
+  case id_of("message"):
+    if (has_engine) ++pipeline_->user_events.count;
+    break;
+  case id_of("spark_overflow"):
+    if (has_engine) pipeline_->sparks.count_overflow();
+    break;
+  case id_of("heap_allocated"):
+    if (has_engine) pipeline_->gc.note_allocated(each.engine, get<"heap_allocated", "bytes">(each));
+    break;
+  default: break;
+  }
+}
+
+void run_meter::count_in(samples_by_function& samples, const std::string& function) {
+  constexpr std::size_t most_counts = 200'000;
+  if (const auto known = samples.find(function); known != samples.end())
+    ++known->second;
+  else if (functions_counted_++ < most_counts)
+    samples[function] = 1;
+}
+
+void run_meter::add_sample(const event& sample) {
+  pipeline& parts = *pipeline_;
+  const std::uint64_t engine = get<"time_sample", "on">(sample);
+  const std::string function = centres_.own_function_in(sample);
+  if (serial_stretch* stretch = parts.serial.stretch_sampled_on(engine))
+    count_in(stretch->samples, function);
+  if (in_kernel_ == std::pair(engine, sample.time)) count_in(kernel_samples_, function);
+  // A recorder that learns of the lock later puts that just before the sample.
+  const bool is_holding =
+      holding_ && holding_->first == engine && sample.time - holding_->second <= 1;
+  const graph::lock* held = is_holding ? parts.builder.lock_with(held_lock_) : nullptr;
+  if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
+
+  const graph::context* doer = engine < facts_->engines()
+                                   ? parts.builder.running_on(static_cast<std::uint16_t>(engine))
+                                   : nullptr;
+  if (doer == nullptr) return;
+  count_in(parts.threads.all()[doer->thread].samples, function);
+  parts.steps.add_sample(*doer, sample, centres_, held);
+  if (numbers_samples_)
+    parts.critical.add_sample(*doer, samples_seen_);
+  else
+    parts.critical.add_sample(*doer, function);
+}
+
+/// The events say when an engine ran, and the kernel how much work that was.
+void run_meter::take_cpu_time(run_figures& run) const {
+  if (cpu_.cpus().processes != 0) run.cpus = cpu_.cpus().usable;
+  if (!cpu_.has_accounts()) return;
+  run.kernel = cpu_.finish(summed_work_);
+  constexpr std::uint64_t page_size = 4096;
+  constexpr std::uint64_t usual_event_size = 18;
+  run.page_faults_of_tracer =
+      std::min(usual_event_size * events_, notes_.buffer_size * run.engines()) / page_size;
+  for (std::size_t number = 0; number < run.engines(); ++number) {
+    time_budget& budget = run.use.engines[number].budget;
+    const std::uint64_t both = budget[engine_state::working] + budget[engine_state::waiting];
+    budget[engine_state::working] =
+        std::min(cpu_.work_of(static_cast<std::uint16_t>(number)), both);
+    budget[engine_state::waiting] = both - budget[engine_state::working];
+  }
+  std::uint64_t from = window_.from;
+  for (std::uint64_t& work : run.use.work_by_slice) {
+    const std::uint64_t to = from + std::min(run.use.slice_width, window_.to - from);
+    work = cpu_.work_between(std::exchange(from, to), to);
+  }
+}
+
+run_figures run_meter::finish() {
+  if (!is_open_) open_window();
+  pipeline& parts = *pipeline_;
+  parts.model.finish(window_.to);
+  parts.builder.finish();
+
+  run_figures run;
+  run.program = notes_.commands.program();
+  run.command = notes_.commands.for_shell();
+  run.is_whole = window_.from == 0 && window_.to == facts_->end_time() && !facts_->has<"excerpt">();
+  run.its_dialect = &facts_->its_dialect();
+  run.window = window_;
+  run.events = events_;
+  run.user_events = parts.user_events.count;
+  run.events_lost = events_lost_;
+  run.summed_work = summed_work_;
+  run.has_overflowed = parts.model.has_overflowed() || parts.builder.has_overflowed();
+  run.use = parts.engines.finish();
+  take_cpu_time(run);
+  run.budget = run.all_engines().budget;
+  run.gc = parts.gc.finish(window_.to);
+  run.contexts = parts.contexts.figures();
+  run.sparks =
+      parts.sparks.finish(*facts_, notes_.records("sparks") && !facts_->has<"events_lost">() &&
+                                       !facts_->has<"detail_off">());
+  const std::uint64_t longest_chain = parts.span.finish(sites_.all());
+  run.steps = parts.steps.finish(longest_chain);
+  run.steps.teams.asked_for = notes_.openmp_threads;
+  run.steps.teams.cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(0)));
+  run.serial = parts.serial.finish();
+  run.waits = parts.waits.finish();
+  run.locks = parts.locks.finish();
+  run.critical = parts.critical.finish();
+  run.labels = parts.labels.finish();
+  run.slowest_to_stop = parts.threads.name_of_context(run.gc.sync.slowest_context);
+  run.threads = std::move(parts.threads.all());
+  for (named_thread& each : run.threads) each.name = notes_.commands.label(each.name);
+  if (run.kernel) {
+    for (thread_figures& each : run.kernel->threads) each.name = notes_.commands.label(each.name);
+    find_accounts(run.threads, run.kernel->threads);
+  }
+  name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
+  run.job = parts.ranks.finish();
+  for (const rank_figures& each : run.job.ranks) {
+    if (each.thread <= thread_table::others) continue;
+    run.threads[each.thread].name = "rank " + std::to_string(each.rank);
+    run.threads[each.thread].kind = "rank *";
+  }
+  run.is_server = cpu_.cpus().is_server;
+  run.has_samples = facts_->has<"time_sample">();
+  run.wants_samples = run.has_samples || notes_.wants_samples;
+  run.kernel_samples = kernel_samples_;
+  run.sites = &sites_.all();
+  add_caveats(run, *facts_, notes_, longest_chain);
+  if (!run.span) run.critical.reset();
+  // Both meters number the whole run's chain 0.
+  if (run.span && trails_) run.path = trails_->legs_of(0, most_legs_);
+  share_out_path(run);
+  return run;
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,70 @@
+// Turns the transitions of a `run_model` into strands and edges. The graph is never in memory as a
+// whole: each consumer keeps what it needs of the signals.
+#pragma once
+
+#include "timeline/graph/folded_work.hpp"
+#include "timeline/graph/rank_edges.hpp"
+#include "timeline/graph/team_rounds.hpp"
+#include "timeline/graph/wake_edges.hpp"
+
+namespace tscope::eventlog::graph {
+
+struct log_properties {
+  /// Bounds each table, for logs that do not say when things end.
+  std::size_t most_alive;
+  /// Format 1 does not.
+  bool shows_sections = true;
+  /// No two of its ranks have one number.
+  bool is_one_job = true;
+};
+
+template <class Consumer> class builder {
+public:
+  builder(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
+          log_properties log, Consumer& consumer)
+      : strands_(sites, threads, clock, engines, log.most_alive, consumer),
+        wakes_(strands_, engines), forks_(strands_, engines), syncs_(strands_),
+        teams_(strands_, forks_, log.shows_sections), ranks_(strands_, syncs_, log.is_one_job),
+        folded_(strands_, forks_, syncs_) {}
+  builder(const builder&) = delete;
+  builder& operator=(const builder&) = delete;
+
+  template <class Change> [[gnu::always_inline]] void on(instant at, const Change& change) {
+    notify(wakes_, at, change);
+    notify(strands_, at, change);
+    notify(teams_, at, change);
+    notify(forks_, at, change);
+    notify(syncs_, at, change);
+    notify(ranks_, at, change);
+    notify(folded_, at, change);
+  }
+
+  /// After the model has finished.
+  void finish() {
+    strands_.finish();
+    forks_.finish();
+  }
+
+  /// Null if the engine runs none.
+  [[nodiscard]] const context* running_on(std::uint16_t engine) const {
+    const context& acting = strands_.acting(engine);
+    return acting.state == context_state::running ? &acting : nullptr;
+  }
+
+  /// Null if there are too many.
+  const lock* lock_with(std::uint64_t id) { return wakes_.lock_with(id); }
+
+  /// Whether it had to leave out sparks, conjunctions, futures or gates.
+  [[nodiscard]] bool has_overflowed() const { return strands_.has_overflowed(); }
+
+private:
+  strands<Consumer> strands_;
+  wake_edges<Consumer> wakes_;
+  fork_edges<Consumer> forks_;
+  sync_edges<Consumer> syncs_;
+  team_rounds<Consumer> teams_;
+  rank_edges<Consumer> ranks_;
+  folded_work<Consumer> folded_;
+};
+
+} // namespace tscope::eventlog::graph
