@@ -42,7 +42,7 @@ bool want_lock(const volatile void* lock) {
 }
 
 bool lock_attempt::prepare_timing(const volatile void* lock, const void* caller) {
-  // The inner hold of a recursive lock is part of the outer.
+  // A thread may hold the reading side of a lock several times.
   if (!has_context() || thread_locks.timed_count == thread_locks.timed.size() ||
       timed_hold_of(lock) != nullptr)
     return false;

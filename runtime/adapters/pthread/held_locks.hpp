@@ -61,7 +61,7 @@ class lock_attempt {
 public:
   [[gnu::always_inline]] lock_attempt(const volatile void* lock, const void* caller)
       : lock_(lock), caller_(caller) {
-    thread_locks.latest_like(lock) = {lock, caller};
+
     if (is_contended(lock)) [[unlikely]]
       notice_contention();
   }
@@ -84,6 +84,7 @@ public:
   }
 
   [[gnu::always_inline]] void succeed(bool is_shared = false) const {
+    thread_locks.latest_like(lock_) = {lock_, caller_};
     if (!is_contended_) [[likely]]
       return;
     if (thread_locks.held.load(std::memory_order_relaxed) == 0)

@@ -7,17 +7,29 @@
 
 using namespace tscope::adapters;
 
+namespace {
+
+/// For its holder to ask. The inner hold of a recursive mutex is part of the outermost.
+template <class Lock> bool is_inner_hold(const Lock* lock) {
+  if constexpr (std::is_same_v<Lock, pthread_mutex_t>)
+    return lock->__data.__count > 1;
+  else
+    return false;
+}
+
+} // namespace
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define INTERPOSE_TRY(name, type, is_shared)                                                       \
   INTERPOSE(int, name, (type * lock)) {                                                            \
     const int result = next_##name.get()(lock);                                                    \
-    if (result == 0) begin_hold(lock, CALLER, is_shared);                                          \
+    if (result == 0 && !is_inner_hold(lock)) begin_hold(lock, CALLER, is_shared);                  \
     return result;                                                                                 \
   }
 
 #define INTERPOSE_UNLOCK(name, type)                                                               \
   INTERPOSE(int, name, (type * lock)) {                                                            \
-    end_hold(lock, CALLER);                                                                        \
+    if (!is_inner_hold(lock)) end_hold(lock, CALLER);                                              \
     return next_##name.get()(lock);                                                                \
   }
 
@@ -104,7 +116,7 @@ template <class Kind, class Signature, class Lock, class... Rest>
     return wait_for<Kind>(attempt, caller, next, lock, rest...);
   if (result == free_but_untaken) [[unlikely]]
     result = next.get()(lock, rest...);
-  if (result == 0) attempt.succeed(Kind::is_shared);
+  if (result == 0 && !is_inner_hold(lock)) attempt.succeed(Kind::is_shared);
   return result;
 }
 
