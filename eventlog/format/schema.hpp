@@ -223,6 +223,7 @@ inline constexpr auto written = std::to_array<event_type>({
   {1059, "summed_work", role::point, {{"work_ns", u64}, {"wake_ups", u64}}},
   {1060, "summed_waits", role::point,
    {{"site", name}, {"status", u8}, {"detail", u8}, {"count", u64}, {"total_ns", u64}, {"most_ns", u64}}},
+  {1061, "binding", role::process, {{"tid", thread_id}, {"first_cpu", u32}, {"cpus", u32}, {"available", u32}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -400,7 +401,9 @@ enum class stop_detail : std::uint8_t {
   unknown, ///< the kernel had the thread blocked, in no call that the tracer knows
   disk,
   spin_lock,
-  own_pipe ///< the process has both ends of what it reads or writes
+  own_pipe, ///< the process has both ends of what it reads or writes
+  client,   ///< it reads from a connection that it has accepted, or waits for one
+  killed    ///< the end of its process stopped it in the middle of its work
 };
 
 /// Where a stop's reason or a wake-up came from.

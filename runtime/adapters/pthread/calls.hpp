@@ -72,7 +72,9 @@ template <class Signature, class... Arguments>
                                                 Arguments... arguments) {
   if (pipe_end* end = __libc_single_threaded != 0 ? nullptr : own_pipe(descriptor)) [[unlikely]]
     return through_pipe(*end, way, caller, next, arguments...);
-  return calling(call_cause(way), caller, next, arguments...);
+  const bool is_from_client = way == transfer::in && is_client(descriptor);
+  return calling(is_from_client ? call_cause(way, eventlog::stop_detail::client) : call_cause(way),
+                 caller, next, arguments...);
 }
 
 /// So that a caller's other path needs no stack frame.

@@ -32,9 +32,6 @@ INTERPOSE_IO(in, from, ssize_t, __recvfrom_chk,
 INTERPOSE_IO(in, from, ssize_t, recvmsg, (int from, msghdr* to, int flags), (from, to, flags))
 INTERPOSE_IO(in, from, int, recvmmsg,
              (int from, mmsghdr* to, unsigned count, int flags, timespec* limit), (from, to, count, flags, limit))
-INTERPOSE_IO(in, from, int, accept, (int from, sockaddr* peer, socklen_t* length), (from, peer, length))
-INTERPOSE_IO(in, from, int, accept4,
-             (int from, sockaddr* peer, socklen_t* length, int flags), (from, peer, length, flags))
 INTERPOSE_IO(in, from, int, connect, (int from, const sockaddr* peer, socklen_t length), (from, peer, length))
 INTERPOSE_IO(in, from, ssize_t, splice,
              (int from, off64_t* from_at, int to, off64_t* to_at, size_t size, unsigned flags),
@@ -74,6 +71,9 @@ namespace {
 
 using namespace tscope::adapters;
 
+constexpr std::uint32_t for_client =
+    call_cause(transfer::in, tscope::eventlog::stop_detail::client);
+
 int control_file(const void* caller, next_function<int(int, int, ...)>& next, int file, int command,
                  void* argument) {
   if (command == F_SETLKW || command == F_OFD_SETLKW)
@@ -84,6 +84,14 @@ int control_file(const void* caller, next_function<int(int, int, ...)>& next, in
 }
 
 } // namespace
+
+INTERPOSE(int, accept, (int from, sockaddr* peer, socklen_t* length)) {
+  return note_client(calling(for_client, CALLER, next_accept, from, peer, length));
+}
+
+INTERPOSE(int, accept4, (int from, sockaddr* peer, socklen_t* length, int flags)) {
+  return note_client(calling(for_client, CALLER, next_accept4, from, peer, length, flags));
+}
 
 INTERPOSE(int, listen, (int socket, int backlog)) {
   if (is_tracing()) tscope::for_adapters::note_server();

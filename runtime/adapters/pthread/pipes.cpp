@@ -78,6 +78,11 @@ void pipe_end::announce(transfer way) const {
     if (const void* object = watcher->load(std::memory_order_relaxed)) wake(object, 1);
 }
 
+int note_client(int descriptor) {
+  if (is_tracing()) assign(descriptor, end_of_clients);
+  return descriptor;
+}
+
 bool has_made_pipes() {
   return pairs_tried.load(std::memory_order_relaxed) != 0;
 }

@@ -49,6 +49,18 @@ inline pipe_end& pipe_end::other() const {
   return pipe_ends[other_end.load(std::memory_order_relaxed)];
 }
 
+/// It has no other end, and stands for every connection that the process has accepted.
+inline constexpr std::uint16_t end_of_clients = 1;
+
+inline bool is_client(int descriptor) {
+  const auto index = static_cast<unsigned>(descriptor);
+  return index < end_by_descriptor.size() &&
+         end_by_descriptor[index].load(std::memory_order_relaxed) == end_of_clients;
+}
+
+/// For what `accept` has given. It gives the descriptor.
+int note_client(int descriptor);
+
 /// What the threads that wait on an epoll set sleep on.
 inline const void* epoll_object(int set) {
   return &end_by_descriptor[static_cast<unsigned>(set) % end_by_descriptor.size()];

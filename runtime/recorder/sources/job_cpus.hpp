@@ -2,8 +2,11 @@
 // time, so these are the CPUs on which some part of its work was allowed.
 #pragma once
 
+#include "format/append.hpp"
 #include "kernel/accounts.hpp"
 
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace tscope::recorder {
@@ -20,6 +23,15 @@ public:
     for (unsigned cpu = 0; cpu < work_allowed_.size(); ++cpu)
       if (its.has(cpu)) work_allowed_[cpu] += cpu_time;
     work_ += cpu_time;
+    note_binding(thread, its);
+  }
+
+  /// The events for those that have changed.
+  std::string take_bindings(std::uint64_t time) {
+    std::string events;
+    for (const auto& [thread, its] : std::exchange(fresh_bindings_, {}))
+      eventlog::append<"binding">(events, time, thread, its.first_cpu, its.cpus, available_);
+    return events;
   }
 
   /// Ends a round. The totals are of the CPUs that counted in each.
@@ -43,6 +55,27 @@ public:
   [[nodiscard]] unsigned count() const { return mask_.count(); }
 
 private:
+  struct binding {
+    unsigned first_cpu = 0;
+    unsigned cpus = 0;
+
+    bool operator==(const binding&) const = default;
+  };
+
+  void note_binding(pid_t thread, const cpu_mask& its) {
+    // Those that have ended stay until then. The others are only logged once more.
+    constexpr std::size_t most_known = 4096;
+    binding now{0, its.count()};
+    if (now.cpus == 0 || (now.cpus >= available_ && !bindings_.contains(thread))) return;
+    while (!its.has(now.first_cpu)) ++now.first_cpu;
+    if (bindings_.size() == most_known) bindings_.clear();
+    if (std::exchange(bindings_[thread], now) != now) fresh_bindings_.emplace_back(thread, now);
+  }
+
+  /// Whoever started us chose these.
+  unsigned available_ = cpu_mask::of_this_thread().count();
+  std::unordered_map<pid_t, binding> bindings_;
+  std::vector<std::pair<pid_t, binding>> fresh_bindings_;
   cpu_mask mask_;
   kernel::unused_time before_;
   kernel::unused_time total_;

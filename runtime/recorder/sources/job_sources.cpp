@@ -181,6 +181,7 @@ void job_sources::read_round() {
   names_->pace(has_idle_cpu(round, now), now);
   if (census_.has_lost_a_process())
     note_gap("set-uid programs and their children, which the kernel hides from us");
+  next_.of_job += census_.cpus.take_bindings(now);
   if (const unsigned count = census_.cpus.count(); count != cpus_in_log_)
     append<"cpus_revised">(next_.of_job, now, std::exchange(cpus_in_log_, count), count,
                            static_cast<std::uint32_t>(quota_ ? 1000 * quota_->cpus() : 0));

@@ -332,6 +332,9 @@ void history::finish_all_but(job_process& process, pid_t spared) {
 void history::finish(job_thread& thread) {
   job_process& process = job_.process_of(thread);
   run(thread);
+  const bool is_killed_at_work = process.exiting_thread != 0 &&
+                                 process.exiting_thread != thread.id &&
+                                 !thread.ran_only_to_exit(now_);
   if (!explain_last_wake_up(thread)) process.ended_thread = thread.id;
   const bool is_last = process.live_threads.size() == 1;
   const auto reaped =
@@ -339,7 +342,12 @@ void history::finish(job_thread& thread) {
   accounts.note_end(thread, process, reaped != reapings_.end() ? &reaped->second.used : nullptr,
                     now_);
   if (is_last) hand_over_to_parent(thread, process);
-  thread.stop = steps.add(now_, {step::kind::finish, thread.serial});
+  thread.stop = steps.add(
+      now_, {step::kind::finish,
+             thread.serial,
+             0,
+             {eventlog::stop_status::finished,
+              is_killed_at_work ? eventlog::stop_detail::killed : eventlog::stop_detail::none}});
   enter(thread, thread_state::ended);
   process.live_threads.erase(thread.id);
   ended_.push_back(thread.id);

@@ -45,14 +45,14 @@ void row::restate() {
   gap_ = before.gap_;
 }
 
-void row::close(row_hooks hooks, std::uint64_t time, bool has_ended) {
+void row::close(row_hooks hooks, std::uint64_t time, std::optional<stop_detail> end) {
   advance(hooks, time);
   take_events(hooks, ~std::uint64_t{0});
-  if (has_ended) {
+  if (end) {
     resume(time);
     if (running() != 0 && running() != context_)
       stop(time, {stop_status::finished, stop_detail::none, evidence::hook});
-    end_context(time);
+    end_context(time, *end);
     append<"thread_delete">(out_.events, stamp(time), task_);
   } else if (running() != 0) {
     stop(time, {stop_status::yield, stop_detail::log_end, evidence::hook});
@@ -68,11 +68,11 @@ void row::close(row_hooks hooks, std::uint64_t time, bool has_ended) {
 }
 
 /// One that its hooks show as waiting has been killed, and never got what it waited for.
-void row::end_context(std::uint64_t time) {
+void row::end_context(std::uint64_t time, stop_detail how) {
   if (context_ == 0) return;
   if (!has_run_) run(time, context_);
   if (running() == context_)
-    stop(time, {stop_status::finished, stop_detail::none, evidence::hook});
+    stop(time, {stop_status::finished, how, evidence::hook});
   else
     put<"context_release">(time, context_);
   context_ = 0;

@@ -40,7 +40,8 @@ public:
   /// Says again what is open, for a log that starts here.
   void restate();
   /// With `has_ended`, its thread has. Otherwise the log does.
-  void close(row_hooks hooks, std::uint64_t time, bool has_ended);
+  /// Without an `end`, its thread outlives the log.
+  void close(row_hooks hooks, std::uint64_t time, std::optional<eventlog::stop_detail> end);
 
   void attach(std::uint64_t time, bool has_context);
   void detach(row_hooks hooks, std::uint64_t time);
@@ -112,7 +113,7 @@ private:
   void stop(std::uint64_t time, stop_cause why, std::uint32_t site = 0);
   void stop_for_call(row_hooks hooks, const dated_call& during, std::uint64_t time);
   void resume(std::uint64_t time);
-  void end_context(std::uint64_t time);
+  void end_context(std::uint64_t time, eventlog::stop_detail how = eventlog::stop_detail::none);
   void put_spark_counters(std::uint64_t time);
 
   void show_gap(row_hooks hooks, std::uint64_t time);

@@ -83,7 +83,7 @@ void rows::add_to(row& its, const step& next, std::uint64_t time) {
           {time, its.number(), holds_lock ? hooks.process->lock(stack->held_lock) : 0, stack});
     break;
   }
-  case finish: release(next.thread, time); break;
+  case finish: release(next.thread, time, next.why.detail); break;
   default: break;
   }
 }
@@ -118,9 +118,9 @@ row* rows::open(const step& first, std::uint64_t time, bool has_context,
   return &its;
 }
 
-void rows::release(std::uint32_t thread, std::uint64_t time) {
+void rows::release(std::uint32_t thread, std::uint64_t time, eventlog::stop_detail how) {
   row& its = *row_of(thread);
-  its.close(hooks_of(its), time, true);
+  its.close(hooks_of(its), time, how);
   last_end_ = {its.thread(), its.last_time()};
   free_rows_.insert(its.number());
   rows_by_thread_.erase(thread);
@@ -171,7 +171,7 @@ void rows::restate() {
 std::uint64_t rows::close(std::uint64_t time) {
   std::uint64_t end = time = std::max(time, last_time_ + 1);
   for (const auto& [thread, number] : std::exchange(rows_by_thread_, {}))
-    rows_[number].close(hooks_of(rows_[number]), time, false);
+    rows_[number].close(hooks_of(rows_[number]), time, std::nullopt);
   for (const row& each : rows_) end = std::max(each.last_time(), end);
   return end;
 }

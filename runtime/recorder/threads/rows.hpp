@@ -45,7 +45,8 @@ private:
   row* row_of(std::uint64_t thread);
   row_hooks hooks_of(const row& its);
   row* open(const step& first, std::uint64_t time, bool has_context, std::uint16_t wanted_number);
-  void release(std::uint32_t thread, std::uint64_t time);
+  void release(std::uint32_t thread, std::uint64_t time,
+               eventlog::stop_detail how = eventlog::stop_detail::none);
   void begin(const step& first, std::uint64_t time);
   void attach(const step& first, std::uint64_t time);
   void detach(const step& last, std::uint64_t time);
