@@ -82,6 +82,8 @@ void context_rules::on(const event& at, const context_stopped& stopped) {
 
 void context_rules::on(const event& at, context_woken woken) {
   if (woken.is_request) return;
+  // A request from another engine may arrive after the thread has finished.
+  if (log_->its_dialect().defines_the_format() && !contexts_.contains(woken.context)) return;
   const context* subject = find(at, woken.context, "is woken");
   if (subject != nullptr && subject->is_running)
     log_->report(at, "context-state", "context {} is woken while it runs", woken.context);

@@ -31,6 +31,15 @@ void check_finds(const log_builder& log, const std::string& rule, const std::str
 
 TEST_SUITE_BEGIN("ts-check");
 
+TEST_CASE("GHC may wake a thread that has just finished") {
+  log_builder log = started(false);
+  log.add_text(15, 29, be(4, 0) + "GHC-8.6.5")
+      .add(20, 1, be(4, 1))
+      .add(30, 2, stop(1, 5))
+      .add(40, 8, be(4, 1) + be(2, 0));
+  CHECK(workbench(log.bytes()).sh("ts-check log").status == 0);
+}
+
 TEST_CASE("a finding has its time, engine and offset") {
   const log_builder log = started().on(3).add(1'500'000'000, 10);
   const outcome result = workbench(log.bytes()).sh("ts-check log");
