@@ -17,14 +17,6 @@ std::string this_build() {
   return index::identity_of("/proc/self/exe").value_or("");
 }
 
-std::unique_ptr<index::new_index> make_index_file(bool is_for_cache) try {
-  return std::make_unique<index::new_index>(is_for_cache);
-} catch (const std::system_error& error) {
-  if (!is_for_cache) throw;
-  tell(std::string(error.what()) + "; the index will not be kept");
-  return std::make_unique<index::new_index>(false);
-}
-
 } // namespace
 
 indexed_log::indexed_log(const std::string& path)
@@ -32,7 +24,18 @@ indexed_log::indexed_log(const std::string& path)
       first_scanner_(*bytes_.source) {}
 
 void indexed_log::prepare(progress& so_far) {
-  if (!bytes_.is_plain_file || !take_cached_index()) build_index(so_far);
+  if (bytes_.is_plain_file && take_cached_index()) return;
+  if (identity_ && bytes_.is_plain_file && !is_being_written(path_)) {
+    const scanner::position start = first_scanner_.where();
+    try {
+      build_index(so_far, true);
+      return;
+    } catch (const std::system_error& error) {
+      tell(std::string(error.what()) + "; the index will not be kept");
+      first_scanner_.seek(start);
+    }
+  }
+  build_index(so_far, false);
 }
 
 void indexed_log::adopt(std::unique_ptr<index::log_index> index) {
@@ -52,12 +55,11 @@ bool indexed_log::take_cached_index() try {
   return false;
 }
 
-void indexed_log::build_index(progress& so_far) {
+void indexed_log::build_index(progress& so_far, bool is_kept) {
   constexpr double share_of_first_pass = 0.15;
   constexpr std::uint64_t between_reports = 1U << 16U;
   constexpr std::size_t most_legs = 200'000;
-  const bool is_kept = identity_ && bytes_.is_plain_file && !is_being_written(path_);
-  const std::unique_ptr<index::new_index> fresh = make_index_file(is_kept);
+  const auto fresh = std::make_unique<index::new_index>(is_kept);
   index::index_file& file = fresh->file();
   index::contents has;
   has.identity = identity_.value_or("");

@@ -68,7 +68,7 @@ public:
 
 private:
   bool take_cached_index();
-  void build_index(progress& so_far);
+  void build_index(progress& so_far, bool is_kept);
   void adopt(std::unique_ptr<eventlog::index::log_index> index);
 
   std::string path_;
