@@ -29,10 +29,11 @@ public:
 };
 
 live_state::live_state(const log_facts& facts)
-    : facts_(&facts), state_(facts.its_dialect()), engines_(facts.engines()) {}
+    : facts_(&facts), state_(facts.its_dialect()), openings_(facts), engines_(facts.engines()) {}
 
 void live_state::add(const event& each) {
   const traits its = traits_of(each.kind);
+  openings_.add(each);
   if (its.is(role::spark_detail) || each.kind == id_of("string")) return;
   if (each.engine == no_engine && its.has(needs::engine)) return;
   if (its.is(role::gauge) || its.is(role::membership) || its.is(role::account)) [[unlikely]]
@@ -121,6 +122,7 @@ void live_state::write_context(const context& each, writer& out) const {
   if (each.stop_size != 0) {
     out.make<"context_run">(each.engine, 0, each.number);
     reopen_scopes(state_, each.number, out, each.engine, 0);
+    openings_.lead_up(each.number, out, each.engine, 0);
     out.put_made_up(id_of("context_stop"), each.engine, {each.stop.data(), each.stop_size});
   }
   if (each.is_queued) out.make<"context_runnable">(each.engine, 0, each.number);
@@ -129,7 +131,10 @@ void live_state::write_context(const context& each, writer& out) const {
 void live_state::write_engine(std::uint16_t number, writer& out) const {
   for (const auto& [kind, gauge] : engines_[number].gauges) out.put(gauge.get());
   const logged_engine logged = state_.engine(number);
-  if (const auto running = logged.running()) out.make<"context_run">(number, 0, *running);
+  if (const auto running = logged.running()) {
+    out.make<"context_run">(number, 0, *running);
+    openings_.lead_up(*running, out, number, 0);
+  }
   reopen_scopes(state_, marked_scopes::owner_on(number, logged), out, number, 0);
   if (engines_[number].last_idle_event != 0)
     out.put_made_up(engines_[number].last_idle_event, number);

@@ -5,7 +5,7 @@
 #include "model/id_map.hpp"
 #include "model/log_facts.hpp"
 #include "model/tracker.hpp"
-#include "rewrite/event_sink.hpp"
+#include "rewrite/openings.hpp"
 
 #include <map>
 
@@ -69,6 +69,7 @@ private:
 
   const log_facts* facts_;
   tracker state_;
+  openings openings_;
   id_map<context> contexts_;
   std::vector<engine> engines_;
   /// Engines, their places in sets, and threads: the events that opened them.

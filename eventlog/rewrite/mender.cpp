@@ -43,7 +43,7 @@ mender::mender(const log_facts& facts, selection wanted, event_sink& out)
              }},
       work_model_(facts.its_dialect()), written_dialect_(facts.its_dialect().declared()),
       sound_engines_(facts.sound_engines()), state_(facts.its_dialect()),
-      members_(wanted_.engines, out), engines_(facts.engines()) {}
+      members_(wanted_.engines, out), openings_(facts), engines_(facts.engines()) {}
 
 bool mender::add(const event& each) {
   const bool is_wild = each.engine >= sound_engines_ && each.engine != no_engine;
@@ -52,7 +52,10 @@ bool mender::add(const event& each) {
 
 bool mender::add_on_row(const event& each) {
   if (!is_open_ && each.time >= wanted_.window.from) open_window();
-  if (each.time >= wanted_.window.to) return false;
+  if (each.time >= wanted_.window.to) return look_past_window(each);
+  if (!is_open_ ||
+      (wanted_.window.to != time_window::no_end && !traits_of(each.kind).is(role::spark_detail)))
+    openings_.add(each);
   const traits its = traits_of(each.kind);
   if (checks_work_ && is_open_ && each.kind != id_of("context_run") &&
       each.kind != id_of("context_stop"))
@@ -100,6 +103,7 @@ void mender::open_window() {
       facts_->is_damaged() || facts_->has_wild_engines())
     mark_gaps();
   members_.open_window(from);
+  reopen_contexts();
   for (std::size_t index = 0; index < engines_.size(); ++index) {
     const auto number = static_cast<std::uint16_t>(index);
     if (!wanted_.engines.has(number)) continue;
@@ -112,11 +116,56 @@ void mender::open_window() {
     host.output_in_gc = input.in_gc;
     if (input.in_gc) out_->make<"gc_begin">(number, from);
     if (running) {
-      start_run(*running, number, from, nullptr);
+      if (host.output_running != running) start_run(*running, number, from, nullptr);
       continue;
     }
     reopen_scopes(state_, marked_scopes::owner_on(number, input), *out_, number, from);
   }
+}
+
+/// One that waits runs for an instant, so that it can stop again.
+void mender::reopen_contexts() {
+  const std::uint64_t from = wanted_.window.from;
+  for (const openings::opening& each : openings_.all()) {
+    const logged_engine input = state_.engine(each.engine);
+    // The engine's row may belong to another by now.
+    const bool is_other_running = input.running().value_or(each.context) != each.context;
+    if (!wanted_.engines.has(each.engine) || is_other_running || input.in_gc ||
+        find(each.context) == nullptr)
+      continue;
+    engines_[each.engine].last_time = from;
+    start_run(each.context, each.engine, from, nullptr);
+    openings_.lead_up(each.context, *out_, each.engine, from);
+    if (!input.running()) {
+      stop_reason why =
+          each.why.is_wait() ? each.why : stop_reason{.detail = stop_detail::preempted};
+      // Only damage gives one of the statuses that tscope never writes.
+      if (why.status > stop_status::sleep ||
+          todays_status(static_cast<std::uint16_t>(why.status)) !=
+              static_cast<std::uint16_t>(why.status))
+        why.status = stop_status::blocked;
+      out_->make<"context_stop">(each.engine, from, each.context, why.status, why.detail);
+      note_stop(each.engine, from);
+    }
+    if (each.site_of_region) out_->order_after(each.engine);
+  }
+}
+
+/// A hold is logged as it ends. One that is waited for is made to end with the window.
+bool mender::look_past_window(const event& each) {
+  if (!awaited_locks_)
+    awaited_locks_ =
+        facts_->has<"lock_release">() ? openings_.awaited_locks() : std::set<std::uint64_t>();
+  if (each.kind == id_of("lock_release") &&
+      awaited_locks_->erase(get<"lock_release", "lock">(each)) != 0) {
+    const std::uint64_t beyond = each.time - wanted_.window.to;
+    const std::uint64_t held = get<"lock_release", "held_ns">(each);
+    if (held > beyond && each.engine != no_engine && is_shown(each))
+      out_->make<"lock_release">(each.engine, wanted_.window.to, get<"lock_release", "lock">(each),
+                                 get<"lock_release", "site">(each),
+                                 get<"lock_release", "is_shared">(each), held - beyond);
+  }
+  return !awaited_locks_->empty();
 }
 
 void mender::mark_gaps() {

@@ -10,6 +10,7 @@
 #include "model/log_facts.hpp"
 #include "rewrite/event_sink.hpp"
 #include "rewrite/memberships.hpp"
+#include "rewrite/openings.hpp"
 
 namespace tscope::eventlog {
 
@@ -28,7 +29,7 @@ public:
   /// For an output that has today's numbering of statuses, whatever the input has.
   void use_todays_stops() { uses_todays_stops_ = true; }
 
-  /// For each event in time order. False once the window is past.
+  /// For each event in time order. False once no later one matters.
   bool add(const event& each);
 
   /// Closes what is open. It does not finish the output.
@@ -81,6 +82,8 @@ private:
   bool add_wild(const event& each);
   bool add_on_row(const event& each);
   void open_window();
+  void reopen_contexts();
+  bool look_past_window(const event& each);
   void mark_gaps();
   void name_the_runtime();
   void pass_stop(const event& stop);
@@ -118,6 +121,9 @@ private:
   std::map<std::uint16_t, std::uint16_t> rows_of_wild_;
   tracker state_;
   memberships members_;
+  openings openings_;
+  /// Once the window is past: those whose holder is yet to be learnt.
+  std::optional<std::set<std::uint64_t>> awaited_locks_;
   id_map<context> contexts_;
   std::vector<engine> engines_;
   /// The last reading of each live thread that the output has none for.

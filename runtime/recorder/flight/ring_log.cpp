@@ -68,54 +68,6 @@ private:
   std::unordered_set<std::uint32_t> known_;
 };
 
-/// Finds the threads that are waiting as the window opens, and for what.
-class opening_waits {
-public:
-  /// For each event before the window.
-  void add(const event& each) {
-    if (each.engine == no_engine) return;
-    wait& its = by_engine_[each.engine];
-    if (each.kind == id_of("lock_wait")) {
-      its.lock = kept_event(each);
-    } else if (each.kind == id_of("wait_site") || each.kind == id_of("evidence")) {
-      its.events.emplace_back(each);
-    } else if (each.kind == id_of("context_stop")) {
-      const auto status = static_cast<stop_status>(get<"context_stop", "status">(each));
-      if (status == stop_status::finished || status == stop_status::yield) return;
-      its.context = get<"context_stop", "context">(each);
-      its.events.emplace_back(each);
-      waiting_on_[its.context] = each.engine;
-    } else if (each.kind == id_of("context_run") || each.kind == id_of("engine_delete")) {
-      if (each.kind == id_of("context_run")) waiting_on_.erase(get<"context_run", "context">(each));
-      its.context = 0;
-      its.events.clear();
-    }
-  }
-
-  /// As if each had run for an instant at that time.
-  void tell(event_sink& out, std::uint64_t time) const {
-    for (const auto& [engine, its] : by_engine_) {
-      if (const auto known = waiting_on_.find(its.context);
-          known == waiting_on_.end() || known->second != engine)
-        continue;
-      out.make<"context_run">(engine, time, its.context);
-      if (its.lock) out.put(its.lock->at(time, engine));
-      for (const kept_event& each : its.events) out.put(each.at(time, engine));
-    }
-  }
-
-private:
-  struct wait {
-    std::uint32_t context = 0;
-    std::optional<kept_event> lock;
-    /// The stop, and what leads up to it.
-    std::vector<kept_event> events;
-  };
-
-  std::map<std::uint16_t, wait> by_engine_;
-  std::unordered_map<std::uint32_t, std::uint16_t> waiting_on_;
-};
-
 /// Leaves out the reminders, and what `opening_scopes` stands for.
 class mender_input final : public event_sink {
 public:
@@ -178,14 +130,8 @@ void mend_rings(std::string_view raw, time_window window,
     scopes.tell(input);
     events.rewind();
   }
-  const event* each = events.next();
-  opening_waits waits;
-  for (; each != nullptr && each->time < window.from; each = events.next(), show_life()) {
-    waits.add(*each);
-    input.add_recorded(*each);
-  }
-  waits.tell(input, window.from);
-  for (; each != nullptr && input.add_recorded(*each); show_life()) each = events.next();
+  for (const event* each = events.next(); each != nullptr && input.add_recorded(*each); show_life())
+    each = events.next();
   input.finish();
   file.finish();
 }
