@@ -85,6 +85,30 @@ bool log_input::has_whole_header() {
   return true;
 }
 
+/// The first with this text, from `earliest` on.
+std::uint64_t log_input::time_of_marker(const std::string& text, std::uint64_t earliest) {
+  eventlog::time_order& events = sorted_.value();
+  const eventlog::event* each = events.next();
+  while (each != nullptr && (each->kind != eventlog::id_of("marker") || each->time < earliest ||
+                             each->payload() != text))
+    each = events.next();
+  if (each == nullptr)
+    throw std::runtime_error(
+        fmt::format("{} has no marker \"{}\"{}; ts-dump --event marker lists them", name_, text,
+                    earliest != 0 ? " after the start" : ""));
+  const std::uint64_t time = each->time;
+  events.rewind();
+  return time;
+}
+
+eventlog::time_window log_input::place(const window_request& asked) {
+  eventlog::time_window window = asked.times.in_log_ending(facts().end_time());
+  if (asked.from_marker) window.from = time_of_marker(*asked.from_marker, window.from);
+  if (asked.to_marker) window.to = time_of_marker(*asked.to_marker, window.from + 1);
+  window_request{window}.check();
+  return window;
+}
+
 void log_input::put_aside() {
   sorted_.reset();
   scanner_.reset();

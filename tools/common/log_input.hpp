@@ -2,8 +2,8 @@
 
 #include "common/command.hpp"
 #include "common/live_log.hpp"
+#include "common/window_request.hpp"
 #include "model/log_facts.hpp"
-#include "model/time_window.hpp"
 #include "reader/time_order.hpp"
 
 #include <optional>
@@ -36,7 +36,10 @@ public:
 
   /// In place of `sort`, for a window that starts late: what a reader needs for just that. Null
   /// unless ts-view has left an index of the log, and the log is whole.
-  eventlog::time_order* sort_by_index(eventlog::time_window asked);
+  eventlog::time_order* sort_by_index(const window_request& asked);
+
+  /// After either sort. Its times count from the log's start. Throws if the log has no such part.
+  eventlog::time_window place(const window_request& asked);
 
   /// Frees the memory for reading, and closes a file, until `scanner` is next called. The spooled
   /// copy of a stream stays.
@@ -68,6 +71,7 @@ private:
   class watched_source;
 
   void open();
+  std::uint64_t time_of_marker(const std::string& text, std::uint64_t earliest);
   void note_read(std::uint64_t offset);
 
   std::string name_;

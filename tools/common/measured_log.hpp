@@ -11,9 +11,9 @@ namespace tscope::tools {
 /// A log, and what ts-stat says of it.
 class measured_log {
 public:
-  measured_log(const std::string& path, eventlog::time_window window,
-               eventlog::forecast_request request)
-      : input_(path, log_input::access::repeated), window_(window), request_(std::move(request)) {}
+  measured_log(const std::string& path, window_request asked, eventlog::forecast_request request)
+      : input_(path, log_input::access::repeated), asked_(std::move(asked)),
+        request_(std::move(request)) {}
 
   /// The first pass, which shows `look` every event in any order.
   template <class Look> void preview(Look look) {
@@ -21,12 +21,13 @@ public:
       meter_.preview(each);
       look(each);
     });
-    meter_.start(input_.facts(), window_in(input_.facts(), window_));
+    window_ = input_.place(asked_);
+    meter_.start(input_.facts(), window_);
   }
 
   /// The second pass. Another thread calls `watch(event)` meanwhile, up to the window's end.
   template <class Watch> void measure(Watch watch) {
-    const std::uint64_t end = window_in(input_.facts(), window_).to;
+    const std::uint64_t end = window_.to;
     eventlog::read_ahead(
         *events_, [&](const eventlog::event& each) { return meter_.add(each); },
         [&](const eventlog::event& each) {
@@ -39,6 +40,8 @@ public:
     }
   }
 
+  /// As it was asked for, so it may have no end. After `preview`.
+  [[nodiscard]] eventlog::time_window window() const { return window_; }
   log_input& input() { return input_; }
   eventlog::run_meter& meter() { return meter_; }
   /// After `measure`.
@@ -46,6 +49,7 @@ public:
 
 private:
   log_input input_;
+  window_request asked_;
   eventlog::time_window window_;
   eventlog::forecast_request request_;
   eventlog::run_meter meter_;

@@ -34,11 +34,15 @@ std::uint64_t take_listed_number(typed_text& list) {
 
 } // namespace
 
-void add_window_options(command& line, eventlog::time_window& window) {
+void add_window_options(command& line, window_request& window) {
   line.add_option("--from", "TIME", "Start at this time, such as 1.5s, or -20ms from the end",
-                  [&](const std::string& text) { window.from = parse_time(text); });
+                  [&](const std::string& text) { window.times.from = parse_time(text); });
   line.add_option("--to", "TIME", "End just before this time",
-                  [&](const std::string& text) { window.to = parse_time(text); });
+                  [&](const std::string& text) { window.times.to = parse_time(text); });
+  line.add_option("--from-marker", "TEXT", "Start at the first marker with this text",
+                  [&](const std::string& text) { window.from_marker = text; });
+  line.add_option("--to-marker", "TEXT", "End just before the next marker with this text",
+                  [&](const std::string& text) { window.to_marker = text; });
 }
 
 void add_output_option(command& line, std::string& path) {
@@ -56,17 +60,12 @@ std::optional<double> parse_decimal(std::string_view text, std::string_view unit
                                                                    : std::nullopt;
 }
 
-void check_window(const eventlog::time_window& window) {
-  if (!window.counts_back() && window.from >= window.to)
-    throw usage_error(fmt::format("the window from {} to {} is empty", describe_time(window.from),
-                                  describe_time(window.to)));
-}
-
-eventlog::time_window window_in(const eventlog::log_facts& log,
-                                const eventlog::time_window& asked) {
-  const eventlog::time_window placed = asked.in_log_ending(log.end_time());
-  check_window(placed);
-  return placed;
+void window_request::check() const {
+  if (to_marker && times.to != eventlog::time_window::no_end)
+    throw usage_error("--to and --to-marker both give the end");
+  if (!times.counts_back() && times.from >= times.to)
+    throw usage_error(fmt::format("the window from {} to {} is empty", describe_time(times.from),
+                                  describe_time(times.to)));
 }
 
 std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/command.hpp"
+#include "common/window_request.hpp"
 #include "model/event_filter.hpp"
-#include "model/log_facts.hpp"
 #include "text/units.hpp"
 
 namespace tscope::tools {
@@ -16,14 +16,8 @@ void add_output_option(command& line, std::string& path);
 /// One of `units`, which have spaces between them, may follow the number.
 std::optional<double> parse_decimal(std::string_view text, std::string_view units);
 
-/// --from and --to.
-void add_window_options(command& line, eventlog::time_window& window);
-
-/// Throws `usage_error` if it is empty.
-void check_window(const eventlog::time_window& window);
-
-/// With its times counting from the log's start. Throws `usage_error` if it is then empty.
-eventlog::time_window window_in(const eventlog::log_facts& log, const eventlog::time_window& asked);
+/// --from, --to, --from-marker and --to-marker.
+void add_window_options(command& line, window_request& window);
 
 /// The first and last of each, from such as 0,2-5 or "0 2-5". Throws std::invalid_argument.
 std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::string& list);

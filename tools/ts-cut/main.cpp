@@ -18,8 +18,7 @@ struct request {
   std::string path;
   std::string output_path;
   selection wanted;
-  std::optional<std::string> from_marker;
-  std::optional<std::string> to_marker;
+  window_request window;
   std::optional<std::uint64_t> fit;
   bool starts_at_zero = false;
 };
@@ -33,8 +32,7 @@ public:
   }
 
   exit_status run() {
-    if (!asked_.fit && !asked_.from_marker && !asked_.to_marker)
-      events_ = log_.sort_by_index(asked_.wanted.window);
+    if (!asked_.fit) events_ = log_.sort_by_index(asked_.window);
     if (events_ == nullptr) events_ = &log_.sort([this](const event& each) { census_.add(each); });
     settle_selection();
     if (asked_.fit)
@@ -49,24 +47,9 @@ private:
   /// Makes the stage between the mender and the file.
   using thinning = std::function<std::unique_ptr<event_sink>(event_sink&)>;
 
-  /// The first marker with this text, from `earliest` on.
-  std::uint64_t time_of_marker(const std::string& text, std::uint64_t earliest) {
-    events_->rewind();
-    while (const event* each = events_->next())
-      if (each->kind == id_of("marker") && each->time >= earliest && each->payload() == text)
-        return each->time;
-    throw std::runtime_error(
-        fmt::format("{} has no marker \"{}\"{}; ts-dump --event marker lists them", log_.name(),
-                    text, earliest != 0 ? " after the start" : ""));
-  }
-
   void settle_selection() {
-    time_window& window = asked_.wanted.window;
+    const time_window window = asked_.wanted.window = log_.place(asked_.window);
     const log_facts& facts = log_.facts();
-    window = window_in(facts, window);
-    if (asked_.from_marker) window.from = time_of_marker(*asked_.from_marker, window.from);
-    if (asked_.to_marker) window.to = time_of_marker(*asked_.to_marker, window.from + 1);
-    check_window(window);
     if (window.from > facts.end_time())
       throw std::runtime_error(fmt::format("{} ends at {}, before the window starts", log_.name(),
                                            describe_time(facts.end_time())));
@@ -173,11 +156,7 @@ int main(int argc, char** argv) {
        "ts-cut -o repaired.eventlog damaged.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
   line.add_argument("-o,--output", asked.output_path, "The log to write, or - for standard output");
-  add_window_options(line, asked.wanted.window);
-  line.add_option("--from-marker", "TEXT", "Start at the first marker with this text",
-                  [&](const std::string& text) { asked.from_marker = text; });
-  line.add_option("--to-marker", "TEXT", "End just before the next marker with this text",
-                  [&](const std::string& text) { asked.to_marker = text; });
+  add_window_options(line, asked.window);
   add_numbers_option(line, "--engine", "Keep only these engines, such as 0,2-5",
                      asked.wanted.engines);
   line.add_option("--fit", "SIZE", "Make an overview of at most this size, such as 20M",
@@ -188,9 +167,7 @@ int main(int argc, char** argv) {
                   });
   line.add_flag("--start-at-zero", asked.starts_at_zero, "Count times from the window's start");
   return line.run(argc, argv, [&] {
-    check_window(asked.wanted.window);
-    if (asked.to_marker && asked.wanted.window.to != time_window::no_end)
-      throw usage_error("--to and --to-marker both give the end");
+    asked.window.check();
     return cut(asked).run();
   });
 }

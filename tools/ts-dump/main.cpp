@@ -18,6 +18,7 @@ struct request {
   std::string output_path;
   std::string format = "text";
   event_filter::conditions wanted;
+  window_request window;
   bool follows = false;
 };
 
@@ -31,11 +32,12 @@ public:
   exit_status run() {
     if (asked_->follows) wait_for_header(log_);
     event_filter::conditions wanted = asked_->wanted;
+    wanted.window = asked_->window.times;
     if (!asked_->follows) {
       // An arrow of the Chrome format may start before the window.
-      if (asked_->format != "chrome") events_ = log_.sort_by_index(wanted.window);
+      if (asked_->format != "chrome") events_ = log_.sort_by_index(asked_->window);
       if (events_ == nullptr) events_ = &log_.sort();
-      wanted.window = window_ = window_in(log_.facts(), wanted.window);
+      wanted.window = window_ = log_.place(asked_->window);
     }
     tracker state{dialect(log_.declared())};
     const event_filter filter(wanted, log_.declared(), state);
@@ -133,7 +135,7 @@ int main(int argc, char** argv) {
   add_output_option(line, asked.output_path);
   line.add_option("--format", "FORMAT", "text (the default), ghc, json or chrome",
                   [&](const std::string& text) { asked.format = parse_format(text); });
-  add_window_options(line, asked.wanted.window);
+  add_window_options(line, asked.window);
   add_numbers_option(line, "--engine", "Only these engines, such as 0,2-5", asked.wanted.engines);
   add_numbers_option(line, "--context", "Only events about or inside these contexts",
                      asked.wanted.contexts);
@@ -143,11 +145,13 @@ int main(int argc, char** argv) {
                   [&](const std::string& pattern) { asked.wanted.pattern.emplace(pattern); });
   line.add_flag("--follow", asked.follows, "Print a growing log or a FIFO, in file order");
   return line.run(argc, argv, [&] {
-    check_window(asked.wanted.window);
+    asked.window.check();
     if (asked.follows && asked.format == "chrome")
       throw usage_error("the chrome format needs time order, which --follow cannot give");
-    if (asked.follows && asked.wanted.window.counts_back())
+    if (asked.follows && asked.window.times.counts_back())
       throw usage_error("a log that is followed has no end to count back from");
+    if (asked.follows && asked.window.has_markers())
+      throw usage_error("markers need time order, which --follow cannot give");
     return dump(asked).run();
   });
 }

@@ -19,7 +19,7 @@ struct request {
   bool tree = false;
   bool bottom_up = false;
   bool dot = false;
-  time_window window;
+  window_request window;
   bool folded = false;
   bool counts = false;
   bool critical = false;
@@ -52,7 +52,7 @@ exit_status read_into(profile_builder& builder, log_notes& notes, const std::str
         "the samples stand for only " + brief_time(coverage.sampled()) + " of the run's " +
         brief_time(coverage.cpu_time()) +
         " of CPU time. Short threads and processes get too few, unless TSCOPE_SAMPLE_HZ is higher");
-  const time_window window = window_in(log.facts(), asked.window);
+  const time_window window = log.place(asked.window);
   builder.set_window(window);
   if (asked.critical && log.facts().has<"time_sample">()) {
     meter.number_samples();
@@ -95,7 +95,7 @@ std::string view_of(const profile& samples, const log_notes& notes, const reques
 }
 
 exit_status report(const request& asked) {
-  check_window(asked.window);
+  asked.window.check();
   if (std::ranges::count(std::array{asked.expanded.has_value(), asked.tree || asked.bottom_up,
                                     asked.dot, asked.folded, asked.counts},
                          true) > 1)

@@ -16,12 +16,12 @@ namespace viewer = tscope::viewer;
 struct request {
   std::string path;
   std::string output_path;
-  time_window window;
+  window_request window;
 };
 
 exit_status report(const request& asked) {
   constexpr std::size_t most_legs = 20'000;
-  check_window(asked.window);
+  asked.window.check();
   output out(asked.output_path, {&asked.path, 1});
   measured_log log(asked.path, asked.window, {});
   viewer::sample_tally samples(log.input().declared());
@@ -34,7 +34,7 @@ exit_status report(const request& asked) {
 
   const log_facts& facts = log.input().facts();
   const time_window window = log.meter().window();
-  samples.start({window.from, window_in(facts, asked.window).to},
+  samples.start({window.from, log.window().to},
                 {.has_times = true, .has_contexts = facts.has<"process_tree">()});
   notes.start(window);
   embedded_timeline timeline(window, facts.engines(), notes);

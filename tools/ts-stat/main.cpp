@@ -15,7 +15,7 @@ struct request {
   std::string path;
   std::string output_path;
   std::optional<std::string> other_path;
-  time_window window;
+  window_request window;
   forecast_request ahead;
   bool sites = false;
   bool futures = false;
@@ -80,7 +80,7 @@ void measure(measured_log& log) {
 }
 
 exit_status report(const request& asked) {
-  check_window(asked.window);
+  asked.window.check();
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
   measured_log log(asked.path, asked.window, asked.ahead);
   measure(log);
