@@ -1,5 +1,6 @@
 #include "dump/chrome_trace.hpp"
 
+#include "dump/value_names.hpp"
 #include "model/limits.hpp"
 #include "text/escape.hpp"
 
@@ -7,8 +8,9 @@
 
 namespace tscope::eventlog {
 
-chrome_trace::chrome_trace(tracker& state, const event_filter& filter, text_buffer& out)
-    : state_(&state), filter_(&filter), out_(&out) {
+chrome_trace::chrome_trace(const log_facts& facts, tracker& state, const event_filter& filter,
+                           text_buffer& out)
+    : timeline_(facts, 0, *this), state_(&state), filter_(&filter), out_(&out) {
   out << R"({"displayTimeUnit":"ns","traceEvents":[)";
 }
 
@@ -19,6 +21,7 @@ void chrome_trace::write(const event& each) {
     for (auto& [engine, its] : tracks_)
       for (open_slice& open : its.open) hold(open);
   }
+  timeline_.add(each);
   if (!state_->apply(each, *this)) write_point(each);
   write_held();
 }
@@ -62,7 +65,40 @@ void chrome_trace::on(const event& at, const spark_started& started) {
     sparks_.erase(started.spark.key);
 }
 
+/// A wait has no slice inside it or around it, so its place in the output does not matter.
+void chrome_trace::on_slice(const timeline::slice& ended) {
+  const time_window window = filter_->window();
+  const std::uint64_t from = std::max(ended.from, window.from);
+  const std::uint64_t to = std::min(ended.to, window.to);
+  if (!is_wait(ended.doing) || from >= to || !filter_->accepts_wait(ended.engine, ended.context))
+    return;
+  const std::string_view reason = state_->its_dialect().name_of(ended.why);
+  begin_object('X', ended.engine, from, reason.empty() ? "unknown" : reason)
+      << R"(,"cat":"wait","dur":)";
+  write_microseconds(to - from) << R"(,"args":{"context":)" << ended.context << R"(,"evidence":")"
+                                << evidence_name(static_cast<std::uint64_t>(ended.source)) << '"';
+  const auto write_site = [&](std::string_view key, std::uint32_t site) {
+    if (const std::string* name = state_->strings().find(site))
+      write_json_string(*out_ << ",\"" << key << "\":", *name);
+  };
+  write_site("site", ended.site);
+  write_site("held_at", ended.by.hold);
+  if (ended.by.is_known()) *out_ << R"(,"waker":)" << ended.by.context;
+  *out_ << "}}";
+  if (!ended.by.is_known() || !window.has(ended.by.time) ||
+      !filter_->accepts_wait(ended.by.engine, ended.by.context))
+    return;
+  ++arrows_;
+  write_arrow('s', ended.by.engine, ended.by.time);
+  write_arrow('f', ended.engine, to);
+}
+
+void chrome_trace::write_arrow(char end, std::uint16_t engine, std::uint64_t time) {
+  begin_object(end, engine, time, "wake-up") << R"(,"cat":"wake","id":)" << arrows_ << '}';
+}
+
 void chrome_trace::write_end() {
+  timeline_.finish(latest_time_);
   for (const auto& [engine, each] : tracks_) end_slices(engine, 0, latest_time_);
   write_held();
   *out_ << "\n]}\n";
@@ -185,10 +221,10 @@ void chrome_trace::write_steal(const event& each, const spark_id& spark) {
   if (!filter_->accepts(each)) return;
   const std::uint64_t start =
       created ? std::max(created.mapped(), filter_->window().from) : each.time;
-  ++steals_;
+  ++arrows_;
   // Viewers attach each end of an arrow to a slice.
-  held_.push_back({'X', victim, start, "spark", "spark", start, 's', steals_});
-  held_.push_back({'X', each.engine, each.time, "stolen spark", "spark", each.time, 'f', steals_});
+  held_.push_back({'X', victim, start, "spark", "spark", start, 's', arrows_});
+  held_.push_back({'X', each.engine, each.time, "stolen spark", "spark", each.time, 'f', arrows_});
 }
 
 text_buffer& chrome_trace::begin_object(char phase, std::uint16_t engine, std::uint64_t time,

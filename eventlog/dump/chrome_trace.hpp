@@ -2,6 +2,7 @@
 
 #include "model/event_filter.hpp"
 #include "text/text_buffer.hpp"
+#include "timeline/slices/slicer.hpp"
 
 #include <deque>
 #include <unordered_set>
@@ -9,14 +10,16 @@
 namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
-/// slice and its context's scopes are slices inside it. It is given every event, in time order.
+/// slice and its context's scopes are slices inside it. Its waits are the timeline's, with an arrow
+/// from each waker. It is given every event, in time order.
 ///
 /// Slices are written in the order of their starts, so one comes before those inside it. That means
 /// holding them until their lengths are known. One that would hold up too many is written as a
 /// beginning and an end instead.
-class chrome_trace {
+class chrome_trace : private timeline::slice_sink {
 public:
-  chrome_trace(tracker& state, const event_filter& filter, text_buffer& out);
+  chrome_trace(const log_facts& facts, tracker& state, const event_filter& filter,
+               text_buffer& out);
 
   /// It also applies the event to the tracker.
   void write(const event& each);
@@ -60,6 +63,9 @@ private:
     bool is_named = false;
   };
 
+  void on_slice(const timeline::slice& ended) override;
+  void write_arrow(char end, std::uint16_t engine, std::uint64_t time);
+
   void begin_slice(const event& each, std::string name, std::string_view category,
                    std::uint16_t depth);
   void hold(open_slice& open);
@@ -75,6 +81,7 @@ private:
                             std::string_view name);
   text_buffer& write_microseconds(std::uint64_t nanoseconds);
 
+  timeline::slicer timeline_;
   tracker* state_;
   const event_filter* filter_;
   text_buffer* out_;
@@ -85,7 +92,7 @@ private:
   std::unordered_map<std::uint64_t, std::uint64_t> sparks_;
   std::deque<slice> held_;
   std::uint64_t slices_written_ = 0;
-  std::uint64_t steals_ = 0;
+  std::uint64_t arrows_ = 0;
   std::uint64_t latest_time_ = 0;
   bool is_window_reached_ = false;
   std::string_view separator_ = "\n";

@@ -54,6 +54,12 @@ public:
   [[nodiscard]] bool accepts_at_any_time(const event& each) const {
     return only_time_matters_ || meets_the_rest(each);
   }
+  /// A wait goes by the stop that begins it, which has no text.
+  [[nodiscard]] bool accepts_wait(std::uint16_t engine, std::uint32_t context) const {
+    return wanted_.engines.has(engine) && wanted_.contexts.has(context) &&
+           wanted_.kinds.has(id_of("context_stop")) && !wanted_.pattern;
+  }
+
   /// If not, the tracker need not be kept up to date.
   [[nodiscard]] bool needs_state() const { return !only_time_matters_; }
   [[nodiscard]] const time_window& window() const { return wanted_.window; }

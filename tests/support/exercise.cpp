@@ -72,7 +72,7 @@ std::string print_every_way(opened_log& input) {
   plain_text plain(declared, state, line_out);
   json_lines json(declared, state, line_out);
   ghc_text ghc(declared, other_out);
-  chrome_trace chrome(state, filter, other_out);
+  chrome_trace chrome(input.facts, state, filter, other_out);
   std::string first_violation;
   validator rules(declared, input.facts, [&](const violation& found) {
     // A log may really have more engines than ThreadScope shows.

@@ -63,7 +63,7 @@ public:
       }
       format.write_end();
     } else {
-      chrome_trace format(state, filter, out_);
+      chrome_trace format(log_.facts(), state, filter, out_);
       for_each_event([&](const event& each) { format.write(each); });
       format.write_end();
     }
