@@ -1,3 +1,14 @@
+# Each is a file of analysis/findings/rules.
+rules = [
+  'affinity', 'children', 'collections', 'crowded_cpus', 'future_chain', 'input_output', 'kernel_time', 'lock_contention', 'lone_commands', 'poor_split',
+  'serial_code', 'slow_rank', 'slow_stage', 'small_pipe', 'small_tasks', 'taking_turns', 'tracer_cost', 'wasted_sparks',
+]
+configure_file(
+  input: 'analysis/findings/rule_list.hpp.in',
+  output: 'rule_list.hpp',
+  configuration: {'names': ', '.join(rules), 'addresses': ', &'.join(rules)},
+)
+
 # Folder: the layers that it uses, which come before it, and its sources.
 layers = {
   'text': [[], ['escape', 'function_name', 'json_writer', 'table', 'units']],
@@ -15,13 +26,14 @@ layers = {
   'dump': [['timeline/slices'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/profile': [['timeline/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
   'analysis/replay': [['timeline/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
-  'analysis/path': [['timeline/graph'], ['chains', 'path_meter', 'span_meter', 'trails']],
+  'analysis/path': [['timeline/graph'], ['chains', 'path_meter', 'trails']],
   'analysis/waits': [['timeline/graph'], ['lock_meter', 'wait_meter']],
   'analysis/meters': [['timeline/graph'], ['engine_meter', 'gc_meter', 'serial_meter', 'spark_meter']],
   'analysis/run': [['analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
-  'analysis/forecast': [['analysis/run'], ['forecast', 'limit', 'loops', 'repairs', 'soundness', 'what_ifs', 'work_growth']],
+  'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'pool', 'range', 'repairs', 'what_ifs', 'work_growth']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
-  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
+  'analysis/findings/rules': [['analysis/findings'], rules],
+  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'evidence_text', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
 }
 layers_by_tree += {'eventlog': layers}
 
@@ -74,8 +86,8 @@ foreach name, folders : {
   'dump': ['dump'],
   'rewrite': ['rewrite'],
   'metrics': ['timeline/sites', 'timeline/cpu', 'analysis/profile', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters', 'analysis/run'],
-  'forecast': ['analysis/forecast'],
-  'summary': ['analysis/findings', 'analysis/summary'],
+  'forecast': ['analysis/forecast', 'analysis/findings', 'analysis/findings/rules'],
+  'summary': ['analysis/summary'],
 }
   sources = []
   foreach folder : folders

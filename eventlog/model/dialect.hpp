@@ -129,9 +129,21 @@ public:
   [[nodiscard]] bool separates_causes() const { return runtime_ == runtime::tscope; }
   /// It has no events for scopes, so its programs mark them with messages.
   [[nodiscard]] bool marks_scopes_by_messages() const { return runtime_ != runtime::tscope; }
-  /// Then advice can name its options. Old versions of GHC give no name.
-  [[nodiscard]] bool is_haskell() const {
-    return runtime_ == runtime::ghc || runtime_ == runtime::unknown;
+  /// A spark is only a hint, which may be dropped, and those that are count as created.
+  [[nodiscard]] bool has_speculative_sparks() const { return is_ghc(); }
+
+  /// The runtime's own options for a remedy, or else nothing.
+  struct gc_advice {
+    std::string_view to_collect_less_often;
+    std::string_view to_stop_sooner;
+    std::string_view to_use_fewer_engines;
+  };
+  [[nodiscard]] gc_advice advice_on_gc() const {
+    if (!is_ghc()) return {"", "Check for a request more often.", ""};
+    return {", as with +RTS -A64m",
+            "A thread stops only when it allocates, so compile its tight loops with "
+            "-fno-omit-yields, and make long foreign calls safe ones.",
+            ", with +RTS -N, or for collections alone with -qn or -qg"};
   }
   /// It marks a context for sparks even when it leaves out the events of sparks.
   [[nodiscard]] bool may_omit_sparks() const {
@@ -147,6 +159,11 @@ public:
   }
 
 private:
+  /// Its old versions give no name.
+  [[nodiscard]] bool is_ghc() const {
+    return runtime_ == runtime::ghc || runtime_ == runtime::unknown;
+  }
+
   const header* declared_;
   bool has_own_header_;
   runtime runtime_;

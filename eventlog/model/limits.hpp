@@ -9,6 +9,9 @@ namespace tscope::eventlog {
 /// the log.
 inline constexpr std::size_t max_tracked = 150'000;
 
+/// The analysis tells so many threads apart, and says so if a log has more.
+inline constexpr std::size_t most_threads = 2'000'000;
+
 /// The microsecond that ThreadScope gives an event.
 constexpr std::uint64_t microsecond_of(std::uint64_t time) {
   return (time + 999) / 1000;

@@ -2,6 +2,7 @@
 // nothing.
 #pragma once
 
+#include <optional>
 #include <tuple>
 
 namespace tscope::eventlog {
@@ -16,6 +17,18 @@ template <class Observer, class... Change>
     return false;
   }
 }
+
+/// One that only some logs need. While it is off, a change costs only a test.
+template <class Observer> struct optional_observer : std::optional<Observer> {
+  using std::optional<Observer>::optional;
+
+  template <class... Change>
+  [[gnu::always_inline]] void on(const Change&... change)
+    requires requires(Observer& inner) { inner.on(change...); }
+  {
+    if (this->has_value()) (**this).on(change...);
+  }
+};
 
 /// Several observers as one. They are told in this order.
 template <class... Each> class observers {

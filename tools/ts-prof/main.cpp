@@ -30,7 +30,8 @@ std::vector<std::uint32_t> samples_on_path(run_meter& meter, time_order& events)
     each = events.next();
   events.rewind();
   run_figures run = meter.finish();
-  if (!run.critical) throw std::runtime_error("the critical path is unknown. " + run.caveats.at(0));
+  if (!run.critical)
+    throw std::runtime_error("the critical path is unknown. " + run.caveats.at(0).text);
   return std::move(run.critical->samples);
 }
 

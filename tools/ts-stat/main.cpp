@@ -17,6 +17,7 @@ struct request {
   std::optional<std::string> other_path;
   window_request window;
   forecast_request ahead;
+  bool details = false;
   bool sites = false;
   bool futures = false;
   bool scopes = false;
@@ -58,6 +59,7 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   if (other != nullptr)
     parts.push_back(
         comparison_of(run, log.input().name(), other->summary(), other->input().name()));
+  if (asked.details) parts.push_back(overview_of(run, log.input().name(), true));
   const std::size_t before_tables = parts.size();
   if (asked.sites) parts.push_back(table_of_sites(run));
   if (asked.futures) parts.push_back(table_of_futures(run));
@@ -65,8 +67,9 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   if (asked.threads) parts.push_back(table_of_threads(run));
   if (asked.waits) parts.push_back(table_of_waits(run));
   if (asked.engines) parts.push_back(table_of_engines(run));
-  if (parts.size() > before_tables && !run.caveats.empty()) parts.push_back(caveats_of(run));
-  if (parts.empty()) parts.push_back(overview_of(run, log.input().name()));
+  if (parts.size() > before_tables && !asked.details && !run.caveats.empty())
+    parts.push_back(caveats_of(run));
+  if (parts.empty()) parts.push_back(overview_of(run, log.input().name(), false));
   if (!asked.ahead.what_ifs.empty()) parts.push_back(what_if_of(run));
   std::string text;
   for (const std::string& part : parts) text.append(text.empty() ? "" : "\n").append(part);
@@ -86,8 +89,9 @@ exit_status report(const request& asked) {
   measure(log);
   std::optional<measured_log> other;
   if (asked.other_path)
-    measure(other.emplace(*asked.other_path, asked.window,
-                          forecast_request{asked.ahead.core_counts, {}}));
+    measure(other.emplace(
+        *asked.other_path, asked.window,
+        forecast_request{asked.ahead.core_counts, {}, asked.ahead.are_counts_chosen}));
 
   show_progress("");
   text_buffer text([&](std::string_view bytes) { out.write(bytes); });
@@ -119,6 +123,8 @@ int main(int argc, char** argv) {
                 "ts-stat --what-if load=4 program.eventlog",
                 "ts-stat --compare after.eventlog before.eventlog"});
   line.add_argument("LOG", asked.path, "The log, or - for standard input");
+  line.add_flag("--details", asked.details,
+                "Also the figures behind the answer: the time budget, work and span");
   line.add_flag("--sites", asked.sites, "The tables of conjunctions, tasks and locks");
   line.add_flag("--futures", asked.futures, "The table of futures");
   line.add_flag("--scopes", asked.scopes, "The table of scopes");
@@ -133,8 +139,12 @@ int main(int argc, char** argv) {
       [&](const std::string& text) { asked.ahead.what_ifs.push_back(parse_what_if(text)); });
   std::set<unsigned> cores;
   line.add_option(
-      "--cores", "LIST", "The numbers of cores to forecast, such as 4,12,48 or 2-8",
-      [&](const std::string& list) { asked.ahead.core_counts = with_cores(cores, list); });
+      "--cores", "LIST",
+      "The numbers of cores to forecast, such as 4,12,48 or 2-8. Repairs are for the largest",
+      [&](const std::string& list) {
+        asked.ahead.core_counts = with_cores(cores, list);
+        asked.ahead.are_counts_chosen = true;
+      });
   line.add_option("--compare", "OTHER", "Set another log beside this one",
                   [&](const std::string& path) { asked.other_path = path; });
   line.add_flag("--json", asked.json, "Print everything, as one JSON object");

@@ -68,7 +68,8 @@ std::string measures_of(const indexed_log& log, time_window window, progress& so
   meter.start(facts, window);
   samples.start(window, {.has_times = false, .has_contexts = facts.has<"process_tree">()});
   read_for(log, window, so_far, [&](const event& each) {
-    if (meter.add(each)) samples.add(each);
+    meter.add(each);
+    if (each.time < window.to) samples.add(each);
   });
   const run_summary run(meter.finish(), {});
   return viewer::as_json(

@@ -138,7 +138,7 @@ void write_run_facts(json_writer& json, const run_facts& facts) {
   json("origin_ns", std::to_string(run.window.from))("most_rows", most_table_rows);
   json("size_in_words", run.engines_in_words())("is_tree", int{run.is_tree()});
   json("converted_word", run.its_dialect->word_for_converted());
-  json("is_haskell", int{run.its_dialect->is_haskell()});
+  json("has_speculative_sparks", int{run.its_dialect->has_speculative_sparks()});
   json("fizzled_word", run.its_dialect->word_for_fizzled())("has_path", int{!run.path.empty()});
   write_measures(json, run, *facts.samples);
   write_page_tables(json.key("tables"));

@@ -6,8 +6,16 @@
 
 namespace tscope::eventlog {
 
-findings::findings(const run_figures& run)
-    : run_(&run), engines_(run.usable_engines()), duration_(static_cast<double>(run.elapsed())) {
+findings::findings(const run_figures& run, const std::optional<forecast>& ahead,
+                   std::span<const finding> particular)
+    : run_(&run), ahead_(ahead ? &*ahead : nullptr), particular_(particular),
+      engines_(run.usable_engines()), duration_(static_cast<double>(run.elapsed())) {
+  for (const finding& each : particular) {
+    explained_.threads.insert(each.explains.threads.begin(), each.explains.threads.end());
+    explained_.work += each.explains.work;
+    explained_.work_in_kernel += each.explains.work_in_kernel;
+    explained_.sparks = explained_.sparks || each.explains.sparks;
+  }
   if (run.engines() <= 2)
     duration_ -=
         std::min(ratio(run.budget[engine_state::absent], run.engines()), ratio(run.elapsed(), 2));
@@ -20,10 +28,18 @@ std::string findings::of_run(std::uint64_t time) const {
                      percentage(ratio(time, run_->elapsed())));
 }
 
+double findings::idle_time() const {
+  const std::uint64_t taken = run_->kernel ? run_->kernel->other_programs.value_or(0) : 0;
+  const double with_own_threads =
+      static_cast<double>(run_->traced_time()) - ratio(run_->work.value_or(0), engines_);
+  if (taken == 0) return with_own_threads;
+  return std::min(with_own_threads,
+                  (run_->capacity() - static_cast<double>(run_->work.value_or(0) + taken)) /
+                      engines_);
+}
+
 double findings::share_of_idle_cores(std::uint64_t waited) const {
-  const double idle =
-      static_cast<double>(run_->elapsed()) - ratio(run_->work.value_or(0), engines_);
-  return std::min(ratio(waited, engines_), idle);
+  return std::min(ratio(waited, engines_), idle_time());
 }
 
 std::vector<std::pair<std::string, std::uint64_t>>
@@ -40,7 +56,7 @@ std::string top_functions(const samples_by_function& samples, std::size_t most,
   for (const auto& each : samples) total += each.second;
   std::string text;
   for (const auto& [name, count] : ranked_functions(samples, most))
-    if (text.empty() || 50 * count >= total)
+    if (text.empty() || ratio(count, total) >= 2 * threshold::negligible)
       text += fmt::format("{}{} ({:.0f}%)", text.empty() ? "" : ", ", name.substr(0, longest_name),
                           100 * ratio(count, total));
   return text;
@@ -59,14 +75,33 @@ bool findings::add(double at_stake, finding found, double share) {
 }
 
 bool findings::has(std::string_view kind) const {
-  return std::ranges::find(found_, kind, &finding::kind) != found_.end();
+  return std::ranges::find(particular_, kind, &finding::kind) != particular_.end();
 }
 
-std::vector<finding> findings::ranked() && {
-  std::ranges::stable_sort(found_, std::greater{}, &finding::at_stake);
-  std::uint64_t left = run_->elapsed();
+std::vector<finding> findings_by(std::span<const rule* const> rules, const run_figures& run,
+                                 const std::optional<forecast>& ahead) {
+  std::vector<finding> all;
+  for (const generality level : {generality::mechanism, generality::pattern, generality::bottleneck,
+                                 generality::remainder}) {
+    const std::vector<finding> particular = all;
+    for (const rule* each : rules) {
+      if (each->is != level) continue;
+      findings found(run, ahead, particular);
+      each->find(found);
+      std::ranges::move(std::move(found).take(), std::back_inserter(all));
+    }
+  }
+  if (const auto whole =
+          std::ranges::find_if(all, [](const finding& each) { return each.explains.everything; });
+      whole != all.end())
+    return {*whole};
+  std::ranges::sort(all, [](const finding& one, const finding& other) {
+    return std::tie(other.at_stake, one.kind, one.text) <
+           std::tie(one.at_stake, other.kind, other.text);
+  });
+  std::uint64_t left = run.elapsed();
   std::vector<finding> kept;
-  for (finding& each : found_) {
+  for (finding& each : all) {
     if (2 * left < each.at_stake) continue;
     each.at_stake = std::min(each.at_stake, left);
     left -= each.at_stake;

@@ -1,12 +1,24 @@
 // docs/ts-stat.md gives the rule for each kind of finding.
 #pragma once
 
+#include "analysis/forecast/forecast.hpp"
 #include "analysis/profile/cost_centres.hpp"
-#include "analysis/run/run_figures.hpp"
 
 #include <set>
 
 namespace tscope::eventlog {
+
+/// What a finding accounts for, so that no time is blamed twice.
+struct explanation {
+  std::set<std::uint32_t> threads{};
+  std::uint64_t work = 0;
+  /// It is no part of `work`.
+  std::uint64_t work_in_kernel = 0;
+  /// The time in which sparks were being made.
+  bool sparks = false;
+  /// No other finding can be trusted.
+  bool everything = false;
+};
 
 struct finding {
   std::string_view kind;
@@ -21,6 +33,7 @@ struct finding {
   std::optional<std::string> thread{};
   /// One to run, with which the remedy ends.
   std::string command{};
+  explanation explains{};
 };
 
 /// Those that have most samples.
@@ -33,18 +46,15 @@ std::string top_functions(const samples_by_function& samples, std::size_t most,
 /// A sentence with the functions that have most samples, or nothing.
 std::string named_functions(std::string_view lead, const samples_by_function& samples);
 
-/// The findings so far, and what every rule needs to know of the run.
+/// What one rule knows of the run and of more particular findings, and what it finds.
 class findings {
 public:
-  /// Less than this share of the run is not worth a reader's time.
-  static constexpr double least_share = 0.1;
-  /// With this many pieces for each core, a scheduler can even out the load.
-  static constexpr double enough_slack = 4;
-  /// Fewer are phases, and no pipeline.
-  static constexpr std::uint64_t least_hand_overs = 8;
+  /// All three must outlive it.
+  findings(const run_figures& run, const std::optional<forecast>& ahead,
+           std::span<const finding> particular);
 
-  explicit findings(const run_figures& run);
-
+  /// Null if there is none.
+  [[nodiscard]] const forecast* ahead() const { return ahead_; }
   [[nodiscard]] const run_figures& run() const { return *run_; }
   /// Those that could work at once.
   [[nodiscard]] double engines() const { return engines_; }
@@ -52,45 +62,48 @@ public:
   [[nodiscard]] double cores() const { return std::max(engines_, 2.0); }
   /// Such as "1.2 s (40.0% of the run)".
   [[nodiscard]] std::string of_run(std::uint64_t time) const;
+  /// What the run would gain if its engines used the CPUs that nobody did.
+  [[nodiscard]] double idle_time() const;
+
   /// What the run would gain without that much waiting. Only an idle core could have done more.
   [[nodiscard]] double share_of_idle_cores(std::uint64_t waited) const;
 
   /// Keeps it if at least `share` of the run is at stake, and says whether it did.
-  bool add(double at_stake, finding found, double share = least_share);
+  bool add(double at_stake, finding found, double share = threshold::worth_a_finding);
+  std::vector<finding> take() && { return std::move(found_); }
+
+  // These are of the more particular findings.
   [[nodiscard]] bool has(std::string_view kind) const;
-
-  [[nodiscard]] std::size_t count() const { return found_.size(); }
-
-  // No time is blamed twice. A rule says here what it has taken, and later ones leave that out.
-  void blame_thread(std::uint32_t thread) { blamed_threads_.insert(thread); }
-  void blame_kernel_time(std::uint64_t time) {
-    blamed_in_kernel_ += time;
-    blame_work(time);
-  }
-  void blame_work(std::uint64_t time) { blamed_work_ += time; }
-  void blame_sparks() { are_sparks_blamed_ = true; }
-  [[nodiscard]] bool are_sparks_blamed() const { return are_sparks_blamed_; }
+  [[nodiscard]] const explanation& explained() const { return explained_; }
   [[nodiscard]] bool is_blamed(std::uint32_t thread) const {
-    return blamed_threads_.contains(thread);
+    return explained_.threads.contains(thread);
   }
-  [[nodiscard]] std::uint64_t blamed_in_kernel() const { return blamed_in_kernel_; }
-  /// Of any work, the share that no finding has put down to the kernel or a lock.
+  /// Of any work, the share that none of them has put down to the kernel or a lock.
   [[nodiscard]] double unblamed_share() const {
-    return 1 - std::min(ratio(blamed_work_, run_->work.value_or(0)), 1.0);
+    return 1 - std::min(run_->share_of_work(explained_.work + explained_.work_in_kernel), 1.0);
   }
-
-  /// By the time at stake, most first. Together they have no more at stake than the run took.
-  std::vector<finding> ranked() &&;
 
 private:
   const run_figures* run_;
+  const forecast* ahead_;
+  std::span<const finding> particular_;
+  explanation explained_;
   double engines_;
   double duration_;
   std::vector<finding> found_;
-  std::set<std::uint32_t> blamed_threads_;
-  std::uint64_t blamed_in_kernel_ = 0;
-  std::uint64_t blamed_work_ = 0;
-  bool are_sparks_blamed_ = false;
 };
+
+/// A rule sees the findings of the more particular ones, and no others.
+enum class generality : std::uint8_t { mechanism, pattern, bottleneck, remainder };
+
+struct rule {
+  generality is;
+  void (*find)(findings&);
+};
+
+/// By the time at stake, most first, whatever the order of the rules. Together they have no more at
+/// stake than the run took.
+std::vector<finding> findings_by(std::span<const rule* const> rules, const run_figures& run,
+                                 const std::optional<forecast>& ahead);
 
 } // namespace tscope::eventlog

@@ -2,19 +2,19 @@
 #pragma once
 
 #include "timeline/sites/sites.hpp"
+#include "timeline/thresholds.hpp"
 
 namespace tscope::eventlog {
 
-inline constexpr double small_task_ns = 1000;
-
 /// What a fork and join cost at this site, as a multiple of a spark's.
 inline double cost_factor_of(const site& place) {
-  return place.is_of_team ? 5 : 1;
+  return place.is_of_team ? threshold::cost_of_a_region : 1;
 }
 
 inline bool has_small_conjuncts(const site& place) {
   const std::uint64_t count = place.figures.conjuncts.size.count;
-  return count != 0 && ratio(place.figures.own_work, count) < small_task_ns * cost_factor_of(place);
+  return count != 0 &&
+         ratio(place.figures.own_work, count) < threshold::small_task * cost_factor_of(place);
 }
 
 /// A sentence to append, where that says more than the region's own place.

@@ -13,6 +13,7 @@ struct run_summary : run_figures {
 
   std::optional<forecast> ahead;
   std::vector<what_if> what_ifs;
+  bool are_counts_chosen = false;
   /// By the time at stake, most first.
   std::vector<finding> ranked_findings;
   std::string verdict;

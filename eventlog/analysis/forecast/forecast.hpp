@@ -19,16 +19,24 @@ struct what_if {
 struct forecast_request {
   std::vector<unsigned> core_counts{usual_core_counts.begin(), usual_core_counts.end()};
   std::vector<what_if> what_ifs;
+  /// The user chose the counts, so repairs are for the largest.
+  bool are_counts_chosen = false;
 };
 
 /// Speedups are against one core, with the work as it is.
 struct expectation {
   unsigned cores;
-  double time;
-  double speedup;
+  /// These two are there if the log can tell.
+  std::optional<double> time;
+  std::optional<double> speedup;
+  /// What it could be, given what the log lacks.
+  double low;
+  double high;
   /// What a greedy scheduler gets, where that is a bound, and what none can pass.
   std::optional<double> least;
   double most;
+
+  [[nodiscard]] bool is_range() const { return high > threshold::within_noise * low; }
 };
 
 struct scaling_limit {
@@ -71,11 +79,14 @@ struct forecast {
   std::vector<expectation> by_cores;
   /// On the run's own cores, to set beside its elapsed time.
   double replayed = 0;
-  /// More gain little, for the reason in `limit`. Without these, more still pay at `most_tried`.
+  /// More gain little, for the reason in `limit`. It is missing if more still pay at `most_tried`,
+  /// or if the log cannot tell.
   std::optional<unsigned> enough_cores;
   std::optional<scaling_limit> limit;
   unsigned most_tried = 0;
-  /// Why it is rough, if it is.
+  /// What all that comes to, in a sentence or two.
+  std::string conclusion;
+  /// Why there is a range.
   std::vector<std::string> doubts;
   std::vector<std::string> assumptions;
 
@@ -84,6 +95,10 @@ struct forecast {
   double cores_of_repairs = 0;
   /// The function with most work, if making it faster would gain next to nothing.
   std::optional<repair> hot_in_vain;
+  /// Repairs take a pool to grow to their number of cores.
+  bool do_repairs_grow_pool = false;
+  /// Which modules have much of the work and no symbols, and what to do. Or nothing.
+  std::string lacking_symbols;
 
   std::map<const site*, loop_advice> loops;
   std::optional<what_if_outcome> changed;

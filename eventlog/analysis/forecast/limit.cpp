@@ -10,14 +10,13 @@ namespace {
 
 /// The last doubling that gains a tenth, less the cores that add next to nothing.
 std::optional<unsigned> enough_cores(replayed_run& replayed, unsigned most_tried) {
-  constexpr double worth_a_doubling = 1.1;
-  constexpr double nearly_as_fast = 1.02;
   const unsigned last = std::bit_ceil(most_tried);
   unsigned enough = 1;
   for (unsigned cores = 2; cores <= last; cores *= 2)
-    if (replayed.time_on(cores / 2) >= worth_a_doubling * replayed.time_on(cores)) enough = cores;
+    if (replayed.time_on(cores / 2) >= threshold::worth_a_doubling * replayed.time_on(cores))
+      enough = cores;
   if (enough == last) return std::nullopt;
-  const double good_time = nearly_as_fast * replayed.time_on(enough);
+  const double good_time = threshold::least_gain * replayed.time_on(enough);
   // Beyond four bits, the count would seem more exact than it is.
   const unsigned finest_step = std::max(enough / 16, 1U);
   for (unsigned step = enough / 4; step >= finest_step; step /= 2)
@@ -33,7 +32,8 @@ using path_part = std::pair<cause, std::uint32_t>;
 class limit_namer {
 public:
   limit_namer(replayed_run& replayed, const forecast& ahead, unsigned cores)
-      : run_(&replayed.run()), ahead_(&ahead), path_(replayed.critical_path_on(cores)),
+      : run_(&replayed.run()), ahead_(&ahead),
+        path_(replayed.critical_path_on(replayed.as_it_is(), cores)),
         time_(replayed.time_on(cores)), loop_of_(run_->steps.steps.size()) {
     for (const replay::loop& each : run_->steps.loops)
       for (const auto& [member, step] : each.steps) loop_of_[step] = &each;
@@ -55,7 +55,8 @@ public:
                path_part{cause::lock, activity_of(each).lock} == top ? each.under_lock : 0);
     scaling_limit limit = describe(top, work);
     if (const auto hottest = greatest(work.by_function(), 1);
-        !hottest.empty() && 2 * hottest.front().second > parts[top] && top.first != cause::loop)
+        !hottest.empty() && 2 * hottest.front().second > parts[top] && top.first != cause::loop &&
+        run_->steps.samples.functions()[hottest.front().first].has_symbol())
       limit.text += ", mostly in " +
                     run_->steps.samples.functions()[hottest.front().first].name.substr(0, 80);
     return limit;
@@ -125,7 +126,6 @@ private:
   }
 
   [[nodiscard]] scaling_limit describe_threads(const work_by_name& work) const {
-    constexpr double busy = 0.7;
     const auto threads = greatest(work.by(&replay::activity::thread), 2);
     if (!run_->is_of_threads() || run_->contexts.alive.peak <= 1 || threads.empty())
       return describe_serial_code(work);
@@ -133,7 +133,7 @@ private:
     std::size_t alike = 0;
     for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
       if (run_->threads[index].kind == first.kind &&
-          static_cast<double>(run_->work_of(index)) > busy * time_)
+          static_cast<double>(run_->work_of(index)) > threshold::load_of_like_threads * time_)
         ++alike;
     if (alike > 1)
       return {"threads", first.kind, "having only " + run_->several_in_words(alike, first.kind)};
@@ -159,6 +159,34 @@ void find_limit(replayed_run& replayed, forecast& ahead) {
   ahead.enough_cores = enough_cores(replayed, ahead.most_tried);
   if (ahead.enough_cores)
     ahead.limit = limit_namer(replayed, ahead, 4 * *ahead.enough_cores).name();
+}
+
+void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool) {
+  const run_figures& run = replayed.run();
+  if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
+    const std::string busy = fmt::format("{} {}", pool->size,
+                                         run.is_tree()     ? pool->size == 1 ? "job" : "jobs"
+                                         : pool->size == 1 ? "thread"
+                                                           : "threads");
+    ahead.enough_cores.reset();
+    ahead.limit = {"pool", pool->kind, "a pool of " + busy};
+    ahead.conclusion =
+        fmt::format("It ran {} at once on {}, and may start more on a larger machine. So this log "
+                    "cannot tell what more cores would do. "
+                    "To see, record it here with as many {} as that machine has cores.",
+                    busy, run.cores_in_words(), run.is_tree() ? "jobs" : "threads");
+  } else if (!ahead.enough_cores || !ahead.limit) {
+    ahead.conclusion = fmt::format("More cores still pay at {}.", ahead.most_tried);
+  } else if (ahead.limit->kind == "threads") {
+    ahead.conclusion = fmt::format(
+        "The limit on more than {} cores is {}. A run with more would tell whether they pay.",
+        *ahead.enough_cores, ahead.limit->text);
+  } else {
+    const bool is_one = ahead.enough_cores == 1;
+    ahead.conclusion =
+        fmt::format("More than {} core{} gain{} little. The limit there is {}.",
+                    *ahead.enough_cores, is_one ? "" : "s", is_one ? "s" : "", ahead.limit->text);
+  }
 }
 
 } // namespace tscope::eventlog

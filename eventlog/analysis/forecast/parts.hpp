@@ -12,8 +12,11 @@ replay::faster_work resolve_what_ifs(const run_figures& run, std::vector<what_if
 void advise_on_loops(replayed_run& replayed, forecast& ahead);
 /// After that.
 void find_limit(replayed_run& replayed, forecast& ahead);
-void find_repairs(replayed_run& replayed, forecast& ahead);
-void judge_soundness(replayed_run& replayed, forecast& ahead);
+/// After that. A pool may hide the limit.
+void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool);
+/// For the run's own cores, unless others are given.
+void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigned> cores);
+void list_assumptions(replayed_run& replayed, forecast& ahead);
 
 /// The site of its main holder.
 inline const site* holder_of(const run_figures& run, std::uint32_t lock) {

@@ -1,6 +1,7 @@
 // Replays the run with each of the likeliest functions, sites and locks twice as fast.
 #include "analysis/forecast/parts.hpp"
 #include "analysis/forecast/work_by_name.hpp"
+#include "text/units.hpp"
 
 #include <set>
 
@@ -10,26 +11,26 @@ namespace {
 /// Of each kind, both by work and on the critical path.
 constexpr std::size_t most_of_a_kind = 3;
 constexpr std::size_t most_listed = 5;
-constexpr double least_gain = 1.02;
+using threshold::least_gain;
 constexpr double halved = 1 / repair::times;
 
 class repair_search {
 public:
-  explicit repair_search(replayed_run& replayed)
-      : replayed_(&replayed), run_(&replayed.run()), all_(run_->steps), on_path_(run_->steps),
-        time_(time_with(replayed.as_it_is())) {
+  repair_search(replayed_run& replayed, std::optional<unsigned> chosen_cores)
+      : replayed_(&replayed), run_(&replayed.run()), chosen_cores_(chosen_cores), all_(run_->steps),
+        on_path_(run_->steps), time_(time_with(replayed.as_it_is())) {
     const replayed_run::timing& takes = replayed.as_it_is();
     for (std::uint32_t index = 0; index < takes.size(); ++index) {
       work_ += takes[index].work;
       all_.add(index, takes[index].work - takes[index].held, takes[index].held);
     }
-    for (const replay::path_step& each :
-         replayed.critical_path_on(static_cast<unsigned>(std::ceil(cores()))))
+    for (const replay::path_step& each : path_with(takes))
       on_path_.add(each.step, each.work, each.under_lock);
   }
 
   /// A run on one core is judged by how it would go on two.
   [[nodiscard]] double cores() const {
+    if (chosen_cores_) return *chosen_cores_;
     return replayed_->own_cores() > 1 ? replayed_->own_cores() : 2;
   }
 
@@ -41,19 +42,37 @@ public:
       faster.functions[index] = halved;
       return attempt(functions[index].name, "function", faster);
     };
-    work_by_name::sums own_work = all_.by_function();
-    const std::vector<std::uint32_t> chosen = likeliest(own_work, on_path_.by_function());
+    const auto named = [&](work_by_name::sums all) {
+      std::erase_if(all, [&](const auto& each) { return !functions[each.first].has_symbol(); });
+      return all;
+    };
+    work_by_name::sums own_work = named(all_.by_function());
+    const std::vector<std::uint32_t> chosen = likeliest(own_work, named(on_path_.by_function()));
     std::vector<repair> tried;
     if (chosen.empty()) return tried;
     const std::vector<std::uint32_t> callers = callers_of(chosen.front());
+    const std::uint32_t hottest = greatest(all_.by_function(), 1).front().first;
     for (const std::uint32_t index : chosen) {
       const repair one = attempt_function(index);
       // One that mostly calls others, as a thread's loop does, says less than they do.
-      const bool works_itself = tried.empty() || 2 * own_work[index] >= one.share * work_;
+      const bool works_itself = index == hottest || 2 * own_work[index] >= one.share * work_;
       if (works_itself && std::ranges::count(callers, index) == 0) tried.push_back(one);
     }
     for (const std::uint32_t index : callers) tried.push_back(attempt_function(index));
     return tried;
+  }
+
+  /// A whole module is no repair.
+  [[nodiscard]] std::string lacking_symbols() const {
+    const auto& functions = run_->steps.samples.functions();
+    for (const auto& [index, work] : greatest(all_.by_function(), most_of_a_kind))
+      if (const std::string& name = functions[index].name;
+          functions[index].is_module() && work >= threshold::worth_a_finding * work_)
+        return fmt::format("{} has {} of the work, in code without symbols. To see its functions, "
+                           "install its debug symbols or build it "
+                           "with -g, and record again.",
+                           name.substr(1, name.size() - 2), percentage(ratio(work, work_)));
+    return "";
   }
 
   void try_sites(std::vector<repair>& tried) {
@@ -95,7 +114,8 @@ public:
     for (const std::uint32_t chosen :
          likeliest(all_.by(&replay::activity::thread), on_path_.by(&replay::activity::thread))) {
       // One step of a build may matter where its like do not.
-      const bool is_alone = run_->is_tree() && 10 * run_->work_of(chosen) > *run_->work;
+      const bool is_alone = run_->is_tree() &&
+                            run_->share_of_work(run_->work_of(chosen)) > threshold::worth_a_finding;
       const auto word = is_alone ? &named_thread::name : &named_thread::kind;
       const std::string& kind = run_->threads[chosen].*word;
       if (!kinds.insert(kind).second) continue;
@@ -108,9 +128,18 @@ public:
 
 private:
   double time_with(const replayed_run::timing& takes) {
+    if (chosen_cores_)
+      return replayed_->untraced() +
+             replayed_->time_on(replayed_->with_pool_for(*chosen_cores_, takes), *chosen_cores_);
     return replayed_->untraced() + (replayed_->own_cores() > 1
                                         ? replayed_->time_as_recorded(takes, cores())
                                         : replayed_->time_on(takes, 2));
+  }
+
+  std::vector<replay::path_step> path_with(const replayed_run::timing& takes) {
+    const auto count = static_cast<unsigned>(std::ceil(cores()));
+    if (!chosen_cores_) return replayed_->critical_path_on(takes, count);
+    return replayed_->critical_path_on(replayed_->with_pool_for(count, takes), count);
   }
 
   repair attempt(const std::string& name, std::string_view kind,
@@ -134,25 +163,26 @@ private:
 
   /// Where several share one helper, they are what tells the parts of the program apart.
   [[nodiscard]] std::vector<std::uint32_t> callers_of(std::uint32_t helper) const {
-    constexpr double nearly_all = 0.8;
     const auto& functions = run_->steps.samples.functions();
     work_by_name::sums by_caller;
     double whole = 0;
     all_.for_each_stack([&](const std::vector<std::uint32_t>& stack, double work) {
       if (stack.front() != helper) return;
       whole += work;
-      const auto caller = std::find_if(stack.begin() + 1, stack.end(),
-                                       [&](std::uint32_t each) { return functions[each].is_own; });
+      const auto caller = std::find_if(stack.begin() + 1, stack.end(), [&](std::uint32_t each) {
+        return functions[each].is_own && functions[each].has_symbol();
+      });
       if (caller != stack.end()) by_caller[*caller] += work;
     });
     const std::vector<std::uint32_t> callers = likeliest(by_caller, {});
-    return !callers.empty() && by_caller[callers.front()] < nearly_all * whole
+    return !callers.empty() && by_caller[callers.front()] < threshold::sole_caller * whole
                ? callers
                : std::vector<std::uint32_t>();
   }
 
   replayed_run* replayed_;
   const run_figures* run_;
+  std::optional<unsigned> chosen_cores_;
   work_by_name all_;
   work_by_name on_path_;
   double time_;
@@ -161,16 +191,20 @@ private:
 
 } // namespace
 
-void find_repairs(replayed_run& replayed, forecast& ahead) {
+void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigned> cores) {
   const run_figures& run = replayed.run();
-  repair_search search(replayed);
+  repair_search search(replayed, cores);
+  ahead.do_repairs_grow_pool = replayed.outgrows_pool(cores.value_or(0));
+  ahead.lacking_symbols = search.lacking_symbols();
   ahead.cores_of_repairs = search.cores();
   std::vector<repair> tried = search.try_functions();
   const bool has_functions = !tried.empty();
-  if (has_functions && tried.front().gain < least_gain) ahead.hot_in_vain = tried.front();
+  if (has_functions && ahead.lacking_symbols.empty() && tried.front().gain < least_gain)
+    ahead.hot_in_vain = tried.front();
   search.try_locks(tried);
   search.try_sites(tried);
-  if (!has_functions && run.is_of_threads() && run.contexts.alive.peak > 1)
+  if ((!has_functions || !ahead.lacking_symbols.empty()) && run.is_of_threads() &&
+      run.contexts.alive.peak > 1)
     search.try_threads(tried);
 
   const auto is_serial = [](const repair& each) {
@@ -182,7 +216,7 @@ void find_repairs(replayed_run& replayed, forecast& ahead) {
   // "Serial code" says little beside a function or scope that gains about the same.
   std::erase_if(tried, [&](const repair& each) {
     return each.gain < least_gain ||
-           (is_serial(each) && std::abs(each.gain / best_named - 1) < 0.05);
+           (is_serial(each) && std::abs(each.gain / best_named - 1) < threshold::within_noise - 1);
   });
   // Of those that gain about the same, the most particular stays first.
   std::ranges::stable_sort(tried, std::greater{},

@@ -1,9 +1,9 @@
 // Replays a run's steps, and adds the time that they leave out.
 #pragma once
 
+#include "analysis/forecast/pool.hpp"
 #include "analysis/replay/scenario.hpp"
 #include "analysis/replay/simulator.hpp"
-#include "analysis/run/run_figures.hpp"
 
 namespace tscope::eventlog {
 
@@ -13,10 +13,29 @@ public:
 
   /// The run must outlive it.
   explicit replayed_run(const run_figures& run)
-      : run_(&run), simulator_(run.steps), as_it_is_(replay::amounts_with(run.steps, {})) {}
+      : run_(&run), simulator_(run.steps), as_it_is_(replay::amounts_with(run.steps, {})),
+        pool_(pool_sized_by_machine(run)) {}
 
   [[nodiscard]] const run_figures& run() const { return *run_; }
   [[nodiscard]] const timing& as_it_is() const { return as_it_is_; }
+  [[nodiscard]] const std::optional<thread_pool>& pool() const { return pool_; }
+  [[nodiscard]] bool outgrows_pool(unsigned cores) const { return pool_ && cores > pool_->size; }
+
+  /// As if the pool had a thread for each core, and those shared evenly what it did with every CPU
+  /// busy.
+  [[nodiscard]] timing with_pool_for(unsigned cores, timing takes) const {
+    if (!pool_ || cores <= pool_->size) return takes;
+    const double saved = 1 - ratio(pool_->size, cores);
+    for (std::size_t index = 0; index < takes.size(); ++index) {
+      const replay::step& each = run_->steps.steps[index];
+      if (replay::amounts& its = takes[index];
+          pool_->members[run_->steps.activities[each.activity].thread])
+        its.span -=
+            saved * static_cast<double>(each.open.crowded) * std::max(its.span - its.held, 0.0);
+    }
+    return takes;
+  }
+
   [[nodiscard]] double own_cores() const {
     return std::min(run_->cores(), static_cast<double>(run_->engines()));
   }
@@ -47,8 +66,8 @@ public:
     return known->second;
   }
 
-  std::vector<replay::path_step> critical_path_on(unsigned cores) {
-    time_on(as_it_is_, cores);
+  std::vector<replay::path_step> critical_path_on(const timing& takes, unsigned cores) {
+    time_on(takes, cores);
     return simulator_.critical_path(resized_);
   }
 
@@ -56,6 +75,7 @@ private:
   const run_figures* run_;
   replay::simulator simulator_;
   timing as_it_is_;
+  std::optional<thread_pool> pool_;
   timing resized_;
   std::map<unsigned, double> times_;
 };

@@ -1,6 +1,10 @@
 // What the name in a what-if stands for. The first kind that has work by that name gets it.
 #include "analysis/forecast/parts.hpp"
 
+#include <fmt/format.h>
+
+#include <ranges>
+
 namespace tscope::eventlog {
 namespace {
 
@@ -36,14 +40,26 @@ indices threads_called(const run_figures& run, const std::string& name) {
   return found;
 }
 
-/// With or without its namespace or class.
+/// A name that is whole wins. Otherwise it has to be the end of only one function's.
 indices functions_called(const run_figures& run, const std::string& name) {
-  indices found;
+  constexpr std::size_t most_candidates = 10;
+  const std::string wanted = without_signature(without_template_arguments(name));
   const auto& functions = run.steps.samples.functions();
-  for (std::uint32_t index = 0; index < functions.size(); ++index)
-    if (functions[index].name == name || functions[index].name.ends_with("::" + name))
-      found.push_back(index);
-  return found;
+  std::map<std::string, indices> candidates;
+  for (std::uint32_t index = 0; index < functions.size(); ++index) {
+    if (functions[index].name == name) return {index};
+    if (const std::string plain = without_signature(functions[index].name);
+        ends_with_name(plain, wanted))
+      candidates[plain].push_back(index);
+  }
+  if (const auto whole = candidates.find(wanted); whole != candidates.end()) return whole->second;
+  if (candidates.size() <= 1) return candidates.empty() ? indices() : candidates.begin()->second;
+  std::string list;
+  for (const auto& [plain, same] : candidates | std::views::take(most_candidates))
+    list += (list.empty() ? "" : ", ") + plain;
+  throw std::invalid_argument(fmt::format(
+      "--what-if: \"{}\" could be {} functions; choose from {}{}", name, candidates.size(), list,
+      candidates.size() > most_candidates ? " and others" : ""));
 }
 
 struct name_kind {

@@ -22,7 +22,7 @@ public:
     if (inside != replay::none) by_group_[inside] += under_lock;
   }
 
-  [[nodiscard]] sums by(std::uint16_t replay::activity::* index) const {
+  template <class Index> [[nodiscard]] sums by(Index replay::activity::* index) const {
     sums all;
     for (std::size_t each = 0; each < by_activity_.size(); ++each)
       if (by_activity_[each] > 0) all[graph_->activities[each].*index] += by_activity_[each];

@@ -60,9 +60,7 @@ public:
   /// The sums do not say what the folded waits were for, and a rank's are mostly MPI's.
   void on(const graph::folded_strand& work) {
     const stretch_folded& sums = work.sums;
-    rank_state* its = work.is_of_run
-                          ? add(*work.of, {work.at.time - sums.length, work.at.time}, sums.work)
-                          : nullptr;
+    rank_state* its = work.is_of_run ? add(*work.of, work.during(), sums.work) : nullptr;
     if (its != nullptr) its->figures.in_mpi += sums.length - std::min(sums.work, sums.length);
   }
 

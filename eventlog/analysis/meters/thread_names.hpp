@@ -28,12 +28,12 @@ inline std::string role_of(const thread_figures& thread, bool is_tree) {
 /// The kernel gives an id out again, so a thread's account is the first to end after its start.
 inline void find_accounts(std::vector<named_thread>& threads,
                           const std::vector<thread_figures>& accounts) {
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> by_end;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_end;
   for (std::size_t index = 0; index < accounts.size(); ++index)
-    by_end.try_emplace({accounts[index].tid, accounts[index].until}, index);
+    by_end.try_emplace({accounts[index].id, accounts[index].until}, index);
   for (named_thread& each : threads)
-    if (const auto found = by_end.lower_bound({each.tid, each.since});
-        found != by_end.end() && found->first.first == each.tid)
+    if (const auto found = by_end.lower_bound({each.id, each.since});
+        found != by_end.end() && found->first.first == each.id)
       each.account = found->second;
 }
 
@@ -55,7 +55,7 @@ inline void name_threads(std::vector<named_thread>& threads, const cpu_figures* 
   for (const named_thread& each : threads) ++of_kind[each.kind];
   for (named_thread& each : threads) {
     if (uses[each.name] == of_kind[each.kind] && !is_tree) each.kind = each.name;
-    if (uses[each.name] > 1 && each.tid != 0) each.name += " (" + std::to_string(each.tid) + ")";
+    if (uses[each.name] > 1 && each.id != 0) each.name += " (" + std::to_string(each.tid()) + ")";
   }
 }
 

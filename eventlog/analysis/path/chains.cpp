@@ -3,7 +3,7 @@
 namespace tscope::eventlog {
 
 std::vector<charged_time> chains::parts(std::uint32_t of) const {
-  std::map<charge, std::uint64_t> sums;
+  std::map<path_key, std::uint64_t> sums;
   for (const charged_time& each : all_[of].latest)
     if (each.time != 0) sums[each.to] += each.time;
   for (std::uint32_t at = all_[of].earlier; at != none; at = earlier_[at].before)
@@ -36,7 +36,7 @@ std::vector<chains::use> chains::find_uses() const {
 }
 
 /// The lists form a tree. This drops what no chain leads to, and between one branch and the next
-/// keeps one sum for each charge. The next time comes after as much again has been added, which
+/// keeps one sum for each key. The next time comes after as much again has been added, which
 /// makes the cost constant for each part.
 void chains::compact() {
   const std::vector<use> uses = find_uses();
@@ -49,8 +49,7 @@ void chains::compact() {
     std::uint32_t at = kept;
     for (; at != none && (at == kept || uses[at] != use::kept); at = earlier_[at].before) {
       const charged_time& part = earlier_[at].part;
-      const auto [sum, is_new] =
-          last_sum_of.insert(std::uint64_t{part.to.site} << 32U | part.to.scope);
+      const auto [sum, is_new] = last_sum_of.insert(part.to.bits());
       if (!is_new && *sum >= first) {
         fresh[*sum].part.time += part.time;
       } else {

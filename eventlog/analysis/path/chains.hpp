@@ -1,31 +1,48 @@
-// The longest chain of work that leads to each node, and what it is made of.
+// The longest chain that leads to each node, and what it is made of.
 //
 // A chain holds its latest parts itself. Earlier ones are in a list that it shares with all the
 // chains that were copied from it, so a copy costs the same however many sites there are.
 #pragma once
 
 #include "analysis/path/trails.hpp"
+#include "model/limits.hpp"
 #include "timeline/graph/records.hpp"
 
 namespace tscope::eventlog {
 
-/// What a stretch of work is charged to. Both are indices of sites, or 0 for none.
-struct charge {
-  /// In place of a scope: the time is a wait that a future or a dependence added to the chain.
-  static constexpr std::uint32_t handed_on = ~0U;
+enum class path_part : std::uint8_t {
+  work,      ///< the index has its site and its scope
+  handed_on, ///< what a site's future or dependence has added to the chain, which is in other parts
+             ///< too
+  runnable,
+  wait,    ///< the index has its reason
+  outside, ///< likewise, for the outside world
+  function,
+  sample
+};
 
-  std::uint32_t site = 0;
-  std::uint32_t scope = 0;
+/// What a part of a chain is charged to.
+class path_key {
+public:
+  path_key() = default;
+  path_key(std::uint32_t thread, path_part kind, std::uint32_t index = 0)
+      : bits_(std::uint64_t{thread} << 40U | static_cast<std::uint64_t>(kind) << 32U | index) {}
 
-  static charge of(const graph::context& doer) {
-    return {doer.part.place->index, doer.scope != nullptr ? doer.scope->index : 0};
-  }
+  static_assert(most_threads <= 1U << 24U);
+  [[nodiscard]] std::uint32_t thread() const { return static_cast<std::uint32_t>(bits_ >> 40U); }
+  [[nodiscard]] path_part kind() const { return static_cast<path_part>(bits_ >> 32U & 0xffU); }
+  [[nodiscard]] std::uint32_t index() const { return static_cast<std::uint32_t>(bits_); }
+  [[nodiscard]] std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] path_key for_thread(std::uint32_t other) const { return {other, kind(), index()}; }
 
-  auto operator<=>(const charge&) const = default;
+  auto operator<=>(const path_key&) const = default;
+
+private:
+  std::uint64_t bits_ = 0;
 };
 
 struct charged_time {
-  charge to;
+  path_key to;
   std::uint64_t time = 0;
 };
 
@@ -50,7 +67,7 @@ public:
   }
 
   [[nodiscard]] std::uint64_t length(std::uint32_t of) const { return all_[of].length; }
-  /// Sorted, with each charge once.
+  /// Sorted, with each key once.
   [[nodiscard]] std::vector<charged_time> parts(std::uint32_t of) const;
 
   void clear(std::uint32_t one) {

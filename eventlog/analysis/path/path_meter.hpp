@@ -1,8 +1,8 @@
-// The critical path by thread and by function.
+// The critical path. Each node carries the longest chain that leads to it: a fork copies that, and
+// a join takes the longer.
 //
-// In a program of threads it is the way back from the end, through whoever ended each wait, and so
-// takes the whole run. Where there are conjunctions, any engine could have done any part, and it is
-// the span's chain of work.
+// Weighed by work, the path is the span, for which any engine could have done any part. Weighed by
+// time, it is the way back from the end through whoever ended each wait, and takes the whole run.
 #pragma once
 
 #include "analysis/path/chains.hpp"
@@ -26,8 +26,9 @@ struct path_figures {
   std::uint64_t on_cpu = 0;
   std::uint64_t runnable = 0;
   std::uint64_t outside = 0;
-  /// All waits but those for a CPU.
+  /// Other than for a CPU or the outside world.
   std::map<stop_reason, std::uint64_t> waits;
+  std::map<stop_reason, std::uint64_t> waits_outside;
   /// The longest first.
   std::vector<thread_on_path> threads;
   /// Counting the log's samples from 0, if those were asked for.
@@ -36,57 +37,126 @@ struct path_figures {
   std::vector<std::uint64_t> work_by_thread;
 };
 
-class path_meter {
-public:
-  enum class mode : std::uint8_t { off, of_work, of_time };
+enum class path_weight : std::uint8_t { work, time };
 
-  path_meter(mode chosen, time_window window) : mode_(chosen), window_(window) { chains_.add(); }
+template <path_weight By> class path_meter {
+  static constexpr bool has_waits = By == path_weight::time;
+
+public:
+  explicit path_meter(time_window window = {}) : window_(window) { chains_.add(); }
 
   void leave(trails& kept) { chains_.leave(kept); }
+
+  void on(graph::node_added /*added*/) {
+    chains_.add();
+    if constexpr (has_waits) uncharged_.emplace_back();
+  }
+
+  void on(graph::path_began began) {
+    chains_.clear(chain_of(began.at));
+    if constexpr (has_waits) uncharged_[began.at] = {unknown_wait(thread_table::nobody)};
+  }
+
+  void on(graph::path_ended ended) {
+    if constexpr (has_waits) settle(ended.at);
+    chains_.join(chain_of(ended.at), whole_run);
+  }
+
+  [[gnu::always_inline]] void on(const graph::strand& work) {
+    if constexpr (has_waits) {
+      add_run(*work.of, {work.from, work.to}, work.cpu_time, 0);
+    } else {
+      count_work(*work.of, {work.from, work.to}, work.cpu_time);
+      chains_.extend(chain_of(work.of->head),
+                     {work_of(*work.of, *work.of->part.place, work.of->scope), work.cpu_time});
+    }
+  }
+
+  [[gnu::always_inline]] void on(const graph::edge& link) {
+    if constexpr (has_waits) settle(link.from);
+    if (link.is_first) {
+      chains_.copy(chain_of(link.from), chain_of(link.to));
+      if constexpr (has_waits) uncharged_[link.to] = {{thread_table::nobody, path_part::runnable}};
+      return;
+    }
+    if (!has_waits && link.kind == graph::edge_kind::hand_over) return;
+    const std::uint64_t delay = chains_.join(chain_of(link.from), chain_of(link.to));
+    if constexpr (has_waits) {
+      if (path_key& to = uncharged_[link.to].to; delay != 0)
+        to = {to.thread(), path_part::runnable};
+    } else if (link.blame != nullptr) {
+      chains_.note(chain_of(link.to),
+                   {{thread_table::nobody, path_part::handed_on, link.blame->index}, delay});
+    }
+  }
+
+  void on(const graph::folded_strand& work);
+
+  void on(const graph::folded_branch& branch)
+    requires(!has_waits)
+  {
+    chains_.extend(
+        chain_of(branch.at),
+        {{thread_table::nobody, path_part::work, branch.place->index << 16U}, branch.length});
+  }
+
+  void on(const graph::conjunction_closed& ended)
+    requires(!has_waits)
+  {
+    if (!ended.closed->is_outermost) return;
+    ended.closed->place->figures.conjunctions.span +=
+        chains_.length(chain_of(ended.last)) - chains_.length(chain_of(ended.closed->fork));
+  }
+
+  void on(const graph::state_changed& changed)
+    requires has_waits;
+  void on(const graph::wait_ended& ended)
+    requires has_waits;
 
   void add_sample(const graph::context& doer, const std::string& function);
   void add_sample(const graph::context& doer, std::uint32_t number);
 
-  [[nodiscard]] std::optional<path_figures> finish() const;
+  /// Weighed by work, it also gives each site its part.
+  [[nodiscard]] path_figures finish(std::deque<site>& sites) const;
 
-  void take(graph::node_added added);
-  void take(graph::path_began began);
-  void take(graph::path_ended ended);
-  void take(const graph::edge& link);
-  void take(const graph::strand& work);
-  void take(const graph::folded_strand& work);
-  void take(const graph::state_changed& changed);
-  void take(const graph::wait_ended& ended);
-
-  /// While it is off, a signal costs only this test.
-  template <class Signal>
-  [[gnu::always_inline]] void on(const Signal& signal)
-    requires requires(path_meter& self) { self.take(signal); }
-  {
-    if (mode_ != mode::off) take(signal);
-  }
+  /// For the trails.
+  static constexpr std::uint32_t whole_run = 0;
 
 private:
   /// Time that a node's chain lacks. It is charged as late as possible, since the edge of a join
   /// or a barrier comes only after the run that follows the wait.
-  struct gap {
-    charge to;
+  struct uncharged {
+    path_key to;
     std::uint64_t until = 0;
   };
 
-  static constexpr std::uint32_t whole_run = 0;
   static std::uint32_t chain_of(graph::node number) { return number + 1; }
 
-  void fill(graph::node head, charge to, std::uint64_t until);
+  static path_key work_of(const graph::context& doer, const site& place, const site* scope) {
+    static_assert(site_table::most_sites < 1U << 16U);
+    return {doer.thread, path_part::work,
+            place.index << 16U | (scope != nullptr ? scope->index : 0)};
+  }
+
+  static path_key unknown_wait(std::uint32_t thread);
+
+  [[gnu::always_inline]] void count_work(const graph::context& doer, time_window ran,
+                                         std::uint64_t work) {
+    if (doer.thread >= work_by_thread_.size()) [[unlikely]]
+      work_by_thread_.resize(doer.thread + 1);
+    work_by_thread_[doer.thread] += work;
+    chains_.note_run(chain_of(doer.head), doer.engine, ran);
+  }
+
+  void fill(graph::node head, path_key to, std::uint64_t until);
   void settle(graph::node head);
   void add_run(const graph::context& doer, time_window ran, std::uint64_t work,
                std::uint64_t asleep);
 
-  mode mode_;
   time_window window_;
   chains chains_;
-  std::vector<gap> gaps_; ///< by node
-  charge last_stop_;
+  std::vector<uncharged> uncharged_; ///< by node
+  path_key last_stop_{thread_table::nobody, path_part::runnable};
   std::vector<std::uint64_t> work_by_thread_;
   std::map<std::string, std::uint32_t> functions_;
 };

@@ -6,7 +6,7 @@ namespace {
 constexpr std::uint64_t lock_bit = std::uint64_t{1} << 63U;
 
 std::uint64_t key_of(std::uint64_t base_key, std::uint8_t size_class) {
-  return base_key | std::uint64_t{size_class} << 48U;
+  return base_key | std::uint64_t{size_class} << 52U;
 }
 
 } // namespace

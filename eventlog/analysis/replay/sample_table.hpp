@@ -20,6 +20,13 @@ public:
     std::string name;
     /// It is not of the C, C++ or Rust library.
     bool is_own;
+
+    /// Code without one goes by its module, as in "[libz.so.1]".
+    [[nodiscard]] bool is_module() const { return name.starts_with('[') && name.ends_with(']'); }
+    /// Nor is it such as "<tracer>".
+    [[nodiscard]] bool has_symbol() const {
+      return !is_module() && !(name.starts_with('<') && name.ends_with('>'));
+    }
   };
 
   struct tally {

@@ -41,6 +41,7 @@ simulator::simulator(const step_graph& graph) : graph_(&graph), states_(graph.st
     state.other = each.after.other;
     state.lock = doing.lock;
     state.is_task = doing.is_task;
+    state.is_killed = each.is_killed;
     state.sleeps_in_lock = doing.sleeps_in_lock;
     state.hand_over_cost =
         each.repeats * static_cast<float>(doing.is_task
@@ -103,7 +104,7 @@ void simulator::end_work(std::uint32_t index) {
 void simulator::end(std::uint32_t index) {
   step_state& state = states_[index];
   state.ended_at = now_;
-  last_to_end_ = index;
+  if (!state.is_killed) last_to_end_ = index;
   if (state.is_task) ++idle_workers_;
   if (takes_[index].work > 0) ++workers_at_hand_;
   for (std::uint32_t link = state.first_successor; link < states_[index + 1].first_successor;

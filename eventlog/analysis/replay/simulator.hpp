@@ -59,6 +59,7 @@ private:
     std::uint8_t awaited = 0;
     float hand_over_cost = 0;
     bool is_task = false;
+    bool is_killed = false;
     bool sleeps_in_lock = false;
     double released_at = 0;
     double ended_at = 0;

@@ -4,6 +4,8 @@
 
 #include "analysis/replay/loop.hpp"
 #include "analysis/replay/sample_table.hpp"
+#include "model/limits.hpp"
+#include "timeline/graph/records.hpp"
 
 namespace tscope::eventlog::replay {
 
@@ -36,13 +38,25 @@ struct amounts {
   }
 };
 
+/// What a step might take instead.
+struct leeway {
+  /// Waiting that replay leaves out, since the log does not say what it was for.
+  float unexplained = 0;
+  /// The share of the delay that a thread in the log may have ended.
+  float unproven = 0;
+  /// The share of the work that was done while every CPU was wanted.
+  float crowded = 0;
+};
+
 enum class folded_part : std::uint8_t { no, outside_sites, in_sites, in_teams };
 
-/// What a step is work of. Threads, sites and locks are by their indices, which are below 2^14.
+/// What a step is work of. Threads, sites and locks are by their indices.
 struct activity {
-  static constexpr std::uint16_t no_lock = 0x3fff;
+  static constexpr std::uint16_t no_lock = 0xffff;
+  static_assert(site_table::most_sites < 1U << 14U && most_threads < 1U << 24U &&
+                timeline::wait_tracker<graph::wake_up>::most_locks < no_lock);
 
-  std::uint16_t thread = 0;
+  std::uint32_t thread = 0;
   std::uint16_t place = 0;
   std::uint16_t scope = 0;
   /// Any free core may run it, and then keeps it to its end.
@@ -53,28 +67,18 @@ struct activity {
   /// The lock is held during the delay too.
   bool sleeps_in_lock = false;
 
-  /// For all that one thread does in one place and scope.
+  bool operator==(const activity&) const = default;
+
+  /// For all that one thread does in one place and scope. It has 52 bits.
   [[nodiscard]] std::uint64_t base_key() const {
-    return thread | std::uint64_t{place} << 14U | std::uint64_t{scope} << 28U;
+    return thread | std::uint64_t{place} << 24U | std::uint64_t{scope} << 38U;
   }
-  [[nodiscard]] std::uint64_t key() const {
+
+  /// Two share one only by a chance that is far too small to matter.
+  [[nodiscard]] std::uint64_t hash() const {
     const unsigned flags = (is_task ? 1U : 0U) | (has_delay ? 2U : 0U) |
                            (sleeps_in_lock ? 4U : 0U) | static_cast<unsigned>(folded) << 3U;
-    return base_key() | std::uint64_t{lock} << 42U | std::uint64_t{flags} << 56U;
-  }
-  static activity with_key(std::uint64_t key) {
-    const auto index_at = [key](unsigned bit) {
-      return static_cast<std::uint16_t>(key >> bit & no_lock);
-    };
-    const auto flags = static_cast<unsigned>(key >> 56U);
-    return {index_at(0),
-            index_at(14),
-            index_at(28),
-            (flags & 1U) != 0,
-            static_cast<folded_part>(flags >> 3U),
-            index_at(42),
-            (flags & 2U) != 0,
-            (flags & 4U) != 0};
+    return base_key() + hash_of(std::uint64_t{lock} << 8U | flags);
   }
 };
 
@@ -88,7 +92,15 @@ struct step {
   std::uint32_t sample_group = none;
   /// These two are as it was in the run, before any thinning.
   std::uint8_t size_class = 0;
+  /// The end of the process cut it off, so the run does not wait for it.
+  bool is_killed = false;
   std::uint64_t began_at = 0;
+  leeway open{};
+
+  [[nodiscard]] double unexplained() const {
+    return static_cast<double>(open.unexplained * repeats);
+  }
+  [[nodiscard]] double unproven() const { return static_cast<double>(open.unproven) * takes.delay; }
 };
 
 /// What the sums of a folded log say of one `activity::base_key`.
@@ -145,7 +157,7 @@ template <class Length> double longest_path(const std::vector<step>& steps, Leng
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const step_links& after = steps[index].after;
     ends[index] = std::max(end_of(after.own), end_of(after.other)) + length_of(index);
-    longest = std::max(ends[index], longest);
+    if (!steps[index].is_killed) longest = std::max(ends[index], longest);
   }
   return longest;
 }

@@ -7,9 +7,8 @@ namespace tscope::eventlog::replay {
 
 step_recorder::step_recorder(time_window window, unsigned engines, double cpus,
                              const work_clock& clock, const graph::recent_work& recent)
-    : store_(graph_, window.to - window.from, engines), loops_(graph_),
-      occupancy_(cpus, window.from), clock_(&clock), recent_(&recent), window_(window), cpus_(cpus),
-      engines_(engines) {}
+    : store_(graph_, window.to - window.from, engines), loops_(graph_), clock_(&clock),
+      recent_(&recent), window_(window), cpus_(cpus), engines_(engines) {}
 
 step_recorder::lane& step_recorder::add_lane(graph::node head) {
   lane& fresh = lanes_.emplace_back();
@@ -28,6 +27,18 @@ void step_recorder::on(graph::path_began began) {
   its.owed.clear();
 }
 
+void step_recorder::on(graph::path_killed killed) {
+  flush(points_[killed.at]);
+  store_.mark_killed(points_[killed.at].after.own);
+}
+
+void step_recorder::note_crowding(lane& its, const graph::strand& work) const {
+  const std::uint64_t spare = occupancy_->with_spare_cpu() - its.spare_before;
+  its.spare_before += spare;
+  if (const std::uint64_t length = work.to - work.from; spare < length)
+    its.crowded += static_cast<double>(work.cpu_time) * ratio(length - spare, length);
+}
+
 void step_recorder::make_step(lane& its) {
   point& at = points_[its.head];
   at.is_open = false;
@@ -38,6 +49,9 @@ void step_recorder::make_step(lane& its) {
       store_.add(is_plain ? its.doing : settle_hold_and_delay(its), takes, at.after);
   if (fresh != none) {
     at.after = {.own = fresh};
+    graph_.steps[fresh].open = {static_cast<float>(its.unexplained),
+                                static_cast<float>(std::min(ratio(its.unproven, takes.delay), 1.0)),
+                                static_cast<float>(std::min(ratio(its.crowded, takes.work), 1.0))};
     graph_.steps[fresh].size_class = size_class_of(takes.work);
     graph_.steps[fresh].began_at = at.reached - std::min(whole_number(takes.work), at.reached);
   } else if (at.after.by == hand_over::wake_up && at.after.own != none) {
@@ -48,6 +62,7 @@ void step_recorder::make_step(lane& its) {
   if (!its.stacks.empty() || its.sample_group != none) [[unlikely]]
     place_samples(its, fresh);
   its.gathered = {};
+  its.unexplained = its.unproven = its.crowded = 0;
   its.slept.length = 0;
 }
 
@@ -56,20 +71,20 @@ void step_recorder::measure_barrier(const point& from, const point& to) {
   if (to.its_lane == nullptr) return;
   time_window& wait = to.its_lane->at_barrier;
   if (!wait.has(from.reached)) return;
-  barriers_.add(std::min(wait.to - from.reached, longest_hand_over));
+  barriers_.add(std::min(wait.to - from.reached, threshold::longest_hand_over));
   wait = {0, 0};
 }
 
 void step_recorder::on(const graph::state_changed& changed) {
   const graph::context& self = *changed.of;
-  occupancy_.on(changed);
   if (changed.from == context_state::running) {
     engines_[self.engine].running = nullptr;
     engines_[self.engine].idle_since = self.since;
-    if (self.why.is_wait()) lane_at(self.head).spare_before_wait = occupancy_.with_spare_cpu();
   } else if (self.state == context_state::running) {
     engines_[self.engine].running = &self;
   }
+  if (changed.from == context_state::running || self.state == context_state::running)
+    lane_at(self.head).spare_before = occupancy_->with_spare_cpu();
 }
 
 /// An engine that was idle took a while to notice it. A busy one went on to it after its last.
@@ -85,7 +100,7 @@ void step_recorder::begin_task(const graph::spark_ended& ended) {
         static_cast<double>(std::min(ended.at.time - *taker.idle_since, longest_search));
     add_work(*taker.running, folded_part::no, search, 0);
   } else if (ended.fate == graph::spark_fate::stolen) {
-    steals_.add(std::min(ended.at.time - offered_at, longest_hand_over));
+    steals_.add(std::min(ended.at.time - offered_at, threshold::longest_hand_over));
   }
 }
 
@@ -93,7 +108,7 @@ void step_recorder::begin_task(const graph::spark_ended& ended) {
 void step_recorder::on(const graph::folded_strand& work) {
   const stretch_folded& sums = work.sums;
   const std::uint64_t span = work.is_of_run ? sums.span : 0;
-  const std::uint64_t own = std::min(sums.work - sums.in_sites, span);
+  const std::uint64_t own = std::min(work.own_work(), span);
   const auto add = [&](folded_part part, std::uint64_t its_work, std::uint64_t its_span) {
     add_work(*work.of, part, static_cast<double>(its_work), static_cast<double>(its_span));
   };
@@ -107,7 +122,7 @@ void step_recorder::on(const graph::folded_strand& work) {
   points_[its.head].reached = work.at.time;
   if (sums.in_tasks != 0 && loops_.is_open(its.in_round)) loops_.note_task(its.in_round);
   constexpr std::size_t most_keys = 30'000;
-  const std::uint64_t key = activity::with_key(its.doing).base_key();
+  const std::uint64_t key = its.doing.base_key();
   engines_[work.at.engine].folded_in = key;
   if (graph_.folded.size() < most_keys || graph_.folded.contains(key))
     graph_.folded[key].work += static_cast<double>(sums.work);
@@ -117,8 +132,7 @@ void step_recorder::on(const graph::folded_branch& branch) {
   lane& its = lane_at(branch.at);
   points_[branch.at].is_open = true;
   its.doing = activity{.place = static_cast<std::uint16_t>(branch.place->index),
-                       .folded = folded_part::in_sites}
-                  .key();
+                       .folded = folded_part::in_sites};
   its.gathered.span += static_cast<double>(branch.length);
 }
 
@@ -150,6 +164,7 @@ void step_recorder::on(const graph::in_round<work_share_began>& began) {
 }
 
 void step_recorder::on(const graph::in_round<chunks_run>& chunks) {
+  if (chunks.of->since <= window_.from) return;
   const seat taken = lane_at(chunks.of->head).in_round;
   if (taken.slot == chunks.region->slot && loops_.is_open(taken))
     loops_.note(taken, *chunks.of, chunks.what);
@@ -174,7 +189,7 @@ void step_recorder::add_sample(const graph::context& doer, const event& sample,
     samples.count_under_lock(held->slot, stack);
     return;
   }
-  lane& its = add_work(doer, activity::with_key(lane_at(doer.head).doing).folded, 0, 0);
+  lane& its = add_work(doer, lane_at(doer.head).doing.folded, 0, 0);
   its.stacks.push_back(stack);
   if (its.sample_group == none && its.stacks.size() < sample_table::enough) return;
   if (its.sample_group == none) its.sample_group = samples.new_group();
@@ -185,8 +200,7 @@ void step_recorder::add_sample(const graph::context& doer, const event& sample,
 void step_recorder::place_samples(lane& its, std::uint32_t step) {
   sample_table& samples = graph_.samples;
   for (const std::uint32_t each : its.stacks)
-    samples.count_in_activity(activity::with_key(its.doing).base_key(),
-                              size_class_of(its.gathered.work), each);
+    samples.count_in_activity(its.doing.base_key(), size_class_of(its.gathered.work), each);
   its.stacks.clear();
   const std::uint32_t own = std::exchange(its.sample_group, none);
   if (step != none) graph_.steps[step].sample_group = own;
@@ -195,9 +209,8 @@ void step_recorder::place_samples(lane& its, std::uint32_t step) {
 step_graph step_recorder::finish(std::uint64_t span) {
   for (lane& each : lanes_) make_step(each);
   store_.finish(span);
-  occupancy_.advance_to(window_.to);
-  graph_.untraced = static_cast<double>(occupancy_.untraced());
-  graph_.in_tracer = static_cast<double>(occupancy_.in_tracer());
+  graph_.untraced = static_cast<double>(occupancy_->untraced());
+  graph_.in_tracer = static_cast<double>(occupancy_->in_tracer());
   graph_.costs = {wake_ups_.mean(), barriers_.mean(), steals_.mean(),
                   ratio(after_releases_, awaited_releases_)};
   return std::move(graph_);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/replay/loop_recorder.hpp"
-#include "analysis/replay/occupancy.hpp"
 #include "analysis/replay/step_store.hpp"
+#include "timeline/graph/occupancy.hpp"
 #include "timeline/graph/recent_work.hpp"
 
 namespace tscope::eventlog::replay {
@@ -17,13 +17,18 @@ public:
   step_recorder(const step_recorder&) = delete;
   step_recorder& operator=(const step_recorder&) = delete;
 
+  /// Before any work. It must outlive the recorder.
+  void watch(const graph::occupancy& cpus) { occupancy_ = &cpus; }
+
   void on(graph::node_added /*added*/) { points_.emplace_back(); }
   void on(graph::path_began began);
   void on(graph::path_ended ended) { flush(points_[ended.at]); }
+  void on(graph::path_killed killed);
 
   [[gnu::always_inline]] void on(const graph::strand& work) {
     const auto time = static_cast<double>(static_cast<std::int64_t>(work.cpu_time));
-    add_work(*work.of, folded_part::no, time, time);
+    lane& its = add_work(*work.of, folded_part::no, time, time);
+    if (work.of->part.conjunction_id == 0) note_crowding(its, work);
     points_[work.of->head].reached = work.to;
   }
 
@@ -95,14 +100,18 @@ private:
   /// What has gathered at a context's head.
   struct lane {
     graph::node head = graph::no_node;
-    /// The key of its activity.
-    std::uint64_t doing = activity{}.key();
+    activity doing;
     amounts gathered;
+    /// The times behind its `leeway`.
+    double unexplained = 0;
+    double unproven = 0;
+    double crowded = 0;
     seat in_round;
     /// Its latest wait, if that was at a barrier and has yet to be measured.
     time_window at_barrier{0, 0};
 
-    std::uint64_t spare_before_wait = 0;
+    /// `occupancy::with_spare_cpu` at the start of its present strand or wait.
+    std::uint64_t spare_before = 0;
     std::uint64_t delayed_from = 0;
     last_sleep slept;
     std::vector<owed_hold> owed;
@@ -137,12 +146,10 @@ private:
                                         double span) {
     lane& its = lane_at(doer.head);
     const graph::piece& part = doer.part;
-    const std::uint64_t doing =
-        activity{static_cast<std::uint16_t>(doer.thread),
-                 static_cast<std::uint16_t>(part.place->index),
-                 static_cast<std::uint16_t>(doer.scope != nullptr ? doer.scope->index : 0),
-                 part.is_task || (part.conjunction_id != 0 && !part.place->is_of_team), folded}
-            .key();
+    const activity doing{doer.thread, static_cast<std::uint16_t>(part.place->index),
+                         static_cast<std::uint16_t>(doer.scope != nullptr ? doer.scope->index : 0),
+                         part.is_task || (part.conjunction_id != 0 && !part.place->is_of_team),
+                         folded};
     if (doing != its.doing) {
       if (its.gathered.work != 0) make_step(its);
       its.doing = doing;
@@ -184,22 +191,22 @@ private:
   void measure_barrier(const point& from, const point& to);
   void begin_task(const graph::spark_ended& ended);
 
+  void note_crowding(lane& its, const graph::strand& work) const;
   void delay(lane& its, time_window wait, std::uint64_t length);
   void keep_stall(lane& its, const last_sleep& wait);
-  last_sleep sleep_in(time_window wait);
-  [[nodiscard]] bool waits_for_the_end(time_window wait) const;
+  last_sleep sleep_in(const graph::wait_ended& ended);
   bool end_poll(lane& its);
   void measure_wake_up(const graph::wait_ended& ended);
   [[nodiscard]] std::optional<std::uint64_t> outside_part(const graph::wait_ended& ended,
                                                           const lane& its) const;
   static void owe(lane& its, std::uint32_t lock, double time);
-  /// The key of the step's activity, with its lock and its delay.
-  static std::uint64_t settle_hold_and_delay(lane& its);
+  /// The step's activity, with its lock and its delay.
+  static activity settle_hold_and_delay(lane& its);
 
   step_graph graph_;
   step_store store_;
   loop_recorder loops_;
-  occupancy occupancy_;
+  const graph::occupancy* occupancy_ = nullptr;
   const work_clock* clock_;
   const graph::recent_work* recent_;
   time_window window_;
@@ -217,8 +224,5 @@ private:
   moments barriers_;
   moments steals_;
 };
-
-/// Beyond this, a hand-over has most likely waited for a CPU.
-inline constexpr std::uint64_t longest_hand_over = 100'000;
 
 } // namespace tscope::eventlog::replay

@@ -14,7 +14,9 @@ constexpr std::uint32_t most_window = 2048;
 constexpr std::uint64_t seen_per_window_step = 8192;
 constexpr std::uint32_t burst_size = 16;
 constexpr std::uint32_t most_bursts = 2048;
+/// And this many more for each thread. Beyond that, only large steps keep their names.
 constexpr std::size_t most_activities = 30'000;
+constexpr std::size_t activities_of_a_thread = 2;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 } // namespace
@@ -23,14 +25,17 @@ step_store::step_store(step_graph& graph, std::uint64_t elapsed, unsigned engine
     : graph_(&graph), large_work_(ratio(elapsed, 512)), large_delay_(ratio(elapsed, 64)),
       window_size_(std::clamp(8 * engines, least_window, most_window)) {}
 
-void step_store::look_up(std::uint64_t key) {
-  last_key_ = key;
-  last_ = activities_.find(key);
+void step_store::look_up(const activity& doing, bool is_large) {
+  last_activity_ = doing;
+  last_ = activities_.find(doing.hash());
+  is_last_nameless_ = false;
   if (last_ != nullptr) return;
-  activity named = activity::with_key(key);
-  if (activities_.size() >= most_activities)
-    named = {.is_task = named.is_task, .has_delay = named.has_delay};
-  last_ = activities_.insert(named.key()).first;
+  highest_thread_ = std::max(doing.thread, highest_thread_);
+  is_last_nameless_ =
+      !is_large && activities_.size() >= most_activities + activities_of_a_thread * highest_thread_;
+  const activity named =
+      is_last_nameless_ ? activity{.is_task = doing.is_task, .has_delay = doing.has_delay} : doing;
+  last_ = activities_.insert(named.hash()).first;
   if (last_->index != none) return;
   last_->index = static_cast<std::uint32_t>(graph_->activities.size());
   graph_->activities.push_back(named);
@@ -68,10 +73,16 @@ std::uint32_t step_store::keep(const amounts& takes, step_links after) {
 
 std::uint32_t step_store::append(const step& fresh, std::uint32_t of_batch) {
   for (const std::uint32_t earlier : {fresh.after.own, fresh.after.other})
-    if (earlier != none) notes_[earlier].is_awaited = true;
+    if (earlier != none) ++notes_[earlier].awaited_by;
   graph_->steps.push_back(fresh);
   notes_.push_back({of_batch});
   return static_cast<std::uint32_t>(notes_.size() - 1);
+}
+
+void step_store::mark_killed(std::uint32_t last) {
+  for (std::uint32_t at = last; at != none && notes_[at].awaited_by == (at == last ? 0 : 1);
+       at = graph_->steps[at].after.own)
+    graph_->steps[at].is_killed = true;
 }
 
 /// What a thread skipped came in a row. Tasks may have been in a row or side by side, so they get

@@ -16,9 +16,10 @@ public:
   step_store(step_graph& graph, std::uint64_t elapsed, unsigned engines);
 
   /// The new step, or `none` if it is skipped.
-  [[gnu::always_inline]] std::uint32_t add(std::uint64_t activity_key, const amounts& takes,
+  [[gnu::always_inline]] std::uint32_t add(const activity& doing, const amounts& takes,
                                            const step_links& after) {
-    if (activity_key != last_key_) look_up(activity_key);
+    if (last_ == nullptr || doing != last_activity_ || is_last_nameless_)
+      look_up(doing, is_large(takes));
     ++seen_;
     if (!is_skipping() || last_->batch == none || is_large(takes)) return keep(takes, after);
     skip(takes);
@@ -29,9 +30,12 @@ public:
   std::uint32_t join(std::uint32_t one, std::uint32_t another) {
     const auto [earlier, later] = std::minmax(one, another);
     if (later == none || later == earlier) return earlier;
-    if (is_skipping() && notes_[earlier].is_awaited) return later;
+    if (is_skipping() && notes_[earlier].awaited_by != 0) return later;
     return append({.after = {earlier, later}, .takes = {}}, none);
   }
+
+  /// For a thread's last step, and those before it for which nothing else waits.
+  void mark_killed(std::uint32_t last);
 
   [[nodiscard]] bool is_skipping() const { return left_to_keep_ == 0 && seen_ < next_window_at_; }
 
@@ -55,7 +59,7 @@ private:
 
   struct step_note {
     std::uint32_t batch = none;
-    bool is_awaited = false;
+    std::uint32_t awaited_by = 0;
   };
 
   [[nodiscard]] bool is_large(const amounts& takes) const {
@@ -66,7 +70,7 @@ private:
     like.skipped += takes;
     ++like.skipped_count;
   }
-  void look_up(std::uint64_t key);
+  void look_up(const activity& doing, bool is_large);
   std::uint32_t keep(const amounts& takes, step_links after);
   void open_window();
   void open_burst();
@@ -76,7 +80,9 @@ private:
   std::vector<step_note> notes_; ///< by step
   std::vector<batch> batches_;
   id_map<known_activity> activities_;
-  std::uint64_t last_key_ = ~std::uint64_t{0};
+  activity last_activity_;
+  bool is_last_nameless_ = false;
+  std::uint32_t highest_thread_ = 0;
   known_activity* last_ = nullptr;
 
   /// These two become infinite once too many have been that large.

@@ -1,9 +1,8 @@
 // The members of `step_recorder` for waits and locks.
 //
 // A wait that another thread ends is an edge, and one for a lock comes out of the holds. Of the
-// others, input, output and sleep stay as long as they were. A wait that only polls, or that
-// nothing explains, would have ended sooner in a faster run. So it keeps only the stall that it
-// ended.
+// others, input, output and sleep stay as long as they were. A wait that is idle, or that nothing
+// explains, would have ended sooner in a faster run. So it keeps only the stall that it ended.
 #include "analysis/replay/step_recorder.hpp"
 
 namespace tscope::eventlog::replay {
@@ -16,11 +15,10 @@ void step_recorder::delay(lane& its, time_window wait, std::uint64_t length) {
   points_[its.head].is_open = true;
 }
 
-step_recorder::last_sleep step_recorder::sleep_in(time_window wait) {
-  const std::uint64_t stall = std::min(occupancy_.stall(), wait.to - wait.from);
-  const graph::node last = occupancy_.last_to_stop();
-  return {static_cast<double>(wait.to - wait.from), static_cast<double>(stall),
-          stall != 0 && last != graph::no_node ? settle(points_[last]) : none};
+step_recorder::last_sleep step_recorder::sleep_in(const graph::wait_ended& ended) {
+  return {static_cast<double>(ended.wait.to - ended.wait.from), static_cast<double>(ended.stall),
+          ended.stall != 0 && ended.latest != graph::no_node ? settle(points_[ended.latest])
+                                                             : none};
 }
 
 void step_recorder::keep_stall(lane& its, const last_sleep& wait) {
@@ -32,33 +30,25 @@ void step_recorder::keep_stall(lane& its, const last_sleep& wait) {
   points_[its.head].is_open = true;
 }
 
-/// As a helper does, in sigwait or poll. It is no chance that this ends just as the others do.
-bool step_recorder::waits_for_the_end(time_window wait) const {
-  const std::uint64_t elapsed = window_.to - window_.from;
-  return wait.to - wait.from > elapsed / 2 &&
-         occupancy_.stall() + (window_.to - std::min(wait.to, window_.to)) < elapsed / 50;
-}
-
 /// Whether the context waits again with next to no work since a sleep. That one then keeps only its
 /// stall.
 bool step_recorder::end_poll(lane& its) {
-  constexpr double work_of_a_poll = 100'000;
   const last_sleep slept = std::exchange(its.slept, {});
-  if (its.gathered.work - slept.work_before >= std::min(work_of_a_poll, slept.length / 20) ||
-      slept.length == 0)
-    return false;
+  if (!graph::is_work_of_a_poll(its.gathered.work - slept.work_before, slept.length)) return false;
   if (slept.is_whole) {
-    const double work = std::exchange(its.gathered, {}).work;
+    amounts since = std::exchange(its.gathered, {});
+    since.delay = 0;
     keep_stall(its, slept);
-    its.gathered += {work, work};
+    its.gathered += since;
     points_[its.head].is_open = true;
   }
   return true;
 }
 
 void step_recorder::measure_wake_up(const graph::wait_ended& ended) {
-  if (cpus_ <= 1 || !occupancy_.has_spare_cpu()) return;
-  const std::uint64_t cost = std::min(ended.wait.to - ended.cause->time, longest_hand_over);
+  if (cpus_ <= 1 || !occupancy_->has_spare_cpu()) return;
+  const std::uint64_t cost =
+      std::min(ended.wait.to - ended.cause->time, threshold::longest_hand_over);
   if (ended.awaited != nullptr)
     after_releases_ += cost;
   else
@@ -75,15 +65,13 @@ std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended
   if (why.is_for_outside_world() || why.detail == stop_detail::disk || why.is_start_or_end_of_mpi())
     return length;
   // The rest may have been a wait for a CPU.
-  if (why.detail == stop_detail::unknown)
-    return occupancy_.with_spare_cpu() - its.spare_before_wait;
+  if (why.detail == stop_detail::unknown) return occupancy_->with_spare_cpu() - its.spare_before;
   return std::nullopt;
 }
 
 void step_recorder::on(const graph::wait_ended& ended) {
   const stop_reason why = ended.of->why;
   lane& its = lane_at(ended.of->head);
-  occupancy_.advance_to(ended.wait.to);
   if (ended.awaited != nullptr) --lock_waiters_;
   const bool was_polling = end_poll(its);
 
@@ -97,17 +85,24 @@ void step_recorder::on(const graph::wait_ended& ended) {
     measure_wake_up(ended);
     return;
   }
-  const bool is_idle = ended.is_cut_short || waits_for_the_end(ended.wait);
-  if (!is_idle && (ended.has_timed_out || why.status == stop_status::sleep)) {
-    last_sleep sleep = sleep_in(ended.wait);
+  const std::uint64_t length = ended.wait.to - ended.wait.from;
+  if (ended.is_cut_short || ended.is_idle) {
+    keep_stall(its, sleep_in(ended));
+  } else if (ended.has_timed_out || why.status == stop_status::sleep) {
+    last_sleep sleep = sleep_in(ended);
     sleep.is_whole = !was_polling;
-    was_polling ? keep_stall(its, sleep) : delay(its, ended.wait, ended.wait.to - ended.wait.from);
+    was_polling ? keep_stall(its, sleep) : delay(its, ended.wait, length);
     sleep.work_before = its.gathered.work;
     its.slept = sleep;
-  } else if (const auto outside = outside_part(ended, its); outside && !is_idle) {
+  } else if (const auto outside = outside_part(ended, its)) {
     delay(its, ended.wait, *outside);
+    if (!ended.is_outside && !why.mpi())
+      its.unproven += static_cast<double>(*outside - std::min(ended.stall, *outside));
   } else {
-    keep_stall(its, sleep_in(ended.wait));
+    keep_stall(its, sleep_in(ended));
+    // The waits for a lock whose holds are known come out of those.
+    if (ended.awaited == nullptr || ended.awaited->released.time == 0)
+      its.unexplained += static_cast<double>(length - ended.stall);
   }
 }
 
@@ -124,16 +119,16 @@ void step_recorder::owe(lane& its, std::uint32_t lock, double time) {
 }
 
 /// A step has one lock at most.
-std::uint64_t step_recorder::settle_hold_and_delay(lane& its) {
-  activity doing = activity::with_key(its.doing);
+activity step_recorder::settle_hold_and_delay(lane& its) {
+  activity doing = its.doing;
   doing.has_delay = its.gathered.delay != 0;
-  if (doing.lock != activity::no_lock || its.owed.empty()) return doing.key();
+  if (doing.lock != activity::no_lock || its.owed.empty()) return doing;
   const auto most = std::ranges::max_element(its.owed, {}, &owed_hold::time);
   doing.lock = most->lock;
   its.gathered.held = std::min(most->time, its.gathered.work);
   most->time -= its.gathered.held;
   if (most->time <= 0) its.owed.erase(most);
-  return doing.key();
+  return doing;
 }
 
 /// The hold becomes a step of its own, as far as its work is still at the head.
@@ -150,10 +145,10 @@ void step_recorder::on(const graph::hold_ended& ended) {
   its.gathered += {-hold.work, -hold.span, -hold.delay};
   make_step(its);
   its.gathered = hold;
-  activity holding = activity::with_key(its.doing);
+  activity holding = its.doing;
   holding.lock = static_cast<std::uint16_t>(ended.of->slot);
   holding.sleeps_in_lock = slept_in_it;
-  const std::uint64_t outside = std::exchange(its.doing, holding.key());
+  const activity outside = std::exchange(its.doing, holding);
   make_step(its);
   its.doing = outside;
   owe(its, ended.of->slot, work - held);

@@ -8,16 +8,14 @@
 namespace tscope::eventlog {
 namespace {
 
-void doubt(run_figures& run, certainty span_is, std::string reason) {
-  if (run.span_is == certainty::unknown && span_is != certainty::unknown) return;
+void doubt(run_figures& run, certainty span_is, std::string reason, bool is_routine = false) {
   const bool conflicts = run.span_is == certainty::upper_bound && span_is == certainty::lower_bound;
   run.span_is = conflicts ? certainty::approximate : std::max(run.span_is, span_is);
-  run.caveats.push_back(std::move(reason));
+  run.caveats.push_back({std::move(reason), is_routine});
 }
 
-/// It is said even where the span is unknown.
-void doubt_work(run_figures& run, std::string reason) {
-  doubt(run, std::max(run.span_is, certainty::approximate), std::move(reason));
+void add_note(run_figures& run, std::string text, bool is_routine = false) {
+  run.caveats.push_back({std::move(text), is_routine});
 }
 
 bool has_threads_past_limit(const run_figures& run) {
@@ -63,35 +61,37 @@ void doubt_regions(run_figures& run) {
       replay::bounds_of(run.steps, replay::amounts_with(run.steps, {}));
   const double share = bounds.span > 0 ? bounds.finest_span / bounds.span : 1;
   // Any team does a little outside its loops and tasks.
-  const bool has_loops = share < 0.99;
+  const bool has_loops = 1 - share > threshold::negligible;
   run.finest_span = static_cast<double>(*run.span) * (has_loops ? share : 1);
   if (has_loops)
     doubt(run, certainty::upper_bound,
           "The span takes an OpenMP region as one piece for each thread of this run. The speedups "
-          "are for a thread on each core.");
+          "are for a thread on each core.",
+          true);
 }
 
 void doubt_cpu_time(run_figures& run) {
   const cpu_figures& kernel = *run.kernel;
   if (kernel.processes > 1)
-    doubt(
-        run, certainty::exact,
+    add_note(
+        run,
         fmt::format("The CPUs are the sum over {} processes, which is too many if they shared any.",
                     kernel.processes));
   if (run.has_work_in_children())
-    doubt_work(run, "All figures are of this process alone. Its children count as other programs.");
+    doubt(run, certainty::approximate,
+          "All figures are of this process alone. Its children count as other programs.");
   if (kernel.lacks_threads)
-    doubt_work(
-        run,
-        "The log has more threads than the 50,000 whose accounts are read. For the others, all "
-        "running time counts as work.");
+    doubt(run, certainty::approximate,
+          fmt::format("The log has more than {} threads. The others share one row, and all their "
+                      "running time counts as work.",
+                      with_commas(most_threads)));
   if (kernel.switches_lost != 0)
     doubt(run, certainty::approximate,
           fmt::format("The kernel lost {} switch records. Work is still right, but some waits and "
                       "preemptions are missing.",
                       with_commas(kernel.switches_lost)));
   const double off_cpu = 1 - ratio(kernel.work_of_engines, kernel.shown_running);
-  if (kernel.has_switches || kernel.shown_running == 0 || off_cpu < 0.05) return;
+  if (kernel.has_switches || kernel.shown_running == 0 || off_cpu < threshold::worth_naming) return;
   doubt(run, run.span_is == certainty::exact ? certainty::approximate : certainty::exact,
         fmt::format("Threads were off their CPUs for {} of the time that they show as running. "
                     "Only totals every {} tell of that, so span and figures by site spread it "
@@ -101,18 +101,19 @@ void doubt_cpu_time(run_figures& run) {
 
 void doubt_running_time(run_figures& run, const log_facts& facts, const log_notes& notes) {
   if (facts.has<"overview">() && run.cpus)
-    doubt_work(run,
-               "The overview lacks the kernel's accounts, so all running time counts as work.");
+    doubt(run, certainty::approximate,
+          "The overview lacks the kernel's accounts, so all running time counts as work.");
   const auto cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(notes.cpus_with_clocks)));
   const std::vector<std::uint64_t>& times = run.use.time_by_working;
   if (cpus == 0 || cpus + 1 >= times.size()) return;
   const auto crowded = std::span(times).subspan(cpus + 1);
-  if (20 * std::accumulate(crowded.begin(), crowded.end(), std::uint64_t{0}) > run.elapsed())
-    doubt_work(run,
-               fmt::format(
-                   "Work and span are too high: more engines show as working than the {} CPUs "
-                   "that the run had, and the log has no accounts from the kernel to tell who ran.",
-                   cpus));
+  if (run.share_of_run(std::accumulate(crowded.begin(), crowded.end(), std::uint64_t{0})) >
+      threshold::worth_naming)
+    doubt(run, certainty::approximate,
+          fmt::format(
+              "Work and span are too high: more engines show as working than the {} CPUs "
+              "that the run had, and the log has no accounts from the kernel to tell who ran.",
+              cpus));
 }
 
 /// Format 1 does not tell a pipe between threads from the outside world.
@@ -122,35 +123,32 @@ bool may_hide_pipes(const run_figures& run, const log_notes& notes) {
          });
 }
 
-void doubt_threads(run_figures& run, const log_facts& facts, const log_notes& notes) {
-  constexpr std::uint64_t more_than_page_faults = 1'000'000;
-  const std::string lacking =
-      "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold ";
+/// What the log lacks of the edges between threads, if it may lack any.
+std::string missing_edges(const run_figures& run, const log_notes& notes) {
   const bool has_threads = run.contexts.alive.peak > 1;
-  const std::uint64_t unexplained = run.contexts.unexplained_waits;
-  if (has_threads && unexplained != 0)
+  if (const std::uint64_t count = run.contexts.unexplained_waits; has_threads && count != 0)
+    return fmt::format("who ended {} wait{} on a condition, semaphore or futex.",
+                       with_commas(count), count == 1 ? "" : "s");
+  if (run.engines() > 1 && may_hide_pipes(run, notes))
+    return "whether other threads ended its reads and writes.";
+  if (run.engines() > 1 && run.contexts.in_unknown_waits > threshold::more_than_page_faults &&
+      run.share_of_run(run.contexts.in_unknown_waits) > threshold::negligible)
+    return "what ended the waits that no hook explains.";
+  if (run.job.ranks.size() > 1 && run.share_of_run(run.job.in_messages) > threshold::negligible)
+    return "whom MPI's calls waited for, except MPI_Barrier and MPI_Allreduce among all ranks.";
+  if (run.contexts.engines_with_roots > 1 && run.job.ranks.empty())
+    return "what started some threads.";
+  if (has_threads && run.is_of_threads())
+    return "what one thread takes from another without having to wait.";
+  return "";
+}
+
+void doubt_threads(run_figures& run, const log_notes& notes) {
+  if (const std::string lacking = missing_edges(run, notes); !lacking.empty())
     doubt(run, certainty::lower_bound,
-          fmt::format("{}who ended {} wait{} on a condition, semaphore or futex.", lacking,
-                      with_commas(unexplained), unexplained == 1 ? "" : "s"));
-  else if (run.engines() > 1 && may_hide_pipes(run, notes))
-    doubt(run, certainty::lower_bound,
-          lacking + "whether other threads ended its reads and writes.");
-  else if (run.engines() > 1 &&
-           run.contexts.in_unknown_waits > std::max(run.elapsed() / 100, more_than_page_faults))
-    doubt(run, certainty::lower_bound, lacking + "what ended the waits that no hook explains.");
-  else if (run.job.ranks.size() > 1 && run.job.in_messages > run.elapsed() / 100)
-    doubt(run, certainty::lower_bound,
-          lacking +
-              "whom MPI's calls waited for, except MPI_Barrier and MPI_Allreduce among all ranks.");
-  else if (run.contexts.engines_with_roots > 1 && run.job.ranks.empty())
-    doubt(run, certainty::lower_bound, lacking + "what started some threads.");
-  if (has_threads && !facts.has<"conjunction_spark">() && !facts.has<"conjunction_begin">() &&
-      run.fork_sites().empty())
-    doubt(run, certainty::exact,
-          run.is_tree()
-              ? "Span and speedups are for as many jobs at once as this run allowed, as by -j."
-              : "Speedups are for the threads that this run had. Given more cores, the program may "
-                "start more.");
+          "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold " +
+              lacking,
+          true);
 }
 
 /// A greedy scheduler's bound knows of no lock, sleep or input, nor of an order that timing chose.
@@ -164,13 +162,13 @@ bool waits_only_for_work(const run_figures& run) {
     if (!is_for_work && (row.work_after != 0 || row.why.is_lock())) other += row.wait.total;
   }
   for (const lock_figures& each : run.locks) other += each.waited_briefly;
-  return 50 * other <= run.elapsed();
+  return run.share_of_run(other) <= 2 * threshold::negligible;
 }
 
 void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes) {
   for (const std::string& gap : notes.gaps) {
     if (log_notes::leaves_times_right(gap))
-      doubt(run, certainty::exact, "The log lacks " + gap + ".");
+      add_note(run, "The log lacks " + gap + ".");
     else
       doubt(run, certainty::approximate, "Figures are approximate: the log lacks " + gap + ".");
   }
@@ -180,8 +178,8 @@ void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes
           "missing.");
   if (facts.has<"excerpt">())
     doubt(run, certainty::approximate,
-          "Span is approximate: the log is a part of another, and lacks the dependences that cross "
-          "its edges.");
+          "Figures are approximate: the log is a part of another, and lacks the dependences that "
+          "cross its edges.");
   if (facts.is_unfinished())
     doubt(run, certainty::approximate,
           "Figures are approximate: the log is unfinished. It is live, or its program was killed.");
@@ -191,14 +189,14 @@ void doubt_gaps(run_figures& run, const log_facts& facts, const log_notes& notes
 
 void mention_ranks(run_figures& run, const log_notes& notes) {
   if (notes.has_several_jobs)
-    doubt(run, certainty::exact, "The ranks are not compared, since several have the same number.");
+    add_note(run, "The ranks are not compared, since several have the same number.");
   if (run.job.ranks.size() < 2) return;
   if (run.job.ranks.back().rank + std::size_t{1} != run.job.ranks.size())
     doubt(run, certainty::lower_bound,
           "The log lacks some of the job's ranks, so the slowest may not be in it.");
-  if (10 * run.job.waiting_for_cpu() > run.job.slowest().useful)
-    doubt(
-        run, certainty::exact,
+  if (ratio(run.job.waiting_for_cpu(), run.job.slowest().useful) > threshold::worth_a_finding)
+    add_note(
+        run,
         fmt::format(
             "The busiest rank waited {} for a CPU, which lowers the communication efficiency too.",
             brief_time(run.job.waiting_for_cpu())));
@@ -207,14 +205,14 @@ void mention_ranks(run_figures& run, const log_notes& notes) {
 void mention_folding(run_figures& run, const log_facts& facts, const log_notes& notes) {
   const std::string folded = "What took under " + brief_time(notes.grain) + " was folded. ";
   if (facts.has<"overview">()) {
-    doubt(run, certainty::exact,
-          folded + "The overview lacks its sums, so short waits count as work.");
+    add_note(run, folded + "The overview lacks its sums, so short waits count as work.");
     return;
   }
-  doubt(run, certainty::exact,
-        folded + "That leaves counts, work and span as they are. The critical path by site, "
-                 "what-ifs, serial time, peaks and the timeline are approximate, and --waits lacks "
-                 "the folded waits, except for locks.");
+  add_note(run,
+           folded +
+               "That leaves counts, work and span as they are. The critical path by site, "
+               "what-ifs, serial time, peaks and the timeline are approximate, and --waits lacks "
+               "the folded waits, except for locks.");
   if (facts.has<"excerpt">() || run.window.from != 0 || run.window.to < facts.end_time())
     doubt(run, certainty::approximate,
           "Folded sums come every 5 to 40 ms, so figures by site are that uncertain at the edges.");
@@ -239,24 +237,24 @@ void suggest_folding(run_figures& run) {
     if (figures.lock_waits.mean() < grain) events += 3 * figures.lock_waits.count;
   }
   if (run.events >= many_events && 2 * events >= run.events)
-    doubt(run, certainty::exact,
-          "Most of this log is detail that took under 100 us. TSCOPE_GRAIN=100us writes only its "
-          "sums, for a far smaller log.");
+    add_note(
+        run,
+        "Most of this log is detail that took under 100 us. TSCOPE_GRAIN=100us writes only its "
+        "sums, for a far smaller log.");
 }
 
 void mention_unseen_work(run_figures& run, const log_facts& facts) {
-  constexpr std::uint64_t more_than_start_up = 20'000'000;
   // Such a log says why nothing ran.
   if (facts.has_any<"wait_site", "engine_pause", "summed_work">()) return;
   if (run.kernel && run.kernel->is_recorded) return;
   const std::uint64_t idle = run.use.time_by_working.front();
   const std::uint64_t unseen =
       idle - std::min(run.gc.pauses.total + run.budget[engine_state::tracer], idle);
-  if (unseen > std::max(run.elapsed() / 4, more_than_start_up))
-    doubt(run, certainty::exact,
-          fmt::format("For {} no engine shows as working. Code outside scheduler::run, contexts "
-                      "and scopes counts as work only under ts-record.",
-                      brief_time(unseen)));
+  if (unseen > std::max(run.elapsed() / 4, threshold::more_than_start_up))
+    add_note(run,
+             fmt::format("For {} no engine shows as working. Code outside scheduler::run, contexts "
+                         "and scopes counts as work only under ts-record.",
+                         brief_time(unseen)));
 }
 
 } // namespace
@@ -277,7 +275,7 @@ void add_caveats(run_figures& run, const log_facts& facts, const log_notes& note
   else
     run.span = std::min(longest_chain, *run.work); // damaged sums may claim more
   doubt_regions(run);
-  if (traces_threads) doubt_threads(run, facts, notes);
+  if (traces_threads && run.span) doubt_threads(run, notes);
   mention_ranks(run, notes);
   doubt_gaps(run, facts, notes);
   run.has_least_speedup = run.span_is <= certainty::upper_bound && waits_only_for_work(run);

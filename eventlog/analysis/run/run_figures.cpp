@@ -19,6 +19,12 @@ std::vector<const site*> ranked(const std::deque<site>& sites, Count count, Weig
 
 } // namespace
 
+std::size_t run_figures::workers() const {
+  if (!kernel || !kernel->is_recorded) return engines();
+  const auto count = std::ranges::count(kernel->threads, false, &thread_figures::is_helper);
+  return std::min(static_cast<std::size_t>(count), engines());
+}
+
 std::string run_figures::cores_in_words() const {
   return cpus ? fmt::format("{:g} CPU{}", *cpus, *cpus == 1 ? "" : "s") : engines_in_words();
 }
@@ -50,8 +56,7 @@ std::string run_figures::several_in_words(std::size_t count, const std::string& 
   if (kind == "thread *" || kind == "engine *")
     return fmt::format("{} {}s", count, kind.substr(0, kind.find(' ')));
   if (!is_tree()) return fmt::format("{} threads {}", count, kind);
-  const bool are_processes = std::ranges::none_of(
-      threads, [&](const auto& each) { return each.kind == kind && each.pid != each.tid; });
+  const bool are_processes = !kinds_with_threads.contains(kind);
   return are_processes ? fmt::format("{} {} processes", count, kind)
                        : fmt::format("{} threads of {}", count, kind);
 }

@@ -8,7 +8,6 @@
 #include "analysis/meters/serial_meter.hpp"
 #include "analysis/meters/spark_meter.hpp"
 #include "analysis/path/path_meter.hpp"
-#include "analysis/path/span_meter.hpp"
 #include "analysis/replay/step_graph.hpp"
 #include "analysis/waits/lock_meter.hpp"
 #include "analysis/waits/wait_meter.hpp"
@@ -20,6 +19,13 @@ namespace tscope::eventlog {
 
 /// How far the log supports its span, from best to worst.
 enum class certainty : std::uint8_t { exact, upper_bound, lower_bound, approximate, unknown };
+
+/// Why figures are unknown or approximate, or what else to know of them.
+struct caveat {
+  std::string text;
+  /// It holds for most logs of this kind, so it is only among the details.
+  bool is_routine = false;
+};
 
 /// It points into the meter that made it.
 struct run_figures {
@@ -53,10 +59,14 @@ struct run_figures {
   std::vector<leg> path;
   /// By the indices that the above have.
   std::vector<named_thread> threads;
+  /// Those that are not all whole processes.
+  std::set<std::string> kinds_with_threads;
   /// Only where the log has no accounts from the kernel.
   std::vector<thread_figures> labels;
   job_figures job;
   bool is_server = false;
+  /// Its reads say whether they are from a client.
+  bool tells_clients = false;
   const std::deque<site>* sites = nullptr;
 
   /// These two are there if the log has what the kernel knew.
@@ -76,8 +86,7 @@ struct run_figures {
   certainty span_is = certainty::exact;
   /// Whether work and span are all that a greedy scheduler would have to wait for.
   bool has_least_speedup = true;
-  /// Why figures are unknown or approximate.
-  std::vector<std::string> caveats;
+  std::vector<caveat> caveats;
 
   replay::step_graph steps;
 
@@ -85,16 +94,32 @@ struct run_figures {
   [[nodiscard]] std::size_t engines() const { return use.engines.size(); }
   /// What shares are of: its CPUs, or where those are unknown, its engines.
   [[nodiscard]] double cores() const { return cpus.value_or(static_cast<double>(engines())); }
-  [[nodiscard]] double capacity() const { return cores() * static_cast<double>(elapsed()); }
+  [[nodiscard]] double capacity() const { return cores() * static_cast<double>(traced_time()); }
+  /// Without the pauses of tracing.
+  [[nodiscard]] std::uint64_t traced_time() const {
+    return elapsed() - (kernel ? std::min(kernel->paused, elapsed()) : 0);
+  }
+  template <class Time> [[nodiscard]] double share_of_run(Time time) const {
+    return ratio(time, elapsed());
+  }
+  template <class Time> [[nodiscard]] double share_of_work(Time time) const {
+    return ratio(time, work.value_or(0));
+  }
+  /// The engines, without those of helpers.
+  [[nodiscard]] std::size_t workers() const;
   /// How many engines could work at once, and at least 1.
   [[nodiscard]] double usable_engines() const {
-    return std::max(std::min(cores(), static_cast<double>(engines())), 1.0);
+    return std::max(std::min(cores(), static_cast<double>(workers())), 1.0);
   }
   /// Such as "2 CPUs" and "16 threads".
   [[nodiscard]] std::string cores_in_words() const;
   [[nodiscard]] std::string engines_in_words() const;
   /// Whether child processes that the log lacks did most of the work.
   [[nodiscard]] bool has_work_in_children() const;
+  /// Such a one that runs while the others wait is no serial code.
+  [[nodiscard]] bool is_one_of_ranks(std::uint32_t thread) const {
+    return job.ranks.size() > 1 && threads[thread].kind == "rank *";
+  }
   [[nodiscard]] bool is_tree() const { return kernel && kernel->is_tree; }
   [[nodiscard]] bool goes_by_command(const serial_stretch& stretch) const {
     return is_tree() && stretch.near == nullptr;

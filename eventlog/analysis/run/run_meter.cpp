@@ -35,19 +35,30 @@ static void share_out_path(run_figures& run) {
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
 struct run_meter::pipeline {
   pipeline(const log_facts& facts, const log_notes& notes, time_window window, site_table& sites,
-           cpu_meter& cpu, path_meter::mode of_path)
+           cpu_meter& cpu, bool follows_time)
       : threads(facts.engines(), !cpu.is_of_whole_program() && !facts.has<"conjunction_begin">()),
         engines(facts.engines(), window), gc(facts), contexts(facts.engines()),
         sparks(facts.engines()),
-        serial(facts.engines(), cpu.clock(), facts.its_dialect().is_haskell()), waits(cpu.clock()),
-        labels(!cpu.has_accounts() && threads.is_by_context()), scopes(sites),
-        recent(facts.has<"lock_release">()), locks(window.from, recent), critical(of_path, window),
+        serial(facts.engines(), cpu.clock(), facts.its_dialect().has_speculative_sparks()),
+        waits(cpu.clock()), labels(!cpu.has_accounts() && threads.is_by_context()), scopes(sites),
+        recent(facts.has<"lock_release">()), locks(window.from, recent),
+        by_time(follows_time ? path_by_time(std::in_place, window) : path_by_time()),
         ranks(notes.ranks),
-        steps(window, facts.engines(),
-              cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines(), cpu.clock(), recent),
+        steps(window, facts.engines(), cpus_of(facts, cpu), cpu.clock(), recent),
         builder(sites, threads, cpu.clock(), facts.engines(),
-                {most_alive_in(facts), notes.format != 1, !notes.has_several_jobs}, of_graph),
-        model(facts, window.from, of_model) {}
+                {most_alive_in(facts), notes.format != 1, !notes.has_several_jobs,
+                 cpu.cpus().is_tree || cpu.cpus().processes > 1, cpus_of(facts, cpu), window.from},
+                of_graph),
+        model(facts, window.from, of_model) {
+    steps.watch(builder.cpus());
+  }
+
+  static double cpus_of(const log_facts& facts, const cpu_meter& cpu) {
+    return cpu.cpus().processes != 0 ? cpu.cpus().usable : facts.engines();
+  }
+
+  using path_by_work = path_meter<path_weight::work>;
+  using path_by_time = optional_observer<path_meter<path_weight::time>>;
 
   thread_table threads;
   engine_meter engines;
@@ -58,23 +69,23 @@ struct run_meter::pipeline {
   wait_meter waits;
   label_meter labels;
   user_event_meter user_events;
-  span_meter span;
+  path_by_work by_work;
   site_meter forks;
   scope_meter scopes;
   future_meter futures;
   graph::recent_work recent;
   lock_meter locks;
-  path_meter critical;
+  path_by_time by_time;
   rank_meter ranks;
   fold_meter folds;
   replay::step_recorder steps;
 
   using consumers =
-      observers<span_meter, site_meter, scope_meter, future_meter, graph::recent_work, lock_meter,
+      observers<path_by_work, site_meter, scope_meter, future_meter, graph::recent_work, lock_meter,
                 serial_meter, context_meter, spark_meter, engine_meter, fold_meter, wait_meter,
-                path_meter, rank_meter, replay::step_recorder>;
-  consumers of_graph{span,   forks,   scopes, futures, recent,   locks, serial, contexts,
-                     sparks, engines, folds,  waits,   critical, ranks, steps};
+                path_by_time, rank_meter, replay::step_recorder>;
+  consumers of_graph{by_work, forks,   scopes, futures, recent,  locks, serial, contexts,
+                     sparks,  engines, folds,  waits,   by_time, ranks, steps};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -109,23 +120,16 @@ void run_meter::start(const log_facts& facts, time_window wanted) {
   window_.to = std::min(wanted_.to, facts.end_time());
   window_.from = std::min(std::max(wanted_.from, notes_.excerpt_from), window_.to);
   cpu_.start(facts, window_);
-  pipeline_ = std::make_unique<pipeline>(facts, notes_, window_, sites_, cpu_, mode_of_path());
+  const bool follows_time =
+      facts.its_dialect().logs_dependences() && (!has_forks() || cpu_.is_of_whole_program());
+  pipeline_ = std::make_unique<pipeline>(facts, notes_, window_, sites_, cpu_, follows_time);
   if (most_legs_ == 0) return;
-  if (mode_of_path() == path_meter::mode::of_time)
-    pipeline_->critical.leave(trails_.emplace(true));
-  else
-    pipeline_->span.leave(trails_.emplace(false));
+  pipeline_->by_work.leave(trails_of_work_);
+  if (follows_time) pipeline_->by_time->leave(trails_of_time_);
 }
 
-path_meter::mode run_meter::mode_of_path() const {
-  const bool has_forks = facts_->has<"conjunction_begin">() || facts_->has<"conjunction_spark">() ||
-                         notes_.has_folded_forks;
-  if (!has_forks)
-    return facts_->its_dialect().logs_dependences() ? path_meter::mode::of_time
-                                                    : path_meter::mode::off;
-  // The span has its sites already, and following it twice takes time.
-  return facts_->has<"time_sample">() || cpu_.is_of_whole_program() ? path_meter::mode::of_work
-                                                                    : path_meter::mode::off;
+bool run_meter::has_forks() const {
+  return facts_->has_any<"conjunction_begin", "conjunction_spark">() || notes_.has_folded_forks;
 }
 
 /// Times before it were clamped to its start, so only the counts have to go.
@@ -144,7 +148,7 @@ void run_meter::open_window() {
 
 bool run_meter::add(const event& each) {
   if (each.time >= wanted_.to) [[unlikely]]
-    return false;
+    return look_past_window(each);
   // An excerpt opens with the counters as they stood.
   if (!is_open_ && each.time >= window_.from &&
       (notes_.excerpt_from == 0 || each.time > notes_.excerpt_from)) [[unlikely]]
@@ -152,6 +156,21 @@ bool run_meter::add(const event& each) {
   ++events_;
   if (!pipeline_->model.apply(each)) add_other(each);
   return true;
+}
+
+/// A hold is logged as it ends. One that is waited for is made to end with the window.
+bool run_meter::look_past_window(const event& each) {
+  if (!is_open_) open_window();
+  if (!awaited_locks_)
+    awaited_locks_ =
+        facts_->has<"lock_release">() ? pipeline_->locks.awaited() : std::set<std::uint64_t>();
+  if (each.kind == id_of("lock_release") && each.engine != no_engine &&
+      awaited_locks_->erase(get<"lock_release", "lock">(each)) != 0) {
+    auto hold = from_fields<lock_released, "lock_release">(each);
+    hold.held -= std::min(each.time - window_.to, hold.held);
+    if (hold.held != 0) pipeline_->builder.on(instant{window_.to, each.engine}, hold);
+  }
+  return !awaited_locks_->empty();
 }
 
 /// For the events that are no transitions.
@@ -177,12 +196,12 @@ void run_meter::add_other(const event& each) {
     holding_ = {get<"lock_sample", "on">(each), each.time};
     held_lock_ = get<"lock_sample", "lock">(each);
     break;
-  case id_of("thread_create"):
-    pipeline_->threads.note_os_thread(
-        each.engine,
-        static_cast<std::uint32_t>(get<"thread_create", "tid">(each) & ~unseen_thread_bit),
-        each.time);
+  case id_of("thread_create"): {
+    const std::uint64_t thread = get<"thread_create", "tid">(each) & ~unseen_thread_bit;
+    pipeline_->threads.note_os_thread(each.engine,
+                                      {thread, each.time, cpu_.is_helper(thread, each.time)});
     break;
+  }
   case id_of("message"):
     if (has_engine) ++pipeline_->user_events.count;
     break;
@@ -223,10 +242,21 @@ void run_meter::add_sample(const event& sample) {
   if (doer == nullptr) return;
   count_in(parts.threads.all()[doer->thread].samples, function);
   parts.steps.add_sample(*doer, sample, centres_, held);
-  if (numbers_samples_)
-    parts.critical.add_sample(*doer, samples_seen_);
-  else
-    parts.critical.add_sample(*doer, function);
+  const auto add_to = [&](auto& path) {
+    numbers_samples_ ? path.add_sample(*doer, samples_seen_) : path.add_sample(*doer, function);
+  };
+  add_to(parts.by_work);
+  if (parts.by_time) add_to(*parts.by_time);
+}
+
+/// Where conjunctions have the work, any engine could have done any part, so the span tells most.
+/// Threads that wait for each other have to be followed in time.
+bool run_meter::is_of_threads(const run_figures& run) const {
+  if (!pipeline_->by_time || !has_forks()) return pipeline_->by_time.has_value();
+  std::uint64_t waiting = 0;
+  for (const held_up& each : run.waits.between_threads)
+    if (const wait_figures& row = run.waits.rows[each.row]; row.idle == 0) waiting += each.time;
+  return run.share_of_run(waiting) >= threshold::worth_a_finding;
 }
 
 /// The events say when an engine ran, and the kernel how much work that was.
@@ -255,8 +285,9 @@ void run_meter::take_cpu_time(run_figures& run) const {
 run_figures run_meter::finish() {
   if (!is_open_) open_window();
   pipeline& parts = *pipeline_;
+  parts.builder.end_regions(window_.to);
   parts.model.finish(window_.to);
-  parts.builder.finish();
+  parts.builder.finish(window_.to);
 
   run_figures run;
   run.program = notes_.commands.program();
@@ -277,14 +308,15 @@ run_figures run_meter::finish() {
   run.sparks =
       parts.sparks.finish(*facts_, notes_.records("sparks") && !facts_->has<"events_lost">() &&
                                        !facts_->has<"detail_off">());
-  const std::uint64_t longest_chain = parts.span.finish(sites_.all());
+  run.critical = parts.by_work.finish(sites_.all());
+  const std::uint64_t longest_chain = run.critical->length;
   run.steps = parts.steps.finish(longest_chain);
   run.steps.teams.asked_for = notes_.openmp_threads;
   run.steps.teams.cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(0)));
   run.serial = parts.serial.finish();
   run.waits = parts.waits.finish();
   run.locks = parts.locks.finish();
-  run.critical = parts.critical.finish();
+  if (is_of_threads(run)) run.critical = parts.by_time->finish(sites_.all());
   run.labels = parts.labels.finish();
   run.slowest_to_stop = parts.threads.name_of_context(run.gc.sync.slowest_context);
   run.threads = std::move(parts.threads.all());
@@ -300,15 +332,19 @@ run_figures run_meter::finish() {
     run.threads[each.thread].name = "rank " + std::to_string(each.rank);
     run.threads[each.thread].kind = "rank *";
   }
+  for (const named_thread& each : run.threads)
+    if (each.pid != each.tid()) run.kinds_with_threads.insert(each.kind);
   run.is_server = cpu_.cpus().is_server;
+  run.tells_clients = notes_.format >= 3;
   run.has_samples = facts_->has<"time_sample">();
   run.wants_samples = run.has_samples || notes_.wants_samples;
   run.kernel_samples = kernel_samples_;
   run.sites = &sites_.all();
   add_caveats(run, *facts_, notes_, longest_chain);
   if (!run.span) run.critical.reset();
-  // Both meters number the whole run's chain 0.
-  if (run.span && trails_) run.path = trails_->legs_of(0, most_legs_);
+  if (run.span && most_legs_ != 0)
+    run.path = (run.is_of_threads() ? trails_of_time_ : trails_of_work_)
+                   .legs_of(pipeline::path_by_work::whole_run, most_legs_);
   share_out_path(run);
   return run;
 }

@@ -31,7 +31,7 @@ public:
   /// Before `start`. The figures then have the critical path in at most about so many legs.
   void trace_path(std::size_t most_legs) { most_legs_ = most_legs; }
 
-  /// False once the window is over.
+  /// False once no later one matters.
   bool add(const event& each);
 
   [[nodiscard]] const time_window& window() const { return window_; }
@@ -46,7 +46,9 @@ private:
   void add_other(const event& each);
   void add_sample(const event& sample);
   void count_in(samples_by_function& samples, const std::string& function);
-  [[nodiscard]] path_meter::mode mode_of_path() const;
+  bool look_past_window(const event& each);
+  [[nodiscard]] bool has_forks() const;
+  [[nodiscard]] bool is_of_threads(const run_figures& run) const;
   void take_cpu_time(run_figures& run) const;
 
   time_window wanted_;
@@ -65,7 +67,10 @@ private:
   std::uint32_t samples_seen_ = 0;
   bool numbers_samples_ = false;
   std::size_t most_legs_ = 0;
-  std::optional<trails> trails_;
+  trails trails_of_work_{false};
+  trails trails_of_time_{true};
+  /// Once the window is past: those whose holder is yet to be learnt.
+  std::optional<std::set<std::uint64_t>> awaited_locks_;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
   bool is_open_ = false;

@@ -12,8 +12,9 @@ using named_times = std::vector<std::pair<std::string_view, std::uint64_t>>;
 
 named_times waits_on_path(const run_figures& run, bool for_outside_world) {
   std::map<std::string_view, std::uint64_t> sums;
-  for (const auto& [why, time] : run.critical->waits)
-    if (why.is_for_outside_world() == for_outside_world) sums[run.name_of(why)] += time;
+  for (const auto& [why, time] :
+       for_outside_world ? run.critical->waits_outside : run.critical->waits)
+    sums[run.name_of(why)] += time;
   named_times ranked(sums.begin(), sums.end());
   std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.second; });
   return ranked;

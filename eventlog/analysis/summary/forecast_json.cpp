@@ -12,7 +12,8 @@ void write_speedups(json_writer& json, const std::vector<expectation>* all) {
   }
   json.objects(*all, [&](const expectation& each) {
     json("cores", each.cores)("least", each.least)("most", each.most);
-    json("expected", each.speedup)("time_ns", std::llround(each.time));
+    json("expected", each.speedup)("low", each.low)("high", each.high);
+    json("time_ns", each.time ? std::optional(std::llround(*each.time)) : std::nullopt);
   });
 }
 
@@ -59,12 +60,14 @@ void write_object(json_writer& json, std::string_view key, const std::optional<V
 void write_forecast(json_writer& json, const run_summary& run) {
   write_speedups(json, run.ahead ? &run.ahead->by_cores : nullptr);
   write_object(json, "forecast", run.ahead, [&](const forecast& ahead) {
-    json("doubts", ahead.doubts)("assumptions", ahead.assumptions);
+    json("conclusion", ahead.conclusion)("doubts", ahead.doubts)("assumptions", ahead.assumptions);
     json("replayed_ns", std::llround(ahead.replayed))("enough_cores", ahead.enough_cores);
     write_object(json, "limit", ahead.limit, [&](const scaling_limit& limit) {
       json("kind", limit.kind)("name", limit.name)("text", limit.text);
     });
     json("cores_of_repairs", ahead.cores_of_repairs);
+    json("lacking_symbols",
+         ahead.lacking_symbols.empty() ? std::nullopt : std::optional(ahead.lacking_symbols));
     write_object(json, "hot_in_vain", ahead.hot_in_vain,
                  [&](const repair& one) { write_repair(json, one); });
   });

@@ -8,7 +8,7 @@
 namespace tscope::eventlog {
 
 /// Each of these ends with a line end, unless it is empty.
-std::string forecast_text_of(const run_summary& run);
+std::string forecast_text_of(const run_summary& run, bool has_details);
 std::string repairs_of(const run_summary& run, std::size_t most_shown);
 std::string what_if_of(const run_summary& run);
 std::string growth_text_of(const work_growth& growth);

@@ -12,40 +12,50 @@ std::string cores_in_words(double cores) {
 }
 
 /// In as many tables as it takes to fit the screen.
-std::string speedups_of(std::string_view label, std::span<const expectation> all, bool is_rough) {
+std::string speedups_of(std::string_view label, std::span<const expectation> all, bool has_bound) {
+  constexpr std::size_t most_ranges = 6;
+  const bool has_range = std::ranges::any_of(all, &expectation::is_range);
   std::string text;
   while (!all.empty()) {
-    const std::size_t shown = std::min(all.size(), usual_core_counts.size());
+    const std::size_t shown =
+        std::min(all.size(), has_range ? most_ranges : usual_core_counts.size());
     table::row cores{"cores"};
-    table::row expected{is_rough ? "roughly" : "expected"};
+    table::row expected{"expected"};
+    table::row range{"range"};
     table::row time{"time"};
     table::row most{"at most"};
     for (const expectation& each : all.first(shown)) {
       cores.push_back(std::to_string(each.cores));
-      expected.push_back(multiple(each.speedup));
-      time.push_back(brief_time(each.time));
+      expected.push_back(each.speedup ? multiple(*each.speedup) : "unknown");
+      range.push_back(each.is_range() ? multiple(each.low) + "-" + multiple(each.high) : "");
+      time.push_back(each.time ? brief_time(*each.time) : "");
       most.push_back(multiple(each.most));
     }
     table rows("lr", cores);
-    for (const table::row& each : {expected, time, most}) rows.add(each);
+    rows.add(expected);
+    if (has_range) rows.add(range);
+    if (all.front().time) rows.add(time);
+    if (has_bound) rows.add(most);
     text += labelled(text.empty() ? label : "", rows);
     all = all.subspan(shown);
   }
   return text;
 }
 
+/// Unless the user chose them, without those that only repeat the one before or are unknown.
+std::span<const expectation> worth_showing(std::span<const expectation> all,
+                                           const run_summary& run) {
+  if (run.are_counts_chosen) return all;
+  while (!all.empty() && !all.back().speedup) all = all.first(all.size() - 1);
+  while (all.size() > 1 && all.back().high < threshold::least_gain * all[all.size() - 2].high)
+    all = all.first(all.size() - 1);
+  return all;
+}
+
 std::string sentences(const std::vector<std::string>& all) {
   std::string text;
   for (const std::string& each : all) text += (text.empty() ? "" : " ") + each;
   return text;
-}
-
-std::string limit_of(const forecast& ahead) {
-  if (!ahead.enough_cores || !ahead.limit)
-    return fmt::format("More cores still pay at {}.", ahead.most_tried);
-  return fmt::format("More than {} gain{} little. The limit there is {}.",
-                     cores_in_words(*ahead.enough_cores), ahead.enough_cores == 1 ? "s" : "",
-                     ahead.limit->text);
 }
 
 std::string with_kind(const run_figures& run, std::string_view kind, const std::string& name) {
@@ -58,17 +68,19 @@ std::string with_kind(const run_figures& run, std::string_view kind, const std::
 
 } // namespace
 
-std::string forecast_text_of(const run_summary& run) {
+std::string forecast_text_of(const run_summary& run, bool has_details) {
   if (!run.ahead) return "";
   const forecast& ahead = *run.ahead;
-  return speedups_of("Speedup", ahead.by_cores, !ahead.doubts.empty()) +
-         labelled("", limit_of(ahead)) +
-         (ahead.doubts.empty() ? "" : labelled("Rough", sentences(ahead.doubts))) +
-         labelled("Model", sentences(ahead.assumptions));
+  const std::span<const expectation> shown = worth_showing(ahead.by_cores, run);
+  std::string text = speedups_of("Speedup", shown, has_details);
+  text += labelled(text.empty() ? "Speedup" : "", ahead.conclusion);
+  if (!ahead.doubts.empty() && (has_details || std::ranges::any_of(shown, &expectation::is_range)))
+    text += labelled("Range", sentences(ahead.doubts));
+  return has_details ? text + labelled("Model", sentences(ahead.assumptions)) : text;
 }
 
 std::string repairs_of(const run_summary& run, std::size_t most_shown) {
-  if (!run.ahead || (run.ahead->repairs.empty() && !run.ahead->hot_in_vain)) return "";
+  if (!run.ahead) return "";
   const forecast& ahead = *run.ahead;
   std::string text;
   table rows("rl", {});
@@ -76,9 +88,10 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
        std::span(ahead.repairs).first(std::min(ahead.repairs.size(), most_shown)))
     rows.add({multiple(each.gain) + " x", with_kind(run, each.kind, each.name)});
   if (rows.has_rows())
-    text += labelled("Repairs", fmt::format("The {}gain on {}, if one of these took half the time:",
-                                            ahead.doubts.empty() ? "" : "rough ",
-                                            cores_in_words(ahead.cores_of_repairs))) +
+    text += labelled("Repairs",
+                     fmt::format("The gain on {}{}, if one of these took half the time:",
+                                 cores_in_words(ahead.cores_of_repairs),
+                                 ahead.do_repairs_grow_pool ? " with as many threads" : "")) +
             labelled("", rows);
   if (const std::optional<repair>& hottest = ahead.hot_in_vain)
     text += labelled(text.empty() ? "Repairs" : "",
@@ -86,6 +99,8 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
                                  "with {} of the work.",
                                  with_kind(run, hottest->kind, hottest->name),
                                  percentage(hottest->share)));
+  if (!ahead.lacking_symbols.empty())
+    text += labelled(text.empty() ? "Repairs" : "", ahead.lacking_symbols);
   return text;
 }
 
@@ -100,17 +115,16 @@ std::string what_if_of(const run_summary& run) {
   if (!run.ahead || !run.ahead->changed)
     return text + labelled("", "That is unknown, since the span is.");
   const what_if_outcome& changed = *run.ahead->changed;
-  const bool is_rough = !run.ahead->doubts.empty();
   return text +
          labelled("Work", fmt::format("{}, span {}, parallelism {}", brief_time(changed.work),
                                       brief_time(changed.span),
                                       multiple(ratio(changed.work, changed.span)))) +
-         labelled("Gain", fmt::format("{} {} times as fast on this run's {}",
-                                      is_rough ? "roughly" : "about", multiple(changed.gain),
-                                      run.cores() < static_cast<double>(run.engines())
-                                          ? run.cores_in_words()
-                                          : run.engines_in_words())) +
-         speedups_of("Speedup", changed.by_cores, is_rough) +
+         labelled("Gain",
+                  fmt::format("about {} times as fast on this run's {}", multiple(changed.gain),
+                              run.cores() < static_cast<double>(run.engines())
+                                  ? run.cores_in_words()
+                                  : run.engines_in_words())) +
+         speedups_of("Speedup", worth_showing(changed.by_cores, run), true) +
          labelled("", "These are against one core, with the work as it is now.");
 }
 

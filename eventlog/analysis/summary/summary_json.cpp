@@ -120,7 +120,8 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
       "exact", "upper_bound", "lower_bound", "approximate", "unknown"};
   json("elapsed_ns", run.elapsed())("work_ns", run.work)("span_ns", run.span);
   json("parallelism", run.parallelism());
-  json("span_is", certainties[static_cast<std::size_t>(run.span_is)])("caveats", run.caveats);
+  json("span_is", certainties[static_cast<std::size_t>(run.span_is)]);
+  json.key("caveats").list(run.caveats, [&](const caveat& each) { json.value(each.text); });
   json("program", run.program)("from_ns", run.window.from)("to_ns", run.window.to);
   json("events", run.events)("events_lost", run.events_lost);
   write_cpu_time(json, run);

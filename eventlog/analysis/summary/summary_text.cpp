@@ -1,11 +1,8 @@
 #include "analysis/summary/summary_text.hpp"
 
-#include "analysis/summary/columns.hpp"
-#include "analysis/summary/critical_path.hpp"
+#include "analysis/summary/evidence_text.hpp"
 #include "analysis/summary/forecast_output.hpp"
 #include "analysis/summary/labelled.hpp"
-#include "analysis/summary/thread_groups.hpp"
-#include "analysis/summary/time_budget.hpp"
 #include "text/escape.hpp"
 #include "text/table.hpp"
 #include "text/units.hpp"
@@ -15,157 +12,9 @@
 namespace tscope::eventlog {
 namespace {
 
-std::string time_if_known(std::optional<std::uint64_t> time) {
-  return time ? brief_time(*time) : "unknown";
-}
-
-std::string parallelism_of(const run_summary& run) {
-  static constexpr std::array<std::string_view, 5> qualifiers{"", "at least ", "at most ", "about ",
-                                                              ""};
-  const auto parallelism = run.parallelism();
-  return parallelism ? std::string(qualifiers[static_cast<std::size_t>(run.span_is)]) +
-                           multiple(*parallelism)
-                     : "unknown";
-}
-
-std::string time_of(const run_summary& run) {
-  const std::string budget = budget_of(run);
-  return (run.kernel ? labelled("CPUs", use_of_cpus(run)) : "") +
-         (budget.empty() ? "" : labelled("Time budget", budget));
-}
-
-std::string work_of(const run_summary& run) {
-  const bool is_limited_by_lock = run.span && run.work_under_lock() > *run.span;
-  std::string text =
-      fmt::format("{}, span {}{}, parallelism {}", time_if_known(run.work), time_if_known(run.span),
-                  is_limited_by_lock ? ", under one lock " + brief_time(run.work_under_lock()) : "",
-                  parallelism_of(run));
-  if (run.kernel && !run.kernel->has_switches)
-    text += " (CPU time, from totals every " + brief_time(run.kernel->step) + ")";
-  return labelled("Work", text);
-}
-
-std::string ranks_of(const run_summary& run) {
-  constexpr std::size_t most_rows = 4;
-  const job_figures& job = run.job;
-  if (job.ranks.size() < 2) return "";
-  std::vector<table_row> rows = rank_rows(run);
-  // The busiest, and the idlest.
-  if (rows.size() > most_rows) rows.erase(rows.begin() + most_rows - 1, rows.end() - 1);
-  return labelled("Ranks",
-                  fmt::format("{} for {}: load balance {:.2f}, communication efficiency {:.2f}",
-                              with_commas(job.ranks.size()), brief_time(job.elapsed()),
-                              job.load_balance(), job.communication_efficiency())) +
-         labelled("", text_table(rank_columns(), view::first_screen, rows));
-}
-
-/// For a program whose contexts are its threads.
-std::string top_threads_and_waits(const run_summary& run, std::size_t most_rows) {
-  if (!run.kernel || !run.kernel->is_recorded || !run.fork_sites().empty()) return "";
-  const auto top = [&](std::string_view label, const columns& all, std::vector<table_row> rows) {
-    rows.resize(std::min(rows.size(), most_rows));
-    return rows.empty() ? "" : labelled(label, text_table(all, view::first_screen, rows));
-  };
-  const std::vector<thread_figures> groups = grouped(*run.kernel);
-  std::vector<table_row> waits = wait_rows(run);
-  // MPI's own threads poll for the whole run.
-  if (!run.job.ranks.empty())
-    std::erase_if(waits,
-                  [](const table_row& row) { return row.waits->why.detail == stop_detail::poll; });
-  return top("Threads", thread_columns(), thread_rows(run, groups)) +
-         top("Waits", wait_columns(), waits);
-}
-
-std::string use_of(const run_summary& run) {
-  static constexpr std::array<std::string_view, 9> bars{" ", "▁", "▂", "▃", "▄",
-                                                        "▅", "▆", "▇", "█"};
-  if (!run.work) return "";
-  std::string text = run.cpus ? "CPUs busy     |" : "Engines busy  |";
-  for (const std::uint64_t work : run.use.work_by_slice)
-    text += bars[std::min<std::size_t>(
-        static_cast<std::size_t>(std::lround(8 * ratio(run.mean_working(work), run.cores()))), 8)];
-  return text + fmt::format("| mean {}\n", multiple(ratio(*run.work, run.elapsed())));
-}
-
-std::string activity_of(const run_summary& run) {
-  std::string text;
-  if (const spark_counts& sparks = run.sparks; sparks.attempted() + sparks.converted != 0) {
-    // Old versions of GHC log no creation.
-    std::string fates;
-    const std::uint64_t made = run.its_dialect->is_haskell() ? sparks.attempted() : sparks.created;
-    for (const auto& [count, fate] : {std::pair{made, std::string_view("created")},
-                                      {sparks.stolen.value_or(0), "stolen"},
-                                      {sparks.converted, run.its_dialect->word_for_converted()},
-                                      {sparks.taken_back, run.its_dialect->word_for_fizzled()},
-                                      {sparks.overflowed, "overflowed"},
-                                      {sparks.dud, "dud"},
-                                      {sparks.collected, "collected"}})
-      if (count != 0)
-        fates += fmt::format("{}{} {}", fates.empty() ? "" : ", ", with_commas(count), fate);
-    text += labelled("Sparks", fates);
-  }
-  if (const moments& pauses = run.gc.pauses; pauses.count != 0)
-    text += labelled(
-        "GC", fmt::format("{}: {} of the run, which limits speedup to {}",
-                          pauses.count == 1
-                              ? "1 pause of " + brief_time(pauses.total)
-                              : fmt::format("{} pauses of {} to {}, mean {}",
-                                            with_commas(pauses.count), brief_time(pauses.least),
-                                            brief_time(pauses.most), brief_time(pauses.mean())),
-                          percentage(ratio(pauses.total, run.elapsed())),
-                          multiple(run.speedup_limit_of_gc().value_or(0))));
-  if (const moments& waits = run.gc.sync.waits; 100 * waits.total > run.elapsed())
-    text +=
-        labelled("GC sync", fmt::format("{} of the run, waiting up to {} for all engines to stop",
-                                        percentage(ratio(waits.total, run.elapsed())),
-                                        brief_time(waits.most)));
-  return text;
-}
-
-std::string whereabouts_of(const site& place) {
-  if (place.index == 0) return "outside any conjunction";
-  // A compiler gives no better name for a lambda.
-  return place.name.function == "operator()" ? "" : place.name.function.substr(0, 50);
-}
-
-std::string critical_path_of(const run_summary& run, std::size_t most_rows) {
-  const std::size_t most_sites = std::min<std::size_t>(most_rows, 4);
-  table rows("rl", {});
-  const std::vector<const site*> sites = run.critical_sites();
-  const bool has_forks = !run.fork_sites().empty();
-  for (const site* each : std::span(sites).first(std::min(sites.size(), most_sites)))
-    if (has_forks && 100 * each->figures.critical >= *run.span)
-      rows.add(
-          {critical_share(run, each->figures.critical), each->name.title, whereabouts_of(*each)});
-  const std::vector<const site*> scopes = run.scope_sites();
-  const auto top = std::ranges::max_element(
-      scopes, {}, [](const site* each) { return each->figures.critical_in_scope; });
-  if (run.span && top != scopes.end() && 10 * (*top)->figures.critical_in_scope > *run.span)
-    rows.add({critical_share(run, (*top)->figures.critical_in_scope), (*top)->name.described(),
-              "as a scope"});
-  std::string text;
-  const auto add = [&](const auto& more) {
-    text += labelled(text.empty() ? "Critical path" : "", more);
-  };
-  if (run.is_of_threads()) {
-    if (const table threads =
-            threads_on_path(run, std::min<std::size_t>(most_rows, run.is_tree() ? 5 : 3));
-        threads.has_rows())
-      add(threads);
-    add(states_on_path(run));
-  }
-  if (rows.has_rows()) add(rows);
-  if (run.critical && !run.is_of_threads()) {
-    samples_by_function samples;
-    for (const thread_on_path& each : run.critical->threads) add_samples(samples, each.samples);
-    if (!samples.empty()) add("It runs " + top_functions(samples, 3, 80));
-  }
-  return text;
-}
-
 std::string findings_of(const run_summary& run, std::size_t most_shown = 4) {
   std::string text = wrapped("", run.verdict, "");
-  if (!run.ranked_findings.empty()) text += "Findings\n";
+  if (!run.ranked_findings.empty()) text += "\n";
   for (std::size_t index = 0; index < std::min(run.ranked_findings.size(), most_shown); ++index) {
     const finding& each = run.ranked_findings[index];
     const std::string stake =
@@ -175,29 +24,9 @@ std::string findings_of(const run_summary& run, std::size_t most_shown = 4) {
     if (!each.command.empty()) text += "   " + printable(each.command) + "\n";
   }
   if (run.ranked_findings.size() > most_shown)
-    text +=
-        fmt::format("And {} more, which --json gives.\n", run.ranked_findings.size() - most_shown);
+    text += fmt::format("And {} more, which --details gives.\n",
+                        run.ranked_findings.size() - most_shown);
   return text;
-}
-
-/// How much the first screen shows of what the other options give in full.
-struct detail {
-  std::size_t table_rows;
-  std::size_t path_rows;
-  std::size_t findings;
-  std::size_t repairs;
-};
-
-std::string screen_of(const run_summary& run, const std::string& name, detail shown) {
-  std::string text =
-      fmt::format("{}: {} on {}{}, {} events\n\n", printable(name), brief_time(run.elapsed()),
-                  run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
-                  with_commas(run.events));
-  if (run.ahead) text += forecast_text_of(run) + "\n";
-  text += time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
-          top_threads_and_waits(run, shown.table_rows) + work_of(run);
-  return text + critical_path_of(run, shown.path_rows) + caveats_of(run) + "\n" +
-         findings_of(run, shown.findings) + repairs_of(run, shown.repairs);
 }
 
 void add_times(table& rows, const std::string& label, std::optional<std::uint64_t> first,
@@ -209,20 +38,27 @@ void add_times(table& rows, const std::string& label, std::optional<std::uint64_
 
 } // namespace
 
-std::string caveats_of(const run_summary& run) {
+std::string caveats_of(const run_summary& run, bool has_details) {
   std::string text;
-  for (const std::string& each : run.caveats) text += labelled("Note", each);
+  for (const caveat& each : run.caveats)
+    if (has_details || !each.is_routine) text += labelled("Note", each.text);
   return text;
 }
 
-std::string overview_of(const run_summary& run, const std::string& name) {
-  constexpr std::ptrdiff_t lines_of_a_screen = 40;
-  static constexpr auto ever_less = std::to_array<detail>(
-      {{3, 5, 4, 3}, {2, 3, 4, 3}, {2, 2, 3, 2}, {1, 1, 2, 1}, {0, 1, 2, 1}, {0, 1, 1, 1}});
-  std::string text;
-  for (const detail& each : ever_less)
-    if (std::ranges::count(text = screen_of(run, name, each), '\n') <= lines_of_a_screen) break;
-  return text;
+std::string overview_of(const run_summary& run, const std::string& name, bool has_details) {
+  constexpr std::size_t on_first_screen = 3;
+  const std::size_t most = has_details ? ~std::size_t{0} : on_first_screen;
+  std::string text =
+      fmt::format("{}: {} on {}{}{}.\n", printable(name), brief_time(run.elapsed()),
+                  run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
+                  has_details ? ", " + with_commas(run.events) + " events" : "") +
+      findings_of(run, most);
+  for (const std::string& part :
+       {repairs_of(run, most), forecast_text_of(run, has_details),
+        (has_details ? details_of(run) : evidence_of(run)) + caveats_of(run, has_details)})
+    if (!part.empty()) text += "\n" + part;
+  return has_details ? text
+                     : text + labelled("More", "ts-stat --details has the figures behind this.");
 }
 
 std::string comparison_of(const run_summary& first, const std::string& first_name,

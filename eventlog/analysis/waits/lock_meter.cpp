@@ -21,6 +21,7 @@ hold_figures& lock_meter::holds_at(lock_state& lock, const site& place) {
 
 void lock_meter::on(const graph::lock_wait_began& began) {
   lock_state& lock = state_of(*began.awaited);
+  lock.id = began.awaited->id;
   ++lock.waiters;
   lock.sum_of_starts += began.time;
 }
@@ -77,6 +78,13 @@ void lock_meter::on(const graph::lock_waits_folded& folded) {
   figures.wait_count += folded.waits.count;
   figures.waited += folded.waits.total;
   figures.waited_by_site[folded.place] += folded.waits.total;
+}
+
+std::set<std::uint64_t> lock_meter::awaited() const {
+  std::set<std::uint64_t> ids;
+  for (const lock_state& each : locks_)
+    if (each.waiters != 0) ids.insert(each.id);
+  return ids;
 }
 
 void lock_meter::forget_counts() {

@@ -4,6 +4,8 @@
 #include "timeline/graph/recent_work.hpp"
 #include "timeline/graph/thread_table.hpp"
 
+#include <set>
+
 namespace tscope::eventlog {
 
 /// Of one lock at one site.
@@ -47,6 +49,9 @@ public:
 
   lock_figures& figures_of(const graph::lock& record) { return state_of(record).figures; }
 
+  /// Those that a context now waits for.
+  [[nodiscard]] std::set<std::uint64_t> awaited() const;
+
   void forget_counts();
   /// Those with most waiting first.
   [[nodiscard]] std::vector<lock_figures> finish() const;
@@ -54,6 +59,7 @@ public:
 private:
   struct lock_state {
     lock_figures figures;
+    std::uint64_t id = 0;
     std::uint64_t waiters = 0;
     /// Over the waiters, of the time from which each has yet to be put down to a holder.
     std::uint64_t sum_of_starts = 0;

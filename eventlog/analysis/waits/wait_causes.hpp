@@ -47,7 +47,7 @@ public:
     own.to = to;
     const std::uint64_t from = ended.wait.from;
     if (ended.cause == nullptr) {
-      if (ended.of->why.is_for_outside_world()) own.parts.push_back({from, {}});
+      if (ended.is_outside) own.parts.push_back({from, {}});
       return own;
     }
     const wait_cause waker{ended.cause->thread, ended.cause->hold};

@@ -40,13 +40,13 @@ wait_figures& wait_meter::row_for(const site& place, stop_reason why) {
 }
 
 void wait_meter::begin_activity(const graph::context& self, waiter& its) {
-  constexpr std::uint64_t longer_than_a_wake_up = 1'000'000;
   const std::uint64_t stall = stalled_until(self.since) - stalled_;
   stalled_ += stall;
   ++active_;
   its.ran_before = self.ran;
   // Handing work to a sleeping thread makes a short stall, which is not where the work came from.
-  if (stall == 0 || its.was_woken || (stall < last_stall_ / 10 && stall < longer_than_a_wake_up))
+  if (stall == 0 || its.was_woken ||
+      (stall < last_stall_ / 10 && stall < 2 * threshold::longer_than_a_wake_up))
     return;
   ended_stall_ = its.last_wait;
   last_stall_ = stall;
@@ -65,16 +65,17 @@ void wait_meter::end_activity(const graph::context& self, waiter& its) {
 /// Null beyond a limit, and in the rare case that two have one hash.
 wait_meter::share* wait_meter::share_for(wait_figures& row, std::uint32_t thread,
                                          wait_cause cause) {
-  constexpr std::size_t most_shares = 100'000;
+  highest_thread_ = std::max(thread, highest_thread_);
+  const std::size_t most_shares = 100'000 + 4 * std::size_t{highest_thread_};
+  const std::uint64_t places =
+      std::uint64_t{row.place->index} << 48U |
+      std::uint64_t{cause.hold != nullptr ? cause.hold->index + 1 : 0} << 32U |
+      static_cast<std::uint64_t>(row.why.status) << 8U | static_cast<std::uint64_t>(row.why.detail);
   const std::uint64_t key =
-      (std::uint64_t{row.place->index} << 48U ^ std::uint64_t{thread} << 32U ^ cause.thread << 16U ^
-       (cause.hold != nullptr ? cause.hold->index + 1 : 0)) +
-      (static_cast<std::uint64_t>(row.why.status) << 8U |
-       static_cast<std::uint64_t>(row.why.detail)) *
-          golden_fraction;
+      (std::uint64_t{thread} << 32U | cause.thread) + hash_of(places ^ places >> 29U);
   if (share* known = shares_.find(key))
     return known->row == &row && known->waiter == thread && known->cause == cause ? known : nullptr;
-  if (shares_.size() == most_shares) return nullptr;
+  if (shares_.size() >= most_shares) return nullptr;
   return &(*shares_.insert(key).first = {&row, thread, cause});
 }
 
@@ -94,6 +95,7 @@ void wait_meter::on(const graph::wait_ended& ended) {
   wait_figures& row = row_for(self.place_of_wait(), self.why);
   row.wait.add(waited);
   row.longest.offer(from, to);
+  if (ended.is_idle) row.idle += waited;
   const auto share_of = [&](wait_cause cause) {
     share*& last = its.last_share;
     if (last == nullptr || last->row != &row || last->waiter != self.thread || last->cause != cause)
@@ -108,6 +110,7 @@ void wait_meter::on(const graph::wait_ended& ended) {
   its.last_wait = &row;
   if (its.was_woken) return;
   row.unwoken += waited;
+  if (ended.is_outside) row.outside += waited;
   row.stalled += std::min(stalled_until(to) - its.stalled_before, waited);
   row.is_last = row.is_last || (ended.is_cut_short && last_to_stop_ == &self);
 }
@@ -123,8 +126,9 @@ run_waits wait_meter::finish() const {
   std::vector<const wait_figures*> ranked;
   for (const wait_figures& each : rows_)
     if (each.wait.total != 0) ranked.push_back(&each);
-  std::ranges::stable_sort(ranked, std::greater{},
-                           [](const wait_figures* each) { return each->wait.total; });
+  std::ranges::stable_sort(ranked, std::greater{}, [](const wait_figures* each) {
+    return std::pair(each->wait.total - each->idle, each->wait.total);
+  });
   std::unordered_map<const wait_figures*, std::size_t> places;
   for (const wait_figures* each : ranked) {
     places[each] = all.rows.size();

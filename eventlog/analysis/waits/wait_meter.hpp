@@ -14,8 +14,13 @@ struct wait_figures {
   /// The greatest first.
   std::vector<std::pair<wait_cause, std::uint64_t>> causes{};
 
+  /// The part of idle helpers and of polls, which holds nothing up.
+  std::uint64_t idle = 0;
+
   // These are of the waits that no thread of the program ended.
   std::uint64_t unwoken = 0;
+  /// The part that is known to be for the outside world.
+  std::uint64_t outside = 0;
   /// The part in which no context could run: a stall.
   std::uint64_t stalled = 0;
   /// The work of all contexts from a stall that such a wait ended to the next stall.
@@ -36,7 +41,7 @@ struct held_up {
 };
 
 struct run_waits {
-  /// The longest total first.
+  /// The longest first, without their idle parts.
   std::vector<wait_figures> rows;
   std::vector<held_up> between_threads;
   std::uint64_t stalled = 0;
@@ -105,6 +110,7 @@ private:
   unsigned active_ = 0;
   std::optional<std::uint64_t> stalled_since_;
   std::uint64_t stalled_ = 0;
+  std::uint32_t highest_thread_ = 0;
   const graph::context* last_to_stop_ = nullptr;
   /// The wait that ended the last stall of any weight, and how long that was.
   wait_figures* ended_stall_ = nullptr;

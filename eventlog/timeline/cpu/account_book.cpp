@@ -45,6 +45,12 @@ void account_book::add(const event& each) {
   case id_of("children_cpu"):
     cpus.of_children += whole_number(figure_in<"children_cpu", "cpu_ns">(each));
     break;
+  case id_of("binding"):
+    if (bindings.size() < most_threads)
+      bindings[get<"binding", "tid">(each)] = {get<"binding", "first_cpu">(each),
+                                               get<"binding", "cpus">(each),
+                                               get<"binding", "available">(each)};
+    break;
   case id_of("thread_account"): add_thread(each); break;
   case id_of("process_account"):
     cpus.is_server = cpus.is_server || get<"process_account", "is_server">(each) != 0;
@@ -72,6 +78,8 @@ void account_book::add_thread(const event& account) {
   const auto state = static_cast<account_state>(get<"thread_account", "state">(account));
   const auto time = static_cast<double>(account.time);
   thread_book& thread = threads[id];
+  // The first and last readings of each thread stay.
+  if (state == account_state::ended || thread.totals.points.empty()) budget_.allow(1);
   thread.latest.process = get<"thread_account", "pid">(account);
   const std::string_view name = value_of<"thread_account", "name">(account).bytes;
   if (time >= thread.named_at && !name.empty()) {

@@ -1,6 +1,7 @@
 // The kernel's totals that a log holds. They are gathered in the first pass, in any order.
 #pragma once
 
+#include "model/limits.hpp"
 #include "reader/event.hpp"
 #include "timeline/cpu/curve.hpp"
 
@@ -42,6 +43,15 @@ struct thread_identity {
   std::string name;
 };
 
+/// The CPUs to which a thread is bound, out of those that the recorder was given.
+struct cpu_binding {
+  unsigned first_cpu = 0;
+  unsigned cpus = 0;
+  unsigned available = 0;
+
+  auto operator<=>(const cpu_binding&) const = default;
+};
+
 struct thread_book {
   thread_identity latest;
   double named_at = 0;
@@ -70,11 +80,12 @@ struct cpu_facts {
 };
 
 struct account_book {
-  static constexpr std::size_t most_threads = 50'000;
 
   cpu_facts cpus;
   std::map<std::uint64_t, thread_book> threads;
   std::map<std::uint64_t, curve<process_totals>> processes;
+  /// The latest, by thread.
+  std::map<std::uint64_t, cpu_binding> bindings;
   bool lacks_threads = false;
 
   void add(const event& each);

@@ -1,5 +1,7 @@
 #include "timeline/cpu/cpu_meter.hpp"
 
+#include "timeline/thresholds.hpp"
+
 namespace tscope::eventlog {
 namespace {
 
@@ -12,6 +14,7 @@ thread_figures figures_of(const thread_life& life, const thread_totals& used) {
   return {.name = life.name,
           .pid = static_cast<std::uint32_t>(life.process),
           .tid = static_cast<std::uint32_t>(life.id),
+          .id = life.id,
           .until = whole_number(life.totals.points.back().time),
           .count = 1,
           .cpu = whole_number(used.cpu),
@@ -20,7 +23,8 @@ thread_figures figures_of(const thread_life& life, const thread_totals& used) {
           .runnable = whole_number(used.runnable),
           .blocked = whole_number(used.time - used.cpu - used.runnable),
           .page_faults = whole_number(used.page_faults),
-          .preemptions = whole_number(used.preemptions)};
+          .preemptions = whole_number(used.preemptions),
+          .is_helper = life.is_helper};
 }
 
 std::uint64_t median_step(const std::vector<process_totals>& readings) {
@@ -43,6 +47,29 @@ void thread_figures::include(const thread_figures& more) {
   page_faults += more.page_faults;
   preemptions += more.preemptions;
   critical += more.critical;
+}
+
+bool cpu_figures::is_crowded() const {
+  return excess_demand >= threshold::more_than_start_up &&
+         ratio(excess_demand, process) >= threshold::demand_of_a_crowd;
+}
+
+void cpu_meter::find_helpers() {
+  const auto whole = [](const thread_life& life) { return within(life.totals, {}); };
+  double all = 0;
+  for (const thread_life& life : lives_) all += whole(life).cpu;
+  for (thread_life& life : lives_) {
+    const thread_totals used = whole(life);
+    life.is_helper = used.cpu < threshold::cpu_of_a_helper * (used.time - used.runnable) &&
+                     used.cpu < threshold::cpu_of_a_helper * all;
+  }
+}
+
+bool cpu_meter::is_helper(std::uint64_t thread, std::uint64_t time) const {
+  const auto life = std::ranges::lower_bound(
+      lives_, std::pair(thread, static_cast<double>(time)), {},
+      [](const thread_life& each) { return std::pair(each.id, each.totals.points.back().time); });
+  return life != lives_.end() && life->id == thread && life->is_helper;
 }
 
 void cpu_meter::start(const log_facts& facts, time_window window) {
@@ -71,6 +98,7 @@ void cpu_meter::start(const log_facts& facts, time_window window) {
     engines_ = {};
     return;
   }
+  if (book_.cpus.is_recorded) find_helpers();
   clock_ = work_clock(std::move(segments));
   for (unsigned number = 0; number < facts.engines(); ++number) {
     const auto engine = static_cast<std::uint16_t>(number);
@@ -105,6 +133,8 @@ cpu_figures cpu_meter::finish(std::uint64_t summed_work) const {
   for (std::size_t number = 0; number < work_before_.size(); ++number) {
     const auto engine = static_cast<std::uint16_t>(number);
     figures.work_of_engines += work_of(engine);
+    figures.paused =
+        std::max(whole_number(within(engines_.of(engine), window_).paused), figures.paused);
     figures.shown_running +=
         running_until(engine, window_.to) - running_until(engine, window_.from);
   }
@@ -123,6 +153,8 @@ void cpu_meter::add_threads(cpu_figures& figures) const {
     const thread_totals used = within(life.totals, window_);
     if (used.time <= 0) continue;
     figures.threads.push_back(figures_of(life, used));
+    if (const auto bound = book_.bindings.find(life.id); bound != book_.bindings.end())
+      figures.threads.back().binding = bound->second;
     if (!is_traced(life)) continue;
     figures.traced.include(figures.threads.back());
     figures.work_outside_engines += whole_number(used.work_outside_engines);

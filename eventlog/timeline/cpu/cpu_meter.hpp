@@ -14,6 +14,8 @@ struct thread_figures {
   std::string name;
   std::uint32_t pid = 0;
   std::uint32_t tid = 0;
+  /// The same, but also unique in a merged log.
+  std::uint64_t id = 0;
   /// Its end, after which another thread may have its id.
   std::uint64_t until = 0;
   std::uint64_t count = 0;
@@ -26,6 +28,8 @@ struct thread_figures {
   std::uint64_t preemptions = 0;
   /// Its time on the critical path, which is filled in later.
   std::uint64_t critical = 0;
+  bool is_helper = false;
+  cpu_binding binding{};
 
   void include(const thread_figures& more);
 };
@@ -60,6 +64,11 @@ struct cpu_figures : cpu_facts {
   /// The work in those runs, and that which no run holds.
   std::uint64_t work_of_engines = 0;
   std::uint64_t work_outside_engines = 0;
+  /// For how long tracing was paused.
+  std::uint64_t paused = 0;
+
+  /// Whether its threads wanted clearly more CPUs than they had.
+  [[nodiscard]] bool is_crowded() const;
 };
 
 class cpu_meter {
@@ -79,6 +88,9 @@ public:
   }
   /// If not, the clock counts all running time as work, and nothing below it may be called.
   [[nodiscard]] bool has_accounts() const { return !lives_.empty(); }
+  /// Of the thread that had this id at that time.
+  [[nodiscard]] bool is_helper(std::uint64_t thread, std::uint64_t time) const;
+
   work_clock& clock() { return clock_; }
 
   /// The engine's work in the window, once the clock has come to its end.
@@ -96,6 +108,7 @@ private:
   [[nodiscard]] std::uint64_t running_until(std::uint16_t engine, std::uint64_t time) const {
     return whole_number(engines_.of(engine).at(static_cast<double>(time)).running);
   }
+  void find_helpers();
   void add_threads(cpu_figures& figures) const;
   void add_processes(cpu_figures& figures) const;
   void add_demand(cpu_figures& figures) const;

@@ -68,6 +68,9 @@ public:
   /// Whether the points that must be kept have filled it.
   [[nodiscard]] bool is_spent() const { return is_spent_; }
 
+  /// For points that must be kept, such as those of one more thread.
+  void allow(std::size_t more) { most_ += 2 * more; }
+
   /// For each new point. `thin_all(spacing)` says how many it has dropped.
   template <class Thin> void count_one(Thin thin_all) {
     constexpr double an_hour = 3.6e12;

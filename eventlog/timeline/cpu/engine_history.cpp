@@ -1,5 +1,7 @@
 #include "timeline/cpu/engine_history.hpp"
 
+#include "model/limits.hpp"
+
 namespace tscope::eventlog {
 
 engine_history::state engine_history::state_after(const event& stop) {
@@ -13,10 +15,10 @@ engine_history::state engine_history::state_after(const event& stop) {
 }
 
 void engine_history::add_other(const event& each) {
-  constexpr std::size_t most_tenancies = 50'000;
   switch (each.kind) {
   case id_of("gc_begin"):
-  case id_of("engine_pause"): enter(each, nullptr); break;
+  case id_of("engine_resume"): enter(each, nullptr); break;
+  case id_of("engine_pause"): enter(each, &engine_totals::paused); break;
   case id_of("folded_stretch"): {
     lane& its = caught_up(each);
     const auto length = static_cast<double>(get<"folded_stretch", "length_ns">(each));
@@ -32,9 +34,10 @@ void engine_history::add_other(const event& each) {
   case id_of("thread_create"): {
     lane& its = caught_up(each);
     end_tenancy(its);
-    if (tenancies_.size() >= most_tenancies) break;
+    if (tenancies_.size() >= most_threads) break;
     const std::uint64_t thread = get<"thread_create", "tid">(each) & ~unseen_thread_bit;
     its.tenant = &tenancies_.emplace(thread, tenancy{each.engine, its.now.time})->second;
+    budget_.allow(2);
     add_point(its, true);
     break;
   }

@@ -19,6 +19,8 @@ struct engine_totals {
   double transferring = 0;
   /// In other calls that never spin.
   double asleep = 0;
+  /// Tracing was, so nothing is known of that time.
+  double paused = 0;
   double is_kept = 0;
 };
 

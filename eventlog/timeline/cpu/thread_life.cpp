@@ -28,8 +28,8 @@ cpu_split split(const thread_totals& kernel, const engine_totals& shown, const c
           : kernel.runnable * ratio(kernel.preemptions, kernel.blocks + kernel.preemptions);
   const double wanted = kernel.cpu + preempted;
   const double beyond_runs = std::max(wanted - shown.running, 0.0);
-  const double between_runs =
-      kernel.time - shown.running - shown.preempted - shown.transferring - shown.asleep;
+  const double between_runs = kernel.time - shown.running - shown.preempted - shown.transferring -
+                              shown.asleep - shown.paused;
   const double spun = rules.has_spinners ? std::clamp(between_runs, 0.0, beyond_runs) : 0;
   const double spinning = spun * ratio(kernel.cpu, wanted);
   const double work = kernel.cpu - spinning;

@@ -23,6 +23,8 @@ struct thread_life {
   std::string name;
   curve<thread_totals> totals;
   std::vector<tenancy> tenancies;
+  /// It hardly ever runs, as a timer, an idle service or a thread that only joins others.
+  bool is_helper = false;
 
   /// Makes the totals cover its whole life in the log.
   void complete(const curve<process_totals>& readings, const engine_history& engines,

@@ -9,23 +9,14 @@
 
 namespace tscope::eventlog::graph {
 
-struct log_properties {
-  /// Bounds each table, for logs that do not say when things end.
-  std::size_t most_alive;
-  /// Format 1 does not.
-  bool shows_sections = true;
-  /// No two of its ranks have one number.
-  bool is_one_job = true;
-};
-
 template <class Consumer> class builder {
 public:
   builder(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
           log_properties log, Consumer& consumer)
-      : strands_(sites, threads, clock, engines, log.most_alive, consumer),
-        wakes_(strands_, engines), forks_(strands_, engines), syncs_(strands_),
-        teams_(strands_, forks_, log.shows_sections), ranks_(strands_, syncs_, log.is_one_job),
-        folded_(strands_, forks_, syncs_) {}
+      : strands_(sites, threads, clock, engines, log, consumer),
+        wakes_(strands_, engines, log.has_several_processes), forks_(strands_, engines),
+        syncs_(strands_), teams_(strands_, forks_, log.shows_sections),
+        ranks_(strands_, syncs_, log.is_one_job), folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 
@@ -39,8 +30,14 @@ public:
     notify(folded_, at, change);
   }
 
+  /// Before the model finishes. A window may end inside a team's region.
+  void end_regions(std::uint64_t time) { teams_.end_regions(time); }
+
+  [[nodiscard]] const occupancy& cpus() const { return strands_.cpus(); }
+
   /// After the model has finished.
-  void finish() {
+  void finish(std::uint64_t time) {
+    strands_.cpus().advance_to(time);
     strands_.finish();
     forks_.finish();
   }

@@ -19,6 +19,7 @@ public:
         around != nullptr ? around->sites_around | bit_of(*around->place) : 0;
     conjunction* fresh = strands_->insert(conjunctions_, began.id);
     if (fresh == nullptr) return;
+    fresh->id = began.id;
     fresh->place = &place;
     fresh->scope = self.scope;
     fresh->began_at = at.time;
@@ -41,8 +42,9 @@ public:
                                  .began_at = at.time});
   }
 
-  void on(instant at, conjunct_ended ended) {
-    context& self = strands_->caught_up(at);
+  void on(instant at, conjunct_ended ended) { end_conjunct(at, strands_->caught_up(at), ended); }
+
+  void end_conjunct(instant at, context& self, conjunct_ended ended) {
     conjunction* open = conjunctions_.find(ended.id);
     if (open == nullptr || self.part.conjunction_id != ended.id) return;
     open->work += self.part.work;
@@ -132,6 +134,15 @@ public:
 
   void finish() {
     conjunctions_.for_each([&](const conjunction& open) { strands_->emit(path_ended{open.join}); });
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> open_regions() const {
+    std::vector<std::uint64_t> ids;
+    conjunctions_.for_each([&](const conjunction& open) {
+      if (open.round.members != 0) ids.push_back(open.id);
+    });
+    std::ranges::sort(ids, std::greater{});
+    return ids;
   }
 
   /// Null unless it is open.

@@ -18,7 +18,7 @@ public:
   }
   void on(const folded_strand& work) {
     if (is_needed_ && work.is_of_run)
-      note(work.of->head, {work.at.time - work.sums.length, work.at.time, work.sums.work});
+      note(work.of->head, {work.during().from, work.at.time, work.sums.work});
   }
 
   [[nodiscard]] std::uint64_t since(node head, std::uint64_t time) const {

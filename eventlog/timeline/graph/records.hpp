@@ -60,6 +60,15 @@ struct context {
   std::uint64_t awaited_since = 0;
   std::uint64_t awaited_meeting = 0;
 
+  /// Its thread hardly ever runs.
+  bool is_helper = false;
+  std::uint64_t born_at = 0;
+  /// The end of its last wait if nobody ended that, or else 0, and its work until then.
+  std::uint64_t resumed_at = 0;
+  std::uint64_t ran_before_resuming = 0;
+  /// For how long workers have waited for it while it was in such waits.
+  std::uint64_t awaited = 0;
+
   /// As a member of a team.
   std::uint64_t ran_before_round = 0;
   bool is_at_barrier = false;
@@ -91,6 +100,7 @@ struct round_contents {
 
 struct conjunction {
   std::uint32_t slot = 0;
+  std::uint64_t id = 0;
   node fork = no_node;
   node join = no_node;
   site* place = nullptr;
@@ -131,6 +141,7 @@ struct wake_up {
   std::uint64_t time = 0;
   /// Where it had taken the lock, or null.
   const site* hold = nullptr;
+  context* by = nullptr;
 
   [[nodiscard]] bool is_known() const { return at != no_node; }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "timeline/graph/records.hpp"
+#include "timeline/thresholds.hpp"
 
 namespace tscope::eventlog::graph {
 
@@ -40,6 +41,8 @@ struct node_added { node number; };
 struct path_began { node at; };
 /// The run depends on it, though no edge may say so.
 struct path_ended { node at; };
+/// The end of the process has cut it off, so the run did not wait for it.
+struct path_killed { node at; };
 
 // Contexts, their pieces and scopes.
 
@@ -106,7 +109,19 @@ struct wait_ended {
   bool is_cut_short;
   /// Of its cause, or without one, of its reason.
   evidence source;
+  /// The last part, in which no context could run.
+  std::uint64_t stall = 0;
+  /// It is a helper's, or one of a row of polls. Such a wait holds up the run only by its stall.
+  bool is_idle = false;
+  /// For a wait that nobody ended: the head of the context that was last at work, or `no_node`.
+  node latest = no_node;
+  /// It is for input or output, and no thread in the log can have ended it.
+  bool is_outside = false;
 };
+
+inline bool is_work_of_a_poll(double work, double sleep) {
+  return work < std::min(threshold::work_of_a_poll, threshold::share_of_a_poll * sleep);
+}
 
 /// A member of a team has reached a barrier.
 struct member_arrived {
@@ -131,6 +146,10 @@ struct folded_strand {
   /// The last that was folded in it, if it has any such work.
   const site* place;
   const site* scope;
+
+  [[nodiscard]] time_window during() const { return {at.time - sums.length, at.time}; }
+  /// What is outside folded conjunctions and tasks. It is all on the context's own chain.
+  [[nodiscard]] std::uint64_t own_work() const { return sums.work - sums.in_sites; }
 };
 
 /// A node's chain goes on through folded work of this site.

@@ -3,6 +3,8 @@
 
 #include "model/observer.hpp"
 #include "timeline/cpu/work_clock.hpp"
+#include "timeline/graph/log_properties.hpp"
+#include "timeline/graph/occupancy.hpp"
 #include "timeline/graph/signals.hpp"
 #include "timeline/graph/thread_table.hpp"
 
@@ -11,11 +13,10 @@ namespace tscope::eventlog::graph {
 /// It observes a `run_model`. The makers of edges stand on its other members.
 template <class Consumer> class strands {
 public:
-  /// `most_alive` bounds each table of records.
   strands(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
-          std::size_t most_alive, Consumer& consumer)
+          const log_properties& log, Consumer& consumer)
       : sites_(&sites), threads_(&threads), clock_(&clock), consumer_(&consumer),
-        most_alive_(most_alive), outside_(engines) {
+        most_alive_(log.most_alive), cpus_(log.cpus, log.start), outside_(engines) {
     for (context& each : outside_) {
       number(each.head);
       each.part.place = &sites.serial();
@@ -30,7 +31,7 @@ public:
     fresh = {};
     fresh.head = head;
     fresh.number = appeared.context->number;
-    fresh.since = at.time;
+    fresh.since = fresh.born_at = at.time;
     fresh.part = {.place = &sites_->serial(), .began_at = at.time};
     emit(path_began{head});
   }
@@ -57,7 +58,9 @@ public:
     if (self.state == context_state::running) {
       acting_[self.engine] = &self;
       self.thread = threads_->index_for(self.engine, self.number, self.thread);
+      self.is_helper = threads_->has_helper_on(self.engine);
     }
+    cpus_.note(self, changed.from);
     emit(state_changed{&self, changed.from, changed.since});
 
     if (self.state == context_state::running) {
@@ -151,12 +154,16 @@ public:
   }
 
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
+  std::deque<context>& contexts() { return contexts_; }
+  occupancy& cpus() { return cpus_; }
+  [[nodiscard]] const occupancy& cpus() const { return cpus_; }
   site_table& sites() { return *sites_; }
   work_clock& clock() { return *clock_; }
 
 private:
   void end_strand(context& self, std::uint64_t now) {
     const std::uint64_t work = clock_->advance(self.engine, now - self.since);
+    cpus_.advance_to(now);
     emit(strand{&self, self.since, now, work});
     self.part.work += work;
     self.ran += work;
@@ -175,7 +182,10 @@ private:
     close_scopes(self, 0, self.since);
     if (self.why.is_finished() && self.part.is_task && !self.part.is_between)
       emit(piece_ended{&self, self.since});
-    emit(path_ended{self.head});
+    if (self.why.detail == stop_detail::killed)
+      emit(path_killed{self.head});
+    else
+      emit(path_ended{self.head});
   }
 
   site_table* sites_;
@@ -183,6 +193,7 @@ private:
   work_clock* clock_;
   Consumer* consumer_;
   std::size_t most_alive_;
+  occupancy cpus_;
   std::deque<context> contexts_; ///< by the model's slot
   std::vector<context> outside_; ///< by engine
   std::vector<context*> acting_; ///< by engine

@@ -9,7 +9,7 @@ namespace tscope::eventlog::graph {
 /// It must see each transition before the makers of edges do.
 template <class Consumer> class team_rounds {
 public:
-  team_rounds(strands<Consumer>& contexts, const fork_edges<Consumer>& forks, bool shows_sections)
+  team_rounds(strands<Consumer>& contexts, fork_edges<Consumer>& forks, bool shows_sections)
       : strands_(&contexts), forks_(&forks), shows_sections_(shows_sections) {}
 
   void on(instant at, conjunct_began began) {
@@ -89,6 +89,22 @@ public:
       arrive(strands_->caught_up(at), ended.id);
   }
 
+  /// As if all members ended their parts at that time.
+  void end_regions(std::uint64_t time) {
+    for (context& each : strands_->contexts()) {
+      if (each.state == context_state::gone || each.number == 0 || !is_member(each) ||
+          each.part.is_between)
+        continue;
+      strands_->catch_up(each, time);
+      forks_->end_conjunct({time, each.engine}, each, {each.part.conjunction_id});
+    }
+    for (const std::uint64_t id : forks_->open_regions()) {
+      const instant at{time, forks_->find(id)->engine};
+      on(at, conjunction_ended{id});
+      forks_->on(at, conjunction_ended{id});
+    }
+  }
+
 private:
   static bool is_member(const context& self) {
     return self.part.place->is_of_team && !self.part.is_task;
@@ -128,7 +144,7 @@ private:
   }
 
   strands<Consumer>* strands_;
-  const fork_edges<Consumer>* forks_;
+  fork_edges<Consumer>* forks_;
   bool shows_sections_;
   bool has_teams_ = false;
 };

@@ -2,6 +2,7 @@
 // contexts are tasks, that is the OS thread. Otherwise each context is a thread to its user.
 #pragma once
 
+#include "model/limits.hpp"
 #include "reader/event.hpp"
 
 #include <map>
@@ -21,7 +22,7 @@ inline void add_samples(samples_by_function& sum, const samples_by_function& mor
 struct named_thread {
   std::string name;
   /// As the kernel's accounts have it, or 0.
-  std::uint32_t tid = 0;
+  std::uint64_t id = 0;
   /// Without what tells it from others of the same name.
   std::string kind{};
   samples_by_function samples{};
@@ -30,6 +31,9 @@ struct named_thread {
   std::uint64_t since = 0;
   /// Its place among the kernel's accounts.
   std::optional<std::size_t> account{};
+
+  /// A merged log keeps the ids of its processes apart in the upper half.
+  [[nodiscard]] std::uint32_t tid() const { return static_cast<std::uint32_t>(id); }
 };
 
 class thread_table {
@@ -41,10 +45,20 @@ public:
   thread_table(unsigned engines, bool is_by_context)
       : is_by_context_(is_by_context), by_engine_(engines), tenants_(engines) {}
 
-  void note_os_thread(std::uint16_t engine, std::uint32_t tid, std::uint64_t time) {
+  struct tenant {
+    std::uint64_t id = 0;
+    std::uint64_t since = 0;
+    bool is_helper = false;
+  };
+
+  void note_os_thread(std::uint16_t engine, tenant its) {
     if (engine >= tenants_.size()) return;
-    tenants_[engine] = {tid, time};
+    tenants_[engine] = its;
     by_engine_[engine] = nobody;
+  }
+
+  [[nodiscard]] bool has_helper_on(std::uint16_t engine) const {
+    return tenants_[engine].is_helper;
   }
 
   void note_label(std::uint32_t context, std::string_view label) {
@@ -72,9 +86,9 @@ public:
 
 private:
   std::uint32_t add(const char* word, std::uint32_t number) {
-    // As many as have accounts.
-    const std::size_t most_threads = is_by_context_ ? 10'000 : 50'000;
-    if (all_.size() == most_threads) return others;
+    // A runtime's own threads may be countless, and are summed by their labels.
+    constexpr std::size_t most_contexts = 10'000;
+    if (all_.size() == (is_by_context_ ? most_contexts : most_threads)) return others;
     all_.push_back({word + std::to_string(number)});
     return static_cast<std::uint32_t>(all_.size() - 1);
   }
@@ -91,15 +105,15 @@ private:
     const std::uint32_t index =
         is_by_context_ ? of_context(context) : (by_engine_[engine] = add("engine ", engine));
     if (index == others) return index;
-    std::tie(all_[index].tid, all_[index].since) = tenants_[engine];
+    all_[index].id = tenants_[engine].id;
+    all_[index].since = tenants_[engine].since;
     all_[index].engine = engine;
     return index;
   }
 
   bool is_by_context_;
   std::vector<std::uint32_t> by_engine_;
-  /// By engine: its thread, and since when.
-  std::vector<std::pair<std::uint32_t, std::uint64_t>> tenants_;
+  std::vector<tenant> tenants_; ///< by engine
   std::unordered_map<std::uint32_t, std::uint32_t> by_context_;
   std::vector<named_thread> all_{{"nobody"}, {"other threads"}};
 };

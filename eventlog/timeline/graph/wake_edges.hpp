@@ -2,14 +2,15 @@
 #pragma once
 
 #include "timeline/graph/strands.hpp"
+#include "timeline/thresholds.hpp"
 
 namespace tscope::eventlog::graph {
 
 /// It must see each change of a context before `strands` does.
 template <class Consumer> class wake_edges {
 public:
-  wake_edges(strands<Consumer>& contexts, unsigned engines)
-      : strands_(&contexts), waits_(engines) {}
+  wake_edges(strands<Consumer>& contexts, unsigned engines, bool has_several_processes)
+      : strands_(&contexts), waits_(engines), has_several_processes_(has_several_processes) {}
 
   template <class Change>
   [[gnu::always_inline]] void on(instant at, const Change& change)
@@ -65,15 +66,15 @@ public:
 
 private:
   void note_waker(instant at, wake_up& into, const site* hold) {
-    const context& waker = strands_->caught_up(at);
+    context& waker = strands_->caught_up(at);
     strands_->emit(edge{hold != nullptr ? edge_kind::hand_over : edge_kind::wake_up, waker.head,
                         strands_->number(into.at), true});
-    into = {into.at, waker.thread, at.time, hold};
+    into = {into.at, waker.thread, at.time, hold, &waker};
     strands_->emit(wake_up_sent{&waker, into.at});
   }
 
   [[gnu::noinline]] void end_wait(instant at, const run_context& modelled) {
-    const context& self = strands_->record_of(modelled);
+    context& self = strands_->record_of(modelled);
     const bool runs = modelled.state == context_state::running;
     const auto ended = waits_.end(at, modelled);
     // Futures and joins have edges of their own.
@@ -82,17 +83,51 @@ private:
     if (ended.waker != nullptr && runs && !has_own_edge)
       strands_->emit(edge{ended.awaited != nullptr ? edge_kind::hand_over : edge_kind::wake_up,
                           ended.waker->at, self.head});
-    strands_->emit(wait_ended{.of = &self,
-                              .wait = {ended.from, at.time},
-                              .cause = ended.waker,
-                              .awaited = ended.awaited,
-                              .has_timed_out = ended.has_timed_out,
-                              .is_cut_short = !runs,
-                              .source = ended.source});
+    strands_->cpus().advance_to(at.time);
+    wait_ended whole{.of = &self,
+                     .wait = {ended.from, at.time},
+                     .cause = ended.waker,
+                     .awaited = ended.awaited,
+                     .has_timed_out = ended.has_timed_out,
+                     .is_cut_short = !runs,
+                     .source = ended.source,
+                     .stall = std::min(strands_->cpus().stall(), at.time - ended.from)};
+    whole.is_idle = is_idle_helper(self, at.time);
+    const bool is_unwoken = ended.waker == nullptr && !self.why.is_for_work_of_others();
+    if (is_unwoken) judge_unwoken(whole);
+    if (ended.waker != nullptr && !self.is_helper)
+      ended.waker->by->awaited += std::max(ended.waker->by->resumed_at, ended.from) - ended.from;
+    self.resumed_at = is_unwoken ? at.time : 0;
+    self.ran_before_resuming = self.ran;
+    strands_->emit(whole);
+  }
+
+  static bool is_idle_helper(const context& self, std::uint64_t now) {
+    return self.is_helper &&
+           ratio(self.awaited, now - self.born_at) < threshold::awaited_of_a_pacer;
+  }
+
+  void judge_unwoken(wait_ended& ended) {
+    const context& self = *ended.of;
+    const std::uint64_t length = ended.wait.to - ended.wait.from;
+    const bool is_timer = ended.has_timed_out || self.why.status == stop_status::sleep;
+    const bool polls = is_timer && self.resumed_at != 0 &&
+                       is_work_of_a_poll(static_cast<double>(self.ran - self.ran_before_resuming),
+                                         static_cast<double>(length));
+    ended.is_idle = ended.is_idle || polls;
+    if (context* const latest = strands_->cpus().latest()) {
+      if (ended.is_idle) strands_->catch_up(*latest, ended.wait.to);
+      ended.latest = latest->head;
+    }
+    const bool hooks_would_know = ended.source == evidence::hook && !has_several_processes_;
+    ended.is_outside = self.why.is_for_outside_world() &&
+                       (self.why.detail == stop_detail::disk || hooks_would_know ||
+                        ended.stall >= std::min(length / 2, threshold::longer_than_a_wake_up));
   }
 
   strands<Consumer>* strands_;
   timeline::wait_tracker<wake_up> waits_;
+  bool has_several_processes_;
 };
 
 } // namespace tscope::eventlog::graph

@@ -9,9 +9,8 @@
 namespace tscope::eventlog {
 namespace {
 
-/// These keep memory bounded for a program that makes up a name for each scope.
+/// It keeps memory bounded for a program that makes up a name for each scope.
 constexpr std::size_t max_names_size = std::size_t{12} << 20U;
-constexpr std::size_t max_sites = 10'000;
 
 } // namespace
 
@@ -50,14 +49,14 @@ bool site_table::define(const event& each) {
 
 site& site_table::add(std::uint32_t id) {
   const auto defined = names_.find(id);
-  const bool is_full = sites_.size() >= max_sites;
+  const bool is_full = sites_.size() >= most_sites;
   site_name name = defined != names_.end() && !is_full
                        ? defined->second
                        : site_name{is_full ? "(other sites)" : "(unnamed)", "", "", 0};
   site*& same = by_description_[fmt::format("{}\n{}:{}", name.title, name.file, name.line)];
   if (same == nullptr) same = &add_named(std::move(name));
   same->is_marked = same->is_marked || is_marked_site(id);
-  if (by_id_.size() < 10 * max_sites) *by_id_.insert(id).first = same;
+  if (by_id_.size() < 10 * most_sites) *by_id_.insert(id).first = same;
   return *same;
 }
 

@@ -131,6 +131,9 @@ public:
   /// Site 0 is the code outside any conjunction.
   static constexpr std::string_view serial_name = "serial";
 
+  /// It keeps memory bounded for a program that makes up a name for each scope.
+  static constexpr std::size_t most_sites = 10'000;
+
   site_table();
 
   /// For `string`, `site` and `message` events, in any order, before the first look-up. False if

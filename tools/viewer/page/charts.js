@@ -58,21 +58,22 @@ function chartOf(title, across, up, lines, marks) {
 /** @type {(summary: Summary) => SVGElement} */
 export function speedupChart({speedup}) {
   /** @type {Record<string, number>[]} */
-  const points = [{cores: 1, least: 1, most: 1, expected: 1}, ...speedup];
+  const points = [{cores: 1, low: 1, high: 1, expected: 1}, ...speedup];
   const doublings = points.length - 1;
-  const lowest = points.some(({least, expected}) => (least ?? expected) < 0.99) ? -1 : 0;
-  const highest = clamp(Math.ceil(Math.log2(points[doublings].most) + 0.2), 2, doublings);
+  const lowest = points.some(({low}) => low < 0.99) ? -1 : 0;
+  const highest = clamp(Math.ceil(Math.log2(points[doublings].high) + 0.2), 2, doublings);
   const x = (/** @type {number} */ cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
   const y = (/** @type {number} */ times) => plot.bottom - (plot.bottom - plot.top) * (Math.log2(times) - lowest) / (highest - lowest);
   const levels = Array.from({length: highest - lowest + 1}, (unused, step) => 2 ** (lowest + step));
-  const edge = (/** @type {string} */ key) => points.map((point) => `${x(point.cores)},${y(point[key])}`);
+  const edge = (/** @type {string} */ key) => points.filter((point) => point[key] !== null).map((point) => `${x(point.cores)},${y(point[key])}`);
   return chartOf('cores', points.map(({cores}) => [x(cores), `${cores}`]), levels.map((level) => [y(level), `${level}×`]), [
     shape('polyline', {class: 'ideal', points: `${x(1)},${y(1)} ${x(2 ** highest)},${y(2 ** highest)}`}),
-    shape('polygon', {class: 'band', points: [...edge('most'), ...edge(points[1].least !== null ? 'least' : 'expected').reverse()].join(' ')}),
+    shape('polygon', {class: 'band', points: [...edge('high'), ...edge('low').reverse()].join(' ')}),
     shape('polyline', {class: 'expected', points: edge('expected').join(' ')}),
-  ], points.slice(1).map(({cores, expected, most, time_ns}) => [
-    shape('circle', {class: 'mark', cx: x(cores), cy: y(expected), r: 4}),
-    [`${cores} cores`, `${multiple(expected)} times as fast, in ${duration(time_ns)}`, `At most ${multiple(most)}`],
+  ], points.slice(1).map(({cores, expected, low, high, most, time_ns}) => [
+    shape('circle', {class: 'mark', cx: x(cores), cy: y(expected ?? low), r: expected === null ? 2 : 4}),
+    [`${cores} cores`, expected === null ? 'The log cannot tell' : `${multiple(expected)} times as fast, in ${duration(time_ns)}`,
+      `From ${multiple(low)} to ${multiple(high)}`, `At most ${multiple(most)}`],
   ]));
 }
 

@@ -13,24 +13,26 @@ const quiet = (text) => element('p', {className: 'quiet'}, text);
 /** @type {(summary: Summary) => Child[]} */
 function forecast(summary) {
   if (!summary.speedup) return [];
-  const {enough_cores, limit, doubts, assumptions} = summary.forecast;
+  const {conclusion, doubts, assumptions} = summary.forecast;
   return [
     speedupChart(summary),
-    element('p', {}, limit ? `More than ${counted(enough_cores, 'core')} gain${enough_cores === 1 ? 's' : ''} little. The limit there is ${limit.text}.` : 'More cores still pay at 256.'),
-    quiet([`The line is ${doubts.length ? 'a rough' : 'the'} forecast, the band has the bounds, and the dashed line is perfect scaling.`, ...doubts, ...assumptions].join(' ')),
+    element('p', {}, conclusion),
+    quiet(['The line is the forecast, the band is its range, and the dashed line is perfect scaling.', ...doubts, ...assumptions].join(' ')),
   ];
 }
 
 /** @type {(summary: Summary) => Child[]} */
 function repairs(summary) {
   const inVain = summary.forecast?.hot_in_vain;
-  if (!summary.repairs?.length && !inVain) return [];
+  const lacking = summary.forecast?.lacking_symbols;
+  if (!summary.repairs?.length && !inVain && !lacking) return [];
   /** @type {(repair: {kind: string, name: string}) => string} */
   const nameOf = ({kind, name}) => `the ${{lock: 'lock held at', thread: state.facts.is_tree ? 'command' : 'thread'}[kind] ?? kind} ${name}`;
   return [
     quiet(`The gain on ${counted(summary.forecast.cores_of_repairs, 'core')}, if one of these took half the time.`),
     definitions(summary.repairs.slice(0, 6).map((/** @type {any} */ each) => [`${multiple(each.gain)}×`, nameOf(each)])),
     inVain ? quiet(`Making ${nameOf(inVain)} faster would gain nothing, though it is the hottest.`) : '',
+    lacking ? quiet(lacking) : '',
   ];
 }
 
@@ -77,9 +79,9 @@ function collections({summary: {gc}, longest_pause_ns: [from_ns, to_ns]}) {
 
 /** @type {(summary: Summary) => Child[]} */
 function fatesOfSparks({sparks}) {
-  const {converted_word, fizzled_word, is_haskell} = state.facts;
+  const {converted_word, fizzled_word, has_speculative_sparks} = state.facts;
   // As +RTS -s counts them.
-  const created = sparks.created + (is_haskell ? sparks.dud + sparks.overflowed : 0);
+  const created = sparks.created + (has_speculative_sparks ? sparks.dud + sparks.overflowed : 0);
   /** @type {[string, number][]} */
   const fates = [['created', created], [converted_word, sparks.converted], ['stolen', sparks.stolen],
     [fizzled_word, sparks.taken_back], ['overflowed', sparks.overflowed], ['dud', sparks.dud], ['collected', sparks.collected]];

@@ -88,7 +88,7 @@
  * @property {string} size_in_words
  * @property {string} converted_word
  * @property {string} fizzled_word
- * @property {number} is_haskell
+ * @property {number} has_speculative_sparks
  * @property {string} row_word
  * @property {string} context_word
  * @property {number} is_tree

@@ -1,16 +1,15 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "analysis/findings/forks.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline void find_small_tasks(findings& found) {
-  // Roughly what a traced spark costs for each of its conjuncts.
-  constexpr double task_cost_ns = 200;
+namespace tscope::eventlog {
+namespace {
+
+void find_small_tasks(findings& found) {
   const run_figures& run = found.run();
   std::uint64_t all_conjuncts = 0;
   for (const site& each : *run.sites) all_conjuncts += each.figures.conjuncts.size.count;
@@ -19,8 +18,8 @@ inline void find_small_tasks(findings& found) {
     if (!has_small_conjuncts(*place)) continue;
     const std::uint64_t count = place->figures.conjuncts.size.count;
     const double mean = ratio(place->figures.own_work, count);
-    const double cost =
-        static_cast<double>(count) * std::min(mean, task_cost_ns * cost_factor_of(*place));
+    const double cost = static_cast<double>(count) *
+                        std::min(mean, threshold::cost_of_a_task * cost_factor_of(*place));
     // They are also what keeps the tracer and the runtime busy.
     const double waiting =
         ratio(count, all_conjuncts) *
@@ -43,5 +42,9 @@ inline void find_small_tasks(findings& found) {
                              : "Add a cut-off or raise the grain, to 10 us or more."});
   }
 }
+
+} // namespace
+
+const rule rules::small_tasks{generality::mechanism, find_small_tasks};
 
 } // namespace tscope::eventlog

@@ -1,29 +1,30 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline void find_kernel_time(findings& found) {
-  // The kernel tells its own time from the program's only at timer ticks.
-  constexpr std::uint64_t enough_ticks = 40'000'000;
-  constexpr std::uint64_t most_for_a_page_fault = 20'000;
+namespace tscope::eventlog {
+namespace {
+
+void find_kernel_time(findings& found) {
+  using threshold::most_for_a_page_fault;
   const run_figures& run = found.run();
-  if (!run.kernel) return;
+  if (!run.kernel || !run.work) return;
   const std::uint64_t all_faults = run.kernel->traced.page_faults;
   const std::uint64_t faults = all_faults - std::min(run.page_faults_of_tracer, all_faults);
   const std::uint64_t in_kernel =
       run.work_in_kernel() -
       std::min((all_faults - faults) * most_for_a_page_fault, run.work_in_kernel());
-  const std::uint64_t unblamed = in_kernel - std::min(found.blamed_in_kernel(), in_kernel);
-  if (unblamed < std::max(*run.work / 5, enough_ticks)) return;
+  const std::uint64_t unblamed = in_kernel - std::min(found.explained().work_in_kernel, in_kernel);
+  if (unblamed < threshold::enough_ticks ||
+      run.share_of_work(unblamed) < threshold::work_in_the_kernel)
+    return;
 
   const bool is_from_faults = faults * most_for_a_page_fault >= in_kernel;
   const std::string callers = named_functions(" It is entered from", run.kernel_samples);
-  const bool is_added = found.add(
+  found.add(
       static_cast<double>(unblamed) / std::max(ratio(*run.work, run.elapsed()), 1.0),
       {.kind = "kernel",
        .text = fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
@@ -36,8 +37,12 @@ inline void find_kernel_time(findings& found) {
            std::string(is_from_faults
                            ? "Reuse memory instead of mapping it afresh, or use huge pages."
                            : "Make fewer and larger calls, and wake threads less often.") +
-           (run.wants_samples ? "" : " ts-record --sample names the functions that cause it.")});
-  if (is_added) found.blame_kernel_time(unblamed);
+           (run.wants_samples ? "" : " ts-record --sample names the functions that cause it."),
+       .explains = {.work_in_kernel = unblamed}});
 }
+
+} // namespace
+
+const rule rules::kernel_time{generality::pattern, find_kernel_time};
 
 } // namespace tscope::eventlog

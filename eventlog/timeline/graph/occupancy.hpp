@@ -1,29 +1,28 @@
 // How many contexts wanted a CPU as the run went on, which tells what a wait held up.
 #pragma once
 
-#include "timeline/graph/signals.hpp"
+#include "timeline/graph/records.hpp"
 
-namespace tscope::eventlog::replay {
+namespace tscope::eventlog::graph {
 
 class occupancy {
 public:
   occupancy(double cpus, std::uint64_t start) : cpus_(cpus), now_(start), stalled_since_(start) {}
 
-  [[gnu::always_inline]] void on(const graph::state_changed& changed) {
-    const graph::context& self = *changed.of;
+  [[gnu::always_inline]] void note(context& self, context_state from) {
     advance_to(self.since);
-    const bool was_active = is_active(changed.from, self.why);
+    const bool was_active = is_active(from, self.why);
     const bool is_active_now = is_active(self.state, self.why);
     if (is_waiting(self.state, self.why)) ++waiting_;
-    if (is_waiting(changed.from, self.why)) --waiting_;
+    if (is_waiting(from, self.why)) --waiting_;
     if (self.why.detail == stop_detail::tracer) [[unlikely]]
-      held_by_tracer_ += (self.state == context_state::blocked ? 1 : 0) -
-                         (changed.from == context_state::blocked ? 1 : 0);
+      held_by_tracer_ +=
+          (self.state == context_state::blocked ? 1 : 0) - (from == context_state::blocked ? 1 : 0);
     if (is_active_now && !was_active) ++active_;
     if (was_active && !is_active_now && --active_ == 0) {
       stalled_since_ = now_;
-      last_to_stop_ = self.head;
     }
+    if (was_active != is_active_now) (is_active_now ? last_to_start_ : last_to_stop_) = &self;
   }
 
   void advance_to(std::uint64_t time) {
@@ -35,9 +34,16 @@ public:
   }
 
   [[nodiscard]] bool has_spare_cpu() const { return active_ < cpus_; }
-  /// For how long no context has been able to run, and the head of the last that could.
+  /// For how long no context has been able to run.
   [[nodiscard]] std::uint64_t stall() const { return active_ == 0 ? now_ - stalled_since_ : 0; }
-  [[nodiscard]] graph::node last_to_stop() const { return last_to_stop_; }
+
+  /// One that is active, if the last to start still is, and otherwise the last to stop. Or null.
+  [[nodiscard]] context* latest() const {
+    return last_to_start_ != nullptr && is_active(last_to_start_->state, last_to_start_->why)
+               ? last_to_start_
+               : last_to_stop_;
+  }
+
   /// These three are totals so far.
   [[nodiscard]] std::uint64_t with_spare_cpu() const { return with_spare_cpu_; }
   [[nodiscard]] std::uint64_t untraced() const { return untraced_; }
@@ -58,10 +64,11 @@ private:
   int active_ = 0;
   int waiting_ = 0;
   int held_by_tracer_ = 0;
-  graph::node last_to_stop_ = graph::no_node;
+  context* last_to_start_ = nullptr;
+  context* last_to_stop_ = nullptr;
   std::uint64_t with_spare_cpu_ = 0;
   std::uint64_t untraced_ = 0;
   std::uint64_t in_tracer_ = 0;
 };
 
-} // namespace tscope::eventlog::replay
+} // namespace tscope::eventlog::graph

@@ -1,32 +1,32 @@
 // Work that is split unevenly, or else into too few tasks.
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "analysis/findings/forks.hpp"
-#include "analysis/forecast/forecast.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline const char* word_for_pieces_of(const site& place) {
+namespace tscope::eventlog {
+namespace {
+
+const char* word_for_pieces_of(const site& place) {
   if (place.is_of_tasks()) return "tasks";
   return place.is_of_team ? "threads' parts of the region" : "conjuncts";
 }
 
-inline const site* worst_barrier_of(const site& team, const run_figures& run) {
+const site* worst_barrier_of(const site& team, const run_figures& run) {
   const auto& excess = team.figures.conjunctions.excess_by_barrier;
   const auto worst =
       std::ranges::max_element(excess, {}, [](const auto& each) { return each.second; });
   return worst != excess.end() ? &(*run.sites)[worst->first] : nullptr;
 }
 
-inline std::string remedy_for_uneven(const site& place, const loop_advice& loop) {
-  constexpr double worth_saying = 1.05;
+std::string remedy_for_uneven(const site& place, const loop_advice& loop) {
   if (!place.is_of_team) return "Split the work evenly, or split the large ones again.";
   if (loop.is_dynamic) return "Give the loop smaller chunks, or start with its longest iterations.";
-  if (loop.gain < worth_saying) return "Share the work evenly, or split the long iterations.";
+  if (loop.gain < threshold::within_noise)
+    return "Share the work evenly, or split the long iterations.";
   const std::string gain =
       fmt::format("schedule(dynamic) would make the run about {:.2f} times as fast on {} cores",
                   loop.gain, loop.threads);
@@ -38,7 +38,7 @@ inline std::string remedy_for_uneven(const site& place, const loop_advice& loop)
              : "Share the work evenly. In a loop of many iterations, " + gain + ".";
 }
 
-inline void judge_split(const site& place, const loop_advice& loop, findings& found) {
+void judge_split(const site& place, const loop_advice& loop, findings& found) {
   const site_figures& figures = place.figures;
   const conjunction_figures& forks = figures.conjunctions;
   const moments& sizes = figures.conjuncts.size;
@@ -46,7 +46,7 @@ inline void judge_split(const site& place, const loop_advice& loop, findings& fo
   const auto critical = static_cast<double>(figures.critical - forks.solo_work);
   const std::uint64_t work = figures.own_work - forks.solo_work;
   const double parallelism = ratio(work, critical);
-  const double enough = findings::enough_slack * found.cores();
+  const double enough = threshold::enough_slack * found.cores();
   if (parallelism >= enough) return;
 
   const bool is_task = forks.outermost == 0;
@@ -63,7 +63,7 @@ inline void judge_split(const site& place, const loop_advice& loop, findings& fo
   // Its threads are uneven too, but no schedule would help.
   const auto iterations = static_cast<double>(loop.iterations);
   if (loop.iterations != 0 && iterations < enough && iterations <= std::max(pieces, 2.0) &&
-      parallelism * 4 / 3 >= std::min(iterations, pieces)) {
+      parallelism * threshold::uneven >= std::min(iterations, pieces)) {
     found.add(std::min(critical, ratio(work, iterations)) * (1 - iterations / enough),
               {.kind = "few_tasks",
                .place = &place,
@@ -73,7 +73,7 @@ inline void judge_split(const site& place, const loop_advice& loop, findings& fo
                                    place.name.described(), loop.iterations,
                                    loop.iterations == 1 ? "" : "s"),
                .remedy = "Give it several for each core, as by collapsing it with an inner loop."});
-  } else if (longest > mean * 4 / 3 && pieces > 1) {
+  } else if (longest > mean * threshold::uneven && pieces > 1) {
     found.add((longest - mean) * rounds,
               {.kind = "uneven",
                .place = &place,
@@ -97,9 +97,9 @@ inline void judge_split(const site& place, const loop_advice& loop, findings& fo
   }
 }
 
-/// After the findings of chains and of small tasks, which explain more.
-inline void find_poor_splits(findings& found, const forecast& ahead) {
-  if (found.has("future_chain")) return;
+void find_poor_splits(findings& found) {
+  if (found.ahead() == nullptr || found.has("future_chain")) return;
+  const forecast& ahead = *found.ahead();
   // The thread that makes a team's small tasks only seems to have too large a share.
   const bool has_small_tasks = found.has("small_tasks");
   for (const site* place : found.run().fork_sites())
@@ -107,5 +107,9 @@ inline void find_poor_splits(findings& found, const forecast& ahead) {
       judge_split(*place, ahead.loops.contains(place) ? ahead.loops.at(place) : loop_advice{},
                   found);
 }
+
+} // namespace
+
+const rule rules::poor_split{generality::pattern, find_poor_splits};
 
 } // namespace tscope::eventlog

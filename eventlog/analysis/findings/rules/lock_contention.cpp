@@ -1,26 +1,27 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline constexpr const char* remedy_for_lock =
+namespace tscope::eventlog {
+namespace {
+
+constexpr const char* remedy_for_lock =
     "Hold it for less time, or give each thread data of its own.";
 
-inline std::string at_site(const site& place) {
+std::string at_site(const site& place) {
   return place.index != 0 ? " at " + place.name.described() : "";
 }
 
-inline void find_held_lock(findings& found, const lock_figures& lock) {
+bool find_held_lock(findings& found, const lock_figures& lock) {
   const run_figures& run = found.run();
   const hold_figures& top = lock.holds.front();
   const auto waiter = std::ranges::max_element(lock.waited_by_site, {}, [](const auto& each) {
     return std::pair(each.second, each.first->index);
   });
-  if (waiter == lock.waited_by_site.end()) return;
+  if (waiter == lock.waited_by_site.end()) return false;
   const std::string& function = top.place->name.function;
   const double share_of_work = ratio(lock.exclusive_work, run.work.value_or(0));
   const std::string text = fmt::format(
@@ -38,22 +39,19 @@ inline void find_held_lock(findings& found, const lock_figures& lock) {
   // Brief waits keep their CPUs busy.
   const double at_stake = found.share_of_idle_cores(lock.waited - lock.waited_briefly) +
                           ratio(lock.waited_briefly, found.engines());
-  if (!found.add(at_stake, {.kind = "lock",
-                            .place = top.place,
-                            .example = top.longest.window,
-                            .text = text,
-                            .remedy = remedy_for_lock}))
-    return;
-  found.blame_kernel_time(lock.waited_briefly);
-  found.blame_work(lock.exclusive_work);
+  return found.add(
+      at_stake, {.kind = "lock",
+                 .place = top.place,
+                 .example = top.longest.window,
+                 .text = text,
+                 .remedy = remedy_for_lock,
+                 .explains = {.work = lock.exclusive_work, .work_in_kernel = lock.waited_briefly}});
 }
 
-inline void find_lock_contention(findings& found) {
+void find_lock_contention(findings& found) {
   std::map<const site*, std::uint64_t> with_holders;
   for (const lock_figures& lock : found.run().locks) {
-    const std::size_t before = found.count();
-    find_held_lock(found, lock);
-    if (found.count() != before)
+    if (find_held_lock(found, lock))
       for (const auto& [place, time] : lock.waited_by_site) with_holders[place] += time;
   }
   // The log may not have the holders, or one site may wait for many locks.
@@ -69,5 +67,9 @@ inline void find_lock_contention(findings& found) {
          .remedy = remedy_for_lock});
   }
 }
+
+} // namespace
+
+const rule rules::lock_contention{generality::mechanism, find_lock_contention};
 
 } // namespace tscope::eventlog

@@ -1,14 +1,14 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline void find_tracer_cost(findings& found) {
-  constexpr double event_cost_ns = 15;
+namespace tscope::eventlog {
+namespace {
+
+void find_tracer_cost(findings& found) {
   const run_figures& run = found.run();
   const std::uint64_t waited = run.budget[engine_state::tracer];
   const bool waits = found.add(
@@ -25,7 +25,7 @@ inline void find_tracer_cost(findings& found) {
   const site& busiest = *std::ranges::max_element(
       *run.sites, {}, [](const site& each) { return each.figures.scopes.duration.count; });
   const bool is_to_blame = 4 * busiest.figures.scopes.duration.count > run.user_events;
-  const double cost = static_cast<double>(run.user_events) * event_cost_ns;
+  const double cost = static_cast<double>(run.user_events) * threshold::cost_of_an_event;
   found.add(
       cost / found.engines(),
       {.kind = "tracer",
@@ -36,5 +36,9 @@ inline void find_tracer_cost(findings& found) {
                            brief_time(cost)),
        .remedy = "Move them out of the innermost loop, or leave them out with TSCOPE_EVENTS."});
 }
+
+} // namespace
+
+const rule rules::tracer_cost{generality::mechanism, find_tracer_cost};
 
 } // namespace tscope::eventlog

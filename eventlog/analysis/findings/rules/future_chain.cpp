@@ -1,13 +1,14 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline void find_future_chain(findings& found) {
+namespace tscope::eventlog {
+namespace {
+
+void find_future_chain(findings& found) {
   const run_figures& run = found.run();
   const site& worst = *std::ranges::max_element(
       *run.sites, {}, [](const site& each) { return each.figures.handed_on; });
@@ -15,8 +16,10 @@ inline void find_future_chain(findings& found) {
   const std::uint64_t span =
       run.span.value_or(0) - std::min(serial_part.critical, run.span.value_or(0));
   const double parallelism = ratio(run.work.value_or(0) - serial_part.own_work, span);
-  const double enough = findings::enough_slack * found.cores();
-  if (span == 0 || 3 * worst.figures.handed_on < span || parallelism >= enough) return;
+  const double enough = threshold::enough_slack * found.cores();
+  if (span == 0 || ratio(worst.figures.handed_on, span) < threshold::span_of_a_chain ||
+      parallelism >= enough)
+    return;
 
   const bool is_future = worst.figures.futures.count != 0;
   found.add(
@@ -32,5 +35,9 @@ inline void find_future_chain(findings& found) {
        .remedy = is_future ? "Set each future as early as you can, and read it as late."
                            : "Move what needs no order out of those tasks."});
 }
+
+} // namespace
+
+const rule rules::future_chain{generality::mechanism, find_future_chain};
 
 } // namespace tscope::eventlog

@@ -1,15 +1,16 @@
 // The thread, or the pool of like threads, for which the rest of a pipeline waits again and again.
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
+#include <rule_list.hpp>
+
 namespace tscope::eventlog {
+namespace {
 
 /// How long each thread takes over its own part, which may be to sleep.
-inline std::vector<std::uint64_t> loads_in(const run_figures& run) {
+std::vector<std::uint64_t> loads_in(const run_figures& run) {
   std::vector<std::uint64_t> loads = run.critical->work_by_thread;
   loads.resize(run.threads.size());
   for (const thread_on_path& each : run.critical->threads)
@@ -41,7 +42,7 @@ struct waiting_for_stage {
     }
     std::vector<sum> ranked;
     for (const auto& [kind, own] : by_kind)
-      if (20 * own.time >= time) ranked.push_back(own);
+      if (ratio(own.time, time) >= threshold::worth_naming) ranked.push_back(own);
     std::ranges::stable_sort(ranked, std::greater{}, &sum::time);
     ranked.resize(std::min<std::size_t>(ranked.size(), 3));
     for (const sum& each : ranked) {
@@ -56,8 +57,7 @@ struct waiting_for_stage {
   }
 };
 
-inline void find_slow_stage(findings& found) {
-  constexpr double alike = 0.7;
+void find_slow_stage(findings& found) {
   const run_figures& run = found.run();
   if (!run.is_of_threads() || found.has("turns")) return;
   const std::vector<std::uint64_t> loads = loads_in(run);
@@ -67,7 +67,8 @@ inline void find_slow_stage(findings& found) {
   std::uint64_t next_load = 0;
   for (std::uint32_t each = 0; each < loads.size(); ++each) {
     const named_thread& thread = run.threads[each];
-    if (thread.kind != run.threads[slowest].kind || ratio(loads[each], loads[slowest]) < alike) {
+    if (thread.kind != run.threads[slowest].kind ||
+        ratio(loads[each], loads[slowest]) < threshold::load_of_like_threads) {
       next_load = std::max(loads[each], next_load);
       continue;
     }
@@ -79,21 +80,25 @@ inline void find_slow_stage(findings& found) {
   for (const thread_on_path& each : run.critical->threads)
     if (stage.contains(each.thread)) on_path += each.time;
   // Where the outside world sets the pace, a faster stage would only wait longer.
-  if (others.wake_ups < findings::least_hand_overs || 10 * others.time < run.elapsed() ||
+  if (others.wake_ups < threshold::least_hand_overs ||
+      run.share_of_run(others.time) < threshold::worth_a_finding ||
       run.critical->outside > loads[slowest])
     return;
 
+  // A pool whose threads mostly wait is held back itself.
+  if (stage.size() > 1 && run.share_of_run(loads[slowest]) < threshold::load_of_like_threads)
+    return;
   // One thread limits the program on any machine, and a pool only while cores are idle.
   const double shared_evenly = static_cast<double>(*run.work) / found.cores();
   const double at_stake =
       stage.size() == 1
           ? static_cast<double>(loads[slowest]) -
-                std::max(static_cast<double>(next_load), shared_evenly / findings::enough_slack)
-          : (static_cast<double>(run.elapsed()) -
-             std::max(static_cast<double>(next_load), shared_evenly)) *
+                std::max(static_cast<double>(next_load), shared_evenly / threshold::enough_slack)
+          : std::min(static_cast<double>(run.elapsed()) - static_cast<double>(next_load),
+                     found.idle_time()) *
                 ratio(on_path, run.elapsed());
   const named_thread& named = run.threads[slowest];
-  const bool is_added = found.add(
+  found.add(
       std::min(at_stake, static_cast<double>(others.time)),
       {.kind = "stage",
        .text = fmt::format("{} the others back: {} busy for {}.{} Waiting for {}: {}.",
@@ -104,9 +109,12 @@ inline void find_slow_stage(findings& found) {
                            named_functions(stage.size() == 1 ? " It runs" : " They run", samples),
                            stage.size() == 1 ? "it" : "them", others.text),
        .remedy = "Speed up this stage, or share its work among more threads.",
-       .thread = named.name});
-  if (is_added)
-    for (const std::uint32_t each : stage) found.blame_thread(each);
+       .thread = named.name,
+       .explains = {.threads = stage}});
 }
+
+} // namespace
+
+const rule rules::slow_stage{generality::bottleneck, find_slow_stage};
 
 } // namespace tscope::eventlog

@@ -1,32 +1,32 @@
 // Threads that could run, and wait for a CPU.
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
+#include <rule_list.hpp>
+
 namespace tscope::eventlog {
+namespace {
 
 /// How much sooner the run would end if it had had that CPU time too.
-inline double gain_from_cpu_time(const run_figures& run, double lost) {
+double gain_from_cpu_time(const run_figures& run, double lost) {
   return std::min(lost, static_cast<double>(run.elapsed()) *
                             ratio(lost, static_cast<double>(run.kernel->process) + lost));
 }
 
-/// It loses little by itself, but it hides how the program would scale. So it is always said.
-inline void find_too_many_threads(findings& found) {
-  constexpr double switch_cost_ns = 5000;
-  constexpr std::uint64_t more_than_chance = 20'000'000;
+/// It counts only if it costs, since many threads on few CPUs are how to record for a forecast.
+void find_too_many_threads(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
-  if (kernel.excess_demand < std::max(kernel.process / 4, more_than_chance)) return;
-  const double switching = switch_cost_ns * static_cast<double>(kernel.traced.preemptions);
+  if (!kernel.is_crowded()) return;
+  const double switching =
+      threshold::cost_of_a_switch * static_cast<double>(kernel.traced.preemptions);
   samples_by_function samples;
   for (const named_thread& each : run.threads) add_samples(samples, each.samples);
-  const bool spins = 20 * kernel.traced.spinning > kernel.traced.cpu;
+  const bool spins = ratio(kernel.traced.spinning, kernel.traced.cpu) > threshold::worth_naming;
   found.add(
-      std::max((switching + static_cast<double>(kernel.traced.spinning)) / found.engines(), 1.0),
+      (switching + static_cast<double>(kernel.traced.spinning)) / found.engines(),
       {.kind = "oversubscribed",
        .example = kernel.most_crowded,
        .text = fmt::format(
@@ -35,20 +35,18 @@ inline void find_too_many_threads(findings& found) {
            kernel.threads_when_crowded, run.cores_in_words(), brief_time(kernel.traced.runnable),
            spins ? " Others spin for " + brief_time(kernel.traced.spinning) + " meanwhile." : "",
            named_functions(" They run", samples)),
-       .remedy = "Use as many busy threads as CPUs, or give the program more CPUs."},
-      0);
+       .remedy = "Use as many busy threads as CPUs, or give the program more CPUs."});
 }
 
 /// What the run has lost, of that much of its CPUs' time that others have had.
-inline double lost_to_others(const run_figures& run, std::uint64_t taken, std::uint64_t wanted) {
-  constexpr std::uint64_t more_than_rounding = 100'000'000;
-  if (taken < more_than_rounding) return 0;
+double lost_to_others(const run_figures& run, std::uint64_t taken, std::uint64_t wanted) {
+  if (taken < threshold::more_than_rounding) return 0;
   const double unused = run.capacity() - static_cast<double>(run.kernel->process);
   const double lost = std::min(static_cast<double>(std::min(taken, wanted)), unused);
   return gain_from_cpu_time(run, std::max(lost, 0.0));
 }
 
-inline void find_other_programs(findings& found) {
+void find_other_programs(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
   const std::uint64_t taken = kernel.other_programs.value_or(0);
@@ -62,7 +60,7 @@ inline void find_other_programs(findings& found) {
 }
 
 /// The kernel counts that only while a CPU has something to run.
-inline void find_stolen_time(findings& found) {
+void find_stolen_time(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
   found.add(lost_to_others(run, kernel.stolen, kernel.stolen),
@@ -72,7 +70,7 @@ inline void find_stolen_time(findings& found) {
              .remedy = "Run it on a machine with cores of its own."});
 }
 
-inline void find_throttling(findings& found) {
+void find_throttling(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
   // The cgroup may hold other programs, which are throttled while this one has nothing to do.
@@ -87,12 +85,18 @@ inline void find_throttling(findings& found) {
              .remedy = "Raise the cgroup's CPU limit, such as Docker's --cpus, or do less work."});
 }
 
-inline void find_crowded_cpus(findings& found) {
-  if (!found.run().kernel) return;
+void find_crowded_cpus(findings& found) {
+  if (!found.run().kernel || !found.run().work) return;
   find_throttling(found);
-  find_other_programs(found);
   find_stolen_time(found);
+  // Bound threads wait for each other.
+  if (found.has("affinity")) return;
+  find_other_programs(found);
   find_too_many_threads(found);
 }
+
+} // namespace
+
+const rule rules::crowded_cpus{generality::pattern, find_crowded_cpus};
 
 } // namespace tscope::eventlog

@@ -1,13 +1,14 @@
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
-namespace tscope::eventlog {
+#include <rule_list.hpp>
 
-inline void find_collections(findings& found) {
+namespace tscope::eventlog {
+namespace {
+
+void find_pauses(findings& found) {
   const gc_figures& gc = found.run().gc;
   found.add(static_cast<double>(gc.pauses.total),
             {.kind = "gc",
@@ -16,26 +17,19 @@ inline void find_collections(findings& found) {
                                  "unless they get faster too.",
                                  with_commas(gc.pauses.count), found.of_run(gc.pauses.total),
                                  found.run().speedup_limit_of_gc().value_or(0)),
-             .remedy = found.run().its_dialect->is_haskell()
-                           ? "Allocate less, or enlarge the allocation area, as with +RTS -A64m."
-                           : "Allocate less, or enlarge the allocation area."});
+             .remedy = fmt::format("Allocate less, or enlarge the allocation area{}.",
+                                   found.run().its_dialect->advice_on_gc().to_collect_less_often)});
 }
 
-inline const char* remedy_for_gc_sync(bool is_haskell, bool is_behind_contexts) {
-  if (!is_haskell)
-    return is_behind_contexts
-               ? "Check for a request more often, or collect less often."
-               : "Use no more engines than there are free CPUs, or collect less often.";
-  return is_behind_contexts
-             ? "A thread stops only when it allocates, so compile its tight loops with "
-               "-fno-omit-yields, and make long foreign calls safe ones. Or collect less often, "
-               "with +RTS -A64m."
-             : "Give +RTS -N no more than the CPUs that are free. Or collect less often with "
-               "-A64m, "
-               "or with fewer engines with -qn or -qg.";
+std::string remedy_for_gc_sync(const dialect::gc_advice& advice, bool is_behind_contexts) {
+  const std::string first = is_behind_contexts
+                                ? std::string(advice.to_stop_sooner)
+                                : fmt::format("Use no more engines than there are free CPUs{}.",
+                                              advice.to_use_fewer_engines);
+  return fmt::format("{} Or collect less often{}.", first, advice.to_collect_less_often);
 }
 
-inline void find_gc_sync(findings& found) {
+void find_gc_sync(findings& found) {
   const run_figures& run = found.run();
   const gc_sync_figures& sync = run.gc.sync;
   const bool is_behind_contexts = 2 * sync.behind_contexts > sync.waits.total;
@@ -50,9 +44,18 @@ inline void find_gc_sync(findings& found) {
                                  "wait mostly for {}. The longest wait is {}{}.",
                                  found.of_run(sync.waits.total), cause, brief_time(sync.waits.most),
                                  has_culprit ? ", for \"" + run.slowest_to_stop + "\"" : ""),
-             .remedy = remedy_for_gc_sync(run.its_dialect->is_haskell(), is_behind_contexts),
+             .remedy = remedy_for_gc_sync(run.its_dialect->advice_on_gc(), is_behind_contexts),
              .thread = has_culprit ? std::optional(run.slowest_to_stop) : std::nullopt},
-            findings::least_share / 2);
+            threshold::worth_naming);
 }
+
+void find_collections(findings& found) {
+  find_pauses(found);
+  find_gc_sync(found);
+}
+
+} // namespace
+
+const rule rules::collections{generality::mechanism, find_collections};
 
 } // namespace tscope::eventlog

@@ -1,19 +1,20 @@
 // Waiting for a disk, a pipe or the network.
-#pragma once
-
 #include "analysis/findings/finding.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
 
+#include <rule_list.hpp>
+
 namespace tscope::eventlog {
+namespace {
 
 /// An idle helper waits all the time too. What tells it apart is that little follows its waits.
-inline double time_lost_to(const wait_figures& row, const findings& found) {
+double time_lost_to(const wait_figures& row, const findings& found) {
   const run_figures& run = found.run();
-  const bool ends_stalls = row.is_last || (row.work_after_stall != 0 &&
-                                           20 * row.work_after_stall >= run.waits.work_after_stall);
-  const bool holds_up_workers = 20 * row.work_after >= run.elapsed();
+  const bool ends_stalls = row.is_last || ratio(row.work_after_stall, run.waits.work_after_stall) >=
+                                              threshold::worth_naming;
+  const bool holds_up_workers = run.share_of_run(row.work_after) >= threshold::worth_naming;
   // MPI's own threads poll while all ranks spin in its calls, which looks like a stall.
   const bool is_of_mpi = !run.job.ranks.empty() && row.why.detail == stop_detail::poll;
   return std::max(
@@ -21,9 +22,31 @@ inline double time_lost_to(const wait_figures& row, const findings& found) {
       holds_up_workers ? found.share_of_idle_cores(row.unwoken) : 0);
 }
 
-inline void find_input_output(findings& found) {
+/// What it waits for, and the remedy.
+std::pair<std::string_view, std::string_view> words_for(const wait_figures& row,
+                                                        const run_figures& run) {
+  if (row.why.detail == stop_detail::disk)
+    return {"the disk", "Sync less often or in batches, or use a faster disk."};
+  if (row.why.detail == stop_detail::client)
+    return {"its clients",
+            "This server is not the bottleneck. To see what limits it, give it more load."};
+  const bool is_input = row.why.status == stop_status::read;
+  const std::string_view awaited = is_input ? "input" : "room for output";
+  if (2 * row.outside < row.unwoken)
+    return {
+        awaited,
+        "The log cannot tell whether its own threads end these waits, or the outside world does."};
+  if (!is_input) return {awaited, "Speed up whatever takes it, or write less."};
+  // A poll may be for anything, and before format 3 so may a read.
+  if (run.is_server && (row.why.detail == stop_detail::poll || !run.tells_clients))
+    return {"its clients or other input",
+            "If it is the clients, give this server more load to see what limits it."};
+  return {awaited, "Speed up whatever supplies it, or read ahead meanwhile."};
+}
+
+void find_input_output(findings& found) {
   const run_figures& run = found.run();
-  if (!run.kernel) return;
+  if (!run.kernel || !run.work) return;
   // Waits overlap, and no time is blamed twice.
   const std::uint64_t busiest = run.kernel->threads.empty() ? 0 : run.kernel->threads.front().cpu;
   double unblamed = static_cast<double>(run.elapsed()) -
@@ -31,19 +54,7 @@ inline void find_input_output(findings& found) {
                              static_cast<double>(std::min(busiest, *run.work)));
   for (const wait_figures& row : run.waits.rows) {
     if (!row.why.is_for_outside_world()) continue;
-    const bool is_disk = row.why.detail == stop_detail::disk;
-    const bool is_input = row.why.status == stop_status::read;
-    std::string_view awaited = is_input ? "input" : "room for output";
-    std::string_view remedy = is_input ? "Speed up whatever supplies it, or read ahead meanwhile."
-                                       : "Speed up whatever takes it, or write less.";
-    if (is_input && run.is_server) {
-      awaited = "its clients";
-      remedy = "This server is not the bottleneck. To see what limits it, give it more load.";
-    }
-    if (is_disk) {
-      awaited = "the disk";
-      remedy = "Sync less often or in batches, or use a faster disk.";
-    }
+    const auto [awaited, remedy] = words_for(row, run);
     const double lost = std::min(time_lost_to(row, found), unblamed);
     const bool has_place = row.place->index != 0;
     if (found.add(lost, {.kind = "io",
@@ -58,5 +69,9 @@ inline void find_input_output(findings& found) {
       unblamed -= lost;
   }
 }
+
+} // namespace
+
+const rule rules::input_output{generality::pattern, find_input_output};
 
 } // namespace tscope::eventlog

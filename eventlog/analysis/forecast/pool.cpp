@@ -1,0 +1,90 @@
+#include "analysis/forecast/pool.hpp"
+
+#include <ranges>
+
+namespace tscope::eventlog {
+namespace {
+
+std::uint64_t count_of(const samples_by_function& samples) {
+  std::uint64_t count = 0;
+  for (const auto& each : samples) count += each.second;
+  return count;
+}
+
+/// The first thread of a process often works beside the pool that it has started.
+std::string_view family_of(const named_thread& thread) {
+  const std::string_view kind = thread.kind;
+  return kind.substr(0, kind.find(" (main)"));
+}
+
+/// Unnamed threads all have their program's name, so samples tell better where there are enough.
+bool are_alike(const run_figures& run, const named_thread& leader, const named_thread& other) {
+  const std::uint64_t fewer = std::min(count_of(other.samples), count_of(leader.samples));
+  if (fewer < replay::sample_table::enough || (run.is_tree() && other.pid == other.tid()))
+    return family_of(leader) == family_of(other);
+  std::uint64_t shared = 0;
+  for (const auto& [function, count] : other.samples)
+    if (const auto found = leader.samples.find(function); found != leader.samples.end())
+      shared += std::min(count, found->second);
+  return ratio(shared, fewer) >= threshold::samples_of_like_threads;
+}
+
+unsigned most_alive_of(const run_figures& run, const std::vector<bool>& members) {
+  std::vector<std::pair<std::uint64_t, int>> changes;
+  for (std::uint32_t index = 0; index < members.size(); ++index) {
+    if (!members[index]) continue;
+    const named_thread& thread = run.threads[index];
+    changes.emplace_back(thread.since, 1);
+    if (thread.account) changes.emplace_back(run.kernel->threads[*thread.account].until, -1);
+  }
+  std::ranges::sort(changes);
+  level alive;
+  for (const auto& [time, change] : changes) change > 0 ? alive.rise() : alive.fall();
+  return static_cast<unsigned>(alive.peak);
+}
+
+bool is_helper(const run_figures& run, const named_thread& thread) {
+  return run.kernel && thread.account && run.kernel->threads[*thread.account].is_helper;
+}
+
+} // namespace
+
+std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
+  // A pool's threads are among the busiest, though a serial stage may be busier.
+  constexpr std::size_t most_leaders = 4;
+  if (!run.is_of_threads() || !run.cpus) return std::nullopt;
+  const auto cpus = static_cast<unsigned>(std::ceil(*run.cpus));
+  const bool is_crowded = run.kernel && run.kernel->is_crowded();
+
+  std::vector<double> crowded(run.threads.size());
+  for (const replay::step& each : run.steps.steps)
+    crowded[run.steps.activities[each.activity].thread] +=
+        static_cast<double>(each.open.crowded) * each.takes.work;
+  std::vector<std::uint32_t> leaders(std::min(most_leaders, crowded.size()));
+  std::ranges::partial_sort_copy(
+      std::views::iota(0U, static_cast<std::uint32_t>(crowded.size())), leaders,
+      [&](std::uint32_t one, std::uint32_t other) { return crowded[one] > crowded[other]; });
+
+  for (const std::uint32_t leader : leaders) {
+    thread_pool pool{std::vector<bool>(crowded.size()), run.threads[leader].kind};
+    std::vector<bool> are_busy(crowded.size());
+    double work = 0;
+    for (std::uint32_t index = thread_table::others + 1; index < crowded.size(); ++index) {
+      const named_thread& each = run.threads[index];
+      pool.members[index] =
+          crowded[index] > 0 && !is_helper(run, each) && are_alike(run, run.threads[leader], each);
+      are_busy[index] =
+          pool.members[index] && crowded[index] >= threshold::load_in_a_pool * crowded[leader];
+      if (pool.members[index]) work += crowded[index];
+    }
+    const unsigned alive = most_alive_of(run, are_busy);
+    // More threads than that which all want to run were the user's choice.
+    const bool fits_machine =
+        alive >= cpus && (!is_crowded || alive <= cpus + threshold::spare_threads_of_a_pool);
+    pool.size = is_crowded ? alive : cpus;
+    if (fits_machine && work / run.capacity() >= threshold::worth_a_finding) return pool;
+  }
+  return std::nullopt;
+}
+
+} // namespace tscope::eventlog

@@ -1,0 +1,16 @@
+// The figures behind an answer, as text. Each of these ends with a line end, unless it is empty.
+#pragma once
+
+#include "analysis/findings/run_summary.hpp"
+
+namespace tscope::eventlog {
+
+/// A few lines for the first screen.
+std::string evidence_of(const run_summary& run);
+std::string details_of(const run_summary& run);
+
+/// These two are only words.
+std::string time_if_known(std::optional<std::uint64_t> time);
+std::string parallelism_of(const run_summary& run);
+
+} // namespace tscope::eventlog
