@@ -165,6 +165,7 @@ suites = {
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
+  'ts-stat-answers': ['tools/stat_answers_test.cpp', ['quick', 'address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
   'ts-view': ['tools/view_test.cpp', ['long']],
   'values': ['tools/values_test.cpp', ['quick', 'address']],

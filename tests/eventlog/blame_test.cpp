@@ -1,9 +1,17 @@
 // Span, blame and the critical path of threads, against plain calculations, a nanosecond at a time.
+#include "analysis/findings/run_summary.hpp"
 #include "analysis/run/run_meter.hpp"
 #include "reader/time_order.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/modelled_log.hpp"
 #include "tests/support/simulated_pipeline.hpp"
+#include "tests/support/tool_checks.hpp"
+#include "timeline/slices/slicer.hpp"
 
+#include <fmt/format.h>
+#include <rule_list.hpp>
+
+#include <random>
 #include <ranges>
 
 using namespace tscope::testing;
@@ -35,11 +43,12 @@ public:
   }
 
   /// By the site of the hold that ends next, or after the last of those, of that one.
-  [[nodiscard]] times_by_name waiting_by_holder() const {
+  [[nodiscard]] times_by_name waiting_by_holder(logs::time_window window = {}) const {
     times_by_name sums;
     for (const pipeline_wait& each : run_->waits)
       for (std::uint64_t time = each.from; each.lock != 0 && time < each.resumed_at; ++time)
-        ++sums[hold_ending_after(each.lock, std::min(time, each.woken_at - 1)).site];
+        if (window.has(time))
+          ++sums[hold_ending_after(each.lock, std::min(time, each.woken_at - 1)).site];
     return sums;
   }
 
@@ -103,6 +112,55 @@ private:
   mutable std::map<const pipeline_wait*, std::uint64_t> chains_;
 };
 
+/// A log in memory, and its figures.
+struct measured_pipeline {
+  explicit measured_pipeline(const std::string& bytes, logs::time_window window = {})
+      : source(bytes) {
+    meter.start(facts, window);
+    for (const event* each = events.next(); each != nullptr && meter.add(*each);)
+      each = events.next();
+    run = meter.finish();
+    events.rewind();
+  }
+
+  logs::memory_source source;
+  logs::scanner log{source};
+  logs::log_facts facts{log.declared()};
+  logs::run_meter meter;
+  logs::time_order events{log, {}, [this](const event& each) {
+                            facts.add(each);
+                            meter.preview(each);
+                          }};
+  logs::run_figures run;
+};
+
+times_by_name waiting_by_holder_in(const logs::run_figures& run) {
+  times_by_name sums;
+  for (const logs::lock_figures& lock : run.locks)
+    for (const logs::hold_figures& each : lock.holds)
+      if (each.waiting_caused != 0) sums[each.place->name.title] += each.waiting_caused;
+  return sums;
+}
+
+/// Each wait as "context from to waker", as the page's slices and the analysis have it.
+struct wait_lister final : logs::timeline::slice_sink {
+  void add(std::uint32_t context, std::uint64_t from, std::uint64_t to, std::uint32_t waker) {
+    if (from != to) waits.insert(fmt::format("{} {} {} {}", context, from, to, waker));
+  }
+
+  void on_slice(const logs::timeline::slice& ended) override {
+    if (is_wait(ended.doing)) add(ended.context, ended.from, ended.to, ended.by.context);
+  }
+
+  void on(const logs::graph::wait_ended& ended) {
+    if (ended.cause != nullptr)
+      add(ended.of->number, ended.wait.from,
+          ended.of->why.is_lock() ? ended.wait.to : ended.cause->time, ended.cause->by->number);
+  }
+
+  std::set<std::string> waits;
+};
+
 void check_against_plain_calculation(const logs::run_figures& run, const plain_calculation& plain) {
   CHECK(run.span == plain.span());
   CHECK(run.work_under_lock() == plain.most_under_one_lock());
@@ -116,11 +174,7 @@ void check_against_plain_calculation(const logs::run_figures& run, const plain_c
               (cause.hold != nullptr ? cause.hold->name.title : "")] += time;
   CHECK(blame == plain.blame());
 
-  times_by_name by_holder;
-  for (const logs::lock_figures& lock : run.locks)
-    for (const logs::hold_figures& each : lock.holds)
-      if (each.waiting_caused != 0) by_holder[each.place->name.title] += each.waiting_caused;
-  CHECK(by_holder == plain.waiting_by_holder());
+  CHECK(waiting_by_holder_in(run) == plain.waiting_by_holder());
 
   times_by_name path;
   REQUIRE(run.critical.has_value());
@@ -138,21 +192,76 @@ TEST_CASE("on random pipelines with locks, span, blame and the critical path are
   for (unsigned seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     const simulated_pipeline program(seed);
-    logs::memory_source source(program.log);
-    logs::scanner log(source);
-    logs::log_facts facts(log.declared());
-    logs::run_meter meter;
-    logs::time_order events(log, {}, [&](const event& each) {
-      facts.add(each);
-      meter.preview(each);
-    });
-    meter.start(facts, {});
-    while (const event* each = events.next()) meter.add(*each);
-    check_against_plain_calculation(meter.finish(), plain_calculation(program));
+    check_against_plain_calculation(measured_pipeline(program.log).run, plain_calculation(program));
     waits_for_locks += static_cast<std::size_t>(
         std::ranges::count_if(program.waits, [](const auto& each) { return each.lock != 0; }));
   }
   CHECK(waits_for_locks > 200);
+}
+
+TEST_CASE("in a random window, each moment of a wait for a lock goes to the same holder") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    const simulated_pipeline program(seed);
+    std::mt19937 random(seed);
+    const std::uint64_t end = std::ranges::max(program.ends);
+    const std::uint64_t from = random() % (end / 2);
+    // A wait that has been given its lock, and has yet to run, has no hold to come.
+    std::uint64_t to = from + 1 + random() % (end / 2);
+    const auto is_in_hand_over = [&](std::uint64_t time) {
+      return std::ranges::any_of(program.waits, [&](const pipeline_wait& each) {
+        return each.lock != 0 && each.woken_at <= time && time <= each.resumed_at;
+      });
+    };
+    while (is_in_hand_over(to)) ++to;
+    CHECK(waiting_by_holder_in(measured_pipeline(program.log, {from, to}).run) ==
+          plain_calculation(program).waiting_by_holder({from, to}));
+  }
+}
+
+TEST_CASE("the page, the Chrome trace and the analysis give one account of every wait") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    const simulated_pipeline program(seed);
+    wait_lister truth;
+    for (const pipeline_wait& each : program.waits)
+      truth.add(each.thread + 1, each.from, each.lock != 0 ? each.resumed_at : each.woken_at,
+                each.waker + 1);
+    REQUIRE(!truth.waits.empty());
+
+    wait_lister of_analysis;
+    modelled_log(program.log).play_graph(of_analysis);
+    CHECK(of_analysis.waits == truth.waits);
+
+    wait_lister of_page;
+    measured_pipeline log(program.log);
+    logs::timeline::slicer slices(log.facts, 0, of_page);
+    while (const event* each = log.events.next()) slices.add(*each);
+    slices.finish(log.facts.end_time());
+    CHECK(of_page.waits == truth.waits);
+
+    const strings in_chrome =
+        workbench(program.log)
+            .lines(
+                R"sh(ts-dump --format chrome log | jq -r '.traceEvents[] | select(.cat == "wait") | )sh"
+                R"sh("\(.args.context) \(.ts * 1000 | round) \((.ts + .dur) * 1000 | round) \(.args.waker)"')sh");
+    CHECK(std::set(in_chrome.begin(), in_chrome.end()) == truth.waits);
+  }
+}
+
+TEST_CASE("findings do not depend on the order of the rules") {
+  std::size_t found = 0;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const simulated_pipeline program(seed);
+    const measured_pipeline log(program.log);
+    const logs::run_summary run(log.run);
+    auto shuffled = logs::rules::all;
+    std::ranges::shuffle(shuffled, std::mt19937(seed));
+    CHECK(std::ranges::equal(logs::findings_by(shuffled, run, run.ahead), run.ranked_findings, {},
+                             &logs::finding::text, &logs::finding::text));
+    found += run.ranked_findings.size();
+  }
+  CHECK(found > 10);
 }
 
 TEST_SUITE_END();

@@ -3,7 +3,7 @@
 #include "analysis/meters/scope_meter.hpp"
 #include "analysis/meters/serial_meter.hpp"
 #include "analysis/meters/site_meter.hpp"
-#include "analysis/path/span_meter.hpp"
+#include "analysis/path/path_meter.hpp"
 #include "analysis/waits/lock_meter.hpp"
 #include "tests/support/modelled_log.hpp"
 #include "tests/support/random_program.hpp"
@@ -103,9 +103,9 @@ TEST_CASE("a task ends with its context's release, though its last stop was a yi
 
 TEST_CASE("span alone") {
   modelled_log log(small_log());
-  span_meter meter;
+  path_meter<path_weight::work> meter;
   log.play_graph(meter);
-  CHECK(meter.finish(log.sites()) == 7000);
+  CHECK(meter.finish(log.sites()).length == 7000);
   CHECK(log.figures_of("fork.c:1").critical == 6000);
   CHECK(log.figures_of("load").critical_in_scope == 2000);
   CHECK(log.figures_of("fork.c:1").own_work == 0);
@@ -169,7 +169,7 @@ TEST_CASE("chains keep their parts through copies and compaction, in bounded mem
     return static_cast<std::uint32_t>(random() % limit);
   };
   chains tested;
-  std::vector<std::map<charge, std::uint64_t>> plain(count);
+  std::vector<std::map<path_key, std::uint64_t>> plain(count);
   for (std::uint32_t each = 0; each < count; ++each) tested.add();
   for (unsigned step = 0; step < 100'000; ++step) {
     const std::uint32_t one = below(count);
@@ -178,13 +178,13 @@ TEST_CASE("chains keep their parts through copies and compaction, in bounded mem
       tested.copy(other, one);
       plain[one] = plain[other];
     }
-    const charged_time part{{below(10), below(5)}, 1 + below(1000)};
+    const charged_time part{{below(10), path_part::work, below(5)}, 1 + below(1000)};
     tested.extend(one, part);
     plain[one][part.to] += part.time;
   }
   CHECK(tested.shared_parts() < 20'000);
   for (std::uint32_t each = 0; each < count; ++each) {
-    std::map<charge, std::uint64_t> sums;
+    std::map<path_key, std::uint64_t> sums;
     for (const auto& [to, time] : tested.parts(each)) sums[to] = time;
     CHECK(sums == plain[each]);
   }

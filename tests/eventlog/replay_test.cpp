@@ -290,7 +290,7 @@ TEST_CASE("a thinned graph keeps each activity's work, and grows only with the l
       const double work = index == count / 2 ? 5e6 : static_cast<double>(index % 7 + 1);
       added.at(place) += work;
       if (const std::uint32_t kept =
-              store.add(activity{.place = place}.key(), {work, work}, {.own = last});
+              store.add(activity{.place = place}, {work, work}, {.own = last});
           kept != none)
         last = kept;
     }

@@ -215,6 +215,28 @@ void hot() {
   until_all_wait.unlock();
 }
 
+/// The first wait only makes the lock known. The second is for a hold with another inside it.
+void recursive() {
+  std::recursive_mutex lock;
+  for (int round = 0; round < 2; ++round) {
+    waiter victim{};
+    std::jthread other;
+    const std::lock_guard held(lock); // outermost
+    {
+      const std::lock_guard again(lock);
+    } // inner
+    other = std::jthread([&] {
+      announce_wait(&victim);
+      const std::lock_guard wanted(lock);
+    });
+    await_sleeper(&victim);
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    {
+      const std::lock_guard again(lock);
+    } // inner, while it is wanted
+  }
+}
+
 /// Its client is another process, which asks every 3 ms.
 void server() {
   const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
@@ -253,6 +275,7 @@ int main(int count, char** arguments) {
       {"reading", [] { hold_up(reading_culprit, [] { const std::lock_guard held(table); }); }},
       {"storm", storm},
       {"hot", hot},
+      {"recursive", recursive},
       {"server", server},
       {"pipeline", pipeline}};
   programs.at(arguments[1])();

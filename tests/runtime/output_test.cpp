@@ -197,7 +197,8 @@ TEST_CASE("past TSCOPE_MAX_SIZE, work is folded ever more coarsely, and its figu
   CHECK(get<"grain", "duration_ns">(run.log.all(id_of("grain")).at(0)) == 100'000);
   CHECK(std::filesystem::file_size(run.log.path()) < 5U << 20U);
   CHECK(run.log.final_counters().created == 121'392);
-  const std::string figures = run.folder.run({built("tools/ts-stat"), run.log.path()}).out;
+  const std::string figures =
+      run.folder.run({built("tools/ts-stat"), "--details", run.log.path()}).out;
   CHECK(contains(figures, "121,392 created"));
   CHECK(contains(figures, "parallelism"));
 }

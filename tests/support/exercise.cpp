@@ -114,8 +114,8 @@ void measure(opened_log& input) {
   text_buffer out([](std::string_view) {});
   json_writer json(out);
   json.object([&] { write_summary(json, run); });
-  out << overview_of(run, "") << table_of_sites(run) << table_of_futures(run)
-      << table_of_scopes(run) << table_of_engines(run);
+  out << overview_of(run, "", false) << overview_of(run, "", true) << table_of_sites(run)
+      << table_of_futures(run) << table_of_scopes(run) << table_of_engines(run);
 }
 
 struct no_bars final : timeline::slice_sink {

@@ -23,7 +23,7 @@ public:
     eventlog::graph::builder builder(sites_, threads, clock_, engines(),
                                      {eventlog::most_alive_in(facts_)}, consumer);
     play_transitions(builder);
-    builder.finish();
+    builder.finish(facts_.end_time());
   }
 
   [[nodiscard]] unsigned engines() const { return facts_.engines(); }

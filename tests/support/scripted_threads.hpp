@@ -52,14 +52,22 @@ public:
     }
 
     /// On a condition, until the other has done its steps so far.
-    void wait_for(thread& other, const std::string& site) {
+    void wait_for(thread& other, const std::string& site, status why = status::blocked,
+                  detail finer = detail::condition) {
       if (now_ >= other.now_) return;
       other.put<"context_wake">(context(), engine_);
-      stop_until(other.now_ + 1, status::blocked, detail::condition, site);
+      stop_until(other.now_ + 1, why, finer, site);
     }
 
-    void wait(unsigned milliseconds, status why, const std::string& site) {
-      stop_until(now_ + milliseconds * millisecond, why, detail::none, site);
+    void wait(unsigned milliseconds, status why, const std::string& site,
+              detail finer = detail::none) {
+      stop_until(now_ + milliseconds * millisecond, why, finer, site);
+    }
+
+    void mark(const std::string& text) { put<"marker">(text); }
+    void be_killed() { end_ = detail::killed; }
+    [[nodiscard]] unsigned milliseconds() const {
+      return static_cast<unsigned>(now_ / millisecond);
     }
 
     void become_rank(std::uint32_t rank) { put<"mpi_rank">(context(), rank); }
@@ -99,7 +107,7 @@ public:
 
     void end() {
       ++now_;
-      put<"context_stop">(context(), status::finished, detail::none);
+      put<"context_stop">(context(), status::finished, end_);
       put<"thread_account">(process_id, process_id + engine_, cpu_, in_kernel_, 0U, 0U, 0U, 0U,
                             eventlog::account_state::ended, name_);
       put<"engine_delete">(engine_);
@@ -112,8 +120,10 @@ public:
     std::uint64_t now_ = 0;
     std::uint64_t cpu_ = 0;
     std::uint64_t in_kernel_ = 0;
+    detail end_ = detail::none;
   };
 
+  unsigned cpus = 4;
   bool is_server = false;
   /// By a hypervisor, of the time that would be idle.
   std::uint64_t stolen = 0;
@@ -132,7 +142,6 @@ public:
       end = std::max(each.now_, end);
       cpu += each.cpu_;
     }
-    constexpr unsigned cpus = 4;
     std::string& of_process = events[eventlog::no_engine] = names_;
     if (is_tree) append<"process_tree">(of_process, 0);
     append<"time_profile_begin">(of_process, 0, millisecond);

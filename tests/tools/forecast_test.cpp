@@ -120,9 +120,10 @@ TEST_CASE("a team grows with the cores, as far as its loops allow") {
 }
 
 TEST_CASE("the repairs are ranked by their gain, which a what-if repeats") {
-  CHECK(
-      forecast_for(load_then_loop, "(.repairs[] | .name, .kind, .times, (.gain * 100 | round))") ==
-      "loop.c:20 site 2 150 load scope 2 120");
+  const std::string repairs = "(.repairs[] | .name, .kind, .times, (.gain * 100 | round))";
+  const workbench bench(simulated_run(load_then_loop).bytes());
+  CHECK(bench.figures(repairs) == "loop.c:20 site 2 150 load scope 2 120");
+  CHECK(bench.figures(repairs, "--cores 2,64 log") == "load scope 2 189 loop.c:20 site 2 103");
   CHECK(forecast_for(load_then_loop, ".what_if | (.gain * 100 | round), " + std::string(speedups),
                      "--what-if load=2") == "111 2 3.3 8.9");
 }
@@ -140,7 +141,7 @@ TEST_CASE("--cores takes numbers and ranges, and refuses what is neither") {
 }
 
 TEST_CASE(
-    "where the span is unknown so is the forecast, and where replay misses the run it is rough") {
+    "where the span is unknown so is the forecast, and where the log lacks a cause it is a range") {
   const workbench lost(simulated_run([](strand& self) {
                          loop_of(self, 4, ms);
                          self.put<"events_lost">(5U);
@@ -148,14 +149,15 @@ TEST_CASE(
   CHECK(lost.figures(".speedup, .forecast, .repairs") == "null null []");
   const auto contend = [](strand& on) {
     on.work(ms);
-    on.block(30 * ms, tscope::eventlog::stop_detail::lock);
+    on.block(19 * ms, tscope::eventlog::stop_detail::lock);
+    on.work(10 * ms);
   };
   const workbench unseen(simulated_run([&](strand& self) {
                            self.par("two.c:1", contend,
                                     {{stolen, [](strand& on) { on.work(20 * ms); }}});
                          }).bytes());
-  CHECK(contains(unseen.figures(".forecast.doubts[]"), "whose holders the log lacks"));
-  CHECK(contains(unseen.out("ts-stat log"), "roughly"));
+  CHECK(contains(unseen.figures(".forecast.doubts[]"), "who ended 19 ms of waiting"));
+  CHECK(contains(unseen.out("ts-stat log"), "range"));
 }
 
 TEST_CASE("folded sums that claim more span than work do not get it") {

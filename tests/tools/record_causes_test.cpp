@@ -323,12 +323,19 @@ TEST_CASE("the holds of a hot mutex are summed, so that its log stays small") {
   CHECK(std::abs(holds - 4e6) < 4 * 512);
 }
 
-TEST_CASE("a program that listens is a server, whose reads wait for the outside world") {
+TEST_CASE("a recursive lock is blamed on its outermost holder") {
+  const workbench bench;
+  bench.out("ts-record -o log thread-shapes recursive");
+  CHECK(bench.figures(".holds[0].site") == shape_line("outermost"));
+  CHECK(!contains(bench.figures(".holds[].site"), shape_line("inner")));
+}
+
+TEST_CASE("a program that listens is a server, and its reads from clients say so") {
   const workbench bench;
   bench.out("ts-record -o log thread-shapes server brief");
   CHECK(get<"process_account", "is_server">(
             bench.valid("log").all(id_of("process_account")).back()) == 1);
-  check_woken_by(bench, "the outside world");
+  CHECK(stops_for(bench.valid("log"), tscope::eventlog::stop_detail::client) > 0);
 }
 
 TEST_CASE("a server that waits for its clients is told so, and not to be parallel") {
@@ -336,7 +343,8 @@ TEST_CASE("a server that waits for its clients is told so, and not to be paralle
   script.is_server = true;
   auto& server = script.add("server");
   for (int request = 0; request < 100; ++request) {
-    server.wait(3, tscope::eventlog::stop_status::read, "server.c:1");
+    server.wait(3, tscope::eventlog::stop_status::read, "server.c:1",
+                tscope::eventlog::stop_detail::client);
     server.run("answer", 2);
   }
   check_clients_found(workbench(script.bytes()));
@@ -353,7 +361,7 @@ TEST_CASE("a runtime's own wake-ups and locks count, through trace.h") {
   bench.out("TSCOPE_OUTPUT=log scenarios own_wake_up");
   bench.valid("log");
   check_woken_by(bench, "producer");
-  bench.check_span_is_exact("log");
+  CHECK(contains(bench.figures(".caveats[]"), "without having to wait"));
   bench.out("TSCOPE_OUTPUT=log scenarios own_lock");
   bench.valid("log");
   CHECK(bench.figures(R"(.holds[] | select(.site == "slow holder").waiting_caused_ns >= 2e7)") ==
@@ -363,7 +371,7 @@ TEST_CASE("a runtime's own wake-ups and locks count, through trace.h") {
 TEST_CASE("a runtime's own wake-up puts all the work in the span" * real_timing()) {
   const workbench bench;
   bench.out("TSCOPE_OUTPUT=log scenarios own_wake_up");
-  CHECK(bench.figures(".span_ns > 0.99 * .work_ns, .span_is") == "true exact");
+  CHECK(bench.figures(".span_ns > 0.99 * .work_ns, .span_is") == "true lower_bound");
 }
 
 TEST_CASE("the samples and waits of Rust go to its own function and line, and not to `core`") {

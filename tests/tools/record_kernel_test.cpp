@@ -78,12 +78,12 @@ void check_kernel_entered_from_fill_pages(const workbench& bench) {
 
 TEST_SUITE_BEGIN("ts-record-kernel");
 
-TEST_CASE("many threads on one CPU do no more work than it can, and are told so") {
+TEST_CASE("many threads on one CPU do no more work than it can, as their user chose") {
   in_each_mode(on_one_cpu() + "ts-record cpu-users threads 16", [](const accounted_run& run) {
     run.check_work_is_cpu_time();
-    CHECK(run.bench.figures(R"(.cpus, any(.findings[]; .kind == "oversubscribed"), )"
+    CHECK(run.bench.figures(R"(.cpus, any(.findings[]; .kind == "affinity"), )"
                             R"(([.threads[] | select(.name | startswith("worker-"))] | length), )"
-                            ".cpu_time.runnable_ns > 5 * .work_ns") == "1 true 16 true");
+                            ".cpu_time.runnable_ns > 5 * .work_ns") == "1 false 16 true");
     const loaded_log log = run.bench.valid("log");
     if (!run.has_switches) return;
     check_opens_in_threadscope(log.path());

@@ -204,7 +204,7 @@ TEST_CASE("the first screen has at most 40 lines, however much there is to say")
             "'seq 600000 | gzip | gzip -d | sort | sha256sum'");
   const strings screen = bench.lines("ts-stat log");
   CHECK(screen.size() <= 40);
-  CHECK(screen.at(2).starts_with("Speedup"));
+  CHECK(contains(screen.at(1), bench.figures(".verdict").substr(0, 40)));
 }
 
 TEST_CASE("idle threads that the exit kills leave a valid log") {

@@ -117,7 +117,10 @@ TEST_CASE("a reading after a thread's end is another thread's only if that can b
 TEST_CASE("each finding from the kernel has a run that gets it first, and one that does not") {
   const scripts two = workers(2, {computes(400)});
   CHECK(findings_on({}, two) == "");
-  CHECK(findings_on({}, workers(16, {computes(50)})) == "oversubscribed");
+  // That is how to record for a forecast, and it costs next to nothing.
+  CHECK(findings_on({}, workers(16, {computes(50)})) == "");
+  CHECK(contains(either_way({}, workers(16, {computes(50)}), ".verdict"),
+                 "threads want to run at once"));
   CHECK(findings_on({.busy_programs = 2}, two) == "other_programs");
   CHECK(findings_on({.quota = 100}, two).starts_with("throttled"));
   CHECK(findings_on({.quota = 200}, two) == "");
@@ -137,6 +140,19 @@ TEST_CASE("each finding from the kernel has a run that gets it first, and one th
     CHECK(contains(found, evidence));
     CHECK(findings_on({}, workers(2, {computes(380), {cause, 20}})) == "");
   }
+}
+
+TEST_CASE("threads that are bound to one CPU of several are told so") {
+  const auto findings_with = [](unsigned available) {
+    std::string log = simulated_machine{.cpus = 1}.log_of(workers(2, {computes(200)}));
+    std::string bindings;
+    for (const std::string& tid : workbench(log).lines("ts-stat --json log | jq '.threads[].tid'"))
+      tscope::eventlog::append<"binding">(bindings, 0, std::stoul(tid), 3U, 1U, available);
+    log.insert(log.size() - tscope::eventlog::end_marker.size(), bindings);
+    return workbench(log).figures(".findings[] | .kind, (.at_stake_ns / 1e7 | round), .text");
+  };
+  CHECK(findings_with(4).starts_with("affinity 20 2 threads are bound to CPU 3, of the 4"));
+  CHECK(findings_with(1) == "");
 }
 
 TEST_CASE("idle helpers are no finding, and the verdict says whether the cores were busy") {
@@ -170,14 +186,14 @@ TEST_CASE("like threads are grouped, and waits are listed by reason and site") {
   for (const std::string row : {"worker-* 3 150 ms", "server (main) 1 20 ms", "unknown - 2 120 ms",
                                 "read read.c:7 2 60 ms", "disk sync.c:9 3 30 ms"}) {
     CHECK_MESSAGE(contains(tables, row), tables);
-    CHECK(contains(bench.out("ts-stat log | tr -s ' '"), row));
+    CHECK(contains(bench.out("ts-stat --details log | tr -s ' '"), row));
   }
 }
 
 TEST_CASE("totals say how coarse they are, and a log without them that it overcounts") {
   const scripts threads = workers(8, {computes(100)});
   const workbench bench(simulated_machine{.has_switches = false}.log_of(threads));
-  CHECK(contains(bench.out("ts-stat log"), "from totals every 50 ms"));
+  CHECK(contains(bench.out("ts-stat --details log"), "from totals every 50 ms"));
   CHECK(contains(bench.figures(".caveats[]"), "off their CPUs for 7"));
   write_file(bench / "log",
              simulated_machine{.has_switches = false, .has_accounts = false}.log_of(threads));
@@ -215,7 +231,7 @@ TEST_CASE("time that the hypervisor stole is named, and not put down to other pr
   const workbench bench(script.bytes());
   CHECK(bench.figures(".cpu_time | .stolen_ns, .other_programs_ns") == "900000000 0");
   CHECK(bench.figures(".findings[0].kind") == "stolen");
-  CHECK(contains(bench.out("ts-stat log"), "stolen by the hypervisor 22.5%"));
+  CHECK(contains(bench.out("ts-stat --details log"), "stolen by the hypervisor 22.5%"));
 }
 
 TEST_SUITE_END();

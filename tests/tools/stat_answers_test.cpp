@@ -1,0 +1,223 @@
+// What ts-stat answers, and what it owns up to not knowing, on threads whose every time is known.
+#include "tests/support/scripted_threads.hpp"
+#include "tests/support/simulated_run.hpp"
+#include "tests/support/tool_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+using namespace tscope::testing;
+using tscope::eventlog::stop_detail;
+using tscope::eventlog::stop_status;
+
+namespace {
+
+/// A quarter of the work is in a serial load, and the rest is shared.
+std::string load_then_pool(unsigned threads, unsigned cpus) {
+  scripted_threads script;
+  script.cpus = cpus;
+  auto& main = script.add("main");
+  main.run("load", 100);
+  for (unsigned each = 0; each < threads; ++each) {
+    auto& worker = script.add("worker-" + std::to_string(each));
+    worker.wait_for(main, "pool.c:1");
+    worker.run("score", 300 / threads);
+  }
+  return script.bytes();
+}
+
+double figure_of(const workbench& bench, const std::string& filter, const std::string& arguments) {
+  return std::stod(bench.figures(filter, arguments));
+}
+
+} // namespace
+
+TEST_SUITE_BEGIN("ts-stat-answers");
+
+TEST_CASE("beside random timers, helpers and killed threads, path and what-if are the workers'") {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto below = [&](unsigned limit) { return static_cast<unsigned>(random() % limit); };
+    scripted_threads script;
+    script.cpus = 16;
+    const std::array workers{&script.add("a"), &script.add("b")};
+    std::array<unsigned, 2> work{};
+    for (unsigned turn = 0; turn < 10; ++turn) {
+      const unsigned time = 20 + below(60);
+      workers.at(turn % 2)->wait_for(*workers.at(1 - turn % 2), "turn.c:1");
+      workers.at(turn % 2)->run(turn % 2 == 0 ? "first" : "second", time);
+      work.at(turn % 2) += time;
+    }
+    const unsigned whole = work[0] + work[1];
+    // Each of these ends after the workers do, and the first is joined.
+    for (unsigned count = 0; count < 3; ++count) {
+      auto& timer = script.add("timer-" + std::to_string(count));
+      const stop_status why = below(2) == 0 ? stop_status::sleep : stop_status::read;
+      for (const unsigned period = 1 + below(90); timer.milliseconds() <= whole;)
+        timer.wait(std::min(period, whole + 1 - timer.milliseconds()), why, "timer.c:1");
+      if (count == 0)
+        workers[1]->wait_for(timer, "join.c:1", stop_status::blocked, stop_detail::join);
+    }
+    if (seed % 2 == 0) {
+      auto& daemon = script.add("daemon");
+      daemon.run("spin", whole - 5);
+      daemon.be_killed();
+    }
+    const workbench bench(script.bytes());
+    if (seed % 2 != 0)
+      CHECK(
+          bench.figures(
+              R"(.path.threads | map(select(.time_ns > 2e6)) | sort_by(.name)[] | .name, (.on_cpu_ns / 1e6 | round))") ==
+          fmt::format("a (main) {} b {}", work[0], work[1]));
+    CHECK(bench.figures(".waits[0].site") == "turn.c:1");
+    CHECK(figure_of(bench, ".what_if.gain", "--what-if first=4 log") ==
+          doctest::Approx((whole + 1) / (work[0] / 4.0 + work[1] + 1)).epsilon(0.01));
+  }
+}
+
+TEST_CASE("a reader that hardly runs is on the path if workers wait for it") {
+  scripted_threads script;
+  auto& reader = script.add("reader");
+  auto& worker = script.add("worker");
+  for (int block = 0; block < 50; ++block) {
+    reader.wait(10, stop_status::read, "read.c:1");
+    worker.wait_for(reader, "queue.c:1");
+    worker.run("compress", 5);
+  }
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".path.threads[0].name, .path.outside_ns > 0.9 * .elapsed_ns") ==
+        "reader (main) true");
+  CHECK(figure_of(bench, ".what_if.gain", "--what-if compress=4 log") < 1.05);
+}
+
+TEST_CASE("a pool with a thread for each CPU hides what more cores would do") {
+  const workbench bench(load_then_pool(2, 2));
+  CHECK(bench.figures(
+            ".speedup[] | .expected, .low, .high | if . then . * 10 | round / 10 else . end",
+            "--cores 2,12 log") == "1.6 1.6 1.6 null 1.6 3.2");
+  CHECK(bench.figures(".forecast | .enough_cores, .limit.kind") == "null pool");
+  const std::string screen = bench.out("ts-stat log | tr -s ' \n' ' '");
+  CHECK(contains(screen, "cannot tell what more cores would do"));
+  CHECK(!contains(screen, "gain little"));
+  CHECK(bench.figures(".repairs[0].name") == "score");
+  CHECK(bench.figures(".repairs[0].name", "--cores 12 log") == "load");
+  CHECK(workbench(load_then_pool(2, 8)).figures(".speedup[-1].expected * 10 | round") == "16");
+}
+
+TEST_CASE("a span of threads is never exact, since a queue that does not block leaves no edge") {
+  CHECK(workbench(load_then_pool(2, 8)).figures(".span_is") == "lower_bound");
+}
+
+TEST_CASE("two stages that take turns at a small pipe are told so") {
+  scripted_threads script;
+  auto& maker = script.add("maker");
+  auto& user = script.add("user");
+  for (int frame = 0; frame < 20; ++frame) {
+    maker.run("make", 10);
+    user.wait_for(maker, "use.c:1", stop_status::read, stop_detail::own_pipe);
+    user.run("use", 9);
+    maker.wait_for(user, "make.c:1", stop_status::write, stop_detail::own_pipe);
+    user.run("use", 1);
+  }
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".findings[] | .kind, .site") == "turns make.c:1");
+  CHECK(contains(bench.figures(".findings[0].text"), "a pipe that is too small"));
+}
+
+TEST_CASE("a wait that another process may have ended is not the outside world's") {
+  for (const bool is_tree : {false, true}) {
+    scripted_threads script;
+    script.is_tree = is_tree;
+    script.add("busy").run("work", 400);
+    auto& reader = script.add("reader");
+    for (int round = 0; round < 10; ++round) {
+      reader.wait(20, stop_status::read, "read.c:1");
+      reader.run("parse", 10);
+    }
+    CHECK(workbench(script.bytes()).figures(".waits[0].caused_by") ==
+          (is_tree ? "null" : "the outside world"));
+  }
+}
+
+TEST_CASE("a module without symbols is no repair") {
+  scripted_threads script;
+  auto& main = script.add("main");
+  main.run("[libz.so.1]", 300);
+  main.run("<tracer>", 50);
+  main.run("parse", 100);
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".repairs[].name") == "parse");
+  CHECK(bench.figures(".forecast.lacking_symbols").starts_with("libz.so.1 has 66.7% of the work"));
+}
+
+TEST_CASE("a what-if takes a function as people type it, and lists those that it could be") {
+  scripted_threads script;
+  auto& main = script.add("main");
+  for (const char* name : {"long shop.Hot.price(long)", "a::run", "b::run", "run_all",
+                           "load.constprop.0", "crate::score::h0123456789abcdef"})
+    main.run(name, 100);
+  const workbench bench(script.bytes());
+  for (const std::string name :
+       {"price", "Hot.price", "Hot.price(long)", "long shop.Hot.price(long)", "a::run", "a::run()",
+        "load", "score"})
+    CHECK_MESSAGE(bench.figures(".what_if.faster[0].work_ns / 1e6 | round",
+                                "--what-if '" + name + "=2' log") == "100",
+                  name);
+  const outcome several = bench.sh("ts-stat --what-if run=2 log");
+  CHECK(several.status == 2);
+  CHECK(contains(several.err, "a::run, b::run"));
+}
+
+TEST_CASE("a window in the middle of a hold has its holder and its waiter, also after ts-cut") {
+  scripted_threads script;
+  auto& marker = script.add("marker");
+  auto& holder = script.add("holder");
+  auto& victim = script.add("victim");
+  holder.run_locked("hold.c:1", "rebuild", 300);
+  victim.run("serve", 10);
+  victim.run_locked("want.c:1", "serve", 10);
+  for (const char* text : {"begin", "end"}) {
+    marker.wait(100, stop_status::sleep, "mark.c:1");
+    marker.mark(text);
+  }
+  const workbench bench(script.bytes());
+  const std::string markers = "--from-marker begin --to-marker end ";
+  bench.out("ts-cut " + markers + "-o part log; ts-report " + markers + "-o page log");
+  bench.valid("part");
+  for (const std::string& arguments :
+       {std::string("--from 100ms --to 200ms log"), markers + "log", std::string("part")}) {
+    CAPTURE(arguments);
+    CHECK(bench.figures(".elapsed_ns, (.holds[0] | .site, .waiting_caused_ns), (.waits[0] | .site, "
+                        ".caused_by), .findings[0].site",
+                        arguments) ==
+          "100000000 hold.c:1 100000000 want.c:1 holder at hold.c:1 hold.c:1");
+  }
+  for (const std::string tool : {"ts-dump ", "ts-prof "})
+    CHECK(bench.out(tool + markers + "log") == bench.out(tool + "--from 100ms --to 200ms log"));
+}
+
+TEST_CASE("a window inside a team's loop scales as the loop does, also after ts-cut") {
+  const workbench bench(simulated_run([](strand& self) {
+                          self.team("team.c:3", {{80'000'000, 80'000'000}});
+                        }).bytes());
+  bench.out("ts-cut --from 20ms --to 60ms -o part log");
+  for (const std::string arguments : {"log", "--from 20ms --to 60ms log", "part"})
+    CHECK_MESSAGE(bench.figures("(.speedup[0].expected | round), .sites[0].site",
+                                "--cores 16 " + arguments) == "16 team.c:3",
+                  arguments);
+}
+
+TEST_CASE("the first screen leads with the answer, and keeps the tables behind options") {
+  const std::string screen = workbench(load_then_pool(2, 8)).out("ts-stat log");
+  std::size_t reached = 0;
+  for (const char* part : {"\nWork fills", "\n1. ", "\nRepairs", "\nSpeedup", "\nCritical path"}) {
+    reached = screen.find(part, reached);
+    REQUIRE_MESSAGE(reached != std::string::npos, part, " is out of order in\n", screen);
+  }
+  for (const char* jargon : {"span", "engine", "context", "runnable"})
+    CHECK(!contains(screen, jargon));
+}
+
+TEST_SUITE_END();
