@@ -88,6 +88,7 @@ inline constexpr double cost_of_an_event = 15;
 inline constexpr double cost_of_a_wasted_spark = 10;
 inline constexpr double cost_of_a_switch = 5000;
 inline constexpr std::uint64_t most_for_a_page_fault = 20'000;
+inline constexpr std::uint64_t most_for_a_huge_page = 1'000'000;
 
 // The forecast.
 

@@ -106,6 +106,20 @@ TEST_CASE("a pool with a thread for each CPU hides what more cores would do") {
   CHECK(workbench(load_then_pool(2, 8)).figures(".speedup[-1].expected * 10 | round") == "16");
 }
 
+TEST_CASE("stages of one program in a pipeline are no pool") {
+  scripted_threads script;
+  script.cpus = 2;
+  script.is_tree = true;
+  auto& packer = script.add("gzip -1");
+  auto& unpacker = script.add("gzip -d");
+  for (int block = 0; block < 50; ++block) {
+    packer.run("[gzip]", 10);
+    unpacker.wait_for(packer, "read.c:1", stop_status::read, stop_detail::own_pipe);
+    unpacker.run("[gzip]", 6);
+  }
+  CHECK(workbench(script.bytes()).figures(".forecast | .enough_cores, .limit.name") == "2 gzip -1");
+}
+
 TEST_CASE("a span of threads is never exact, since a queue that does not block leaves no edge") {
   CHECK(workbench(load_then_pool(2, 8)).figures(".span_is") == "lower_bound");
 }

@@ -30,16 +30,17 @@ std::string findings::of_run(std::uint64_t time) const {
 
 double findings::idle_time() const {
   const std::uint64_t taken = run_->kernel ? run_->kernel->other_programs.value_or(0) : 0;
-  const double with_own_threads =
-      static_cast<double>(run_->traced_time()) - ratio(run_->work.value_or(0), engines_);
-  if (taken == 0) return with_own_threads;
-  return std::min(with_own_threads,
+  return std::min(time_beyond_work(),
                   (run_->capacity() - static_cast<double>(run_->work.value_or(0) + taken)) /
                       engines_);
 }
 
+double findings::time_beyond_work() const {
+  return static_cast<double>(run_->traced_time()) - ratio(run_->work.value_or(0), engines_);
+}
+
 double findings::share_of_idle_cores(std::uint64_t waited) const {
-  return std::min(ratio(waited, engines_), idle_time());
+  return std::min(ratio(waited, engines_), time_beyond_work());
 }
 
 std::vector<std::pair<std::string, std::uint64_t>>

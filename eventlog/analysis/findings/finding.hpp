@@ -84,6 +84,8 @@ public:
   }
 
 private:
+  [[nodiscard]] double time_beyond_work() const;
+
   const run_figures* run_;
   const forecast* ahead_;
   std::span<const finding> particular_;

@@ -54,6 +54,8 @@ struct repair {
   double gain;
   /// Of the run's work.
   double share;
+  /// How many it stands for, if it is of threads.
+  std::size_t threads = 0;
 };
 
 /// Of the weightiest loop of a region.

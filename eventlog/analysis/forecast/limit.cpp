@@ -164,17 +164,15 @@ void find_limit(replayed_run& replayed, forecast& ahead) {
 void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool) {
   const run_figures& run = replayed.run();
   if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
-    const std::string busy = fmt::format("{} {}", pool->size,
-                                         run.is_tree()     ? pool->size == 1 ? "job" : "jobs"
-                                         : pool->size == 1 ? "thread"
-                                                           : "threads");
+    const std::string_view word = run.is_tree() ? "job" : "thread";
+    const std::string busy = fmt::format("{} {}{}", pool->size, word, pool->size == 1 ? "" : "s");
     ahead.enough_cores.reset();
     ahead.limit = {"pool", pool->kind, "a pool of " + busy};
     ahead.conclusion =
         fmt::format("It ran {} at once on {}, and may start more on a larger machine. So this log "
                     "cannot tell what more cores would do. "
-                    "To see, record it here with as many {} as that machine has cores.",
-                    busy, run.cores_in_words(), run.is_tree() ? "jobs" : "threads");
+                    "To see, record it here with as many {}s as that machine has cores.",
+                    busy, run.cores_in_words(), word);
   } else if (!ahead.enough_cores || !ahead.limit) {
     ahead.conclusion = fmt::format("More cores still pay at {}.", ahead.most_tried);
   } else if (ahead.limit->kind == "threads") {

@@ -43,6 +43,17 @@ unsigned most_alive_of(const run_figures& run, const std::vector<bool>& members)
   return static_cast<unsigned>(alive.peak);
 }
 
+/// The stages of a pipeline are no pool, even if they are one program.
+std::set<std::uint32_t> piped_to(const run_figures& run, std::uint32_t thread) {
+  std::set<std::uint32_t> others;
+  for (const held_up& each : run.waits.between_threads)
+    if (run.waits.rows[each.row].why.detail == stop_detail::own_pipe &&
+        each.wake_ups >= threshold::least_hand_overs && each.waiter != each.cause &&
+        (each.waiter == thread || each.cause == thread))
+      others.insert(each.waiter == thread ? each.cause : each.waiter);
+  return others;
+}
+
 bool is_helper(const run_figures& run, const named_thread& thread) {
   return run.kernel && thread.account && run.kernel->threads[*thread.account].is_helper;
 }
@@ -58,8 +69,9 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
 
   std::vector<double> crowded(run.threads.size());
   for (const replay::step& each : run.steps.steps)
-    crowded[run.steps.activities[each.activity].thread] +=
-        static_cast<double>(each.open.crowded) * each.takes.work;
+    if (!each.is_killed)
+      crowded[run.steps.activities[each.activity].thread] +=
+          static_cast<double>(each.open.crowded) * each.takes.work;
   std::vector<std::uint32_t> leaders(std::min(most_leaders, crowded.size()));
   std::ranges::partial_sort_copy(
       std::views::iota(0U, static_cast<std::uint32_t>(crowded.size())), leaders,
@@ -68,11 +80,12 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
   for (const std::uint32_t leader : leaders) {
     thread_pool pool{std::vector<bool>(crowded.size()), run.threads[leader].kind};
     std::vector<bool> are_busy(crowded.size());
+    const std::set<std::uint32_t> stages = piped_to(run, leader);
     double work = 0;
     for (std::uint32_t index = thread_table::others + 1; index < crowded.size(); ++index) {
       const named_thread& each = run.threads[index];
-      pool.members[index] =
-          crowded[index] > 0 && !is_helper(run, each) && are_alike(run, run.threads[leader], each);
+      pool.members[index] = crowded[index] > 0 && !is_helper(run, each) &&
+                            !stages.contains(index) && are_alike(run, run.threads[leader], each);
       are_busy[index] =
           pool.members[index] && crowded[index] >= threshold::load_in_a_pool * crowded[leader];
       if (pool.members[index]) work += crowded[index];
@@ -82,7 +95,9 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
     const bool fits_machine =
         alive >= cpus && (!is_crowded || alive <= cpus + threshold::spare_threads_of_a_pool);
     pool.size = is_crowded ? alive : cpus;
-    if (fits_machine && work / run.capacity() >= threshold::worth_a_finding) return pool;
+    // On a busy machine, threads that only take turns also all want a CPU at times.
+    const bool overlap = 2 * static_cast<double>(*run.work - *run.span) >= work * (1 - 1.0 / cpus);
+    if (fits_machine && overlap && work / run.capacity() >= threshold::worth_a_finding) return pool;
   }
   return std::nullopt;
 }

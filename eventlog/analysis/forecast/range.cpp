@@ -44,7 +44,9 @@ void range_finder::doubt_waits(forecast& ahead) const {
 void range_finder::doubt_queues(forecast& ahead) {
   if (!run_->is_of_threads() || ahead.enough_cores == 1) return;
   std::map<std::uint32_t, std::uint64_t> jobs;
-  for (const held_up& each : run_->waits.between_threads) jobs[each.waiter] += each.wake_ups;
+  for (const held_up& each : run_->waits.between_threads)
+    if (run_->waits.rows[each.row].why.detail != stop_detail::own_pipe)
+      jobs[each.waiter] += each.wake_ups;
   struct takers {
     unsigned threads = 0;
     std::uint64_t jobs = 0;

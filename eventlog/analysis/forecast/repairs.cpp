@@ -72,6 +72,12 @@ public:
                            "install its debug symbols or build it "
                            "with -g, and record again.",
                            name.substr(1, name.size() - 2), percentage(ratio(work, work_)));
+    for (const auto& [index, work] : greatest(all_.by_function(), most_of_a_kind))
+      if (functions[index].name == "<unknown>" && work >= threshold::worth_a_finding * work_)
+        return fmt::format("Code that is in no file, as from a JIT compiler, has {} of the work. "
+                           "To see its functions, have its runtime "
+                           "write a perf map, and record again.",
+                           percentage(ratio(work, work_)));
     return "";
   }
 
@@ -123,6 +129,7 @@ public:
       for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
         if (run_->threads[index].*word == kind) faster.threads[index] = halved;
       tried.push_back(attempt(kind, "thread", faster));
+      tried.back().threads = faster.threads.size();
     }
   }
 

@@ -47,7 +47,7 @@ indices functions_called(const run_figures& run, const std::string& name) {
   const auto& functions = run.steps.samples.functions();
   std::map<std::string, indices> candidates;
   for (std::uint32_t index = 0; index < functions.size(); ++index) {
-    if (functions[index].name == name) return {index};
+    if (functions[index].name == name || functions[index].name == "[" + name + "]") return {index};
     if (const std::string plain = without_signature(functions[index].name);
         ends_with_name(plain, wanted))
       candidates[plain].push_back(index);

@@ -80,7 +80,7 @@ std::uint32_t step_store::append(const step& fresh, std::uint32_t of_batch) {
 }
 
 void step_store::mark_killed(std::uint32_t last) {
-  for (std::uint32_t at = last; at != none && notes_[at].awaited_by == (at == last ? 0 : 1);
+  for (std::uint32_t at = last; at != none && notes_[at].awaited_by == (at == last ? 0U : 1U);
        at = graph_->steps[at].after.own)
     graph_->steps[at].is_killed = true;
 }

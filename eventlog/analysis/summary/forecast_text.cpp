@@ -86,7 +86,9 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
   table rows("rl", {});
   for (const repair& each :
        std::span(ahead.repairs).first(std::min(ahead.repairs.size(), most_shown)))
-    rows.add({multiple(each.gain) + " x", with_kind(run, each.kind, each.name)});
+    rows.add({multiple(each.gain) + " x",
+              each.threads > 1 ? "the " + run.several_in_words(each.threads, each.name)
+                               : with_kind(run, each.kind, each.name)});
   if (rows.has_rows())
     text += labelled("Repairs",
                      fmt::format("The gain on {}{}, if one of these took half the time:",

@@ -48,8 +48,12 @@ std::string caveats_of(const run_summary& run, bool has_details) {
 std::string overview_of(const run_summary& run, const std::string& name, bool has_details) {
   constexpr std::size_t on_first_screen = 3;
   const std::size_t most = has_details ? ~std::size_t{0} : on_first_screen;
+  const std::string part_of_run =
+      run.is_whole
+          ? ""
+          : fmt::format(", from {} to {}", brief_time(run.window.from), brief_time(run.window.to));
   std::string text =
-      fmt::format("{}: {} on {}{}{}.\n", printable(name), brief_time(run.elapsed()),
+      fmt::format("{}: {} on {}{}{}.\n", printable(name) + part_of_run, brief_time(run.elapsed()),
                   run.engines_in_words(), run.cpus ? " and " + run.cores_in_words() : "",
                   has_details ? ", " + with_commas(run.events) + " events" : "") +
       findings_of(run, most);

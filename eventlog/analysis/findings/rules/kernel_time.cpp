@@ -8,6 +8,17 @@
 namespace tscope::eventlog {
 namespace {
 
+/// And its remedy.
+std::pair<std::string, std::string> cause_of_kernel_time(std::uint64_t time, std::uint64_t faults) {
+  if (faults * threshold::most_for_a_page_fault >= time)
+    return {"with " + with_commas(faults) + " page faults",
+            "Reuse memory instead of mapping it afresh, or use huge pages."};
+  if (faults * threshold::most_for_a_huge_page >= time)
+    return {"in system calls or in faults of huge pages",
+            "The log cannot tell which. ts-prof shows where the kernel is entered."};
+  return {"mostly in system calls", "Make fewer and larger calls, and wake threads less often."};
+}
+
 void find_kernel_time(findings& found) {
   using threshold::most_for_a_page_fault;
   const run_figures& run = found.run();
@@ -22,23 +33,18 @@ void find_kernel_time(findings& found) {
       run.share_of_work(unblamed) < threshold::work_in_the_kernel)
     return;
 
-  const bool is_from_faults = faults * most_for_a_page_fault >= in_kernel;
+  const auto [cause, remedy] = cause_of_kernel_time(in_kernel, faults);
   const std::string callers = named_functions(" It is entered from", run.kernel_samples);
-  found.add(
-      static_cast<double>(unblamed) / std::max(ratio(*run.work, run.elapsed()), 1.0),
-      {.kind = "kernel",
-       .text = fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
-                           run.kernel->traced.spinning != 0 ? "At least " : "",
-                           brief_time(in_kernel), percentage(ratio(in_kernel, *run.work)),
-                           is_from_faults ? "with " + with_commas(faults) + " page faults"
-                                          : "mostly in system calls",
-                           callers),
-       .remedy =
-           std::string(is_from_faults
-                           ? "Reuse memory instead of mapping it afresh, or use huge pages."
-                           : "Make fewer and larger calls, and wake threads less often.") +
-           (run.wants_samples ? "" : " ts-record --sample names the functions that cause it."),
-       .explains = {.work_in_kernel = unblamed}});
+  found.add(static_cast<double>(unblamed) / std::max(ratio(*run.work, run.elapsed()), 1.0),
+            {.kind = "kernel",
+             .text = fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
+                                 run.kernel->traced.spinning != 0 ? "At least " : "",
+                                 brief_time(in_kernel), percentage(ratio(in_kernel, *run.work)),
+                                 cause, callers),
+             .remedy = remedy + (run.wants_samples
+                                     ? ""
+                                     : " ts-record --sample names the functions that cause it."),
+             .explains = {.work_in_kernel = unblamed}});
 }
 
 } // namespace

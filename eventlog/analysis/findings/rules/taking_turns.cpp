@@ -27,7 +27,7 @@ void find_taking_turns(findings& found) {
         2 * threshold::negligible)
       continue;
     takers.insert(each.waiter);
-    by_row[&run.waits.rows[each.row]] += each.time;
+    by_row[&run.waits.rows[each.row]] += each.wake_ups;
     hand_overs += each.wake_ups;
   }
   if (takers.size() < 2 || hand_overs < threshold::least_hand_overs) return;
