@@ -163,6 +163,8 @@ TEST_CASE("a module without symbols is no repair") {
   main.run("parse", 100);
   const workbench bench(script.bytes());
   CHECK(bench.figures(".repairs[].name") == "parse");
+  CHECK(bench.figures(".what_if.faster[0].work_ns / 1e6 | round", "--what-if libz.so.1=2 log") ==
+        "300");
   CHECK(bench.figures(".forecast.lacking_symbols").starts_with("libz.so.1 has 66.7% of the work"));
 }
 

@@ -47,7 +47,7 @@ indices functions_called(const run_figures& run, const std::string& name) {
   const auto& functions = run.steps.samples.functions();
   std::map<std::string, indices> candidates;
   for (std::uint32_t index = 0; index < functions.size(); ++index) {
-    if (functions[index].name == name || functions[index].name == "[" + name + "]") return {index};
+    if (functions[index].name == name) return {index};
     if (const std::string plain = without_signature(functions[index].name);
         ends_with_name(plain, wanted))
       candidates[plain].push_back(index);
@@ -62,6 +62,11 @@ indices functions_called(const run_figures& run, const std::string& name) {
       candidates.size() > most_candidates ? " and others" : ""));
 }
 
+/// A program's threads often have its name too, and are what that means.
+indices module_called(const run_figures& run, const std::string& name) {
+  return functions_called(run, "[" + name + "]");
+}
+
 struct name_kind {
   std::string_view word;
   indices (*find)(const run_figures&, const std::string&);
@@ -73,6 +78,7 @@ constexpr auto name_kinds = std::to_array<name_kind>({
     {"lock", locks_called, &replay::faster_work::locks},
     {"function", functions_called, &replay::faster_work::functions},
     {"thread", threads_called, &replay::faster_work::threads},
+    {"function", module_called, &replay::faster_work::functions},
 });
 
 double total_work(const run_figures& run, const replay::faster_work& faster) {
