@@ -20,7 +20,9 @@ template <class Out>
                                                 std::uint64_t conjunction) {
   const std::uint32_t number = ++self.last_spark;
   spark = {.from = {out.log(), self.number}, .time = out.time(), .number = number};
-  self.shared.sparks.count_created();
+  // A pause may have begun since the call did, and then its fate is not counted either.
+  if (spark.from.log != 0) [[likely]]
+    self.shared.sparks.count_created();
   out.template put<"spark_create">();
   out.template put<"conjunction_spark">(conjunction, number);
 }
