@@ -61,7 +61,7 @@ public:
   }
 
   std::string commit(const std::string& fault, int engines = 2) const {
-    return out(fmt::format("./faults {} +RTS -N{} -T -l -ollog -sprinted", fault, engines));
+    return out(fmt::format("./faults {} +RTS -N{} -I0 -T -l -ollog -sprinted", fault, engines));
   }
 };
 
