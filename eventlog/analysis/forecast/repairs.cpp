@@ -26,6 +26,7 @@ public:
     }
     for (const replay::path_step& each : path_with(takes))
       on_path_.add(each.step, each.work, each.under_lock);
+    by_function_ = all_.by_function();
   }
 
   /// A run on one core is judged by how it would go on two.
@@ -46,12 +47,12 @@ public:
       std::erase_if(all, [&](const auto& each) { return !functions[each.first].has_symbol(); });
       return all;
     };
-    work_by_name::sums own_work = named(all_.by_function());
+    work_by_name::sums own_work = named(by_function_);
     const std::vector<std::uint32_t> chosen = likeliest(own_work, named(on_path_.by_function()));
     std::vector<repair> tried;
     if (chosen.empty()) return tried;
     const std::vector<std::uint32_t> callers = callers_of(chosen.front());
-    const std::uint32_t hottest = greatest(all_.by_function(), 1).front().first;
+    const std::uint32_t hottest = greatest(by_function_, 1).front().first;
     for (const std::uint32_t index : chosen) {
       const repair one = attempt_function(index);
       // One that mostly calls others, as a thread's loop does, says less than they do.
@@ -65,14 +66,14 @@ public:
   /// A whole module is no repair.
   [[nodiscard]] std::string lacking_symbols() const {
     const auto& functions = run_->steps.samples.functions();
-    for (const auto& [index, work] : greatest(all_.by_function(), most_of_a_kind))
+    for (const auto& [index, work] : greatest(by_function_, most_of_a_kind))
       if (const std::string& name = functions[index].name;
           functions[index].is_module() && work >= threshold::worth_a_finding * work_)
         return fmt::format("{} has {} of the work, in code without symbols. To see its functions, "
                            "install its debug symbols or build it "
                            "with -g, and record again.",
                            name.substr(1, name.size() - 2), percentage(ratio(work, work_)));
-    for (const auto& [index, work] : greatest(all_.by_function(), most_of_a_kind))
+    for (const auto& [index, work] : greatest(by_function_, most_of_a_kind))
       if (functions[index].name == "<unknown>" && work >= threshold::worth_a_finding * work_)
         return fmt::format("Code that is in no file, as from a JIT compiler, has {} of the work. "
                            "To see its functions, have its runtime "
@@ -191,6 +192,7 @@ private:
   const run_figures* run_;
   std::optional<unsigned> chosen_cores_;
   work_by_name all_;
+  work_by_name::sums by_function_; ///< of `all_`
   work_by_name on_path_;
   double time_;
   double work_ = 0;
