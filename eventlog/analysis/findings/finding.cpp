@@ -53,8 +53,7 @@ ranked_functions(const samples_by_function& samples, std::size_t most) {
 
 std::string top_functions(const samples_by_function& samples, std::size_t most,
                           std::size_t longest_name) {
-  std::uint64_t total = 0;
-  for (const auto& each : samples) total += each.second;
+  const std::uint64_t total = count_of(samples);
   std::string text;
   for (const auto& [name, count] : ranked_functions(samples, most))
     if (text.empty() || ratio(count, total) >= 2 * threshold::negligible)

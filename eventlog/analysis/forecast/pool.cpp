@@ -5,12 +5,6 @@
 namespace tscope::eventlog {
 namespace {
 
-std::uint64_t count_of(const samples_by_function& samples) {
-  std::uint64_t count = 0;
-  for (const auto& each : samples) count += each.second;
-  return count;
-}
-
 /// The first thread of a process often works beside the pool that it has started.
 std::string_view family_of(const named_thread& thread) {
   const std::string_view kind = thread.kind;

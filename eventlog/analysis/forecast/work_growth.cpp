@@ -40,9 +40,7 @@ std::map<part_key, measured_part> parts_of(const run_figures& run, bool with_fun
   if (!with_functions) return parts;
   samples_by_function samples;
   for (const named_thread& each : run.threads) add_samples(samples, each.samples);
-  std::uint64_t count = 0;
-  for (const auto& each : samples) count += each.second;
-  const double interval = ratio(*run.work, count);
+  const double interval = ratio(*run.work, count_of(samples));
   for (const auto& [name, own] : samples)
     parts[{"function", name}] = {whole_number(interval * static_cast<double>(own)),
                                  interval * interval * static_cast<double>(own)};

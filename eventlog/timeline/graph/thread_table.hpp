@@ -19,6 +19,12 @@ inline void add_samples(samples_by_function& sum, const samples_by_function& mor
   for (const auto& [function, count] : more) sum[function] += count;
 }
 
+inline std::uint64_t count_of(const samples_by_function& samples) {
+  std::uint64_t count = 0;
+  for (const auto& each : samples) count += each.second;
+  return count;
+}
+
 struct named_thread {
   std::string name;
   /// As the kernel's accounts have it, or 0.
