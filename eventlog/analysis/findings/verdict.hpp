@@ -32,8 +32,7 @@ inline std::string where_the_rest_goes(const run_figures& run) {
   });
   if (run.share_of_run(row.wait.total) < threshold::worth_naming) return "";
   return fmt::format(" The main reason for waiting is \"{}\"{}: {} in all.", run.reason_of(row),
-                     row.place->index != 0 ? " at " + row.place->name.described() : "",
-                     brief_time(row.wait.total));
+                     at_site(*row.place), brief_time(row.wait.total));
 }
 
 inline std::string crowd_on_cpus(const run_figures& run) {

@@ -98,7 +98,7 @@ private:
   }
 
   [[nodiscard]] scaling_limit describe_site(cause kind, const site& place) const {
-    const std::string at = place.index != 0 ? " at " + place.name.described() : "";
+    const std::string at = at_site(place);
     if (kind == cause::tasks)
       return {"tasks", place.name.title,
               fmt::format("the longest chain of {}{}", place.is_of_tasks() ? "tasks" : "conjuncts",

@@ -124,6 +124,11 @@ struct site {
   }
 };
 
+/// For a sentence. It is empty for the site of all that has none.
+inline std::string at_site(const site& place) {
+  return place.index != 0 ? " at " + place.name.described() : "";
+}
+
 /// Sites by the log's ids. Those with one name and location are one site, as are a template's
 /// instantiations, and the ranks of a merged log.
 class site_table {

@@ -56,15 +56,13 @@ void find_input_output(findings& found) {
     if (!row.why.is_for_outside_world()) continue;
     const auto [awaited, remedy] = words_for(row, run);
     const double lost = std::min(time_lost_to(row, found), unblamed);
-    const bool has_place = row.place->index != 0;
     if (found.add(lost, {.kind = "io",
-                         .place = has_place ? row.place : nullptr,
+                         .place = row.place->index != 0 ? row.place : nullptr,
                          .example = row.longest.window,
                          .text = fmt::format(
                              "Cores stand idle while the program waits for {}{}: {} in {} wait{}.",
-                             awaited, has_place ? " at " + row.place->name.described() : "",
-                             brief_time(row.unwoken), with_commas(row.wait.count),
-                             row.wait.count == 1 ? "" : "s"),
+                             awaited, at_site(*row.place), brief_time(row.unwoken),
+                             with_commas(row.wait.count), row.wait.count == 1 ? "" : "s"),
                          .remedy = std::string(remedy)}))
       unblamed -= lost;
   }

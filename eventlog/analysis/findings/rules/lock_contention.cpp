@@ -11,10 +11,6 @@ namespace {
 constexpr const char* remedy_for_lock =
     "Hold it for less time, or give each thread data of its own.";
 
-std::string at_site(const site& place) {
-  return place.index != 0 ? " at " + place.name.described() : "";
-}
-
 bool find_held_lock(findings& found, const lock_figures& lock) {
   const run_figures& run = found.run();
   const hold_figures& top = lock.holds.front();

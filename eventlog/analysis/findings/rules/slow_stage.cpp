@@ -48,11 +48,11 @@ struct waiting_for_stage {
     for (const sum& each : ranked) {
       const named_thread& waiter = run.threads[each.longest->waiter];
       const site& place = *run.waits.rows[each.longest->row].place;
-      text += fmt::format(
-          "{}{} {}{}", text.empty() ? "" : "; ",
-          each.threads.size() == 1 ? waiter.name
-                                   : run.several_in_words(each.threads.size(), waiter.kind),
-          brief_time(each.time), place.index != 0 ? " at " + place.name.described() : "");
+      text += fmt::format("{}{} {}{}", text.empty() ? "" : "; ",
+                          each.threads.size() == 1
+                              ? waiter.name
+                              : run.several_in_words(each.threads.size(), waiter.kind),
+                          brief_time(each.time), at_site(place));
     }
   }
 };

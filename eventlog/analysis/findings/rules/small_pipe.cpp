@@ -30,8 +30,7 @@ void find_small_pipes(findings& found) {
   std::map<std::uint32_t, std::uint64_t> on_path;
   for (const thread_on_path& each : run.critical->threads) on_path[each.thread] = each.on_cpu;
   const auto where = [&](const waits_at_pipe& side) {
-    const site& place = *run.waits.rows[side.longest->row].place;
-    return place.index != 0 ? " at " + place.name.described() : "";
+    return at_site(*run.waits.rows[side.longest->row].place);
   };
   for (const auto& [ends, sides] : pipes) {
     const auto& [for_room, for_input] = sides;

@@ -36,17 +36,15 @@ void find_taking_turns(findings& found) {
   samples_by_function samples;
   for (const std::uint32_t each : takers) add_samples(samples, run.threads[each].samples);
 
-  const bool has_place = row.place->index != 0;
   found.add(
       static_cast<double>(*run.span) - static_cast<double>(*run.work) / found.cores(),
       {.kind = "turns",
-       .place = has_place ? row.place : nullptr,
+       .place = row.place->index != 0 ? row.place : nullptr,
        .text = fmt::format(
            "{} threads only take turns: each waits for a {}{} until another is done, {} "
            "times in all.{}",
            takers.size(), row.why.detail == stop_detail::own_pipe ? "pipe" : run.reason_of(row),
-           has_place ? " at " + row.place->name.described() : "", with_commas(hand_overs),
-           named_functions(" They run", samples)),
+           at_site(*row.place), with_commas(hand_overs), named_functions(" They run", samples)),
        .remedy = "More cores will not help. Let them work on different things at once, or use "
                  "processes where an interpreter's lock is the cause.",
        .explains = {.threads = takers}});
