@@ -23,6 +23,9 @@ void chrome_trace::write(const event& each) {
   }
   timeline_.add(each);
   if (!state_->apply(each, *this)) write_point(each);
+  for (const std::uint16_t engine : changed_) follow(engine, each);
+  changed_.clear();
+  if (each.kind == id_of("context_run") && each.engine != no_engine) follow(each.engine, each);
   write_held();
 }
 
@@ -30,24 +33,25 @@ void chrome_trace::on(const event& /*at*/, context_labelled labelled) {
   if (labels_.size() < max_tracked) labels_[labelled.context] = labelled.label.substr(0, 200);
 }
 
-void chrome_trace::on(const event& at, const context_ran& ran) {
-  end_slices(at.engine, 0, at.time);
-  const auto label = labels_.find(ran.context);
-  std::string name = "context " + std::to_string(ran.context) +
-                     (label != labels_.end() ? ": " + label->second : "");
-  begin_slice(at, std::move(name), "run", 0);
-  for (const logged_scope& scope : state_->scopes().of(ran.context))
-    begin_scope(at, scope.site, scope.depth);
-}
-
-void chrome_trace::on(const event& at, const context_stopped& stopped) {
-  if (stopped.why.is_finished()) labels_.erase(stopped.context);
-  end_slices(at.engine, 0, at.time);
-}
-
-void chrome_trace::on(const event& at, const gc_began& /*began*/) {
-  end_slices(at.engine, 0, at.time);
-  begin_slice(at, "GC", "gc", 0);
+/// Makes the engine's track show what the timeline has open there.
+void chrome_trace::follow(std::uint16_t engine, const event& each) {
+  const timeline::slice& open = *timeline_.open_slice(engine, 0);
+  const bool runs = open.doing == timeline::activity::working;
+  const bool collects = open.doing == timeline::activity::gc;
+  const std::pair<bool, std::uint32_t> now{runs || collects, runs ? open.context : 0};
+  if (std::exchange(tracks_[engine].shown, now) == now) return;
+  end_slices(engine, 0, each.time);
+  event there = each;
+  there.engine = engine;
+  if (collects) begin_slice(there, "GC", "gc", 0);
+  if (!runs) return;
+  const auto label = labels_.find(open.context);
+  begin_slice(there,
+              "context " + std::to_string(open.context) +
+                  (label != labels_.end() ? ": " + label->second : ""),
+              "run", 0);
+  for (const logged_scope& scope : state_->scopes().of(open.context))
+    begin_scope(there, scope.site, scope.depth);
 }
 
 void chrome_trace::on(const event& at, scope_left left) {

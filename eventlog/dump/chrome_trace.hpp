@@ -10,8 +10,7 @@
 namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
-/// slice and its context's scopes are slices inside it. Its waits are the timeline's, with an arrow
-/// from each waker. It is given every event, in time order.
+/// slice and its context's scopes are slices inside it. Runs and waits are the timeline's, with an arrow from each waker. It is given every event, in time order.
 ///
 /// Slices are written in the order of their starts, so one comes before those inside it. That means
 /// holding them until their lengths are known. One that would hold up too many is written as a
@@ -26,12 +25,11 @@ public:
   void write_end();
 
   void on(const event& at, context_labelled labelled);
-  void on(const event& at, const context_ran& ran);
-  void on(const event& at, const context_stopped& stopped);
+    void on(const event& /*at*/, const context_stopped& stopped) {
+    if (stopped.why.is_finished()) labels_.erase(stopped.context);
+  }
   void on(const event& /*at*/, context_released released) { labels_.erase(released.context); }
-  void on(const event& at, const gc_began& /*began*/);
-  void on(const event& at, const gc_ended& /*ended*/) { end_slices(at.engine, 0, at.time); }
-  void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
+void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
   void on(const event& at, scope_left left);
   void on(const event& at, const spark_created& created);
   void on(const event& at, const spark_started& started);
@@ -59,10 +57,16 @@ private:
 
   struct track {
     std::vector<open_slice> open;
+    /// Whether it has a run or a collection open, and the context of a run.
+    std::pair<bool, std::uint32_t> shown{};
     std::uint32_t process = 0;
     bool is_named = false;
   };
 
+  void on_change(std::uint16_t engine, std::uint64_t /*time*/, timeline::activity /*next*/) override {
+    changed_.push_back(engine);
+  }
+  void follow(std::uint16_t engine, const event& each);
   void on_slice(const timeline::slice& ended) override;
   void write_arrow(char end, std::uint16_t engine, std::uint64_t time);
 
@@ -81,6 +85,8 @@ private:
                             std::string_view name);
   text_buffer& write_microseconds(std::uint64_t nanoseconds);
 
+  /// The engines whose activity the present event has changed.
+  std::vector<std::uint16_t> changed_;
   timeline::slicer timeline_;
   tracker* state_;
   const event_filter* filter_;
