@@ -6,13 +6,6 @@
 namespace tscope::eventlog {
 
 struct fold_meter {
-  /// The rest of the work comes with the sums of its own sites.
-  static void on(const graph::folded_strand& work) {
-    work.of->part.place->figures.own_work += work.own_work();
-    if (site* scope = work.of->scope)
-      scope->figures.own_in_scope += work.sums.work - work.sums.in_scopes;
-  }
-
   static void on(const graph::summed<site_folded>& folded) {
     site_figures& figures = folded.place->figures;
     figures.own_work += folded.sums.own_work;

@@ -58,10 +58,9 @@ public:
   void on(const graph::strand& work) { add(*work.of, {work.from, work.to}, work.cpu_time); }
 
   /// The sums do not say what the folded waits were for, and a rank's are mostly MPI's.
-  void on(const graph::folded_strand& work) {
-    const stretch_folded& sums = work.sums;
-    rank_state* its = work.is_of_run ? add(*work.of, work.during(), sums.work) : nullptr;
-    if (its != nullptr) its->figures.in_mpi += sums.length - std::min(sums.work, sums.length);
+  void on(const graph::waits_folded& waits) {
+    if (rank_state* its = add(*waits.of, waits.during, 0))
+      its->figures.in_mpi += waits.during.to - waits.during.from;
   }
 
   void on(const graph::wait_ended& ended) {

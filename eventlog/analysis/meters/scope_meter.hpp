@@ -10,7 +10,8 @@ public:
   explicit scope_meter(site_table& sites) : sites_(&sites) {}
 
   static void on(const graph::strand& work) {
-    if (site* scope = work.of->scope) scope->figures.own_in_scope += work.cpu_time;
+    if (work.scope != nullptr && !work.has_folded_scope)
+      work.scope->figures.own_in_scope += work.cpu_time;
   }
 
   static void on(const graph::scope_closed& closed) {

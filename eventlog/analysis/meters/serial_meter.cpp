@@ -15,19 +15,6 @@ void serial_stretch::include(const serial_stretch& part) {
   is_in_section = part.is_in_section;
 }
 
-/// Only its work outside folded conjunctions can be serial, and where in it that was is not known.
-void serial_meter::on(const graph::folded_strand& work) {
-  if (!work.is_of_run || !may_be_serial(*work.of)) return;
-  const stretch_folded shown = work.sums.with_work(std::min(
-      whole_number(ratio(work.sums.work, clock_->rate(work.at.engine))), work.sums.length));
-  const std::uint64_t own = shown.work - shown.in_sites;
-  const std::uint64_t from = work.at.time - own;
-  const std::uint64_t in_scopes = std::min(shown.in_scopes, own);
-  add(*work.of, work.scope, {from, from + in_scopes}, work.at.time);
-  add(*work.of, work.of->scope, {from + in_scopes, work.at.time}, work.at.time);
-  if (work.place != nullptr && work.of->part.place->index == 0) begin_parallel(*work.place);
-}
-
 void serial_meter::on(const graph::member_arrived& arrival) {
   in_team_.barrier = arrival.barrier;
   in_team_.is_in_section = arrival.region->contents.section_by == arrival.of->number;
@@ -79,7 +66,7 @@ serial_stretch& serial_meter::stretch_of(const graph::context& doer, const site*
 }
 
 void serial_meter::add(const graph::context& doer, const site* scope, time_window ran,
-                       std::uint64_t clock_at) {
+                       double rate) {
   const std::uint64_t from = std::max({ran.from, alone_since_, replying_until_});
   const std::uint64_t to = ran.to;
   if (!is_one_alone() || from >= to) return;
@@ -87,7 +74,7 @@ void serial_meter::add(const graph::context& doer, const site* scope, time_windo
   if (from - current_.to > (to - current_.from) / 100) current_.from = from;
   current_.to = to;
   serial_stretch& stretch = stretch_of(doer, scope);
-  const std::uint64_t work = clock_->work_in(doer.engine, {from, to}, clock_at);
+  const std::uint64_t work = whole_number(rate * static_cast<double>(to - from));
   stretch.time += work;
   stretch.time_by_thread[doer.thread] += work;
   stretch.longest.offer(current_.from, current_.to);

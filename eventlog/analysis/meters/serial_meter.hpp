@@ -36,11 +36,15 @@ public:
       : clock_(&clock), running_(engines), counters_(follows_counters ? engines : 0) {}
 
   void on(const graph::strand& work) {
-    if (is_one_alone() && may_be_serial(*work.of))
-      add(*work.of, work.of->scope, {work.from, work.to}, work.to);
+    if (work.of->state != context_state::running) [[unlikely]]
+      return;
+    if (work.has_folded_forks()) [[unlikely]] {
+      if (work.of->part.place->index == 0 && work.place->index != 0) begin_parallel(*work.place);
+    } else if (is_one_alone() && may_be_serial(*work.of)) {
+      add(*work.of, work.scope, {work.from, work.to}, ratio(work.cpu_time, work.to - work.from));
+    }
   }
 
-  void on(const graph::folded_strand& work);
   [[gnu::always_inline]] void on(const graph::state_changed& changed);
 
   /// Work that only keeps up with its input would gain nothing from more cores.
@@ -88,12 +92,13 @@ private:
 
   [[nodiscard]] bool is_one_alone() const { return working_ == 1 && held_back_ == 0; }
   serial_stretch& stretch_of(const graph::context& doer, const site* scope);
-  /// The work clock has come as far as `clock_at`.
-  void add(const graph::context& doer, const site* scope, time_window ran, std::uint64_t clock_at);
+  /// `rate` is the work in a nanosecond of it.
+  void add(const graph::context& doer, const site* scope, time_window ran, double rate);
   void end_stretch_early(std::uint64_t now) {
     if (const graph::context* first = working_ == 1 ? running_[sum_of_working_] : nullptr;
         first != nullptr && may_be_serial(*first))
-      add(*first, first->scope, {first->since, now}, first->since);
+      add(*first, first->scope, {first->since, now},
+          ratio(clock_->work_ahead(first->engine, now - first->since), now - first->since));
   }
   void end_gc_sync(std::uint64_t now);
   void begin_parallel(const site& conjunction);

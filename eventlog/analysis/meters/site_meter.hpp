@@ -9,7 +9,7 @@ namespace tscope::eventlog {
 class site_meter {
 public:
   static void on(const graph::strand& work) {
-    work.of->part.place->figures.own_work += work.cpu_time;
+    if (!work.has_folded_forks()) work.place->figures.own_work += work.cpu_time;
   }
 
   static void on(const graph::state_changed& changed) {

@@ -65,45 +65,17 @@ template <path_weight By> void path_meter<By>::settle(graph::node head) {
 }
 
 template <path_weight By>
-void path_meter<By>::add_run(const graph::context& doer, time_window ran, std::uint64_t work,
-                             std::uint64_t asleep) {
-  count_work(doer, ran, work);
+void path_meter<By>::add_time_of(const graph::context& doer, time_window during,
+                                 charged_time most) {
   const std::uint32_t chain = chain_of(doer.head);
-  const std::uint64_t length = ran.to - ran.from;
-  work = std::min(work, length);
-  asleep = std::min(asleep, length - work);
+  const path_key runnable{doer.thread, path_part::runnable};
+  const std::uint64_t length = during.to - during.from;
+  most.time = std::min(most.time, length);
   uncharged& open = uncharged_[doer.head];
-  if (open.until == 0) fill(doer.head, {doer.thread, path_part::runnable}, ran.from);
-  chains_.extend(chain, {{doer.thread, path_part::work}, work});
-  if (asleep != 0) chains_.extend(chain, {unknown_wait(doer.thread), asleep});
-  if (work + asleep != length)
-    chains_.extend(chain, {{doer.thread, path_part::runnable}, length - work - asleep});
-  if (open.until != 0) open.until = ran.to;
-  if (work > threshold::longer_than_a_hook) settle(doer.head);
-}
-
-/// Its span is exact, but not by site: what is not the context's own goes to the last site and
-/// scope that were folded.
-template <path_weight By> void path_meter<By>::on(const graph::folded_strand& work) {
-  if (!work.is_of_run) return;
-  const stretch_folded& sums = work.sums;
-  const graph::context& doer = *work.of;
-  if constexpr (has_waits) {
-    add_run(doer, work.during(), sums.work, sums.length);
-  } else {
-    count_work(doer, work.during(), sums.work);
-    const auto extend = [&](const site& place, std::uint64_t time) {
-      const std::uint64_t in_folded = std::min(
-          static_cast<std::uint64_t>(static_cast<double>(time) * ratio(sums.in_scopes, sums.work)),
-          time);
-      chains_.extend(chain_of(doer.head), {work_of(doer, place, work.scope), in_folded});
-      chains_.extend(chain_of(doer.head), {work_of(doer, place, doer.scope), time - in_folded});
-    };
-    const std::uint64_t own =
-        work.place != nullptr ? std::min(work.own_work(), sums.span) : sums.span;
-    extend(*doer.part.place, own);
-    if (work.place != nullptr) extend(*work.place, sums.span - own);
-  }
+  if (open.until == 0) fill(doer.head, runnable, during.from);
+  chains_.extend(chain, most);
+  if (most.time != length) chains_.extend(chain, {runnable, length - most.time});
+  if (open.until != 0) open.until = during.to;
 }
 
 template <path_weight By>

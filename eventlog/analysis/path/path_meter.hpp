@@ -63,12 +63,15 @@ public:
   }
 
   [[gnu::always_inline]] void on(const graph::strand& work) {
+    const graph::context& doer = *work.of;
+    if (doer.state != context_state::running) [[unlikely]]
+      return;
+    count_work(doer, {work.from, work.to}, work.cpu_time);
     if constexpr (has_waits) {
-      add_run(*work.of, {work.from, work.to}, work.cpu_time, 0);
+      add_time_of(doer, {work.from, work.to}, {{doer.thread, path_part::work}, work.cpu_time});
+      if (work.cpu_time > threshold::longer_than_a_hook) settle(doer.head);
     } else {
-      count_work(*work.of, {work.from, work.to}, work.cpu_time);
-      chains_.extend(chain_of(work.of->head),
-                     {work_of(*work.of, *work.of->part.place, work.of->scope), work.cpu_time});
+      chains_.extend(chain_of(doer.head), {work_of(doer, *work.place, work.scope), work.span});
     }
   }
 
@@ -90,7 +93,11 @@ public:
     }
   }
 
-  void on(const graph::folded_strand& work);
+  void on(const graph::waits_folded& waits)
+    requires has_waits
+  {
+    add_time_of(*waits.of, waits.during, {unknown_wait(waits.of->thread), time_window::no_end});
+  }
 
   void on(const graph::folded_branch& branch)
     requires(!has_waits)
@@ -150,8 +157,8 @@ private:
 
   void fill(graph::node head, path_key to, std::uint64_t until);
   void settle(graph::node head);
-  void add_run(const graph::context& doer, time_window ran, std::uint64_t work,
-               std::uint64_t asleep);
+  /// What is beyond `most` was a wait for a CPU.
+  void add_time_of(const graph::context& doer, time_window during, charged_time most);
 
   time_window window_;
   chains chains_;

@@ -5,7 +5,7 @@
 #include "analysis/replay/loop.hpp"
 #include "analysis/replay/sample_table.hpp"
 #include "model/limits.hpp"
-#include "timeline/graph/records.hpp"
+#include "timeline/graph/signals.hpp"
 
 namespace tscope::eventlog::replay {
 
@@ -48,7 +48,7 @@ struct leeway {
   float crowded = 0;
 };
 
-enum class folded_part : std::uint8_t { no, outside_sites, in_sites, in_teams };
+using graph::folded_part;
 
 /// What a step is work of. Threads, sites and locks are by their indices.
 struct activity {

@@ -104,28 +104,14 @@ void step_recorder::begin_task(const graph::spark_ended& ended) {
   }
 }
 
-/// What is outside folded conjunctions and tasks is all on the chain.
-void step_recorder::on(const graph::folded_strand& work) {
-  const stretch_folded& sums = work.sums;
-  const std::uint64_t span = work.is_of_run ? sums.span : 0;
-  const std::uint64_t own = std::min(work.own_work(), span);
-  const auto add = [&](folded_part part, std::uint64_t its_work, std::uint64_t its_span) {
-    add_work(*work.of, part, static_cast<double>(its_work), static_cast<double>(its_span));
-  };
-  add(folded_part::outside_sites, own, own);
-  if (own != sums.work || own != span) {
-    const bool is_of_team = work.place != nullptr && work.place->is_of_team;
-    add(is_of_team && sums.in_tasks == 0 ? folded_part::in_teams : folded_part::in_sites,
-        sums.work - own, span - own);
-  }
-  lane& its = lane_at(work.of->head);
-  points_[its.head].reached = work.at.time;
-  if (sums.in_tasks != 0 && loops_.is_open(its.in_round)) loops_.note_task(its.in_round);
+void step_recorder::note_folded(const lane& its, const graph::strand& work) {
+  if (work.folded == folded_part::in_sites && work.cpu_time != 0 && loops_.is_open(its.in_round))
+    loops_.note_task(its.in_round);
   constexpr std::size_t most_keys = 30'000;
   const std::uint64_t key = its.doing.base_key();
-  engines_[work.at.engine].folded_in = key;
+  engines_[work.of->engine].folded_in = key;
   if (graph_.folded.size() < most_keys || graph_.folded.contains(key))
-    graph_.folded[key].work += static_cast<double>(sums.work);
+    graph_.folded[key].work += static_cast<double>(work.cpu_time);
 }
 
 void step_recorder::on(const graph::folded_branch& branch) {

@@ -27,8 +27,12 @@ public:
 
   [[gnu::always_inline]] void on(const graph::strand& work) {
     const auto time = static_cast<double>(static_cast<std::int64_t>(work.cpu_time));
-    lane& its = add_work(*work.of, folded_part::no, time, time);
-    if (work.of->part.conjunction_id == 0) note_crowding(its, work);
+    const auto span = static_cast<double>(static_cast<std::int64_t>(work.span));
+    lane& its = add_work(*work.of, work.folded, time, span);
+    if (work.folded != folded_part::no) [[unlikely]]
+      note_folded(its, work);
+    else if (work.of->part.conjunction_id == 0)
+      note_crowding(its, work);
     points_[work.of->head].reached = work.to;
   }
 
@@ -58,7 +62,6 @@ public:
     if (ended.fate != graph::spark_fate::taken_back) begin_task(ended);
   }
 
-  void on(const graph::folded_strand& work);
   void on(const graph::folded_branch& branch);
   void on(const graph::summed<site_folded>& folded);
 
@@ -191,6 +194,7 @@ private:
   void measure_barrier(const point& from, const point& to);
   void begin_task(const graph::spark_ended& ended);
 
+  void note_folded(const lane& its, const graph::strand& work);
   void note_crowding(lane& its, const graph::strand& work) const;
   void delay(lane& its, time_window wait, std::uint64_t length);
   void keep_stall(lane& its, const last_sleep& wait);

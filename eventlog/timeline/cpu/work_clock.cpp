@@ -24,15 +24,6 @@ work_clock::work_clock(std::vector<std::vector<work_segment>> segments) : lanes_
   }
 }
 
-std::uint64_t work_clock::work_in(std::uint16_t engine, time_window stretch,
-                                  std::uint64_t now) const {
-  if (engine >= lanes_.size()) return stretch.to - stretch.from;
-  const auto until = [&](std::uint64_t time) {
-    return work_until(engine, std::max(lanes_[engine].ran + time, now) - now);
-  };
-  return until(stretch.to) - until(stretch.from);
-}
-
 std::uint64_t work_clock::wait_in_transfer(std::uint16_t engine, std::uint64_t length) const {
   if (engine >= lanes_.size()) return length;
   const work_segment& present = *lanes_[engine].present;

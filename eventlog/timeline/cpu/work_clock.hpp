@@ -48,9 +48,11 @@ public:
                                   : length;
   }
 
-  /// The work in a stretch of its running time. `now` is where the clock stands, on the same scale.
-  [[nodiscard]] std::uint64_t work_in(std::uint16_t engine, time_window stretch,
-                                      std::uint64_t now) const;
+  /// What `advance` would give.
+  [[nodiscard]] std::uint64_t work_ahead(std::uint16_t engine, std::uint64_t length) const {
+    return engine < lanes_.size() ? work_until(engine, lanes_[engine].ran + length) - worked(engine)
+                                  : length;
+  }
 
   /// How much of a read or write that has just ended was a wait.
   [[nodiscard]] std::uint64_t wait_in_transfer(std::uint16_t engine, std::uint64_t length) const;

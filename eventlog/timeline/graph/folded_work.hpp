@@ -11,19 +11,33 @@ public:
   folded_work(strands<Consumer>& contexts, fork_edges<Consumer>& forks, sync_edges<Consumer>& syncs)
       : strands_(&contexts), forks_(&forks), syncs_(&syncs) {}
 
+  /// The log does not say in what order it went. It is taken to be waits, forks and own work.
   void on(instant at, const stretch_folded& whole) {
     context& self = strands_->acting(at.engine);
     const bool runs = self.state == context_state::running;
     const stretch_folded shown = runs ? whole.last(at.time - self.since) : whole;
     strands_->catch_up(self, at.time - shown.length);
-    const stretch_folded part = shown.with_work(strands_->clock().advance(at.engine, shown.work));
-    strands_->emit(folded_strand{&self, at, runs, part, site_if(part.in_sites, part.site),
-                                 site_if(part.in_scopes, part.scope)});
+    const stretch_folded sums = shown.with_work(strands_->clock().advance(at.engine, shown.work));
+    const std::uint64_t work_from = at.time - shown.work;
+    const std::uint64_t own_from = work_from + shown.in_sites;
+    if (runs && shown.work != shown.length)
+      strands_->emit(waits_folded{&self, {at.time - shown.length, work_from}});
+
+    const std::uint64_t own_work = sums.work - sums.in_sites;
+    const std::uint64_t span = runs ? sums.span : 0;
+    const std::uint64_t own_span = std::min(own_work, span);
+    site* const place = sums.in_sites != 0 ? &strands_->sites().by_id(sums.site) : self.part.place;
+    const bool is_of_team = sums.in_sites != 0 && place->is_of_team && sums.in_tasks == 0;
+    emit_by_scope({&self, work_from, own_from, sums.in_sites, span - own_span, place, self.scope,
+                   is_of_team ? folded_part::in_teams : folded_part::in_sites},
+                  sums);
+    emit_by_scope({&self, own_from, at.time, own_work, own_span, self.part.place, self.scope,
+                   folded_part::outside_sites},
+                  sums);
     if (!runs) return;
-    const std::uint64_t own = part.work - part.in_tasks;
-    self.part.work += own;
+    self.part.work += sums.work - sums.in_tasks;
     self.part.blocked += shown.length - (shown.work - shown.in_tasks);
-    self.ran += own;
+    self.ran += sums.work - sums.in_tasks;
     self.since = at.time;
   }
 
@@ -74,8 +88,20 @@ private:
     return strands_->clock().at_present_rate(at.engine, length);
   }
 
-  site* site_if(std::uint64_t work, std::uint32_t id) {
-    return work != 0 ? &strands_->sites().by_id(id) : nullptr;
+  /// Folded scopes have the same share of it as of the whole stretch.
+  void emit_by_scope(strand rest, const stretch_folded& sums) {
+    const auto share = [&](std::uint64_t value) {
+      return std::min(whole_number(static_cast<double>(value) * ratio(sums.in_scopes, sums.work)),
+                      value);
+    };
+    strand scoped = rest;
+    scoped.to = rest.from += share(rest.to - rest.from);
+    rest.cpu_time -= scoped.cpu_time = share(rest.cpu_time);
+    rest.span -= scoped.span = share(rest.span);
+    scoped.has_folded_scope = true;
+    if (sums.in_scopes != 0) scoped.scope = &strands_->sites().by_id(sums.scope);
+    for (const strand& each : {scoped, rest})
+      if (each.from != each.to || each.cpu_time + each.span != 0) strands_->emit(each);
   }
 
   strands<Consumer>* strands_;

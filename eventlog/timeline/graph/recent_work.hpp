@@ -16,10 +16,6 @@ public:
     if (is_needed_) [[unlikely]]
       note(work.of->head, {work.from, work.to, work.cpu_time});
   }
-  void on(const folded_strand& work) {
-    if (is_needed_ && work.is_of_run)
-      note(work.of->head, {work.during().from, work.at.time, work.sums.work});
-  }
 
   [[nodiscard]] std::uint64_t since(node head, std::uint64_t time) const {
     if (head >= by_head_.size()) return 0;

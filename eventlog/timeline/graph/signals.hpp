@@ -9,14 +9,26 @@ namespace tscope::eventlog::graph {
 
 // The graph itself.
 
-/// Work of one context with no edge inside, for its present piece and scope. It moves the context's
-/// head on.
+/// Where the log has a strand only as a part of a sum.
+enum class folded_part : std::uint8_t { no, outside_sites, in_sites, in_teams };
+
+/// Work of one context with no edge inside. It moves the context's head on. For folded tasks that
+/// ran in no context of the log, `of` only stands in, and is not running.
 struct strand {
   const context* of;
   std::uint64_t from;
   std::uint64_t to;
   /// What counts as work. It is the length, unless the log has the kernel's accounts.
   std::uint64_t cpu_time;
+  /// What that takes on enough cores, which is less only where forks were folded.
+  std::uint64_t span;
+  /// The context's own, or else the last that were folded, whose work comes with their sums.
+  site* place;
+  site* scope;
+  folded_part folded = folded_part::no;
+  bool has_folded_scope = false;
+
+  [[nodiscard]] bool has_folded_forks() const { return folded >= folded_part::in_sites; }
 };
 
 /// That of a lock, `hand_over`, is no dependence: in another run, the order could be the reverse.
@@ -137,19 +149,10 @@ struct member_arrived {
 
 // Folded work.
 
-/// In place of strands, up to `at`. Without a run it is all tasks, and `of` only stands in.
-struct folded_strand {
+/// The time in a folded stretch in which its context waited, for reasons that the sums lack.
+struct waits_folded {
   const context* of;
-  instant at;
-  bool is_of_run;
-  stretch_folded sums;
-  /// The last that was folded in it, if it has any such work.
-  const site* place;
-  const site* scope;
-
-  [[nodiscard]] time_window during() const { return {at.time - sums.length, at.time}; }
-  /// What is outside folded conjunctions and tasks. It is all on the context's own chain.
-  [[nodiscard]] std::uint64_t own_work() const { return sums.work - sums.in_sites; }
+  time_window during;
 };
 
 /// A node's chain goes on through folded work of this site.

@@ -18,6 +18,7 @@ public:
       : sites_(&sites), threads_(&threads), clock_(&clock), consumer_(&consumer),
         most_alive_(log.most_alive), cpus_(log.cpus, log.start), outside_(engines) {
     for (context& each : outside_) {
+      each.engine = static_cast<std::uint16_t>(acting_.size());
       number(each.head);
       each.part.place = &sites.serial();
       acting_.push_back(&each);
@@ -164,7 +165,7 @@ private:
   void end_strand(context& self, std::uint64_t now) {
     const std::uint64_t work = clock_->advance(self.engine, now - self.since);
     cpus_.advance_to(now);
-    emit(strand{&self, self.since, now, work});
+    emit(strand{&self, self.since, now, work, work, self.part.place, self.scope});
     self.part.work += work;
     self.ran += work;
     self.since = now;
