@@ -10,6 +10,7 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <random>
 #include <shared_mutex>
 #include <string>
 #include <thread>
@@ -215,25 +216,31 @@ void hot() {
   until_all_wait.unlock();
 }
 
-/// The first wait only makes the lock known. The second is for a hold with another inside it.
+/// Takes the lock again in a random tree of holds.
+void nest(std::recursive_mutex& lock, std::mt19937& random, unsigned depth) {
+  for (auto count = depth < 4 ? random() % 3 : 0; count != 0; --count) {
+    const std::lock_guard again(lock); // inner
+    nest(lock, random, depth + 1);
+  }
+}
+
+/// The first wait only makes the lock known. The others are for holds with more inside them.
 void recursive() {
   std::recursive_mutex lock;
-  for (int round = 0; round < 2; ++round) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
     waiter victim{};
     std::jthread other;
     const std::lock_guard held(lock); // outermost
-    {
-      const std::lock_guard again(lock);
-    } // inner
+    nest(lock, random, 0);
     other = std::jthread([&] {
       announce_wait(&victim);
       const std::lock_guard wanted(lock);
     });
     await_sleeper(&victim);
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    {
-      const std::lock_guard again(lock);
-    } // inner, while it is wanted
+    nest(lock, random, 0);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    nest(lock, random, 0);
   }
 }
 

@@ -323,11 +323,12 @@ TEST_CASE("the holds of a hot mutex are summed, so that its log stays small") {
   CHECK(std::abs(holds - 4e6) < 4 * 512);
 }
 
-TEST_CASE("a recursive lock is blamed on its outermost holder") {
+TEST_CASE("a recursive lock is blamed on its outermost holder, however its holds nest") {
   const workbench bench;
   bench.out("ts-record -o log thread-shapes recursive");
   CHECK(bench.figures(".holds[0].site") == shape_line("outermost"));
   CHECK(!contains(bench.figures(".holds[].site"), shape_line("inner")));
+  CHECK(bench.figures(".holds[0].count >= 19") == "true");
 }
 
 TEST_CASE("a program that listens is a server, and its reads from clients say so") {
