@@ -92,7 +92,8 @@ void write_bar(json_writer& json, const timeline::slice& each, std::uint64_t ori
     json.value(each.context).value(each.site);
     const bool has_reason = each.why.is_wait() || each.why.is_preemption();
     if (!has_reason && !each.by.is_known()) return;
-    json.value(has_reason ? static_cast<unsigned>(each.why.status) << 8U |
+    json.value(has_reason ? static_cast<unsigned>(each.source) << 16U |
+                                static_cast<unsigned>(each.why.status) << 8U |
                                 static_cast<unsigned>(each.why.detail)
                           : 0);
     if (!each.by.is_known()) return;

@@ -6,7 +6,7 @@ export const NO_ENGINE = 0xffff;
 /** @type {(numbers: number[]) => Bar} */
 export function barFrom([from, length, engine, depth, activity, context, site, reason = 0, ...cause]) {
   const by = cause.length ? {engine: cause[0], time: cause[1], context: cause[2], hold: cause[3]} : null;
-  return {from, to: from + length, engine, depth, activity, context, site, reason, cause: by};
+  return {from, to: from + length, engine, depth, activity, context, site, reason: reason & 0xffff, evidence: reason >> 16, cause: by};
 }
 
 /** @type {(numbers: number[]) => Leg[]} */

@@ -1,7 +1,7 @@
 // The panel that says all that is known of the focus.
 /** @import {Timeline} from 'timeline.js' */
 /** @import {Bar, Focus} from 'types.js' */
-import {activities, isWait, swatch} from 'activities.js';
+import {isWait, swatch} from 'activities.js';
 import {factsOfBar, factsOfColumn} from 'describe.js';
 import {byId, definitions, element} from 'dom.js';
 import {engineOf, jumpToCause, zoomToFocus} from 'focus.js';
@@ -21,7 +21,8 @@ function button(id, label, act) {
 /** @type {(bar: Bar) => HTMLElement[]} */
 function partsOfBar(bar) {
   const facts = factsOfBar(bar, true);
-  if (isWait(bar.activity) && !bar.cause) facts.push(['Ended by', activities[bar.activity].key === 'io' ? 'the outside world' : 'nobody that the log names']);
+  if (isWait(bar.activity) && !bar.cause) facts.push(['Ended by', 'nobody that the log names']);
+  if (isWait(bar.activity)) facts.push(['Evidence', ['logged by the program', 'from the kernel', 'inferred'][bar.evidence]]);
   const who = {'Held by': 'holder', 'Created by': 'creator'}[causeWord(bar)] ?? 'waker';
   return [
     element('h3', {}, bar.depth ? '' : swatch(bar.activity), titleOf(bar)),

@@ -21,6 +21,7 @@
  * @property {number} context
  * @property {number} site
  * @property {number} reason A stop's status and detail, or 0.
+ * @property {number} evidence For a wait, what told of its cause or reason: 0 a hook, 1 the kernel, 2 inference.
  * @property {?Cause} cause
  */
 
@@ -91,7 +92,7 @@
  * @property {number} has_speculative_sparks
  * @property {string} row_word
  * @property {string} context_word
- * @property {number} is_tree
+ * @property {number} has_commands
  * @property {number} has_path
  * @property {{title: string, key: string, columns: Column[]}[]} tables
  * @property {{kind: string, text: string}[]} notices
