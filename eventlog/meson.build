@@ -16,7 +16,7 @@ layers = {
   'reader': [['format'], ['byte_source', 'decompression', 'diagnosis', 'file_source', 'header', 'scanner', 'time_order']],
   'model': [['reader'], ['dialect', 'event_filter', 'logged_commands', 'marked_scopes', 'string_table', 'tracker']],
   'check': [['model'], ['context_rules', 'validator', 'viewer_rules', 'work_rules']],
-  'rewrite': [['check'], ['log_output', 'memberships', 'mender', 'openings', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
+  'rewrite': [['check'], ['log_output', 'memberships', 'mender', 'mender_window', 'openings', 'overview', 'rank_clocks', 'renumbering', 'type_table']],
   'timeline': [['model'], []],
   'timeline/slices': [['timeline'], ['slicer']],
   'timeline/sites': [['timeline'], ['sites']],

@@ -96,85 +96,6 @@ bool mender::is_shown(const event& each) const {
   return !is_sample || wanted_.engines.has(get<"time_sample", "on">(each));
 }
 
-void mender::open_window() {
-  is_open_ = true;
-  const auto [from, to] = wanted_.window;
-  if (from != 0 || to <= facts_->end_time() || !wanted_.engines.is_everything() ||
-      facts_->is_damaged() || facts_->has_wild_engines())
-    mark_gaps();
-  members_.open_window(from);
-  reopen_contexts();
-  for (std::size_t index = 0; index < engines_.size(); ++index) {
-    const auto number = static_cast<std::uint16_t>(index);
-    if (!wanted_.engines.has(number)) continue;
-    engine& host = engines_[number];
-    for (const auto& [kind, gauge] : std::exchange(host.gauges, {}))
-      out_->put(gauge.at(from, number));
-    host.last_time = from;
-    const logged_engine input = state_.engine(number);
-    const std::optional<std::uint32_t> running = input.running();
-    host.output_in_gc = input.in_gc;
-    if (input.in_gc) out_->make<"gc_begin">(number, from);
-    if (running) {
-      if (host.output_running != running) start_run(*running, number, from, nullptr);
-      continue;
-    }
-    reopen_scopes(state_, marked_scopes::owner_on(number, input), *out_, number, from);
-  }
-}
-
-/// One that waits runs for an instant, so that it can stop again.
-void mender::reopen_contexts() {
-  const std::uint64_t from = wanted_.window.from;
-  for (const openings::opening& each : openings_.all()) {
-    const logged_engine input = state_.engine(each.engine);
-    // The engine's row may belong to another by now.
-    const bool is_other_running = input.running().value_or(each.context) != each.context;
-    if (!wanted_.engines.has(each.engine) || is_other_running || input.in_gc ||
-        find(each.context) == nullptr)
-      continue;
-    engines_[each.engine].last_time = from;
-    start_run(each.context, each.engine, from, nullptr);
-    openings_.lead_up(each.context, *out_, each.engine, from);
-    if (!input.running()) {
-      stop_reason why =
-          each.why.is_wait() ? each.why : stop_reason{.detail = stop_detail::preempted};
-      // Only damage gives one of the statuses that tscope never writes.
-      if (why.status > stop_status::sleep ||
-          todays_status(static_cast<std::uint16_t>(why.status)) !=
-              static_cast<std::uint16_t>(why.status))
-        why.status = stop_status::blocked;
-      out_->make<"context_stop">(each.engine, from, each.context, why.status, why.detail);
-      note_stop(each.engine, from);
-    }
-    if (each.site_of_region) out_->order_after(each.engine);
-  }
-}
-
-/// A hold is logged as it ends. One that is waited for is made to end with the window.
-bool mender::look_past_window(const event& each) {
-  if (!awaited_locks_)
-    awaited_locks_ =
-        facts_->has<"lock_release">() ? openings_.awaited_locks() : std::set<std::uint64_t>();
-  if (each.kind == id_of("lock_release") &&
-      awaited_locks_->erase(get<"lock_release", "lock">(each)) != 0) {
-    const std::uint64_t beyond = each.time - wanted_.window.to;
-    const std::uint64_t held = get<"lock_release", "held_ns">(each);
-    if (held > beyond && each.engine != no_engine && is_shown(each))
-      out_->make<"lock_release">(each.engine, wanted_.window.to, get<"lock_release", "lock">(each),
-                                 get<"lock_release", "site">(each),
-                                 get<"lock_release", "is_shared">(each), held - beyond);
-  }
-  return !awaited_locks_->empty();
-}
-
-void mender::mark_gaps() {
-  has_gaps_ = true;
-  checks_work_ = false;
-  const auto [from, to] = wanted_.window;
-  out_->make<"excerpt">(no_engine, from, from, std::min(to, facts_->end_time()));
-}
-
 void mender::add_other(const event& each) {
   // A damaged header has given this id to something else, and the output needs it for markers.
   if (each.id == id_of("block")) return;
@@ -197,27 +118,6 @@ void mender::add_other(const event& each) {
     early.engine = no_engine;
     pass(early);
   }
-}
-
-/// A thread that does not run gets no readings, so the window's first round takes its last one.
-void mender::add_account(const event& each) {
-  if (each.kind == id_of("thread_account")) {
-    const std::uint64_t thread = get<"thread_account", "tid">(each);
-    unwritten_accounts_.erase(thread);
-    const auto state = static_cast<account_state>(get<"thread_account", "state">(each));
-    if (!is_open_ && state != account_state::ended && unwritten_accounts_.size() < max_tracked)
-      unwritten_accounts_.emplace(thread, each);
-  } else if (is_open_) {
-    std::erase_if(unwritten_accounts_, [&](const auto& kept) {
-      const event reading = kept.second.at(each.time, no_engine);
-      if (!is_of_same_log(get<"thread_account", "pid">(reading),
-                          get<"process_account", "pid">(each)))
-        return false;
-      pass(reading);
-      return true;
-    });
-  }
-  if (is_shown(each)) pass(each);
 }
 
 void mender::on(const event& at, const context_ran& ran) {
@@ -374,14 +274,6 @@ bool mender::pass_about(std::uint32_t number, const event& each) {
   return true;
 }
 
-/// What is valid depends on the runtime, whose name may come after the window.
-void mender::name_the_runtime() {
-  const dialect::runtime wanted = facts_->its_dialect().saved();
-  if (written_dialect_.saved() == wanted) return;
-  out_->make<"runtime_name">(no_engine, wanted_.window.from, 0,
-                             std::string_view(wanted == dialect::runtime::ghc ? "GHC" : "mmc"));
-}
-
 void mender::pass(const event& each) {
   if (traits_of(each.kind).has(needs::utf8)) [[unlikely]] {
     const std::size_t offset = text_offset(each.kind);
@@ -454,26 +346,6 @@ void mender::close_activity(std::uint16_t on, std::uint64_t time) {
   run_missing_spark(on, time);
   out_->make<"context_stop">(on, time, number, stop_status::yield, stop_detail::log_end);
   note_stop(on, time);
-}
-
-void mender::end() {
-  if (!is_open_) open_window();
-  name_the_runtime();
-  const std::uint64_t end =
-      std::max(std::min(wanted_.window.to, facts_->end_time()), wanted_.window.from);
-  // Where a log is cut, nothing is known of an engine after its last event.
-  const bool is_known = !facts_->is_damaged() || wanted_.window.to <= facts_->end_time();
-  for (std::size_t index = 0; index < engines_.size(); ++index) {
-    const auto number = static_cast<std::uint16_t>(index);
-    const std::uint64_t time = is_known ? end : engines_[number].last_time;
-    if (const auto running = engines_[number].output_running) {
-      const auto scopes = state_.scopes().of(*running);
-      for (std::size_t open = scopes.size(); open != 0; --open)
-        if (!is_marked_site(scopes[open - 1].site))
-          out_->make<"scope_end">(number, time, scopes[open - 1].depth);
-    }
-    close_activity(number, time);
-  }
 }
 
 } // namespace tscope::eventlog

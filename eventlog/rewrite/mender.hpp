@@ -7,6 +7,7 @@
 
 #include "check/work_rules.hpp"
 #include "model/event_filter.hpp"
+#include "model/late_holds.hpp"
 #include "model/log_facts.hpp"
 #include "rewrite/event_sink.hpp"
 #include "rewrite/memberships.hpp"
@@ -122,8 +123,7 @@ private:
   tracker state_;
   memberships members_;
   openings openings_;
-  /// Once the window is past: those whose holder is yet to be learnt.
-  std::optional<std::set<std::uint64_t>> awaited_locks_;
+  std::optional<late_holds> late_holds_;
   id_map<context> contexts_;
   std::vector<engine> engines_;
   /// The last reading of each live thread that the output has none for.
