@@ -306,7 +306,8 @@ const columns& wait_columns() {
                       .total = everywhere(3, "total"),
                       .mean = {{text, 4, "mean"}, {page, 4, "mean"}},
                       .most = {{text, 5, "longest"}, {page, 5, "longest"}}}),
-    {{"caused_by", unit::name,
+    {{"idle_ns", unit::time, [](subject at) { return cell(at.waits->idle); }, everywhere(6, "idle")},
+     {"caused_by", unit::name,
       [](subject at) {
         const auto cause = at.run->main_cause_of(*at.waits);
         return cause ? cell(cause->first) : cell();
