@@ -19,6 +19,8 @@ public:
     unsigned engines = 0;
     unsigned sound_engines = 0;
     std::uint32_t roles = 0;
+    /// The oldest of tscope's in it.
+    std::uint32_t format = ~0U;
     bool has_gaps = false;
     bool is_damaged = false;
     dialect::runtime runtime{};
@@ -74,6 +76,14 @@ public:
   /// Whether its program was killed, or still runs.
   [[nodiscard]] bool is_unfinished() const { return has<"log_unfinished">(); }
 
+  /// Whether it marks OpenMP's `single` and `master` sections.
+  [[nodiscard]] bool shows_sections() const { return its_.format >= 2; }
+  /// Whether its reads and writes say that they are of a pipe between its threads, or of a client.
+  [[nodiscard]] bool tells_own_pipes() const { return its_.format >= 2; }
+  [[nodiscard]] bool tells_clients() const { return its_.format >= 3; }
+  /// Whether it has a program's descendants too, whose threads go by their commands.
+  [[nodiscard]] bool has_commands() const { return has<"process_tree">(); }
+
 private:
   static std::uint32_t bit_of(role one) { return 1U << static_cast<unsigned>(one); }
 
@@ -92,6 +102,8 @@ private:
     its_.has_gaps = its_.has_gaps || its.has(needs::caveat);
     if (each.kind == id_of("runtime_name"))
       dialect_.note_runtime(each);
+    else if (each.kind == id_of("format_version"))
+      its_.format = std::min(get<"format_version", "version">(each), its_.format);
     else if (each.kind == id_of("events_lost"))
       its_.events_lost += get<"events_lost", "count">(each);
     else if (its.is(role::membership) || its.is(role::process))

@@ -13,7 +13,7 @@ void logged_commands::add(const event& each) {
   case id_of("arguments"):
     if (first_.empty()) first_ = value_of<"arguments", "arguments">(each).bytes;
     break;
-  case id_of("process_tree"): is_tree_ = true; break;
+  case id_of("process_tree"): has_commands_ = true; break;
   case id_of("format_version"):
     has_raw_labels_ = has_raw_labels_ || get<"format_version", "version">(each) < 3;
     break;
@@ -47,7 +47,7 @@ std::string logged_commands::for_shell() const {
 }
 
 std::string logged_commands::label(std::string_view logged) const {
-  if (!is_tree_ || !has_raw_labels_) return std::string(logged);
+  if (!has_commands_ || !has_raw_labels_) return std::string(logged);
   // Such as " [fork]".
   const std::size_t role = logged.ends_with(']') ? logged.rfind(" [") : std::string_view::npos;
   std::string words(logged.substr(0, role));

@@ -25,7 +25,7 @@ private:
   /// With a NUL between words.
   std::string first_;
   bool keeps_all_ = false;
-  bool is_tree_ = false;
+  bool has_commands_ = false;
   bool has_raw_labels_ = false;
 };
 

@@ -37,8 +37,26 @@ inline constexpr double work_of_a_pool = 1.0 / 3;
 /// Threads are more than their CPUs if they want this share more than they get.
 inline constexpr double demand_of_a_crowd = 0.25;
 
+/// A member of a team with less of the busiest one's work had none, and one that works alone for
+/// this share of its time is in serial code.
+inline constexpr double work_of_an_idle_member = 0.05;
+/// The same for telling a loop's iterations by its busy members, where cheap ones must still count.
+inline constexpr double work_without_an_iteration = 0.02;
+/// Chunks are fine enough to share evenly if each thread gets this many.
+inline constexpr double chunks_for_each_thread = 20;
+/// Work that follows input within this time, and within this many times the wait, only answers it.
+inline constexpr std::uint64_t longest_reply = 50'000'000;
+inline constexpr std::uint64_t reply_to_wait = 4;
+/// A gap between two runs that is shorter is the runtime's own switch, or its search for a task.
+inline constexpr std::uint64_t longest_switch = 3000;
+inline constexpr std::uint64_t longest_search = 5000;
+
 // What is worth saying.
 
+/// A part with this much of a whole speaks for it.
+inline constexpr double most = 0.5;
+/// A part with this much is named beside the main cause.
+inline constexpr double a_good_part = 0.2;
 /// Less of the run is not worth a reader's time.
 inline constexpr double worth_a_finding = 0.1;
 /// Less of a whole is not named as a part of it.
@@ -52,6 +70,7 @@ inline constexpr std::uint64_t shortest_run_to_judge = 10'000'000;
 /// The kernel counts idle time in hundredths of a second, and its own time in ticks.
 inline constexpr std::uint64_t more_than_rounding = 100'000'000;
 inline constexpr std::uint64_t enough_ticks = 40'000'000;
+inline constexpr double long_enough_for_idle_time = 200e6;
 /// Starting any program takes this long, and crowds its CPUs as much.
 inline constexpr std::uint64_t more_than_start_up = 20'000'000;
 /// Page faults explain that much of the waits that no hook does.
@@ -81,12 +100,17 @@ inline constexpr double life_of_a_short_command = 0.25;
 /// Fewer sparks say nothing of a strategy.
 inline constexpr std::uint64_t fewest_sparks = 8;
 
+/// With this many events, half of them for what takes under the grain, folding is worth a note.
+inline constexpr std::uint64_t events_worth_folding = 1'000'000;
+inline constexpr std::uint64_t grain_to_suggest = 100'000;
+
 // Typical costs, as measured on the machines of docs/benchmarks.md.
 
 inline constexpr double cost_of_a_task = 200;
 inline constexpr double cost_of_an_event = 15;
 inline constexpr double cost_of_a_wasted_spark = 10;
 inline constexpr double cost_of_a_switch = 5000;
+inline constexpr double cost_of_a_page_fault = 1000;
 inline constexpr std::uint64_t most_for_a_page_fault = 20'000;
 inline constexpr std::uint64_t most_for_a_huge_page = 1'000'000;
 

@@ -50,7 +50,7 @@ std::vector<row_name> names_of_rows(const run_summary& run) {
     if (threads.empty() || !has_threads) {
       const bool is_merged = !threads.empty() && processes.size() > 1;
       rows.push_back({"engine " + number, is_merged ? processes[threads[0]->pid] : "engines"});
-    } else if (run.is_tree()) {
+    } else if (run.has_commands()) {
       rows.push_back({name_in_tree(threads, number), "processes"});
     } else {
       const named_thread& first = *threads.front();
@@ -136,7 +136,7 @@ void write_measures(json_writer& json, const run_summary& run, const sample_tall
 void write_run_facts(json_writer& json, const run_facts& facts) {
   const run_summary& run = *facts.run;
   json("origin_ns", std::to_string(run.window.from))("most_rows", most_table_rows);
-  json("size_in_words", run.engines_in_words())("is_tree", int{run.is_tree()});
+  json("size_in_words", run.engines_in_words())("has_commands", int{run.has_commands()});
   json("converted_word", run.its_dialect->word_for_converted());
   json("has_speculative_sparks", int{run.its_dialect->has_speculative_sparks()});
   json("fizzled_word", run.its_dialect->word_for_fizzled())("has_path", int{!run.path.empty()});

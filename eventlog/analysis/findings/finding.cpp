@@ -102,7 +102,7 @@ std::vector<finding> findings_by(std::span<const rule* const> rules, const run_f
   std::uint64_t left = run.elapsed();
   std::vector<finding> kept;
   for (finding& each : all) {
-    if (2 * left < each.at_stake) continue;
+    if (ratio(left, each.at_stake) < threshold::most) continue;
     each.at_stake = std::min(each.at_stake, left);
     left -= each.at_stake;
     kept.push_back(std::move(each));

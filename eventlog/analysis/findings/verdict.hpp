@@ -22,7 +22,7 @@ inline std::string where_the_rest_goes(const run_figures& run) {
                                                ? run.engines_in_words()
                                                : fmt::format("{} thread{} with work", workers,
                                                              workers == 1 ? "" : "s"));
-  if (run.kernel && 4 * run.kernel->traced.spinning > *run.work)
+  if (run.kernel && run.share_of_work(run.kernel->traced.spinning) > threshold::a_good_part)
     return " Its threads spin for " + brief_time(run.kernel->traced.spinning) + " while they wait.";
   if (run.waits.rows.empty()) return "";
   // An idle helper waits longest of all, and nothing comes of it.

@@ -55,7 +55,8 @@ public:
                path_part{cause::lock, activity_of(each).lock} == top ? each.under_lock : 0);
     scaling_limit limit = describe(top, work);
     if (const auto hottest = greatest(work.by_function(), 1);
-        !hottest.empty() && 2 * hottest.front().second > parts[top] && top.first != cause::loop &&
+        !hottest.empty() && hottest.front().second > threshold::most * parts[top] &&
+        top.first != cause::loop &&
         run_->steps.samples.functions()[hottest.front().first].has_symbol())
       limit.text += ", mostly in " +
                     run_->steps.samples.functions()[hottest.front().first].name.substr(0, 80);
@@ -77,8 +78,9 @@ private:
   }
 
   static bool is_mostly_alone(const replay::loop& round) {
-    return std::ranges::any_of(round.members,
-                               [](const auto& each) { return 20 * each.alone > each.shared; });
+    return std::ranges::any_of(round.members, [](const auto& each) {
+      return each.alone > threshold::work_of_an_idle_member * each.shared;
+    });
   }
 
   [[nodiscard]] scaling_limit describe(path_part part, const work_by_name& work) const {
@@ -137,13 +139,13 @@ private:
         ++alike;
     if (alike > 1)
       return {"threads", first.kind, "having only " + run_->several_in_words(alike, first.kind)};
-    if (threads.size() == 1 || threads[0].second > 2 * threads[1].second)
+    if (threads.size() == 1 || threads[1].second < threshold::most * threads[0].second)
       return {"thread", first.name, "the " + run_->one_in_words(first.name)};
     return {"turns", first.name,
-            run_->is_tree() ? fmt::format(R"(a chain of commands, such as "{}" and "{}")",
-                                          first.name, run_->threads[threads[1].first].name)
-                            : fmt::format("threads that take turns, as {} and {} do", first.name,
-                                          run_->threads[threads[1].first].name)};
+            run_->has_commands() ? fmt::format(R"(a chain of commands, such as "{}" and "{}")",
+                                               first.name, run_->threads[threads[1].first].name)
+                                 : fmt::format("threads that take turns, as {} and {} do",
+                                               first.name, run_->threads[threads[1].first].name)};
   }
 
   const run_figures* run_;
@@ -164,7 +166,7 @@ void find_limit(replayed_run& replayed, forecast& ahead) {
 void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool) {
   const run_figures& run = replayed.run();
   if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
-    const std::string_view word = run.is_tree() ? "job" : "thread";
+    const std::string_view word = run.has_commands() ? "job" : "thread";
     const std::string busy = fmt::format("{} {}{}", pool->size, word, pool->size == 1 ? "" : "s");
     ahead.enough_cores.reset();
     ahead.limit = {"pool", pool->kind, "a pool of " + busy};

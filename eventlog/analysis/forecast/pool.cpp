@@ -14,7 +14,7 @@ std::string_view family_of(const named_thread& thread) {
 /// Unnamed threads all have their program's name, so samples tell better where there are enough.
 bool are_alike(const run_figures& run, const named_thread& leader, const named_thread& other) {
   const std::uint64_t fewer = std::min(count_of(other.samples), count_of(leader.samples));
-  if (fewer < replay::sample_table::enough || (run.is_tree() && other.pid == other.tid()))
+  if (fewer < replay::sample_table::enough || (run.has_commands() && other.pid == other.tid()))
     return family_of(leader) == family_of(other);
   std::uint64_t shared = 0;
   for (const auto& [function, count] : other.samples)
@@ -90,7 +90,8 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
         alive >= cpus && (!is_crowded || alive <= cpus + threshold::spare_threads_of_a_pool);
     pool.size = is_crowded ? alive : cpus;
     // On a busy machine, threads that only take turns also all want a CPU at times.
-    const bool overlap = 2 * static_cast<double>(*run.work - *run.span) >= work * (1 - 1.0 / cpus);
+    const bool overlap =
+        static_cast<double>(*run.work - *run.span) >= threshold::most * work * (1 - 1.0 / cpus);
     if (fits_machine && overlap && work / run.capacity() >= threshold::worth_a_finding) return pool;
   }
   return std::nullopt;

@@ -56,7 +56,8 @@ public:
     for (const std::uint32_t index : chosen) {
       const repair one = attempt_function(index);
       // One that mostly calls others, as a thread's loop does, says less than they do.
-      const bool works_itself = index == hottest || 2 * own_work[index] >= one.share * work_;
+      const bool works_itself =
+          index == hottest || own_work[index] >= threshold::most * one.share * work_;
       if (works_itself && std::ranges::count(callers, index) == 0) tried.push_back(one);
     }
     for (const std::uint32_t index : callers) tried.push_back(attempt_function(index));
@@ -121,7 +122,7 @@ public:
     for (const std::uint32_t chosen :
          likeliest(all_.by(&replay::activity::thread), on_path_.by(&replay::activity::thread))) {
       // One step of a build may matter where its like do not.
-      const bool is_alone = run_->is_tree() &&
+      const bool is_alone = run_->has_commands() &&
                             run_->share_of_work(run_->work_of(chosen)) > threshold::worth_a_finding;
       const auto word = is_alone ? &named_thread::name : &named_thread::kind;
       const std::string& kind = run_->threads[chosen].*word;

@@ -54,7 +54,7 @@ void list_parts(work_growth& growth) {
   for (const auto& [key, after] : parts_of(*growth.more, with_functions)) {
     const measured_part& earlier = before[key];
     const double more = rise(earlier.time, after.time);
-    if (20 * more > rise(growth.before, growth.after) &&
+    if (more > threshold::worth_naming * rise(growth.before, growth.after) &&
         more > std::sqrt(earlier.variance + after.variance))
       growth.parts.push_back({key.second, key.first, earlier.time, after.time});
   }
@@ -75,10 +75,10 @@ bool seems_to_spin(const grown_work& part) {
 
 /// Spinning may be in the kernel too, so it is left out, unless page faults explain that time.
 double rise_in_kernel(const run_figures& fewer, const run_figures& more) {
-  constexpr std::uint64_t time_of_a_fault = 1000;
   if (!fewer.kernel || !more.kernel) return 0;
   const thread_figures& all = more.kernel->traced;
-  return 4 * all.page_faults * time_of_a_fault > all.in_kernel
+  return threshold::cost_of_a_page_fault * ratio(all.page_faults, all.in_kernel) >
+                 threshold::a_good_part
              ? rise(fewer.kernel->traced.in_kernel, all.in_kernel)
              : rise(fewer.work_in_kernel(), more.work_in_kernel());
 }
@@ -103,9 +103,11 @@ void suggest_cause(work_growth& growth) {
       brief_time(spinning) + " of the rise looks like spinning, in waits and for locks.";
   const auto say = [&](std::string_view cause, const std::string& text) {
     growth.suggests = cause;
-    growth.text = text + (cause != "spinning" && 5 * spinning > whole ? " " + of_spinning : "");
+    growth.text =
+        text +
+        (cause != "spinning" && spinning > threshold::a_good_part * whole ? " " + of_spinning : "");
   };
-  if (2 * spinning >= whole)
+  if (spinning >= threshold::most * whole)
     say("spinning", of_spinning);
   else if (in_kernel >= rest)
     say("kernel", fmt::format("{} of the rise is in the kernel, whose own locks are contended by "
@@ -130,7 +132,7 @@ void suggest_cause(work_growth& growth) {
 } // namespace
 
 std::optional<work_growth> growth_between(const run_figures& one, const run_figures& other) {
-  constexpr double within_noise = 1.05;
+  using threshold::within_noise;
   const auto width_of = [](const run_figures& run) {
     return std::pair(run.usable_engines(), run.engines());
   };

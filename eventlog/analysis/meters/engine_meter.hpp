@@ -110,7 +110,6 @@ private:
 };
 
 inline void engine_meter::on(instant at, engine_changed changed) {
-  constexpr std::uint64_t longest_switch = 3000;
   live_engine& live = live_[at.engine];
   engine_figures& figures = figures_.engines[at.engine];
   const std::uint64_t duration = at.time - changed.since;
@@ -126,7 +125,7 @@ inline void engine_meter::on(instant at, engine_changed changed) {
   if (live.last_sleep.to == time_window::no_end) live.last_sleep.to = at.time;
   if (!works) return;
 
-  if (changed.from == engine_state::waiting && duration < longest_switch)
+  if (changed.from == engine_state::waiting && duration < threshold::longest_switch)
     figures_.switching += duration;
   ++figures.runs;
   if (live.is_searching) ++figures.successful_searches;

@@ -1,5 +1,7 @@
 #include "analysis/meters/gc_meter.hpp"
 
+#include "timeline/thresholds.hpp"
+
 #include <utility>
 
 namespace tscope::eventlog {
@@ -63,8 +65,9 @@ void gc_meter::end_sync(collector& leader, const reading& at_end) {
   gc_sync_figures& sync = figures_.sync;
   const std::uint64_t behind_contexts = at_end.with_work - request->with_work;
   if (at_end.time - request->time > sync.waits.most)
-    sync.slowest_context =
-        2 * behind_contexts > at_end.time - request->time ? at_end.last_stopped : 0;
+    sync.slowest_context = ratio(behind_contexts, at_end.time - request->time) > threshold::most
+                               ? at_end.last_stopped
+                               : 0;
   sync.waits.add(at_end.time - request->time);
   sync.longest.offer(request->time, at_end.time);
   sync.behind_contexts += behind_contexts;

@@ -49,11 +49,11 @@ public:
 
   /// Work that only keeps up with its input would gain nothing from more cores.
   void on(const graph::wait_ended& ended) {
-    constexpr std::uint64_t longest_reply = 50'000'000;
     if (ended.cause == nullptr && working_ == 0 && ended.of->why.is_for_outside_world() &&
         ended.of->why.status == stop_status::read)
       replying_until_ =
-          ended.wait.to + std::min(4 * (ended.wait.to - ended.wait.from), longest_reply);
+          ended.wait.to + std::min(threshold::reply_to_wait * (ended.wait.to - ended.wait.from),
+                                   threshold::longest_reply);
   }
 
   /// With a task on offer, its creator is not alone by choice.

@@ -16,13 +16,13 @@ inline std::string pattern_of(std::string_view name) {
 }
 
 /// That of like threads: in a tree their program, and otherwise the pattern of their names.
-inline std::string kind_of(std::string_view name, bool is_tree) {
-  return is_tree ? std::string(name.substr(0, name.find(' '))) : pattern_of(name);
+inline std::string kind_of(std::string_view name, bool has_commands) {
+  return has_commands ? std::string(name.substr(0, name.find(' '))) : pattern_of(name);
 }
 
 /// What marks a process's first thread, whose name the others inherit.
-inline std::string role_of(const thread_figures& thread, bool is_tree) {
-  return thread.pid == thread.tid && !is_tree ? " (main)" : "";
+inline std::string role_of(const thread_figures& thread, bool has_commands) {
+  return thread.pid == thread.tid && !has_commands ? " (main)" : "";
 }
 
 /// The kernel gives an id out again, so a thread's account is the first to end after its start.
@@ -39,22 +39,22 @@ inline void find_accounts(std::vector<named_thread>& threads,
 
 /// Gives threads the names in their accounts, if given, and makes those that are alike differ.
 inline void name_threads(std::vector<named_thread>& threads, const cpu_figures* kernel) {
-  const bool is_tree = kernel != nullptr && kernel->is_tree;
+  const bool has_commands = kernel != nullptr && kernel->has_commands;
   std::map<std::string, unsigned> uses;
   for (named_thread& each : threads) {
     const bool has_account = kernel != nullptr && each.account;
     if (has_account) {
       const thread_figures& account = kernel->threads[*each.account];
       each.pid = account.pid;
-      each.name = account.name + role_of(account, is_tree);
+      each.name = account.name + role_of(account, has_commands);
     }
-    each.kind = kind_of(each.name, is_tree && has_account);
+    each.kind = kind_of(each.name, has_commands && has_account);
     ++uses[each.name];
   }
   std::map<std::string, unsigned> of_kind;
   for (const named_thread& each : threads) ++of_kind[each.kind];
   for (named_thread& each : threads) {
-    if (uses[each.name] == of_kind[each.kind] && !is_tree) each.kind = each.name;
+    if (uses[each.name] == of_kind[each.kind] && !has_commands) each.kind = each.name;
     if (uses[each.name] > 1 && each.id != 0) each.name += " (" + std::to_string(each.tid()) + ")";
   }
 }

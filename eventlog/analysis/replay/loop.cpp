@@ -1,5 +1,7 @@
 #include "analysis/replay/loop.hpp"
 
+#include "timeline/thresholds.hpp"
+
 #include <cmath>
 #include <numeric>
 #include <queue>
@@ -81,7 +83,6 @@ double list_schedule(std::span<const chunk_group> chunks, std::uint64_t team_siz
 
 /// As a share of all the chunks' work.
 double dynamic_share(std::span<const chunk_group> chunks, std::uint64_t team_size) {
-  constexpr double fine_enough = 20;
   chunk_group all;
   double largest_group = 0;
   for (const chunk_group& each : chunks) {
@@ -91,7 +92,7 @@ double dynamic_share(std::span<const chunk_group> chunks, std::uint64_t team_siz
     if (each.count > 1) largest_group = std::max(each.work, largest_group);
   }
   const auto threads = static_cast<double>(team_size);
-  if (fine_enough * largest_group * threads <= all.work)
+  if (threshold::chunks_for_each_thread * largest_group * threads <= all.work)
     return ratio(list_schedule(chunks, team_size), all.work);
   return std::max(ratio(rounds_of(all.count, threads), all.count), ratio(all.longest, all.work));
 }
@@ -135,10 +136,11 @@ double shared_time(const loop& shape, std::span<const member_work> members, doub
 
 /// Half of a team may well be a loop whose second half is cheap.
 std::uint64_t loop::likely_iterations() const {
-  constexpr double idle_factor = 50;
   if (iterations != 0 || !chunks.empty()) return 0;
   const double most = std::ranges::max(members, {}, &member_work::shared).shared;
-  const auto is_busy = [most](const member_work& each) { return idle_factor * each.shared > most; };
+  const auto is_busy = [most](const member_work& each) {
+    return each.shared > threshold::work_without_an_iteration * most;
+  };
   const auto first_idle = std::ranges::find_if_not(members, is_busy);
   if (first_idle == members.end() || std::any_of(first_idle, members.end(), is_busy)) return 0;
   const auto busy = static_cast<std::uint64_t>(first_idle - members.begin());

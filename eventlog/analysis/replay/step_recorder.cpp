@@ -89,7 +89,6 @@ void step_recorder::on(const graph::state_changed& changed) {
 
 /// An engine that was idle took a while to notice it. A busy one went on to it after its last.
 void step_recorder::begin_task(const graph::spark_ended& ended) {
-  constexpr std::uint64_t longest_search = 5000;
   const engine& taker = engines_[ended.at.engine];
   if (taker.running == nullptr || !taker.idle_since ||
       static_cast<double>(engines_.size()) > std::ceil(cpus_))
@@ -97,7 +96,7 @@ void step_recorder::begin_task(const graph::spark_ended& ended) {
   const std::uint64_t offered_at = ended.ended->created_at;
   if (*taker.idle_since > offered_at) {
     const auto search =
-        static_cast<double>(std::min(ended.at.time - *taker.idle_since, longest_search));
+        static_cast<double>(std::min(ended.at.time - *taker.idle_since, threshold::longest_search));
     add_work(*taker.running, folded_part::no, search, 0);
   } else if (ended.fate == graph::spark_fate::stolen) {
     steals_.add(std::min(ended.at.time - offered_at, threshold::longest_hand_over));

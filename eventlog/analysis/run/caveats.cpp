@@ -116,20 +116,20 @@ void doubt_running_time(run_figures& run, const log_facts& facts, const log_note
               cpus));
 }
 
-/// Format 1 does not tell a pipe between threads from the outside world.
-bool may_hide_pipes(const run_figures& run, const log_notes& notes) {
-  return notes.format == 1 && std::ranges::any_of(run.waits.rows, [](const wait_figures& row) {
+bool may_hide_pipes(const run_figures& run, const log_facts& facts) {
+  return !facts.tells_own_pipes() &&
+         std::ranges::any_of(run.waits.rows, [](const wait_figures& row) {
            return row.why.is_for_outside_world();
          });
 }
 
 /// What the log lacks of the edges between threads, if it may lack any.
-std::string missing_edges(const run_figures& run, const log_notes& notes) {
+std::string missing_edges(const run_figures& run, const log_facts& facts) {
   const bool has_threads = run.contexts.alive.peak > 1;
   if (const std::uint64_t count = run.contexts.unexplained_waits; has_threads && count != 0)
     return fmt::format("who ended {} wait{} on a condition, semaphore or futex.",
                        with_commas(count), count == 1 ? "" : "s");
-  if (run.engines() > 1 && may_hide_pipes(run, notes))
+  if (run.engines() > 1 && may_hide_pipes(run, facts))
     return "whether other threads ended its reads and writes.";
   if (run.engines() > 1 && run.contexts.in_unknown_waits > threshold::more_than_page_faults &&
       run.share_of_run(run.contexts.in_unknown_waits) > threshold::negligible)
@@ -143,8 +143,8 @@ std::string missing_edges(const run_figures& run, const log_notes& notes) {
   return "";
 }
 
-void doubt_threads(run_figures& run, const log_notes& notes) {
-  if (const std::string lacking = missing_edges(run, notes); !lacking.empty())
+void doubt_threads(run_figures& run, const log_facts& facts) {
+  if (const std::string lacking = missing_edges(run, facts); !lacking.empty())
     doubt(run, certainty::lower_bound,
           "Span is a lower bound, and parallelism and speedups upper ones: the log does not hold " +
               lacking,
@@ -219,8 +219,7 @@ void mention_folding(run_figures& run, const log_facts& facts, const log_notes& 
 }
 
 void suggest_folding(run_figures& run) {
-  constexpr std::uint64_t many_events = 1'000'000;
-  constexpr std::uint64_t grain = 100'000;
+  constexpr std::uint64_t grain = threshold::grain_to_suggest;
   constexpr std::size_t octaves_below_grain = 17;
   std::uint64_t events = 0;
   for (const site& place : *run.sites) {
@@ -236,7 +235,7 @@ void suggest_folding(run_figures& run) {
     events += 2 * figures.scopes.durations.count_below(grain);
     if (figures.lock_waits.mean() < grain) events += 3 * figures.lock_waits.count;
   }
-  if (run.events >= many_events && 2 * events >= run.events)
+  if (run.events >= threshold::events_worth_folding && ratio(events, run.events) >= threshold::most)
     add_note(
         run,
         "Most of this log is detail that took under 100 us. TSCOPE_GRAIN=100us writes only its "
@@ -275,7 +274,7 @@ void add_caveats(run_figures& run, const log_facts& facts, const log_notes& note
   else
     run.span = std::min(longest_chain, *run.work); // damaged sums may claim more
   doubt_regions(run);
-  if (traces_threads && run.span) doubt_threads(run, notes);
+  if (traces_threads && run.span) doubt_threads(run, facts);
   mention_ranks(run, notes);
   doubt_gaps(run, facts, notes);
   run.has_least_speedup = run.span_is <= certainty::upper_bound && waits_only_for_work(run);

@@ -22,7 +22,6 @@ void log_notes::add(const event& each) {
     has_folded_forks = has_folded_forks || get<"folded_counts", "tasks">(each) != 0 ||
                        get<"folded_counts", "taken_back">(each) != 0;
     break;
-  case id_of("format_version"): format = get<"format_version", "version">(each); break;
   case id_of("mpi_rank"):
     if (rank_numbers.size() == no_engine) break;
     if (!rank_numbers.insert(get<"mpi_rank", "rank">(each)).second) has_several_jobs = true;

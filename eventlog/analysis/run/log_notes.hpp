@@ -23,7 +23,6 @@ struct log_notes {
   bool has_folded_forks = false;
   /// Whether the user asked for samples, of which there may still be none.
   bool wants_samples = false;
-  std::uint32_t format = 0;
   std::uint64_t buffer_size = 0;
   /// OMP_NUM_THREADS, or 0.
   std::size_t openmp_threads = 0;

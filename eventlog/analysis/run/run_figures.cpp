@@ -34,7 +34,7 @@ std::string run_figures::engines_in_words() const {
   const std::size_t count = are_threads ? std::max(kernel->threads.size(), engines()) : engines();
   std::string text =
       fmt::format("{} {}{}", count, are_threads ? "thread" : "engine", count == 1 ? "" : "s");
-  if (!is_tree()) return text;
+  if (!has_commands()) return text;
   const auto processes = static_cast<std::size_t>(std::ranges::count_if(
       kernel->threads, [](const thread_figures& each) { return each.pid == each.tid; }));
   if (processes <= 1) return text;
@@ -48,14 +48,14 @@ bool run_figures::has_work_in_children() const {
 }
 
 std::string run_figures::one_in_words(const std::string& name) const {
-  return is_tree() ? "command \"" + name + "\"" : "thread " + name;
+  return has_commands() ? "command \"" + name + "\"" : "thread " + name;
 }
 
 std::string run_figures::several_in_words(std::size_t count, const std::string& kind) const {
   // These have no names but their numbers.
   if (kind == "thread *" || kind == "engine *")
     return fmt::format("{} {}s", count, kind.substr(0, kind.find(' ')));
-  if (!is_tree()) return fmt::format("{} threads {}", count, kind);
+  if (!has_commands()) return fmt::format("{} threads {}", count, kind);
   const bool are_processes = !kinds_with_threads.contains(kind);
   return are_processes ? fmt::format("{} {} processes", count, kind)
                        : fmt::format("{} threads of {}", count, kind);
@@ -95,7 +95,8 @@ run_figures::main_cause_of(const wait_figures& row) const {
     ++alike;
     sum += part;
   }
-  if (alike == 1 || 2 * time >= row.wait.total) return std::pair(thread.name + place, time);
+  if (alike == 1 || ratio(time, row.wait.total) >= threshold::most)
+    return std::pair(thread.name + place, time);
   return std::pair(several_in_words(alike, thread.kind) + place, sum);
 }
 

@@ -120,9 +120,9 @@ struct run_figures {
   [[nodiscard]] bool is_one_of_ranks(std::uint32_t thread) const {
     return job.ranks.size() > 1 && threads[thread].kind == "rank *";
   }
-  [[nodiscard]] bool is_tree() const { return kernel && kernel->is_tree; }
+  [[nodiscard]] bool has_commands() const { return kernel && kernel->has_commands; }
   [[nodiscard]] bool goes_by_command(const serial_stretch& stretch) const {
-    return is_tree() && stretch.near == nullptr;
+    return has_commands() && stretch.near == nullptr;
   }
   /// Such as 'thread reader', or in a tree 'command "gzip -9"'.
   [[nodiscard]] std::string one_in_words(const std::string& name) const;

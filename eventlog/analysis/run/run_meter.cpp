@@ -46,8 +46,9 @@ struct run_meter::pipeline {
         ranks(notes.ranks),
         steps(window, facts.engines(), cpus_of(facts, cpu), cpu.clock(), recent),
         builder(sites, threads, cpu.clock(), facts.engines(),
-                {most_alive_in(facts), notes.format != 1, !notes.has_several_jobs,
-                 cpu.cpus().is_tree || cpu.cpus().processes > 1, cpus_of(facts, cpu), window.from},
+                {most_alive_in(facts), facts.shows_sections(), !notes.has_several_jobs,
+                 facts.has_commands() || cpu.cpus().processes > 1, cpus_of(facts, cpu),
+                 window.from},
                 of_graph),
         model(facts, window.from, of_model) {
     steps.watch(builder.cpus());
@@ -158,19 +159,12 @@ bool run_meter::add(const event& each) {
   return true;
 }
 
-/// A hold is logged as it ends. One that is waited for is made to end with the window.
 bool run_meter::look_past_window(const event& each) {
   if (!is_open_) open_window();
-  if (!awaited_locks_)
-    awaited_locks_ =
-        facts_->has<"lock_release">() ? pipeline_->locks.awaited() : std::set<std::uint64_t>();
-  if (each.kind == id_of("lock_release") && each.engine != no_engine &&
-      awaited_locks_->erase(get<"lock_release", "lock">(each)) != 0) {
-    auto hold = from_fields<lock_released, "lock_release">(each);
-    hold.held -= std::min(each.time - window_.to, hold.held);
-    if (hold.held != 0) pipeline_->builder.on(instant{window_.to, each.engine}, hold);
-  }
-  return !awaited_locks_->empty();
+  if (!late_holds_) late_holds_.emplace(*facts_, pipeline_->locks.awaited(), window_.to);
+  if (const auto hold = late_holds_->take(each))
+    pipeline_->builder.on(instant{window_.to, each.engine}, *hold);
+  return late_holds_->wants_more();
 }
 
 /// For the events that are no transitions.
@@ -335,7 +329,7 @@ run_figures run_meter::finish() {
   for (const named_thread& each : run.threads)
     if (each.pid != each.tid()) run.kinds_with_threads.insert(each.kind);
   run.is_server = cpu_.cpus().is_server;
-  run.tells_clients = notes_.format >= 3;
+  run.tells_clients = facts_->tells_clients();
   run.has_samples = facts_->has<"time_sample">();
   run.wants_samples = run.has_samples || notes_.wants_samples;
   run.kernel_samples = kernel_samples_;

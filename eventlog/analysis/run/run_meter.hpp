@@ -3,6 +3,7 @@
 #include "analysis/profile/cost_centres.hpp"
 #include "analysis/run/log_notes.hpp"
 #include "analysis/run/run_figures.hpp"
+#include "model/late_holds.hpp"
 
 #include <memory>
 
@@ -69,8 +70,7 @@ private:
   std::size_t most_legs_ = 0;
   trails trails_of_work_{false};
   trails trails_of_time_{true};
-  /// Once the window is past: those whose holder is yet to be learnt.
-  std::optional<std::set<std::uint64_t>> awaited_locks_;
+  std::optional<late_holds> late_holds_;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
   bool is_open_ = false;

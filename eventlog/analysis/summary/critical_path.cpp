@@ -34,7 +34,8 @@ table threads_on_path(const run_figures& run, std::size_t most_rows) {
   for (const thread_on_path& each : path.threads) {
     const named_thread& thread = run.threads[each.thread];
     // One that stands out is not lost among its like.
-    const bool stands_out = (run.is_tree() ? 10 : 2) * each.time > path.length;
+    const bool stands_out = ratio(each.time, path.length) >
+                            (run.has_commands() ? threshold::worth_a_finding : threshold::most);
     group& sum = by_kind[stands_out ? " " + thread.name : thread.kind];
     sum.name = ++sum.count == 1 ? thread.name : run.several_in_words(sum.count, thread.kind);
     sum.time += each.time;
@@ -42,7 +43,7 @@ table threads_on_path(const run_figures& run, std::size_t most_rows) {
   }
   std::vector<group> groups;
   for (auto& [kind, sum] : by_kind)
-    if (100 * sum.time >= path.length) groups.push_back(std::move(sum));
+    if (ratio(sum.time, path.length) >= threshold::negligible) groups.push_back(std::move(sum));
   std::ranges::stable_sort(groups, std::greater{}, &group::time);
   groups.resize(std::min(groups.size(), most_rows));
   table rows("rl", {});
@@ -59,10 +60,12 @@ std::string states_on_path(const run_figures& run) {
                                  share(path.on_cpu), share(path.runnable), share(path.outside));
   std::string reasons;
   for (const auto& [reason, time] : waits_on_path(run, true))
-    if (100 * time >= path.length) reasons += (reasons.empty() ? "" : ", ") + std::string(reason);
+    if (ratio(time, path.length) >= threshold::negligible)
+      reasons += (reasons.empty() ? "" : ", ") + std::string(reason);
   if (!reasons.empty()) text += " (" + reasons + ")";
   for (const auto& [reason, time] : waits_on_path(run, false))
-    if (100 * time >= path.length) text += fmt::format(", {} {}", reason, share(time));
+    if (ratio(time, path.length) >= threshold::negligible)
+      text += fmt::format(", {} {}", reason, share(time));
   return text;
 }
 

@@ -97,7 +97,8 @@ std::string activity_of(const run_summary& run) {
                                             brief_time(pauses.most), brief_time(pauses.mean())),
                           percentage(ratio(pauses.total, run.elapsed())),
                           multiple(run.speedup_limit_of_gc().value_or(0))));
-  if (const moments& waits = run.gc.sync.waits; 100 * waits.total > run.elapsed())
+  if (const moments& waits = run.gc.sync.waits;
+      run.share_of_run(waits.total) > threshold::negligible)
     text +=
         labelled("GC sync", fmt::format("{} of the run, waiting up to {} for all engines to stop",
                                         percentage(ratio(waits.total, run.elapsed())),
@@ -117,13 +118,14 @@ std::string critical_path_of(const run_summary& run, std::size_t most_rows, bool
   const std::vector<const site*> sites = run.critical_sites();
   const bool has_forks = !run.fork_sites().empty();
   for (const site* each : std::span(sites).first(std::min(sites.size(), most_sites)))
-    if (has_forks && 100 * each->figures.critical >= *run.span)
+    if (has_forks && ratio(each->figures.critical, *run.span) >= threshold::negligible)
       rows.add(
           {critical_share(run, each->figures.critical), each->name.title, whereabouts_of(*each)});
   const std::vector<const site*> scopes = run.scope_sites();
   const auto top = std::ranges::max_element(
       scopes, {}, [](const site* each) { return each->figures.critical_in_scope; });
-  if (run.span && top != scopes.end() && 10 * (*top)->figures.critical_in_scope > *run.span)
+  if (run.span && top != scopes.end() &&
+      ratio((*top)->figures.critical_in_scope, *run.span) > threshold::worth_a_finding)
     rows.add({critical_share(run, (*top)->figures.critical_in_scope), (*top)->name.described(),
               "as a scope"});
   std::string text;
@@ -131,8 +133,7 @@ std::string critical_path_of(const run_summary& run, std::size_t most_rows, bool
     text += labelled(text.empty() ? "Critical path" : "", more);
   };
   if (run.is_of_threads()) {
-    if (const table threads =
-            threads_on_path(run, std::min<std::size_t>(most_rows, run.is_tree() ? 5 : 3));
+    if (const table threads = threads_on_path(run, std::min<std::size_t>(most_rows, 5));
         threads.has_rows())
       add(threads);
     if (has_details) add(states_on_path(run));

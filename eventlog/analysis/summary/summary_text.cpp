@@ -86,7 +86,9 @@ std::string comparison_of(const run_summary& first, const std::string& first_nam
   for (const site* each : second.critical_sites())
     critical[each->name.title][1] += each->figures.critical;
   for (const auto& [title, times] : critical)
-    if (first.span && second.span && (50 * times[0] > *first.span || 50 * times[1] > *second.span))
+    if (first.span && second.span &&
+        std::max(ratio(times[0], *first.span), ratio(times[1], *second.span)) >
+            threshold::negligible)
       add_times(rows, "Critical path in " + title, times[0], times[1]);
 
   std::string text = rows.text();

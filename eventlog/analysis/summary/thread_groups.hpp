@@ -2,6 +2,7 @@
 
 #include "analysis/meters/thread_names.hpp"
 #include "analysis/meters/thread_sums.hpp"
+#include "timeline/thresholds.hpp"
 
 namespace tscope::eventlog {
 
@@ -10,9 +11,10 @@ namespace tscope::eventlog {
 inline std::vector<thread_figures> grouped(const cpu_figures& kernel) {
   thread_sums sums;
   for (const thread_figures& each : kernel.threads) {
-    const std::string role = role_of(each, kernel.is_tree);
-    const bool stands_out = kernel.is_tree && 20 * each.cpu > kernel.traced.cpu;
-    const std::string pattern = stands_out ? each.name : kind_of(each.name, kernel.is_tree);
+    const std::string role = role_of(each, kernel.has_commands);
+    const bool stands_out =
+        kernel.has_commands && ratio(each.cpu, kernel.traced.cpu) > threshold::worth_naming;
+    const std::string pattern = stands_out ? each.name : kind_of(each.name, kernel.has_commands);
     sums.add(pattern + role, each.name + role, each);
   }
   return sums.busiest_first();

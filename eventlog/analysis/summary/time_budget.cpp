@@ -22,7 +22,7 @@ std::string blocked_by_reason(const run_figures& run) {
   std::string list;
   for (const auto& [reason, time] :
        std::span(reasons).first(std::min(reasons.size(), most_reasons)))
-    if (100 * time >= total)
+    if (ratio(time, total) >= threshold::negligible)
       append_part(list, reason, fmt::format("{:.0f}%", 100 * ratio(time, total)));
   return list.empty() ? "" : " (" + list + ")";
 }

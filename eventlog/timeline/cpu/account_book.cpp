@@ -41,7 +41,6 @@ void account_book::add(const event& each) {
   case id_of("cpus"): add_cpus(cpus, each); break;
   case id_of("cpus_revised"): revise_cpus(cpus, each); break;
   case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
-  case id_of("process_tree"): cpus.is_tree = true; break;
   case id_of("children_cpu"):
     cpus.of_children += whole_number(figure_in<"children_cpu", "cpu_ns">(each));
     break;
@@ -113,7 +112,7 @@ void account_book::count_reading() {
 
 const curve<process_totals>* account_book::readings_for(std::uint64_t process) const {
   const auto found =
-      cpus.is_tree ? processes.lower_bound(process >> 32U << 32U) : processes.find(process);
+      cpus.has_commands ? processes.lower_bound(process >> 32U << 32U) : processes.find(process);
   return found != processes.end() && is_of_same_log(found->first, process) ? &found->second
                                                                            : nullptr;
 }

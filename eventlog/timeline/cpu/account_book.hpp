@@ -74,7 +74,7 @@ struct cpu_facts {
   std::uint64_t switches_lost = 0;
   bool is_server = false;
   /// It has a program's descendants too, and their names are commands.
-  bool is_tree = false;
+  bool has_commands = false;
   /// That of child processes which the log lacks.
   std::uint64_t of_children = 0;
 };

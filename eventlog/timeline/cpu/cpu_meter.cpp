@@ -76,6 +76,7 @@ void cpu_meter::start(const log_facts& facts, time_window window) {
   window_ = window;
   book_.finish();
   book_.settle_cpus();
+  book_.cpus.has_commands = facts.has_commands();
   engines_.finish(facts.end_time());
   rules_ = {.tick = book_.cpus.tick,
             .has_switches = book_.cpus.has_switches && book_.cpus.switches_lost == 0,
@@ -164,8 +165,6 @@ void cpu_meter::add_threads(cpu_figures& figures) const {
 }
 
 void cpu_meter::add_processes(cpu_figures& figures) const {
-  // The kernel counts idle time in hundredths of a second.
-  constexpr double long_enough = 200e6;
   for (const auto& [id, readings] : book_.processes) {
     const process_totals used = within(readings, window_);
     figures.process += whole_number(used.cpu);
@@ -173,7 +172,8 @@ void cpu_meter::add_processes(cpu_figures& figures) const {
     figures.throttled = std::max(figures.throttled, whole_number(used.throttled));
     figures.stolen = std::max(figures.stolen, whole_number(used.stolen));
     figures.step = std::max(figures.step, median_step(readings.points));
-    if (book_.processes.size() == 1 && used.time >= long_enough && readings.points.back().idle != 0)
+    if (book_.processes.size() == 1 && used.time >= threshold::long_enough_for_idle_time &&
+        readings.points.back().idle != 0)
       figures.other_programs = whole_number(figures.count * used.time - used.idle - used.stolen -
                                             used.cpu - used.tracer);
   }

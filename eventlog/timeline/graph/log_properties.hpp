@@ -9,7 +9,6 @@ namespace tscope::eventlog::graph {
 struct log_properties {
   /// Bounds each table, for logs that do not say when things end.
   std::size_t most_alive;
-  /// Format 1 does not.
   bool shows_sections = true;
   /// No two of its ranks have one number.
   bool is_one_job = true;

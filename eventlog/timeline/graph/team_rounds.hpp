@@ -124,7 +124,6 @@ private:
   }
 
   void arrive(context& self, std::uint64_t gate_id) {
-    constexpr std::uint64_t solo_factor = 20;
     conjunction* region = forks_->find(self.part.conjunction_id);
     if (region == nullptr) return;
     team_round& round = region->round;
@@ -135,7 +134,9 @@ private:
     self.is_at_barrier = true;
     ++round.arrived;
     const bool is_last = round.arrived == round.members && round.members > 1;
-    const bool is_solo = is_last && own > solo_factor * round.work && may_be_section(self, *region);
+    const bool is_solo = is_last && own != 0 &&
+                         ratio(round.work, own) < threshold::work_of_an_idle_member &&
+                         may_be_section(self, *region);
     round.work += own;
 
     member_arrived arrival{&self, region, round.barrier, own, is_solo, std::nullopt};

@@ -23,7 +23,7 @@ public:
   observer(const log_facts& facts, std::uint64_t start, slice_sink& sink)
       : engines(facts.engines(), start,
                 facts.has<"engine_create">() ? activity::absent : activity::idle, sink),
-        model(facts, start, *this), start_(start), is_tree_(facts.has<"process_tree">()),
+        model(facts, start, *this), start_(start), has_commands_(facts.has_commands()),
         waits_(facts.engines()) {}
 
   template <class Archive> void serialize(Archive& archive) {
@@ -212,7 +212,7 @@ private:
     const cause by = waits_.of(*changed.context).is_open ? end_wait(at, its, *changed.context)
                                                          : std::exchange(its.created_by, {});
     // A row of a tree has many threads in turn, so each gets a slice for its whole life.
-    if (is_tree_ && its.scopes.empty()) its.scopes.emplace_back();
+    if (has_commands_ && its.scopes.empty()) its.scopes.emplace_back();
     show_scopes_of(&its, at);
     slice& next = engines.begin(at.engine, at.time, activity::working);
     next.context = changed.context->number;
@@ -301,7 +301,7 @@ private:
   }
 
   std::uint64_t start_;
-  bool is_tree_;
+  bool has_commands_;
   record_table<context_record> contexts_;
   record_table<fork_record> conjunctions_;
   record_table<fork_record> sparks_;

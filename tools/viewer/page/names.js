@@ -22,8 +22,8 @@ export const contextName = (context) => state.facts.labels[context] ?? `${state.
 
 /** In a tree a row has many threads in turn, and the context tells which. @type {(engine: number, context: number) => string} */
 export function threadName(engine, context) {
-  const {is_tree, labels, rows} = state.facts;
-  return (is_tree ? labels[context] : undefined) ?? rows[engine]?.name ?? `engine ${engine}`;
+  const {has_commands, labels, rows} = state.facts;
+  return (has_commands ? labels[context] : undefined) ?? rows[engine]?.name ?? `engine ${engine}`;
 }
 
 /** @type {(who: Cause|Bar) => string} */

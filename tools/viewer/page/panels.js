@@ -27,7 +27,7 @@ function repairs(summary) {
   const lacking = summary.forecast?.lacking_symbols;
   if (!summary.repairs?.length && !inVain && !lacking) return [];
   /** @type {(repair: {kind: string, name: string}) => string} */
-  const nameOf = ({kind, name}) => `the ${{lock: 'lock held at', thread: state.facts.is_tree ? 'command' : 'thread'}[kind] ?? kind} ${name}`;
+  const nameOf = ({kind, name}) => `the ${{lock: 'lock held at', thread: state.facts.has_commands ? 'command' : 'thread'}[kind] ?? kind} ${name}`;
   return [
     quiet(`The gain on ${counted(summary.forecast.cores_of_repairs, 'core')}, if one of these took half the time.`),
     definitions(summary.repairs.slice(0, 6).map((/** @type {any} */ each) => [`${multiple(each.gain)}×`, nameOf(each)])),

@@ -32,7 +32,7 @@ std::string remedy_for_gc_sync(const dialect::gc_advice& advice, bool is_behind_
 void find_gc_sync(findings& found) {
   const run_figures& run = found.run();
   const gc_sync_figures& sync = run.gc.sync;
-  const bool is_behind_contexts = 2 * sync.behind_contexts > sync.waits.total;
+  const bool is_behind_contexts = ratio(sync.behind_contexts, sync.waits.total) > threshold::most;
   const bool has_culprit = is_behind_contexts && !run.slowest_to_stop.empty();
   const std::string cause = is_behind_contexts
                                 ? "a thread that keeps running"

@@ -32,7 +32,7 @@ std::pair<std::string_view, std::string_view> words_for(const wait_figures& row,
             "This server is not the bottleneck. To see what limits it, give it more load."};
   const bool is_input = row.why.status == stop_status::read;
   const std::string_view awaited = is_input ? "input" : "room for output";
-  if (2 * row.outside < row.unwoken)
+  if (ratio(row.outside, row.unwoken) < threshold::most)
     return {
         awaited,
         "The log cannot tell whether its own threads end these waits, or the outside world does."};

@@ -29,7 +29,7 @@ bool find_held_lock(findings& found, const lock_figures& lock) {
       found.of_run(top.held), with_commas(top.count), top.count == 1 ? "" : "s",
       named_functions(" Its holders run", lock.samples), brief_time(lock.waited),
       at_site(*waiter->first),
-      share_of_work >= 0.5
+      share_of_work >= threshold::most
           ? " It serialises " + percentage(std::min(share_of_work, 1.0)) + " of the work."
           : "");
   // Brief waits keep their CPUs busy.

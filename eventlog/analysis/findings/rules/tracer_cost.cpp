@@ -24,7 +24,8 @@ void find_tracer_cost(findings& found) {
 
   const site& busiest = *std::ranges::max_element(
       *run.sites, {}, [](const site& each) { return each.figures.scopes.duration.count; });
-  const bool is_to_blame = 4 * busiest.figures.scopes.duration.count > run.user_events;
+  const bool is_to_blame =
+      ratio(2 * busiest.figures.scopes.duration.count, run.user_events) > threshold::most;
   const double cost = static_cast<double>(run.user_events) * threshold::cost_of_an_event;
   found.add(
       cost / found.engines(),
