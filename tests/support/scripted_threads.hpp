@@ -64,6 +64,15 @@ public:
       stop_until(now_ + milliseconds * millisecond, why, finer, site);
     }
 
+    void time_out(unsigned milliseconds, const std::string& site) {
+      put<"wait_site">(all_->id_of_site(site));
+      put<"context_stop">(context(), status::blocked, detail::condition);
+      now_ += milliseconds * millisecond;
+      put<"wait_timeout">();
+      put<"context_run">(context());
+    }
+
+    void wake(thread& other) { put<"context_wake">(other.context(), other.engine_); }
     void mark(const std::string& text) { put<"marker">(text); }
     void be_killed() { end_ = detail::killed; }
     [[nodiscard]] unsigned milliseconds() const {

@@ -155,6 +155,59 @@ TEST_CASE("a wait that another process may have ended is not the outside world's
   }
 }
 
+TEST_CASE("time-outs of a thread that then waits again do not set the pace") {
+  scripted_threads script;
+  auto* holder = &script.add("first");
+  auto* waiter = &script.add("second");
+  for (int turn = 0; turn < 60; ++turn, std::swap(holder, waiter)) {
+    holder->run("interpret", 6);
+    waiter->time_out(5, "gil.c:1");
+    waiter->wake(*holder);
+    waiter->wait_for(*holder, "gil.c:1");
+  }
+  CHECK(figure_of(workbench(script.bytes()), ".what_if.gain", "--what-if interpret=2 log") > 1.9);
+}
+
+TEST_CASE("a gain is a range if the log cannot tell who sets the pace of the input") {
+  scripted_threads script;
+  script.is_tree = true;
+  auto& server = script.add("server");
+  auto& client = script.add("client");
+  server.run("start", 1);
+  for (int request = 0; request < 50; ++request) {
+    server.run("answer", 10);
+    client.wait(9, stop_status::read, "client.c:1");
+    client.run("ask", 1);
+  }
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".what_if | .gain < 1.1, .most_gain > 1.9", "--what-if answer=2 log") ==
+        "true true");
+  CHECK(bench.figures(".forecast.hot_in_vain") == "null");
+}
+
+TEST_CASE("waits for a lock cost nothing while every CPU has other work") {
+  for (const unsigned others : {0U, 2U}) {
+    scripted_threads script;
+    script.cpus = 2;
+    auto& first = script.add("first");
+    auto& second = script.add("second");
+    for (int round = 0; round < 40; ++round)
+      (round % 2 == 0 ? first : second).run_locked("table.c:1", "insert", 5);
+    for (unsigned each = 0; each < others; ++each) script.add("other").run("sum", 200);
+    second.wait(others * 200, stop_status::sleep, "end.c:1");
+    CHECK(contains(workbench(script.bytes()).figures(".findings[].kind"), "lock") == (others == 0));
+  }
+}
+
+TEST_CASE("a pipeline that was recorded on one CPU is no pool of one") {
+  scripted_threads script;
+  script.cpus = 1;
+  script.add("packer").run("pack", 300);
+  script.add("sorter").run("sort", 200);
+  CHECK(figure_of(workbench(script.bytes()), ".speedup[0].expected", "log") ==
+        doctest::Approx(500.0 / 300).epsilon(0.01));
+}
+
 TEST_CASE("a module without symbols is no repair") {
   scripted_threads script;
   auto& main = script.add("main");

@@ -62,7 +62,8 @@ std::string top_functions(const samples_by_function& samples, std::size_t most,
   return text;
 }
 
-std::string named_functions(std::string_view lead, const samples_by_function& samples) {
+std::string named_functions(std::string_view lead, samples_by_function samples) {
+  samples.erase("<tracer>");
   return samples.empty() ? "" : fmt::format("{} {}.", lead, top_functions(samples, 3, 80));
 }
 

@@ -43,8 +43,8 @@ ranked_functions(const samples_by_function& samples, std::size_t most);
 std::string top_functions(const samples_by_function& samples, std::size_t most,
                           std::size_t longest_name);
 
-/// A sentence with the functions that have most samples, or nothing.
-std::string named_functions(std::string_view lead, const samples_by_function& samples);
+/// A sentence with the program's functions that have most samples, or nothing.
+std::string named_functions(std::string_view lead, samples_by_function samples);
 
 /// What one rule knows of the run and of more particular findings, and what it finds.
 class findings {

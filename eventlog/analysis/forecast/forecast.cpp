@@ -21,8 +21,10 @@ what_if_outcome outcome_of(replayed_run& replayed, range_finder& ranges,
   const auto time_here = [&](const replayed_run::timing& each) {
     return replayed.time_as_recorded(each, replayed.own_cores()) + replayed.untraced();
   };
-  what_if_outcome outcome{
-      known.work, known.span, ratio(time_here(replayed.as_it_is()), time_here(takes)), {}};
+  const double gain = ratio(time_here(replayed.as_it_is()), time_here(takes));
+  const double at_best =
+      ratio(time_here(ranges.at_best(replayed.as_it_is())), time_here(ranges.at_best(takes)));
+  what_if_outcome outcome{known.work, known.span, gain, std::max(at_best, gain), {}};
   for (const unsigned cores : core_counts)
     outcome.by_cores.push_back(ranges.expect(takes, cores, replayed.time_on(takes, cores), known));
   return outcome;

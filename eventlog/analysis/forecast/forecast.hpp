@@ -74,6 +74,8 @@ struct what_if_outcome {
   double span;
   /// On the run's own cores.
   double gain;
+  /// The same if its own threads set the pace of the waits that they may have ended.
+  double most_gain;
   std::vector<expectation> by_cores;
 };
 
@@ -88,6 +90,8 @@ struct forecast {
   unsigned most_tried = 0;
   /// What all that comes to, in a sentence or two.
   std::string conclusion;
+  /// Replay keeps waits as they were which threads in the log may have ended.
+  bool has_unproven_waits = false;
   /// Why there is a range.
   std::vector<std::string> doubts;
   std::vector<std::string> assumptions;

@@ -132,13 +132,18 @@ private:
     if (!run_->is_of_threads() || run_->contexts.alive.peak <= 1 || threads.empty())
       return describe_serial_code(work);
     const named_thread& first = run_->threads[threads.front().first];
-    std::size_t alike = 0;
-    for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
-      if (run_->threads[index].kind == first.kind &&
-          static_cast<double>(run_->work_of(index)) > threshold::load_of_like_threads * time_)
-        ++alike;
-    if (alike > 1)
-      return {"threads", first.kind, "having only " + run_->several_in_words(alike, first.kind)};
+    const auto alike_with = [&](double least_work) {
+      std::size_t count = 0;
+      for (std::uint32_t index = 0; index < run_->threads.size(); ++index)
+        if (run_->threads[index].kind == first.kind &&
+            static_cast<double>(run_->work_of(index)) > least_work)
+          ++count;
+      return count;
+    };
+    if (alike_with(threshold::load_of_like_threads * time_) > 1)
+      return {"threads", first.kind,
+              "having only " +
+                  run_->several_in_words(alike_with(threshold::worth_naming * time_), first.kind)};
     if (threads.size() == 1 || threads[1].second < threshold::most * threads[0].second)
       return {"thread", first.name, "the " + run_->one_in_words(first.name)};
     return {"turns", first.name,
@@ -177,6 +182,9 @@ void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_p
                     busy, run.cores_in_words(), word);
   } else if (!ahead.enough_cores || !ahead.limit) {
     ahead.conclusion = fmt::format("More cores still pay at {}.", ahead.most_tried);
+  } else if (ahead.limit->kind == "outside" && ahead.has_unproven_waits) {
+    ahead.conclusion = "The limit is waiting for input or output, and the log cannot tell whether "
+                       "the outside world or its own threads set that pace.";
   } else if (ahead.limit->kind == "threads") {
     ahead.conclusion = fmt::format(
         "The limit on more than {} cores is {}. A run with more would tell whether they pay.",

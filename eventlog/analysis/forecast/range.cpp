@@ -35,6 +35,7 @@ bool range_finder::matters(double time) const {
 }
 
 void range_finder::doubt_waits(forecast& ahead) const {
+  ahead.has_unproven_waits = run_->share_of_run(unproven_) > threshold::worth_a_finding;
   if (matters(unexplained_ + unproven_))
     ahead.doubts.push_back(fmt::format("The log does not say who ended {} of waiting.",
                                        brief_time(unexplained_ + unproven_)));
@@ -45,7 +46,8 @@ void range_finder::doubt_queues(forecast& ahead) {
   if (!run_->is_of_threads() || ahead.enough_cores == 1) return;
   std::map<std::uint32_t, std::uint64_t> jobs;
   for (const held_up& each : run_->waits.between_threads)
-    if (run_->waits.rows[each.row].why.detail != stop_detail::own_pipe)
+    if (const stop_reason why = run_->waits.rows[each.row].why;
+        !is_transfer(why.status, why.detail))
       jobs[each.waiter] += each.wake_ups;
   struct takers {
     unsigned threads = 0;

@@ -24,9 +24,10 @@ public:
   expectation expect(const replayed_run::timing& takes, unsigned cores, double time,
                      const speedup_bounds& known);
 
+  [[nodiscard]] replayed_run::timing at_best(replayed_run::timing takes) const;
+
 private:
   [[nodiscard]] replayed_run::timing at_worst(replayed_run::timing takes) const;
-  [[nodiscard]] replayed_run::timing at_best(replayed_run::timing takes) const;
   [[nodiscard]] bool matters(double time) const;
   void compare_with_run(forecast& ahead);
   void doubt_waits(forecast& ahead) const;

@@ -209,7 +209,8 @@ void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigne
   ahead.cores_of_repairs = search.cores();
   std::vector<repair> tried = search.try_functions();
   const bool has_functions = !tried.empty();
-  if (has_functions && ahead.lacking_symbols.empty() && tried.front().gain < least_gain)
+  if (has_functions && ahead.lacking_symbols.empty() && !ahead.has_unproven_waits &&
+      tried.front().gain < least_gain)
     ahead.hot_in_vain = tried.front();
   search.try_locks(tried);
   search.try_sites(tried);

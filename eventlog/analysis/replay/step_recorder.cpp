@@ -82,9 +82,8 @@ void step_recorder::on(const graph::state_changed& changed) {
     engines_[self.engine].idle_since = self.since;
   } else if (self.state == context_state::running) {
     engines_[self.engine].running = &self;
-  }
-  if (changed.from == context_state::running || self.state == context_state::running)
     lane_at(self.head).spare_before = occupancy_->with_spare_cpu();
+  }
 }
 
 /// An engine that was idle took a while to notice it. A busy one went on to it after its last.

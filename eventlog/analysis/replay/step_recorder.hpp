@@ -113,7 +113,7 @@ private:
     /// Its latest wait, if that was at a barrier and has yet to be measured.
     time_window at_barrier{0, 0};
 
-    /// `occupancy::with_spare_cpu` at the start of its present strand or wait.
+    /// `occupancy::with_spare_cpu` at the start of its present strand.
     std::uint64_t spare_before = 0;
     std::uint64_t delayed_from = 0;
     last_sleep slept;
@@ -201,8 +201,7 @@ private:
   last_sleep sleep_in(const graph::wait_ended& ended);
   bool end_poll(lane& its);
   void measure_wake_up(const graph::wait_ended& ended);
-  [[nodiscard]] std::optional<std::uint64_t> outside_part(const graph::wait_ended& ended,
-                                                          const lane& its) const;
+  [[nodiscard]] std::optional<std::uint64_t> outside_part(const graph::wait_ended& ended) const;
   static void owe(lane& its, std::uint32_t lock, double time);
   /// The step's activity, with its lock and its delay.
   static activity settle_hold_and_delay(lane& its);

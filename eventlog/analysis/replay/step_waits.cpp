@@ -56,8 +56,7 @@ void step_recorder::measure_wake_up(const graph::wait_ended& ended) {
 }
 
 /// The part that stays as it was, or nothing if the wait is not for the outside world.
-std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended& ended,
-                                                         const lane& its) const {
+std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended& ended) const {
   const stop_reason why = ended.of->why;
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (is_transfer(why.status, why.detail) && why.detail != stop_detail::own_pipe)
@@ -65,7 +64,7 @@ std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended
   if (why.is_for_outside_world() || why.detail == stop_detail::disk || why.is_start_or_end_of_mpi())
     return length;
   // The rest may have been a wait for a CPU.
-  if (why.detail == stop_detail::unknown) return occupancy_->with_spare_cpu() - its.spare_before;
+  if (why.detail == stop_detail::unknown) return ended.beside_idle_cpu;
   return std::nullopt;
 }
 
@@ -94,7 +93,7 @@ void step_recorder::on(const graph::wait_ended& ended) {
     was_polling ? keep_stall(its, sleep) : delay(its, ended.wait, length);
     sleep.work_before = its.gathered.work;
     its.slept = sleep;
-  } else if (const auto outside = outside_part(ended, its)) {
+  } else if (const auto outside = outside_part(ended)) {
     delay(its, ended.wait, *outside);
     if (!ended.is_outside && !why.mpi())
       its.unproven += static_cast<double>(*outside - std::min(ended.stall, *outside));

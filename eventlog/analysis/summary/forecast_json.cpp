@@ -30,9 +30,10 @@ void write_what_if(json_writer& json, const run_summary& run) {
     });
     if (changed != nullptr) {
       json("work_ns", std::llround(changed->work))("span_ns", std::llround(changed->span));
-      json("parallelism", known_ratio(changed->work, changed->span))("gain", changed->gain);
+      json("parallelism", known_ratio(changed->work, changed->span))("gain", changed->gain)(
+          "most_gain", changed->most_gain);
     } else {
-      for (const char* key : {"work_ns", "span_ns", "parallelism", "gain"})
+      for (const char* key : {"work_ns", "span_ns", "parallelism", "gain", "most_gain"})
         json.key(key).value(nullptr);
     }
     write_speedups(json, changed != nullptr ? &changed->by_cores : nullptr);

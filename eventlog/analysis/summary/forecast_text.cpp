@@ -122,7 +122,10 @@ std::string what_if_of(const run_summary& run) {
                                       brief_time(changed.span),
                                       multiple(ratio(changed.work, changed.span)))) +
          labelled("Gain",
-                  fmt::format("about {} times as fast on this run's {}", multiple(changed.gain),
+                  fmt::format("{} times as fast on this run's {}",
+                              changed.most_gain > threshold::within_noise * changed.gain
+                                  ? multiple(changed.gain) + " to " + multiple(changed.most_gain)
+                                  : "about " + multiple(changed.gain),
                               run.cores() < static_cast<double>(run.engines())
                                   ? run.cores_in_words()
                                   : run.engines_in_words())) +

@@ -27,6 +27,16 @@ void wait_meter::on(const graph::summed<durations_folded>& folded) {
       .wait.include(graph::moments_of(folded.sums));
 }
 
+/// They go to the lock's latest holder.
+void wait_meter::on(const graph::lock_waits_folded& folded) {
+  const graph::wake_up& release = folded.awaited->released;
+  if (release.time == 0 || release.thread == thread_table::nobody) return;
+  if (share* const own =
+          share_for(row_for(*folded.place, {stop_status::blocked, stop_detail::lock}),
+                    thread_table::nobody, {release.thread, release.hold}))
+    own->time += folded.waits.total;
+}
+
 wait_figures& wait_meter::row_for(const site& place, stop_reason why) {
   if (place.index >= by_site_.size()) by_site_.resize(place.index + 1);
   std::vector<wait_figures*>& of_site = by_site_[place.index];
@@ -96,6 +106,7 @@ void wait_meter::on(const graph::wait_ended& ended) {
   row.wait.add(waited);
   row.longest.offer(from, to);
   if (ended.is_idle) row.idle += waited;
+  row.while_busy += waited - std::min(ended.beside_idle_cpu, waited);
   const auto share_of = [&](wait_cause cause) {
     share*& last = its.last_share;
     if (last == nullptr || last->row != &row || last->waiter != self.thread || last->cause != cause)

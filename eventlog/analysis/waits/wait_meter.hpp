@@ -16,6 +16,8 @@ struct wait_figures {
 
   /// The part of idle helpers and of polls, which holds nothing up.
   std::uint64_t idle = 0;
+  /// The part in which every CPU had other work, so that it cost nothing.
+  std::uint64_t while_busy = 0;
 
   // These are of the waits that no thread of the program ended.
   std::uint64_t unwoken = 0;
@@ -65,6 +67,7 @@ public:
   void on(const graph::state_changed& changed);
   void on(const graph::wait_ended& ended);
   void on(const graph::summed<durations_folded>& folded);
+  void on(const graph::lock_waits_folded& folded);
   /// For waits that the log has only as sums.
   void include(const site& place, stop_reason why, const moments& waits) {
     row_for(place, why).wait.include(waits);

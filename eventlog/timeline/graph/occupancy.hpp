@@ -13,6 +13,7 @@ public:
     advance_to(self.since);
     const bool was_active = is_active(from, self.why);
     const bool is_active_now = is_active(self.state, self.why);
+    if (from == context_state::running) self.spare_at_stop = with_spare_cpu_;
     if (is_waiting(self.state, self.why)) ++waiting_;
     if (is_waiting(from, self.why)) --waiting_;
     if (self.why.detail == stop_detail::tracer) [[unlikely]]

@@ -66,6 +66,11 @@ struct context {
   /// The end of its last wait if nobody ended that, or else 0, and its work until then.
   std::uint64_t resumed_at = 0;
   std::uint64_t ran_before_resuming = 0;
+  /// The site of that wait if it timed out, and one at which it has then at once waited again.
+  const site* timed_out_at = nullptr;
+  const site* polls_at = nullptr;
+  /// `occupancy::with_spare_cpu` when it last stopped.
+  std::uint64_t spare_at_stop = 0;
   /// For how long workers have waited for it while it was in such waits.
   std::uint64_t awaited = 0;
 

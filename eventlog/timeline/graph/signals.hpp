@@ -123,6 +123,8 @@ struct wait_ended {
   evidence source;
   /// The last part, in which no context could run.
   std::uint64_t stall = 0;
+  /// The part in which a CPU had nothing to do.
+  std::uint64_t beside_idle_cpu = 0;
   /// It is a helper's, or one of a row of polls. Such a wait holds up the run only by its stall.
   bool is_idle = false;
   /// For a wait that nobody ended: the head of the context that was last at work, or `no_node`.

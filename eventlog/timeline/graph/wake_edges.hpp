@@ -91,7 +91,9 @@ private:
                      .has_timed_out = ended.has_timed_out,
                      .is_cut_short = !runs,
                      .source = ended.source,
-                     .stall = std::min(strands_->cpus().stall(), at.time - ended.from)};
+                     .stall = std::min(strands_->cpus().stall(), at.time - ended.from),
+                     .beside_idle_cpu = strands_->cpus().with_spare_cpu() - self.spare_at_stop};
+    if (!self.why.is_lock()) note_polling(self, whole);
     whole.is_idle = is_idle_helper(self, at.time);
     const bool is_unwoken = ended.waker == nullptr && !self.why.is_for_work_of_others();
     if (is_unwoken) judge_unwoken(whole);
@@ -100,6 +102,15 @@ private:
     self.resumed_at = is_unwoken ? at.time : 0;
     self.ran_before_resuming = self.ran;
     strands_->emit(whole);
+  }
+
+  /// A thread that waits again after each time-out waits for another, as for Python's lock.
+  static void note_polling(context& self, const wait_ended& ended) {
+    const site* const before =
+        std::exchange(self.timed_out_at, ended.has_timed_out ? self.wait_site : nullptr);
+    if (before != nullptr && before == self.wait_site &&
+        static_cast<double>(self.ran - self.ran_before_resuming) < threshold::work_of_a_poll)
+      self.polls_at = before;
   }
 
   static bool is_idle_helper(const context& self, std::uint64_t now) {
@@ -114,7 +125,8 @@ private:
     const bool polls = is_timer && self.resumed_at != 0 &&
                        is_work_of_a_poll(static_cast<double>(self.ran - self.ran_before_resuming),
                                          static_cast<double>(length));
-    ended.is_idle = ended.is_idle || polls;
+    ended.is_idle =
+        ended.is_idle || polls || (self.polls_at != nullptr && self.timed_out_at == self.polls_at);
     if (context* const latest = strands_->cpus().latest()) {
       if (ended.is_idle) strands_->catch_up(*latest, ended.wait.to);
       ended.latest = latest->head;

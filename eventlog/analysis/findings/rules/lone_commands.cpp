@@ -28,13 +28,16 @@ bool find_lone_process(findings& found, const lone_process& lone, double shareab
   if (lone.thread == thread_table::others || run.share_of_run(lone.time) < threshold::worth_naming)
     return false;
   const named_thread& thread = run.threads[lone.thread];
+  const bool starts_late =
+      run.share_of_run(life_of(run, thread).from - run.window.from) > threshold::a_good_part;
   return found.add(static_cast<double>(lone.time) * shareable,
                    {.kind = "serial",
                     .example = life_of(run, thread),
                     .text = fmt::format("The {} runs alone for {}.{}",
                                         run.one_in_words(thread.name), found.of_run(lone.time),
                                         named_functions(" Its samples are in", thread.samples)),
-                    .remedy = "Start it earlier, or make it shorter or parallel.",
+                    .remedy = starts_late ? "Start it earlier, or make it shorter or parallel."
+                                          : "Make it shorter or parallel.",
                     .thread = thread.name},
                    threshold::worth_a_finding * shareable);
 }

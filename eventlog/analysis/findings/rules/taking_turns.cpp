@@ -45,8 +45,9 @@ void find_taking_turns(findings& found) {
            "times in all.{}",
            takers.size(), row.why.detail == stop_detail::own_pipe ? "pipe" : run.reason_of(row),
            at_site(*row.place), with_commas(hand_overs), named_functions(" They run", samples)),
-       .remedy = "More cores will not help. Let them work on different things at once, or use "
-                 "processes where an interpreter's lock is the cause.",
+       .remedy =
+           "More cores will not help. Let them work on different things at once. If they share a "
+           "lock, hold it for less time, or if it is an interpreter's, use processes.",
        .explains = {.threads = takers}});
 }
 
