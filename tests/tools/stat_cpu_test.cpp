@@ -114,6 +114,20 @@ TEST_CASE("a reading after a thread's end is another thread's only if that can b
   CHECK(threads_if_then_runnable_for(50) == "1");
 }
 
+TEST_CASE("a thread id that gets an engine again after its end is another thread's") {
+  using namespace tscope::eventlog;
+  std::map<std::uint16_t, std::string> events;
+  append<"cpus">(events[no_engine], 0, 2, 0, 1000, false, true);
+  append<"process_account">(events[no_engine], 0, 7, 0, 0, 0, 0, false, 0);
+  for (const std::uint64_t round : {1U, 2U, 3U}) {
+    append<"thread_create">(events[0], 1000 * round, round, 0, 8);
+    append<"engine_delete">(events[0], 1000 * round + 500, 0);
+    append<"thread_account">(events[no_engine], 1000 * round + 500, 7, 8, 100 * round, 0, 0, 0, 0, 0, account_state::ended, std::string("one"));
+  }
+  append<"process_account">(events[no_engine], 4000, 7, 600, 0, 0, 0, false, 0);
+  CHECK(workbench(whole_log(events, 4000)).figures(".threads[].cpu_ns") == "300 200 100");
+}
+
 TEST_CASE("each finding from the kernel has a run that gets it first, and one that does not") {
   const scripts two = workers(2, {computes(400)});
   CHECK(findings_on({}, two) == "");

@@ -5,11 +5,13 @@ namespace {
 
 /// The tracer and the thread itself may each report its end, in either order, and the tracer's
 /// reading may be a tick behind.
-bool is_another_thread(const thread_totals& before, const thread_totals& after) {
+bool is_another_thread(const thread_totals& before, const thread_totals& after, std::span<const tenancy> tenancies) {
   constexpr double longer_than_between_readings = 2e9;
   const double since = after.time - before.time;
   const bool is_young = after.cpu < before.cpu && after.cpu + after.runnable <= since;
-  return before.is_kept != 0 && (is_young || since > longer_than_between_readings);
+  const auto next = std::ranges::upper_bound(tenancies, before.time, {}, &tenancy::from);
+  const bool has_begun_again = next != tenancies.end() && next->from <= after.time;
+  return before.is_kept != 0 && (has_begun_again || is_young || since > longer_than_between_readings);
 }
 
 struct cpu_split {
@@ -41,9 +43,10 @@ cpu_split split(const thread_totals& kernel, const engine_totals& shown, const c
 
 std::vector<thread_life> lives_in(std::uint64_t id, const thread_book& book,
                                   const engine_history& engines) {
+  const std::vector<tenancy> tenancies = engines.tenancies_of(id);
   std::vector<thread_life> lives;
   for (const thread_totals& each : book.totals.points) {
-    if (lives.empty() || is_another_thread(lives.back().totals.points.back(), each))
+    if (lives.empty() || is_another_thread(lives.back().totals.points.back(), each, tenancies))
       lives.push_back({book.latest.process, id, book.latest.name, {}, {}});
     lives.back().totals.points.push_back(each);
   }
@@ -54,7 +57,7 @@ std::vector<thread_life> lives_in(std::uint64_t id, const thread_book& book,
       earlier.name = known->second.name;
     }
   auto life = lives.begin();
-  for (const tenancy& each : engines.tenancies_of(id)) {
+  for (const tenancy& each : tenancies) {
     while (life + 1 != lives.end() && life->totals.points.back().time < each.from) ++life;
     life->tenancies.push_back(each);
   }
