@@ -1,6 +1,8 @@
 #include "analysis/forecast/parts.hpp"
 #include "analysis/forecast/range.hpp"
 
+#include <future>
+
 namespace tscope::eventlog {
 namespace {
 
@@ -36,6 +38,11 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   const replay::faster_work faster = resolve_what_ifs(run, request.what_ifs);
   if (!run.parallelism()) return std::nullopt;
   replayed_run replayed(run);
+  auto repairs = std::async(std::launch::async | std::launch::deferred, [own = replayed,
+                                                                         &request]() mutable {
+    return find_repairs(own, request.are_counts_chosen ? std::optional(request.core_counts.back())
+                                                       : std::nullopt);
+  });
   forecast ahead;
   ahead.most_tried = std::max(std::ranges::max(request.core_counts), usual_core_counts.back());
   advise_on_loops(replayed, ahead);
@@ -51,9 +58,8 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(expect(cores));
   conclude(replayed, ahead, replayed.pool() && !expect(ahead.most_tried).speedup);
 
-  find_repairs(replayed, ahead,
-               request.are_counts_chosen ? std::optional(request.core_counts.back())
-                                         : std::nullopt);
+  ahead.best = repairs.get();
+  if (ahead.has_unproven_waits) ahead.best.hot_in_vain.reset();
   list_assumptions(replayed, ahead);
   if (!request.what_ifs.empty())
     ahead.changed = outcome_of(replayed, ranges, faster, request.core_counts);

@@ -79,6 +79,18 @@ struct what_if_outcome {
   std::vector<expectation> by_cores;
 };
 
+struct best_repairs {
+  /// The greatest gain first.
+  std::vector<repair> repairs;
+  double cores_of_repairs = 0;
+  /// The function with most work, if making it faster would gain next to nothing.
+  std::optional<repair> hot_in_vain;
+  /// Repairs take a pool to grow to their number of cores.
+  bool do_repairs_grow_pool = false;
+  /// Which modules have much of the work and no symbols, and what to do. Or nothing.
+  std::string lacking_symbols;
+};
+
 struct forecast {
   std::vector<expectation> by_cores;
   /// On the run's own cores, to set beside its elapsed time.
@@ -96,16 +108,7 @@ struct forecast {
   std::vector<std::string> doubts;
   std::vector<std::string> assumptions;
 
-  /// The greatest gain first.
-  std::vector<repair> repairs;
-  double cores_of_repairs = 0;
-  /// The function with most work, if making it faster would gain next to nothing.
-  std::optional<repair> hot_in_vain;
-  /// Repairs take a pool to grow to their number of cores.
-  bool do_repairs_grow_pool = false;
-  /// Which modules have much of the work and no symbols, and what to do. Or nothing.
-  std::string lacking_symbols;
-
+  best_repairs best;
   std::map<const site*, loop_advice> loops;
   std::optional<what_if_outcome> changed;
 };

@@ -15,7 +15,7 @@ void find_limit(replayed_run& replayed, forecast& ahead);
 /// After that. A pool may hide the limit.
 void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool);
 /// For the run's own cores, unless others are given.
-void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigned> cores);
+best_repairs find_repairs(replayed_run& replayed, std::optional<unsigned> cores);
 void list_assumptions(replayed_run& replayed, forecast& ahead);
 
 /// The site of its main holder.

@@ -93,7 +93,7 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
     const bool overlap =
         static_cast<double>(*run.work - *run.span) >= threshold::most * work * (1 - 1.0 / cpus);
     // One thread is no pool in a program that has others at work beside it.
-    if (alive == 1 && ratio(*run.work, *run.span) > threshold::most_overlap_of_turns) continue;
+    if (alive == 1 && run.share_of_work(run.work_of(leader)) < threshold::busy_enough) continue;
     if (fits_machine && overlap && work / run.capacity() >= threshold::worth_a_finding) return pool;
   }
   return std::nullopt;

@@ -201,20 +201,20 @@ private:
 
 } // namespace
 
-void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigned> cores) {
+best_repairs find_repairs(replayed_run& replayed, std::optional<unsigned> cores) {
   const run_figures& run = replayed.run();
   repair_search search(replayed, cores);
-  ahead.do_repairs_grow_pool = replayed.outgrows_pool(cores.value_or(0));
-  ahead.lacking_symbols = search.lacking_symbols();
-  ahead.cores_of_repairs = search.cores();
+  best_repairs best;
+  best.do_repairs_grow_pool = replayed.outgrows_pool(cores.value_or(0));
+  best.lacking_symbols = search.lacking_symbols();
+  best.cores_of_repairs = search.cores();
   std::vector<repair> tried = search.try_functions();
   const bool has_functions = !tried.empty();
-  if (has_functions && ahead.lacking_symbols.empty() && !ahead.has_unproven_waits &&
-      tried.front().gain < least_gain)
-    ahead.hot_in_vain = tried.front();
+  if (has_functions && best.lacking_symbols.empty() && tried.front().gain < least_gain)
+    best.hot_in_vain = tried.front();
   search.try_locks(tried);
   search.try_sites(tried);
-  if ((!has_functions || !ahead.lacking_symbols.empty()) && run.is_of_threads() &&
+  if ((!has_functions || !best.lacking_symbols.empty()) && run.is_of_threads() &&
       run.contexts.alive.peak > 1)
     search.try_threads(tried);
 
@@ -233,7 +233,8 @@ void find_repairs(replayed_run& replayed, forecast& ahead, std::optional<unsigne
   std::ranges::stable_sort(tried, std::greater{},
                            [](const repair& each) { return std::round(100 * each.gain); });
   tried.resize(std::min(tried.size(), most_listed));
-  ahead.repairs = std::move(tried);
+  best.repairs = std::move(tried);
+  return best;
 }
 
 } // namespace tscope::eventlog

@@ -61,8 +61,12 @@ public:
 
   /// The same for the work as it is, which it replays only once.
   double time_on(unsigned cores) {
-    const auto [known, is_new] = times_.try_emplace(cores);
-    if (is_new) known->second = time_on(as_it_is_, cores);
+    const auto [known, is_new] = times_.try_emplace(std::min(cores, ample_cores_));
+    if (!is_new) return known->second;
+    known->second = time_on(as_it_is_, known->first);
+    // Teams grow with the cores.
+    if (simulator_.had_cores_to_spare() && run_->steps.loops.empty() && run_->steps.folded.empty())
+      ample_cores_ = known->first;
     return known->second;
   }
 
@@ -78,6 +82,8 @@ private:
   std::optional<thread_pool> pool_;
   timing resized_;
   std::map<unsigned, double> times_;
+  /// More than these change nothing.
+  unsigned ample_cores_ = ~0U;
 };
 
 } // namespace tscope::eventlog

@@ -91,6 +91,7 @@ void simulator::begin_work(std::uint32_t index) {
     return;
   }
   demand_ += takes.work / length;
+  if (demand_ + 1 > cores_) had_cores_to_spare_ = false;
   running_.push({progress_ + length, index, stage::ends});
 }
 
@@ -128,6 +129,7 @@ void simulator::hand_out_tasks() {
     if (workers_at_hand_ != 0) --workers_at_hand_;
     start(next);
   }
+  if (idle_workers_ <= arriving_workers_) had_cores_to_spare_ = false;
   workers_at_hand_ = 0;
 }
 
@@ -170,6 +172,7 @@ double simulator::run(const std::vector<amounts>& takes, double cores) {
   idle_workers_ = static_cast<std::size_t>(std::ceil(cores));
   workers_at_hand_ = 1;
   last_to_end_ = none;
+  had_cores_to_spare_ = cores > 1;
   std::ranges::fill(locks_, lock_state{});
   for (std::uint32_t index = 0; index < takes.size(); ++index) {
     states_[index].awaited = states_[index].predecessors;

@@ -29,6 +29,9 @@ public:
   /// The time that the steps take with these amounts in place of their own.
   double run(const std::vector<amounts>& takes, double cores);
 
+  /// Whether the last run always had a core to spare, so that more would change nothing.
+  [[nodiscard]] bool had_cores_to_spare() const { return had_cores_to_spare_; }
+
   /// Of the last run, which needs the same amounts, from its end.
   [[nodiscard]] std::vector<path_step> critical_path(const std::vector<amounts>& takes) const;
 
@@ -100,6 +103,7 @@ private:
   std::size_t arriving_workers_ = 0;
   std::size_t workers_at_hand_ = 0;
   std::uint32_t last_to_end_ = none;
+  bool had_cores_to_spare_ = false;
 };
 
 } // namespace tscope::eventlog::replay

@@ -66,13 +66,14 @@ void write_forecast(json_writer& json, const run_summary& run) {
     write_object(json, "limit", ahead.limit, [&](const scaling_limit& limit) {
       json("kind", limit.kind)("name", limit.name)("text", limit.text);
     });
-    json("cores_of_repairs", ahead.cores_of_repairs);
-    json("lacking_symbols",
-         ahead.lacking_symbols.empty() ? std::nullopt : std::optional(ahead.lacking_symbols));
-    write_object(json, "hot_in_vain", ahead.hot_in_vain,
+    json("cores_of_repairs", ahead.best.cores_of_repairs);
+    json("lacking_symbols", ahead.best.lacking_symbols.empty()
+                                ? std::nullopt
+                                : std::optional(ahead.best.lacking_symbols));
+    write_object(json, "hot_in_vain", ahead.best.hot_in_vain,
                  [&](const repair& one) { write_repair(json, one); });
   });
-  json.key("repairs").objects(run.ahead ? run.ahead->repairs : std::vector<repair>(),
+  json.key("repairs").objects(run.ahead ? run.ahead->best.repairs : std::vector<repair>(),
                               [&](const repair& one) { write_repair(json, one); });
   write_what_if(json, run);
 }

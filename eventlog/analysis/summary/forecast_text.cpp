@@ -85,24 +85,24 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
   std::string text;
   table rows("rl", {});
   for (const repair& each :
-       std::span(ahead.repairs).first(std::min(ahead.repairs.size(), most_shown)))
+       std::span(ahead.best.repairs).first(std::min(ahead.best.repairs.size(), most_shown)))
     rows.add({multiple(each.gain) + " x",
               each.threads > 1 ? "the " + run.several_in_words(each.threads, each.name)
                                : with_kind(run, each.kind, each.name)});
   if (rows.has_rows())
     text += labelled("Repairs",
                      fmt::format("The gain on {}{}, if one of these took half the time:",
-                                 cores_in_words(ahead.cores_of_repairs),
-                                 ahead.do_repairs_grow_pool ? " with as many threads" : "")) +
+                                 cores_in_words(ahead.best.cores_of_repairs),
+                                 ahead.best.do_repairs_grow_pool ? " with as many threads" : "")) +
             labelled("", rows);
-  if (const std::optional<repair>& hottest = ahead.hot_in_vain)
+  if (const std::optional<repair>& hottest = ahead.best.hot_in_vain)
     text += labelled(text.empty() ? "Repairs" : "",
                      fmt::format("Making {} faster would gain nothing, though it is the hottest, "
                                  "with {} of the work.",
                                  with_kind(run, hottest->kind, hottest->name),
                                  percentage(hottest->share)));
-  if (!ahead.lacking_symbols.empty())
-    text += labelled(text.empty() ? "Repairs" : "", ahead.lacking_symbols);
+  if (!ahead.best.lacking_symbols.empty())
+    text += labelled(text.empty() ? "Repairs" : "", ahead.best.lacking_symbols);
   return text;
 }
 
