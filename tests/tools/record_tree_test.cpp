@@ -221,7 +221,7 @@ TEST_CASE("an idle thread that the exit kills is not the critical path" * real_t
     CAPTURE(mode);
     const workbench bench;
     bench.out(tree_in(mode) + "process-tree helped 300");
-    CHECK(bench.figures(".path.threads[0].name") == "process-tree helped 300");
+    CHECK(bench.figures(".path.threads[0].name") == "process-tree (main)");
   }
 }
 

@@ -85,8 +85,10 @@ void find_slow_stage(findings& found) {
       run.critical->outside > loads[slowest])
     return;
 
-  // A pool whose threads mostly wait is held back itself.
-  if (stage.size() > 1 && run.share_of_run(loads[slowest]) < threshold::load_of_like_threads)
+  // A pool whose threads mostly wait for others is held back itself.
+  if (stage.size() > 1 &&
+      run.share_of_run(loads[slowest]) * std::max(ratio(stage.size(), found.cores()), 1.0) <
+          threshold::most)
     return;
   // One thread limits the program on any machine, and a pool only while cores are idle.
   const double shared_evenly = static_cast<double>(*run.work) / found.cores();
