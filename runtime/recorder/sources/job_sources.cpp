@@ -145,11 +145,13 @@ bool job_sources::has_idle_cpu(const round_ended& round, std::uint64_t now) {
 
 /// A process that has had hooks keeps its arena through an exec, so its code has to tell.
 void job_sources::check_hooks_of(const busy_thread& busy) {
-  constexpr std::uint64_t longer_than_loading = 50'000'000;
-  if (hooks.processes().contains(busy.process) &&
-      names_->code.has_file(busy.process, "/libtscope-hooks.so"))
+  constexpr std::uint64_t longer_than_an_exec = 50'000'000;
+  constexpr std::uint64_t longer_than_loading = 1'000'000'000;
+  const bool has_library = names_->code.has_file(busy.process, "/libtscope-hooks.so");
+  if (has_library && hooks.processes().contains(busy.process)) return;
+  if ((work_without_hooks_[busy.process] += busy.cpu_time) <
+      (has_library ? longer_than_loading : longer_than_an_exec))
     return;
-  if ((work_without_hooks_[busy.process] += busy.cpu_time) < longer_than_loading) return;
   note_gap("the sites of waits in programs that hooks cannot reach, such as static ones", false);
   if (has_samples_ && !has_kernel_records_)
     note_gap(
