@@ -23,15 +23,16 @@ layers = {
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'reminders', 'thread_setup']],
   'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'life', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
-  'symbols': [['support'], ['debug_info', 'module', 'symbol_table']],
+  'symbols': [['support'], ['debug_info', 'module', 'symbol_table', 'variables']],
   'recorder/threads': [['trace/fold'], ['estimated_runs', 'history', 'job_accounts', 'numbering', 'row', 'row_hooks', 'rows', 'wakers']],
-  'recorder/stacks': [['recorder/threads', 'symbols'], ['address_space', 'job_code', 'mapped_files', 'namer', 'sample_namer', 'site_resolver', 'stack_namer', 'unwinder']],
+  'recorder/instructions': [['format'], ['aarch64', 'inspection', 'loops', 'machine', 'x86_64']],
+  'recorder/stacks': [['recorder/threads', 'recorder/instructions', 'symbols'], ['address_space', 'job_code', 'mapped_files', 'namer', 'sample_namer', 'site_resolver', 'stack_namer', 'unwinder', 'use_finder']],
   'recorder/sources': [['recorder/stacks'], ['buffer_reader', 'census', 'entrance', 'hook_buffers', 'job_sources', 'joined_process', 'perf_decoder', 'perf_records', 'perf_rings']],
   'recorder/output': [['recorder/sources', 'trace/output'], ['blocks', 'growing_log', 'job_log']],
   'recorder/flight': [['recorder/output', 'rewrite'], ['flight_recorder', 'ring_log']],
   'recorder': [['recorder/flight', 'trace/session'], ['main', 'watcher']],
   'adapters/common': [['support'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
-  'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'streams', 'system_waits', 'threads', 'waits']],
+  'adapters/pthread': [['adapters/common'], ['barriers', 'calls', 'held_locks', 'input_output', 'locks', 'pipes', 'polls', 'signals', 'spins', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['memory_locks', 'signal_stacks']],
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'jumps', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
@@ -153,10 +154,13 @@ endforeach
 # Its own declaration of basename clashes with glibc's.
 libiberty = declare_dependency(dependencies: cpp.find_library('iberty'), compile_args: '-DHAVE_DECL_BASENAME=1')
 
+zydis = cpp.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
+
 # Library: its layers. Each compiles as one file.
 recorder_libraries = {}
 foreach name, folders : {
   'threads': ['recorder/threads'],
+  'instructions': ['recorder/instructions'],
   'stacks': ['symbols', 'recorder/stacks'],
   'sources': ['recorder/sources'],
   'output': ['recorder/output', 'recorder/flight'],
@@ -170,7 +174,7 @@ foreach name, folders : {
       'tscope-recorder-' + name,
       sources,
       include_directories: runtime_includes,
-      dependencies: [libdw, libiberty, boost, threads, rewrite_dep],
+      dependencies: [libdw, libiberty, zydis, boost, threads, rewrite_dep],
       override_options: as_one_file,
       build_by_default: false,
     ),
@@ -181,10 +185,10 @@ endforeach
 recorder = executable(
   'tscope-recorder',
   sources_of['recorder'],
-  link_with: [recorder_libraries['output'], recorder_libraries['sources'], recorder_libraries['stacks'], recorder_libraries['threads']],
+  link_with: [recorder_libraries['output'], recorder_libraries['sources'], recorder_libraries['stacks'], recorder_libraries['instructions'], recorder_libraries['threads']],
   include_directories: runtime_includes,
   objects: bare_tracer_objects,
-  dependencies: [libdw, libiberty, boost, threads, rewrite_dep],
+  dependencies: [libdw, libiberty, zydis, boost, threads, rewrite_dep],
   override_options: as_one_file,
   install: true,
   install_dir: modules_folder,

@@ -52,6 +52,7 @@ void json_lines::write_field(const event& each, const field_value& value) {
     out << declared_->status_of(each) << R"(,"reason":")"
         << state_->its_dialect().name_of_reason(each) << '"';
     break;
+  case field_type::use: write_json_string(out, use_name(value.number)); break;
   case field_type::evidence: write_json_string(out, evidence_name(value.number)); break;
   case field_type::binary: write_hex_string(out, value.bytes); break;
   // As numbers, these would be rounded by readers that use doubles.

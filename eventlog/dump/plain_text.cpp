@@ -72,6 +72,7 @@ void plain_text::write_field(const event& each, const field_value& value) {
   case field_type::address:
   case field_type::identity: (out << "0x").hexadecimal(value.number); break;
   case field_type::status: name_or_number(state_->its_dialect().name_of_reason(each)); break;
+  case field_type::use: name_or_number(use_name(value.number)); break;
   case field_type::evidence: name_or_number(evidence_name(value.number)); break;
   case field_type::set_kind: name_or_number(set_kind_name(value.number)); break;
   case field_type::name:

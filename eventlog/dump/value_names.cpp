@@ -13,6 +13,12 @@ std::string_view evidence_name(std::uint64_t source) {
   return pick({"hook", "kernel", "inferred"}, source);
 }
 
+std::string_view use_name(std::uint64_t use) {
+  return pick({"none", "pause", "flag", "yield", "poll", "futex", "mapping", "system_call",
+               "stream", "read", "write", "atomic"},
+              use);
+}
+
 void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator) {
   for (std::size_t at = 0; at < ids.size(); at += 4)
     out << (at == 0 ? "" : separator) << load<4>(ids.data() + at);

@@ -11,6 +11,7 @@ std::string_view pick(std::initializer_list<std::string_view> names, std::uint64
 
 std::string_view set_kind_name(std::uint64_t kind);
 std::string_view evidence_name(std::uint64_t source);
+std::string_view use_name(std::uint64_t use);
 
 /// Writes the ids of a `cost_centres` field.
 void write_cost_centres(text_buffer& out, std::string_view ids, std::string_view separator);

@@ -25,6 +25,7 @@ enum class field_type : std::uint8_t {
   set,         ///< u32: a set of engines
   set_kind,    ///< u16
   evidence,    ///< u8: where a reason or a waker came from
+  use,         ///< u8: what a sampled thread was doing
   status,      ///< u16: why a context stopped
   name,        ///< u32: the id of an interned string
   spark,       ///< u32: unique among the live sparks of the engine that created it
@@ -47,6 +48,7 @@ constexpr std::size_t width_of(field_type type) {
   using enum field_type;
   switch (type) {
   case u8:
+  case use:
   case evidence: return 1;
   case u16:
   case engine:

@@ -224,6 +224,8 @@ inline constexpr auto written = std::to_array<event_type>({
   {1060, "summed_waits", role::point,
    {{"site", name}, {"status", u8}, {"detail", u8}, {"count", u64}, {"total_ns", u64}, {"most_ns", u64}}},
   {1061, "binding", role::process, {{"tid", thread_id}, {"first_cpu", u32}, {"cpus", u32}, {"available", u32}}},
+  {1062, "sample_use", role::point,
+   {{"on", wide_engine}, {"use", use}, {"place", identity}, {"size", u8}, {"storage", u8}, {"variable", text}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -403,8 +405,42 @@ enum class stop_detail : std::uint8_t {
   spin_lock,
   own_pipe, ///< the process has both ends of what it reads or writes
   client,   ///< it reads from a connection that it has accepted, or waits for one
-  killed    ///< the end of its process stopped it in the middle of its work
+  killed,   ///< the end of its process stopped it in the middle of its work
+  spin      ///< it yields or polls in a loop
 };
+
+/// What a sampled thread was doing, where that may not be useful work.
+enum class sample_use : std::uint8_t {
+  none,
+  // Spinning.
+  pause,
+  flag,
+  yield,
+  poll,
+  // In a system call.
+  futex,
+  mapping,
+  system_call,
+  stream, ///< through memory, with little else to do
+  // On a cache line that another thread uses too, and that one of them writes.
+  read,
+  write,
+  atomic
+};
+
+constexpr bool is_spinning(sample_use use) {
+  return use >= sample_use::pause && use <= sample_use::poll;
+}
+constexpr bool is_access(sample_use use) {
+  return use >= sample_use::read && use <= sample_use::atomic;
+}
+
+/// The `place` of a `sample_use` is a number for its line or region times this, plus the offset in
+/// the line.
+inline constexpr std::uint64_t line_size = 64;
+inline constexpr std::uint64_t stream_region_size = std::uint64_t{1} << 20U;
+
+enum class storage_kind : std::uint8_t { none, global, heap, stack };
 
 /// Where a stop's reason or a wake-up came from.
 enum class evidence : std::uint8_t { hook, kernel, inferred };

@@ -92,7 +92,7 @@ bool mender::is_shown(const event& each) const {
   if (!is_open_) return false;
   if (each.engine != no_engine) return wanted_.engines.has(each.engine);
   const bool is_sample = each.kind == id_of("time_sample") || each.kind == id_of("kernel_sample") ||
-                         each.kind == id_of("lock_sample");
+                         each.kind == id_of("lock_sample") || each.kind == id_of("sample_use");
   return !is_sample || wanted_.engines.has(get<"time_sample", "on">(each));
 }
 

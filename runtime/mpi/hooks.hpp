@@ -16,6 +16,8 @@ struct mpi_hooks {
   /// Whether `end_call` is due. With `meets_all`, no rank returns before all have made the call.
   bool (*begin_call)(eventlog::mpi_call call, const void* caller, bool meets_all);
   void (*end_call)(eventlog::mpi_call call);
+  /// After a test or a probe that found nothing.
+  void (*note_call_in_vain)(const void* caller);
 };
 
 } // namespace tscope

@@ -20,6 +20,11 @@ TSCOPE_API_ void begin_call(tscope_site site, std::uint32_t cause);
 TSCOPE_API_ bool end_call();
 TSCOPE_API_ void log_call();
 
+/// After a yield, or a poll that found nothing. It reads the clock once. If it gives true, a loop
+/// of such calls has just lasted long enough to be a wait, and `name_spin` is due.
+TSCOPE_API_ bool note_call_in_vain();
+TSCOPE_API_ void name_spin(tscope_site site);
+
 /// As TSCOPE_OBJECT_WAIT and TSCOPE_OBJECT_RESUME, inside a noted call.
 TSCOPE_API_ bool begin_sleep_in_call(const void* object);
 TSCOPE_API_ void end_sleep_in_call();

@@ -199,6 +199,17 @@ std::string debug_info::qualified_name(Dwarf_Die entry, unsigned depth) {
   return outer.empty() || name.empty() ? outer + name : outer + "::" + name;
 }
 
+std::vector<Dwarf_Die> debug_info::scopes_at(std::uint64_t address) {
+  const range* in_unit = find(units_, address);
+  if (in_unit == nullptr) return {};
+  std::vector<Dwarf_Die> scopes{with_functions(in_unit->entry)};
+  const range* function = find(functions_of(scopes.front()), address);
+  for (auto scope = function != nullptr ? std::optional(function->entry) : std::nullopt;
+       scope && scopes.size() < max_depth; scope = inner_scope_with(*scope, address))
+    scopes.push_back(*scope);
+  return scopes;
+}
+
 std::vector<source_frame> debug_info::frames_at(std::uint64_t address) {
   const range* in_unit = find(units_, address);
   if (in_unit == nullptr) return {};

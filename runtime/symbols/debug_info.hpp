@@ -25,6 +25,9 @@ public:
   /// Innermost first: the functions inlined at the address, and then the one that holds it.
   std::vector<source_frame> frames_at(std::uint64_t address);
 
+  /// Outermost first: the unit, the function, and the blocks and inlined functions inside it.
+  std::vector<Dwarf_Die> scopes_at(std::uint64_t address);
+
 private:
   struct range {
     std::uint64_t start;

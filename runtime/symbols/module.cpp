@@ -50,6 +50,23 @@ module::module(int descriptor, const std::string& path) :name_(file_name_of(path
   GElf_Phdr segment;
   for (int index = 0; file != nullptr && gelf_getphdr(file, index, &segment) != nullptr; ++index)
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
+  std::size_t size = 0;
+  if (const char* const start = file != nullptr ? elf_rawfile(file, &size) : nullptr)
+    image_ = {reinterpret_cast<const std::uint8_t*>(start), size};
+}
+
+std::span<const std::uint8_t> module::bytes_at(std::uint64_t address) const {
+  for (const GElf_Phdr& each : segments_)
+    if (const std::uint64_t offset = address - each.p_vaddr;
+        offset < each.p_filesz && each.p_offset + offset < image_.size())
+      return image_.subspan(each.p_offset + offset);
+  return {};
+}
+
+bool module::holds(std::uint64_t address) const {
+  return std::ranges::any_of(segments_, [address](const GElf_Phdr& each) {
+    return address - each.p_vaddr < each.p_memsz;
+  });
 }
 
 std::optional<std::uint64_t> module::address_of(std::uint64_t offset) const {
@@ -88,6 +105,38 @@ std::vector<source_frame> module::frames_at(std::uint64_t address) {
   if (frames.back().function.empty()) frames.back().function = symbols_->function_at(address);
   std::erase_if(frames, [](const source_frame& each) { return each.function.empty(); });
   return frames;
+}
+
+std::vector<Dwarf_Die> module::scopes_at(std::uint64_t address) {
+  if (module_ == nullptr) return {};
+  if (!symbols_) load_names();
+  return debug_.scopes_at(address - debug_bias_);
+}
+
+std::string module::variable_at(std::uint64_t address, module& user, std::uint64_t code) {
+  if (!symbols_) load_names();
+  const symbol_table::symbol* const found = symbols_->variable_at(address);
+  if (found == nullptr) return "";
+  const auto [known, is_new] = variables_.try_emplace(address);
+  if (!is_new) return known->second;
+  std::string name = readable_name(found->name);
+  // GCC numbers a function's static variables, and Clang puts the function before them.
+  if (const std::size_t dot = name.rfind('.'); dot != std::string::npos)
+    name = std::isdigit(name[dot + 1]) != 0 ? name.substr(0, dot) : name.substr(dot + 1);
+  const std::uint64_t offset = address - found->start;
+  const std::vector<Dwarf_Die> scopes = user.scopes_at(code);
+  const auto part =
+      scopes.empty()
+          ? std::nullopt
+          : part_of_variable(scopes.front(), std::string_view(name).substr(name.rfind(':') + 1),
+                             found->size, offset);
+  return known->second = name + part.value_or(offset != 0 ? "+" + std::to_string(offset) : "");
+}
+
+data_name module::name_by_locals(live_frame frame, std::uint64_t data) {
+  const std::vector<Dwarf_Die> scopes = scopes_at(frame.address);
+  frame.address -= debug_bias_;
+  return symbols::name_by_locals(scopes, frame, data);
 }
 
 module& module_cache::at(int descriptor, const std::string& path) {

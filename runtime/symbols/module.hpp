@@ -3,6 +3,7 @@
 
 #include "symbols/debug_info.hpp"
 #include "symbols/symbol_table.hpp"
+#include "symbols/variables.hpp"
 
 #include <map>
 #include <memory>
@@ -27,11 +28,22 @@ public:
   /// The address of the byte at this offset in the file.
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
 
+  /// From that address to the end of the file.
+  [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address) const;
+  /// Whether the address is in one of its segments, as its global variables are.
+  [[nodiscard]] bool holds(std::uint64_t address) const;
+
+  /// The global variable there, with its field or element if the unit of `user`'s code declares it.
+  /// Empty if it has no symbol.
+  std::string variable_at(std::uint64_t address, module& user, std::uint64_t code);
+  data_name name_by_locals(live_frame frame, std::uint64_t data);
+
   /// How to find the caller's registers from there, or null. It lasts until the next call.
   Dwarf_Frame* unwind_rules_at(std::uint64_t address);
 
 private:
   void load_names();
+  std::vector<Dwarf_Die> scopes_at(std::uint64_t address);
 
   std::string name_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, &dwfl_end};
@@ -40,6 +52,8 @@ private:
   debug_info debug_;
   Dwarf_Addr debug_bias_ = 0;
   std::vector<GElf_Phdr> segments_;
+  std::span<const std::uint8_t> image_;
+  std::unordered_map<std::uint64_t, std::string> variables_;
   std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, decltype(&std::free)>> rules_;
 };
 

@@ -76,22 +76,31 @@ symbol_table::symbol_table(Dwfl_Module* module) {
     const char* name =
         dwfl_module_getsym_info(module, index, &entry, &address, nullptr, nullptr, nullptr);
     const int type = name != nullptr ? GELF_ST_TYPE(entry.st_info) : STT_NOTYPE;
-    if ((type == STT_FUNC || type == STT_GNU_IFUNC) && entry.st_shndx != SHN_UNDEF &&
-        entry.st_size != 0)
-      symbols_.push_back({address, entry.st_size, name});
+    if (type == STT_NOTYPE || entry.st_shndx == SHN_UNDEF || entry.st_size == 0) continue;
+    if (type == STT_FUNC || type == STT_GNU_IFUNC)
+      functions_.push_back({address, entry.st_size, name});
+    if (type == STT_OBJECT) variables_.push_back({address, entry.st_size, name});
   }
   // Of several names for one address, the plainest stands for all.
-  std::ranges::sort(symbols_, {}, [](const symbol& each) {
-    return std::tuple(each.start, each.name.find_first_not_of('_'), each.name.size(), each.name);
-  });
-  const auto aliases = std::ranges::unique(symbols_, {}, &symbol::start);
-  symbols_.erase(aliases.begin(), aliases.end());
+  for (std::vector<symbol>* symbols : {&functions_, &variables_}) {
+    std::ranges::sort(*symbols, {}, [](const symbol& each) {
+      return std::tuple(each.start, each.name.find_first_not_of('_'), each.name.size(), each.name);
+    });
+    const auto aliases = std::ranges::unique(*symbols, {}, &symbol::start);
+    symbols->erase(aliases.begin(), aliases.end());
+  }
+}
+
+const symbol_table::symbol* symbol_table::find(const std::vector<symbol>& sorted,
+                                               std::uint64_t address) {
+  const auto after = std::ranges::upper_bound(sorted, address, {}, &symbol::start);
+  return after != sorted.begin() && address - after[-1].start < after[-1].size ? &after[-1]
+                                                                               : nullptr;
 }
 
 std::string symbol_table::function_at(std::uint64_t address) const {
-  const auto after = std::ranges::upper_bound(symbols_, address, {}, &symbol::start);
-  if (after == symbols_.begin() || address - after[-1].start >= after[-1].size) return "";
-  return readable_name(after[-1].name);
+  const symbol* const found = find(functions_, address);
+  return found != nullptr ? readable_name(found->name) : "";
 }
 
 } // namespace tscope::symbols

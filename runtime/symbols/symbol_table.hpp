@@ -8,7 +8,7 @@ struct Dwfl_Module; // NOLINT(readability-identifier-naming)
 
 namespace tscope::symbols {
 
-/// A module's functions, by the addresses in its file.
+/// A module's functions and variables, by the addresses in its file.
 class symbol_table {
 public:
   symbol_table() = default;
@@ -18,14 +18,22 @@ public:
   /// stripped is never charged to the function before it.
   [[nodiscard]] std::string function_at(std::uint64_t address) const;
 
-private:
   struct symbol {
     std::uint64_t start;
     std::uint64_t size;
     std::string_view name;
   };
 
-  std::vector<symbol> symbols_;
+  /// Null if there is none.
+  [[nodiscard]] const symbol* variable_at(std::uint64_t address) const {
+    return find(variables_, address);
+  }
+
+private:
+  static const symbol* find(const std::vector<symbol>& sorted, std::uint64_t address);
+
+  std::vector<symbol> functions_;
+  std::vector<symbol> variables_;
 };
 
 /// A symbol as the source has it: demangled, and without return type, parameters, version or the

@@ -3,6 +3,7 @@
 
 #include "adapters/common/call_sites.hpp"
 #include "adapters/common/log_gap.hpp"
+#include "adapters/pthread/spins.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "mpi/hooks.hpp"
 #include "support/log_path.hpp"
@@ -71,4 +72,5 @@ void check_at_exit() {
 
 constinit const tscope::mpi_hooks tscope_mpi_hooks_1{
     tscope::adapters::mpi::first_definition, tscope::adapters::mpi::definition_after,
-    tscope::adapters::mpi::begin_call, tscope::adapters::mpi::end_call};
+    tscope::adapters::mpi::begin_call, tscope::adapters::mpi::end_call,
+    [](const void* caller) { tscope::adapters::note_call_in_vain(caller); }};

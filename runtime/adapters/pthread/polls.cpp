@@ -1,6 +1,7 @@
 // Waiting for several descriptors, of which some may be the process's own pipes.
 #include "adapters/common/call_chain.hpp"
 #include "adapters/pthread/pipes.hpp"
+#include "adapters/pthread/spins.hpp"
 #include "adapters/pthread/waits.hpp"
 
 #include <algorithm>
@@ -91,7 +92,7 @@ private:
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define INTERPOSE_POLL(may_block, watched, name, parameters, arguments)                            \
   INTERPOSE(int, name, parameters) {                                                               \
-    if (!(may_block)) return next_##name.get() arguments;                                          \
+    if (!(may_block)) return after_poll(next_##name.get() arguments, CALLER);                      \
     const pipe_watch watch watched;                                                                \
     return watch.note_result(sleeping_on(watch.object(), TSCOPE_STOP_POLL, CALLER,                 \
                                          next_##name WITH_ARGUMENTS arguments));                   \
@@ -99,7 +100,7 @@ private:
 
 #define INTERPOSE_EPOLL(may_block, name, parameters, arguments)                                    \
   INTERPOSE(int, name, parameters) {                                                               \
-    if (!(may_block)) return next_##name.get() arguments;                                          \
+    if (!(may_block)) return after_poll(next_##name.get() arguments, CALLER);                      \
     return sleeping_on(has_made_pipes() ? epoll_object(set) : nullptr, TSCOPE_STOP_POLL, CALLER,   \
                        next_##name WITH_ARGUMENTS arguments);                                      \
   }

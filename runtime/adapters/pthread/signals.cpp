@@ -1,6 +1,7 @@
 // Conditions, semaphores and futexes: waits that another thread ends by a call.
 #include "adapters/common/process.hpp"
 #include "adapters/pthread/held_locks.hpp"
+#include "adapters/pthread/spins.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "support/host_guard.hpp"
 
@@ -108,6 +109,7 @@ INTERPOSE(int, cnd_broadcast, (void* object)) WAKER_BODY(cnd_broadcast, all_slee
     default: wake(futex, static_cast<unsigned>(word[2]));
     }
   }
+  if (number == SYS_sched_yield) note_call_in_vain(CALLER);
   // A null filter only asks what the kernel can do.
   if (number == SYS_seccomp &&
       (word[0] == SECCOMP_SET_MODE_STRICT || (word[0] == SECCOMP_SET_MODE_FILTER && word[2] != 0)))

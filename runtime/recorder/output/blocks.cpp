@@ -1,5 +1,6 @@
 #include "recorder/output/blocks.hpp"
 
+#include "text/utf8.hpp"
 #include "trace/output/preamble.hpp"
 
 namespace tscope::recorder {
@@ -47,9 +48,14 @@ std::string job_events::take(job_threads& threads, bool with_samples) {
 }
 
 void job_events::add_sample(const placed_sample& each, std::string& events) {
+  constexpr std::size_t longest_variable = 120;
   const sampled_stack& stack = *each.stack;
   if (stack.is_in_kernel) append<"kernel_sample">(events, each.time, each.row);
   if (each.held_lock != 0) append<"lock_sample">(events, each.time, each.row, each.held_lock);
+  if (const auto& [use, place, size, storage, variable] = stack.doing;
+      use != eventlog::sample_use::none)
+    append<"sample_use">(events, each.time, each.row, use, place, size, storage,
+                         eventlog::mended_text(variable, longest_variable));
   std::string ids(1 + 4 * stack.centres.size(), static_cast<char>(stack.centres.size()));
   for (std::size_t depth = 0; depth < stack.centres.size(); ++depth)
     eventlog::store<4>(&ids[1 + 4 * depth], stack.centres[depth]);

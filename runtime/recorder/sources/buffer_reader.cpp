@@ -103,6 +103,28 @@ void buffer_reader::take_facts(facts& into, std::uint64_t& streams) {
   if (stream_ != 0 && (call_ || has_told_of_call_))
     into.push_back({0, owner_->id, thread_, in_call{stream_, call_}});
   has_told_of_call_ = call_.has_value();
+  add_spins(into);
+}
+
+/// A loop that goes on is told in pieces, one for each pass.
+void buffer_reader::add_spins(facts& into) {
+  trace::spin_notes& notes = source_->spins;
+  const std::uint64_t finished = notes.finished.load(std::memory_order_acquire);
+  const std::uint64_t unread = std::min<std::uint64_t>(
+      finished - std::exchange(next_spin_, finished), notes.slots.size() - 2);
+  const auto time_of = [line = tracer.time.current_line(), zero = tracer.origin.load()](
+                           std::uint64_t ticks) { return std::max(line.at(ticks), zero) - zero; };
+  for (std::uint64_t left = unread + 1; left-- != 0;) {
+    trace::spin_notes::loop& each = notes.at(finished - left);
+    const std::uint32_t site = each.site.load(std::memory_order_acquire);
+    if (site == 0) continue;
+    const std::uint64_t from = std::max(time_of(each.began.load()), spins_told_until_);
+    const std::uint64_t to = std::min(time_of(each.last.load()), tracer.now());
+    // The same end may give another time once the clock has been refined.
+    if (to < from + trace::shortest_wait_ns / trace::rounds_in_shortest_spin) continue;
+    into.push_back({from, owner_->id, each.thread.load(), spun{site - 1}});
+    into.push_back({spins_told_until_ = to, owner_->id, each.thread.load(), spun{}});
+  }
 }
 
 void buffer_reader::add_events(std::string events, facts& into) const {

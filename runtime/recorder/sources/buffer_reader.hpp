@@ -43,6 +43,7 @@ private:
   void take_notice(const char* event, std::size_t size, facts& into, std::uint64_t& streams);
   void add_events(std::string events, facts& into) const;
   void add_loss(std::uint64_t lost, std::uint64_t time, facts& into);
+  void add_spins(facts& into);
   void end_stream(facts& into, std::uint64_t time);
 
   const owner* owner_;
@@ -57,6 +58,9 @@ private:
   std::vector<piece> pieces_;
   std::optional<dated_call> call_;
   bool has_told_of_call_ = false;
+  /// The first loop that may have more to tell, and until when all has been told.
+  std::uint64_t next_spin_ = 0;
+  std::uint64_t spins_told_until_ = 0;
   std::optional<std::uint64_t> lost_;
   /// 0 between threads.
   std::uint64_t stream_ = 0;

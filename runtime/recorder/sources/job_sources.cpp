@@ -91,11 +91,11 @@ void job_sources::take(code_record& each) {
     names_->code.note_fork(each.process, fork->parent);
   } else if (auto* code = std::get_if<mapped_range>(&each.what)) {
     names_->code.note_mapping(each.process, std::move(*code));
-  } else if (auto* sample = std::get_if<code_record::sample>(&each.what)) {
+  } else if (auto* sample = std::get_if<thread_snapshot>(&each.what)) {
     if (!has_begun_ || each.time == 0) return;
     const auto stack = std::make_shared<sampled_stack>();
     stack->is_in_kernel = sample->is_in_kernel;
-    names_->add_sample(each.process, std::move(sample->taken), stack);
+    names_->add_sample(each.process, std::move(*sample), stack);
     next_.of_threads.push_back({each.time, each.process, each.thread, sampled{stack}});
   } else {
     names_->code.note_exec(each.process);

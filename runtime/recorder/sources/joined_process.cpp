@@ -94,10 +94,13 @@ void joined_process::read_samples(namer& names, bool only_in_kernel, facts& into
         const auto copied =
             std::span(taken->stack)
                 .first(std::min<std::size_t>(taken->stack_size, taken->stack.size()));
-        snapshot = {taken->instruction,
+        snapshot = {thread,
+                    time,
+                    taken->instruction,
                     taken->registers,
                     {copied.begin(), copied.end()},
-                    taken->is_in_tracer};
+                    taken->is_in_tracer,
+                    taken->is_in_kernel};
         stack->held_lock = taken->held_lock;
         stack->is_in_kernel = taken->is_in_kernel;
       }

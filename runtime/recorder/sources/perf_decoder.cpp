@@ -38,11 +38,16 @@ struct record_origin {
   std::uint64_t event;
 };
 
-thread_snapshot snapshot_in(std::span<const char> record) {
+thread_snapshot snapshot_in(const perf_event_header& header, std::span<const char> record,
+                            pid_t thread, std::uint64_t time) {
   const auto value_of = [&](std::size_t place) {
     return word_in<std::uint64_t>(record, registers_at + 8 * place);
   };
-  thread_snapshot taken{.instruction = value_of(place_of_instruction), .stack = {}};
+  thread_snapshot taken{.thread = thread,
+                        .time = time,
+                        .instruction = value_of(place_of_instruction),
+                        .is_in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+                                        PERF_RECORD_MISC_KERNEL};
   for (unsigned number = 0; number < sampler::register_count; ++number)
     taken.registers[number] = value_of(place_of(number));
   // How much of it the kernel could read comes last.
@@ -138,9 +143,7 @@ void decode(const perf_event_header& header, std::span<const char> record, const
         samplers.try_emplace(by.thread, by.event).first->second != by.event)
       break;
     into.of_code.push_back(
-        {time, by.process, by.thread,
-         code_record::sample{snapshot_in(record), (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-                                                      PERF_RECORD_MISC_KERNEL}});
+        {time, by.process, by.thread, snapshot_in(header, record, by.thread, time)});
     break;
   default: break;
   }

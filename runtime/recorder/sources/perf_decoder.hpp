@@ -15,15 +15,11 @@ struct code_record {
     pid_t parent;
   };
   struct replaced {};
-  struct sample {
-    thread_snapshot taken;
-    bool is_in_kernel;
-  };
 
   std::uint64_t time;
   pid_t process;
   pid_t thread;
-  std::variant<forked, replaced, mapped_range, sample> what;
+  std::variant<forked, replaced, mapped_range, thread_snapshot> what;
 };
 
 struct perf_harvest {

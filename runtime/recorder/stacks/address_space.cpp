@@ -1,6 +1,8 @@
 #include "recorder/stacks/address_space.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 #include <utility>
 
 #include <sys/auxv.h>
@@ -46,6 +48,28 @@ code_place address_space::find(std::uint64_t address) const {
   symbols::module*& module = code->source->module;
   if (module == nullptr) module = &open(*code);
   return {module, module->address_of(address - code->start + code->offset).value_or(0)};
+}
+
+code_place address_space::find_data(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(mappings_, address, {}, &mapping::start);
+  if (after == mappings_.begin()) return {};
+  // A mapping may begin and end in padding.
+  const std::uint64_t middle = std::midpoint(after[-1].start, after[-1].end);
+  for (const std::uint64_t anchor : {middle, after[-1].start}) {
+    const code_place code = find(anchor);
+    const std::uint64_t in_file = address - anchor + code.address;
+    if (code.module != nullptr && code.address != 0 && code.module->holds(in_file))
+      return {code.module, in_file};
+  }
+  return {};
+}
+
+bool address_space::is_above_libraries(std::uint64_t address) const {
+  const auto is_file = [](const mapping& each) { return each.path.starts_with('/'); };
+  const auto last = std::ranges::find_if(mappings_ | std::views::reverse, is_file);
+  // A program without libraries has its heap above it.
+  return last != mappings_.rend() && last->path.find(".so") != std::string::npos &&
+         address > last->end;
 }
 
 } // namespace tscope::recorder

@@ -37,6 +37,10 @@ public:
       : mappings_(std::move(sorted)), library_(&library) {}
 
   [[nodiscard]] code_place find(std::uint64_t address) const;
+  /// For an address in a module's data, which follows its code.
+  [[nodiscard]] code_place find_data(std::uint64_t address) const;
+  /// Only the first thread's stack is.
+  [[nodiscard]] bool is_above_libraries(std::uint64_t address) const;
   /// Null where there is no code.
   [[nodiscard]] const mapping* mapping_at(std::uint64_t address) const;
   [[nodiscard]] symbols::module_cache& modules() const { return library_->modules; }

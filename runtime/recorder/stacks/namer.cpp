@@ -38,28 +38,32 @@ void namer::add_sample(pid_t process, std::optional<thread_snapshot> taken,
   // A thread that cannot keep up would otherwise take all the memory that there is.
   constexpr std::size_t most_bytes = std::size_t{512} << 20U;
   if (const std::lock_guard lock(mutex_); tasks_size_ > most_bytes) taken.reset();
-  std::shared_ptr<compiled_code>& compiled = compiled_[process];
-  if (compiled == nullptr) compiled = std::make_shared<compiled_code>(process);
+  std::shared_ptr<sampled_process>& its = sampled_[process];
+  if (its == nullptr) its = std::make_shared<sampled_process>(process);
+  const std::shared_ptr<const address_space> space = code.of(process);
+  if (taken && space->mapping_at(taken->instruction) == nullptr)
+    copy_compiled_code(process, *taken);
   const std::size_t size = taken ? taken->stack.size() : 0;
   add({size, now_,
-       [this, taken = std::move(taken), space = code.of(process), compiled,
-        stack](std::string& events) {
-         stack->centres =
-             taken ? samples_.name(*taken, *space, *compiled, events) : samples_.name_lost(events);
+       [this, taken = std::move(taken), space, its, stack](std::string& events) {
+         if (taken)
+           samples_.name(*taken, *space, *its, *stack, events);
+         else
+           stack->centres = samples_.name_lost(events);
        },
        "", stack});
 }
 
 void namer::end_process(pid_t process) {
   code.forget(process);
-  if (auto known = compiled_.extract(process))
-    add({0, now_, [compiled = known.mapped()](std::string& events) {
-           sample_namer::name_the_rest(*compiled, events);
+  if (auto known = sampled_.extract(process))
+    add({0, now_, [its = known.mapped()](std::string& events) {
+           sample_namer::name_the_rest(its->compiled, events);
          }});
 }
 
 void namer::end_all_processes() {
-  while (!compiled_.empty()) end_process(compiled_.begin()->first);
+  while (!sampled_.empty()) end_process(sampled_.begin()->first);
 }
 
 void namer::add(task fresh) {

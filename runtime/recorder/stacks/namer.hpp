@@ -59,7 +59,7 @@ public:
 
 private:
   std::unordered_map<std::string, std::uint32_t> sites_;
-  std::unordered_map<pid_t, std::shared_ptr<compiled_code>> compiled_;
+  std::unordered_map<pid_t, std::shared_ptr<sampled_process>> sampled_;
   std::string provisional_;
   std::uint64_t now_ = 0;
   bool has_thread_ = false;

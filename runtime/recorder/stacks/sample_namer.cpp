@@ -4,18 +4,18 @@ namespace tscope::recorder {
 
 constexpr std::string_view compiled_module = "[JIT]";
 
-std::vector<std::uint32_t> sample_namer::name(const thread_snapshot& taken,
-                                              const address_space& code, compiled_code& compiled,
-                                              std::string& events) {
+void sample_namer::name(const thread_snapshot& taken, const address_space& code,
+                        sampled_process& process, sampled_stack& into, std::string& events) {
   unpacked_->instruction = taken.instruction;
   unpacked_->registers = taken.registers;
   unpacked_->stack_size =
       static_cast<std::uint32_t>(std::min(taken.stack.size(), unpacked_->stack.size()));
   std::copy_n(taken.stack.begin(), unpacked_->stack_size, unpacked_->stack.begin());
   const unwound_stack stack = unwind(*unpacked_, code);
-  if (stack.places.front().module == nullptr && !taken.is_in_tracer)
-    return {centre_for_unmapped(taken.instruction, compiled, events)};
-  return names_.name(stack, taken.is_in_tracer, events);
+  into.centres = stack.places.front().module == nullptr && !taken.is_in_tracer
+                     ? std::vector{centre_for_unmapped(taken.instruction, process.compiled, events)}
+                     : names_.name(stack, taken.is_in_tracer, events);
+  if (!names_.is_ours(into.centres)) into.doing = process.uses.find(taken, stack, code, places_);
 }
 
 std::uint32_t sample_namer::centre_for_unmapped(std::uint64_t address, compiled_code& compiled,

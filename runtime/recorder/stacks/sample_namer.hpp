@@ -3,17 +3,9 @@
 
 #include "recorder/stacks/jit_map.hpp"
 #include "recorder/stacks/stack_namer.hpp"
+#include "recorder/stacks/use_finder.hpp"
 
 namespace tscope::recorder {
-
-/// A `sampler::sample` that is no larger than its stack.
-struct thread_snapshot {
-  std::uint64_t instruction = 0;
-  sampler::register_file registers{};
-  /// From the red zone on.
-  std::vector<char> stack;
-  bool is_in_tracer = false;
-};
 
 /// The code that a process has compiled for itself.
 struct compiled_code {
@@ -24,11 +16,19 @@ struct compiled_code {
   std::map<std::uint64_t, std::uint32_t> unnamed;
 };
 
+/// What its samples have shown of a process.
+struct sampled_process {
+  explicit sampled_process(pid_t id) : compiled(id) {}
+
+  compiled_code compiled;
+  use_finder uses;
+};
+
 /// Each call appends to `events` the definitions that are new.
 class sample_namer {
 public:
-  std::vector<std::uint32_t> name(const thread_snapshot& taken, const address_space& code,
-                                  compiled_code& compiled, std::string& events);
+  void name(const thread_snapshot& taken, const address_space& code, sampled_process& process,
+            sampled_stack& into, std::string& events);
   std::vector<std::uint32_t> name_lost(std::string& events) {
     return {names_.centre_for("<lost>", events)};
   }
@@ -40,6 +40,7 @@ private:
                                     std::string& events);
 
   stack_namer names_;
+  std::uint64_t places_ = 0;
   std::unique_ptr<sampler::sample> unpacked_ = std::make_unique<sampler::sample>();
 };
 

@@ -89,8 +89,10 @@ std::vector<std::uint32_t> stack_namer::name(const unwound_stack& stack, bool is
                                              std::string& events) {
   // They stand alone, so that no function of the program's has them in its share.
   const owner doer = is_in_tracer ? owner::tracer : doer_of(stack);
-  if (doer == owner::tracer) return {centre_for("<tracer>", events)};
-  if (doer == owner::scheduler) return {centre_for("<scheduler>", events)};
+  if (doer == owner::tracer || doer == owner::scheduler)
+    return {
+        *own_centres_.insert(centre_for(doer == owner::tracer ? "<tracer>" : "<scheduler>", events))
+             .first};
 
   std::vector<std::uint32_t> centres;
   for (const code_place& place : stack.places) {

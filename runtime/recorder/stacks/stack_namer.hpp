@@ -11,6 +11,11 @@ public:
   std::vector<std::uint32_t> name(const unwound_stack& stack, bool is_in_tracer,
                                   std::string& events);
 
+  /// Whether `name` gave these for the tracer's or the scheduler's own time.
+  [[nodiscard]] bool is_ours(std::span<const std::uint32_t> centres) const {
+    return centres.size() == 1 && own_centres_.contains(centres.front());
+  }
+
   /// For a name in angle brackets.
   std::uint32_t centre_for(std::string_view label, std::string& events) {
     return centre_for(label, "", "", events);
@@ -38,6 +43,7 @@ private:
 
   std::map<std::pair<const symbols::module*, std::uint64_t>, std::vector<frame>> frames_;
   std::unordered_map<std::string, std::uint32_t> centres_;
+  std::set<std::uint32_t> own_centres_;
   std::uint32_t last_centre_ = 0;
 };
 

@@ -62,9 +62,13 @@ public:
 
   [[nodiscard]] bool has_run_out() const { return has_run_out_; }
 
-private:
-  using register_values = std::array<std::optional<word>, sampler::register_count>;
+  using register_values = decltype(frame_values::registers);
 
+  [[nodiscard]] const register_values& registers() const { return registers_; }
+  /// Of the frame that it has last left.
+  [[nodiscard]] std::optional<word> frame_left() const { return frame_; }
+
+private:
   [[nodiscard]] std::optional<word> in_register(word number) const {
     return number < registers_.size() ? registers_[number] : std::nullopt;
   }
@@ -160,7 +164,11 @@ unwound_stack unwind(const sampler::sample& taken, const address_space& code) {
     Dwarf_Frame* rules = place.module->unwind_rules_at(place.address);
     if (rules == nullptr || (may_be_landing && stack.places.size() == 1)) break;
     bool was_signal = false;
+    const bool keeps_values = stack.values.size() < unwound_stack::most_with_values;
+    if (keeps_values) stack.values.push_back({walker.registers()});
     const std::optional<word> caller = walker.step(rules, was_signal);
+    if (keeps_values) stack.values.back().base = walker.frame_left();
+    if (keeps_values && caller) stack.callers.push_back(*caller);
     if (may_be_landing) walker.distrust_saved_registers();
     const code_place next = caller ? code.find(*caller - (was_signal ? 0 : 1)) : code_place{};
     if (next.module == nullptr) {

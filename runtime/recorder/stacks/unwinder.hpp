@@ -7,9 +7,20 @@
 
 namespace tscope::recorder {
 
+struct frame_values {
+  std::array<std::optional<std::uint64_t>, sampler::register_count> registers;
+  /// The canonical frame address.
+  std::optional<std::uint64_t> base{};
+};
+
 struct unwound_stack {
+  static constexpr std::size_t most_with_values = 6;
+
   /// Innermost first. A caller's place is inside its call, which may be its last instruction.
   std::vector<code_place> places;
+  /// These two are for the innermost few: their values, and the addresses that they return to.
+  std::vector<frame_values> values{};
+  std::vector<std::uint64_t> callers{};
   /// The copy of the stack ran out.
   bool is_truncated = false;
 };

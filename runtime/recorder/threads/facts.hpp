@@ -113,13 +113,23 @@ struct round_ended {
   bool is_server = false;
 };
 
+/// The fields of a `sample_use`.
+struct use_of_sample {
+  eventlog::sample_use use = eventlog::sample_use::none;
+  std::uint64_t place = 0;
+  std::uint8_t size = 0;
+  eventlog::storage_kind storage = eventlog::storage_kind::none;
+  std::string variable{};
+};
+
 /// A sample. Its stack is found later, by another thread.
 struct sampled_stack {
   std::uint64_t weight = 1;
   std::uint64_t held_lock = 0;
   bool is_in_kernel = false;
   std::vector<std::uint32_t> centres;
-  /// Stored after `centres`.
+  use_of_sample doing;
+  /// Stored after those two.
   std::atomic<bool> is_named{false};
 };
 
@@ -172,6 +182,11 @@ struct paused {
   bool is_so;
 };
 
+/// It begins a loop of calls that do nothing at that site, or with none, ends it.
+struct spun {
+  std::optional<std::uint32_t> site;
+};
+
 struct began_waiting {};
 
 struct waited {
@@ -186,7 +201,7 @@ struct fact {
   pid_t process;
   pid_t thread;
   std::variant<switched, began, followed, renamed, seen_waiting, ended, account_read, process_read,
-               pipes_read, round_ended, sampled, attached, detached, logged, in_call, paused,
+               pipes_read, round_ended, sampled, attached, detached, logged, in_call, paused, spun,
                began_waiting, waited, about_to_exit>
       what;
 };

@@ -261,6 +261,15 @@ void history::take(const fact& of, const paused& change) {
           {.is = step::kind::pause, .thread = job_.threads[id].serial, .is_so = change.is_so});
 }
 
+void history::take(const fact& of, const spun& change) {
+  if (const job_thread* thread = job_.live_thread(of.thread);
+      thread != nullptr && thread->process == of.process)
+    steps.add(now_, {.is = step::kind::spin,
+                     .thread = thread->serial,
+                     .other = change.site.value_or(0),
+                     .is_so = change.site.has_value()});
+}
+
 void history::take(const fact& of, const about_to_exit& /*exit*/) {
   if (job_process* process = job_.live_process(of.process)) process->exiting_thread = of.thread;
 }

@@ -48,6 +48,7 @@ private:
   void take(const fact& /*of*/, const logged& /*events*/) {}
   void take(const fact& /*of*/, const in_call& /*call*/) {}
   void take(const fact& of, const paused& change);
+  void take(const fact& of, const spun& change);
   void take(const fact& of, const began_waiting& wait);
   void take(const fact& of, const waited& wait);
   void take(const fact& of, const about_to_exit& exit);

@@ -200,6 +200,14 @@ void row::pause(row_hooks hooks, std::uint64_t time, bool is_paused) {
   stopped_.is_ours = true;
 }
 
+void row::spin(row_hooks hooks, std::uint64_t time, std::optional<std::uint32_t> site) {
+  advance(hooks, time);
+  if (!site && stopped_.why.detail == stop_detail::spin && !is_paused_) resume(time);
+  if (!site || running() == 0 || hooks.process == nullptr) return;
+  stop(time, {stop_status::blocked, stop_detail::spin, evidence::hook}, hooks.process->site(*site));
+  stopped_.is_ours = true;
+}
+
 bool row::note_sample(std::uint64_t time) {
   constexpr std::size_t most_kept = 1024;
   if (stream != 0) sample_times_.push_back(time);

@@ -39,7 +39,6 @@ public:
   void open(std::uint64_t time, std::uint32_t task, pid_t thread, std::uint32_t context);
   /// Says again what is open, for a log that starts here.
   void restate();
-  /// With `has_ended`, its thread has. Otherwise the log does.
   /// Without an `end`, its thread outlives the log.
   void close(row_hooks hooks, std::uint64_t time, std::optional<eventlog::stop_detail> end);
 
@@ -51,6 +50,8 @@ public:
   void leave_cpu(row_hooks hooks, std::uint64_t time, stop_cause why);
   void take_cpu(row_hooks hooks, std::uint64_t time);
   void pause(row_hooks hooks, std::uint64_t time, bool is_paused);
+  /// With no site, the spinning ends.
+  void spin(row_hooks hooks, std::uint64_t time, std::optional<std::uint32_t> site);
   /// False in a pause. The row says later if the thread turns out to have held a lock.
   bool note_sample(std::uint64_t time);
 
@@ -100,7 +101,7 @@ private:
     stop_cause why;
     /// Where it starts in the output, while it is still there.
     std::optional<std::size_t> offset;
-    /// It is for a gap or a pause, and so the context runs again afterwards.
+    /// It is for a gap, a pause or spinning, and so the context runs again afterwards.
     bool is_ours = false;
     std::uint32_t site = 0;
   };

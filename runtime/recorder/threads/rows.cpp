@@ -59,6 +59,10 @@ void rows::add_to(row& its, const step& next, std::uint64_t time) {
   case run: its.take_cpu(hooks, time); break;
   case stop: its.leave_cpu(hooks, time, next.why); break;
   case pause: its.pause(hooks, time, next.is_so); break;
+  case spin:
+    its.spin(hooks, time,
+             next.is_so ? std::optional(static_cast<std::uint32_t>(next.other)) : std::nullopt);
+    break;
   case wake:
     if (row* other = row_of(next.other))
       if (const std::uint32_t context = other->sleeper(hooks_of(*other), time))

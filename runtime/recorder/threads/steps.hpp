@@ -30,6 +30,7 @@ struct step {
     attach,
     detach,
     pause,
+    spin,
     sample,
     finish
   };
@@ -37,10 +38,10 @@ struct step {
   kind is;
   /// Threads go by serial numbers, since the kernel gives its ids out again.
   std::uint32_t thread;
-  /// The thread that creates this one, the one that it wakes, a gate, or a stream.
+  /// The thread that creates this one, the one that it wakes, a gate, a stream or a site.
   std::uint64_t other = 0;
   stop_cause why{};
-  /// For `follow` and `pause`.
+  /// For `follow`, `pause` and `spin`.
   bool is_so = false;
   /// The kernel's, for `begin` and `attach`.
   pid_t id = 0;

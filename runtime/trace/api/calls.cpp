@@ -38,6 +38,37 @@ void log_call() {
   attached->shared.call.began.store(0, std::memory_order_release);
 }
 
+bool note_call_in_vain() {
+  engine* const self = this_thread.attached;
+  if (self == nullptr) return false;
+  spin_notes& notes = self->shared.spins;
+  const std::uint64_t now = tracer.time.ticks();
+  const std::uint64_t number = notes.finished.load();
+  spin_notes::loop& open = notes.at(number);
+  const bool is_named = open.site.load() != 0;
+  if (now - open.last.load() < tracer.ticks_in_shortest_wait / rounds_in_shortest_spin) [[likely]] {
+    open.last.store(now);
+    return !is_named && now - open.began.load() >= tracer.ticks_in_shortest_wait;
+  }
+  spin_notes::loop& fresh = is_named ? notes.at(number + 1) : open;
+  fresh.site.store(0);
+  fresh.began.store(now);
+  fresh.last.store(now);
+  if (is_named) notes.finished.store(number + 1, std::memory_order_release);
+  return false;
+}
+
+void name_spin(tscope_site site) {
+  engine* const self = this_thread.attached;
+  if (self == nullptr) return;
+  spin_notes& notes = self->shared.spins;
+  spin_notes::loop& open = notes.at(notes.finished.load());
+  open.thread.store(self->shared.thread);
+  open.site.store(site + 1, std::memory_order_release);
+  // The first look at a site is slow, and must not end its loop.
+  open.last.store(tracer.time.ticks());
+}
+
 void note_signal_stack(std::size_t size) {
   if (tracer.is_sampled) sampler::fit_signal_stack(size);
 }

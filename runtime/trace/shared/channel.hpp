@@ -14,6 +14,7 @@
 #include "trace/shared/call_note.hpp"
 #include "trace/shared/settings.hpp"
 #include "trace/shared/spark_ledger.hpp"
+#include "trace/shared/spin_notes.hpp"
 
 #include <optional>
 
@@ -89,6 +90,8 @@ struct alignas(cache_line) channel {
 
   /// The reader stores it once it has no more use for the chunks of that many turns.
   alignas(cache_line) std::atomic<std::uint64_t> turns_read{0};
+
+  alignas(cache_line) spin_notes spins; // NOLINT(*-member-init): as below
 
   /// The engine adds, and the flusher reads.
   alignas(cache_line) counter_array counts; // NOLINT(*-member-init): fresh pages stay untouched
