@@ -1,7 +1,7 @@
 # Each is a file of analysis/findings/rules.
 rules = [
-  'affinity', 'children', 'collections', 'crowded_cpus', 'future_chain', 'input_output', 'kernel_time', 'lock_contention', 'lone_commands', 'poor_split',
-  'serial_code', 'slow_rank', 'slow_stage', 'small_pipe', 'small_tasks', 'taking_turns', 'tracer_cost', 'wasted_sparks',
+  'affinity', 'children', 'collections', 'crowded_cpus', 'future_chain', 'hidden_locks', 'input_output', 'kernel_time', 'lock_contention', 'lone_commands', 'poor_split',
+  'serial_code', 'shared_line', 'slow_rank', 'slow_stage', 'small_pipe', 'small_tasks', 'spinning_threads', 'taking_turns', 'tracer_cost', 'wasted_sparks',
 ]
 configure_file(
   input: 'analysis/findings/rule_list.hpp.in',
@@ -29,8 +29,9 @@ layers = {
   'analysis/path': [['timeline/graph'], ['chains', 'path_meter', 'trails']],
   'analysis/waits': [['timeline/graph'], ['lock_meter', 'wait_meter']],
   'analysis/meters': [['timeline/graph'], ['engine_meter', 'gc_meter', 'serial_meter', 'spark_meter']],
-  'analysis/run': [['analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
-  'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'pool', 'range', 'repairs', 'what_ifs', 'work_growth']],
+  'analysis/busy': [['timeline/graph', 'analysis/profile'], ['shared_lines', 'use_meter']],
+  'analysis/run': [['analysis/busy', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
+  'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'pool', 'range', 'repairs', 'slowed_work', 'what_ifs', 'work_growth']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
   'analysis/findings/rules': [['analysis/findings'], rules],
   'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'evidence_text', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
@@ -85,7 +86,7 @@ foreach name, folders : {
   'slices': ['timeline/slices'],
   'dump': ['dump'],
   'rewrite': ['rewrite'],
-  'metrics': ['timeline/sites', 'timeline/cpu', 'analysis/profile', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters', 'analysis/run'],
+  'metrics': ['timeline/sites', 'timeline/cpu', 'analysis/profile', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters', 'analysis/busy', 'analysis/run'],
   'forecast': ['analysis/forecast', 'analysis/findings', 'analysis/findings/rules'],
   'summary': ['analysis/summary'],
 }

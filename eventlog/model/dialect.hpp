@@ -44,6 +44,8 @@ struct stop_reason {
   auto operator<=>(const stop_reason&) const = default;
 };
 
+inline constexpr stop_reason spinning{stop_status::blocked, stop_detail::spin};
+
 /// The same status, unless it is one of GHC 7's on which new versions of ghc-events abort.
 constexpr std::uint16_t todays_status(std::uint16_t status) {
   constexpr std::uint16_t old_blocked = 4;

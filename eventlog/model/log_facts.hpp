@@ -81,6 +81,10 @@ public:
   /// Whether its reads and writes say that they are of a pipe between its threads, or of a client.
   [[nodiscard]] bool tells_own_pipes() const { return its_.format >= 2; }
   [[nodiscard]] bool tells_clients() const { return its_.format >= 3; }
+  /// Whether its samples say what their threads were doing.
+  [[nodiscard]] bool inspects_samples() const {
+    return its_.format >= 3 && dialect_.traces_threads();
+  }
   /// Whether it has a program's descendants too, whose threads go by their commands.
   [[nodiscard]] bool has_commands() const { return has<"process_tree">(); }
 

@@ -104,6 +104,22 @@ inline constexpr std::uint64_t fewest_sparks = 8;
 inline constexpr std::uint64_t events_worth_folding = 1'000'000;
 inline constexpr std::uint64_t grain_to_suggest = 100'000;
 
+// Samples that are no useful work.
+
+/// Threads that all seem to spin at once only do so by the chance of sampling, until one of them
+/// owes this many samples.
+inline constexpr std::uint64_t samples_of_chance = 8;
+/// The samples at contended lines have at least this much of the delay, and one thread alone would
+/// still take the least share of the time.
+inline constexpr double delay_that_samples_show = 0.75;
+inline constexpr double least_work_without_contention = 0.05;
+/// Fewer samples are no evidence.
+inline constexpr std::uint64_t fewest_samples = 5;
+/// Loops that stream through more regions than this, and than so many for each thread, miss the
+/// caches.
+inline constexpr std::size_t regions_in_caches = 32;
+inline constexpr std::size_t regions_of_a_thread = 4;
+
 // Typical costs, as measured on the machines of docs/benchmarks.md.
 
 inline constexpr double cost_of_a_task = 200;

@@ -1,7 +1,7 @@
 // How well the run used its cores, which is said whether or not there are findings.
 #pragma once
 
-#include "analysis/run/run_figures.hpp"
+#include "analysis/forecast/slowed_work.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
@@ -41,15 +41,45 @@ inline std::string crowd_on_cpus(const run_figures& run) {
                      run.kernel->threads_when_crowded);
 }
 
+inline std::string without_samples(const run_figures& run) {
+  const bool is_recorded =
+      !run.its_dialect->traces_threads() || (run.kernel && run.kernel->is_recorded);
+  if (run.has_samples)
+    return " Its samples cannot tell whether that work is useful, or spins or contends. Those of "
+           "today's ts-record can.";
+  return fmt::format(" Without samples, the log cannot tell whether that work is useful, or spins "
+                     "or contends. To see, {}.",
+                     is_recorded ? "run it under ts-record --sample"
+                                 : "run it with TSCOPE_SAMPLE_HZ=100");
+}
+
+/// Why busy cores may not have done useful work, if there is a reason.
+inline std::string doubt_of_use(const run_figures& run, bool has_findings) {
+  if (!run.has_inspected_samples) return has_findings ? "" : without_samples(run);
+  const slowed_work slowed(run);
+  const auto share = [&](double time) {
+    return percentage(std::min(run.share_of_work(time), 1.0));
+  };
+  if (run.share_of_work(slowed.contended) >= threshold::worth_a_finding)
+    return " But in " + share(slowed.contended) +
+           " of that work, its threads get in each other's way.";
+  if (run.share_of_work(slowed.streaming) >= threshold::most)
+    return " But " + share(slowed.streaming) +
+           " of that work only streams through memory, which more cores share.";
+  return "";
+}
+
 inline std::string verdict_on(const run_figures& run, bool has_findings) {
   if (!run.work) return "How well the cores were used is unknown, since the work is.";
   if (run.has_work_in_children())
     return "How well the cores were used is unknown, since the log lacks most of the work.";
   const std::string share = percentage(std::min(ratio(*run.work, run.capacity()), 1.0));
-  if (keeps_busy(run, run.cores()))
-    return fmt::format("{}The program keeps its {} busy: work fills {} of that time.{}",
-                       has_findings ? "" : "No findings. ", run.cores_in_words(), share,
-                       crowd_on_cpus(run));
+  if (keeps_busy(run, run.cores())) {
+    const std::string doubt = doubt_of_use(run, has_findings);
+    return fmt::format("{}The program keeps its {} busy: work fills {} of that time.{}{}",
+                       has_findings || !doubt.empty() ? "" : "No findings. ", run.cores_in_words(),
+                       share, crowd_on_cpus(run), doubt);
+  }
   const std::string use =
       fmt::format("Work fills only {} of the time of its {}", share, run.cores_in_words());
   return has_findings ? use + "."

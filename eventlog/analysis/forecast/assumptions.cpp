@@ -61,8 +61,10 @@ void list_assumptions(replayed_run& replayed, forecast& ahead) {
                         : ""));
   if (run.steps.is_thinned)
     ahead.assumptions.emplace_back("Parts of this long log stand for the rest.");
-  ahead.assumptions.emplace_back(
-      "Replay leaves out memory bandwidth, false sharing, spinning and kernel contention.");
+  ahead.assumptions.emplace_back(run.has_inspected_samples
+                                     ? "Replay takes the work to stay the same on more cores."
+                                     : "Without samples, replay takes all work to be useful, and "
+                                       "to stay the same on more cores.");
 }
 
 } // namespace tscope::eventlog

@@ -104,6 +104,8 @@ struct forecast {
   std::string conclusion;
   /// Replay keeps waits as they were which threads in the log may have ended.
   bool has_unproven_waits = false;
+  /// "contention" or "memory", where that leaves only a range.
+  std::string_view slowed_by;
   /// Why there is a range.
   std::vector<std::string> doubts;
   std::vector<std::string> assumptions;

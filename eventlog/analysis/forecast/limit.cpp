@@ -170,7 +170,17 @@ void find_limit(replayed_run& replayed, forecast& ahead) {
 
 void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_pool) {
   const run_figures& run = replayed.run();
-  if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
+  if (!ahead.slowed_by.empty()) {
+    const bool is_memory = ahead.slowed_by == "memory";
+    ahead.enough_cores.reset();
+    ahead.limit = {ahead.slowed_by, "",
+                   is_memory ? "memory's bandwidth" : "threads that slow each other down"};
+    ahead.conclusion =
+        is_memory ? "It is bound by memory, and one run cannot tell when that bandwidth runs out. "
+                    "Only a run on that many cores can."
+                  : "Its threads slow each other down, and one run cannot tell by how much. To "
+                    "see, record it with one thread too, and give both logs to ts-stat --compare.";
+  } else if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
     const std::string_view word = run.has_commands() ? "job" : "thread";
     const std::string busy = fmt::format("{} {}{}", pool->size, word, pool->size == 1 ? "" : "s");
     ahead.enough_cores.reset();

@@ -5,17 +5,11 @@
 namespace tscope::eventlog {
 namespace {
 
-/// The first thread of a process often works beside the pool that it has started.
-std::string_view family_of(const named_thread& thread) {
-  const std::string_view kind = thread.kind;
-  return kind.substr(0, kind.find(" (main)"));
-}
-
 /// Unnamed threads all have their program's name, so samples tell better where there are enough.
 bool are_alike(const run_figures& run, const named_thread& leader, const named_thread& other) {
   const std::uint64_t fewer = std::min(count_of(other.samples), count_of(leader.samples));
   if (fewer < replay::sample_table::enough || (run.has_commands() && other.pid == other.tid()))
-    return family_of(leader) == family_of(other);
+    return leader.family() == other.family();
   std::uint64_t shared = 0;
   for (const auto& [function, count] : other.samples)
     if (const auto found = leader.samples.find(function); found != leader.samples.end())

@@ -5,7 +5,7 @@
 namespace tscope::eventlog {
 
 range_finder::range_finder(replayed_run& replayed, forecast& ahead)
-    : replayed_(&replayed), run_(&replayed.run()) {
+    : replayed_(&replayed), run_(&replayed.run()), slowed_(*run_) {
   for (const replay::step& each : run_->steps.steps) {
     unexplained_ += each.unexplained();
     unproven_ += each.unproven();
@@ -13,6 +13,7 @@ range_finder::range_finder(replayed_run& replayed, forecast& ahead)
   doubt_waits(ahead);
   doubt_queues(ahead);
   doubt_log(ahead);
+  doubt_slowed_work(ahead);
   compare_with_run(ahead);
 }
 
@@ -89,6 +90,45 @@ void range_finder::doubt_log(forecast& ahead) {
   }
 }
 
+void range_finder::doubt_slowed_work(forecast& ahead) const {
+  const auto share = [this](double time) {
+    return percentage(std::min(run_->share_of_work(time), 1.0));
+  };
+  if (slowed_.contended != 0)
+    ahead.doubts.push_back(
+        fmt::format("Threads contend for cache lines or hidden locks in {} of the work.",
+                    share(slowed_.contended)));
+  if (slowed_.mapping != 0)
+    ahead.doubts.push_back(fmt::format(
+        "{} of the work is in page faults and mappings, in which threads slow each other down.",
+        share(slowed_.mapping)));
+  if (slowed_.streaming != 0)
+    ahead.doubts.push_back(fmt::format("{} of the work, mostly in {}, only streams through memory, "
+                                       "and gains nothing once its bandwidth is used up.",
+                                       share(slowed_.streaming),
+                                       commonest(slowed_.streams).substr(0, 80)));
+  if (is_too_slowed_to_tell(~0U))
+    ahead.slowed_by =
+        run_->share_of_work(slowed_.streaming) >= threshold::most ? "memory" : "contention";
+}
+
+bool range_finder::is_too_slowed_to_tell(unsigned cores) const {
+  return cores > 1 && (run_->share_of_work(slowed_.contended) >= threshold::a_good_part ||
+                       run_->share_of_work(slowed_.all()) >= threshold::most);
+}
+
+double range_finder::if_slowed(double work, double time, unsigned cores) const {
+  const double threads = std::max(run_->usable_engines(), 1.0);
+  const double shared = std::min(slowed_.streaming + slowed_.mapping, work);
+  const double contended =
+      std::min(slowed_.contended / threshold::delay_that_samples_show,
+               (1 - threshold::least_work_without_contention) * (work - shared));
+  const double rest = work - shared - contended;
+  // One thread alone would find its lines in its own cache.
+  return ratio(rest + shared / threads,
+               std::max(time, rest / cores + (shared + contended) / threads));
+}
+
 /// The CPU time that went to anything but the work may or may not have held it up.
 void range_finder::compare_with_run(forecast& ahead) {
   const auto time_on = [&](const replayed_run::timing& takes, double cores) {
@@ -133,7 +173,9 @@ expectation range_finder::expect(const replayed_run::timing& takes, unsigned cor
           ? replayed_->time_on(at_best(replayed_->with_pool_for(cores, takes)), cores)
           : time;
   const double all_work = on_one + unreplayed_work_;
-  const double low = ratio(all_work, (slowest + unreplayed_work_) * too_quick_);
+  const double longest = (slowest + unreplayed_work_) * too_quick_;
+  const double low =
+      slowed_.all() != 0 ? if_slowed(all_work, longest, cores) : ratio(all_work, longest);
   const double high = ratio(all_work * too_slow_, quickest + unreplayed_work_ / cores);
 
   expectation expected{
@@ -144,10 +186,11 @@ expectation range_finder::expect(const replayed_run::timing& takes, unsigned cor
       std::max(std::min(std::max(high, shares_a_queue_ ? most_as_it_is : 0), most), speedup),
       std::nullopt,
       most};
-  if (run_->has_least_speedup)
+  if (run_->has_least_speedup && slowed_.all() == 0)
     expected.least = std::min(ratio(baseline, known.work / cores + known.span), speedup);
   // A pool that would gain nothing by growing hides nothing.
-  if (!is_unknown || expected.high < threshold::worth_a_doubling * speedup) {
+  if (!is_too_slowed_to_tell(cores) &&
+      (!is_unknown || expected.high < threshold::worth_a_doubling * speedup)) {
     expected.speedup = speedup;
     expected.time = ratio(on_one, speedup) + replayed_->untraced();
   }

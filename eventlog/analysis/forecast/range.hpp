@@ -3,6 +3,7 @@
 
 #include "analysis/forecast/forecast.hpp"
 #include "analysis/forecast/replayed_run.hpp"
+#include "analysis/forecast/slowed_work.hpp"
 
 namespace tscope::eventlog {
 
@@ -33,9 +34,15 @@ private:
   void doubt_waits(forecast& ahead) const;
   void doubt_queues(forecast& ahead);
   void doubt_log(forecast& ahead);
+  void doubt_slowed_work(forecast& ahead) const;
+  /// The speedup if that work gains nothing beyond this run's threads, and costs one thread as
+  /// little as it can.
+  [[nodiscard]] double if_slowed(double work, double time, unsigned cores) const;
+  [[nodiscard]] bool is_too_slowed_to_tell(unsigned cores) const;
 
   replayed_run* replayed_;
   const run_figures* run_;
+  slowed_work slowed_;
   /// By these factors, replay on the run's own cores is too quick or too slow.
   double too_quick_ = 1;
   double too_slow_ = 1;

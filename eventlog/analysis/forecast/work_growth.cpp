@@ -1,5 +1,6 @@
 #include "analysis/forecast/work_growth.hpp"
 
+#include "analysis/forecast/slowed_work.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
@@ -63,16 +64,6 @@ void list_parts(work_growth& growth) {
   growth.parts.resize(std::min(growth.parts.size(), most_parts));
 }
 
-bool seems_to_spin(const grown_work& part) {
-  if (part.kind != "function") return false;
-  std::string name = part.name;
-  for (char& letter : name)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::any_of(
-      std::array{"spin", "wait", "barrier", "yield", "pause", "backoff", "_lock", "::lock"},
-      [&](const char* word) { return name.find(word) != std::string::npos; });
-}
-
 /// Spinning may be in the kernel too, so it is left out, unless page faults explain that time.
 double rise_in_kernel(const run_figures& fewer, const run_figures& more) {
   if (!fewer.kernel || !more.kernel) return 0;
@@ -90,8 +81,6 @@ void suggest_cause(work_growth& growth) {
   const run_figures& more = *growth.more;
   double spinning = rise(spinning_of(fewer), spinning_of(more)) +
                     rise(brief_waits_of(fewer), brief_waits_of(more));
-  for (const grown_work& each : growth.parts)
-    if (seems_to_spin(each)) spinning += rise(each.before, each.after);
   const double whole = rise(growth.before, growth.after);
   spinning = std::min(spinning, whole);
   const double in_kernel = std::min(rise_in_kernel(fewer, more), whole - spinning);
@@ -100,7 +89,7 @@ void suggest_cause(work_growth& growth) {
                               ? ratio(growth.after, growth.before)
                               : ratio(growth.parts.front().after, growth.parts.front().before);
   const std::string of_spinning =
-      brief_time(spinning) + " of the rise looks like spinning, in waits and for locks.";
+      brief_time(spinning) + " of the rise is spinning, in waits and for locks.";
   const auto say = [&](std::string_view cause, const std::string& text) {
     growth.suggests = cause;
     growth.text =
@@ -116,6 +105,11 @@ void suggest_cause(work_growth& growth) {
   else if (slowdown == 0 || more.usable_engines() == fewer.usable_engines())
     say("more_work", "The program seems to do more on more threads, or to lose its caches as they "
                      "take turns on a core.");
+  else if (const double contended = slowed_work(more).contended;
+           contended >= threshold::most * rest)
+    say("false_sharing", fmt::format("The same code is {:.1f} times slower, and its samples show "
+                                     "{} on cache lines that threads contend for.",
+                                     slowdown, brief_time(contended)));
   else if (slowdown > ratio(more.usable_engines(), fewer.usable_engines()))
     say("false_sharing",
         fmt::format(

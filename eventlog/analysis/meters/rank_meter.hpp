@@ -67,7 +67,13 @@ public:
     const std::optional<mpi_call> call = ended.of->why.mpi();
     const std::uint64_t length = ended.wait.to - ended.wait.from;
     if (!call) {
-      add(*ended.of, ended.wait, length);
+      // A rank that spins is most likely testing for a message.
+      const bool spins = ended.of->why == spinning;
+      if (rank_state* its = add(*ended.of, ended.wait, spins ? 0 : length);
+          its != nullptr && spins) {
+        its->figures.in_mpi += length;
+        in_messages_ += length;
+      }
       return;
     }
     const bool is_of_job = !starts_mpi(*call) && call != mpi_call::finalize;

@@ -79,6 +79,14 @@ void path_meter<By>::add_time_of(const graph::context& doer, time_window during,
 }
 
 template <path_weight By>
+void path_meter<By>::on(const graph::spun& spin)
+  requires has_waits
+{
+  settle(spin.of->head);
+  fill(spin.of->head, wait_of(spin.of->thread, spinning), spin.during.to);
+}
+
+template <path_weight By>
 void path_meter<By>::on(const graph::state_changed& changed)
   requires has_waits
 {

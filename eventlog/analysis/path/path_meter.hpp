@@ -99,6 +99,9 @@ public:
     add_time_of(*waits.of, waits.during, {unknown_wait(waits.of->thread), time_window::no_end});
   }
 
+  void on(const graph::spun& spin)
+    requires has_waits;
+
   void on(const graph::folded_branch& branch)
     requires(!has_waits)
   {

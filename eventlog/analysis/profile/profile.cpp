@@ -31,7 +31,8 @@ void profile_builder::add(const event& each) {
   switch (each.kind) {
   case id_of("time_sample"): add_sample(each); break;
   case id_of("counter"): add_count(each); break;
-  default: log_->state.apply(each);
+  default:
+    if (!log_->marks.add(each)) log_->state.apply(each, *this);
   }
 }
 
@@ -64,6 +65,8 @@ void profile_builder::add_sample(const event& sample) {
 
   sampled_state state;
   state.is_in_gc = log_->state.engine(engine).in_gc;
+  if (is_spinning(log_->marks.of(sample).use) || log_->spinning.contains(engine))
+    state.frames.push_back(frame_for({"<spinning>", "", "", 0}));
   for_each_centre(sample, [&](std::uint32_t id) {
     const cost_centre& centre = log_->centres.at(id);
     const auto known = log_->frames.find(id);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "analysis/profile/cost_centres.hpp"
+#include "analysis/profile/sample_marks.hpp"
 #include "format/kinds.hpp"
 #include "model/event_filter.hpp"
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace tscope::eventlog {
 
@@ -101,6 +103,11 @@ public:
 
   void add(const event& each);
 
+  void on(const event& at, const context_ran& /*ran*/) { log_->spinning.erase(at.engine); }
+  void on(const event& at, const context_stopped& stopped) {
+    if (stopped.why == spinning) log_->spinning.insert(at.engine);
+  }
+
   [[nodiscard]] const profile& result() const { return result_; }
 
 private:
@@ -115,6 +122,9 @@ private:
     std::unordered_map<std::uint32_t, profiled_scope> sites;
     std::unordered_map<std::uint32_t, std::uint64_t> counter_totals;
     tracker state;
+    sample_marker marks;
+    /// The engines whose contexts are stopped for it.
+    std::set<std::uint16_t> spinning;
     std::uint16_t engines = 0; ///< seen so far
     /// GHC's, should a log not say.
     std::uint64_t interval = 1'000'000;

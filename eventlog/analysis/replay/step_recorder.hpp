@@ -43,7 +43,9 @@ public:
     const std::uint32_t cause = settle(from);
     const bool wakes =
         link.kind == graph::edge_kind::wake_up || link.kind == graph::edge_kind::spawn;
-    const hand_over by = wakes ? hand_over::wake_up : hand_over::barrier;
+    const hand_over otherwise =
+        link.kind == graph::edge_kind::spin ? hand_over::free : hand_over::barrier;
+    const hand_over by = wakes ? hand_over::wake_up : otherwise;
     if (has_barriers_) [[unlikely]]
       measure_barrier(from, to);
     to.reached = link.is_first ? from.reached : std::max(from.reached, to.reached);
@@ -67,6 +69,10 @@ public:
 
   void on(const graph::lock_wait_began& /*began*/) { ++lock_waiters_; }
   void on(const graph::wait_ended& ended);
+  void on(const graph::spun& spin) {
+    if (spin.awaited == nullptr)
+      delay(lane_at(spin.of->head), spin.during, spin.during.to - spin.during.from);
+  }
   void on(const graph::hold_ended& ended);
   void on(const graph::short_holds& more);
 

@@ -81,7 +81,9 @@ void step_recorder::on(const graph::wait_ended& ended) {
     return;
   }
   if (ended.cause != nullptr) {
-    measure_wake_up(ended);
+    why == spinning
+        ? keep_stall(its, {.stall = static_cast<double>(ended.wait.to - ended.cause->time)})
+        : measure_wake_up(ended);
     return;
   }
   const std::uint64_t length = ended.wait.to - ended.wait.from;

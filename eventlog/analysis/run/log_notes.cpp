@@ -1,6 +1,7 @@
 #include "analysis/run/log_notes.hpp"
 
 #include <charconv>
+#include <ratio>
 
 namespace tscope::eventlog {
 
@@ -27,6 +28,10 @@ void log_notes::add(const event& each) {
     if (!rank_numbers.insert(get<"mpi_rank", "rank">(each)).second) has_several_jobs = true;
     ranks[get<"mpi_rank", "context">(each)] = get<"mpi_rank", "rank">(each);
     if (has_several_jobs) ranks.clear();
+    break;
+  case id_of("time_profile_begin"):
+    sample_interval = std::clamp<std::uint64_t>(get<"time_profile_begin", "interval_ns">(each), 1,
+                                                std::nano::den);
     break;
   case id_of("cpu_offset"): ++cpus_with_clocks; break;
   case id_of("marker"): {

@@ -23,6 +23,8 @@ struct log_notes {
   bool has_folded_forks = false;
   /// Whether the user asked for samples, of which there may still be none.
   bool wants_samples = false;
+  /// GHC's, should a log not say.
+  std::uint64_t sample_interval = 1'000'000;
   std::uint64_t buffer_size = 0;
   /// OMP_NUM_THREADS, or 0.
   std::size_t openmp_threads = 0;

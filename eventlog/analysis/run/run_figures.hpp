@@ -1,6 +1,7 @@
 // All that is measured of a run. docs/ts-stat.md defines each measure.
 #pragma once
 
+#include "analysis/busy/shared_lines.hpp"
 #include "analysis/meters/context_meter.hpp"
 #include "analysis/meters/engine_meter.hpp"
 #include "analysis/meters/gc_meter.hpp"
@@ -75,8 +76,9 @@ struct run_figures {
   /// About how many come from touching the tracer's buffers for the first time.
   std::uint64_t page_faults_of_tracer = 0;
   bool has_samples = false;
-  bool wants_samples = false;
-  samples_by_function kernel_samples;
+  /// Its samples tell useful work from spinning and contention.
+  bool has_inspected_samples = false;
+  use_figures busy;
 
   /// These two are there if the log supports them.
   std::optional<std::uint64_t> work;

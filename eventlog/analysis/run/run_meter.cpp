@@ -32,6 +32,24 @@ static void share_out_path(run_figures& run) {
       run.kernel->threads[*account].critical += each.time;
 }
 
+/// The accounts count as work all that was in a run, but samples have shown some to be spinning.
+static void take_out_spinning(run_figures& run) {
+  for (const auto& [who, time] : run.busy.spins.sampled) {
+    time_budget& budget = run.use.engines[who.second].budget;
+    const std::uint64_t spun = std::min(time, budget[engine_state::working]);
+    budget[engine_state::working] -= spun;
+    budget[engine_state::waiting] += spun;
+    if (!run.kernel) continue;
+    run.kernel->work_of_engines -= std::min(spun, run.kernel->work_of_engines);
+    run.kernel->shown_running -= std::min(spun, run.kernel->shown_running);
+    run.kernel->traced.spinning += spun;
+    if (const auto account = run.threads[who.first].account)
+      run.kernel->threads[*account].spinning += spun;
+  }
+  for (std::size_t slice = 0; std::uint64_t& work : run.use.work_by_slice)
+    work -= std::min(run.busy.spins.by_slice[slice++], work);
+}
+
 /// Events go to the model, its transitions to the builder, and the graph to the meters.
 struct run_meter::pipeline {
   pipeline(const log_facts& facts, const log_notes& notes, time_window window, site_table& sites,
@@ -43,7 +61,7 @@ struct run_meter::pipeline {
         waits(cpu.clock()), labels(!cpu.has_accounts() && threads.is_by_context()), scopes(sites),
         recent(facts.has<"lock_release">()), locks(window.from, recent),
         by_time(follows_time ? path_by_time(std::in_place, window) : path_by_time()),
-        ranks(notes.ranks),
+        ranks(notes.ranks), uses(window, use_of_engines::slices, notes.sample_interval),
         steps(window, facts.engines(), cpus_of(facts, cpu), cpu.clock(), recent),
         builder(sites, threads, cpu.clock(), facts.engines(),
                 {most_alive_in(facts), facts.shows_sections(), !notes.has_several_jobs,
@@ -78,15 +96,16 @@ struct run_meter::pipeline {
   lock_meter locks;
   path_by_time by_time;
   rank_meter ranks;
+  use_meter uses;
   fold_meter folds;
   replay::step_recorder steps;
 
   using consumers =
       observers<path_by_work, site_meter, scope_meter, future_meter, graph::recent_work, lock_meter,
                 serial_meter, context_meter, spark_meter, engine_meter, fold_meter, wait_meter,
-                path_by_time, rank_meter, replay::step_recorder>;
+                path_by_time, rank_meter, use_meter, replay::step_recorder>;
   consumers of_graph{by_work, forks,   scopes, futures, recent,  locks, serial, contexts,
-                     sparks,  engines, folds,  waits,   by_time, ranks, steps};
+                     sparks,  engines, folds,  waits,   by_time, ranks, uses,   steps};
   graph::builder<consumers> builder;
 
   using watchers = observers<engine_meter, gc_meter, context_meter, spark_meter, user_event_meter,
@@ -181,14 +200,9 @@ void run_meter::add_other(const event& each) {
                               .total = get<"summed_waits", "total_ns">(each),
                               .most = get<"summed_waits", "most_ns">(each)});
     break;
-  case id_of("kernel_sample"): in_kernel_ = {get<"kernel_sample", "on">(each), each.time}; break;
   case id_of("time_sample"):
     if (is_open_) add_sample(each);
     ++samples_seen_;
-    break;
-  case id_of("lock_sample"):
-    holding_ = {get<"lock_sample", "on">(each), each.time};
-    held_lock_ = get<"lock_sample", "lock">(each);
     break;
   case id_of("thread_create"): {
     const std::uint64_t thread = get<"thread_create", "tid">(each) & ~unseen_thread_bit;
@@ -205,7 +219,7 @@ void run_meter::add_other(const event& each) {
   case id_of("heap_allocated"):
     if (has_engine) pipeline_->gc.note_allocated(each.engine, get<"heap_allocated", "bytes">(each));
     break;
-  default: break;
+  default: marks_.add(each);
   }
 }
 
@@ -221,19 +235,19 @@ void run_meter::add_sample(const event& sample) {
   pipeline& parts = *pipeline_;
   const std::uint64_t engine = get<"time_sample", "on">(sample);
   const std::string function = centres_.own_function_in(sample);
+  const sample_marks& marks = marks_.of(sample);
+  if (engine >= facts_->engines()) return;
+  const instant at{sample.time, static_cast<std::uint16_t>(engine)};
+  parts.builder.note_sample(at, notes_.sample_interval, is_spinning(marks.use));
+  const graph::context* const doer = parts.builder.busy_on(at.engine);
+  if (doer != nullptr) parts.uses.add(sample, marks, centres_, *doer, parts.builder.cpus());
+  if (is_spinning(marks.use)) return;
+
   if (serial_stretch* stretch = parts.serial.stretch_sampled_on(engine))
     count_in(stretch->samples, function);
-  if (in_kernel_ == std::pair(engine, sample.time)) count_in(kernel_samples_, function);
-  // A recorder that learns of the lock later puts that just before the sample.
-  const bool is_holding =
-      holding_ && holding_->first == engine && sample.time - holding_->second <= 1;
-  const graph::lock* held = is_holding ? parts.builder.lock_with(held_lock_) : nullptr;
+  const graph::lock* held = parts.builder.lock_with(marks.held_lock);
   if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
-
-  const graph::context* doer = engine < facts_->engines()
-                                   ? parts.builder.running_on(static_cast<std::uint16_t>(engine))
-                                   : nullptr;
-  if (doer == nullptr) return;
+  if (doer == nullptr || !doer->is_active()) return;
   count_in(parts.threads.all()[doer->thread].samples, function);
   parts.steps.add_sample(*doer, sample, centres_, held);
   const auto add_to = [&](auto& path) {
@@ -295,8 +309,8 @@ run_figures run_meter::finish() {
   run.summed_work = summed_work_;
   run.has_overflowed = parts.model.has_overflowed() || parts.builder.has_overflowed();
   run.use = parts.engines.finish();
+  run.busy = parts.uses.finish();
   take_cpu_time(run);
-  run.budget = run.all_engines().budget;
   run.gc = parts.gc.finish(window_.to);
   run.contexts = parts.contexts.figures();
   run.sparks =
@@ -319,6 +333,8 @@ run_figures run_meter::finish() {
     for (thread_figures& each : run.kernel->threads) each.name = notes_.commands.label(each.name);
     find_accounts(run.threads, run.kernel->threads);
   }
+  take_out_spinning(run);
+  run.budget = run.all_engines().budget;
   name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
   run.job = parts.ranks.finish();
   for (const rank_figures& each : run.job.ranks) {
@@ -331,8 +347,7 @@ run_figures run_meter::finish() {
   run.is_server = cpu_.cpus().is_server;
   run.tells_clients = facts_->tells_clients();
   run.has_samples = facts_->has<"time_sample">();
-  run.wants_samples = run.has_samples || notes_.wants_samples;
-  run.kernel_samples = kernel_samples_;
+  run.has_inspected_samples = facts_->inspects_samples() && run.busy.samples != 0;
   run.sites = &sites_.all();
   add_caveats(run, *facts_, notes_, longest_chain);
   if (!run.span) run.critical.reset();

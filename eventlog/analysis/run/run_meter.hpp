@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/profile/cost_centres.hpp"
+#include "analysis/profile/sample_marks.hpp"
 #include "analysis/run/log_notes.hpp"
 #include "analysis/run/run_figures.hpp"
 #include "model/late_holds.hpp"
@@ -58,12 +59,7 @@ private:
   cost_centre_table centres_;
   log_notes notes_;
   cpu_meter cpu_;
-  /// The engine whose samples at that time are of the kernel.
-  std::optional<std::pair<std::uint64_t, std::uint64_t>> in_kernel_;
-  samples_by_function kernel_samples_;
-  /// The same for a lock that it holds.
-  std::optional<std::pair<std::uint64_t, std::uint64_t>> holding_;
-  std::uint64_t held_lock_ = 0;
+  sample_marker marks_;
   std::size_t functions_counted_ = 0;
   std::uint32_t samples_seen_ = 0;
   bool numbers_samples_ = false;

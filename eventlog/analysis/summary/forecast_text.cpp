@@ -46,6 +46,9 @@ std::string speedups_of(std::string_view label, std::span<const expectation> all
 std::span<const expectation> worth_showing(std::span<const expectation> all,
                                            const run_summary& run) {
   if (run.are_counts_chosen) return all;
+  constexpr std::size_t ranges_that_show_the_trend = 4;
+  if (!run.ahead->slowed_by.empty())
+    return all.first(std::min(all.size(), ranges_that_show_the_trend));
   while (!all.empty() && !all.back().speedup) all = all.first(all.size() - 1);
   while (all.size() > 1 && all.back().high < threshold::least_gain * all[all.size() - 2].high)
     all = all.first(all.size() - 1);

@@ -37,6 +37,16 @@ void wait_meter::on(const graph::lock_waits_folded& folded) {
     own->time += folded.waits.total;
 }
 
+void wait_meter::on(const graph::spun& spin) {
+  const graph::context& self = *spin.of;
+  wait_figures& row = row_for(self.scope != nullptr ? *self.scope : *self.part.place, spinning);
+  const std::uint64_t length = std::max(spin.during.to - spin.during.from, spin.cpu_time);
+  row.wait.add(length);
+  row.longest.offer(spin.during.from, spin.during.to);
+  if (spin.awaited == nullptr) return;
+  if (share* const own = share_for(row, self.thread, {spin.awaited->thread})) own->time += length;
+}
+
 wait_figures& wait_meter::row_for(const site& place, stop_reason why) {
   if (place.index >= by_site_.size()) by_site_.resize(place.index + 1);
   std::vector<wait_figures*>& of_site = by_site_[place.index];
@@ -157,7 +167,7 @@ run_waits wait_meter::finish() const {
     auto& sum = causes[{place->second, each.cause.thread, hold != nullptr ? hold->index + 1 : 0}];
     sum = {each.cause, sum.second + each.time};
     if (each.cause.thread != thread_table::nobody && !each.row->why.is_lock() &&
-        !each.row->why.is_for_work_of_others())
+        !each.row->why.is_for_work_of_others() && each.row->why != spinning)
       all.between_threads.push_back(
           {each.waiter, each.cause.thread, place->second, each.time, each.wake_ups});
   });

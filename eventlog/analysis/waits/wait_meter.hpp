@@ -33,7 +33,8 @@ struct wait_figures {
   bool is_last = false;
 };
 
-/// What one thread has waited for another, at one row. Locks, joins and barriers are left out.
+/// What one thread has waited for another, at one row. Locks, joins, barriers and spinning are left
+/// out.
 struct held_up {
   std::uint32_t waiter = 0;
   std::uint32_t cause = 0;
@@ -68,6 +69,7 @@ public:
   void on(const graph::wait_ended& ended);
   void on(const graph::summed<durations_folded>& folded);
   void on(const graph::lock_waits_folded& folded);
+  void on(const graph::spun& spin);
   /// For waits that the log has only as sums.
   void include(const site& place, stop_reason why, const moments& waits) {
     row_for(place, why).wait.include(waits);

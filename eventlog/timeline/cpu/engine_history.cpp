@@ -9,7 +9,8 @@ engine_history::state engine_history::state_after(const event& stop) {
   const auto detail = static_cast<stop_detail>(get<"context_stop", "detail">(stop));
   if (is_transfer(status, detail)) return &engine_totals::transferring;
   if (detail == stop_detail::preempted) return &engine_totals::preempted;
-  if (detail == stop_detail::spin_lock || is_mpi_detail(static_cast<std::uint8_t>(detail)))
+  if (detail == stop_detail::spin_lock || detail == stop_detail::spin ||
+      is_mpi_detail(static_cast<std::uint8_t>(detail)))
     has_spinning_waits_ = true;
   return never_spins(status, detail) ? &engine_totals::asleep : nullptr;
 }

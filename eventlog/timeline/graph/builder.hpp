@@ -30,6 +30,11 @@ public:
     notify(folded_, at, change);
   }
 
+  /// It stands for that much CPU time.
+  void note_sample(instant at, std::uint64_t interval, bool is_spinning) {
+    strands_.note_sample(at, interval, is_spinning);
+  }
+
   /// Before the model finishes. A window may end inside a team's region.
   void end_regions(std::uint64_t time) { teams_.end_regions(time); }
 
@@ -42,10 +47,14 @@ public:
     forks_.finish();
   }
 
-  /// Null if the engine runs none.
-  [[nodiscard]] const context* running_on(std::uint16_t engine) const {
-    const context& acting = strands_.acting(engine);
-    return acting.state == context_state::running ? &acting : nullptr;
+  /// The context that the engine runs, or that is stopped there to spin. Null if there is none.
+  [[nodiscard]] const context* busy_on(std::uint16_t engine) const {
+    const context* const last = strands_.last_on(engine);
+    return last != nullptr && last->engine == engine &&
+                   (last->state == context_state::running ||
+                    (last->state == context_state::blocked && last->why == spinning))
+               ? last
+               : nullptr;
   }
 
   /// Null if there are too many.

@@ -13,7 +13,11 @@ public:
     advance_to(self.since);
     const bool was_active = is_active(from, self.why);
     const bool is_active_now = is_active(self.state, self.why);
-    if (from == context_state::running) self.spare_at_stop = with_spare_cpu_;
+    if (from == context_state::running) {
+      self.spare_at_stop = with_spare_cpu_;
+      --running_;
+    }
+    if (self.state == context_state::running) ++running_;
     if (is_waiting(self.state, self.why)) ++waiting_;
     if (is_waiting(from, self.why)) --waiting_;
     if (self.why.detail == stop_detail::tracer) [[unlikely]]
@@ -23,8 +27,16 @@ public:
     if (was_active && !is_active_now && --active_ == 0) {
       stalled_since_ = now_;
     }
+    if (self.pays_for_spin && was_active != is_active_now) [[unlikely]]
+      note_payer(is_active_now);
+    if (self.why.detail == stop_detail::spin) [[unlikely]]
+      spinners_ +=
+          (is_waiting(self.state, self.why) ? 1 : 0) - (is_waiting(from, self.why) ? 1 : 0);
     if (was_active != is_active_now) (is_active_now ? last_to_start_ : last_to_stop_) = &self;
   }
+
+  /// An active context has begun or ceased to pay for spinning, in which it wants no CPU.
+  void note_payer(bool has_begun) { payers_ += has_begun ? 1 : -1; }
 
   void advance_to(std::uint64_t time) {
     if (time <= now_) return;
@@ -34,7 +46,12 @@ public:
     now_ = time;
   }
 
-  [[nodiscard]] bool has_spare_cpu() const { return active_ < cpus_; }
+  [[nodiscard]] bool has_spare_cpu() const { return active_ - payers_ < cpus_; }
+  [[nodiscard]] int active() const { return active_; }
+  /// Whether two are on CPUs at this moment.
+  [[nodiscard]] bool runs_several() const { return running_ > 1 && cpus_ > 1; }
+  [[nodiscard]] int spinning() const { return payers_ + spinners_; }
+  [[nodiscard]] context* last_to_stop() const { return last_to_stop_; }
   /// For how long no context has been able to run.
   [[nodiscard]] std::uint64_t stall() const { return active_ == 0 ? now_ - stalled_since_ : 0; }
 
@@ -63,7 +80,11 @@ private:
   std::uint64_t now_;
   std::uint64_t stalled_since_;
   int active_ = 0;
+  int running_ = 0;
   int waiting_ = 0;
+  int payers_ = 0;
+  /// Those that are stopped for it.
+  int spinners_ = 0;
   int held_by_tracer_ = 0;
   context* last_to_start_ = nullptr;
   context* last_to_stop_ = nullptr;

@@ -74,10 +74,19 @@ struct context {
   /// For how long workers have waited for it while it was in such waits.
   std::uint64_t awaited = 0;
 
+  /// The CPU time that its samples say was spinning, and that has yet to be taken from its work.
+  std::uint64_t spin_owed = 0;
+  /// It is being taken now.
+  bool pays_for_spin = false;
+
   /// As a member of a team.
   std::uint64_t ran_before_round = 0;
   bool is_at_barrier = false;
 
+  [[nodiscard]] bool is_active() const {
+    return state == context_state::running ||
+           (state == context_state::runnable && why.is_preemption());
+  }
   [[nodiscard]] bool stopped_for_lock() const { return why.is_lock() && !why.is_finished(); }
   [[nodiscard]] site& place_of_wait() const {
     if (wait_site != nullptr) return *wait_site;

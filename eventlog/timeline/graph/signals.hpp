@@ -32,7 +32,8 @@ struct strand {
 };
 
 /// That of a lock, `hand_over`, is no dependence: in another run, the order could be the reverse.
-enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate, wake_up, hand_over };
+/// That of a `spin` is a guess: it comes from a context that worked meanwhile.
+enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate, wake_up, hand_over, spin };
 
 /// What follows `to` depends on all that led to `from`.
 struct edge {
@@ -131,6 +132,16 @@ struct wait_ended {
   node latest = no_node;
   /// It is for input or output, and no thread in the log can have ended it.
   bool is_outside = false;
+};
+
+/// In place of a strand, for running time that samples show to be spinning. It comes after the edge
+/// from `awaited`, which is null if nobody worked meanwhile. What a context still owes at its end
+/// has no duration.
+struct spun {
+  const context* of;
+  time_window during;
+  std::uint64_t cpu_time;
+  const context* awaited;
 };
 
 inline bool is_work_of_a_poll(double work, double sleep) {

@@ -16,7 +16,7 @@ public:
   strands(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
           const log_properties& log, Consumer& consumer)
       : sites_(&sites), threads_(&threads), clock_(&clock), consumer_(&consumer),
-        most_alive_(log.most_alive), cpus_(log.cpus, log.start), outside_(engines) {
+        most_alive_(log.most_alive), cpus_(log.cpus, log.start), outside_(engines), last_(engines) {
     for (context& each : outside_) {
       each.engine = static_cast<std::uint16_t>(acting_.size());
       number(each.head);
@@ -57,7 +57,7 @@ public:
     self.engine = changed.context->engine;
     self.why = changed.context->why;
     if (self.state == context_state::running) {
-      acting_[self.engine] = &self;
+      acting_[self.engine] = last_[self.engine] = &self;
       self.thread = threads_->index_for(self.engine, self.number, self.thread);
       self.is_helper = threads_->has_helper_on(self.engine);
     }
@@ -71,6 +71,31 @@ public:
       self.has_just_begun = false;
     }
     if (self.state == context_state::gone) end(self);
+  }
+
+  /// Samples are too few to say when a thread spun, only for how long. That time is taken from its
+  /// next runs, at moments when another context works, since one must for any of them to go on.
+  void note_sample(instant at, std::uint64_t interval, bool is_spinning) {
+    context& self = acting(at.engine);
+    if (self.state != context_state::running ||
+        (!is_spinning && self.spin_owed == 0 && !self.pays_for_spin))
+      return;
+    catch_up(self, at.time);
+    if (is_spinning) self.spin_owed += interval;
+    const bool pays = 2 * self.spin_owed >= interval &&
+                      (cpus_.active() == 1 || worker_beside(self) != nullptr ||
+                       self.spin_owed >= threshold::samples_of_chance * interval);
+    if (std::exchange(self.pays_for_spin, pays) != pays) cpus_.note_payer(pays);
+  }
+
+  /// One that is at work, or null. It stays the same for as long as it can.
+  context* worker_beside(const context& spinner) {
+    for (std::size_t left = contexts_.size(); left != 0; --left, ++last_worker_) {
+      context& each = contexts_[last_worker_ %= contexts_.size()];
+      if (&each != &spinner && each.is_active() && !each.pays_for_spin && !each.is_helper)
+        return &each;
+    }
+    return nullptr;
   }
 
   void on(instant /*at*/, context_labelled labelled) {
@@ -104,6 +129,9 @@ public:
   /// The context that the engine runs. While there is none, as for a thread that calls
   /// `scheduler::run`, one numbered 0 stands in. That one does no work.
   [[nodiscard]] context& acting(std::uint16_t engine) const { return *acting_[engine]; }
+
+  /// The last that it has run, or null.
+  [[nodiscard]] const context* last_on(std::uint16_t engine) const { return last_[engine]; }
 
   /// The acting context, whose strand ends here.
   [[gnu::always_inline]] context& caught_up(instant at) {
@@ -165,9 +193,32 @@ private:
   void end_strand(context& self, std::uint64_t now) {
     const std::uint64_t work = clock_->advance(self.engine, now - self.since);
     cpus_.advance_to(now);
+    if (self.pays_for_spin) [[unlikely]]
+      end_in_spin(self, now, work);
+    else
+      add_strand(self, now, work);
+  }
+
+  [[gnu::always_inline]] void add_strand(context& self, std::uint64_t now, std::uint64_t work) {
     emit(strand{&self, self.since, now, work, work, self.part.place, self.scope});
     self.part.work += work;
     self.ran += work;
+    self.since = now;
+  }
+
+  [[gnu::noinline]] void end_in_spin(context& self, std::uint64_t now, std::uint64_t cpu_time) {
+    const std::uint64_t paid = std::min(self.spin_owed, cpu_time);
+    self.spin_owed -= paid;
+    if (paid != cpu_time)
+      add_strand(self,
+                 now - whole_number(static_cast<double>(now - self.since) * ratio(paid, cpu_time)),
+                 cpu_time - paid);
+    context* const awaited = paid != 0 ? worker_beside(self) : nullptr;
+    if (awaited != nullptr) {
+      catch_up(*awaited, now);
+      emit(edge{edge_kind::spin, awaited->head, self.head});
+    }
+    if (paid != 0) emit(spun{&self, {self.since, now}, paid, awaited});
     self.since = now;
   }
 
@@ -181,6 +232,7 @@ private:
 
   void end(context& self) {
     close_scopes(self, 0, self.since);
+    if (self.spin_owed != 0) emit(spun{&self, {self.since, self.since}, self.spin_owed, nullptr});
     if (self.why.is_finished() && self.part.is_task && !self.part.is_between)
       emit(piece_ended{&self, self.since});
     if (self.why.detail == stop_detail::killed)
@@ -198,7 +250,9 @@ private:
   std::deque<context> contexts_; ///< by the model's slot
   std::vector<context> outside_; ///< by engine
   std::vector<context*> acting_; ///< by engine
+  std::vector<context*> last_;   ///< by engine
   std::uint64_t pieces_begun_ = 0;
+  std::size_t last_worker_ = 0;
   node nodes_ = 0;
   bool has_overflowed_ = false;
 };

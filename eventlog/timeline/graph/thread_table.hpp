@@ -38,6 +38,10 @@ struct named_thread {
   /// Its place among the kernel's accounts.
   std::optional<std::size_t> account{};
 
+  /// The first thread of a process often works beside the pool that it has started.
+  [[nodiscard]] std::string_view family() const {
+    return std::string_view(kind).substr(0, kind.find(" (main)"));
+  }
   /// A merged log keeps the ids of its processes apart in the upper half.
   [[nodiscard]] std::uint32_t tid() const { return static_cast<std::uint32_t>(id); }
 };

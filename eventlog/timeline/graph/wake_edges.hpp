@@ -66,22 +66,44 @@ public:
 
 private:
   void note_waker(instant at, wake_up& into, const site* hold) {
-    context& waker = strands_->caught_up(at);
-    strands_->emit(edge{hold != nullptr ? edge_kind::hand_over : edge_kind::wake_up, waker.head,
-                        strands_->number(into.at), true});
-    into = {into.at, waker.thread, at.time, hold, &waker};
+    note_waker(strands_->caught_up(at), at.time, into,
+               hold != nullptr ? edge_kind::hand_over : edge_kind::wake_up);
+    into.hold = hold;
+  }
+
+  void note_waker(context& waker, std::uint64_t time, wake_up& into, edge_kind kind) {
+    strands_->emit(edge{kind, waker.head, strands_->number(into.at), true});
+    into = {into.at, waker.thread, time, nullptr, &waker};
     strands_->emit(wake_up_sent{&waker, into.at});
+  }
+
+  /// A store ends a spin, and no hook sees that. It is taken to be by one who works, or has just
+  /// stopped.
+  void guess_waker(const context& self, std::uint64_t now,
+                   timeline::wait_tracker<wake_up>::ending& ended) {
+    context* waker = strands_->worker_beside(self);
+    if (waker == nullptr) waker = strands_->cpus().last_to_stop();
+    if (waker == nullptr || waker == &self) return;
+    strands_->catch_up(*waker, now);
+    note_waker(*waker, waker->is_active() ? now : std::max(waker->since, ended.from), guessed_,
+               edge_kind::spin);
+    ended.waker = &guessed_;
+    ended.source = evidence::inferred;
   }
 
   [[gnu::noinline]] void end_wait(instant at, const run_context& modelled) {
     context& self = strands_->record_of(modelled);
     const bool runs = modelled.state == context_state::running;
-    const auto ended = waits_.end(at, modelled);
+    auto ended = waits_.end(at, modelled);
+    const bool has_spun = self.why.detail == stop_detail::spin;
+    if (has_spun) [[unlikely]]
+      guess_waker(self, at.time, ended);
     // Futures and joins have edges of their own.
     const bool has_own_edge = self.awaited_future != 0 || (self.why.detail == stop_detail::join &&
                                                            self.part.conjunction_id != 0);
+    const edge_kind by_waker = has_spun ? edge_kind::spin : edge_kind::wake_up;
     if (ended.waker != nullptr && runs && !has_own_edge)
-      strands_->emit(edge{ended.awaited != nullptr ? edge_kind::hand_over : edge_kind::wake_up,
+      strands_->emit(edge{ended.awaited != nullptr ? edge_kind::hand_over : by_waker,
                           ended.waker->at, self.head});
     strands_->cpus().advance_to(at.time);
     wait_ended whole{.of = &self,
@@ -134,11 +156,12 @@ private:
     const bool hooks_would_know = ended.source == evidence::hook && !has_several_processes_;
     ended.is_outside = self.why.is_for_outside_world() &&
                        (self.why.detail == stop_detail::disk || hooks_would_know ||
-                        ended.stall >= std::min(length / 2, threshold::longer_than_a_wake_up));
+                        ended.stall >= threshold::longer_than_a_wake_up);
   }
 
   strands<Consumer>* strands_;
   timeline::wait_tracker<wake_up> waits_;
+  wake_up guessed_;
   bool has_several_processes_;
 };
 
