@@ -1,14 +1,9 @@
 // The standard libraries of C, C++ and Rust. What happens in them is their caller's doing.
 #pragma once
 
-#include <algorithm>
-#include <string_view>
+#include "text/name_parts.hpp"
 
 namespace tscope::eventlog {
-
-inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [text](auto each) { return text.starts_with(each); });
-}
 
 inline bool is_library_function(std::string_view name) {
   // A trait's method in Rust starts with its type: plainly, or as its symbol has it.

@@ -109,9 +109,7 @@ inline constexpr std::uint64_t grain_to_suggest = 100'000;
 /// Threads that all seem to spin at once only do so by the chance of sampling, until one of them
 /// owes this many samples.
 inline constexpr std::uint64_t samples_of_chance = 8;
-/// The samples at contended lines have at least this much of the delay, and one thread alone would
-/// still take the least share of the time.
-inline constexpr double delay_that_samples_show = 0.75;
+/// Contention has been seen to make work up to twenty times slower.
 inline constexpr double least_work_without_contention = 0.05;
 /// Fewer samples are no evidence.
 inline constexpr std::uint64_t fewest_samples = 5;

@@ -57,7 +57,8 @@ std::vector<shared_data> shared_data_in(const use_figures& figures) {
   }
   std::vector<shared_data> all;
   for (auto& [function, its] : by_function)
-    if (its.samples >= threshold::fewest_samples) all.push_back(std::move(its));
+    if (its.samples >= threshold::fewest_samples)
+      all.emplace_back(std::move(its)).function = function;
   std::ranges::stable_sort(all, std::greater{}, &shared_data::samples);
   return all;
 }

@@ -6,6 +6,8 @@
 namespace tscope::eventlog {
 
 struct shared_data {
+  /// The one that hits it most.
+  std::string function;
   std::uint64_t samples = 0;
   /// Those whose bytes another thread uses too, where one of the two writes them.
   std::uint64_t truly_shared = 0;

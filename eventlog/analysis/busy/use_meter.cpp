@@ -13,9 +13,7 @@ constexpr std::size_t most_entries = 100'000;
 std::optional<std::uint32_t> centre_of_spin(const event& sample, const cost_centre_table& centres) {
   std::optional<std::uint32_t> found;
   for_each_centre(sample, [&](std::uint32_t id) {
-    std::string name = without_template_arguments(centres.at(id).label);
-    for (char& letter : name)
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const std::string name = lower_case(without_template_arguments(centres.at(id).label));
     const bool is_wrapper =
         std::ranges::any_of(std::array{"relax", "pause", "yield", "backoff", "spin_loop"},
                             [&](const char* ending) { return name.ends_with(ending); });
@@ -24,16 +22,26 @@ std::optional<std::uint32_t> centre_of_spin(const event& sample, const cost_cent
   return found ? found : centres.own_centre_in(sample);
 }
 
+bool takes_a_lock(const event& sample, const cost_centre_table& centres) {
+  constexpr unsigned deepest = 6;
+  unsigned depth = 0;
+  bool is_so = false;
+  for_each_centre(sample, [&](std::uint32_t id) {
+    if (depth++ >= deepest) return;
+    const std::string name = lower_case(without_template_arguments(centres.at(id).label));
+    is_so = is_so || (has_any_part(name, {"lock", "mutex"}) &&
+                      !has_any_part(name, {"block", "clock", "lockfree", "lock_free"}));
+  });
+  return is_so;
+}
+
 sampled_code code_of(const event& sample, const cost_centre_table& centres, bool spins) {
   const std::optional<std::uint32_t> own =
       spins ? centre_of_spin(sample, centres) : centres.own_centre_in(sample);
   if (!own) return {};
   const cost_centre& centre = centres.at(*own);
   sampled_code code{without_template_arguments(centre.label),
-                    centre.line != 0
-                        ? std::string(file_name_of(centre.file)) + ":" + std::to_string(centre.line)
-                        : "",
-                    centre.module, ""};
+                    std::string(file_name_of(centre.file)), centre.line, centre.module, ""};
   bool has_reached_own = false;
   // Inside C++'s library, the C library's function says most.
   for_each_centre(sample, [&](std::uint32_t id) {
@@ -41,6 +49,7 @@ sampled_code code_of(const event& sample, const cost_centre_table& centres, bool
     const cost_centre& each = centres.at(id);
     const bool is_of_libc = each.module.starts_with("libc.so");
     if (has_reached_own || (code.calls_libc && !is_of_libc)) return;
+    if (code.innermost.empty()) code.innermost = without_template_arguments(each.label);
     code.call = without_template_arguments(each.label);
     code.calls_libc = is_of_libc;
   });
@@ -113,6 +122,7 @@ void use_meter::add(const event& sample, const sample_marks& marks,
   if (spins) {
     if (code.function != "<tracer>") count(figures_.spins.loops, code);
     if (is_spinning(marks.use)) ++figures_.spins.ways[marks.use];
+    if (takes_a_lock(sample, centres)) ++figures_.spins.for_locks;
     return;
   }
   if (const int spinners = cpus.spinning(); spinners > 0)

@@ -14,16 +14,20 @@ namespace tscope::eventlog {
 /// Where a sample is, in the program's own code.
 struct sampled_code {
   std::string function;
-  /// Such as "queue.c:31", or else empty.
-  std::string line;
+  /// Without its folder.
+  std::string file;
+  std::uint32_t line = 0;
   std::string module;
   /// The function of a standard library that it has called, if it is in one.
   std::string call;
   /// That is in the C library.
   bool calls_libc = false;
+  /// The one that it is in, at the end of those calls.
+  std::string innermost{};
 
   [[nodiscard]] std::string described() const {
-    return line.empty() ? function : function + " (" + line + ")";
+    return function.substr(0, 80) +
+           (line != 0 ? " (" + file + ":" + std::to_string(line) + ")" : "");
   }
   auto operator<=>(const sampled_code&) const = default;
 };
@@ -36,6 +40,8 @@ struct spin_figures {
   std::vector<std::uint64_t> by_slice;
   samples_by_code loops;
   std::map<sample_use, std::uint64_t> ways;
+  /// Those that are in a function which, by its name, takes a lock.
+  std::uint64_t for_locks = 0;
   /// Of the others. Each counts once for every thread that spun.
   samples_by_function meanwhile;
 };

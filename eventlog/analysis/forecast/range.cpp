@@ -95,9 +95,8 @@ void range_finder::doubt_slowed_work(forecast& ahead) const {
     return percentage(std::min(run_->share_of_work(time), 1.0));
   };
   if (slowed_.contended != 0)
-    ahead.doubts.push_back(
-        fmt::format("Threads contend for cache lines or hidden locks in {} of the work.",
-                    share(slowed_.contended)));
+    ahead.doubts.push_back(fmt::format(
+        "Threads contend for cache lines or locks in {} of the work.", share(slowed_.contended)));
   if (slowed_.mapping != 0)
     ahead.doubts.push_back(fmt::format(
         "{} of the work is in page faults and mappings, in which threads slow each other down.",
@@ -120,9 +119,11 @@ bool range_finder::is_too_slowed_to_tell(unsigned cores) const {
 double range_finder::if_slowed(double work, double time, unsigned cores) const {
   const double threads = std::max(run_->usable_engines(), 1.0);
   const double shared = std::min(slowed_.streaming + slowed_.mapping, work);
-  const double contended =
-      std::min(slowed_.contended / threshold::delay_that_samples_show,
-               (1 - threshold::least_work_without_contention) * (work - shared));
+  const double most = (1 - threshold::least_work_without_contention) * (work - shared);
+  // Much contention also slows the code around it, where no sample shows the cause.
+  const double contended = run_->share_of_work(slowed_.contended) >= threshold::a_good_part
+                               ? most
+                               : std::min(slowed_.contended, most);
   const double rest = work - shared - contended;
   // One thread alone would find its lines in its own cache.
   return ratio(rest + shared / threads,

@@ -49,6 +49,7 @@ slowed_work::slowed_work(const run_figures& run) {
     contended += static_cast<double>(busy.time_of(each.samples));
   for (const auto& [call, lock] : busy.hidden_locks)
     contended += static_cast<double>(cost_of(lock, run).time);
+  for (const lock_figures& each : run.locks) contended += static_cast<double>(each.waited_briefly);
   for (const auto& [function, stream] : busy.streams)
     if (stream.regions.size() > std::max(threshold::regions_in_caches,
                                          threshold::regions_of_a_thread * stream.threads.size()))

@@ -20,7 +20,8 @@ std::size_t threads_sharing_kernel(const run_figures& run);
 struct slowed_work {
   explicit slowed_work(const run_figures& run);
 
-  /// On contended lines and hidden locks.
+  /// On contended lines, on hidden locks, and in waits for locks that are too brief to leave the
+  /// CPU.
   double contended = 0;
   /// In loops that are bound by memory, and their functions.
   double streaming = 0;

@@ -44,6 +44,7 @@ struct context {
   stop_reason why; ///< of its last stop
   /// The end of its last strand, or its last change of state.
   std::uint64_t since = 0;
+  std::uint64_t runs_since = 0;
   std::uint64_t ran = 0;
 
   piece part;

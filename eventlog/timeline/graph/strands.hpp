@@ -66,6 +66,7 @@ public:
 
     if (self.state == context_state::running) {
       self.wait_site = nullptr;
+      self.runs_since = at.time;
     } else if (changed.from == context_state::running && !self.why.is_preemption()) {
       self.has_cause = true;
       self.has_just_begun = false;
@@ -80,8 +81,11 @@ public:
     if (self.state != context_state::running ||
         (!is_spinning && self.spin_owed == 0 && !self.pays_for_spin))
       return;
+    // Taking a sample interrupts a loop that hooks have timed, which is no more spinning.
+    const bool is_timed =
+        self.why == spinning && at.time - self.runs_since < threshold::longer_than_a_hook;
     catch_up(self, at.time);
-    if (is_spinning) self.spin_owed += interval;
+    if (is_spinning && !is_timed) self.spin_owed += interval;
     const bool pays = 2 * self.spin_owed >= interval &&
                       (cpus_.active() == 1 || worker_beside(self) != nullptr ||
                        self.spin_owed >= threshold::samples_of_chance * interval);

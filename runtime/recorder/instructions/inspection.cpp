@@ -14,14 +14,14 @@ namespace {
 using eventlog::sample_use;
 
 /// Enough to come from a variable on the stack to what it points to.
-constexpr std::size_t most_around = 8;
+constexpr std::size_t most_around = 12;
 /// An interrupt comes after the instruction that stalled, and those that retire with it.
-constexpr std::size_t longest_skid = 3;
+constexpr std::size_t longest_skid = 4;
 
 /// Those that run straight into the sampled one. Instructions of varying length fall into step
 /// within a few, wherever decoding starts.
 std::vector<instruction> lead_up_to(const stopped_thread& thread) {
-  constexpr std::uint64_t furthest = 56;
+  constexpr std::uint64_t furthest = 72;
   std::vector<instruction> before;
   for (std::uint64_t back = furthest; back != 0; back -= thread.set->shortest) {
     before.clear();
@@ -89,42 +89,39 @@ inspection inspect_call(std::span<const instruction> before, const stopped_threa
   }
 }
 
-struct access {
-  std::uint64_t address;
-  memory_operand how;
-};
-
-/// The last before the sample, or else the sampled one. It counts as a write if one near it writes
-/// there, since it is the load that stalls.
-inspection inspect_access(std::span<const instruction> before, const stopped_thread& thread) {
-  std::vector<access> near;
-  std::optional<access> chosen;
-  const auto note = [&](const instruction& each, const machine& state, bool may_choose) {
+/// The last few before the sample, and the sampled one. Each counts as a write if one near it
+/// writes there, since it is the load that stalls.
+std::vector<data_access> accesses_near(std::span<const instruction> before,
+                                       const stopped_thread& thread) {
+  std::vector<data_access> near;
+  std::vector<data_access> suspects;
+  const auto note = [&](const instruction& each, const machine& state, bool is_suspect) {
     const value address = each.memory ? state.of(each.memory->at) : value{0, false};
     if (!each.memory || !address.is_known) return;
-    near.push_back({address.number, *each.memory});
-    const bool is_local = thread.on_stack(address.number, 1) && !each.memory->is_atomic &&
-                          (each.memory->at.base == thread.set->stack_pointer ||
-                           each.memory->at.base == thread.set->frame_pointer);
-    if (may_choose && !is_local) chosen = near.back();
+    const memory_operand& how = *each.memory;
+    const sample_use writing = how.is_atomic ? sample_use::atomic : sample_use::write;
+    near.push_back({how.writes ? writing : sample_use::read, address.number, how.size});
+    const bool is_local =
+        thread.on_stack(address.number, 1) && !how.is_atomic &&
+        (how.at.base == thread.set->stack_pointer || how.at.base == thread.set->frame_pointer);
+    if (is_suspect && !is_local) suspects.push_back(near.back());
   };
   std::size_t left = before.size();
   replay(before, thread, [&](const instruction& each, const machine& state) {
     note(each, state, left-- <= longest_skid);
   });
+  std::ranges::reverse(suspects);
   machine state(thread);
   auto next = thread.decode(thread.instruction);
   for (std::size_t count = 0; count < most_around && next && next->falls_through(); ++count) {
-    note(*next, state, count == 0 && !chosen);
+    note(*next, state, count == 0);
     state.run(*next);
     next = thread.decode(next->next());
   }
-  if (!chosen) return {};
-  inspection found{sample_use::read, chosen->address, chosen->how.size};
-  for (const access& each : near)
-    if (each.address == found.address && each.how.writes)
-      found.use = std::max(found.use, each.how.is_atomic ? sample_use::atomic : sample_use::write);
-  return found;
+  for (data_access& suspect : suspects)
+    for (const data_access& each : near)
+      if (each.address == suspect.address) suspect.use = std::max(suspect.use, each.use);
+  return suspects;
 }
 
 bool has_found_lock_taken(std::span<const instruction> before, const stopped_thread& thread) {
@@ -153,7 +150,7 @@ inspection inspect(const stopped_thread& thread, bool is_in_kernel) {
   // Any of them, so that all come in turn.
   if (const auto& all = loop.streams; !all.empty())
     return {sample_use::stream, all[(hash_of(all.front()) >> 32U) % all.size()]};
-  return inspect_access(before, thread);
+  return {.accesses = accesses_near(before, thread)};
 }
 
 } // namespace tscope::recorder

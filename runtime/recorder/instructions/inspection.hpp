@@ -4,13 +4,23 @@
 #include "format/schema.hpp"
 #include "recorder/instructions/machine.hpp"
 
+#include <vector>
+
 namespace tscope::recorder {
+
+struct data_access {
+  /// A read, a write or an atomic one.
+  eventlog::sample_use use;
+  std::uint64_t address;
+  std::uint8_t size;
+};
 
 struct inspection {
   eventlog::sample_use use = eventlog::sample_use::none;
-  /// Of an access, a futex or a stream.
+  /// Where a stream is.
   std::uint64_t address = 0;
-  std::uint8_t size = 0;
+  /// With no use: those that may have held it up, the likeliest first.
+  std::vector<data_access> accesses{};
 };
 
 inspection inspect(const stopped_thread& thread, bool is_in_kernel);

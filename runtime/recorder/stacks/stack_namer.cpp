@@ -1,15 +1,13 @@
 #include "recorder/stacks/stack_namer.hpp"
 
 #include "format/encoder.hpp"
+#include "text/name_parts.hpp"
 #include "text/utf8.hpp"
 
 namespace tscope::recorder {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts,
-                             [text](std::string_view each) { return text.starts_with(each); });
-}
+using eventlog::starts_with_any;
 
 std::string name_for_code_in(const std::string& module) {
   if (module.empty()) return "<unknown>";

@@ -91,15 +91,19 @@ use_of_sample use_finder::find(const thread_snapshot& taken, const unwound_stack
       end && stacks_.size() < most_remembered)
     stacks_[*end] = std::max(*end - taken.stack_from(), stacks_[*end]);
 
-  const auto [use, address, size] = inspect(thread, taken.is_in_kernel);
+  const auto [use, address, accesses] = inspect(thread, taken.is_in_kernel);
   // An odd number is no line's.
   if (use == sample_use::stream)
     return {use, place_of(address | (eventlog::stream_region_size - 1), places)};
-  if (!is_access(use)) return {use};
-  if (!lines_.note(taken.thread, taken.time, address, use != sample_use::read)) return {};
-  const std::uint64_t offset = address % eventlog::line_size;
-  use_of_sample found{use, place_of(address - offset, places) + offset, size};
-  name(address, thread, stack, code, found);
+  use_of_sample found{use};
+  for (const data_access& each : accesses) {
+    const bool is_contended =
+        lines_.note(taken.thread, taken.time, each.address, each.use != sample_use::read);
+    if (!is_contended || found.use != sample_use::none) continue;
+    const std::uint64_t offset = each.address % eventlog::line_size;
+    found = {each.use, place_of(each.address - offset, places) + offset, each.size};
+    name(each.address, thread, stack, code, found);
+  }
   return found;
 }
 

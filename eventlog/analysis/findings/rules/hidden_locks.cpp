@@ -1,6 +1,7 @@
 // A lock inside the C library, which no hook sees.
 #include "analysis/findings/finding.hpp"
 #include "analysis/forecast/slowed_work.hpp"
+#include "text/name_parts.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
@@ -23,9 +24,8 @@ std::string_view remedy_for_call(std::string_view call) {
   });
   for (const auto& [part, remedy] : remedies)
     if (call.find(part) != std::string_view::npos) return remedy;
-  const bool is_of_stream = std::ranges::any_of(
-      std::array{"printf", "scanf", "put", "get", "fwrite", "fread", "_IO_"},
-      [call](const char* part) { return call.find(part) != std::string_view::npos; });
+  const bool is_of_stream =
+      has_any_part(call, {"printf", "scanf", "put", "get", "fwrite", "fread", "_IO_"});
   return is_of_stream ? "Give each thread a stream of its own, or format into a buffer and write "
                         "that in large pieces."
                       : "Call it less often, or from one thread.";
@@ -69,8 +69,7 @@ void find_hidden_locks(findings& found) {
               {.kind = "lock",
                .text = fmt::format("{} threads contend for a lock inside {}, called from {}. That "
                                    "takes {} of CPU time, {} of the work{}.",
-                                   its.threads.size(), calls,
-                                   commonest(its.callers).described().substr(0, 120),
+                                   its.threads.size(), calls, commonest(its.callers).described(),
                                    brief_time(its.cost.time),
                                    percentage(std::min(run.share_of_work(its.cost.time), 1.0)),
                                    run.share_of_run(waited) >= threshold::worth_naming

@@ -1,5 +1,6 @@
 // Cache lines that go back and forth between cores.
 #include "analysis/findings/finding.hpp"
+#include "text/name_parts.hpp"
 #include "text/units.hpp"
 
 #include <fmt/format.h>
@@ -12,7 +13,7 @@ namespace {
 /// Up to three, the commonest first.
 template <class Table, class Name> std::string listed(const Table& counts, Name name_of) {
   samples_by_function names;
-  for (const auto& [key, count] : counts) names[name_of(key).substr(0, 120)] += count;
+  for (const auto& [key, count] : counts) names[name_of(key)] += count;
   const auto top = ranked_functions(names, 3);
   std::string text;
   for (const auto& each : top)
@@ -20,23 +21,38 @@ template <class Table, class Name> std::string listed(const Table& counts, Name 
   return text;
 }
 
+/// Such as "add (sum.c:3 and 5) and main (sum.c:20)".
+std::string code_in_words(const samples_by_code& places) {
+  std::map<std::pair<std::string, std::string>, samples_by_function> lines;
+  for (const auto& [code, count] : places)
+    if (code.line != 0) lines[{code.function, code.file}][std::to_string(code.line)] += count;
+  return listed(places, [&](const sampled_code& code) {
+    const auto its = lines.find({code.function, code.file});
+    return code.function.substr(0, 80) +
+           (its != lines.end()
+                ? fmt::format(" ({}:{})", code.file, listed(its->second, std::identity{}))
+                : "");
+  });
+}
+
 std::string data_in_words(const shared_data& data) {
   const std::string lines =
       data.lines.size() == 1 ? "a cache line" : with_commas(data.lines.size()) + " cache lines";
   const char* where = data.storage == storage_kind::stack ? " on a stack" : " on the heap";
   if (data.storage == storage_kind::global) where = data.variables.empty() ? " of global data" : "";
-  return lines + where +
-         (data.variables.empty() ? "" : ", with " + listed(data.variables, std::identity{}));
+  if (!data.variables.empty())
+    return lines + where + ", with " + listed(data.variables, std::identity{});
+  const std::string call = data.writers.empty() ? "" : commonest(data.writers).call;
+  return lines + where + (call.empty() ? "" : ", through " + call.substr(0, 80));
 }
 
 bool mentions(const shared_data& data, std::initializer_list<std::string_view> parts) {
   std::string names = data.variables.empty() ? "" : commonest(data.variables);
-  if (!data.writers.empty())
-    names += " " + commonest(data.writers).call + " " + commonest(data.writers).function;
-  for (char& letter : names)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::any_of(
-      parts, [&](std::string_view each) { return names.find(each) != std::string::npos; });
+  if (!data.writers.empty()) {
+    const sampled_code& writer = commonest(data.writers);
+    names += " " + writer.function + " " + writer.call + " " + writer.innermost;
+  }
+  return has_any_part(lower_case(names), parts);
 }
 
 bool is_read_lock(const shared_data& data) {
@@ -62,16 +78,30 @@ std::string_view remedy_for(const shared_data& data) {
          "often.";
 }
 
+/// One of them often suffers more, and then runs on alone, which is no serial code.
+std::set<std::uint32_t> threads_only_at(const shared_data& data, const run_figures& run) {
+  std::set<std::uint32_t> threads = data.threads;
+  std::erase_if(threads, [&](std::uint32_t each) {
+    const samples_by_function& all = run.threads[each].samples;
+    const auto there = all.find(data.function);
+    return there == all.end() || ratio(there->second, count_of(all)) < threshold::sole_caller;
+  });
+  return threads;
+}
+
 void find_shared_lines(findings& found) {
   const run_figures& run = found.run();
   for (const shared_data& data : shared_data_in(run.busy)) {
     if (data.threads.size() < 2 || (found.has("lock") && is_mutex(data))) continue;
-    const auto described = [](const sampled_code& code) { return code.described(); };
     samples_by_function threads;
     for (const std::uint32_t each : data.threads)
       ++threads[std::string(run.threads[each].family())];
     samples_by_code readers = data.readers;
-    std::erase_if(readers, [&](const auto& each) { return data.writers.contains(each.first); });
+    std::erase_if(readers, [&](const auto& reader) {
+      return std::ranges::any_of(data.writers, [&](const auto& writer) {
+        return writer.first.described() == reader.first.described();
+      });
+    });
     const std::uint64_t time = run.busy.time_of(data.samples);
     found.add(
         ratio(time, found.engines()),
@@ -86,12 +116,11 @@ void find_shared_lines(findings& found) {
                                                 : run.several_in_words(threads[kind], kind);
                     }),
              data_in_words(data),
-             data.writers.empty() ? ""
-                                  : " It is written in " + listed(data.writers, described) + ".",
-             readers.empty() ? "" : " It is read in " + listed(readers, described) + ".",
+             data.writers.empty() ? "" : " It is written in " + code_in_words(data.writers) + ".",
+             readers.empty() ? "" : " It is read in " + code_in_words(readers) + ".",
              percentage(std::min(run.share_of_work(time), 1.0))),
          .remedy = std::string(remedy_for(data)),
-         .explains = {.work = time}});
+         .explains = {.threads = threads_only_at(data, run), .work = time}});
   }
 }
 

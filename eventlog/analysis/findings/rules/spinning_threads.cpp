@@ -49,6 +49,22 @@ struct spinning_rows {
   }
 };
 
+/// The loop in words, and all the names that it goes by. Samples tell it from a wrapper of the
+/// yield.
+std::pair<std::string, std::string> loop_at(const site& place, const spin_figures& spins) {
+  const site_name& name = place.name;
+  if (!spins.loops.empty()) {
+    const sampled_code& code = commonest(spins.loops);
+    return {" in " + code.described(), code.module + code.function + name.title};
+  }
+  const bool has_line = name.line != 0 && !name.function.empty();
+  return {has_line
+              ? fmt::format(" in {} ({})", without_template_arguments(name.function).substr(0, 80),
+                            name.location())
+              : at_site(place),
+          name.title + name.function};
+}
+
 void find_spinning(findings& found) {
   const run_figures& run = found.run();
   const spinning_rows rows(run);
@@ -56,40 +72,30 @@ void find_spinning(findings& found) {
   const spin_figures& spins = run.busy.spins;
   // A wait goes on while its thread has no CPU.
   const std::uint64_t spun = std::min(rows.time, run.kernel->traced.spinning);
-  const site* const place =
-      rows.top->place->name.function.empty() && !spins.loops.empty() ? nullptr : rows.top->place;
-  std::string loop;
-  std::string spinner;
-  if (place != nullptr && place->index != 0) {
-    const site_name& name = place->name;
-    loop = name.line != 0 && !name.function.empty()
-               ? fmt::format(" in {} ({})", without_template_arguments(name.function).substr(0, 80),
-                             name.location())
-               : at_site(*place);
-    spinner = name.title + name.function + name.file;
-  } else if (!spins.loops.empty()) {
-    const sampled_code& code = commonest(spins.loops);
-    loop = " in " + code.described().substr(0, 120);
-    spinner = code.module + code.function;
-  }
+  const auto [loop, names] = loop_at(*rows.top->place, spins);
+  std::uint64_t samples = 0;
+  for (const auto& [code, count] : spins.loops) samples += count;
+  const bool is_for_lock = ratio(spins.for_locks, samples) >= threshold::most;
+
   const auto cause = run.main_cause_of(*rows.top);
   std::string meanwhile = named_functions(" Meanwhile the others run", spins.meanwhile);
   if (meanwhile.empty())
     meanwhile = cause ? " Meanwhile " + cause->first + " is at work."
                       : " No other thread in the log works meanwhile.";
-  const std::string setting(setting_against(spinner));
-  found.add(
-      ratio(spun, found.engines()),
-      {.kind = "spinning",
-       .place = place != nullptr && place->index != 0 ? place : nullptr,
-       .example = rows.top->longest.window,
-       .text = fmt::format("Threads spin for {} ({} of the CPUs' time){}{}.{}", brief_time(spun),
-                           percentage(ratio(spun, run.capacity())), loop, way_of(spins), meanwhile),
-       .remedy = cause ? "To gain speed, share that work among the threads, or shorten it. To free "
-                         "the CPUs, " +
-                             setting + "."
-                       : "To free the CPUs, " + setting + ".",
-       .explains = {.threads = rows.awaited}});
+  const std::string remedy =
+      is_for_lock ? "Hold that lock for less time, or give each thread data of its own."
+                  : fmt::format("{}To free the CPUs, though not to gain speed, {}.",
+                                cause ? "Share that work among the threads, or shorten it. " : "",
+                                setting_against(names));
+  found.add(ratio(spun, found.engines()),
+            {.kind = "spinning",
+             .place = rows.top->place->index != 0 ? rows.top->place : nullptr,
+             .example = rows.top->longest.window,
+             .text = fmt::format("Threads spin for {} ({} of the CPUs' time){}{}{}.{}",
+                                 brief_time(spun), percentage(ratio(spun, run.capacity())),
+                                 is_for_lock ? " for a lock," : "", loop, way_of(spins), meanwhile),
+             .remedy = remedy,
+             .explains = {.threads = rows.awaited}});
 }
 
 } // namespace
