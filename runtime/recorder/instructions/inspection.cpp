@@ -43,8 +43,7 @@ std::vector<instruction> lead_up_to(const stopped_thread& thread) {
 /// Calls `visit(instruction, machine)` before each runs. A register is the sample's from its last
 /// change on.
 template <class Visit>
-void replay(std::span<const instruction> before, const stopped_thread& thread, Visit visit) {
-  machine state(thread);
+void run_up_to_sample(std::span<const instruction> before, machine& state, Visit visit) {
   for (std::size_t index = 0; index < before.size(); ++index) {
     std::uint64_t changing = 0;
     for (const instruction& each : before.subspan(index)) changing |= each.writes;
@@ -54,6 +53,16 @@ void replay(std::span<const instruction> before, const stopped_thread& thread, V
     visit(before[index], state);
     state.run(before[index]);
   }
+}
+
+/// The sample's stack has what these instructions stored, and not what was there before. So a first
+/// pass finds those places.
+template <class Visit>
+void replay(std::span<const instruction> before, const stopped_thread& thread, Visit visit) {
+  machine state(thread);
+  run_up_to_sample(before, state, [](const instruction&, const machine&) {});
+  for (auto& [address, its] : state.stored) its = {hash_of(address), false};
+  run_up_to_sample(before, state, visit);
 }
 
 inspection inspect_call(std::span<const instruction> before, const stopped_thread& thread) {
@@ -101,10 +110,7 @@ std::vector<data_access> accesses_near(std::span<const instruction> before,
     const memory_operand& how = *each.memory;
     const sample_use writing = how.is_atomic ? sample_use::atomic : sample_use::write;
     near.push_back({how.writes ? writing : sample_use::read, address.number, how.size});
-    const bool is_local =
-        thread.on_stack(address.number, 1) && !how.is_atomic &&
-        (how.at.base == thread.set->stack_pointer || how.at.base == thread.set->frame_pointer);
-    if (is_suspect && !is_local) suspects.push_back(near.back());
+    if (is_suspect && !thread.is_local(how, address.number)) suspects.push_back(near.back());
   };
   std::size_t left = before.size();
   replay(before, thread, [&](const instruction& each, const machine& state) {

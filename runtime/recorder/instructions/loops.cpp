@@ -46,13 +46,8 @@ bool only_looks(std::span<const instruction> loop, const stopped_thread& thread,
   for (std::size_t index = 0; index < loop.size(); ++index) {
     const std::optional<memory_operand>& memory = loop[index].memory;
     if (!memory || !memory->writes || (memory->is_atomic && memory->moved != no_register)) continue;
-    // A leaf may keep its variables below the copy of the stack.
     const value address = first.addresses[index];
-    const bool is_in_frame = memory->at.base == thread.set->stack_pointer ||
-                             memory->at.base == thread.set->frame_pointer;
-    if (!is_in_frame || !address.is_known || memory->is_atomic ||
-        address.number + longest_step - thread.stack_from > thread.stack.size() + longest_step)
-      return false;
+    if (!address.is_known || !thread.is_local(*memory, address.number)) return false;
   }
   return true;
 }
@@ -152,8 +147,11 @@ loop_conduct conduct_of(std::span<const instruction> loop, const stopped_thread&
   const bool pauses = std::ranges::count(loop, instruction::kind::pause, &instruction::is) != 0;
   return {.waits = is_looking && (pauses || repeats_itself(second, third)),
           .pauses = pauses,
-          .exchanges = std::ranges::any_of(
-              loop, [](const instruction& each) { return each.memory && each.memory->is_atomic; }),
+          .exchanges = std::ranges::any_of(loop,
+                                           [](const instruction& each) {
+                                             return each.memory && each.memory->is_atomic &&
+                                                    each.memory->writes;
+                                           }),
           .streams = streams_of(loop, first, second)};
 }
 

@@ -35,6 +35,13 @@ std::optional<std::uint64_t> stopped_thread::on_stack(std::uint64_t address,
   return number;
 }
 
+bool stopped_thread::is_local(const memory_operand& operand, std::uint64_t address) const {
+  // A leaf keeps its variables below the stack pointer, where the copy may not reach.
+  constexpr std::uint64_t below = 1024;
+  return (operand.at.base == set->stack_pointer || operand.at.base == set->frame_pointer) &&
+         !operand.is_atomic && address + below - stack_from < stack.size() + below;
+}
+
 machine::machine(const stopped_thread& thread) : thread_(&thread) {
   forget(~std::uint64_t{0});
   take_from_sample(~std::uint64_t{0});

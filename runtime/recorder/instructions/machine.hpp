@@ -26,6 +26,8 @@ struct stopped_thread {
   }
   [[nodiscard]] std::optional<std::uint64_t> on_stack(std::uint64_t address,
                                                       std::size_t size) const;
+  /// Whether that operand, at that address, is a variable of its own.
+  [[nodiscard]] bool is_local(const memory_operand& operand, std::uint64_t address) const;
 };
 
 struct value {

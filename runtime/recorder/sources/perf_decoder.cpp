@@ -47,7 +47,8 @@ thread_snapshot snapshot_in(const perf_event_header& header, std::span<const cha
                         .time = time,
                         .instruction = value_of(place_of_instruction),
                         .is_in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-                                        PERF_RECORD_MISC_KERNEL};
+                                        PERF_RECORD_MISC_KERNEL,
+                        .lacks_red_zone = true};
   for (unsigned number = 0; number < sampler::register_count; ++number)
     taken.registers[number] = value_of(place_of(number));
   // How much of it the kernel could read comes last.

@@ -2,6 +2,7 @@
 
 #include "sampler/sample_ring.hpp"
 
+#include <span>
 #include <vector>
 
 namespace tscope::recorder {
@@ -16,12 +17,18 @@ struct thread_snapshot {
   std::vector<char> stack{};
   bool is_in_tracer = false;
   bool is_in_kernel = false;
+  /// The kernel copies from the stack pointer on, so zeros stand in.
+  bool lacks_red_zone = false;
   /// What surrounds the instruction, if that is in no file.
   std::uint64_t code_from = 0;
   std::vector<std::uint8_t> code{};
 
+  [[nodiscard]] std::span<const char> known_stack() const {
+    return std::span(stack).subspan(lacks_red_zone ? sampler::red_zone : 0);
+  }
+  /// Where that starts.
   [[nodiscard]] std::uint64_t stack_from() const {
-    return registers[sampler::stack_register] - sampler::red_zone;
+    return registers[sampler::stack_register] - (lacks_red_zone ? 0 : sampler::red_zone);
   }
 };
 

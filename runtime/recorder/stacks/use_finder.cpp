@@ -81,7 +81,7 @@ use_of_sample use_finder::find(const thread_snapshot& taken, const unwound_stack
                               taken.instruction,
                               taken.registers,
                               taken.stack_from(),
-                              taken.stack,
+                              taken.known_stack(),
                               stack.callers,
                               [&](std::uint64_t address) { return code_at(address, taken, code); }};
   // The copy goes on beyond the stack, but the outermost frame does not.
