@@ -1,8 +1,6 @@
 #include "analysis/forecast/parts.hpp"
 #include "analysis/forecast/range.hpp"
 
-#include <future>
-
 namespace tscope::eventlog {
 namespace {
 
@@ -38,11 +36,6 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   const replay::faster_work faster = resolve_what_ifs(run, request.what_ifs);
   if (!run.parallelism()) return std::nullopt;
   replayed_run replayed(run);
-  auto repairs = std::async(std::launch::async | std::launch::deferred, [own = replayed,
-                                                                         &request]() mutable {
-    return find_repairs(own, request.are_counts_chosen ? std::optional(request.core_counts.back())
-                                                       : std::nullopt);
-  });
   forecast ahead;
   ahead.most_tried = std::max(std::ranges::max(request.core_counts), usual_core_counts.back());
   advise_on_loops(replayed, ahead);
@@ -58,7 +51,9 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(expect(cores));
   conclude(replayed, ahead, replayed.pool() && !expect(ahead.most_tried).speedup);
 
-  ahead.best = repairs.get();
+  ahead.best =
+      find_repairs(replayed, request.are_counts_chosen ? std::optional(request.core_counts.back())
+                                                       : std::nullopt);
   if (ahead.has_unproven_waits) ahead.best.hot_in_vain.reset();
   list_assumptions(replayed, ahead);
   if (!request.what_ifs.empty())
