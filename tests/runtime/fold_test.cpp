@@ -5,6 +5,7 @@
 #include "trace/fold/folder.hpp"
 
 #include <random>
+#include <ranges>
 #include <set>
 
 namespace fold_test {
@@ -121,14 +122,36 @@ loaded_log log_of(const workbench& bench, const std::string& command) {
   return loaded_log(bench / "run");
 }
 
-/// The run only supplies calls for the folder. By their own times, with no accounts to spread over
-/// them, the figures stay to the nanosecond. Gives the share that is left at the coarsest grain.
+/// The end of a spin is an edge by inference, which only a whole log has.
+void leave_out_spins(std::vector<event>& calls) {
+  std::set<std::uint16_t> spinning;
+  std::vector<event> rest;
+  for (const event& each : calls) {
+    if (each.kind == id_of("context_stop") &&
+        get<"context_stop", "detail">(each) ==
+            static_cast<unsigned>(tscope::eventlog::stop_detail::spin)) {
+      spinning.insert(each.engine);
+      const auto site = std::ranges::find(rest | std::views::reverse, each.engine, &event::engine);
+      rest.erase(std::prev(site.base()));
+    } else if (each.kind != id_of("context_run") || spinning.erase(each.engine) == 0) {
+      rest.push_back(each);
+    }
+  }
+  calls = std::move(rest);
+}
+
+/// The run only supplies calls for the folder. By their own times, with no accounts or samples to
+/// spread over them, the figures stay to the nanosecond. Gives the share that is left at the
+/// coarsest grain.
 double check_keeps_figures(const std::string& command) {
   CAPTURE(command);
   const workbench bench;
   const loaded_log run = log_of(bench, command);
   std::vector<event> calls = run.events();
-  std::erase_if(calls, [](const event& each) { return each.kind == id_of("thread_account"); });
+  std::erase_if(calls, [](const event& each) {
+    return each.kind == id_of("thread_account") || each.kind == id_of("sample_use");
+  });
+  leave_out_spins(calls);
   write_file(bench / "whole", folded_log(calls, 0));
   write_exact_figures(bench, "whole");
   std::size_t left = 0;

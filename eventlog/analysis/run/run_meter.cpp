@@ -65,8 +65,8 @@ struct run_meter::pipeline {
         steps(window, facts.engines(), cpus_of(facts, cpu), cpu.clock(), recent),
         builder(sites, threads, cpu.clock(), facts.engines(),
                 {most_alive_in(facts), facts.shows_sections(), !notes.has_several_jobs,
-                 facts.has_commands() || cpu.cpus().processes > 1, cpus_of(facts, cpu),
-                 window.from},
+                 facts.has_commands() || cpu.cpus().processes > 1, facts.has<"folded_stretch">(),
+                 cpus_of(facts, cpu), window.from},
                 of_graph),
         model(facts, window.from, of_model) {
     steps.watch(builder.cpus());

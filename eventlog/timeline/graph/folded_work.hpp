@@ -16,6 +16,7 @@ public:
     context& self = strands_->acting(at.engine);
     const bool runs = self.state == context_state::running;
     const stretch_folded shown = runs ? whole.last(at.time - self.since) : whole;
+    strands_->note_fold(self);
     strands_->catch_up(self, at.time - shown.length);
     const stretch_folded sums = shown.with_work(strands_->clock().advance(at.engine, shown.work));
     const std::uint64_t work_from = at.time - shown.work;

@@ -14,6 +14,8 @@ struct log_properties {
   bool is_one_job = true;
   /// If not, hooks know of every pipe between two of its threads.
   bool has_several_processes = false;
+  /// A context that seems to run may then be in a folded stretch, which shows only at its end.
+  bool is_folded = false;
   double cpus = std::numeric_limits<double>::infinity();
   std::uint64_t start = 0;
 };

@@ -16,7 +16,8 @@ public:
   strands(site_table& sites, thread_table& threads, work_clock& clock, unsigned engines,
           const log_properties& log, Consumer& consumer)
       : sites_(&sites), threads_(&threads), clock_(&clock), consumer_(&consumer),
-        most_alive_(log.most_alive), cpus_(log.cpus, log.start), outside_(engines), last_(engines) {
+        most_alive_(log.most_alive), is_folded_(log.is_folded), cpus_(log.cpus, log.start),
+        outside_(engines), last_(engines) {
     for (context& each : outside_) {
       each.engine = static_cast<std::uint16_t>(acting_.size());
       number(each.head);
@@ -84,12 +85,18 @@ public:
     // Taking a sample interrupts a loop that hooks have timed, which is no more spinning.
     const bool is_timed =
         self.why == spinning && at.time - self.runs_since < threshold::longer_than_a_hook;
-    catch_up(self, at.time);
+    if (!is_folded_) catch_up(self, at.time);
     if (is_spinning && !is_timed) self.spin_owed += interval;
     const bool pays = 2 * self.spin_owed >= interval &&
                       (cpus_.active() == 1 || worker_beside(self) != nullptr ||
                        self.spin_owed >= threshold::samples_of_chance * interval);
     if (std::exchange(self.pays_for_spin, pays) != pays) cpus_.note_payer(pays);
+  }
+
+  /// A folded stretch says exactly how long it waited, so its samples add nothing.
+  void note_fold(context& self) {
+    self.spin_owed = 0;
+    if (std::exchange(self.pays_for_spin, false)) cpus_.note_payer(false);
   }
 
   /// One that is at work, or null. It stays the same for as long as it can.
@@ -186,6 +193,8 @@ public:
     return table.find(id);
   }
 
+  /// If so, only its own events say what a context was doing, and end its strands.
+  [[nodiscard]] bool is_folded() const { return is_folded_; }
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
   std::deque<context>& contexts() { return contexts_; }
   occupancy& cpus() { return cpus_; }
@@ -217,7 +226,7 @@ private:
       add_strand(self,
                  now - whole_number(static_cast<double>(now - self.since) * ratio(paid, cpu_time)),
                  cpu_time - paid);
-    context* const awaited = paid != 0 ? worker_beside(self) : nullptr;
+    context* const awaited = paid != 0 && !is_folded_ ? worker_beside(self) : nullptr;
     if (awaited != nullptr) {
       catch_up(*awaited, now);
       emit(edge{edge_kind::spin, awaited->head, self.head});
@@ -250,6 +259,7 @@ private:
   work_clock* clock_;
   Consumer* consumer_;
   std::size_t most_alive_;
+  bool is_folded_;
   occupancy cpus_;
   std::deque<context> contexts_; ///< by the model's slot
   std::vector<context> outside_; ///< by engine

@@ -96,7 +96,7 @@ private:
     const bool runs = modelled.state == context_state::running;
     auto ended = waits_.end(at, modelled);
     const bool has_spun = self.why.detail == stop_detail::spin;
-    if (has_spun) [[unlikely]]
+    if (has_spun && !strands_->is_folded()) [[unlikely]]
       guess_waker(self, at.time, ended);
     // Futures and joins have edges of their own.
     const bool has_own_edge = self.awaited_future != 0 || (self.why.detail == stop_detail::join &&
