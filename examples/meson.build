@@ -4,5 +4,7 @@ foreach name : ['mandelbrot', 'sort', 'pipeline', 'word-count']
   examples += executable(name, name.underscorify() + '.cpp', cpp_args: ['-DPROFILE_PARALLEL', '-g', '-O2'], dependencies: tscope_dep)
 endforeach
 examples += executable('green-threads', 'green_threads.c', c_args: ['-DPROFILE_PARALLEL', '-g'], dependencies: tscope_dep)
-# It knows nothing of tscope.
-examples += executable('log-digest', 'log_digest.cpp', cpp_args: '-g', dependencies: threads)
+# These know nothing of tscope.
+foreach name : ['log-digest', 'collatz']
+  examples += executable(name, name.underscorify() + '.cpp', cpp_args: '-g', dependencies: threads)
+endforeach

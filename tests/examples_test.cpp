@@ -43,6 +43,12 @@ TEST_CASE("word-count's repair moves its loading into conjuncts") {
   CHECK(repaired.log.count(id_of("spark_create")) == 2 * slow.log.count(id_of("spark_create")));
 }
 
+TEST_CASE("collatz's repair counts the same steps") {
+  const scratch folder;
+  CHECK(folder.run({built("examples/collatz"), "1"}).out == "131434424 steps\n");
+  CHECK(folder.run({built("examples/collatz"), "3", "repaired"}).out == "131434424 steps\n");
+}
+
 TEST_CASE("log-digest's repair finds the same errors") {
   const scratch folder;
   const std::string found = folder.run({built("examples/log-digest")}).out;

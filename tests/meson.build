@@ -25,9 +25,9 @@ exercise_dep = declare_dependency(
     static_library('test-exercise', 'support/exercise.cpp', dependencies: [analysis_dep, support_dep], override_options: unoptimised, build_by_default: false),
     static_library(
       'test-exercise-recorder',
-      'support/exercise_recorder.cpp', '../runtime/recorder/flight/ring_log.cpp', sources_of['recorder/threads'],
+      'support/exercise_recorder.cpp', '../runtime/recorder/flight/ring_log.cpp', sources_of['recorder/threads'], sources_of['recorder/instructions'],
       include_directories: runtime_includes,
-      dependencies: [support_dep, boost],
+      dependencies: [support_dep, boost, zydis],
       override_options: unoptimised,
       build_by_default: false,
     ),
@@ -68,6 +68,7 @@ cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threa
 thread_shapes = executable('thread-shapes', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += [thread_shapes, what_ifs]
+programs += executable('busy-shapes', 'programs/busy_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 programs += executable('lost-library', 'programs/lost_library.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
@@ -124,6 +125,7 @@ suites = {
   'history': ['runtime/history_test.cpp', ['quick', 'address']],
   'host': ['runtime/host_test.cpp', ['real']],
   'install': ['install_test.cpp', ['install']],
+  'instructions': ['runtime/instructions_test.cpp', ['quick', 'address']],
   'layout': ['layout_test.cpp', ['quick']],
   'log-writer': ['runtime/log_writer_test.cpp', ['quick', 'address']],
   'many-cpus': ['many_cpus_test.cpp', ['emulated']],
@@ -151,6 +153,7 @@ suites = {
   'ts-merge': ['tools/merge_test.cpp', ['quick', 'address']],
   'ts-prof': ['tools/prof_test.cpp', ['real']],
   'ts-record': ['tools/record_test.cpp', ['real']],
+  'ts-record-busy': ['tools/record_busy_test.cpp', ['real']],
   'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
   'ts-record-forecast': ['tools/record_forecast_test.cpp', ['real']],
   'ts-record-harm': ['tools/record_harm_test.cpp', ['real']],
@@ -166,6 +169,7 @@ suites = {
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
   'ts-stat-answers': ['tools/stat_answers_test.cpp', ['quick', 'address']],
+  'ts-stat-busy': ['tools/stat_busy_test.cpp', ['quick', 'address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
   'ts-view': ['tools/view_test.cpp', ['long']],
   'values': ['tools/values_test.cpp', ['quick', 'address']],

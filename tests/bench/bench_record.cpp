@@ -75,6 +75,12 @@ void costs_of_threads() {
                   fmt::format("{:.1f} ns, untraced {:.1f}", cost.ours, cost.peer),
                   "at most 5 ns more", cost.ours - cost.peer <= 5);
   }
+  report("A loop of sched_yield under ts-record", cost_of({"yield"}), "ns", "untraced", 1.05);
+  const scratch folder;
+  run_checked(folder, recorded({workload("thread-costs"), "yield"}));
+  const auto size = std::filesystem::file_size(folder / "run.eventlog");
+  report_figure("Log of two million yields", fmt::format("{} KB", size / 1000), "under 100 KB",
+                size < 100'000);
   report("A ping-pong under ts-record", cost_of({"ping-pong", "20"}), "ns", "untraced", 1.1);
   for (const std::string threads : {"2", "8"}) {
     const comparison cost = cost_of({"hot-mutex", threads});

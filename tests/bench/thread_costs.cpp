@@ -49,6 +49,14 @@ double signal_to_nobody(int /*unused*/) {
   return least_time_of([] { changed.notify_one(); });
 }
 
+double yield_in_vain(int /*unused*/) {
+  constexpr int rounds = 2'000'000;
+  return nanoseconds_of([] {
+           for (int round = 0; round < rounds; ++round) std::this_thread::yield();
+         }) /
+         rounds;
+}
+
 double ping_pong(int thousands) {
   const int steps = 1000 * thousands;
   int turn = 0;
@@ -98,6 +106,7 @@ int main(int count, char** arguments) {
   // glibc leaves out the atomic instructions while a process has never had a second thread.
   std::thread([] {}).join();
   const std::map<std::string, double (*)(int)> loops{{"uncontended-lock", uncontended_lock},
+                                                     {"yield", yield_in_vain},
                                                      {"signal", signal_to_nobody},
                                                      {"ping-pong", ping_pong},
                                                      {"hot-mutex", hot_mutex},

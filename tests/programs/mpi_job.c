@@ -59,6 +59,22 @@ static void relay(void) {
   }
 }
 
+/// The first rank asks again and again whether the last has done.
+static void polling(void) {
+  for (int round = 0; round < 10; ++round) {
+    if (rank == size - 1) {
+      solve(20);
+      ++sum;
+      MPI_Send(&sum, 1, MPI_LONG, 0, 0, MPI_COMM_WORLD);
+    } else if (rank == 0) {
+      int has_come = 0;
+      while (!has_come)
+        MPI_Iprobe(size - 1, 0, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE); // asks
+      MPI_Recv(&sum, 1, MPI_LONG, size - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+  }
+}
+
 /// The sum becomes the nanoseconds for one message.
 static void ping_pong(void) {
   const int rounds = 300000;
@@ -93,6 +109,7 @@ int main(int count, char** arguments) {
   if (strcmp(arguments[1], "uneven") == 0) uneven();
   if (strcmp(arguments[1], "hybrid") == 0) hybrid();
   if (strcmp(arguments[1], "relay") == 0) relay();
+  if (strcmp(arguments[1], "polling") == 0) polling();
   if (strcmp(arguments[1], "ping-pong") == 0) ping_pong();
   if (strcmp(arguments[1], "exchange") == 0) exchange();
   if (rank == 0) printf("%ld\n", sum);

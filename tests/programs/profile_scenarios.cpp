@@ -40,7 +40,9 @@ volatile std::sig_atomic_t has_rung = 0;
 
 [[gnu::always_inline]] inline void inlined_burn(long milliseconds) {
   ring_after(CLOCK_THREAD_CPUTIME_ID, milliseconds);
-  while (has_rung == 0) asm volatile("");
+  // A loop that only looked at the flag would be spinning.
+  static thread_local volatile unsigned rounds = 0;
+  while (has_rung == 0) rounds = rounds + 1;
 }
 
 template <int Tenths> [[gnu::noinline]] void burn() {

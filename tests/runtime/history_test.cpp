@@ -263,6 +263,16 @@ TEST_CASE("a buffer that the program has overwritten is a loss, and the log goes
   CHECK(log.waits() == strings{"30 0 preempted kernel"});
 }
 
+TEST_CASE("a loop of calls in vain is one stop, also across a preemption") {
+  const strings waits = made_log(starting() + with_hooks_logging("") +
+                                 facts{{100 * ms, worker, worker, spun{0}},
+                                       {150 * ms, worker, worker, switched{preempted}},
+                                       {160 * ms, worker, worker, switched{on_cpu}},
+                                       {300 * ms, worker, worker, spun{}}})
+                            .waits();
+  CHECK(waits == strings{"100 0 spinning hook"});
+}
+
 TEST_SUITE_END();
 
 } // namespace

@@ -82,6 +82,7 @@ recorder::fact fact_from(std::uint64_t time, unsigned who, unsigned kind, unsign
   case 10: made.what = round_ended{}; break;
   case 11: made.what = about_to_exit{}; break;
   case 12: made = {time, made.process, made.process, renamed{renamed::source::exec, "a"}}; break;
+  case 13: made.what = spun{detail % 2 == 0 ? std::optional(0U) : std::nullopt}; break;
   default: break;
   }
   return made;

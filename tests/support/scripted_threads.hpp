@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <sstream>
 
 namespace tscope::testing {
 
@@ -38,6 +39,34 @@ public:
     void run_in_kernel(const std::string& function, unsigned milliseconds) {
       run_with(function, milliseconds, [this] { put<"kernel_sample">(engine_); });
       in_kernel_ += milliseconds * millisecond;
+    }
+
+    /// What the recorder has made of a sample's instruction.
+    struct doing {
+      eventlog::sample_use use;
+      std::uint64_t place = 0;
+      std::string variable{};
+      eventlog::storage_kind storage = eventlog::storage_kind::none;
+      /// The place moves on by this with each sample.
+      std::uint64_t step = 0;
+    };
+
+    /// `function` may be a stack, such as "libc:rand;play", with the innermost first.
+    void run_doing(const std::string& function, unsigned milliseconds, doing what) {
+      const bool is_call =
+          what.use == eventlog::sample_use::futex || what.use == eventlog::sample_use::mapping;
+      run_with(function, milliseconds, [&] {
+        if (is_call) put<"kernel_sample">(engine_);
+        put<"sample_use">(engine_, what.use, what.place += what.step, 8U, what.storage,
+                          what.variable);
+      });
+      if (is_call) in_kernel_ += milliseconds * millisecond;
+    }
+
+    /// As `run_doing`, in a stretch that has been folded, and that only waited.
+    void fold_waits(const std::string& function, unsigned milliseconds, const doing& what) {
+      run_doing(function, milliseconds, what);
+      put<"folded_stretch">(milliseconds * millisecond, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U);
     }
 
     /// Holds the only lock, once that is free.
@@ -101,7 +130,7 @@ public:
       for (unsigned each = 0; each < milliseconds; ++each) {
         now_ += millisecond / 2;
         mark_sample();
-        put<"time_sample">(engine_, 0U, be(1, 1) + be(4, all_->id_of_function(function)));
+        put<"time_sample">(engine_, 0U, all_->stack_of(function));
         now_ += millisecond / 2;
       }
       cpu_ += milliseconds * millisecond;
@@ -170,10 +199,19 @@ private:
 
   std::uint32_t id_of_function(const std::string& name) {
     const auto [known, is_new] = functions_.try_emplace(name, functions_.size() + 1);
+    const bool is_of_libc = name.starts_with("libc:");
     if (is_new)
-      eventlog::append<"cost_centre">(names_, 0, known->second, name, std::string("program"),
-                                      "/" + name + ".c:1", 0U);
+      eventlog::append<"cost_centre">(names_, 0, known->second, name.substr(is_of_libc ? 5 : 0),
+                                      std::string(is_of_libc ? "libc.so.6" : "program"),
+                                      is_of_libc ? "" : "/" + name + ".c:1", 0U);
     return known->second;
+  }
+
+  std::string stack_of(const std::string& functions) {
+    std::string ids;
+    std::istringstream all(functions);
+    for (std::string each; std::getline(all, each, ';');) ids += be(4, id_of_function(each));
+    return be(1, ids.size() / 4) + ids;
   }
 
   std::deque<thread> threads_;

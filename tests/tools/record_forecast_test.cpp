@@ -54,9 +54,10 @@ void check_gains_in_phases(const workbench& bench) {
 /// Of the logs "one" and "two".
 void check_spinning_grew(const workbench& bench) {
   for (const std::string order : {"one two", "two one"})
-    CHECK(bench.figures(".growth | .suggests, .parts[0].name", "--compare " + order)
-              .ends_with("spin_until"));
-  CHECK(contains(bench.out("ts-stat --compare one two"), "looks like spinning"));
+    CHECK(bench.figures(".growth | .suggests, (.parts[0].name | sub(\".*::\"; \"\"))",
+                        "--compare " + order) == "spinning spin_until");
+  CHECK(contains(bench.out("ts-stat --compare one two | tr -s ' \n' ' '"),
+                 "of the rise is spinning"));
   CHECK(bench.figures(".growth", "--compare one one") == "null");
 }
 
@@ -208,7 +209,7 @@ TEST_CASE("--compare lists the work that grew, and says what that suggests") {
   scripted_threads script;
   script.add("main").run("target", 300);
   const workbench bench(script.bytes(), "one");
-  script.add("waiter").run("spin_until", 300);
+  script.add("waiter").run_doing("spin_until", 300, {tscope::eventlog::sample_use::flag});
   write_file(bench / "two", script.bytes());
   check_spinning_grew(bench);
 }

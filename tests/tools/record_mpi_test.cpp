@@ -116,6 +116,14 @@ TEST_CASE("ranks meet and wait at their call, and have their samples") {
   });
 }
 
+TEST_CASE("a loop that asks for a message in vain spins at its call") {
+  for_each_mpi([](const workbench& bench, const mpi_library& library) {
+    CHECK(record_job(bench, library, 2, mpi_job_for(library) + " polling") == "10\n");
+    CHECK(contains(bench.figures(R"(.waits[] | select(.reason == "spinning").site)"),
+                   line_with("mpi_job.c", "// asks")));
+  });
+}
+
 TEST_CASE("the slow rank is named with its function, and one rank alone is told to merge") {
   using tscope::eventlog::mpi_call;
   scripted_threads script;

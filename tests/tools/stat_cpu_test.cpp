@@ -122,7 +122,8 @@ TEST_CASE("a thread id that gets an engine again after its end is another thread
   for (const std::uint64_t round : {1U, 2U, 3U}) {
     append<"thread_create">(events[0], 1000 * round, round, 0, 8);
     append<"engine_delete">(events[0], 1000 * round + 500, 0);
-    append<"thread_account">(events[no_engine], 1000 * round + 500, 7, 8, 100 * round, 0, 0, 0, 0, 0, account_state::ended, std::string("one"));
+    append<"thread_account">(events[no_engine], 1000 * round + 500, 7, 8, 100 * round, 0, 0, 0, 0,
+                             0, account_state::ended, std::string("one"));
   }
   append<"process_account">(events[no_engine], 4000, 7, 600, 0, 0, 0, false, 0);
   CHECK(workbench(whole_log(events, 4000)).figures(".threads[].cpu_ns") == "300 200 100");
@@ -173,8 +174,9 @@ TEST_CASE("idle helpers are no finding, and the verdict says whether the cores w
   scripts threads = workers(2, {computes(400)});
   threads.push_back({"listener", {reads(400)}});
   threads.push_back({"timer", {waits_unseen(400)}});
-  CHECK(either_way({}, threads, "(.findings | length), .verdict")
-            .starts_with("0 No findings. The program keeps its 2 CPUs busy"));
+  const std::string said = either_way({}, threads, "(.findings | length), .verdict");
+  CHECK(said.starts_with("0 The program keeps its 2 CPUs busy"));
+  CHECK(contains(said, "Without samples, the log cannot tell whether that work is useful"));
 
   const std::string on_many =
       workbench(simulated_machine{.cpus = 8}.log_of(workers(2, {computes(400)})))

@@ -45,6 +45,12 @@ std::map<part_key, measured_part> parts_of(const run_figures& run, bool with_fun
   for (const auto& [name, own] : samples)
     parts[{"function", name}] = {whole_number(interval * static_cast<double>(own)),
                                  interval * interval * static_cast<double>(own)};
+  for (const auto& [code, own] : run.busy.spins.loops) {
+    measured_part& part = parts[{"function", code.function}];
+    part.time += run.busy.time_of(own);
+    part.variance +=
+        static_cast<double>(run.busy.interval) * static_cast<double>(run.busy.time_of(own));
+  }
   return parts;
 }
 
