@@ -25,16 +25,17 @@ layers = {
   'index': [['rewrite', 'timeline/slices'], ['cache', 'cells', 'index_builder', 'index_file', 'live_state', 'log_index']],
   'dump': [['timeline/slices'], ['chrome_trace', 'ghc_text', 'json_lines', 'plain_text', 'value_names']],
   'analysis/profile': [['timeline/sites'], ['cost_centres', 'profile', 'profile_text', 'profile_views']],
-  'analysis/replay': [['timeline/graph', 'analysis/profile'], ['loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
+  'analysis/replay': [['timeline/graph', 'analysis/profile'], ['fair_shares', 'loop', 'loop_recorder', 'sample_table', 'scenario', 'simulator', 'step_recorder', 'step_store', 'step_waits']],
   'analysis/path': [['timeline/graph'], ['chains', 'path_meter', 'trails']],
   'analysis/waits': [['timeline/graph'], ['lock_meter', 'wait_meter']],
   'analysis/meters': [['timeline/graph'], ['engine_meter', 'gc_meter', 'serial_meter', 'spark_meter']],
   'analysis/busy': [['timeline/graph', 'analysis/profile'], ['shared_lines', 'use_meter']],
   'analysis/run': [['analysis/busy', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
-  'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'pool', 'range', 'repairs', 'slowed_work', 'what_ifs', 'work_growth']],
+  'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'losses', 'pool', 'range', 'repairs', 'slowed_work', 'what_ifs']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
   'analysis/findings/rules': [['analysis/findings'], rules],
-  'analysis/summary': [['analysis/findings'], ['column', 'columns', 'critical_path', 'evidence_text', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'time_budget']],
+  'analysis/sweep': [['analysis/findings'], ['checks', 'comparison', 'reading', 'slowdowns', 'sweep', 'work_growth']],
+  'analysis/summary': [['analysis/sweep'], ['column', 'columns', 'comparison_output', 'critical_path', 'evidence_text', 'forecast_json', 'forecast_text', 'summary_json', 'summary_tables', 'summary_text', 'sweep_output', 'time_budget']],
 }
 layers_by_tree += {'eventlog': layers}
 
@@ -88,7 +89,7 @@ foreach name, folders : {
   'rewrite': ['rewrite'],
   'metrics': ['timeline/sites', 'timeline/cpu', 'analysis/profile', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters', 'analysis/busy', 'analysis/run'],
   'forecast': ['analysis/forecast', 'analysis/findings', 'analysis/findings/rules'],
-  'summary': ['analysis/summary'],
+  'summary': ['analysis/sweep', 'analysis/summary'],
 }
   sources = []
   foreach folder : folders

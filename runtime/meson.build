@@ -37,6 +37,7 @@ layers = {
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'jumps', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
   'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'loops', 'mutexes', 'tool']],
+  'as_cpus': [['adapters/common'], ['told_cpus']],
   'mpi': [['format'], ['wrappers']],
   'adapters/mpi': [['adapters/pthread', 'mpi'], ['hooks']],
   'adapters': [['adapters/gomp', 'adapters/mpi'], ['process']],
@@ -237,10 +238,21 @@ mpi_wrappers = shared_library(
   install_rpath: '$ORIGIN',
 )
 
+as_cpus = shared_library(
+  'tscope-as-cpus',
+  sources_of['as_cpus'], 'adapters/common/dynamic_info.cpp', 'support/loaded_object.cpp', in_the_host,
+  cpp_args: libc_only,
+  include_directories: runtime_includes,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: libc_only_linking,
+  install: true,
+  install_dir: modules_folder,
+)
+
 # What ts-record preloads. Each is empty, and has glibc's loader put a library in its place. musl's
 # loader, which would stop at that library, does not know how.
 preloads = []
-foreach name, library : {'preload': hooks, 'preload-mpi': mpi_wrappers}
+foreach name, library : {'preload': hooks, 'preload-mpi': mpi_wrappers, 'preload-as-cpus': as_cpus}
   preloads += shared_module(
     'tscope-' + name,
     'adapters/preload.c',

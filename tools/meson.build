@@ -1,7 +1,7 @@
 cli11 = dependency('CLI11', version: '>=2.1', include_type: 'system')
 
-layers = {'common': [['check', 'index', 'dump', 'analysis/summary']], 'viewer': [['common']]}
-foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-stat']
+layers = {'common': [['check', 'index', 'dump', 'analysis/summary', 'kernel']], 'viewer': [['common']]}
+foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-scale', 'ts-stat']
   layers += {name: [['common']]}
 endforeach
 layers += {'ts-report': [['viewer']], 'ts-view': [['viewer']]}
@@ -29,6 +29,11 @@ common_dep = declare_dependency(
   ],
 )
 
+sweep_dep = declare_dependency(
+  link_with: static_library('tscope-sweep-folder', 'common/sweep_folder.cpp', dependencies: [analysis_dep, common_dep]),
+  dependencies: [analysis_dep, common_dep],
+)
+
 # Command: its other sources, and what else it needs.
 tools = []
 foreach name, parts : {
@@ -53,19 +58,19 @@ endforeach
 configure_file(
   input: 'viewer/page_parts.hpp.in',
   output: 'page_parts.hpp',
-  configuration: {'markup': fs.read('viewer/page/markup.html'), 'style': fs.read('viewer/page/style.css'), 'modules': ',\n'.join(modules)},
+  configuration: {'markup': fs.read('viewer/page/markup.html'), 'style': fs.read('viewer/page/style.css'), 'links': fs.read('viewer/page/links_to_pages.js'), 'modules': ',\n'.join(modules)},
 )
 viewer_dep = declare_dependency(
   link_with: [
     static_library('tscope-page', 'viewer/page.cpp', dependencies: [eventlog_dep, boost]),
     static_library(
       'tscope-viewer',
-      'viewer/annotations.cpp', 'viewer/columns.cpp', 'viewer/run_facts.cpp', 'viewer/sample_tally.cpp',
+      'viewer/annotations.cpp', 'viewer/columns.cpp', 'viewer/run_facts.cpp', 'viewer/sample_tally.cpp', 'viewer/sweep_page.cpp',
       dependencies: analysis_dep,
       override_options: as_one_file,
     ),
   ],
-  dependencies: [analysis_dep, index_dep, common_dep],
+  dependencies: [sweep_dep, index_dep],
 )
 tools += executable('ts-report', 'ts-report/embedded_timeline.cpp', 'ts-report/main.cpp', dependencies: viewer_dep, override_options: as_one_file, install: true)
 
@@ -75,7 +80,7 @@ if httplib.found() or (not meson.is_cross_build() and cpp.has_header('httplib.h'
   tools += executable(
     'ts-view',
     'ts-view/details.cpp', 'ts-view/followed_log.cpp', 'ts-view/indexed_log.cpp', 'ts-view/log_bytes.cpp', 'ts-view/main.cpp',
-    'ts-view/measures.cpp', 'ts-view/picture.cpp', 'ts-view/search.cpp',
+    'ts-view/measures.cpp', 'ts-view/picture.cpp', 'ts-view/search.cpp', 'ts-view/sweep_logs.cpp',
     # Apart, since the library's header takes long to compile.
     link_with: static_library('tscope-server', 'ts-view/server.cpp', dependencies: [eventlog_dep, httplib], override_options: ['optimization=0']),
     dependencies: [viewer_dep, httplib],
@@ -88,6 +93,16 @@ if not libdw.found()
   subdir_done()
 endif
 
+tools += executable(
+  'ts-scale',
+  'ts-scale/experiment.cpp', 'ts-scale/launcher.cpp', 'ts-scale/main.cpp',
+  include_directories: runtime_includes,
+  link_with: libraries['support'],
+  dependencies: [sweep_dep, boost],
+  override_options: as_one_file,
+  install: true,
+)
+
 # Its libraries are found from where it is, so that a prefix can be moved.
 from_bindir = ''
 foreach part : get_option('bindir').split('/')
@@ -95,7 +110,7 @@ foreach part : get_option('bindir').split('/')
 endforeach
 tools += executable(
   'ts-record',
-  'ts-record/child.cpp', 'ts-record/closing_message.cpp', 'ts-record/destination.cpp', 'ts-record/group_probe.cpp', 'ts-record/main.cpp',
+  'ts-record/as_cpus.cpp', 'ts-record/child.cpp', 'ts-record/closing_message.cpp', 'ts-record/destination.cpp', 'ts-record/group_probe.cpp', 'ts-record/main.cpp',
   'ts-record/preloading.cpp', 'ts-record/program.cpp', 'ts-record/recorder.cpp', 'ts-record/running_process.cpp',
   cpp_args: ['-DTSCOPE_MODULES_FROM_BINDIR="@0@"'.format(from_bindir / modules_folder)],
   include_directories: runtime_includes,

@@ -133,6 +133,16 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string as_html(std::string_view text) {
+  std::string html;
+  for (const char letter : text)
+    if (std::string_view("&<>\"'").find(letter) != std::string_view::npos)
+      html += "&#" + std::to_string(int{letter}) + ";";
+    else
+      html += letter;
+  return html;
+}
+
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||

@@ -26,6 +26,9 @@ void write_haskell_string(text_buffer& out, std::string_view text);
 /// C's escapes without the quotes, for a message.
 std::string printable(std::string_view text);
 
+/// For HTML's text or a quoted attribute.
+std::string as_html(std::string_view text);
+
 /// Quoted if need be, for a command that the user is to paste.
 std::string shell_word(std::string_view text);
 

@@ -34,6 +34,11 @@ std::string percentage(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
+std::string multiple(double factor) {
+  const double size = std::abs(factor);
+  return fmt::format("{:.{}f}", factor, (size < 9.995 ? 1 : 0) + (size < 99.95 ? 1 : 0));
+}
+
 std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);
   for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');

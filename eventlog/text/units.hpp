@@ -18,6 +18,9 @@ inline std::string brief_time(std::uint64_t nanoseconds) {
 /// "12.5%" for 0.125.
 std::string percentage(double share);
 
+/// A factor, to three digits.
+std::string multiple(double factor);
+
 std::string with_commas(std::uint64_t count);
 
 } // namespace tscope::eventlog

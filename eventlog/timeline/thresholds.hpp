@@ -34,6 +34,10 @@ inline constexpr double load_in_a_pool = 0.25;
 inline constexpr unsigned spare_threads_of_a_pool = 2;
 /// Like threads with less of the work do not decide how the program scales.
 inline constexpr double work_of_a_pool = 1.0 / 3;
+/// The kernel lets a thread that wants its CPU keep it for at least about this long.
+inline constexpr double less_than_a_slice = 700'000;
+/// One that has work may lose its CPU this many times at once, to those that it wakes.
+inline constexpr unsigned brief_turns_of_a_start = 2;
 /// Threads are more than their CPUs if they want this share more than they get.
 inline constexpr double demand_of_a_crowd = 0.25;
 
@@ -138,5 +142,21 @@ inline constexpr double least_gain = 1.02;
 inline constexpr double within_noise = 1.05;
 /// A caller with this much of a function's work says no more than the function does.
 inline constexpr double sole_caller = 0.8;
+
+// Sweeps.
+
+/// The standard deviation of a time from run to run, until repeats say otherwise.
+inline constexpr double usual_noise = 0.025;
+/// A difference of fewer standard errors is noise.
+inline constexpr double errors_of_noise = 2;
+/// A speedup that falls by less fails no check, so that one on a shared runner does not cry wolf.
+inline constexpr double least_regression = 0.1;
+/// On common servers, about this many cores that stream use up the bandwidth of memory.
+inline constexpr double cores_that_fill_memory = 8;
+/// A cache line takes this much longer between the cores of a large machine than of a small one.
+inline constexpr double far_cores = 2;
+/// Large machines lose this much for each core even on work that shares nothing, to lower clocks
+/// and distant memory.
+inline constexpr double loss_for_each_core = 0.003;
 
 } // namespace tscope::eventlog::threshold

@@ -11,6 +11,10 @@ namespace tscope {
 /// For TSCOPE_SAMPLE_HZ.
 inline constexpr std::uint64_t max_sample_hz = 10'000;
 
+/// ts-record --as-cpus sets it. The limit is what a cpu_set_t holds.
+inline constexpr const char* as_cpus_variable = "TSCOPE_AS_CPUS";
+inline constexpr unsigned most_told_cpus = 1024;
+
 /// The value, or nothing if it is unset or blank, or the program is set-uid.
 std::string_view variable(const char* name);
 

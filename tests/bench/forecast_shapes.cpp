@@ -1,6 +1,13 @@
-// forecast-shapes NAME: loops whose speedup on any number of cores is known, on our scheduler or
-// with -fopenmp on OpenMP.
-#ifndef _OPENMP
+// forecast-shapes NAME: loops whose speedup on any number of cores is known. They run on our
+// scheduler, or on OpenMP with -fopenmp, on oneTBB with -DWITH_TBB, or on a plain pool with
+// -DWITH_POOL.
+#ifdef WITH_TBB
+#include <tbb/parallel_for.h>
+#elif defined(WITH_POOL)
+#include <atomic>
+#include <thread>
+#include <vector>
+#elif !defined(_OPENMP)
 #include <tscope/parallel.hpp>
 #endif
 
@@ -49,7 +56,18 @@ void run(const std::function<void()>& program) {
 #else
 
 void one_by_one(int count, const body& each) {
+#ifdef WITH_TBB
+  tbb::parallel_for(0, count, each);
+#elif defined(WITH_POOL)
+  std::atomic<int> next = 0;
+  std::vector<std::jthread> pool(std::thread::hardware_concurrency());
+  for (std::jthread& thread : pool)
+    thread = std::jthread([&] {
+      for (int index = next++; index < count; index = next++) each(index);
+    });
+#else
   tscope::parallel_for(0, count, each);
+#endif
 }
 
 void in_blocks(int count, const body& each) {
@@ -63,7 +81,11 @@ void exclusively(const std::function<void()>& section) {
 }
 
 void run(const std::function<void()>& program) {
+#if defined(WITH_TBB) || defined(WITH_POOL)
+  program();
+#else
   tscope::scheduler().run(program);
+#endif
 }
 
 #endif
@@ -71,6 +93,10 @@ void run(const std::function<void()>& program) {
 void serial_then_even() {
   burn(200);
   in_blocks(512, [](int /*index*/) { burn(4); });
+}
+
+void many_pieces() {
+  one_by_one(25'600, [](int /*index*/) { burn(0.25); });
 }
 
 void twelve_pieces() {
@@ -95,10 +121,9 @@ void triangle() {
 } // namespace
 
 int main(int /*count*/, char** arguments) {
-  const std::map<std::string, std::function<void()>> shapes{{"serial-then-even", serial_then_even},
-                                                            {"twelve-pieces", twelve_pieces},
-                                                            {"one-long-piece", one_long_piece},
-                                                            {"locked-part", locked_part},
-                                                            {"triangle", triangle}};
+  const std::map<std::string, std::function<void()>> shapes{
+      {"serial-then-even", serial_then_even}, {"many-pieces", many_pieces},
+      {"twelve-pieces", twelve_pieces},       {"one-long-piece", one_long_piece},
+      {"locked-part", locked_part},           {"triangle", triangle}};
   run(shapes.at(arguments[1]));
 }

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <csignal>
 #include <filesystem>
 #include <iostream>
@@ -14,7 +15,7 @@ namespace tscope::tools {
 namespace {
 
 std::string command_name;
-bool has_progress_line = false;
+std::atomic<bool> has_progress_line = false;
 
 } // namespace
 
@@ -86,6 +87,18 @@ void command::add_option(const std::string& name, const std::string& value_name,
 
 void command::add_flag(const std::string& name, bool& is_given, const std::string& help) {
   app_->add_flag(name, is_given, help)->disable_flag_override();
+}
+
+int command::index_of_program(int argc, char** argv) const {
+  for (int index = 1; index < argc; ++index) {
+    const std::string word = argv[index];
+    if (word == "--") return index + 1;
+    if (!word.starts_with('-')) return index;
+    if (const CLI::Option* known = app_->get_option_no_throw(word);
+        known != nullptr && known->get_items_expected_min() != 0)
+      ++index;
+  }
+  return argc;
 }
 
 int command::run(int argc, char** argv, const std::function<exit_status()>& work) {

@@ -15,7 +15,13 @@ class App; // NOLINT(readability-identifier-naming)
 
 namespace tscope::tools {
 
-enum class exit_status : std::uint8_t { fine = 0, failure = 1, usage = 2, damaged_log = 3 };
+enum class exit_status : std::uint8_t {
+  fine = 0,
+  failure = 1,
+  usage = 2,
+  damaged_log = 3,
+  failed_check = 4
+};
 
 /// The command line asks for something impossible.
 class usage_error : public std::runtime_error {
@@ -47,6 +53,10 @@ public:
   void add_option(const std::string& name, const std::string& value_name, const std::string& help,
                   const std::function<void(const std::string&)>& take);
   void add_flag(const std::string& name, bool& is_given, const std::string& help);
+
+  /// Of the first word that is no option, or follows "--". What comes after it is that program's
+  /// own, and no parser of ours may touch it.
+  [[nodiscard]] int index_of_program(int argc, char** argv) const;
 
   /// Parses the command line and calls `work`. An exception becomes a message and a status.
   int run(int argc, char** argv, const std::function<exit_status()>& work);

@@ -40,6 +40,13 @@ public:
     }
   }
 
+  /// Both passes.
+  void measure() {
+    const auto nothing_more = [](const eventlog::event&) {};
+    preview(nothing_more);
+    measure(nothing_more);
+  }
+
   /// As it was asked for, so it may have no end. After `preview`.
   [[nodiscard]] eventlog::time_window window() const { return window_; }
   log_input& input() { return input_; }

@@ -80,6 +80,17 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_ranges(const std::str
   return ranges;
 }
 
+void add_core_counts(std::set<unsigned>& counts, const std::string& list, unsigned most_cores) {
+  constexpr std::size_t most_counts = 64;
+  for (const auto& [first, last] : parse_ranges(list)) {
+    if (first == 0 || last > most_cores)
+      throw std::invalid_argument("a number of cores is from 1 to " + std::to_string(most_cores));
+    for (std::uint64_t count = first; count <= last; ++count)
+      counts.insert(static_cast<unsigned>(count));
+    if (counts.size() > most_counts) throw std::invalid_argument("it takes at most 64 numbers");
+  }
+}
+
 void add_numbers_option(command& line, const std::string& name, const std::string& help,
                         eventlog::number_set& numbers) {
   line.add_option(name, "LIST", help, [&](const std::string& list) {

@@ -15,6 +15,10 @@ struct window_request {
 
   [[nodiscard]] bool has_markers() const { return from_marker || to_marker; }
 
+  [[nodiscard]] bool is_whole() const {
+    return !has_markers() && times.from == 0 && times.to == eventlog::time_window::no_end;
+  }
+
   /// Throws `usage_error` if it is empty in any log.
   void check() const;
 };

@@ -1,6 +1,7 @@
 #include "common/command.hpp"
 #include "support/environment.hpp"
 #include "text/typed_values.hpp"
+#include "ts-record/as_cpus.hpp"
 #include "ts-record/child.hpp"
 #include "ts-record/closing_message.hpp"
 #include "ts-record/destination.hpp"
@@ -15,19 +16,6 @@ namespace {
 
 using namespace tscope::tools;
 
-/// Where PROGRAM is. What follows it is the program's own, and no parser of ours may touch it.
-int index_of_program(int argc, char** argv) {
-  for (int index = 1; index < argc; ++index) {
-    const std::string_view word = argv[index];
-    if (word == "--") return index + 1;
-    if (!word.starts_with('-')) return index;
-    if (word == "-o" || word == "--output" || word == "--ring" || word == "--pid" ||
-        word == "--duration" || word == "--delay")
-      ++index;
-  }
-  return argc;
-}
-
 struct request {
   std::string program_name;
   std::string output;
@@ -35,6 +23,7 @@ struct request {
   pid_t process = 0;
   std::uint64_t duration = 0;
   std::uint64_t delay = 0;
+  unsigned as_cpus = 0;
   bool samples = false;
   bool no_samples = false;
   bool is_tree = false;
@@ -45,6 +34,8 @@ void check(const request& asked) {
     throw usage_error(asked.process != 0
                           ? "--pid takes the place of a program, so give only one of them"
                           : "PROGRAM is required, or else --pid");
+  if (asked.process != 0 && asked.as_cpus != 0)
+    throw usage_error("--as-cpus is only for a program that ts-record starts, not for --pid");
   if (asked.samples && asked.no_samples)
     throw usage_error("give only one of --sample and --no-sample");
 }
@@ -102,6 +93,7 @@ void follow(child& running, recorder& writer) {
                                      : find_traceable(asked.program_name);
   std::string name = found.path;
   if (is_attaching) std::ranges::replace(name, '/', '_');
+  if (asked.as_cpus != 0) act_as_on(asked.as_cpus);
   child running(is_attaching ? nullptr : &found, arguments, signals);
   const pid_t root = is_attaching ? asked.process : running.pid();
   const std::string log = path_of_log(asked.output, name, root);
@@ -132,7 +124,8 @@ int main(int argc, char** argv) {
   command line(
       "ts-record", "Runs a program as it is, and writes one eventlog of it and its descendants.",
       {"ts-record -- pigz -k big.tar", "ts-record --sample -o solve.eventlog -- ./solve input.txt",
-       "ts-record -- make -j8", "ts-record --pid 4321 --duration 10s",
+       "ts-record -- make -j8", "ts-record --as-cpus 64 -- xz -T0 -k big.tar",
+       "ts-record --pid 4321 --duration 10s",
        "mpirun -n 4 ts-record -o run.%r.eventlog -- ./program"});
   line.add_optional_argument("PROGRAM", asked.program_name, "The program, and then its arguments");
   line.add_option("-o,--output", "LOG", "The log; %p is the pid, %h the host and %r the MPI rank",
@@ -156,12 +149,21 @@ int main(int argc, char** argv) {
                       throw std::invalid_argument("expected the number of a process");
                     asked.process = static_cast<pid_t>(number);
                   });
+  line.add_option(
+      "--as-cpus", "N",
+      "Run it as on a machine with N CPUs, so that it starts the threads that it would there",
+      [&](const std::string& text) {
+        const std::uint64_t number = tscope::eventlog::parse_number(text).value_or(0);
+        if (number == 0 || number > tscope::most_told_cpus)
+          throw std::invalid_argument("expected a number of CPUs from 1 to 1024");
+        asked.as_cpus = static_cast<unsigned>(number);
+      });
   line.add_option("--delay", "TIME", "Start the log after this long",
                   [&](const std::string& text) { asked.delay = time_in(text); });
   line.add_option("--duration", "TIME",
                   "End the log after this long. Until then it goes on for descendants too",
                   [&](const std::string& text) { asked.duration = time_in(text); });
-  const int program_at = index_of_program(argc, argv);
+  const int program_at = line.index_of_program(argc, argv);
   return line.run(std::min(program_at + 1, argc), argv,
                   [&]() -> exit_status { record(asked, argv + program_at, signals); });
 }

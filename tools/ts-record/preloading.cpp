@@ -71,6 +71,8 @@ std::vector<std::pair<std::string, std::string>> variables_for_hooks(const std::
   std::string libraries = hooks;
   if (!mpi_rank().empty() || is_mpi_launcher(program))
     libraries += ":" + (hooks.parent_path() / "libtscope-preload-mpi.so").string();
+  if (!variable(as_cpus_variable).empty())
+    libraries += ":" + (hooks.parent_path() / "libtscope-preload-as-cpus.so").string();
   // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
   std::vector variables{with_appended("LD_PRELOAD", libraries),
                         with_appended("ASAN_OPTIONS", "verify_asan_link_order=0")};

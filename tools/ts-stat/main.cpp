@@ -1,3 +1,4 @@
+#include "analysis/summary/comparison_output.hpp"
 #include "analysis/summary/forecast_output.hpp"
 #include "analysis/summary/summary_json.hpp"
 #include "analysis/summary/summary_text.hpp"
@@ -40,19 +41,6 @@ what_if parse_what_if(const std::string& text) {
   return {is_word(name, "serial") ? "serial" : name, speedup};
 }
 
-std::vector<unsigned> with_cores(std::set<unsigned>& counts, const std::string& list) {
-  constexpr std::uint64_t most_cores = 65'536;
-  constexpr std::size_t most_counts = 64;
-  for (const auto& [first, last] : parse_ranges(list)) {
-    if (first == 0 || last > most_cores)
-      throw std::invalid_argument("a number of cores is from 1 to 65536");
-    for (std::uint64_t count = first; count <= last; ++count)
-      counts.insert(static_cast<unsigned>(count));
-    if (counts.size() > most_counts) throw std::invalid_argument("it takes at most 64 numbers");
-  }
-  return {counts.begin(), counts.end()};
-}
-
 std::string text_for(const request& asked, measured_log& log, measured_log* other) {
   const run_summary& run = log.summary();
   std::vector<std::string> parts;
@@ -76,22 +64,17 @@ std::string text_for(const request& asked, measured_log& log, measured_log* othe
   return text;
 }
 
-void measure(measured_log& log) {
-  const auto nothing_more = [](const event&) {};
-  log.preview(nothing_more);
-  log.measure(nothing_more);
-}
-
 exit_status report(const request& asked) {
   asked.window.check();
   output out(asked.output_path, std::array{asked.path, asked.other_path.value_or(asked.path)});
   measured_log log(asked.path, asked.window, asked.ahead);
-  measure(log);
+  log.measure();
   std::optional<measured_log> other;
   if (asked.other_path)
-    measure(other.emplace(
-        *asked.other_path, asked.window,
-        forecast_request{asked.ahead.core_counts, {}, asked.ahead.are_counts_chosen}));
+    other
+        .emplace(*asked.other_path, asked.window,
+                 forecast_request{asked.ahead.core_counts, {}, asked.ahead.are_counts_chosen})
+        .measure();
 
   show_progress("");
   text_buffer text([&](std::string_view bytes) { out.write(bytes); });
@@ -100,7 +83,7 @@ exit_status report(const request& asked) {
       write_summary(json, log.summary());
       if (!other) return;
       json.key("compare").object([&] { write_summary(json, other->summary()); });
-      write_growth(json, growth_between(log.summary(), other->summary()));
+      write_comparison(json, log.summary(), other->summary());
     });
     text << '\n';
   } else {
@@ -142,7 +125,8 @@ int main(int argc, char** argv) {
       "--cores", "LIST",
       "The numbers of cores to forecast, such as 4,12,48 or 2-8. Repairs are for the largest",
       [&](const std::string& list) {
-        asked.ahead.core_counts = with_cores(cores, list);
+        add_core_counts(cores, list, 65'536);
+        asked.ahead.core_counts = {cores.begin(), cores.end()};
         asked.ahead.are_counts_chosen = true;
       });
   line.add_option("--compare", "OTHER", "Set another log beside this one",

@@ -1,12 +1,16 @@
 #include "common/command.hpp"
+#include "common/sweep_folder.hpp"
 #include "text/typed_values.hpp"
 #include "ts-view/server.hpp"
+#include "ts-view/sweep_logs.hpp"
+#include "viewer/sweep_page.hpp"
 
 #include <csignal>
 #include <cstdio>
 #include <thread>
 
 #include <fcntl.h>
+#include <semaphore.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +26,7 @@ struct request {
 };
 
 followed_log* log_to_stop = nullptr;
+sem_t stop_asked;
 
 /// The browser has a process group of its own, so that our Ctrl-C does not end it.
 void open_browser(std::string address) {
@@ -43,13 +48,14 @@ void open_browser(std::string address) {
   if (status != 0) tell("xdg-open could not start a browser; open that address in one");
 }
 
-exit_status view(const request& asked) {
-  static followed_log log(asked.path);
-  const server serving(log, asked.port);
-  log_to_stop = &log;
+void announce(const server& serving, const request& asked) {
+  sem_init(&stop_asked, 0, 0);
   // A second one ends a read that hangs.
   struct sigaction stopping{};
-  stopping.sa_handler = [](int) { log_to_stop->stop(); };
+  stopping.sa_handler = [](int) {
+    if (log_to_stop != nullptr) log_to_stop->stop();
+    sem_post(&stop_asked);
+  };
   stopping.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaction(number, &stopping, nullptr);
 
@@ -57,7 +63,27 @@ exit_status view(const request& asked) {
   (void)std::fflush(stdout);
   if (isatty(STDERR_FILENO) != 0) tell("serving until Ctrl-C");
   if (!asked.keeps_browser_closed) std::thread(open_browser, serving.address()).detach();
+}
+
+exit_status view_log(const request& asked) {
+  static followed_log log(asked.path);
+  const server serving(
+      {"", [](const std::string& folder) { return folder.empty() ? &log : nullptr; }}, asked.port);
+  log_to_stop = &log;
+  announce(serving, asked);
   log.run();
+  return exit_status::fine;
+}
+
+exit_status view_sweep(const request& asked) {
+  sweep_logs logs(asked.path);
+  const server serving(
+      {tscope::viewer::sweep_page(sweep_of(read_runs(asked.path), std::nullopt), {}),
+       [&](const std::string& folder) { return logs.open(folder); }},
+      asked.port);
+  announce(serving, asked);
+  while (sem_wait(&stop_asked) != 0) {
+  }
   return exit_status::fine;
 }
 
@@ -66,8 +92,9 @@ exit_status view(const request& asked) {
 int main(int argc, char** argv) {
   request asked;
   command line("ts-view", "Shows a run of any size in the browser, down to the single event.",
-               {"ts-view program.eventlog", "ts-view --no-open --port 8123 huge.eventlog"});
-  line.add_argument("LOG", asked.path, "The log, or - for standard input");
+               {"ts-view program.eventlog", "ts-view --no-open --port 8123 huge.eventlog",
+                "ts-view program.sweep"});
+  line.add_argument("LOG", asked.path, "The log, - for standard input, or the folder of a sweep");
   line.add_flag("--no-open", asked.keeps_browser_closed,
                 "Only print the address, and start no browser");
   line.add_option("--port", "N", "Listen on this port of 127.0.0.1, and not on any that is free",
@@ -77,5 +104,6 @@ int main(int argc, char** argv) {
                       throw std::invalid_argument("expected a port from 1 to 65535, or 0 for any");
                     asked.port = static_cast<std::uint16_t>(*port);
                   });
-  return line.run(argc, argv, [&] { return view(asked); });
+  return line.run(argc, argv,
+                  [&] { return is_sweep(asked.path) ? view_sweep(asked) : view_log(asked); });
 }

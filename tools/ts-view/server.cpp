@@ -98,8 +98,8 @@ void refuse(Response& response, int status, const std::string& why) {
 
 class server::parts {
 public:
-  parts(followed_log& log, std::uint16_t wanted_port)
-      : log_(&log), prefix_("/" + random_token() + "/") {
+  parts(served what, std::uint16_t wanted_port)
+      : served_(std::move(what)), prefix_("/" + random_token() + "/") {
     // The library's own choice would share a port that is in use.
     http_.set_socket_options([](socket_t socket) {
       const int yes = 1;
@@ -147,44 +147,55 @@ private:
     else if (request.method != "GET" || !request.path.starts_with(prefix_))
       refuse(response, 404, "not found");
     else
-      serve(request.path.substr(prefix_.size()), request, response);
+      route(request.path.substr(prefix_.size()), request, response);
   } catch (const std::invalid_argument& error) {
     refuse(response, 400, error.what());
   } catch (const abandoned&) {
     refuse(response, 409, "a later request has replaced this one");
-  } catch (const eventlog::timeline::damaged& error) {
-    log_->note_damaged_index();
-    refuse(response, 503, error.what() + std::string(", and is being built again"));
   } catch (const std::exception& error) {
     refuse(response, 500, error.what());
   }
 
-  void serve(const std::string& name, const Request& request, Response& response) {
-    const followed_log::state now = log_->now();
-    if (name.empty())
-      response.set_content(viewer::page_with(""), "text/html; charset=utf-8");
-    else if (name == "status")
-      response.set_content(status_of(now), "application/json");
-    else if (now.log == nullptr)
-      refuse(response, 503, "the log is being indexed");
-    else if (const auto found = answer(name, question(request, *now.log), *now.log))
-      response.set_content(*found, "application/json");
+  void route(const std::string& path, const Request& request, Response& response) {
+    const std::size_t slash = path.find('/');
+    if (followed_log* log = served_.log_in(slash != std::string::npos ? path.substr(0, slash) : ""))
+      serve(*log, path.substr(slash + 1), request, response);
+    else if (path.empty())
+      response.set_content(served_.front_page, "text/html; charset=utf-8");
     else
       refuse(response, 404, "not found");
   }
 
-  [[nodiscard]] std::string status_of(const followed_log::state& now) const {
+  void serve(followed_log& log, const std::string& name, const Request& request,
+             Response& response) try {
+    const followed_log::state now = log.now();
+    if (name.empty())
+      response.set_content(viewer::page_with(""), "text/html; charset=utf-8");
+    else if (name == "status")
+      response.set_content(status_of(now, log.share_indexed()), "application/json");
+    else if (now.log == nullptr)
+      refuse(response, 503, "the log is being indexed");
+    else if (const auto found = answer(name, question(request, *now.log), *now.log, log.path()))
+      response.set_content(*found, "application/json");
+    else
+      refuse(response, 404, "not found");
+  } catch (const eventlog::timeline::damaged& error) {
+    log.note_damaged_index();
+    refuse(response, 503, error.what() + std::string(", and is being built again"));
+  }
+
+  static std::string status_of(const followed_log::state& now, double share_indexed) {
     return fmt::format(R"({{"edition":{},"share":{:.3f},"is_live":{}}})", now.edition,
-                       log_->share_indexed(), now.is_live);
+                       share_indexed, now.is_live);
   }
 
   std::optional<std::string> answer(const std::string& name, const question& asked,
-                                    const indexed_log& log) {
+                                    const indexed_log& log, const std::string& path) {
     constexpr std::uint64_t most_columns = 4096;
     if (name == "facts") {
       // The index may be for another name of the same log.
       std::string facts = viewer::as_json([&](eventlog::json_writer& json) {
-        json.object([&] { viewer::write_name_of_log(json, log_->path()); });
+        json.object([&] { viewer::write_name_of_log(json, path); });
       });
       facts.back() = ',';
       return facts.append(log.of_viewer().facts, 1);
@@ -207,7 +218,7 @@ private:
     return searching_.run([&](progress& so_far) { return next_match(log, wanted, so_far); });
   }
 
-  followed_log* log_;
+  served served_;
   std::string prefix_;
   latest_only measuring_;
   latest_only searching_;
@@ -215,8 +226,8 @@ private:
   std::thread listener_;
 };
 
-server::server(followed_log& log, std::uint16_t port)
-    : parts_(std::make_unique<parts>(log, port)) {}
+server::server(served what, std::uint16_t port)
+    : parts_(std::make_unique<parts>(std::move(what), port)) {}
 
 server::~server() = default;
 

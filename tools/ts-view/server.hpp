@@ -5,10 +5,17 @@
 
 namespace tscope::tools {
 
+/// One log at the top, or else a page there that leads to several.
+struct served {
+  std::string front_page;
+  /// The log whose page is in that folder of the address, or null.
+  std::function<followed_log*(const std::string& folder)> log_in;
+};
+
 class server {
 public:
-  /// Port 0 is any that is free. The log must outlive it. Throws if the port cannot be had.
-  server(followed_log& log, std::uint16_t port);
+  /// Port 0 is any that is free. The logs must outlive it. Throws if the port cannot be had.
+  server(served what, std::uint16_t port);
   server(const server&) = delete;
   server& operator=(const server&) = delete;
   ~server();

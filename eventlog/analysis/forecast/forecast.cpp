@@ -41,15 +41,9 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   advise_on_loops(replayed, ahead);
   find_limit(replayed, ahead);
 
-  range_finder ranges(replayed, ahead);
-  const auto under_one_lock = static_cast<double>(run.work_under_lock());
-  const speedup_bounds known{static_cast<double>(*run.work), static_cast<double>(*run.span),
-                             under_one_lock, std::max(run.finest_span, under_one_lock)};
-  const auto expect = [&](unsigned cores) {
-    return ranges.expect(replayed.as_it_is(), cores, replayed.time_on(cores), known);
-  };
-  for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(expect(cores));
-  conclude(replayed, ahead, replayed.pool() && !expect(ahead.most_tried).speedup);
+  range_finder ranges(replayed, ahead, slowed_work(run));
+  for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(ranges.expect(cores));
+  conclude(replayed, ahead, replayed.pool() && !ranges.expect(ahead.most_tried).speedup);
 
   ahead.best =
       find_repairs(replayed, request.are_counts_chosen ? std::optional(request.core_counts.back())

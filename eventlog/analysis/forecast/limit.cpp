@@ -34,10 +34,7 @@ public:
   limit_namer(replayed_run& replayed, const forecast& ahead, unsigned cores)
       : run_(&replayed.run()), ahead_(&ahead),
         path_(replayed.critical_path_on(replayed.as_it_is(), cores)),
-        time_(replayed.time_on(cores)), loop_of_(run_->steps.steps.size()) {
-    for (const replay::loop& each : run_->steps.loops)
-      for (const auto& [member, step] : each.steps) loop_of_[step] = &each;
-  }
+        time_(replayed.time_on(cores)), loop_of_(loops_by_step(run_->steps)) {}
 
   [[nodiscard]] scaling_limit name() const {
     std::map<path_part, double> parts{{{cause::gc, 0}, static_cast<double>(run_->gc.pauses.total)}};
@@ -75,12 +72,6 @@ private:
     if (doing.is_task || doing.folded == replay::folded_part::in_sites)
       return {cause::tasks, doing.place};
     return doing.place != 0 ? path_part{cause::region, doing.place} : path_part{cause::threads, 0};
-  }
-
-  static bool is_mostly_alone(const replay::loop& round) {
-    return std::ranges::any_of(round.members, [](const auto& each) {
-      return each.alone > threshold::work_of_an_idle_member * each.shared;
-    });
   }
 
   [[nodiscard]] scaling_limit describe(path_part part, const work_by_name& work) const {
@@ -179,22 +170,29 @@ void conclude(const replayed_run& replayed, forecast& ahead, bool is_hidden_by_p
         is_memory ? "It is bound by memory, and one run cannot tell when that bandwidth runs out. "
                     "Only a run on that many cores can."
                   : "Its threads slow each other down, and one run cannot tell by how much. To "
-                    "see, record it with one thread too, and give both logs to ts-stat --compare.";
+                    "see, run it under ts-scale.";
   } else if (const std::optional<thread_pool>& pool = replayed.pool(); pool && is_hidden_by_pool) {
     const std::string_view word = run.has_commands() ? "job" : "thread";
     const std::string busy = fmt::format("{} {}{}", pool->size, word, pool->size == 1 ? "" : "s");
     ahead.enough_cores.reset();
     ahead.limit = {"pool", pool->kind, "a pool of " + busy};
     ahead.conclusion =
-        fmt::format("It ran {} at once on {}, and may start more on a larger machine. So this log "
-                    "cannot tell what more cores would do. "
-                    "To see, record it here with as many {}s as that machine has cores.",
-                    busy, run.cores_in_words(), word);
+        run.was_told_of_more()
+            ? fmt::format("It ran {} at once when told of {} CPUs, so this log speaks for up to "
+                          "that many cores.",
+                          busy, run.as_cpus)
+            : fmt::format(
+                  "It ran {} at once on {}, and may start more on a larger machine. So this log "
+                  "cannot tell what more cores would do. To see, run it under ts-scale.",
+                  busy, run.cores_in_words());
   } else if (!ahead.enough_cores || !ahead.limit) {
     ahead.conclusion = fmt::format("More cores still pay at {}.", ahead.most_tried);
   } else if (ahead.limit->kind == "outside" && ahead.has_unproven_waits) {
     ahead.conclusion = "The limit is waiting for input or output, and the log cannot tell whether "
                        "the outside world or its own threads set that pace.";
+  } else if (ahead.limit->kind == "threads" && run.was_told_of_more()) {
+    ahead.conclusion = fmt::format("It was told of {} CPUs. The limit on more than {} cores is {}.",
+                                   run.as_cpus, *ahead.enough_cores, ahead.limit->text);
   } else if (ahead.limit->kind == "threads") {
     ahead.conclusion = fmt::format(
         "The limit on more than {} cores is {}. A run with more would tell whether they pay.",

@@ -53,6 +53,7 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
   constexpr std::size_t most_leaders = 4;
   if (!run.is_of_threads() || !run.cpus) return std::nullopt;
   const auto cpus = static_cast<unsigned>(std::ceil(*run.cpus));
+  const unsigned believed = std::max(run.as_cpus, cpus);
   const bool is_crowded = run.kernel && run.kernel->is_crowded();
 
   std::vector<double> crowded(run.threads.size());
@@ -72,22 +73,27 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
     double work = 0;
     for (std::uint32_t index = thread_table::others + 1; index < crowded.size(); ++index) {
       const named_thread& each = run.threads[index];
-      pool.members[index] = crowded[index] > 0 && !is_helper(run, each) &&
+      pool.members[index] = crowded[index] > 0 &&
+                            (run.was_told_of_more() || !is_helper(run, each)) &&
                             !stages.contains(index) && are_alike(run, run.threads[leader], each);
+      // Of many threads on few CPUs, some get next to no turn.
       are_busy[index] =
-          pool.members[index] && crowded[index] >= threshold::load_in_a_pool * crowded[leader];
+          pool.members[index] &&
+          (run.was_told_of_more() || crowded[index] >= threshold::load_in_a_pool * crowded[leader]);
       if (pool.members[index]) work += crowded[index];
     }
     const unsigned alive = most_alive_of(run, are_busy);
     // More threads than that which all want to run were the user's choice.
     const bool fits_machine =
-        alive >= cpus && (!is_crowded || alive <= cpus + threshold::spare_threads_of_a_pool);
+        alive >= cpus && (!is_crowded || alive <= believed + threshold::spare_threads_of_a_pool);
     pool.size = is_crowded ? alive : cpus;
     // On a busy machine, threads that only take turns also all want a CPU at times.
     const bool overlap =
         static_cast<double>(*run.work - *run.span) >= threshold::most * work * (1 - 1.0 / cpus);
     // One thread is no pool in a program that has others at work beside it.
     if (alive == 1 && run.share_of_work(run.work_of(leader)) < threshold::busy_enough) continue;
+    pool.follows_machine = alive + threshold::spare_threads_of_a_pool >= believed;
+    if (run.was_told_of_more() && pool.follows_machine) pool.size = std::max(alive, believed);
     if (fits_machine && overlap && work / run.capacity() >= threshold::worth_a_finding) return pool;
   }
   return std::nullopt;

@@ -11,6 +11,8 @@ struct thread_pool {
   std::string kind;
   /// How many worked at once. Replay can speak for that many cores.
   unsigned size = 0;
+  /// False if it stayed smaller than the CPUs that the program was told of.
+  bool follows_machine = true;
 };
 
 /// Nothing unless like threads kept all CPUs busy for a part of the run, and were about as many.

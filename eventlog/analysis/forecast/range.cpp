@@ -4,8 +4,8 @@
 
 namespace tscope::eventlog {
 
-range_finder::range_finder(replayed_run& replayed, forecast& ahead)
-    : replayed_(&replayed), run_(&replayed.run()), slowed_(*run_) {
+range_finder::range_finder(replayed_run& replayed, forecast& ahead, slowed_work slowed)
+    : replayed_(&replayed), run_(&replayed.run()), slowed_(std::move(slowed)) {
   for (const replay::step& each : run_->steps.steps) {
     unexplained_ += each.unexplained();
     unproven_ += each.unproven();
@@ -45,6 +45,12 @@ void range_finder::doubt_waits(forecast& ahead) const {
 /// On other cores, each thread would get other jobs.
 void range_finder::doubt_queues(forecast& ahead) {
   if (!run_->is_of_threads() || ahead.enough_cores == 1) return;
+  if (replayed_->shares_fairly()) {
+    ahead.doubts.emplace_back(
+        "Its threads had uneven parts. That is taken for the chance of taking "
+        "turns on few CPUs, but may be the program's own doing.");
+    return;
+  }
   std::map<std::uint32_t, std::uint64_t> jobs;
   for (const held_up& each : run_->waits.between_threads)
     if (const stop_reason why = run_->waits.rows[each.row].why;
@@ -156,11 +162,19 @@ void range_finder::compare_with_run(forecast& ahead) {
                                        brief_time(ahead.replayed), brief_time(elapsed)));
 }
 
+expectation range_finder::expect(unsigned cores) {
+  const auto under_one_lock = static_cast<double>(run_->work_under_lock());
+  return expect(replayed_->as_it_is(), cores, replayed_->time_on(cores),
+                {static_cast<double>(*run_->work), static_cast<double>(*run_->span), under_one_lock,
+                 std::max(run_->finest_span, under_one_lock)});
+}
+
 expectation range_finder::expect(const replayed_run::timing& takes, unsigned cores, double time,
                                  const speedup_bounds& known) {
   const auto baseline = static_cast<double>(*run_->work);
   const double on_one = replayed_->time_on(1);
-  const double most_as_it_is = ratio(baseline, std::max(known.work / cores, known.least_time));
+  const double least_time = replayed_->shares_fairly() ? known.under_one_lock : known.least_time;
+  const double most_as_it_is = ratio(baseline, std::max(known.work / cores, least_time));
   const double speedup = std::min(ratio(on_one, time), most_as_it_is);
   const bool is_unknown = replayed_->outgrows_pool(cores);
   const double most = is_unknown
@@ -168,7 +182,8 @@ expectation range_finder::expect(const replayed_run::timing& takes, unsigned cor
                           : most_as_it_is;
 
   double slowest = matters(unexplained_) ? replayed_->time_on(at_worst(takes), cores) : time;
-  if (may_keep_teams_small_) slowest = std::max(replayed_->time_as_recorded(takes, cores), slowest);
+  if (may_keep_teams_small_ || replayed_->shares_fairly())
+    slowest = std::max(replayed_->time_as_recorded(takes, cores), slowest);
   const double quickest =
       is_unknown || matters(unproven_)
           ? replayed_->time_on(at_best(replayed_->with_pool_for(cores, takes)), cores)

@@ -19,7 +19,10 @@ struct speedup_bounds {
 class range_finder {
 public:
   /// It gives the forecast its `replayed` time and its `doubts`. The run must outlive it.
-  range_finder(replayed_run& replayed, forecast& ahead);
+  range_finder(replayed_run& replayed, forecast& ahead, slowed_work slowed);
+
+  /// For the work as it is.
+  expectation expect(unsigned cores);
 
   /// `time` is what replay takes for these amounts.
   expectation expect(const replayed_run::timing& takes, unsigned cores, double time,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/forecast/pool.hpp"
+#include "analysis/replay/fair_shares.hpp"
 #include "analysis/replay/scenario.hpp"
 #include "analysis/replay/simulator.hpp"
 
@@ -14,17 +15,25 @@ public:
   /// The run must outlive it.
   explicit replayed_run(const run_figures& run)
       : run_(&run), simulator_(run.steps), as_it_is_(replay::amounts_with(run.steps, {})),
-        pool_(pool_sized_by_machine(run)) {}
+        pool_(pool_sized_by_machine(run)) {
+    if (!pool_ || !run.was_told_of_more() || run.steps.is_thinned) return;
+    const double as_it_fell = time_on(as_it_is_, run.as_cpus);
+    shares_.emplace(run.steps, pool_->members);
+    // Threads with fixed and equal parts only seem uneven by their shares.
+    if (time_on(as_it_is_, run.as_cpus) > as_it_fell) shares_.reset();
+  }
 
   [[nodiscard]] const run_figures& run() const { return *run_; }
   [[nodiscard]] const timing& as_it_is() const { return as_it_is_; }
   [[nodiscard]] const std::optional<thread_pool>& pool() const { return pool_; }
-  [[nodiscard]] bool outgrows_pool(unsigned cores) const { return pool_ && cores > pool_->size; }
+  [[nodiscard]] bool outgrows_pool(unsigned cores) const {
+    return pool_ && pool_->follows_machine && cores > pool_->size;
+  }
 
   /// As if the pool had a thread for each core, and those shared evenly what it did with every CPU
   /// busy.
   [[nodiscard]] timing with_pool_for(unsigned cores, timing takes) const {
-    if (!pool_ || cores <= pool_->size) return takes;
+    if (!outgrows_pool(cores)) return takes;
     const double saved = 1 - ratio(pool_->size, cores);
     for (std::size_t index = 0; index < takes.size(); ++index) {
       const replay::step& each = run_->steps.steps[index];
@@ -52,9 +61,13 @@ public:
     return simulator_.run(takes, cores) + in_gc();
   }
 
+  /// Whether a pool's work is taken to be shared fairly, and not as it fell in the run.
+  [[nodiscard]] bool shares_fairly() const { return shares_.has_value(); }
+
   /// With teams of one thread for each core.
   double time_on(const timing& takes, unsigned cores, const site* balanced = nullptr) {
     resized_ = takes;
+    if (shares_) shares_->apply_to(resized_);
     replay::resize_teams(run_->steps, {cores, balanced}, resized_);
     return time_as_recorded(resized_, cores);
   }
@@ -80,6 +93,7 @@ private:
   replay::simulator simulator_;
   timing as_it_is_;
   std::optional<thread_pool> pool_;
+  std::optional<replay::fair_shares> shares_;
   timing resized_;
   std::map<unsigned, double> times_;
   /// More than these change nothing.

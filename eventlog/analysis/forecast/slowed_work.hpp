@@ -18,6 +18,7 @@ std::size_t threads_sharing_kernel(const run_figures& run);
 
 /// Each is CPU time, and 0 unless it is worth naming.
 struct slowed_work {
+  slowed_work() = default;
   explicit slowed_work(const run_figures& run);
 
   /// On contended lines, on hidden locks, and in waits for locks that are too brief to leave the

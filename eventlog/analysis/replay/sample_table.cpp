@@ -74,8 +74,12 @@ std::uint32_t sample_table::find_group(std::uint64_t key) const {
 
 std::uint32_t sample_table::group_of_activity(std::uint64_t base_key,
                                               std::uint8_t size_class) const {
-  const std::uint32_t of_size = find_group(key_of(base_key, size_class));
+  const std::uint32_t of_size = group_of_size(base_key, size_class);
   return of_size != none && totals_[of_size] >= enough ? of_size : find_group(base_key);
+}
+
+std::uint32_t sample_table::group_of_size(std::uint64_t base_key, std::uint8_t size_class) const {
+  return find_group(key_of(base_key, size_class));
 }
 
 std::uint32_t sample_table::group_of_lock(std::uint32_t lock) const {

@@ -45,9 +45,10 @@ public:
   void count_under_lock(std::uint32_t lock, std::uint32_t stack);
 
   /// Steps of one size tend to do one thing, so it is that of the size if that has enough. These
-  /// two give `none` if there are no samples.
+  /// three give `none` if there are no samples.
   [[nodiscard]] std::uint32_t group_of_activity(std::uint64_t base_key,
                                                 std::uint8_t size_class) const;
+  [[nodiscard]] std::uint32_t group_of_size(std::uint64_t base_key, std::uint8_t size_class) const;
   [[nodiscard]] std::uint32_t group_of_lock(std::uint32_t lock) const;
 
   [[nodiscard]] std::size_t groups() const { return totals_.size(); }

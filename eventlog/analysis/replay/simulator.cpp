@@ -105,6 +105,7 @@ void simulator::end_work(std::uint32_t index) {
 void simulator::end(std::uint32_t index) {
   step_state& state = states_[index];
   state.ended_at = now_;
+  state.idle_before = idle_;
   if (!state.is_killed) last_to_end_ = index;
   if (state.is_task) ++idle_workers_;
   if (takes_[index].work > 0) ++workers_at_hand_;
@@ -138,6 +139,7 @@ void simulator::hand_out_tasks() {
 void simulator::advance() {
   constexpr double never = std::numeric_limits<double>::infinity();
   const double slowdown = std::max(demand_ / cores_, 1.0);
+  const double before = now_;
   const double work_ends =
       running_.empty() ? never : now_ + (running_.top().at - progress_) * slowdown;
   if (running_.empty() || (!timers_.empty() && timers_.top().at < work_ends)) {
@@ -147,6 +149,7 @@ void simulator::advance() {
     progress_ = running_.top().at;
     now_ = work_ends;
   }
+  idle_ += std::max(cores_ - demand_, 0.0) * (now_ - before);
   while (!running_.empty() && !(running_.top().at > progress_)) {
     const std::uint32_t index = running_.top().step;
     running_.pop();
@@ -168,7 +171,7 @@ void simulator::advance() {
 double simulator::run(const std::vector<amounts>& takes, double cores) {
   takes_ = takes.data();
   cores_ = cores;
-  now_ = progress_ = demand_ = 0;
+  now_ = progress_ = demand_ = idle_ = 0;
   idle_workers_ = static_cast<std::size_t>(std::ceil(cores));
   workers_at_hand_ = 1;
   last_to_end_ = none;
@@ -195,6 +198,7 @@ double simulator::run(const std::vector<amounts>& takes, double cores) {
 std::vector<path_step> simulator::critical_path(const std::vector<amounts>& takes) const {
   std::vector<path_step> path;
   double reached = last_to_end_ != none ? states_[last_to_end_].ended_at : 0;
+  double idle = last_to_end_ != none ? states_[last_to_end_].idle_before : 0;
   for (std::uint32_t index = last_to_end_; index != none; index = states_[index].cause) {
     const step_state& state = states_[index];
     const double from = state.cause != none ? std::min(states_[state.cause].ended_at, reached) : 0;
@@ -209,7 +213,10 @@ std::vector<path_step> simulator::critical_path(const std::vector<amounts>& take
     const double delay = take(state.sleeps_in_lock ? 0 : its.delay);
     const double work = take(std::max(its.span - its.held, 0.0));
     const double hand_over = take(static_cast<double>(state.hand_over_cost));
-    path.push_back({index, hand_over, delay, under_lock, work + left});
+    const double idle_before =
+        state.cause != none ? std::min(states_[state.cause].idle_before, idle) : 0;
+    path.push_back({index, hand_over, delay, under_lock, work + left,
+                    std::exchange(idle, idle_before) - idle_before});
   }
   return path;
 }

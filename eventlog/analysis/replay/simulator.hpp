@@ -19,6 +19,8 @@ struct path_step {
   double delay;
   double under_lock;
   double work;
+  /// The time of the cores that had nothing to do meanwhile.
+  double idle;
 };
 
 class simulator {
@@ -66,6 +68,8 @@ private:
     bool sleeps_in_lock = false;
     double released_at = 0;
     double ended_at = 0;
+    /// `idle_` at that time.
+    double idle_before = 0;
   };
 
   struct lock_state {
@@ -94,6 +98,7 @@ private:
   double progress_ = 0;
   /// The cores that the running steps want.
   double demand_ = 0;
+  double idle_ = 0;               ///< of all cores so far
   earliest_first<timer> running_; ///< by `progress_`
   earliest_first<timer> timers_;
   earliest_first<std::pair<std::uint64_t, std::uint32_t>> ready_tasks_;

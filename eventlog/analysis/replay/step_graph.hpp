@@ -46,6 +46,9 @@ struct leeway {
   float unproven = 0;
   /// The share of the work that was done while every CPU was wanted.
   float crowded = 0;
+  /// `occupancy::on_cpus_by` when it last woke with no edge to say why, and when its work ended.
+  float woke_after = 0;
+  float ended_after = 0;
 };
 
 using graph::folded_part;

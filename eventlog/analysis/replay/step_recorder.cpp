@@ -24,6 +24,7 @@ void step_recorder::on(graph::path_began began) {
   its.in_round = {};
   its.at_barrier = {0, 0};
   its.slept = {};
+  its.woke_after = 0;
   its.owed.clear();
 }
 
@@ -35,6 +36,7 @@ void step_recorder::on(graph::path_killed killed) {
 void step_recorder::note_crowding(lane& its, const graph::strand& work) const {
   const std::uint64_t spare = occupancy_->with_spare_cpu() - its.spare_before;
   its.spare_before += spare;
+  its.ended_after = occupancy_->on_cpus_by(work.to);
   if (const std::uint64_t length = work.to - work.from; spare < length)
     its.crowded += static_cast<double>(work.cpu_time) * ratio(length - spare, length);
 }
@@ -51,7 +53,9 @@ void step_recorder::make_step(lane& its) {
     at.after = {.own = fresh};
     graph_.steps[fresh].open = {static_cast<float>(its.unexplained),
                                 static_cast<float>(std::min(ratio(its.unproven, takes.delay), 1.0)),
-                                static_cast<float>(std::min(ratio(its.crowded, takes.work), 1.0))};
+                                static_cast<float>(std::min(ratio(its.crowded, takes.work), 1.0)),
+                                static_cast<float>(its.woke_after),
+                                static_cast<float>(its.ended_after)};
     graph_.steps[fresh].size_class = size_class_of(takes.work);
     graph_.steps[fresh].began_at = at.reached - std::min(whole_number(takes.work), at.reached);
   } else if (at.after.by == hand_over::wake_up && at.after.own != none) {
@@ -75,13 +79,31 @@ void step_recorder::measure_barrier(const point& from, const point& to) {
   wait = {0, 0};
 }
 
+/// Work from before stays apart, since it was no part of what the threads share from now on.
+void step_recorder::note_waking(lane& its, std::uint64_t time) {
+  if (its.gathered.work >= threshold::less_than_a_slice) make_step(its);
+  its.woke_after = occupancy_->on_cpus_by(time);
+}
+
+/// A thread that only yields whenever it gets a CPU is runnable, but has no work.
+void step_recorder::note_turn(const graph::context& stopped) {
+  lane& its = lane_at(stopped.head);
+  const bool is_brief =
+      static_cast<double>(stopped.since - engines_[stopped.engine].running_since) <
+      threshold::less_than_a_slice;
+  its.brief_turns = is_brief ? its.brief_turns + 1 : 0;
+  if (its.brief_turns > threshold::brief_turns_of_a_start) note_waking(its, stopped.since);
+}
+
 void step_recorder::on(const graph::state_changed& changed) {
   const graph::context& self = *changed.of;
   if (changed.from == context_state::running) {
     engines_[self.engine].running = nullptr;
     engines_[self.engine].idle_since = self.since;
+    note_turn(self);
   } else if (self.state == context_state::running) {
     engines_[self.engine].running = &self;
+    engines_[self.engine].running_since = self.since;
     lane_at(self.head).spare_before = occupancy_->with_spare_cpu();
   }
 }

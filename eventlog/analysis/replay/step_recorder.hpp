@@ -115,6 +115,10 @@ private:
     double unexplained = 0;
     double unproven = 0;
     double crowded = 0;
+    double woke_after = 0;
+    double ended_after = 0;
+    /// How many times in a row it has left its CPU again at once.
+    unsigned brief_turns = 0;
     seat in_round;
     /// Its latest wait, if that was at a barrier and has yet to be measured.
     time_window at_barrier{0, 0};
@@ -140,6 +144,7 @@ private:
 
   struct engine {
     const graph::context* running = nullptr;
+    std::uint64_t running_since = 0;
     std::optional<std::uint64_t> idle_since;
     /// The key of its latest folded work.
     std::uint64_t folded_in = 0;
@@ -201,6 +206,8 @@ private:
   void begin_task(const graph::spark_ended& ended);
 
   void note_folded(const lane& its, const graph::strand& work);
+  void note_waking(lane& its, std::uint64_t time);
+  void note_turn(const graph::context& stopped);
   void note_crowding(lane& its, const graph::strand& work) const;
   void delay(lane& its, time_window wait, std::uint64_t length);
   void keep_stall(lane& its, const last_sleep& wait);

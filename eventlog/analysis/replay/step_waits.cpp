@@ -86,6 +86,7 @@ void step_recorder::on(const graph::wait_ended& ended) {
         : measure_wake_up(ended);
     return;
   }
+  if (ended.awaited == nullptr) note_waking(its, ended.wait.to);
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (ended.is_cut_short || ended.is_idle) {
     keep_stall(its, sleep_in(ended));

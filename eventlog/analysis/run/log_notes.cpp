@@ -12,6 +12,7 @@ void log_notes::add_setting(const event& each) {
   if (variable == "TSCOPE_SAMPLE_HZ") wants_samples = true;
   if (variable == "TSCOPE_BUFFER") std::from_chars(value.begin(), value.end(), buffer_size);
   if (variable == "OMP_NUM_THREADS") std::from_chars(value.begin(), value.end(), openmp_threads);
+  if (variable == "TSCOPE_AS_CPUS") std::from_chars(value.begin(), value.end(), as_cpus);
 }
 
 void log_notes::add(const event& each) {

@@ -28,6 +28,8 @@ struct log_notes {
   std::uint64_t buffer_size = 0;
   /// OMP_NUM_THREADS, or 0.
   std::size_t openmp_threads = 0;
+  /// From ts-record --as-cpus, or 0.
+  unsigned as_cpus = 0;
   /// A log without the kernel's accounts tells of its CPUs only by their clocks.
   unsigned cpus_with_clocks = 0;
   /// Of MPI, by their contexts. With several jobs, it is empty.

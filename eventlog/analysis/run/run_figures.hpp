@@ -73,6 +73,8 @@ struct run_figures {
   /// These two are there if the log has what the kernel knew.
   std::optional<double> cpus;
   std::optional<cpu_figures> kernel;
+  /// How many CPUs ts-record told the program of, or 0.
+  unsigned as_cpus = 0;
   /// About how many come from touching the tracer's buffers for the first time.
   std::uint64_t page_faults_of_tracer = 0;
   bool has_samples = false;
@@ -97,6 +99,7 @@ struct run_figures {
   /// What shares are of: its CPUs, or where those are unknown, its engines.
   [[nodiscard]] double cores() const { return cpus.value_or(static_cast<double>(engines())); }
   [[nodiscard]] double capacity() const { return cores() * static_cast<double>(traced_time()); }
+  [[nodiscard]] bool was_told_of_more() const { return as_cpus > std::ceil(cores()); }
   /// Without the pauses of tracing.
   [[nodiscard]] std::uint64_t traced_time() const {
     return elapsed() - (kernel ? std::min(kernel->paused, elapsed()) : 0);

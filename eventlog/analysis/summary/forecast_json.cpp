@@ -40,11 +40,6 @@ void write_what_if(json_writer& json, const run_summary& run) {
   });
 }
 
-void write_repair(json_writer& json, const repair& one) {
-  json("name", one.name)("kind", one.kind)("times", repair::times)("gain", one.gain);
-  json("work_share", one.share);
-}
-
 /// Writes null for none.
 template <class Value, class Write>
 void write_object(json_writer& json, std::string_view key, const std::optional<Value>& value,
@@ -57,6 +52,12 @@ void write_object(json_writer& json, std::string_view key, const std::optional<V
 }
 
 } // namespace
+
+void write_repair(json_writer& json, const repair& one) {
+  json("name", one.name)("kind", one.kind);
+  json("times", one.kind != "contention" ? std::optional(repair::times) : std::nullopt);
+  json("gain", one.gain)("work_share", one.share);
+}
 
 void write_forecast(json_writer& json, const run_summary& run) {
   write_speedups(json, run.ahead ? &run.ahead->by_cores : nullptr);
@@ -76,16 +77,6 @@ void write_forecast(json_writer& json, const run_summary& run) {
   json.key("repairs").objects(run.ahead ? run.ahead->best.repairs : std::vector<repair>(),
                               [&](const repair& one) { write_repair(json, one); });
   write_what_if(json, run);
-}
-
-void write_growth(json_writer& json, const std::optional<work_growth>& growth) {
-  write_object(json, "growth", growth, [&](const work_growth& grown) {
-    json("before_ns", grown.before)("after_ns", grown.after)("text", grown.text);
-    json("suggests", grown.suggests.empty() ? std::nullopt : std::optional(grown.suggests));
-    json.key("parts").objects(grown.parts, [&](const grown_work& each) {
-      json("name", each.name)("kind", each.kind)("before_ns", each.before)("after_ns", each.after);
-    });
-  });
 }
 
 } // namespace tscope::eventlog

@@ -1,8 +1,7 @@
-// The forecast, the repairs, what-ifs and work that grew, as text and as JSON.
+// The forecast, the repairs and what-ifs, as text and as JSON.
 #pragma once
 
 #include "analysis/findings/run_summary.hpp"
-#include "analysis/forecast/work_growth.hpp"
 #include "text/json_writer.hpp"
 
 namespace tscope::eventlog {
@@ -11,10 +10,12 @@ namespace tscope::eventlog {
 std::string forecast_text_of(const run_summary& run, bool has_details);
 std::string repairs_of(const run_summary& run, std::size_t most_shown);
 std::string what_if_of(const run_summary& run);
-std::string growth_text_of(const work_growth& growth);
+
+/// Such as "the function load".
+std::string with_kind(std::string_view kind, const std::string& name);
 
 /// These write members of an object that is open.
 void write_forecast(json_writer& json, const run_summary& run);
-void write_growth(json_writer& json, const std::optional<work_growth>& growth);
+void write_repair(json_writer& json, const repair& one);
 
 } // namespace tscope::eventlog

@@ -61,15 +61,20 @@ std::string sentences(const std::vector<std::string>& all) {
   return text;
 }
 
-std::string with_kind(const run_figures& run, std::string_view kind, const std::string& name) {
-  constexpr std::size_t longest_name = 80;
-  if (kind == "site" && name == site_table::serial_name) return "serial code";
-  if (kind == "thread") return "the " + run.one_in_words(name.substr(0, longest_name));
-  return fmt::format("the {} {}", kind == "lock" ? "lock held at" : kind,
-                     name.substr(0, longest_name));
+constexpr std::size_t longest_name = 80;
+
+std::string with_kind_in(const run_figures& run, std::string_view kind, const std::string& name) {
+  return kind == "thread" ? "the " + run.one_in_words(name.substr(0, longest_name))
+                          : with_kind(kind, name);
 }
 
 } // namespace
+
+std::string with_kind(std::string_view kind, const std::string& name) {
+  if (kind == "site" && name == site_table::serial_name) return "serial code";
+  return fmt::format("the {} {}", kind == "lock" ? "lock held at" : kind,
+                     name.substr(0, longest_name));
+}
 
 std::string forecast_text_of(const run_summary& run, bool has_details) {
   if (!run.ahead) return "";
@@ -91,7 +96,7 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
        std::span(ahead.best.repairs).first(std::min(ahead.best.repairs.size(), most_shown)))
     rows.add({multiple(each.gain) + " x",
               each.threads > 1 ? "the " + run.several_in_words(each.threads, each.name)
-                               : with_kind(run, each.kind, each.name)});
+                               : with_kind_in(run, each.kind, each.name)});
   if (rows.has_rows())
     text += labelled("Repairs",
                      fmt::format("The gain on {}{}, if one of these took half the time:",
@@ -102,7 +107,7 @@ std::string repairs_of(const run_summary& run, std::size_t most_shown) {
     text += labelled(text.empty() ? "Repairs" : "",
                      fmt::format("Making {} faster would gain nothing, though it is the hottest, "
                                  "with {} of the work.",
-                                 with_kind(run, hottest->kind, hottest->name),
+                                 with_kind_in(run, hottest->kind, hottest->name),
                                  percentage(hottest->share)));
   if (!ahead.best.lacking_symbols.empty())
     text += labelled(text.empty() ? "Repairs" : "", ahead.best.lacking_symbols);
@@ -114,7 +119,7 @@ std::string what_if_of(const run_summary& run) {
   for (const what_if& each : run.what_ifs)
     changes +=
         fmt::format("{}{} ({} of work) ran {:g} times faster", changes.empty() ? "" : ", and ",
-                    each.kind == "site" ? each.name : with_kind(run, each.kind, each.name),
+                    each.kind == "site" ? each.name : with_kind_in(run, each.kind, each.name),
                     brief_time(each.work), each.speedup);
   const std::string text = labelled("What if", changes);
   if (!run.ahead || !run.ahead->changed)
@@ -134,21 +139,6 @@ std::string what_if_of(const run_summary& run) {
                                   : run.engines_in_words())) +
          speedups_of("Speedup", worth_showing(changed.by_cores, run), true) +
          labelled("", "These are against one core, with the work as it is now.");
-}
-
-std::string growth_text_of(const work_growth& growth) {
-  const auto width_of = [](const run_figures& run) {
-    return run.engines_in_words() + (run.cpus ? " and " + run.cores_in_words() : "");
-  };
-  table rows("lr", {});
-  for (const grown_work& each : growth.parts)
-    rows.add({with_kind(*growth.fewer, each.kind, each.name), brief_time(each.before), "to",
-              brief_time(each.after), "+" + brief_time(each.after - each.before)});
-  return labelled("CPU time", fmt::format("{} on {}, and {} on {}. {}", brief_time(growth.before),
-                                          width_of(*growth.fewer), brief_time(growth.after),
-                                          width_of(*growth.more), growth.text)) +
-         (rows.has_rows() ? labelled("It rose in", rows) : "") +
-         (growth.suggests.empty() ? "" : labelled("", "The forecast does not model this."));
 }
 
 } // namespace tscope::eventlog

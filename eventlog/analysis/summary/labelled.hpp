@@ -2,6 +2,7 @@
 #pragma once
 
 #include "text/table.hpp"
+#include "text/units.hpp"
 
 #include <fmt/format.h>
 
@@ -15,11 +16,6 @@ inline std::string labelled(std::string_view label, const std::string& text) {
 
 inline std::string labelled(std::string_view label, const table& rows) {
   return rows.text(hanging).replace(0, label.size(), label);
-}
-
-/// To three digits.
-inline std::string multiple(double factor) {
-  return fmt::format("{:.{}f}", factor, (factor < 9.995 ? 1 : 0) + (factor < 99.95 ? 1 : 0));
 }
 
 } // namespace tscope::eventlog

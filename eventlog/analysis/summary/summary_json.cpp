@@ -41,7 +41,8 @@ constexpr auto listings = std::to_array<listing>({
 });
 
 void write_cpu_time(json_writer& json, const run_figures& run) {
-  json("cpus", run.cpus).key("cpu_time");
+  json("cpus", run.cpus)("as_cpus", run.as_cpus != 0 ? std::optional(run.as_cpus) : std::nullopt);
+  json.key("cpu_time");
   if (!run.kernel) {
     json.value(nullptr);
     return;
@@ -60,18 +61,6 @@ void write_cpu_time(json_writer& json, const run_figures& run) {
 
 void write_durations(json_writer& json, const std::string& key, const moments& values) {
   write_row(json, duration_columns(key, [&](const table_row&) -> auto& { return values; }), {});
-}
-
-void write_finding(json_writer& json, const finding& found) {
-  const site_name* name = found.place != nullptr ? &found.place->name : nullptr;
-  json("kind", found.kind)("at_stake_ns", found.at_stake);
-  json("text", found.text);
-  json("remedy", found.command.empty() ? found.remedy : found.remedy + " " + found.command);
-  json("site", name != nullptr ? std::optional(name->title) : std::nullopt);
-  json("location",
-       name != nullptr && name->line != 0 ? std::optional(name->location()) : std::nullopt);
-  json("thread", found.thread);
-  json("from_ns", found.example.from)("to_ns", found.example.to);
 }
 
 void write_engines(json_writer& json, const run_figures& run) {
@@ -114,6 +103,18 @@ void write_totals(json_writer& json, const run_figures& run) {
 }
 
 } // namespace
+
+void write_finding(json_writer& json, const finding& found) {
+  const site_name* name = found.place != nullptr ? &found.place->name : nullptr;
+  json("kind", found.kind)("at_stake_ns", found.at_stake);
+  json("text", found.text);
+  json("remedy", found.command.empty() ? found.remedy : found.remedy + " " + found.command);
+  json("site", name != nullptr ? std::optional(name->title) : std::nullopt);
+  json("location",
+       name != nullptr && name->line != 0 ? std::optional(name->location()) : std::nullopt);
+  json("thread", found.thread);
+  json("from_ns", found.example.from)("to_ns", found.example.to);
+}
 
 void write_summary(json_writer& json, const run_summary& run, std::size_t most_rows) {
   static constexpr std::array<std::string_view, 5> certainties{

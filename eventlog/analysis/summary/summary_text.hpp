@@ -7,8 +7,9 @@ namespace tscope::eventlog {
 
 /// The answer, and then its evidence. Without the details, it fits one screen.
 std::string overview_of(const run_summary& run, const std::string& name, bool has_details);
-std::string comparison_of(const run_summary& first, const std::string& first_name,
-                          const run_summary& second, const std::string& second_name);
+/// The verdict, and then the findings.
+std::string findings_of(const run_summary& run, std::size_t most_shown);
+std::string findings_in_words(std::span<const finding> all);
 
 std::string table_of_sites(const run_summary& run);
 std::string table_of_futures(const run_summary& run);

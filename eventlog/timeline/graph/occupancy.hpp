@@ -41,6 +41,7 @@ public:
   void advance_to(std::uint64_t time) {
     if (time <= now_) return;
     if (has_spare_cpu()) with_spare_cpu_ += time - now_;
+    on_cpus_ = on_cpus_by(time);
     if (active_ == 0 && (waiting_ == 0 || held_by_tracer_ != 0)) untraced_ += time - now_;
     if (active_ == 0 && held_by_tracer_ != 0) in_tracer_ += time - now_;
     now_ = time;
@@ -60,6 +61,12 @@ public:
     return last_to_start_ != nullptr && is_active(last_to_start_->state, last_to_start_->why)
                ? last_to_start_
                : last_to_stop_;
+  }
+
+  /// The CPU time of all contexts up to then, or up to now if that is later.
+  [[nodiscard]] double on_cpus_by(std::uint64_t time) const {
+    return on_cpus_ +
+           std::min<double>(running_, cpus_) * static_cast<double>(time - std::min(now_, time));
   }
 
   /// These three are totals so far.
@@ -88,6 +95,7 @@ private:
   int held_by_tracer_ = 0;
   context* last_to_start_ = nullptr;
   context* last_to_stop_ = nullptr;
+  double on_cpus_ = 0;
   std::uint64_t with_spare_cpu_ = 0;
   std::uint64_t untraced_ = 0;
   std::uint64_t in_tracer_ = 0;

@@ -1,6 +1,7 @@
 #include "trace/output/preamble.hpp"
 
 #include "kernel/proc_ids.hpp"
+#include "support/environment.hpp"
 #include "support/fixed_text.hpp"
 #include "support/small_file.hpp"
 #include "text/secrets.hpp"
@@ -54,14 +55,11 @@ char* encode_preamble(char* at, std::uint64_t time, const shared_state& state) {
   at = encode<"setting">(at, time, "TSCOPE_BUFFER"sv, buffer_size.view());
   if (state.wanted.keeps_all_arguments)
     at = encode<"setting">(at, time, "TSCOPE_ARGUMENTS"sv, "all"sv);
-  if (state.wanted.sample_hz != 0)
-    at = encode<"setting">(at, time, "TSCOPE_SAMPLE_HZ"sv,
-                           (fixed_text<24>() << std::uint64_t{state.wanted.sample_hz}).view());
-  if (state.wanted.openmp_threads != 0) {
-    fixed_text<24> threads;
-    threads << std::uint64_t{state.wanted.openmp_threads};
-    at = encode<"setting">(at, time, "OMP_NUM_THREADS"sv, threads.view());
-  }
+  for (const auto& [name, number] : {std::pair{"TSCOPE_SAMPLE_HZ"sv, state.wanted.sample_hz},
+                                     {"OMP_NUM_THREADS"sv, state.wanted.openmp_threads},
+                                     {as_cpus_variable, state.wanted.as_cpus}})
+    if (number != 0)
+      at = encode<"setting">(at, time, name, (fixed_text<24>() << std::uint64_t{number}).view());
 
   at = encode_clock(at, time, state);
   const auto offsets = state.time.offsets();

@@ -118,6 +118,8 @@ settings settings::from_environment() {
       .grain = grain_variable(),
       .sample_hz = static_cast<std::uint32_t>(sample_hz.value_or(0)),
       .openmp_threads = openmp_threads_variable(),
+      .as_cpus = static_cast<std::uint32_t>(
+          count_variable(as_cpus_variable, 1, most_told_cpus).value_or(0)),
       .refuses_samples = sample_hz == 0U,
       .drop_when_full = on_full == "drop",
       .overwrite_when_full = is_ring,

@@ -23,6 +23,8 @@ struct settings {
   std::uint32_t sample_hz = 0;
   /// The first number of OMP_NUM_THREADS, or 0. It is only logged.
   std::uint32_t openmp_threads = 0;
+  /// Likewise, what ts-record has told the program of its CPUs.
+  std::uint32_t as_cpus = 0;
   bool refuses_samples = false;
   bool drop_when_full = false;
   bool overwrite_when_full = false;

@@ -19,7 +19,7 @@ double gain_from_cpu_time(const run_figures& run, double lost) {
 void find_too_many_threads(findings& found) {
   const run_figures& run = found.run();
   const cpu_figures& kernel = *run.kernel;
-  if (!kernel.is_crowded()) return;
+  if (!kernel.is_crowded() || run.was_told_of_more()) return;
   const double switching =
       threshold::cost_of_a_switch * static_cast<double>(kernel.traced.preemptions);
   samples_by_function samples;

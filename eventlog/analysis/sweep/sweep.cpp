@@ -1,0 +1,220 @@
+#include "analysis/sweep/sweep.hpp"
+
+#include "analysis/sweep/slowdowns.hpp"
+#include "text/units.hpp"
+
+#include <fmt/format.h>
+
+namespace tscope::eventlog {
+namespace {
+
+class point_maker {
+public:
+  /// Both must outlive it.
+  point_maker(const run_reading& on_one, const run_reading& widest)
+      : on_one_(&on_one), slowed_(on_one, widest) {}
+
+  [[nodiscard]] const slowdowns& slowed() const { return slowed_; }
+
+  /// The point has its run, and its measurement if there is one.
+  void complete(sweep_point& point) const {
+    const run_reading& run = point.run;
+    const replay_reading& replayed = *run.replayed;
+    const double growth = slowed_.growth_in(run);
+    // What is left of the difference in work is the machine's noise.
+    point.time_on_one =
+        on_one_->replayed->on_one.value + run.work->value - growth - on_one_->work->value;
+    const double on_one = replayed.on_one.value;
+    const time_range plain{ratio(on_one, replayed.high), ratio(on_one, replayed.speedup.value),
+                           ratio(on_one, replayed.low)};
+    const time_range contended =
+        point.measured ? plain : slowed_.with_contention(run, without_doubtful_growth(run, plain));
+    const time_range times = point.measured ? plain : slowed_.with_memory(run, contended);
+
+    const double speedup = ratio(point.time_on_one, times.expected);
+    const double of_work =
+        growth != 0 ? std::hypot(run.work->relative_error(), on_one_->work->relative_error()) : 0;
+    point.expected = {
+        speedup, std::pow(speedup * std::hypot(replayed.speedup.relative_error(), of_work), 2)};
+    if (!point.measured) {
+      point.low = std::min(ratio(point.time_on_one, times.longest), speedup);
+      point.high = std::max(ratio(point.time_on_one, times.shortest), speedup);
+    }
+
+    lost_times known = grown_work(run);
+    known[{loss_kind::grown_work, contention_name()}] +=
+        run.cores * (contended.expected - plain.expected);
+    known[{loss_kind::grown_work, "memory's bandwidth in " + slowed_.stream()}] +=
+        run.cores * (times.expected - contended.expected);
+    point.lost = account_for(run.cores * point.time() - point.time_on_one, std::move(known), run);
+  }
+
+  /// Where contention sets the pace, faster code elsewhere gains nothing.
+  [[nodiscard]] std::vector<repair> repairs_at(const sweep_point& point) const {
+    const run_reading& run = point.run;
+    const double plain = ratio(run.replayed->on_one.value, run.replayed->speedup.value);
+    const double contended = slowed_.contention_in(run) / run.cores;
+    const auto priced = [&](double time) {
+      return point.measured ? time : slowed_.with_contention(run, {time, time, time}).expected;
+    };
+    std::vector<repair> all = run.replayed->best.repairs;
+    // Nor does the code that waits for the line.
+    for (repair& each : all)
+      each.gain = ratio(priced(plain), priced(contended + (plain - contended) / each.gain));
+    if (slowed_.has_contention())
+      all.push_back({slowed_.contention().name, "contention",
+                     ratio(priced(plain), plain - contended),
+                     ratio(slowed_.contention_in(run), run.work->value)});
+    std::erase_if(all, [](const repair& each) { return each.gain < threshold::least_gain; });
+    std::ranges::stable_sort(all, std::greater{},
+                             [](const repair& each) { return std::round(100 * each.gain); });
+    return all;
+  }
+
+private:
+  [[nodiscard]] std::string contention_name() const {
+    return "contention for " + slowed_.contention().name;
+  }
+
+  /// Threads that take turns on a CPU lose their caches, which they would not on cores of their
+  /// own.
+  [[nodiscard]] time_range without_doubtful_growth(const run_reading& run, time_range times) const {
+    const double doubtful = std::max(slowed_.growth_in(run) - slowed_.contention_in(run), 0.0);
+    times.shortest *= 1 - ratio(doubtful, run.work->value);
+    return times;
+  }
+
+  /// What contention does not explain goes to the functions whose time changed that way.
+  [[nodiscard]] lost_times grown_work(const run_reading& run) const {
+    lost_times grown{{{loss_kind::grown_work, contention_name()}, slowed_.contention_in(run)}};
+    const double growth = slowed_.growth_in(run) - slowed_.contention_in(run);
+    std::vector<change> parts = changed_parts(*on_one_, run);
+    std::erase_if(parts, [&](const change& each) {
+      return each.kind != "function" || each.rise().value * growth <= 0;
+    });
+    double named = 0;
+    for (const change& each : parts) named += each.rise().value;
+    const double share = std::min(ratio(growth, named), 1.0);
+    for (const change& each : parts)
+      grown[{loss_kind::grown_work, each.name}] += share * each.rise().value;
+    grown[{loss_kind::grown_work, ""}] += growth - share * named;
+    return grown;
+  }
+
+  const run_reading* on_one_;
+  slowdowns slowed_;
+};
+
+std::string on_cores(const sweep_point& point) {
+  return fmt::format("{}{} x on {} cores", point.measured ? "" : "about ",
+                     multiple(point.speedup()), point.cores());
+}
+
+std::string verdict_on(const sweep& whole) {
+  const sweep_point& last = whole.points.back();
+  if (whole.points.size() == 1) return "";
+  // The last that gains as much on the best before it as a doubling has to.
+  const sweep_point* best = &whole.points.front();
+  for (const sweep_point& each : whole.points)
+    if (each.speedup() >
+        best->speedup() * std::pow(threshold::worth_a_doubling,
+                                   std::min(std::log2(ratio(each.cores(), best->cores())), 1.0)))
+      best = &each;
+  if (best == &last) return "It still gains at the last count, with " + on_cores(last) + ".";
+  const auto slower = std::find_if(best, &last + 1, [&](const sweep_point& each) {
+    return threshold::worth_a_doubling * each.speedup() < best->speedup() &&
+           each.high < best->speedup();
+  });
+  const bool gains = best->cores() != 1;
+  if (slower == &last + 1)
+    return gains ? "It reaches " + on_cores(*best) + ", and more gain little."
+                 : "It gains next to nothing from more cores.";
+  return (gains ? "It reaches " + on_cores(*best) + ", and then gets slower: "
+                : "It gets slower on more cores: ") +
+         on_cores(*slower) + (slower != &last ? ", with " + on_cores(last) : "") + ".";
+}
+
+void note_threads(sweep& whole) {
+  const sweep_point& last = whole.points.back();
+  if (last.run.as_cpus != last.cores()) {
+    const auto first = std::ranges::find_if(
+        whole.points, [](const sweep_point& each) { return each.run.as_cpus != each.cores(); });
+    whole.notes.push_back(
+        fmt::format("When told of {} CPUs it was too slow here, as threads that spin are. So from "
+                    "there on the forecast is from the run for {}.",
+                    first->cores(), first->run.as_cpus));
+  } else if (whole.points.size() > 1 && last.run.engines <= whole.points.front().run.engines) {
+    whole.notes.push_back(
+        fmt::format("It starts no more threads when told of {} CPUs than of 1. If it takes their "
+                    "number as an argument, write {{cores}} there.",
+                    last.cores()));
+  }
+}
+
+void note_forecast(sweep& whole, const slowdowns& slowed) {
+  const sweep_point& last = whole.points.back();
+  if (last.measured) return;
+  if (whole.widest_measured == 0)
+    whole.notes.emplace_back(
+        "With one CPU, nothing shows whether its threads slow each other down.");
+  if (slowed.streaming_share() != 0)
+    whole.notes.push_back(
+        fmt::format("{} of the work, mostly in {}, streams through memory. What that gains depends "
+                    "on the other machine's bandwidth, so go by the range.",
+                    percentage(slowed.streaming_share()), slowed.stream()));
+  std::ranges::copy(last.run.replayed->doubts, std::back_inserter(whole.notes));
+}
+
+} // namespace
+
+std::vector<loss> sweep_point::losses() const {
+  std::vector<loss> all;
+  for (const auto& [cause, lost_time] : lost)
+    all.push_back({cause.first, cause.second, ratio(lost_time, time())});
+  std::ranges::stable_sort(all, std::greater{}, &loss::speedup_lost);
+  return all;
+}
+
+double sweep_point::speedup_lost_to(loss_kind kind) const {
+  double sum = 0;
+  for (const auto& [cause, lost_time] : lost)
+    if (cause.first == kind) sum += lost_time;
+  return ratio(sum, time());
+}
+
+const sweep_point* sweep::at(unsigned cores) const {
+  const auto found = std::ranges::find(points, cores, &sweep_point::cores);
+  return found != points.end() ? &*found : nullptr;
+}
+
+measured_speedup speedup_between(std::span<const run_reading> on_one,
+                                 std::span<const run_reading> on_more) {
+  const auto time_of = [](const run_reading& run) { return run.elapsed.value - run.untraced; };
+  std::vector<double> speedups;
+  for (std::size_t round = 0; round < std::min(on_one.size(), on_more.size()); ++round)
+    speedups.push_back(ratio(time_of(on_one[round]), time_of(on_more[round])));
+  return {estimate::from(speedups), std::ranges::min(speedups), std::ranges::max(speedups)};
+}
+
+sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
+  sweep whole;
+  for (const auto& [cores, its] : runs) {
+    sweep_point& point = whole.points.emplace_back(sweep_point{typical_of(its), its.size()});
+    if (cores <= focus.value_or(cores)) whole.focus = whole.points.size() - 1;
+    if (!point.run.is_measured()) continue;
+    whole.widest_measured = whole.points.size() - 1;
+    const measured_speedup timed = speedup_between(runs.at(1), its);
+    point.measured = timed.median;
+    point.low = timed.least;
+    point.high = timed.most;
+  }
+  const point_maker maker(whole.points.front().run, whole.points[whole.widest_measured].run);
+  for (sweep_point& each : whole.points) maker.complete(each);
+  whole.repairs = maker.repairs_at(whole.points[whole.focus]);
+  whole.verdict = verdict_on(whole);
+  note_threads(whole);
+  note_forecast(whole, maker.slowed());
+  return whole;
+}
+
+} // namespace tscope::eventlog
