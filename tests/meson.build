@@ -167,6 +167,8 @@ suites = {
   'ts-record-real': ['tools/record_real_test.cpp', ['real']],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
+  'ts-scale': ['tools/scale_test.cpp', ['quick', 'address']],
+  'ts-scale-runs': ['tools/record_scale_test.cpp', ['real']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
   'ts-stat-answers': ['tools/stat_answers_test.cpp', ['quick', 'address']],
   'ts-stat-busy': ['tools/stat_busy_test.cpp', ['quick', 'address']],

@@ -151,8 +151,12 @@ inline constexpr double usual_noise = 0.025;
 inline constexpr double errors_of_noise = 2;
 /// A speedup that falls by less fails no check, so that one on a shared runner does not cry wolf.
 inline constexpr double least_regression = 0.1;
-/// On common servers, about this many cores that stream use up the bandwidth of memory.
+/// On a modest machine, so many cores use up the bandwidth of memory if they stream, and so many
+/// if they only miss the caches.
+inline constexpr double streams_that_fill_memory = 4;
 inline constexpr double cores_that_fill_memory = 8;
+/// A thread that faults in more pages has data that no cache holds: 128 MB.
+inline constexpr std::uint64_t pages_beyond_caches = 32'768;
 /// A cache line takes this much longer between the cores of a large machine than of a small one.
 inline constexpr double far_cores = 2;
 /// Large machines lose this much for each core even on work that shares nothing, to lower clocks

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fmt/ranges.h>
-#include <map>
+#include <span>
 #include <sstream>
 
 namespace tscope::bench {
@@ -28,50 +28,27 @@ double error_of(double forecast, double truth) {
   return 100 * std::abs(forecast / truth - 1);
 }
 
-/// Adds its errors by the number of OpenMP's threads in the recording.
-void forecast_program(const std::string& program, bool is_openmp, std::map<int, numbers>& errors) {
-  const numbers all =
-      numbers_from(fmt::format("'{}' {} {}", testing::source("tests/bench/forecast-program"),
-                               program, is_openmp ? "1 2" : "2"));
-  if (all.size() != (is_openmp ? 20U : 11U)) {
-    report_skipped("Forecast, " + program, "it did not run");
-    return;
-  }
-  std::map<int, numbers> forecasts;
-  numbers measured;
-  for (std::size_t at = 0; at + 3 <= all.size(); at += 3) {
-    forecasts[static_cast<int>(all[at])].push_back(all[at + 1]);
-    measured.push_back(all[at + 2]);
-  }
-  const double truth = median_in(measured);
-  std::string text = fmt::format("measured {:.2f}", truth);
-  for (const auto& [threads, values] : forecasts) {
-    errors[threads].push_back(error_of(median_in(values), truth));
-    text += fmt::format("; from {} {:.2f} ({:.0f}%)", threads, median_in(values),
-                        errors[threads].back());
-  }
-  report_figure("Forecast, " + program, text, "within 25%", errors[2].back() <= 25);
-  const double on_one = all[all.size() - 2];
-  report_figure("  its replay over its elapsed time",
-                fmt::format("{:.3f} on one CPU, {:.3f} on two", on_one, all.back()), "within 5%",
-                std::max(error_of(on_one, 1), error_of(all.back(), 1)) <= 5);
-}
+struct accuracy {
+  numbers errors;
+  std::size_t in_range = 0;
 
-void forecast_programs() {
-  std::map<int, numbers> errors;
-  for (const char* program :
-       {"imagemagick", "graphicsmagick", "par2", "msgmerge", "clustalo", "primecount"})
-    forecast_program(program, true, errors);
-  for (const char* program : {"cd-hit", "pigz", "xz", "zstd", "pbzip2", "lbzip2", "plzip", "7z",
-                              "mksquashfs", "sort", "pigz-d", "ffmpeg"})
-    forecast_program(program, false, errors);
-  for (const auto& [threads, all] : errors)
-    report_figure(
-        fmt::format("Error, {} programs from {} thread{}", all.size(), threads,
-                    threads == 1 ? "" : "s"),
-        fmt::format("median {:.1f}%, worst {:.1f}%", median_in(all), std::ranges::max(all)),
-        "10% and 25%", median_in(all) <= 10 && std::ranges::max(all) <= 25);
-}
+  /// The figures are the expected, the low and the high. A range counts as met within what the
+  /// measurement repeats to.
+  std::string add(std::span<const double> figures, double truth, double doubt) {
+    errors.push_back(error_of(figures[0], truth));
+    const bool is_in_range = figures[1] <= truth + doubt && truth - doubt <= figures[2];
+    in_range += is_in_range ? 1 : 0;
+    return fmt::format("{:.2f} ({:.0f}%, {} {:.2f}-{:.2f})", figures[0], errors.back(),
+                       is_in_range ? "in" : "outside", figures[1], figures[2]);
+  }
+
+  void report(const std::string& how) const {
+    report_figure(fmt::format("Error, {} programs {}", errors.size(), how),
+                  fmt::format("median {:.1f}%, worst {:.0f}%, {} in range", median_in(errors),
+                              std::ranges::max(errors), in_range),
+                  "7%, and 9 in 10", median_in(errors) <= 7 && 10 * in_range >= 9 * errors.size());
+  }
+};
 
 struct known_shape {
   const char* name;
@@ -88,6 +65,14 @@ constexpr auto loop_shapes = std::to_array<known_shape>({
     {"triangle", [](double cores) { return cores * cores / (2 * cores - 1); }, true},
 });
 
+void report_shape(const std::string& name, const numbers& got, const numbers& known) {
+  report_figure("Shape, " + name,
+                fmt::format("{:.2f}; known {:.2f}", fmt::join(got, " "), fmt::join(known, " ")),
+                "within 10%", std::ranges::equal(got, known, [](double one, double truth) {
+                  return error_of(one, truth) <= 10;
+                }));
+}
+
 void forecast_shapes(const std::string& runtime, const std::string& program) {
   for (const known_shape& shape : loop_shapes) {
     if (shape.needs_each_team && runtime == "scheduler") continue;
@@ -99,11 +84,19 @@ void forecast_shapes(const std::string& runtime, const std::string& program) {
                   "; ts-stat --json --cores $p log | jq '.speedup[].expected'; done"
             : record + "; ts-stat --json --cores 4,8,64 log | jq '.speedup[].expected'");
     const numbers known{shape.speedup(4), shape.speedup(8), shape.speedup(64)};
-    report_figure(fmt::format("Shape, {} {}", runtime, shape.name),
-                  fmt::format("{:.2f}; known {:.2f}", fmt::join(got, " "), fmt::join(known, " ")),
-                  "within 10%", std::ranges::equal(got, known, [](double one, double truth) {
-                    return error_of(one, truth) <= 10;
-                  }));
+    report_shape(runtime + " " + shape.name, got, known);
+  }
+}
+
+void sweep_shapes(const std::string& runtime, const std::string& program) {
+  for (const known_shape& shape :
+       {loop_shapes[0], loop_shapes[1],
+        known_shape{"many-pieces", [](double cores) { return cores; }}}) {
+    const numbers got = numbers_from(fmt::format(
+        "ts-scale --json --cores 16,64 --runs 3 -- {} {} | jq '.speedup[-2:][].expected'", program,
+        shape.name));
+    const numbers known{shape.speedup(16), shape.speedup(64)};
+    report_shape(runtime + " " + shape.name, got, known);
   }
 }
 
@@ -163,7 +156,93 @@ void bench_forecast() {
                                         "with-coz", "tests/programs/what_ifs.cpp");
   for (const char* name : {"pipeline", "phases", "lock", "pool", "requests"})
     what_if(name, with_coz);
-  forecast_programs();
+}
+
+void bench_programs() {
+  accuracy from_one;
+  accuracy from_two;
+  for (const std::string program : {"imagemagick",
+                                    "graphicsmagick",
+                                    "par2",
+                                    "msgmerge",
+                                    "clustalo",
+                                    "primecount",
+                                    "cd-hit",
+                                    "pigz",
+                                    "xz",
+                                    "zstd",
+                                    "pbzip2",
+                                    "lbzip2",
+                                    "plzip",
+                                    "7z",
+                                    "mksquashfs",
+                                    "sort",
+                                    "pigz-d",
+                                    "ffmpeg",
+                                    "numpy",
+                                    "python",
+                                    "db_bench",
+                                    "sysbench-mutex",
+                                    "sysbench-memory",
+                                    "stress-ng",
+                                    "java"}) {
+    const numbers all = numbers_from(
+        fmt::format("'{}' {}", testing::source("tests/bench/forecast-program"), program));
+    if (all.size() != 8) {
+      report_skipped("Forecast, " + program, "it did not run");
+      continue;
+    }
+    const double truth = (all[0] + all[1]) / 2;
+    const double doubt = std::abs(all[0] - truth);
+    const std::string of_one = from_one.add(std::span(all).subspan(2), truth, doubt);
+    const std::string of_two = from_two.add(std::span(all).subspan(5), truth, doubt);
+    report_figure("Forecast, " + program,
+                  fmt::format("measured {:.2f} and {:.2f}; from one CPU {}; from two {}", all[0],
+                              all[1], of_one, of_two),
+                  "repeats within 5%", error_of(all[0], all[1]) <= 5);
+  }
+  if (from_one.errors.empty()) return;
+  from_one.report("from one CPU");
+  from_two.report("from two");
+}
+
+void bench_scale() {
+  const testing::scratch folder;
+  const std::string compile =
+      fmt::format("g++ -std=c++20 -O2 '{}'", testing::source("tests/bench/forecast_shapes.cpp"));
+  run_checked(folder, {"sh", "-c",
+                       fmt::format("{0} -fopenmp -o by-openmp && {0} -DWITH_POOL -o by-pool && {0} "
+                                   "-DWITH_TBB -o by-tbb -ltbb && '{1}'",
+                                   compile, testing::source("tests/bench/foreign-shapes"))});
+  for (const std::string runtime : {"openmp", "tbb", "rayon", "go", "pool"})
+    sweep_shapes(runtime, folder / ("by-" + runtime));
+  const testing::outcome quick =
+      run_script("seq 7500000 >numbers; ts-scale -- xz -1 -T0 -kc numbers");
+  report_figure("A sweep of xz, which takes about a second",
+                fmt::format("{:.1f} s, {} MB", quick.seconds, quick.peak_kib / 1024),
+                "20 s, 256 MB",
+                quick.status == 0 && quick.seconds <= 20 && quick.peak_kib <= 256L * 1024);
+}
+
+void bench_guard() {
+  const testing::scratch folder;
+  run_checked(folder, {"g++", "-std=c++20", "-O2", "-DWITH_POOL", "-o", "pool",
+                       testing::source("tests/bench/forecast_shapes.cpp")});
+  // Each is checked against the sweep of the unchanged program before it.
+  const auto alarms_in = [&](int sweeps, const std::string& shape) {
+    return numbers_from(fmt::format(R"({0} ts-scale --cores 16 -o old -- {1} guarded >&2; alarms=0
+      for each in $(seq {2}); do
+        ts-scale --against old -o new -- {1} {3} >&2; [ $? != 4 ] || alarms=$((alarms + 1))
+        [ {3} != guarded ] || {{ rm -r old; mv new old; }}
+      done; echo $alarms)",
+                                    beside_busy_processes, folder / "pool", sweeps, shape))
+        .at(0);
+  };
+  const double false_alarms = alarms_in(50, "guarded");
+  report_figure("False alarms in 50 sweeps, beside busy processes", fmt::format("{}", false_alarms),
+                "at most 1", false_alarms <= 1);
+  const double caught = alarms_in(10, "regressed");
+  report_figure("Losses of 20% caught in 10", fmt::format("{}", caught), "at least 9", caught >= 9);
 }
 
 } // namespace tscope::bench

@@ -11,6 +11,7 @@
 #include <tscope/parallel.hpp>
 #endif
 
+#include <cstdint>
 #include <ctime>
 #include <functional>
 #include <map>
@@ -114,6 +115,19 @@ void locked_part() {
   });
 }
 
+/// Its work is steps and not time, so that other programs disturb it as they do real work. With 1
+/// serial piece, 16 cores give 14.6, and with 4 a fifth less.
+void guarded(double serial_pieces) {
+  const auto work = [](double pieces) {
+    std::uint64_t state = 1;
+    for (auto left = static_cast<long>(pieces * 3e6); left > 0; --left)
+      state = (state ^ state >> 7U) * 6364136223846793005U;
+    __asm__ volatile("" : : "r"(state));
+  };
+  work(serial_pieces);
+  one_by_one(160, [&](int /*index*/) { work(1); });
+}
+
 void triangle() {
   in_blocks(640, [](int index) { burn(index / 40.0); });
 }
@@ -124,6 +138,7 @@ int main(int /*count*/, char** arguments) {
   const std::map<std::string, std::function<void()>> shapes{
       {"serial-then-even", serial_then_even}, {"many-pieces", many_pieces},
       {"twelve-pieces", twelve_pieces},       {"one-long-piece", one_long_piece},
-      {"locked-part", locked_part},           {"triangle", triangle}};
+      {"locked-part", locked_part},           {"triangle", triangle},
+      {"guarded", [] { guarded(1); }},        {"regressed", [] { guarded(4); }}};
   run(shapes.at(arguments[1]));
 }

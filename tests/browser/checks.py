@@ -259,6 +259,26 @@ def live(page):
             page.until(lambda: page.text("#notices") == "")
 
 
+def sweep(page):
+    """The curve, and the way from one of its points to that run."""
+    with contextlib.ExitStack() as stack:
+        if FORM == "report":
+            shell("ts-report -o sweep.html sweep")
+            page.driver.get("file://" + os.path.abspath("sweep.html"))
+        else:
+            page.driver.get(stack.enter_context(served("sweep"))[0])
+        same(page.texts("#kinds li"), ["speedup", "serial code"])
+        same(page.texts("#curve circle.forecast"), ["3.00 x on 4, forecast", "6.00 x on 16, forecast"])
+        page.await_text("#causes", "serial code: load")
+        ActionChains(page.driver).click(page.find("#curve a:last-of-type circle")).perform()
+        page.until(lambda: FORM == "view" or len(page.driver.window_handles) == 2)
+        page.driver.switch_to.window(page.driver.window_handles[-1])
+        page.await_text("#title", "cores-16.run-1.eventlog")
+        page.press("+")
+        assert page.state("state.view.to - state.view.from < state.facts.summary.elapsed_ns")
+        same(page.complaints(), [])
+
+
 def other_runtimes(page):
     for log in "ghc", "mercury":
         with opened(page, log):

@@ -93,6 +93,13 @@ public:
       stop_until(now_ + milliseconds * millisecond, why, finer, site);
     }
 
+    void stay_preempted_until(unsigned milliseconds) {
+      if (now_ >= milliseconds * millisecond) return;
+      put<"context_stop">(context(), status::yield, detail::preempted);
+      now_ = milliseconds * millisecond;
+      put<"context_run">(context());
+    }
+
     void time_out(unsigned milliseconds, const std::string& site) {
       put<"wait_site">(all_->id_of_site(site));
       put<"context_stop">(context(), status::blocked, detail::condition);
@@ -162,6 +169,8 @@ public:
   };
 
   unsigned cpus = 4;
+  /// As ts-record --as-cpus would say, or 0.
+  unsigned as_cpus = 0;
   bool is_server = false;
   /// By a hypervisor, of the time that would be idle.
   std::uint64_t stolen = 0;
@@ -181,6 +190,8 @@ public:
       cpu += each.cpu_;
     }
     std::string& of_process = events[eventlog::no_engine] = names_;
+    if (as_cpus != 0)
+      append<"setting">(of_process, 0, std::string("TSCOPE_AS_CPUS"), std::to_string(as_cpus));
     if (is_tree) append<"process_tree">(of_process, 0);
     append<"time_profile_begin">(of_process, 0, millisecond);
     append<"cpus">(of_process, 0, cpus, 0U, millisecond, true, true);

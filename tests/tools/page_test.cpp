@@ -1,4 +1,5 @@
 // The page of ts-report and ts-view, in Chromium. tests/browser/checks.py does the driving.
+#include "tests/support/scripted_sweep.hpp"
 #include "tests/support/simulated_run.hpp"
 #include "tests/support/tool_checks.hpp"
 
@@ -115,6 +116,12 @@ TEST_CASE("a part never passes for the whole, and the command works for any file
 
 TEST_CASE("the page follows a log that grows") {
   check_in_browser(workbench(), "live", "view");
+}
+
+TEST_CASE("a sweep is a curve, whose points lead to their runs") {
+  const workbench bench;
+  write_sweep(bench, "sweep", {});
+  check_in_browser(bench, "sweep", "view,report");
 }
 
 TEST_CASE("GHC's and Mercury's logs") {

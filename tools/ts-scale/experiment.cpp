@@ -29,7 +29,7 @@ constexpr seconds least_budget{12};
 constexpr double budget_in_runs = 17;
 /// A run that is told of more CPUs gets this many times the slowest real one, and this much more.
 constexpr double patience = 5;
-constexpr seconds spare_time{2};
+constexpr seconds spare_time{4};
 
 std::string with_count(std::string text, unsigned cores) {
   boost::replace_all(text, "{cores}", std::to_string(cores));

@@ -71,11 +71,13 @@ private:
 
   /// The site of the longest waits for the outside world that hold others up.
   [[nodiscard]] std::string name_of_waits(std::uint32_t thread) const {
+    const auto weight_of = [](const wait_figures& row) {
+      return row.stalled + row.wait.total - row.idle;
+    };
     const wait_figures* longest = nullptr;
     for (const wait_figures& row : run_->waits.rows)
       if ((row.why.is_for_outside_world() || row.why.status == stop_status::sleep) &&
-          row.place->index != 0 && row.wait.total != row.idle &&
-          (longest == nullptr || row.wait.total - row.idle > longest->wait.total - longest->idle))
+          row.place->index != 0 && weight_of(row) > (longest != nullptr ? weight_of(*longest) : 0))
         longest = &row;
     return longest != nullptr ? longest->place->name.described() : name_of_thread(thread);
   }

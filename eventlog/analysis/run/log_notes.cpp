@@ -34,6 +34,9 @@ void log_notes::add(const event& each) {
     sample_interval = std::clamp<std::uint64_t>(get<"time_profile_begin", "interval_ns">(each), 1,
                                                 std::nano::den);
     break;
+  case id_of("thread_account"):
+    most_page_faults = std::max(most_page_faults, get<"thread_account", "page_faults">(each));
+    break;
   case id_of("cpu_offset"): ++cpus_with_clocks; break;
   case id_of("marker"): {
     constexpr std::size_t most_gaps = 16;

@@ -30,6 +30,8 @@ struct log_notes {
   std::size_t openmp_threads = 0;
   /// From ts-record --as-cpus, or 0.
   unsigned as_cpus = 0;
+  /// Of any one thread, since it started.
+  std::uint64_t most_page_faults = 0;
   /// A log without the kernel's accounts tells of its CPUs only by their clocks.
   unsigned cpus_with_clocks = 0;
   /// Of MPI, by their contexts. With several jobs, it is empty.

@@ -77,6 +77,8 @@ struct run_figures {
   unsigned as_cpus = 0;
   /// About how many come from touching the tracer's buffers for the first time.
   std::uint64_t page_faults_of_tracer = 0;
+  /// A thread has touched more memory than caches hold, if only before the window.
+  bool outgrows_caches = false;
   bool has_samples = false;
   /// Its samples tell useful work from spinning and contention.
   bool has_inspected_samples = false;

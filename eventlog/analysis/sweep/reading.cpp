@@ -142,6 +142,7 @@ run_reading reading_of(const run_summary& run, unsigned cores) {
   reading.parts = parts_of(run);
   const slowed_work slowed(run);
   reading.contention = contention_in(run, slowed.contended);
+  reading.outgrows_caches = run.outgrows_caches;
   reading.streaming = slowed.streaming;
   if (slowed.streaming != 0) reading.streaming_in = commonest(slowed.streams);
   if (run.ahead) read_replay(run, reading);

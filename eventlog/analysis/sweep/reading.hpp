@@ -70,6 +70,7 @@ struct run_reading {
   /// With their spinning.
   std::map<code_part, estimate> parts;
   contention_reading contention;
+  bool outgrows_caches = false;
   double streaming = 0;
   std::string streaming_in;
 

@@ -38,20 +38,24 @@ time_range slowdowns::with_contention(const run_reading& run, time_range times) 
 }
 
 /// How much bandwidth the other machine has is unknown. At best it has enough. At worst it has no
-/// more than this one, if that was seen to run out, and else that of a common server.
+/// more than this one, if that was seen to run out, and else that of a modest one.
 time_range slowdowns::with_memory(const run_reading& run, time_range times) const {
+  const auto held_up = [&](double work, double enough_cores) {
+    return work *
+           std::max(1 / std::max<double>(enough_cores, widest_->cores) - 1.0 / run.cores, 0.0);
+  };
   const double slower = growth_ - contended_;
-  const bool has_run_out =
-      widest_->streaming > 0 && ratio(slower, widest_->streaming) > threshold::worth_a_finding;
-  const double enough =
-      std::max<double>(has_run_out ? 0 : threshold::cores_that_fill_memory, widest_->cores);
-  const double for_each = std::max(1 / enough - 1.0 / run.cores, 0.0);
-  // Code that the measured cores already slowed down may well wait for memory too.
-  const double bound =
-      std::max(widest_->streaming, std::min(slower / threshold::most, widest_->work->value));
-  return {times.shortest,
-          std::sqrt(times.expected * (times.expected + for_each * widest_->streaming)),
-          (times.longest + for_each * bound) *
+  const double streaming = widest_->streaming;
+  const double of_streams = held_up(streaming, ratio(slower, streaming) > threshold::a_good_part
+                                                   ? 1
+                                                   : threshold::streams_that_fill_memory);
+  // Samples show only plain streams. Other code may wait for memory too, if it has much data or
+  // the measured cores already slowed it down.
+  const double rest = std::max(widest_->work->value - streaming, 0.0);
+  const double may_wait = std::max(on_one_->outgrows_caches ? threshold::a_good_part * rest : 0,
+                                   std::min(slower / threshold::most - streaming, rest));
+  return {times.shortest, std::sqrt(times.expected * (times.expected + of_streams)),
+          (times.longest + of_streams + held_up(may_wait, threshold::cores_that_fill_memory)) *
               (1 + threshold::loss_for_each_core * (run.cores - widest_->cores))};
 }
 

@@ -162,6 +162,10 @@ void note_forecast(sweep& whole, const slowdowns& slowed) {
         fmt::format("{} of the work, mostly in {}, streams through memory. What that gains depends "
                     "on the other machine's bandwidth, so go by the range.",
                     percentage(slowed.streaming_share()), slowed.stream()));
+  else if (whole.points.front().run.outgrows_caches &&
+           last.cores() > threshold::cores_that_fill_memory)
+    whole.notes.emplace_back("Its data outgrows the caches, so the range allows for a machine "
+                             "whose memory cannot keep up.");
   std::ranges::copy(last.run.replayed->doubts, std::back_inserter(whole.notes));
 }
 
