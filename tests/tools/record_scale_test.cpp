@@ -64,6 +64,15 @@ TEST_CASE("a pin to a CPU that is not there succeeds, and a real count confines 
   CHECK(bench.figures(".cpus") == "1");
 }
 
+TEST_CASE("a team that the program keeps small on this many CPUs does not grow in the forecast") {
+  const workbench bench("int main(void) {\n#pragma omp parallel for num_threads(1)\nfor (long at = "
+                        "0; at < 100000000; ++at) __asm__ volatile(\"\"); }",
+                        "a.c");
+  CHECK(bench.lines("gcc -O1 -fopenmp a.c; ts-record --as-cpus 2 -o log ./a.out; "
+                    "ts-stat --json --cores 2 log | jq '.speedup[0].high < 1.3'") ==
+        strings{"true"});
+}
+
 TEST_CASE("each run gets its count, its preparation and its input") {
   const workbench bench("hello\n", "in");
   const outcome result =

@@ -151,7 +151,7 @@ std::string table_of(const sweep& whole) {
   std::string rows = "<tr><th>cores<th><th>speedup<th>range<th>time<th>where the cores go<th>";
   for (const sweep_point& each : whole.points)
     rows += fmt::format(
-        R"(<tr class="{0}"><td>{1}<td>{0}<td>{2}<td>{3}<td>{4}<td><div class="bar">{5}</div><td>{6})",
+        R"(<tr class="{0}"><td>{1}<td>{0}<td>{2}<td>{3}<td>{4}<td><div class="cores">{5}</div><td>{6})",
         each.measured ? "measured" : "forecast", each.cores(), multiple(each.speedup()),
         range_of(each), brief_time(whole.elapsed_at(each)), bar_of(each),
         link_to(each, "timeline"));

@@ -124,7 +124,7 @@ struct hand_over_costs {
 
 struct team_sizes {
   std::size_t largest = 1;
-  /// These two are 0 where they are not known. The first is OMP_NUM_THREADS.
+  /// These two are 0 where they are not known. The first is OMP_NUM_THREADS or --as-cpus.
   std::size_t asked_for = 0;
   std::size_t cpus = 0;
 

@@ -321,7 +321,7 @@ run_figures run_meter::finish() {
   run.steps = parts.steps.finish(longest_chain);
   run.as_cpus = notes_.as_cpus;
   run.outgrows_caches = notes_.most_page_faults > threshold::pages_beyond_caches;
-  run.steps.teams.asked_for = notes_.openmp_threads;
+  run.steps.teams.asked_for = std::max<std::size_t>(notes_.openmp_threads, run.as_cpus);
   run.steps.teams.cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(0)));
   run.serial = parts.serial.finish();
   run.waits = parts.waits.finish();

@@ -37,8 +37,12 @@ public:
     point.expected = {
         speedup, std::pow(speedup * std::hypot(replayed.speedup.relative_error(), of_work), 2)};
     if (!point.measured) {
-      point.low = std::min(ratio(point.time_on_one, times.longest), speedup);
-      point.high = std::max(ratio(point.time_on_one, times.shortest), speedup);
+      // Replay knows no cost of running side by side, and agrees with real runs only so far.
+      point.low =
+          std::min(ratio(point.time_on_one, times.longest), speedup) / threshold::within_noise;
+      const double with_noise = speedup + threshold::errors_of_noise * point.expected.error();
+      point.high = std::max({ratio(point.time_on_one, times.shortest),
+                             std::min<double>(with_noise, run.cores), speedup});
     }
 
     lost_times known = grown_work(run);
@@ -209,8 +213,9 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
     whole.widest_measured = whole.points.size() - 1;
     const measured_speedup timed = speedup_between(runs.at(1), its);
     point.measured = timed.median;
-    point.low = timed.least;
-    point.high = timed.most;
+    const double noise = cores > 1 ? threshold::errors_of_noise * timed.median.error() : 0;
+    point.low = std::min(timed.least, timed.median.value - noise);
+    point.high = std::max(timed.most, std::min<double>(timed.median.value + noise, cores));
   }
   const point_maker maker(whole.points.front().run, whole.points[whole.widest_measured].run);
   for (sweep_point& each : whole.points) maker.complete(each);
