@@ -205,6 +205,20 @@ TEST_CASE("a wait that hooks have logged is not repeated for the kernel's record
   CHECK(log.waits() == strings{"20 0 lock hook"});
 }
 
+TEST_CASE("a new thread that waits before it has hooks is not taken to join one that ends") {
+  const facts helpers{{1 * ms, worker, helper, began{worker, worker, on_cpu}},
+                      {1 * ms, worker, other_helper, began{worker, worker, on_cpu}},
+                      {2 * ms, worker, helper, switched{blocked}},
+                      {30 * ms, worker, other_helper, tscope::recorder::ended{}},
+                      {31 * ms, worker, helper, switched{on_cpu}}};
+  const auto wakes_in = [](const facts& all) {
+    return std::ranges::count_if(made_log(all).waits(),
+                                 [](const std::string& each) { return contains(each, "wakes"); });
+  };
+  CHECK(wakes_in(starting() + helpers) == 1);
+  CHECK(wakes_in(starting() + with_hooks_logging("") + helpers) == 0);
+}
+
 TEST_CASE("a child that seems to start while its parent waits still follows from the parent") {
   std::string events;
   append<"context_stop">(events, 20 * ms, tscope::trace::own_context_of(0), stop_status::blocked,

@@ -98,6 +98,14 @@ TEST_CASE("one shared counter gets slower, and is named with what it costs") {
   check_losses_add_up(bench);
 }
 
+TEST_CASE(
+    "contention that no sample shows is inferred from a slowdown that nothing else explains") {
+  const workbench bench;
+  write_sweep(bench, "sweep", {.serial = 0, .slower_on_more = 4});
+  CHECK(at_cores(bench, 16) < 0.5);
+  CHECK(swept(bench, ".repairs[0].name") == "a cache line in solve, by inference");
+}
+
 TEST_CASE("counters in an array contend only with those on their own line") {
   const workbench bench;
   write_sweep(bench, "sweep", slowed_by(4, [](unsigned index) -> scripted_threads::thread::doing {

@@ -100,7 +100,9 @@ std::string text_for(const sweep& now, const std::optional<sweep_comparison>& bo
   std::string text = text_of(now) + (both ? "\n" + comparison_of(*both) : "") + "\n";
   for (const check& each : checks)
     text += labelled(each.has_passed ? "Passed" : "Failed", each.text);
-  return text + labelled("More", "ts-view " + shell_word(folder.string()) +
+  return text + labelled("More", "ts-view " +
+                                     shell_word((folder.string().starts_with('-') ? "./" : "") +
+                                                folder.string()) +
                                      " draws this, and leads to each run.");
 }
 

@@ -82,7 +82,7 @@ private:
     return longest != nullptr ? longest->place->name.described() : name_of_thread(thread);
   }
 
-  /// A loop is at fault for its imbalance. Other work goes by its function, if samples give one.
+  /// A loop is at fault for its imbalance. Other work goes by its function, if one stands out.
   void name_work() {
     const replay::sample_table& samples = run_->steps.samples;
     std::map<std::uint32_t, std::map<std::uint32_t, double>> functions_of;
@@ -95,6 +95,7 @@ private:
       double left = time;
       if (key.kind == loss_kind::serial || key.place == 0)
         for (const auto& [function, share] : functions_of[key.group]) {
+          if (share < threshold::a_good_part) continue;
           lost_[{key.kind, samples.functions()[function].name}] += share * time;
           left -= share * time;
         }

@@ -173,7 +173,10 @@ expectation range_finder::expect(const replayed_run::timing& takes, unsigned cor
                                  const speedup_bounds& known) {
   const auto baseline = static_cast<double>(*run_->work);
   const double on_one = replayed_->time_on(1);
-  const double least_time = replayed_->shares_fairly() ? known.under_one_lock : known.least_time;
+  // The span is then partly the chance of which thread had a CPU when.
+  const bool is_by_chance = replayed_->shares_fairly() ||
+                            (shares_a_queue_ && replayed_->pool() && run_->was_told_of_more());
+  const double least_time = is_by_chance ? known.under_one_lock : known.least_time;
   const double most_as_it_is = ratio(baseline, std::max(known.work / cores, least_time));
   const double speedup = std::min(ratio(on_one, time), most_as_it_is);
   const bool is_unknown = replayed_->outgrows_pool(cores);
@@ -194,14 +197,18 @@ expectation range_finder::expect(const replayed_run::timing& takes, unsigned cor
       slowed_.all() != 0 ? if_slowed(all_work, longest, cores) : ratio(all_work, longest);
   const double high = ratio(all_work * too_slow_, quickest + unreplayed_work_ / cores);
 
-  expectation expected{
-      cores,
-      std::nullopt,
-      std::nullopt,
-      cores == 1 ? speedup : std::min(low, speedup),
-      std::max(std::min(std::max(high, shares_a_queue_ ? most_as_it_is : 0), most), speedup),
-      std::nullopt,
-      most};
+  double if_shared_well = shares_a_queue_ ? most_as_it_is : 0;
+  if (is_by_chance)
+    if_shared_well =
+        ratio(on_one, replayed_->time_as_recorded(replayed_->with_even_pool(takes), cores));
+
+  expectation expected{cores,
+                       std::nullopt,
+                       std::nullopt,
+                       cores == 1 ? speedup : std::min(low, speedup),
+                       std::max(std::min(std::max(high, if_shared_well), most), speedup),
+                       std::nullopt,
+                       most};
   if (run_->has_least_speedup && slowed_.all() == 0)
     expected.least = std::min(ratio(baseline, known.work / cores + known.span), speedup);
   // A pool that would gain nothing by growing hides nothing.

@@ -45,6 +45,27 @@ public:
     return takes;
   }
 
+  /// As if all of the pool's threads had had the same part of its work.
+  [[nodiscard]] timing with_even_pool(timing takes) const {
+    const auto thread_of = [&](std::size_t index) {
+      return run_->steps.activities[run_->steps.steps[index].activity].thread;
+    };
+    std::map<std::uint32_t, double> parts;
+    double whole = 0;
+    for (std::size_t index = 0; index < takes.size(); ++index)
+      if (pool_->members[thread_of(index)]) {
+        parts[thread_of(index)] += takes[index].work;
+        whole += takes[index].work;
+      }
+    const double even = ratio(whole, std::min<std::size_t>(parts.size(), pool_->size));
+    for (std::size_t index = 0; index < takes.size(); ++index)
+      if (const auto its = parts.find(thread_of(index)); its != parts.end() && its->second > even)
+        takes[index].span -= (1 - even / its->second) *
+                             static_cast<double>(run_->steps.steps[index].open.crowded) *
+                             std::max(takes[index].span - takes[index].held, 0.0);
+    return takes;
+  }
+
   [[nodiscard]] double own_cores() const {
     return std::min(run_->cores(), static_cast<double>(run_->engines()));
   }

@@ -26,20 +26,20 @@ void add_change(table& rows, const std::string& label, const change& one,
 }
 
 void add_changes(table& rows, const comparison& both) {
-  constexpr std::size_t widest_label = 64;
+  const auto shortened = [](const std::string& label) {
+    constexpr std::size_t widest = 60;
+    return label.size() > widest ? label.substr(0, widest - 3) + "..." : label;
+  };
   for (const change& each : both.totals) {
     std::string label(each.kind);
     label.front() = static_cast<char>(std::toupper(label.front()));
     add_change(rows, label, each);
   }
   for (const change& each : both.losses)
-    add_change(
-        rows,
-        ("Lost to " + loss_in_words(loss_kind_of(each.kind), each.name)).substr(0, widest_label),
-        each);
-  for (const change& each : both.parts)
-    add_change(rows, ("CPU time in " + with_kind(each.kind, each.name)).substr(0, widest_label),
+    add_change(rows, shortened("Lost to " + loss_in_words(loss_kind_of(each.kind), each.name)),
                each);
+  for (const change& each : both.parts)
+    add_change(rows, shortened("CPU time in " + with_kind(each.kind, each.name)), each);
 }
 
 void write_change(json_writer& json, const change& one) {

@@ -75,10 +75,12 @@ std::string repairs_in(const sweep& whole) {
                                      : with_kind(each.kind, each.name)) +
                    " took half the time"});
   const std::string text =
-      rows.has_rows() ? labelled("Repairs", fmt::format("The gain on {} cores:",
-                                                        whole.points[whole.focus].cores())) +
-                            labelled("", rows)
-                      : "";
+      rows.has_rows()
+          ? labelled("Repairs",
+                     fmt::format("How many times as fast as now it would be on {} cores:",
+                                 whole.points[whole.focus].cores())) +
+                labelled("", rows)
+          : "";
   return best.lacking_symbols.empty()
              ? text
              : text + labelled(text.empty() ? "Repairs" : "", best.lacking_symbols);

@@ -40,13 +40,16 @@ std::string why_it_fell(const comparison& details) {
 check check_at_least(const sweep& now, unsigned cores, double speedup) {
   const sweep_point& point = *now.at(cores);
   const bool has_passed = point.expected.value >= speedup;
+  // Rounding up could make it seem to be enough.
+  const std::string shown = fmt::format(
+      "{:.2f}", has_passed ? point.expected.value
+                           : std::min(point.expected.value, speedup - threshold::negligible));
   const std::vector<loss> losses = point.losses();
   const auto main_loss = std::ranges::find_if(
       losses, [](const loss& each) { return each.kind < loss_kind::other_programs; });
   return {"at_least", cores, has_passed,
-          fmt::format("The expected speedup on {} cores is {}, {} {:g}.{}", cores,
-                      multiple(point.expected.value), has_passed ? "which is at least" : "and not",
-                      speedup,
+          fmt::format("The expected speedup on {} cores is {}, {} {:g}.{}", cores, shown,
+                      has_passed ? "which is at least" : "and not", speedup,
                       has_passed || main_loss == losses.end()
                           ? ""
                           : " The greatest loss is " +

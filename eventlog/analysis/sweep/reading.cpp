@@ -130,6 +130,7 @@ run_reading reading_of(const run_summary& run, unsigned cores) {
   reading.cpus = run.cores();
   reading.engines =
       run.kernel && run.kernel->is_recorded ? run.kernel->threads.size() : run.engines();
+  reading.most_alive = run.contexts.alive.peak;
   reading.usable_engines = run.usable_engines();
   reading.command = run.command;
   reading.program = file_name_of(std::string_view(run.program).substr(0, run.program.find(' ')));

@@ -41,6 +41,7 @@ struct run_reading {
   unsigned as_cpus = 0;
   double cpus = 0;
   std::size_t engines = 0;
+  std::int64_t most_alive = 0;
   double usable_engines = 0;
   /// The name of its file, in a sweep.
   std::string log;

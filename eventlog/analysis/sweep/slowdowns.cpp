@@ -1,19 +1,29 @@
 #include "analysis/sweep/slowdowns.hpp"
 
+#include "analysis/sweep/work_growth.hpp"
+
 namespace tscope::eventlog {
 
-/// Contention also slows the code around it, where no sample shows the cause.
 slowdowns::slowdowns(const run_reading& on_one, const run_reading& widest)
-    : on_one_(&on_one), widest_(&widest), growth_(std::max(growth_in(widest), 0.0)),
-      contended_(std::min(growth_, widest.contention.time / threshold::most)) {}
+    : on_one_(&on_one), widest_(&widest), contention_(widest.contention),
+      growth_(std::max(growth_in(widest), 0.0)) {
+  // Contention also slows the code around it, where no sample shows the cause.
+  contended_ = std::min(growth_, contention_.time / threshold::most);
+  const std::optional<work_growth> grown = growth_between(on_one, widest);
+  if (!grown || grown->suggests != "false_sharing" || widest.streaming > contention_.time) return;
+  contended_ = growth_;
+  if (contention_.name.empty())
+    contention_.name = "a cache line" +
+                       (grown->parts.empty() ? "" : " in " + grown->parts.front().name) +
+                       ", by inference";
+}
 
 double slowdowns::growth_in(const run_reading& run) const {
   return (*run.work - *on_one_->work).beyond_noise();
 }
 
 double slowdowns::contention_in(const run_reading& run) const {
-  const double most = run.is_measured() ? run.contention.time / threshold::most : contended_;
-  return has_contention() ? std::clamp(growth_in(run), 0.0, most) : 0;
+  return std::clamp(growth_in(run), 0.0, contended_);
 }
 
 double slowdowns::streaming_share() const {

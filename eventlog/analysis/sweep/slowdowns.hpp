@@ -26,7 +26,7 @@ public:
   [[nodiscard]] time_range with_contention(const run_reading& run, time_range times) const;
   [[nodiscard]] time_range with_memory(const run_reading& run, time_range times) const;
 
-  [[nodiscard]] const contention_reading& contention() const { return widest_->contention; }
+  [[nodiscard]] const contention_reading& contention() const { return contention_; }
   [[nodiscard]] bool has_contention() const { return contended_ > 0; }
   [[nodiscard]] const std::string& stream() const { return widest_->streaming_in; }
   [[nodiscard]] double streaming_share() const;
@@ -35,8 +35,9 @@ private:
   const run_reading* on_one_;
   const run_reading* widest_;
   /// On the measured cores.
+  contention_reading contention_;
   double growth_;
-  double contended_;
+  double contended_ = 0;
 };
 
 } // namespace tscope::eventlog

@@ -61,13 +61,18 @@ public:
     const auto priced = [&](double time) {
       return point.measured ? time : slowed_.with_contention(run, {time, time, time}).expected;
     };
+    const double now = priced(plain);
+    const double for_memory =
+        point.measured ? 0 : slowed_.with_memory(run, {now, now, now}).expected - now;
     std::vector<repair> all = run.replayed->best.repairs;
     // Nor does the code that waits for the line.
     for (repair& each : all)
-      each.gain = ratio(priced(plain), priced(contended + (plain - contended) / each.gain));
+      each.gain = ratio(now + for_memory,
+                        priced(contended + (plain - contended) / each.gain) +
+                            for_memory / (each.name == slowed_.stream() ? repair::times : 1));
     if (slowed_.has_contention())
       all.push_back({slowed_.contention().name, "contention",
-                     ratio(priced(plain), plain - contended),
+                     ratio(now + for_memory, plain - contended + for_memory),
                      ratio(slowed_.contention_in(run), run.work->value)});
     std::erase_if(all, [](const repair& each) { return each.gain < threshold::least_gain; });
     std::ranges::stable_sort(all, std::greater{},
@@ -114,28 +119,29 @@ std::string on_cores(const sweep_point& point) {
                      multiple(point.speedup()), point.cores());
 }
 
+bool is_slower(const sweep_point& one, const sweep_point& than) {
+  return threshold::worth_a_doubling * one.speedup() < than.speedup() && one.high < than.speedup();
+}
+
 std::string verdict_on(const sweep& whole) {
   const sweep_point& last = whole.points.back();
   if (whole.points.size() == 1) return "";
-  // The last that gains as much on the best before it as a doubling has to.
+  // The last that gains on the best before it what each doubling since the count before has to.
   const sweep_point* best = &whole.points.front();
-  for (const sweep_point& each : whole.points)
-    if (each.speedup() >
+  for (const sweep_point* each = best + 1; each <= &last; ++each) {
+    // A dip in one forecast is more likely a disturbed run.
+    if (is_slower(*each, *best) && (each->measured || is_slower(last, *best)))
+      return (best->cores() != 1 ? "It reaches " + on_cores(*best) + ", and then gets slower: "
+                                 : "It gets slower on more cores: ") +
+             on_cores(*each) + (each != &last ? ". It ends at " + on_cores(last) : "") + ".";
+    if (each->speedup() >
         best->speedup() * std::pow(threshold::worth_a_doubling,
-                                   std::min(std::log2(ratio(each.cores(), best->cores())), 1.0)))
-      best = &each;
+                                   std::log2(ratio(each->cores(), (each - 1)->cores()))))
+      best = each;
+  }
   if (best == &last) return "It still gains at the last count, with " + on_cores(last) + ".";
-  const auto slower = std::find_if(best, &last + 1, [&](const sweep_point& each) {
-    return threshold::worth_a_doubling * each.speedup() < best->speedup() &&
-           each.high < best->speedup();
-  });
-  const bool gains = best->cores() != 1;
-  if (slower == &last + 1)
-    return gains ? "It reaches " + on_cores(*best) + ", and more gain little."
-                 : "It gains next to nothing from more cores.";
-  return (gains ? "It reaches " + on_cores(*best) + ", and then gets slower: "
-                : "It gets slower on more cores: ") +
-         on_cores(*slower) + (slower != &last ? ", with " + on_cores(last) : "") + ".";
+  return best->cores() != 1 ? "It reaches " + on_cores(*best) + ", and more gain little."
+                            : "It gains next to nothing from more cores.";
 }
 
 void note_threads(sweep& whole) {
@@ -147,11 +153,15 @@ void note_threads(sweep& whole) {
         fmt::format("When told of {} CPUs it was too slow here, as threads that spin are. So from "
                     "there on the forecast is from the run for {}.",
                     first->cores(), first->run.as_cpus));
-  } else if (whole.points.size() > 1 && last.run.engines <= whole.points.front().run.engines) {
+  } else if (last.cores() > 1 && last.run.most_alive <= whole.points.front().run.most_alive &&
+             last.run.most_alive < last.cores()) {
     whole.notes.push_back(
-        fmt::format("It starts no more threads when told of {} CPUs than of 1. If it takes their "
-                    "number as an argument, write {{cores}} there.",
+        fmt::format("It starts no more threads when told of {} CPUs than of 1. If an argument sets "
+                    "their number, write {{cores}} there. If a variable does, unset it.",
                     last.cores()));
+  } else if (last.run.most_alive < last.cores()) {
+    whole.notes.push_back(fmt::format("When told of {} CPUs, it never has more than {} threads.",
+                                      last.cores(), last.run.most_alive));
   }
 }
 
@@ -170,7 +180,8 @@ void note_forecast(sweep& whole, const slowdowns& slowed) {
            last.cores() > threshold::cores_that_fill_memory)
     whole.notes.emplace_back("Its data outgrows the caches, so the range allows for a machine "
                              "whose memory cannot keep up.");
-  std::ranges::copy(last.run.replayed->doubts, std::back_inserter(whole.notes));
+  for (const std::string& each : last.run.replayed->doubts)
+    whole.notes.push_back(fmt::format("In the run for {} cores: {}", last.cores(), each));
 }
 
 } // namespace
@@ -221,6 +232,9 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
   for (sweep_point& each : whole.points) maker.complete(each);
   whole.repairs = maker.repairs_at(whole.points[whole.focus]);
   whole.verdict = verdict_on(whole);
+  if (whole.points[whole.widest_measured].measured->relative_error() > threshold::worth_naming)
+    whole.notes.emplace_back("The times vary much from run to run, so all figures are rough. More "
+                             "--runs or a quieter machine would help.");
   note_threads(whole);
   note_forecast(whole, maker.slowed());
   return whole;

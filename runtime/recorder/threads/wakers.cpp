@@ -88,8 +88,10 @@ explained_wait explain_wait(job& all, const job_thread& sleeper) {
   const bool is_certain = sleeper.wait != wait_kind::unknown ||
                           (found.why.detail == stop_detail::unknown && sleeper.is_followed);
   if (!is_certain) found.why.source = eventlog::evidence::inferred;
-  // Within a process, its hooks know better.
-  if (found.waker != nullptr && sleeper.stream != 0 && found.waker->process == sleeper.process)
+  // Within a process, its hooks know better. A new thread may wait before it has joined them.
+  const job_thread* first = all.thread(sleeper.process);
+  const bool has_hooks = sleeper.stream != 0 || (first != nullptr && first->stream != 0);
+  if (found.waker != nullptr && has_hooks && found.waker->process == sleeper.process)
     found.waker = nullptr;
   return found;
 }
