@@ -156,6 +156,25 @@ TEST_CASE(
   CHECK(expected_for(false) == near(9));
 }
 
+TEST_CASE(
+    "a wait that timed out only because the CPUs were too few does not last in the forecast") {
+  scripted_threads script;
+  script.cpus = 2;
+  script.as_cpus = 16;
+  auto& main = script.add("main");
+  main.time_out(300, "pool.c:9");
+  main.run("report", 30);
+  for (unsigned each = 0; each < 8; ++each) {
+    auto& worker = script.add("worker");
+    worker.stay_preempted_until(each / 2 * 100);
+    worker.run("solve", 100);
+    if (each == 7) main.wait_for(worker, "pool.c:9");
+  }
+  const workbench bench(script.bytes());
+  CHECK(std::stod(bench.figures(".speedup[0].expected", "--cores 16 log")) == near(8.3));
+  CHECK(std::stod(bench.figures(".speedup[0].low", "--cores 16 log")) == near(830.0 / 330));
+}
+
 TEST_CASE("a log says how many CPUs it was told of, and speaks for no more") {
   const workbench bench(log_of({.serial = 0}, 16));
   CHECK(bench.figures(".as_cpus, (.speedup[] | .expected != null), (.findings | length)",

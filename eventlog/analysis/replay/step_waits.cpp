@@ -90,6 +90,11 @@ void step_recorder::on(const graph::wait_ended& ended) {
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (ended.is_cut_short || ended.is_idle) {
     keep_stall(its, sleep_in(ended));
+  } else if (ended.has_timed_out && !was_polling &&
+             ratio(ended.beside_idle_cpu, length) < threshold::most) {
+    // With more cores, what it waited for might have come in time.
+    keep_stall(its, sleep_in(ended));
+    its.unexplained += static_cast<double>(length - ended.stall);
   } else if (ended.has_timed_out || why.status == stop_status::sleep) {
     last_sleep sleep = sleep_in(ended);
     sleep.is_whole = !was_polling;

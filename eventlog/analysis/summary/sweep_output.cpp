@@ -14,6 +14,12 @@ bool is_worth_listing(double speedup_lost, const sweep_point& point) {
   return std::abs(speedup_lost) >= 2 * threshold::negligible * point.cores();
 }
 
+std::string how_known(const sweep_point& point) {
+  if (!point.measured) return "forecast";
+  const double half = (point.spread.back() - point.spread.front()) / 2;
+  return half != 0 ? "measured \u00b1" + multiple(half) : "measured";
+}
+
 /// Each row adds up to its cores.
 std::string table_of_speedups(const sweep& whole) {
   static constexpr auto headings =
@@ -31,7 +37,7 @@ std::string table_of_speedups(const sweep& whole) {
   table rows("rlr", heading);
   for (const sweep_point& point : whole.points) {
     table::row row{std::to_string(point.cores()),
-                   point.measured ? "measured" : "forecast",
+                   how_known(point),
                    (point.measured ? "" : "~") + multiple(point.speedup()),
                    range_of(point),
                    brief_time(whole.elapsed_at(point)),
@@ -140,6 +146,7 @@ void write_sweep(json_writer& json, const sweep& whole) {
   json.key("speedup").objects(whole.points, [&](const sweep_point& point) {
     json("cores", point.cores())("measured",
                                  point.measured ? std::optional(point.speedup()) : std::nullopt);
+    json("spread", point.measured ? std::optional(point.spread) : std::nullopt);
     json("expected", point.expected.value)("low", point.low)("high", point.high);
     json("time_ns", std::llround(whole.elapsed_at(point)))("work_ns",
                                                            std::llround(point.run.work->value));

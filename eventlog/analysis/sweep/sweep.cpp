@@ -212,7 +212,7 @@ measured_speedup speedup_between(std::span<const run_reading> on_one,
   std::vector<double> speedups;
   for (std::size_t round = 0; round < std::min(on_one.size(), on_more.size()); ++round)
     speedups.push_back(ratio(time_of(on_one[round]), time_of(on_more[round])));
-  return {estimate::from(speedups), std::ranges::min(speedups), std::ranges::max(speedups)};
+  return {estimate::from(speedups), {std::ranges::min(speedups), std::ranges::max(speedups)}};
 }
 
 sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
@@ -224,9 +224,14 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
     whole.widest_measured = whole.points.size() - 1;
     const measured_speedup timed = speedup_between(runs.at(1), its);
     point.measured = timed.median;
+    point.spread = timed.spread;
+    // Tracing changes a speedup a little.
+    const double doubt = cores > 1 ? threshold::within_noise : 1;
     const double noise = cores > 1 ? threshold::errors_of_noise * timed.median.error() : 0;
-    point.low = std::min(timed.least, timed.median.value - noise);
-    point.high = std::max(timed.most, std::min<double>(timed.median.value + noise, cores));
+    point.low = std::min(timed.spread.front(), timed.median.value - noise) / doubt;
+    point.high = std::max(
+        timed.spread.back(),
+        std::min<double>(doubt * std::max(timed.spread.back(), timed.median.value + noise), cores));
   }
   const point_maker maker(whole.points.front().run, whole.points[whole.widest_measured].run);
   for (sweep_point& each : whole.points) maker.complete(each);

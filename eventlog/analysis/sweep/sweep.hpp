@@ -20,9 +20,11 @@ struct sweep_point {
   std::size_t runs = 0;
   /// By the clock, where the machine has that many cores.
   std::optional<estimate> measured{};
+  /// The least and the greatest of its rounds.
+  std::array<double, 2> spread{};
   /// From CPU time and replay, so other programs hardly change it.
   estimate expected{};
-  /// The spread of the measurements, or the range of the forecast.
+  /// What it could be untraced.
   double low = 0;
   double high = 0;
   /// On one core, at the speed that the machine had in this point's runs.
@@ -62,8 +64,7 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus);
 /// The median of each round's own speedup, and the least and greatest.
 struct measured_speedup {
   estimate median;
-  double least;
-  double most;
+  std::array<double, 2> spread;
 };
 
 measured_speedup speedup_between(std::span<const run_reading> on_one,
