@@ -232,7 +232,7 @@ void bench_guard() {
   const auto alarms_in = [&](int sweeps, const std::string& shape) {
     return numbers_from(fmt::format(R"({0} ts-scale --cores 16 -o old -- {1} guarded >&2; alarms=0
       for each in $(seq {2}); do
-        ts-scale --against old -o new -- {1} {3} >&2; [ $? != 4 ] || alarms=$((alarms + 1))
+        ts-scale --against old -o new -- {1} {3} >&2 || {{ [ $? = 4 ]; alarms=$((alarms + 1)); }}
         [ {3} != guarded ] || {{ rm -r old; mv new old; }}
       done; echo $alarms)",
                                     beside_busy_processes, folder / "pool", sweeps, shape))
