@@ -41,6 +41,7 @@ int main(int count, char** arguments) {
   };
   {
     std::vector<std::jthread> all;
+    all.reserve(threads);
     for (unsigned long self = 0; self < threads; ++self)
       all.emplace_back([&, self] {
         for (unsigned long start = 1 + self * last_start / threads;

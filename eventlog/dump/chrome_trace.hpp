@@ -10,7 +10,8 @@
 namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
-/// slice and its context's scopes are slices inside it. Runs and waits are the timeline's, with an arrow from each waker. It is given every event, in time order.
+/// slice and its context's scopes are slices inside it. Runs and waits are the timeline's, with an
+/// arrow from each waker. It is given every event, in time order.
 ///
 /// Slices are written in the order of their starts, so one comes before those inside it. That means
 /// holding them until their lengths are known. One that would hold up too many is written as a
@@ -25,11 +26,11 @@ public:
   void write_end();
 
   void on(const event& at, context_labelled labelled);
-    void on(const event& /*at*/, const context_stopped& stopped) {
+  void on(const event& /*at*/, const context_stopped& stopped) {
     if (stopped.why.is_finished()) labels_.erase(stopped.context);
   }
   void on(const event& /*at*/, context_released released) { labels_.erase(released.context); }
-void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
+  void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
   void on(const event& at, scope_left left);
   void on(const event& at, const spark_created& created);
   void on(const event& at, const spark_started& started);
@@ -63,7 +64,8 @@ private:
     bool is_named = false;
   };
 
-  void on_change(std::uint16_t engine, std::uint64_t /*time*/, timeline::activity /*next*/) override {
+  void on_change(std::uint16_t engine, std::uint64_t /*time*/,
+                 timeline::activity /*next*/) override {
     changed_.push_back(engine);
   }
   void follow(std::uint16_t engine, const event& each);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstdlib>
+#include <utility>
 
 #include <pthread.h>
 #include <sched.h>
@@ -59,7 +60,7 @@ std::size_t fill_up(std::size_t size, cpu_set_t* set) {
 
 /// The kernel refuses a set that cannot hold all CPUs, and callers then try a larger one.
 bool is_too_small(std::size_t size) {
-  if (!told().are_more() || static_cast<long>(8 * size) >= told().count) return false;
+  if (!told().are_more() || std::cmp_greater_equal(8 * size, told().count)) return false;
   errno = EINVAL;
   return true;
 }

@@ -228,15 +228,22 @@ void bench_guard() {
   const testing::scratch folder;
   run_checked(folder, {"g++", "-std=c++20", "-O2", "-DWITH_POOL", "-o", "pool",
                        testing::source("tests/bench/forecast_shapes.cpp")});
+  const auto sweep = [&](const std::string& options, const std::string& shape) {
+    const int status = run_script(fmt::format("{} cd '{}'; ts-scale {} -- ./pool {}",
+                                              beside_busy_processes, folder / "", options, shape))
+                           .status;
+    if (status != 0 && status != 4) throw std::runtime_error("ts-scale failed");
+    return status == 4;
+  };
+  sweep("--cores 16 -o old", "guarded");
   // Each is checked against the sweep of the unchanged program before it.
   const auto alarms_in = [&](int sweeps, const std::string& shape) {
-    return numbers_from(fmt::format(R"({0} ts-scale --cores 16 -o old -- {1} guarded >&2; alarms=0
-      for each in $(seq {2}); do
-        ts-scale --against old -o new -- {1} {3} >&2 || {{ [ $? = 4 ]; alarms=$((alarms + 1)); }}
-        [ {3} != guarded ] || {{ rm -r old; mv new old; }}
-      done; echo $alarms)",
-                                    beside_busy_processes, folder / "pool", sweeps, shape))
-        .at(0);
+    double alarms = 0;
+    for (int each = 0; each < sweeps; ++each) {
+      alarms += sweep("--against old -o new", shape) ? 1 : 0;
+      if (shape == "guarded") run_checked(folder, {"sh", "-c", "rm -r old && mv new old"});
+    }
+    return alarms;
   };
   const double false_alarms = alarms_in(50, "guarded");
   report_figure("False alarms in 50 sweeps, beside busy processes", fmt::format("{}", false_alarms),

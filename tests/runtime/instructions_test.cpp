@@ -59,9 +59,10 @@ strings accesses_in(const instruction_set& set, const std::string& text) {
   strings all;
   for (const data_access& each : inspect_text(set, text).accesses)
     all.push_back(fmt::format("{} {}+{} {}",
-                              each.use == sample_use::read    ? "read"
-                              : each.use == sample_use::write ? "write"
-                                                              : "atomic",
+                              std::map<sample_use, const char*>{{sample_use::read, "read"},
+                                                                {sample_use::write, "write"},
+                                                                {sample_use::atomic, "atomic"}}
+                                  .at(each.use),
                               each.address / 0x10'0000 - 100, each.address % 0x10'0000, each.size));
   return all;
 }

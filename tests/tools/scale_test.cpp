@@ -37,8 +37,10 @@ scripted_job slowed_by(unsigned slower,
           .work =
               [=](scripted_threads::thread& self, unsigned index, unsigned threads,
                   unsigned milliseconds) {
-                if (threads == 1) return self.run("count", milliseconds);
-                self.run_doing("count", milliseconds, use(index));
+                if (threads == 1)
+                  self.run("count", milliseconds);
+                else
+                  self.run_doing("count", milliseconds, use(index));
               },
           .slower_on_more = slower};
 }

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <cstdio>
+#include <charconv>
 
 namespace tscope::tools {
 
@@ -16,10 +16,13 @@ std::vector<sweep_log> logs_in(const std::filesystem::path& folder) {
   std::vector<sweep_log> logs;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    sweep_log log{};
-    // NOLINTNEXTLINE(*-err34-c, bugprone-unchecked-string-to-number-conversion): the name is
-    // checked whole.
-    if (std::sscanf(name.c_str(), "cores-%4u.run-%4u", &log.cores, &log.round) == 2 &&
+    const auto number_after = [&](std::string_view word) {
+      unsigned number = 0;
+      if (const std::size_t at = name.find(word); at != std::string::npos)
+        std::from_chars(name.data() + at + word.size(), name.data() + name.size(), number);
+      return number;
+    };
+    if (const sweep_log log{number_after("cores-"), number_after(".run-")};
         log.cores != 0 && name == log.file_name())
       logs.push_back(log);
   }

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// The median of three outvotes one run that was disturbed, or found the caches cold.
 constexpr unsigned enough_rounds = 3;
 constexpr unsigned most_rounds = 15;
-/// Of a measured speedup.
+/// Of a speedup.
 constexpr double small_error = 0.015;
 /// Rounds that are not needed start only while the sweep stays within the greater of these.
 constexpr seconds least_budget{12};
@@ -74,12 +74,13 @@ public:
     tell(fmt::format("running {} several times, on up to {}{}", plan_->command.front(),
                      on_cores(real_.front()),
                      told_.empty() ? "" : fmt::format(" and as if on up to {}", told_.back())));
-    for (unsigned round = 1; round <= plan_->runs.value_or(most_rounds); ++round) {
-      const bool repeats_real = wants_real_round(round);
-      if (repeats_real) make_round(real_, round);
-      const bool repeats_told = !told_.empty() && wants_told_round(round);
-      if (repeats_told) make_round(told_, round);
-      if (!repeats_real && !repeats_told) break;
+    // Measurements and forecasts take turns, and share the time that is left.
+    for (;;) {
+      const bool may_measure = wants_round(real_);
+      const bool may_forecast = wants_round(told_);
+      if (!may_measure && !may_forecast) break;
+      const bool measures = may_measure && (!may_forecast || is_real_due());
+      make_round(measures ? real_ : told_);
     }
     stand_in_for_slow_counts();
     show_progress("");
@@ -108,23 +109,40 @@ private:
                     budget_in_runs * std::min(last_took_.at(real_.front()), last_took_.at(1)));
   }
 
-  [[nodiscard]] bool wants_real_round(unsigned round) const {
-    if (plan_->runs || round <= enough_rounds) return true;
-    return fits(cost_of(real_)) && std::ranges::any_of(real_, [&](unsigned each) {
-             return eventlog::speedup_between(runs_.at(1), runs_.at(each)).median.relative_error() >
-                    small_error;
-           });
+  [[nodiscard]] unsigned rounds_of(const std::vector<unsigned>& counts) const {
+    const auto known = runs_.find(counts.front());
+    return known != runs_.end() ? static_cast<unsigned>(known->second.size()) : 0;
   }
 
-  /// It leaves the time for the real rounds that are still needed.
-  [[nodiscard]] bool wants_told_round(unsigned round) const {
-    if (plan_->runs || round == 1) return true;
-    return round <= enough_rounds && runs_.at(told_.front()).size() == round - 1 &&
-           fits(cost_of(told_) + (enough_rounds - round) * cost_of(real_));
+  [[nodiscard]] bool is_real_due() const {
+    const unsigned real = rounds_of(real_);
+    const unsigned told = rounds_of(told_);
+    if (plan_->runs || real < enough_rounds) return real <= told;
+    return real * cost_of(real_) <= told * cost_of(told_);
+  }
+
+  [[nodiscard]] double error_at(unsigned cores) const {
+    const std::vector<eventlog::run_reading>& its = runs_.at(cores);
+    return (cores <= real_.front() ? eventlog::speedup_between(runs_.at(1), its).median
+                                   : typical_of(its).replayed->speedup)
+        .relative_error();
+  }
+
+  [[nodiscard]] bool wants_round(const std::vector<unsigned>& counts) const {
+    if (counts.empty()) return false;
+    const unsigned made = rounds_of(counts);
+    if (plan_->runs) return made < *plan_->runs;
+    if (made < (&counts == &real_ ? enough_rounds : 1)) return true;
+    const unsigned still_needed = enough_rounds - std::min(rounds_of(real_), enough_rounds);
+    return made < most_rounds && fits(cost_of(counts) + still_needed * cost_of(real_)) &&
+           (made < enough_rounds ||
+            std::ranges::any_of(
+                counts, [&](unsigned each) { return error_at(each) > small_error; }));
   }
 
   /// Takes the counts that are too slow out of `counts`.
-  void make_round(std::vector<unsigned>& counts, unsigned round) {
+  void make_round(std::vector<unsigned>& counts) {
+    const unsigned round = rounds_of(counts) + 1;
     for (auto each = counts.begin(); each != counts.end(); ++each) {
       if (record({*each, round})) continue;
       counts.erase(each, counts.end());

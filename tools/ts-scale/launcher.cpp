@@ -88,7 +88,8 @@ ending launcher::run(std::vector<std::string> command, const std::string& input,
     const int number = sigtimedwait(&awaited_, nullptr, &timeout);
     if (number == SIGCHLD || (number < 0 && (errno != EAGAIN || !limit))) continue;
     if (number > 0) interruption = number;
-    kill(-child, was_asked_to_end ? SIGKILL : number > 0 ? number : SIGTERM);
+    const int request = number > 0 ? number : SIGTERM;
+    kill(-child, was_asked_to_end ? SIGKILL : request);
     was_asked_to_end = true;
     limit = clock::now() - started + grace;
   }

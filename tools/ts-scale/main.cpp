@@ -66,10 +66,9 @@ sweep_runs run_program(request& asked, const std::optional<sweep>& earlier) {
   if (std::error_code error; asked.against && fs::equivalent(plan.folder, *asked.against, error))
     throw usage_error("this sweep would replace " + *asked.against +
                       ", so give it another folder with -o");
-  if (const fs::file_type type = fs::status(plan.input).type();
-      access(plan.input.c_str(), R_OK) != 0)
+  if (access(plan.input.c_str(), R_OK) != 0)
     throw std::system_error(errno, std::generic_category(), plan.input);
-  else if (type != fs::file_type::regular && type != fs::file_type::character)
+  if (!fs::is_regular_file(plan.input) && !fs::is_character_file(plan.input))
     throw usage_error("--input " + plan.input + " must be a file, since each run reads it anew");
   choose_counts(asked, earlier);
   sweep_runs runs = carry_out(plan);
@@ -119,6 +118,7 @@ exit_status scale(request& asked) {
   const sweep now = sweep_of(is_folder ? read_again(asked) : run_program(asked, earlier), focus);
 
   std::vector<check> checks;
+  checks.reserve(asked.least_speedups.size() + 1);
   for (const auto& [cores, speedup] : asked.least_speedups)
     checks.push_back(check_at_least(now, cores, speedup));
   std::optional<sweep_comparison> both;

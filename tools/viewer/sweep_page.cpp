@@ -102,8 +102,11 @@ private:
     std::string forecast;
     for (const sweep_point& each : whole_->points) {
       const std::string place = at(each.cores(), each.speedup());
-      if (each.measured) measured += place;
-      forecast = each.measured ? place : forecast + place;
+      if (each.measured) {
+        measured += place;
+        forecast.clear();
+      }
+      forecast += place;
     }
     return fmt::format(
         R"(<polyline class="measured" points="{}"/><polyline class="forecast" points="{}"/>)",

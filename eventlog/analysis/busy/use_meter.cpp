@@ -127,7 +127,7 @@ void use_meter::add(const event& sample, const sample_marks& marks,
   }
   if (const int spinners = cpus.spinning(); spinners > 0)
     count(figures_.spins.meanwhile, code.function, static_cast<std::uint64_t>(spinners));
-  if (marks.is_in_kernel && !(marks.use == sample_use::futex && hides_its_lock(code)))
+  if (marks.is_in_kernel && (marks.use != sample_use::futex || !hides_its_lock(code)))
     count(figures_.in_kernel[marks.use], code.function);
   if ((is_access(marks.use) && cpus.runs_several()) || marks.use == sample_use::futex)
     add_contention(marks, code, doer.thread);

@@ -46,6 +46,26 @@ bool is_helper(const run_figures& run, const named_thread& thread) {
   return run.kernel && thread.account && run.kernel->threads[*thread.account].is_helper;
 }
 
+/// Marks the threads that are like the leader. Gives their crowded work, and how many of the busy
+/// ones lived at once.
+std::pair<double, unsigned> gather(const run_figures& run, const std::vector<double>& crowded,
+                                   std::uint32_t leader, std::vector<bool>& members) {
+  // Of many threads on few CPUs, some get next to no turn.
+  const bool counts_all = run.was_told_of_more();
+  const std::set<std::uint32_t> stages = piped_to(run, leader);
+  std::vector<bool> are_busy(crowded.size());
+  double work = 0;
+  for (std::uint32_t index = thread_table::others + 1; index < crowded.size(); ++index) {
+    const named_thread& each = run.threads[index];
+    members[index] = crowded[index] > 0 && (counts_all || !is_helper(run, each)) &&
+                     !stages.contains(index) && are_alike(run, run.threads[leader], each);
+    if (!members[index]) continue;
+    are_busy[index] = counts_all || crowded[index] >= threshold::load_in_a_pool * crowded[leader];
+    work += crowded[index];
+  }
+  return {work, most_alive_of(run, are_busy)};
+}
+
 } // namespace
 
 std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
@@ -68,21 +88,7 @@ std::optional<thread_pool> pool_sized_by_machine(const run_figures& run) {
 
   for (const std::uint32_t leader : leaders) {
     thread_pool pool{std::vector<bool>(crowded.size()), run.threads[leader].kind};
-    std::vector<bool> are_busy(crowded.size());
-    const std::set<std::uint32_t> stages = piped_to(run, leader);
-    double work = 0;
-    for (std::uint32_t index = thread_table::others + 1; index < crowded.size(); ++index) {
-      const named_thread& each = run.threads[index];
-      pool.members[index] = crowded[index] > 0 &&
-                            (run.was_told_of_more() || !is_helper(run, each)) &&
-                            !stages.contains(index) && are_alike(run, run.threads[leader], each);
-      // Of many threads on few CPUs, some get next to no turn.
-      are_busy[index] =
-          pool.members[index] &&
-          (run.was_told_of_more() || crowded[index] >= threshold::load_in_a_pool * crowded[leader]);
-      if (pool.members[index]) work += crowded[index];
-    }
-    const unsigned alive = most_alive_of(run, are_busy);
+    const auto [work, alive] = gather(run, crowded, leader, pool.members);
     // More threads than that which all want to run were the user's choice.
     const bool fits_machine =
         alive >= cpus && (!is_crowded || alive <= believed + threshold::spare_threads_of_a_pool);

@@ -213,6 +213,7 @@ private:
   void keep_stall(lane& its, const last_sleep& wait);
   last_sleep sleep_in(const graph::wait_ended& ended);
   bool end_poll(lane& its);
+  void keep_sleep(lane& its, const graph::wait_ended& ended, bool was_polling);
   void measure_wake_up(const graph::wait_ended& ended);
   [[nodiscard]] std::optional<std::uint64_t> outside_part(const graph::wait_ended& ended) const;
   static void owe(lane& its, std::uint32_t lock, double time);

@@ -45,6 +45,18 @@ bool step_recorder::end_poll(lane& its) {
   return true;
 }
 
+void step_recorder::keep_sleep(lane& its, const graph::wait_ended& ended, bool was_polling) {
+  last_sleep sleep = sleep_in(ended);
+  // With more cores, what it waited for might have come in time.
+  const bool may_end_sooner =
+      ended.has_timed_out && ratio(ended.beside_idle_cpu, sleep.length) < threshold::most;
+  sleep.is_whole = !was_polling && !may_end_sooner;
+  sleep.is_whole ? delay(its, ended.wait, ended.wait.to - ended.wait.from) : keep_stall(its, sleep);
+  if (may_end_sooner && !was_polling) its.unexplained += sleep.length - sleep.stall;
+  sleep.work_before = its.gathered.work;
+  its.slept = sleep;
+}
+
 void step_recorder::measure_wake_up(const graph::wait_ended& ended) {
   if (cpus_ <= 1 || !occupancy_->has_spare_cpu()) return;
   const std::uint64_t cost =
@@ -90,17 +102,8 @@ void step_recorder::on(const graph::wait_ended& ended) {
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (ended.is_cut_short || ended.is_idle) {
     keep_stall(its, sleep_in(ended));
-  } else if (ended.has_timed_out && !was_polling &&
-             ratio(ended.beside_idle_cpu, length) < threshold::most) {
-    // With more cores, what it waited for might have come in time.
-    keep_stall(its, sleep_in(ended));
-    its.unexplained += static_cast<double>(length - ended.stall);
   } else if (ended.has_timed_out || why.status == stop_status::sleep) {
-    last_sleep sleep = sleep_in(ended);
-    sleep.is_whole = !was_polling;
-    was_polling ? keep_stall(its, sleep) : delay(its, ended.wait, length);
-    sleep.work_before = its.gathered.work;
-    its.slept = sleep;
+    keep_sleep(its, ended, was_polling);
   } else if (const auto outside = outside_part(ended)) {
     delay(its, ended.wait, *outside);
     if (!ended.is_outside && !why.mpi())

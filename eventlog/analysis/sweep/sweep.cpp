@@ -154,12 +154,12 @@ void note_threads(sweep& whole) {
                     "there on the forecast is from the run for {}.",
                     first->cores(), first->run.as_cpus));
   } else if (last.cores() > 1 && last.run.most_alive <= whole.points.front().run.most_alive &&
-             last.run.most_alive < last.cores()) {
+             std::cmp_less(last.run.most_alive, last.cores())) {
     whole.notes.push_back(
         fmt::format("It starts no more threads when told of {} CPUs than of 1. If an argument sets "
                     "their number, write {{cores}} there. If a variable does, unset it.",
                     last.cores()));
-  } else if (last.run.most_alive < last.cores()) {
+  } else if (std::cmp_less(last.run.most_alive, last.cores())) {
     whole.notes.push_back(fmt::format("When told of {} CPUs, it never has more than {} threads.",
                                       last.cores(), last.run.most_alive));
   }

@@ -5,13 +5,15 @@ namespace {
 
 /// The tracer and the thread itself may each report its end, in either order, and the tracer's
 /// reading may be a tick behind.
-bool is_another_thread(const thread_totals& before, const thread_totals& after, std::span<const tenancy> tenancies) {
+bool is_another_thread(const thread_totals& before, const thread_totals& after,
+                       std::span<const tenancy> tenancies) {
   constexpr double longer_than_between_readings = 2e9;
   const double since = after.time - before.time;
   const bool is_young = after.cpu < before.cpu && after.cpu + after.runnable <= since;
   const auto next = std::ranges::upper_bound(tenancies, before.time, {}, &tenancy::from);
   const bool has_begun_again = next != tenancies.end() && next->from <= after.time;
-  return before.is_kept != 0 && (has_begun_again || is_young || since > longer_than_between_readings);
+  return before.is_kept != 0 &&
+         (has_begun_again || is_young || since > longer_than_between_readings);
 }
 
 struct cpu_split {

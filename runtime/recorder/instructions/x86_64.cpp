@@ -46,7 +46,9 @@ instruction::kind kind_of(const ZydisDecodedInstruction& decoded, bool has_targe
   // A loop that reads the clock changes with each round.
   if (name == "ud2" || name == "hlt" || name.starts_with("rdtsc") || name.starts_with("rdrand"))
     return other;
-  const auto has = [name](std::string_view part) { return name.find(part) != name.npos; };
+  const auto has = [name](std::string_view part) {
+    return name.find(part) != std::string_view::npos;
+  };
   return has("div") || has("sqrt") ? slow : plain;
 }
 
@@ -124,13 +126,13 @@ private:
     const std::uint64_t number = has_number ? operands_[1].imm.value.u : 0;
     const bool is_whole = decoded_->operand_width >= 32 && !its_.memory;
     switch (decoded_->mnemonic) {
-    case ZYDIS_MNEMONIC_PUSH: return use_stack(rsp, -8, first);
-    case ZYDIS_MNEMONIC_CALL: return use_stack(rsp, -8, no_register);
-    case ZYDIS_MNEMONIC_POP: return use_stack(rsp, 8, first);
-    case ZYDIS_MNEMONIC_RET: return use_stack(rsp, 8, no_register);
-    case ZYDIS_MNEMONIC_LEAVE: return use_stack(rbp, 8, rbp);
-    case ZYDIS_MNEMONIC_LEA: return set(first, sum_of(operands_[1].mem));
-    case ZYDIS_MNEMONIC_CDQE: return set(0, {.base = 0});
+    case ZYDIS_MNEMONIC_PUSH: use_stack(rsp, -8, first); return;
+    case ZYDIS_MNEMONIC_CALL: use_stack(rsp, -8, no_register); return;
+    case ZYDIS_MNEMONIC_POP: use_stack(rsp, 8, first); return;
+    case ZYDIS_MNEMONIC_RET: use_stack(rsp, 8, no_register); return;
+    case ZYDIS_MNEMONIC_LEAVE: use_stack(rbp, 8, rbp); return;
+    case ZYDIS_MNEMONIC_LEA: set(first, sum_of(operands_[1].mem)); return;
+    case ZYDIS_MNEMONIC_CDQE: set(0, {.base = 0}); return;
     case ZYDIS_MNEMONIC_XCHG:
       if (its_.memory) its_.memory->moved = std::min(first, second);
       return;
@@ -149,10 +151,11 @@ private:
   void find_arithmetic(register_number first, register_number second,
                        std::optional<std::uint64_t> number) {
     switch (decoded_->mnemonic) {
-    case ZYDIS_MNEMONIC_INC: return set(first, {.base = first, .offset = 1});
-    case ZYDIS_MNEMONIC_DEC: return set(first, {.base = first, .offset = ~std::uint64_t{0}});
+    case ZYDIS_MNEMONIC_INC: set(first, {.base = first, .offset = 1}); return;
+    case ZYDIS_MNEMONIC_DEC: set(first, {.base = first, .offset = ~std::uint64_t{0}}); return;
     case ZYDIS_MNEMONIC_ADD:
-      return set(first, {first, number ? no_register : second, 1, number.value_or(0)});
+      set(first, {first, number ? no_register : second, 1, number.value_or(0)});
+      return;
     case ZYDIS_MNEMONIC_SUB:
       if (number) set(first, {.base = first, .offset = 0 - *number});
       return;
@@ -163,7 +166,8 @@ private:
     case ZYDIS_MNEMONIC_XOR:
       if (first != second) return;
       its_.reads = 0;
-      return set(first, {});
+      set(first, {});
+      return;
     default: return;
     }
   }

@@ -16,8 +16,10 @@ template <class Table, class Name> std::string listed(const Table& counts, Name 
   for (const auto& [key, count] : counts) names[name_of(key)] += count;
   const auto top = ranked_functions(names, 3);
   std::string text;
-  for (const auto& each : top)
-    text += (text.empty() ? "" : &each == &top.back() ? " and " : ", ") + each.first;
+  for (const auto& each : top) {
+    if (!text.empty()) text += &each == &top.back() ? " and " : ", ";
+    text += each.first;
+  }
   return text;
 }
 
