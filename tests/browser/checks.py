@@ -276,7 +276,8 @@ def sweep(page):
         page.await_text("#title", "cores-16.run-1.eventlog")
         page.press("+")
         assert page.state("state.view.to - state.view.from < state.facts.summary.elapsed_ns")
-        same(page.complaints(), [])
+        page.driver.get("about:blank")
+    same(page.complaints(), [])
 
 
 def other_runtimes(page):
