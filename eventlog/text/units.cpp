@@ -39,6 +39,10 @@ std::string multiple(double factor) {
   return fmt::format("{:.{}f}", factor, (size < 9.995 ? 1 : 0) + (size < 99.95 ? 1 : 0));
 }
 
+std::string cores_in_words(double cores) {
+  return fmt::format("{:g} core{}", cores, cores == 1 ? "" : "s");
+}
+
 std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);
   for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');

@@ -21,6 +21,9 @@ std::string percentage(double share);
 /// A factor, to three digits.
 std::string multiple(double factor);
 
+/// Such as "1 core" and "1.5 cores".
+std::string cores_in_words(double cores);
+
 std::string with_commas(std::uint64_t count);
 
 } // namespace tscope::eventlog

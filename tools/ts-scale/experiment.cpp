@@ -36,10 +36,6 @@ std::string with_count(std::string text, unsigned cores) {
   return text;
 }
 
-std::string on_cores(unsigned cores) {
-  return fmt::format("{} core{}", cores, cores == 1 ? "" : "s");
-}
-
 /// Repeats its last words, without those of ts-record on where the log is.
 [[noreturn]] void fail(const std::string& what, const ending& end, const std::string& log) {
   constexpr std::size_t most_lines = 20;
@@ -72,7 +68,7 @@ public:
 
   eventlog::sweep_runs run() && {
     tell(fmt::format("running {} several times, on up to {}{}", plan_->command.front(),
-                     on_cores(real_.front()),
+                     eventlog::cores_in_words(real_.front()),
                      told_.empty() ? "" : fmt::format(" and as if on up to {}", told_.back())));
     // Measurements and forecasts take turns, and share the time that is left.
     for (;;) {
@@ -156,7 +152,7 @@ private:
     if (isatty(STDERR_FILENO) != 0)
       show_progress(
           fmt::format("ts-scale: round {}, {}on {}; {} so far", log.round, is_real ? "" : "as if ",
-                      on_cores(log.cores),
+                      eventlog::cores_in_words(log.cores),
                       eventlog::brief_time(
                           std::chrono::duration<double, std::nano>(started - started_).count())));
     if (!plan_->prepare.empty())
@@ -182,7 +178,7 @@ private:
     }
     if (end.status != 0)
       fail(fmt::format("{}{}on {}", plan_->command.front(), is_real ? " " : " as if ",
-                       on_cores(log.cores)),
+                       eventlog::cores_in_words(log.cores)),
            end, path);
     if (is_real) slowest_real_ = std::max(end.took, slowest_real_);
     runs_[log.cores].push_back(read_run(unfinished_, log));

@@ -4,7 +4,6 @@
 #include "common/options.hpp"
 #include "common/output.hpp"
 #include "common/own_cpus.hpp"
-#include "support/environment.hpp"
 #include "text/typed_values.hpp"
 #include "ts-scale/experiment.hpp"
 

@@ -58,6 +58,14 @@ struct repair {
   std::size_t threads = 0;
 };
 
+/// Drops those that gain too little, and puts the greatest gain first. Of those that gain about the
+/// same, the earlier stays first.
+inline void rank_by_gain(std::vector<repair>& all) {
+  std::erase_if(all, [](const repair& each) { return each.gain < threshold::least_gain; });
+  std::ranges::stable_sort(all, std::greater{},
+                           [](const repair& each) { return std::round(100 * each.gain); });
+}
+
 /// Of the weightiest loop of a region.
 struct loop_advice {
   bool is_dynamic = false;

@@ -35,8 +35,10 @@ public:
       lost_[{loss_kind::lock,
              holder != nullptr && holder->index != 0 ? holder->name.described() : ""}] += time;
     }
+    const site* waits = site_of_waits();
     for (const auto& [thread, time] : delays_)
-      lost_[{loss_kind::io, name_of_waits(thread)}] += time;
+      lost_[{loss_kind::io, waits != nullptr ? waits->name.described() : name_of_thread(thread)}] +=
+          time;
     name_work();
     std::erase_if(lost_, [](const auto& each) { return each.second <= 0; });
     return std::move(lost_);
@@ -69,8 +71,8 @@ private:
     return thread > thread_table::others ? run_->one_in_words(run_->threads[thread].kind) : "";
   }
 
-  /// The site of the longest waits for the outside world that hold others up.
-  [[nodiscard]] std::string name_of_waits(std::uint32_t thread) const {
+  /// The site of the longest waits for the outside world that hold others up, or null.
+  [[nodiscard]] const site* site_of_waits() const {
     const auto weight_of = [](const wait_figures& row) {
       return row.stalled + row.wait.total - row.idle;
     };
@@ -79,7 +81,7 @@ private:
       if ((row.why.is_for_outside_world() || row.why.status == stop_status::sleep) &&
           row.place->index != 0 && weight_of(row) > (longest != nullptr ? weight_of(*longest) : 0))
         longest = &row;
-    return longest != nullptr ? longest->place->name.described() : name_of_thread(thread);
+    return longest != nullptr ? longest->place : nullptr;
   }
 
   /// A loop is at fault for its imbalance. Other work goes by its function, if one stands out.

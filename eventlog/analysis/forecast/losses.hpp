@@ -43,6 +43,13 @@ using loss_cause = std::pair<loss_kind, std::string>;
 /// In the time of cores.
 using lost_times = std::map<loss_cause, double>;
 
+inline double time_lost_to(loss_kind kind, const lost_times& all) {
+  double sum = 0;
+  for (const auto& [cause, time] : all)
+    if (cause.first == kind) sum += time;
+  return sum;
+}
+
 /// All the time of that many cores that is no work. It goes to what the critical path did then.
 lost_times idle_time_on(replayed_run& replayed, const replayed_run::timing& takes, unsigned cores);
 

@@ -226,12 +226,10 @@ best_repairs find_repairs(replayed_run& replayed, std::optional<unsigned> cores)
     if (!is_serial(each) && each.kind != "site") best_named = std::max(each.gain, best_named);
   // "Serial code" says little beside a function or scope that gains about the same.
   std::erase_if(tried, [&](const repair& each) {
-    return each.gain < least_gain ||
-           (is_serial(each) && std::abs(each.gain / best_named - 1) < threshold::within_noise - 1);
+    return is_serial(each) && std::abs(each.gain / best_named - 1) < threshold::within_noise - 1;
   });
-  // Of those that gain about the same, the most particular stays first.
-  std::ranges::stable_sort(tried, std::greater{},
-                           [](const repair& each) { return std::round(100 * each.gain); });
+  // The most particular were tried first.
+  rank_by_gain(tried);
   tried.resize(std::min(tried.size(), most_listed));
   best.repairs = std::move(tried);
   return best;

@@ -7,10 +7,6 @@
 namespace tscope::eventlog {
 namespace {
 
-std::string cores_in_words(double cores) {
-  return fmt::format("{:g} core{}", cores, cores == 1 ? "" : "s");
-}
-
 /// In as many tables as it takes to fit the screen.
 std::string speedups_of(std::string_view label, std::span<const expectation> all, bool has_bound) {
   constexpr std::size_t most_ranges = 6;

@@ -7,10 +7,7 @@ constexpr std::size_t most_parts = 8;
 
 /// Any loss is as uncertain as the time of all the cores.
 estimate lost_to(loss_kind kind, const accounted_run& one) {
-  estimate sum{0, std::pow(one.run->cores * one.elapsed.error(), 2)};
-  for (const auto& [cause, time] : one.lost)
-    if (cause.first == kind) sum.value += time;
-  return sum;
+  return {time_lost_to(kind, one.lost), std::pow(one.run->cores * one.elapsed.error(), 2)};
 }
 
 std::string most_changed(loss_kind kind, const lost_times& before, lost_times rises) {

@@ -174,11 +174,6 @@ run_reading typical_of(std::span<const run_reading> runs) {
       typical.parts[part] =
           typical.parts[part] + estimate{time.value / count, time.variance / count / count};
   }
-  if (!std::ranges::all_of(runs,
-                           [](const run_reading& each) { return each.replayed.has_value(); })) {
-    typical.replayed.reset();
-    return typical;
-  }
   typical.work = median([](const run_reading& each) { return each.work->value; });
   typical.span = median([](const run_reading& each) { return each.span->value; });
   // All code is as much slower as the machine was.

@@ -86,7 +86,8 @@ struct run_reading {
 
 run_reading reading_of(const run_summary& run, unsigned cores);
 
-/// One that stands for several runs of the same job, of which there must be at least one.
+/// One that stands for several runs of the same job, of which there must be at least one. All need
+/// their replay.
 run_reading typical_of(std::span<const run_reading> runs);
 
 /// Splits the time that the cores have `lost`. What is `known` stays as it is, replay's idle time

@@ -74,9 +74,7 @@ public:
       all.push_back({slowed_.contention().name, "contention",
                      ratio(now + for_memory, plain - contended + for_memory),
                      ratio(slowed_.contention_in(run), run.work->value)});
-    std::erase_if(all, [](const repair& each) { return each.gain < threshold::least_gain; });
-    std::ranges::stable_sort(all, std::greater{},
-                             [](const repair& each) { return std::round(100 * each.gain); });
+    rank_by_gain(all);
     return all;
   }
 
@@ -195,10 +193,7 @@ std::vector<loss> sweep_point::losses() const {
 }
 
 double sweep_point::speedup_lost_to(loss_kind kind) const {
-  double sum = 0;
-  for (const auto& [cause, lost_time] : lost)
-    if (cause.first == kind) sum += lost_time;
-  return ratio(sum, time());
+  return ratio(time_lost_to(kind, lost), time());
 }
 
 const sweep_point* sweep::at(unsigned cores) const {
