@@ -232,7 +232,9 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
   for (sweep_point& each : whole.points) maker.complete(each);
   whole.repairs = maker.repairs_at(whole.points[whole.focus]);
   whole.verdict = verdict_on(whole);
-  if (whole.points[whole.widest_measured].measured->relative_error() > threshold::worth_naming)
+  // Under a quota of less than one CPU, no count is measured.
+  if (const std::optional<estimate>& widest = whole.points[whole.widest_measured].measured;
+      widest && widest->relative_error() > threshold::worth_naming)
     whole.notes.emplace_back("The times vary much from run to run, so all figures are rough. More "
                              "--runs or a quieter machine would help.");
   note_threads(whole);
