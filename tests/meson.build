@@ -70,6 +70,7 @@ what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads
 programs += [thread_shapes, what_ifs]
 programs += executable('busy-shapes', 'programs/busy_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
+programs += executable('two-processes', 'programs/two_processes.c', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('wake-ups', 'programs/wake_ups.c', dependencies: [threads, dependency('dl')], build_by_default: false)
 programs += executable('lost-library', 'programs/lost_library.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
 programs += executable('slow-function', 'programs/slow_function.c', dependencies: threads, override_options: with_lines, build_by_default: false)
@@ -166,6 +167,7 @@ suites = {
   'ts-record-outside': ['tools/record_outside_test.cpp', ['real', 'address']],
   'ts-record-real': ['tools/record_real_test.cpp', ['real']],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
+  'ts-record-wakers': ['tools/record_wakers_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-scale': ['tools/scale_test.cpp', ['quick', 'address']],
   'ts-scale-runs': ['tools/record_scale_test.cpp', ['real']],

@@ -194,7 +194,6 @@ inline constexpr auto written = std::to_array<event_type>({
    {{"duration_ns", u64}, {"site", name}, {"status", u8}, {"detail", u8}}},
   {1037, "kernel_sample", role::point, {{"on", wide_engine}}},
   {1038, "switches_lost", role::process, {{"count", u64}}},
-  {1039, "wake_offer", role::schedule, {{"context", context}}},
   {1040, "wake_taken", role::schedule, {{"context", context}}},
   {1041, "wait_timeout", role::schedule, {}},
   {1042, "lock_wait", role::schedule, {{"lock", identity}}},
@@ -208,7 +207,6 @@ inline constexpr auto written = std::to_array<event_type>({
   {1047, "loop_chunks", role::spark_detail,
    {{"count", u64}, {"iterations", u64}, {"before_last_ns", u64}}},
   {1048, "mpi_rank", role::process, {{"context", context}, {"rank", u32}}},
-  {1049, "mpi_meeting", role::spark_detail, {{"number", u64}}},
   {1050, "process_tree", role::process, {}},
   {1051, "children_cpu", role::process, {{"cpu_ns", u64}}},
   {1052, "evidence", role::schedule, {{"source", evidence}}},
@@ -226,6 +224,14 @@ inline constexpr auto written = std::to_array<event_type>({
   {1061, "binding", role::process, {{"tid", thread_id}, {"first_cpu", u32}, {"cpus", u32}, {"available", u32}}},
   {1062, "sample_use", role::point,
    {{"on", wide_engine}, {"use", use}, {"place", identity}, {"size", u8}, {"storage", u8}, {"variable", text}}},
+  // The next two tell a recorder of channels, and never reach a log.
+  {1063, "channel_signal", role::point, {{"channel", u64}, {"kind", u8}, {"ago_ns", u64}}},
+  {1064, "channel_wait", role::point, {{"channel", u64}, {"duration_ns", u64}}},
+  {1065, "outside_wake", role::schedule, {}},
+  {1066, "site_callers", role::definition, {{"id", name}, {"is_sampled", u8}, {"callers", text}}},
+  {1067, "mpi_post", role::spark_detail, {{"message", u64}, {"users", u32}, {"flags", u8}}},
+  {1068, "mpi_done", role::spark_detail, {{"message", u64}, {"flags", u8}}},
+  {1069, "cpu_set", role::process, {{"pid", thread_id}, {"machine", u64}, {"cpus", binary}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -343,6 +349,9 @@ inline constexpr auto read_only = std::to_array<event_type>({
 
   {1015, "excerpt", {role::extent, needs::caveat}, {{"from_ns", u64}, {"to_ns", u64}}},
   {1016, "overview", {role::process, needs::caveat}, {{"resolution_ns", u64}}},
+  // Those of format 2 alone.
+  {1039, "wake_offer", role::schedule, {{"context", context}}},
+  {1049, "mpi_meeting", role::spark_detail, {{"number", u64}}},
 });
 // clang-format on
 
@@ -403,10 +412,11 @@ enum class stop_detail : std::uint8_t {
   unknown, ///< the kernel had the thread blocked, in no call that the tracer knows
   disk,
   spin_lock,
-  own_pipe, ///< the process has both ends of what it reads or writes
-  client,   ///< it reads from a connection that it has accepted, or waits for one
-  killed,   ///< the end of its process stopped it in the middle of its work
-  spin      ///< it yields or polls in a loop
+  own_pipe,  ///< the job has both ends of what it reads or writes
+  client,    ///< it reads from a connection that it has accepted, or waits for one
+  killed,    ///< the end of its process stopped it in the middle of its work
+  spin,      ///< it yields or polls in a loop
+  other_lock ///< one whose holds the log lacks: a file's, or a mutex that is seen from outside
 };
 
 /// What a sampled thread was doing, where that may not be useful work.
@@ -447,7 +457,7 @@ enum class evidence : std::uint8_t { hook, kernel, inferred };
 
 constexpr bool is_of_lock(stop_detail detail) {
   using enum stop_detail;
-  return detail == lock || detail == rwlock || detail == spin_lock;
+  return detail == lock || detail == rwlock || detail == spin_lock || detail == other_lock;
 }
 
 /// Whether a thread uses its CPU in such a wait only for the system call. In others it may spin.
@@ -455,7 +465,7 @@ constexpr bool never_spins(stop_status status, stop_detail detail) {
   using enum stop_detail;
   return status == stop_status::read || status == stop_status::write ||
          status == stop_status::sleep || detail == condition || detail == semaphore ||
-         detail == futex || detail == preempted || detail == unknown;
+         detail == futex || detail == preempted || detail == unknown || detail == other_lock;
 }
 
 /// Of a `thread_account`. The CPU time of a thread that is running can be a timer tick behind.
@@ -480,12 +490,6 @@ constexpr bool needs_a_waker(stop_status status, stop_detail detail) {
 constexpr bool may_have_a_waker(stop_status status, stop_detail detail) {
   return detail == stop_detail::unknown ||
          (detail == stop_detail::own_pipe && status == stop_status::read);
-}
-
-/// Whether it is in a collective from which no rank returns before all have come. MPI's other calls
-/// are foreign ones.
-constexpr bool is_mpi_meeting(stop_status status, stop_detail detail) {
-  return status == stop_status::blocked && is_mpi_detail(static_cast<std::uint8_t>(detail));
 }
 
 enum class folded_kind : std::uint8_t { conjunction, conjunct, scope, lock_wait };

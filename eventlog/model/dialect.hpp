@@ -23,9 +23,8 @@ struct stop_reason {
   /// These have edges of their own.
   [[nodiscard]] bool is_for_work_of_others() const {
     return detail == stop_detail::join || detail == stop_detail::barrier ||
-           detail == stop_detail::future || is_mpi_meeting();
+           detail == stop_detail::future;
   }
-  [[nodiscard]] bool is_mpi_meeting() const { return eventlog::is_mpi_meeting(status, detail); }
   [[nodiscard]] std::optional<mpi_call> mpi() const {
     const auto code = static_cast<std::uint8_t>(detail);
     return is_mpi_detail(code) ? std::optional(static_cast<mpi_call>(code - first_mpi_detail))
@@ -33,7 +32,7 @@ struct stop_reason {
   }
   [[nodiscard]] bool is_start_or_end_of_mpi() const {
     const std::optional<mpi_call> call = mpi();
-    return call && (starts_mpi(*call) || call == mpi_call::finalize);
+    return call && (starts_mpi(*call) || ends_mpi(*call));
   }
   /// Unless a thread of the program is seen to end it.
   [[nodiscard]] bool is_for_outside_world() const {

@@ -121,6 +121,7 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("wake_offer"): return tell(context_offered_wake_up{context()});
   case id_of("wake_taken"): return tell(context_wake_up_taken{context()});
   case id_of("wait_timeout"): return tell(wait_timed_out{});
+  case id_of("outside_wake"): return tell(woken_from_outside{});
   case id_of("evidence"): return tell_whole<evidence_given, "evidence">(each, observer);
   case id_of("context_migrate"): return tell(context_migrated{context()});
   case id_of("context_for_sparks"): return tell(context_marked_for_sparks{context()});
@@ -202,6 +203,8 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("gate_arrive"): return tell(gate_reached{id()});
   case id_of("gate_pass"): return tell(gate_passed{id()});
   case id_of("gate_end"): return tell(gate_ended{id()});
+  case id_of("mpi_post"): return tell_whole<message_posted, "mpi_post">(each, observer);
+  case id_of("mpi_done"): return tell_whole<message_done, "mpi_done">(each, observer);
   case id_of("mpi_meeting"): return tell(meeting_reached{id()});
   case id_of("lock_wait"): return tell(lock_wanted{id()});
   case id_of("lock_release"): return tell_whole<lock_released, "lock_release">(each, observer);

@@ -42,6 +42,8 @@ struct context_offered_wake_up { std::uint32_t context; };
 /// These two are of the engine's next run. It was woken in place of this context, or by nobody.
 struct context_wake_up_taken { std::uint32_t context; };
 struct wait_timed_out {};
+/// The kernel says that no thread in the log has woken it.
+struct woken_from_outside {};
 /// Of the engine's next stop or wake-up, which otherwise is a hook's or the runtime's own.
 struct evidence_given { evidence source; };
 struct context_migrated { std::uint32_t context; };
@@ -104,7 +106,12 @@ struct future_ended { std::uint64_t id; };
 struct gate_reached { std::uint64_t id; };
 struct gate_passed { std::uint64_t id; };
 struct gate_ended { std::uint64_t id; };
-/// The context is about to wait for all of MPI's ranks, which count such meetings alike, from 1.
+
+// MPI's messages, of which a collective is one. Each is of the context that last ran on the engine.
+/// `users` is how many will be done with it, or 0 if that is unknown. The flags are `message_flag`s.
+struct message_posted { std::uint64_t id; std::uint32_t users; std::uint8_t flags; };
+struct message_done { std::uint64_t id; std::uint8_t flags; };
+/// Format 2's collective of all ranks. It is posted now, and done by the next run.
 struct meeting_reached { std::uint64_t number; };
 
 // Locks. The engine's waits for locks are for the one that it last wanted.

@@ -1,4 +1,4 @@
-// The standard libraries of C, C++ and Rust. What happens in them is their caller's doing.
+// The standard libraries of C, C++ and Rust, and MPI. What happens in them is their caller's doing.
 #pragma once
 
 #include "text/name_parts.hpp"
@@ -16,7 +16,7 @@ inline bool is_library_function(std::string_view name) {
 /// By its file's name.
 inline bool is_library_module(std::string_view name) {
   return starts_with_any(name, {"libc.so", "libm.so", "libpthread.so", "ld-linux", "libstdc++.so",
-                                "libc++.so", "libgcc_s.so", "libstd-", "[vdso]"});
+                                "libc++.so", "libgcc_s.so", "libstd-", "libmpi", "[vdso]"});
 }
 
 inline bool is_library_file(std::string_view path) {

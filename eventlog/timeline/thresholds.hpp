@@ -90,6 +90,8 @@ inline constexpr std::uint64_t least_hand_overs = 8;
 inline constexpr double uneven = 4.0 / 3;
 /// Threads whose work is under this many times the span only take turns.
 inline constexpr double most_overlap_of_turns = 1.25;
+/// So do like threads that mostly wake each other, if no more than this share of them overlap.
+inline constexpr double overlap_of_a_queue = 0.25;
 /// A thread with more of the work is a slow stage or serial code, and takes no turns.
 inline constexpr double most_work_of_a_turn_taker = 0.75;
 /// A chain through one site is its cause if it makes up this much of the span.

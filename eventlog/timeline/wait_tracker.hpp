@@ -19,6 +19,9 @@ template <class Waker> struct tracked_lock {
   Waker released{};
 };
 
+/// Whether the log has the other side of all the messages in a wait.
+enum class matching : std::uint8_t { no_messages, whole, lacking };
+
 template <class Waker> class wait_tracker {
 public:
   using lock = tracked_lock<Waker>;
@@ -32,6 +35,7 @@ public:
     evidence source = evidence::hook;
     bool is_open = false;
     bool is_woken = false;
+    matching messages = matching::no_messages;
   };
 
   struct ending {
@@ -40,7 +44,9 @@ public:
     const Waker* waker;
     const lock* awaited;
     bool has_timed_out;
+    bool is_from_outside;
     evidence source;
+    matching messages;
   };
 
   explicit wait_tracker(unsigned engines) : engines_(engines) {}
@@ -61,6 +67,7 @@ public:
 
   void on(instant at, evidence_given given) { engines_[at.engine].next_source = given.source; }
   void on(instant at, wait_timed_out /*timed_out*/) { engines_[at.engine].has_timed_out = true; }
+  void on(instant at, woken_from_outside /*woken*/) { engines_[at.engine].is_from_outside = true; }
   void on(instant at, lock_wanted wanted) { engines_[at.engine].last_lock = wanted.id; }
   void on(instant at, const holds_summed& sums) { engines_[at.engine].last_lock = sums.id; }
 
@@ -69,9 +76,10 @@ public:
     engine& host = engines_[at.engine];
     const evidence source = std::exchange(host.next_source, evidence::hook);
     if (!context.why.is_wait()) return nullptr;
+    host.waiter = context.slot;
+    const bool names_lock = context.why.is_lock() && context.why.detail != stop_detail::other_lock;
     wait& its = waits_[context.slot];
-    its = {context.number, at.time, context.why.is_lock() ? host.last_lock : 0,
-           its.woken,      source,  true};
+    its = {context.number, at.time, names_lock ? host.last_lock : 0, its.woken, source, true};
     return &its;
   }
 
@@ -90,20 +98,37 @@ public:
     return &its.woken;
   }
 
+  /// For each post or end of a message. `other` is the last post by another, or null. Gives where
+  /// to copy that, if it is the latest that the engine's wait was for.
+  Waker* note_message(instant at, const Waker* other, bool is_lacking) {
+    const std::uint32_t slot = engines_[at.engine].waiter;
+    if (slot >= waits_.size() || !waits_[slot].is_open) return nullptr;
+    wait& its = waits_[slot];
+    its.messages = std::max(is_lacking ? matching::lacking : matching::whole, its.messages);
+    if (other == nullptr || other->time <= (its.is_woken ? its.woken.time : its.from))
+      return nullptr;
+    its.is_woken = true;
+    return &its.woken;
+  }
+
   [[nodiscard]] const wait& of(const run_context& context) const { return waits_[context.slot]; }
 
   /// For a context whose wait is open, and which now runs or has gone.
   ending end(instant at, const run_context& context) {
     wait& its = waits_[context.slot];
     its.is_open = false;
-    ending ended{its.from, nullptr, lock_with(its.lock_id), false, its.source};
+    ending ended{its.from, nullptr, lock_with(its.lock_id), false, false, its.source, its.messages};
     taken_ = {};
     if (context.state == context_state::running) {
       taken_ = std::exchange(engines_[at.engine].taken, {});
       ended.has_timed_out = std::exchange(engines_[at.engine].has_timed_out, false);
+      ended.is_from_outside = std::exchange(engines_[at.engine].is_from_outside, false);
     }
     const Waker& own = its.is_woken ? its.woken : taken_;
-    const Waker& waker = ended.awaited != nullptr ? ended.awaited->released : own;
+    // The release of a lock that processes share may be too brief to be in the log.
+    const bool is_released =
+        ended.awaited != nullptr && (ended.awaited->released.time >= its.from || !its.is_woken);
+    const Waker& waker = is_released ? ended.awaited->released : own;
     if (waker.is_known() && waker.time >= its.from) ended.waker = &waker;
     return ended;
   }
@@ -130,6 +155,11 @@ public:
     std::vector<wait> saved;
     std::vector<lock> locks;
     in(saved, engines_, locks);
+    for (engine& each : engines_) {
+      const std::uint32_t number = each.waiter < saved.size() ? saved[each.waiter].context : 0;
+      each.waiter = static_cast<std::uint32_t>(std::ranges::find(waits_, number, &wait::context) -
+                                               waits_.begin());
+    }
     id_map<wait> by_context;
     for (const wait& each : saved)
       if (each.is_open) *by_context.insert(each.context).first = each;
@@ -147,9 +177,12 @@ private:
   struct engine {
     /// A wait that comes soon after another does not name its lock again.
     std::uint64_t last_lock = 0;
-    /// These two are for its next run.
+    /// These three are for its next run.
     Waker taken{};
     bool has_timed_out = false;
+    bool is_from_outside = false;
+    /// The slot of the last context to wait here.
+    std::uint32_t waiter = ~0U;
     /// Of its next stop or wake-up.
     evidence next_source = evidence::hook;
   };

@@ -58,6 +58,8 @@ void start_in_child() {
   if (has_stopped) return;
   const errno_guard keep_errno;
   forget_threads_of_parent();
+  // A signal handler may fork in the middle of a wait.
+  current_wait = {};
   forget_locks_of_parent();
   reset_blocks_in_child();
   traced_process = getpid();

@@ -115,10 +115,6 @@ private:
                                         .shows_all = shows_all,
                                         .may_signal = has_asked_for_samples},
                      *door_, names_, watcher_->poller());
-    if (asked_.is == mode::attached || asked_.is == mode::attached_tree)
-      sources_->note_gap(
-          "the sites of waits, since only the kernel was asked. Reasons are sampled, and wakers "
-          "are inferred");
     // The kernel can take 15 ms to start its records, and a program that we start has only waited.
     tracer.origin = tracer.time.now() + asked_.delay;
     tracer.phase_of_job = asked_.delay != 0 ? phase::paused : phase::recording;

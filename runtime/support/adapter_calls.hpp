@@ -2,10 +2,14 @@
 // not. It is no public interface.
 #pragma once
 
+#include "support/channel_key.hpp"
 #include "support/lock_holds.hpp"
+#include "support/message_note.hpp"
 #include "support/sleepers.hpp"
 
 #include <tscope/trace.h>
+
+#include <span>
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -18,16 +22,22 @@ TSCOPE_API_ void begin_call(tscope_site site, std::uint32_t cause);
 /// Whether the call has lasted. If so, the note stays until `log_call`. Like the above, it survives
 /// a cancellation at any instruction.
 TSCOPE_API_ bool end_call();
-TSCOPE_API_ void log_call();
+/// `awaited` is the channel that may have ended it, or 0.
+TSCOPE_API_ void log_call(channel_key awaited);
 
 /// After a yield, or a poll that found nothing. It reads the clock once. If it gives true, a loop
 /// of such calls has just lasted long enough to be a wait, and `name_spin` is due.
 TSCOPE_API_ bool note_call_in_vain();
 TSCOPE_API_ void name_spin(tscope_site site);
 
-/// As TSCOPE_OBJECT_WAIT and TSCOPE_OBJECT_RESUME, inside a noted call.
-TSCOPE_API_ bool begin_sleep_in_call(const void* object);
-TSCOPE_API_ void end_sleep_in_call();
+/// `began` is in ticks. For a signal it is 0, unless that is logged only after its call.
+TSCOPE_API_ void note_signal(channel_key key, signal_kind kind, std::uint64_t began);
+TSCOPE_API_ bool has_lasted(std::uint64_t began);
+TSCOPE_API_ void note_wait_on(channel_key key, std::uint64_t began);
+
+/// Before the end of a wait that is on no object.
+TSCOPE_API_ void note_timeout();
+
 /// So that a hook can leave out TSCOPE_OBJECT_WAKE, with no call, where nobody sleeps.
 [[gnu::visibility("default")]] extern constinit sleeper_table sleepers;
 
@@ -56,15 +66,18 @@ TSCOPE_API_ void note_server();
 
 TSCOPE_API_ std::uint64_t ticks();
 /// Before a wait. False if this thread has only just waited for the same lock.
-TSCOPE_API_ bool want_lock(contended_lock& lock);
+TSCOPE_API_ bool want_lock(contended_lock& lock, std::uint64_t id);
 /// Before the release. Says whether the hold was very short.
-TSCOPE_API_ bool end_hold(contended_lock& lock, const ended_hold& hold);
+TSCOPE_API_ bool end_hold(contended_lock& lock, std::uint64_t id, const ended_hold& hold);
 /// Where the calling thread's samples find the id of the lock that it holds.
 TSCOPE_API_ void watch_held_lock(const std::atomic<std::uint64_t>* id);
 
-/// As TSCOPE_THREAD_BLOCK_AT, for the format's `mpi_call`. `meeting` is its number, or 0 if it is
-/// none.
-TSCOPE_API_ tscope_context block_in_mpi(std::uint8_t call, tscope_site site, std::uint64_t meeting);
+/// As TSCOPE_THREAD_BLOCK_AT and TSCOPE_THREAD_UNBLOCK, for the format's `mpi_call`. The notes come
+/// inside the wait.
+TSCOPE_API_ tscope_context block_in_mpi(std::uint8_t call, tscope_site site,
+                                        std::span<const message_note> notes);
+TSCOPE_API_ void unblock_from_mpi(tscope_context* blocked, std::span<const message_note> notes);
+TSCOPE_API_ void note_messages(std::span<const message_note> notes);
 TSCOPE_API_ void note_rank(std::uint32_t rank);
 
 } // namespace tscope::for_adapters

@@ -28,7 +28,8 @@ void expand_letter(path_text& path, char letter, pid_t process) {
 } // namespace
 
 std::string_view mpi_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
+  for (const char* name :
+       {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"})
     if (const std::string_view rank = variable(name); !rank.empty()) return rank;
   return {};
 }

@@ -1,5 +1,5 @@
-// mpi_job NAME [brief]: ranks whose faults are known. Rank 0 prints a sum. A brief run has a fifth
-// of the work.
+// mpi_job NAME [brief | SEED]: ranks whose faults are known. Rank 0 prints a sum. A brief run has a
+// fifth of the work.
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 
 #include <mpi.h>
@@ -75,6 +75,102 @@ static void polling(void) {
   }
 }
 
+static unsigned random_state;
+
+static int random_below(int limit) {
+  random_state = random_state * 1664525 + 1013904223;
+  return (int)(random_state >> 16U) % limit;
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only the plainest requests
+static void send_somehow(int way, int to, int tag, MPI_Comm ranks) {
+  long word = 0;
+  MPI_Request request;
+  if (way == 0) {
+    MPI_Send(&word, 1, MPI_LONG, to, tag, ranks);
+    return;
+  }
+  (way == 1 ? MPI_Isend : MPI_Send_init)(&word, 1, MPI_LONG, to, tag, ranks, &request);
+  if (way == 2) MPI_Start(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (way == 2) MPI_Request_free(&request);
+}
+
+static void receive_somehow(int way, int from, int tag, MPI_Comm ranks) {
+  long word = 0;
+  int found = 0;
+  MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  MPI_Status statuses[2];
+  MPI_Message message;
+  if (way == 0) {
+    MPI_Probe(from, tag, ranks, MPI_STATUS_IGNORE);
+    MPI_Recv(&word, 1, MPI_LONG, from, tag, ranks, MPI_STATUS_IGNORE);
+  } else if (way == 1) {
+    MPI_Mprobe(from, MPI_ANY_TAG, ranks, &message, MPI_STATUS_IGNORE);
+    MPI_Mrecv(&word, 1, MPI_LONG, &message, MPI_STATUS_IGNORE);
+  } else if (way == 2) {
+    MPI_Recv(&word, 1, MPI_LONG, MPI_ANY_SOURCE, tag, ranks, MPI_STATUS_IGNORE);
+  } else {
+    MPI_Irecv(&word, 1, MPI_LONG, way == 3 ? from : MPI_ANY_SOURCE, tag, ranks, &requests[1]);
+    if (way == 4) MPI_Waitany(2, requests, &found, MPI_STATUS_IGNORE);
+    MPI_Waitall(2, requests, statuses);
+  }
+}
+
+/// Every rank draws the same steps, and takes its part in each. The sum becomes the microseconds of
+/// the longest chain of work, by a plain calculation. It needs at most 8 ranks.
+static void random_program(void) {
+  long chains[8] = {0};
+  MPI_Comm copy;
+  MPI_Comm half;
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  for (int step = 0; step < 60; ++step) {
+    const int from = random_below(size);
+    const int to = (from + 1 + random_below(size - 1)) % size;
+    const int work = 1000 + random_below(6000);
+    const int ways[] = {random_below(8), random_below(3), random_below(5), random_below(2)};
+    if (rank == from) solve(work / 1000.0);
+    chains[from] += work;
+    if (ways[0] == 0) {
+      MPI_Request request;
+      if (rank % 2 == from % 2) MPI_Ibarrier(half, &request);
+      if (rank % 2 == from % 2) MPI_Wait(&request, MPI_STATUS_IGNORE);
+      for (int each = from % 2; each < size; each += 2)
+        if (chains[each] > chains[from]) chains[from] = chains[each];
+      for (int each = from % 2; each < size; each += 2) chains[each] = chains[from];
+      continue;
+    }
+    // The tag names the sender, so a wildcard has one message to match.
+    if (rank == from) send_somehow(ways[1], to, from, ways[3] != 0 ? copy : MPI_COMM_WORLD);
+    if (rank == to) receive_somehow(ways[2], from, from, ways[3] != 0 ? copy : MPI_COMM_WORLD);
+    if (chains[from] > chains[to]) chains[to] = chains[from];
+  }
+  for (int each = 0; each < size; ++each)
+    if (chains[each] > sum) sum = chains[each];
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+/// The first rank has long messages for the last, which is slow to take them.
+static void late_receiver(void) {
+  static char bytes[1 << 20];
+  for (int round = 0; round < 10; ++round) {
+    if (rank == 0) MPI_Send(bytes, sizeof bytes, MPI_CHAR, size - 1, 0, MPI_COMM_WORLD);
+    if (rank != size - 1) continue;
+    solve(20);
+    MPI_Recv(bytes, sizeof bytes, MPI_CHAR, round % 2 != 0 ? 0 : MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+             MPI_STATUS_IGNORE);
+  }
+}
+
+/// They only pass long messages to and fro.
+static void bulk(void) {
+  static char bytes[16 << 20];
+  for (int round = 0; round < 50; ++round)
+    MPI_Sendrecv_replace(bytes, sizeof bytes, MPI_CHAR, 1 - rank, 0, 1 - rank, 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+}
+
 /// The sum becomes the nanoseconds for one message.
 static void ping_pong(void) {
   const int rounds = 300000;
@@ -102,7 +198,8 @@ static void exchange(void) {
 
 int main(int count, char** arguments) {
   int provided = 0;
-  scale = count > 2 ? 0.2 : 1;
+  scale = count > 2 && strcmp(arguments[2], "brief") == 0 ? 0.2 : 1;
+  random_state = count > 2 ? (unsigned char)arguments[2][0] : 0;
   MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -111,6 +208,9 @@ int main(int count, char** arguments) {
   if (strcmp(arguments[1], "relay") == 0) relay();
   if (strcmp(arguments[1], "polling") == 0) polling();
   if (strcmp(arguments[1], "ping-pong") == 0) ping_pong();
+  if (strcmp(arguments[1], "random") == 0) random_program();
+  if (strcmp(arguments[1], "late-receiver") == 0) late_receiver();
+  if (strcmp(arguments[1], "bulk") == 0) bulk();
   if (strcmp(arguments[1], "exchange") == 0) exchange();
   if (rank == 0) printf("%ld\n", sum);
   return MPI_Finalize();

@@ -8,10 +8,11 @@
 namespace tscope::testing {
 
 /// With tscope's header, and one block for each engine's events.
-inline std::string whole_log(const std::map<std::uint16_t, std::string>& by_engine,
-                             std::uint64_t end) {
-  std::string all(eventlog::header_size(eventlog::own_declarations()), '\0');
-  eventlog::encode_header(all.data(), eventlog::own_declarations());
+inline std::string
+whole_log(const std::map<std::uint16_t, std::string>& by_engine, std::uint64_t end,
+          std::span<const eventlog::declaration> declared = eventlog::own_declarations()) {
+  std::string all(eventlog::header_size(declared), '\0');
+  eventlog::encode_header(all.data(), declared);
   for (const auto& [engine, events] : by_engine) {
     std::array<char, eventlog::block_marker_size> marker{};
     eventlog::encode_block_marker(marker.data(), engine, 0, end, events.size());

@@ -8,7 +8,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <deque>
+#include <functional>
 #include <set>
 
 namespace {
@@ -16,18 +18,20 @@ namespace {
 using namespace tscope::eventlog;
 using namespace tscope::tools;
 
-/// One process's log. Inputs are read one at a time, so memory does not grow with their number.
+/// One process's log. Inputs are read one at a time, so only the times of MPI's messages add up.
 class process {
 public:
   explicit process(const std::string& path) : log_(path, log_input::access::repeated) {}
 
-  /// Adds its types and numbers to those of the inputs before it.
-  void survey(type_table& types, numbering& taken) {
+  /// Adds its types and numbers to those of the inputs before it. `check_room` is called now and
+  /// then.
+  void survey(type_table& types, numbering& taken, const std::function<void()>& check_room) {
     log_facts facts(log_.declared());
     for (event each; log_.scanner().next(each);) {
       facts.add(each);
       used_.cover(log_.declared(), each);
-      meetings_.add(each);
+      timed.times.add(each);
+      if (facts.events() % (1U << 20U) == 0) check_room();
       if (each.kind == id_of("wall_clock") && !start_) start_ = wall_clock_at_zero(each);
       has_set_ =
           has_set_ || (each.kind == id_of("set_create") &&
@@ -49,6 +53,7 @@ public:
   exit_status write(std::uint64_t earliest_start, log_output& file) {
     // By whole microseconds, so that ThreadScope rounds as before.
     plan_.delay = (start_.value_or(earliest_start) - earliest_start + 500) / 1000 * 1000;
+    if (has_job_clock_) plan_.delay = *start_ - earliest_start;
     time_order& events = log_.sort();
     if (plan_.delay >= longest_run_ns - log_.facts().end_time())
       throw std::runtime_error("cannot merge " + log_.name() +
@@ -60,7 +65,8 @@ public:
       for (std::uint64_t engine = 0; engine < used_.engines; ++engine)
         moved.make<"set_join">(no_engine, 0, used_.sets, engine);
     }
-    mender mended(log_.facts(), {}, moved);
+    retiming retimed(timed.clock, moved);
+    mender mended(log_.facts(), {}, has_job_clock_ ? static_cast<event_sink&>(retimed) : moved);
     mended.use_todays_stops();
     while (const event* each = events.next()) mended.add(*each);
     mended.end();
@@ -75,30 +81,85 @@ public:
   [[nodiscard]] std::uint64_t length() const { return length_; }
   [[nodiscard]] const std::string& name() const { return log_.name(); }
   [[nodiscard]] std::optional<std::uint32_t> rank() const {
-    return start_ ? meetings_.rank() : std::nullopt;
+    return start_ ? timed.times.rank() : std::nullopt;
   }
 
-  /// For two that have ranks.
-  std::optional<clock_correction> set_clock_by(const process& reference) {
-    constexpr std::int64_t decades = std::int64_t{1} << 60U;
-    const auto lead = static_cast<std::int64_t>(*start_ - *reference.start_);
-    if (lead > decades || lead < -decades) return std::nullopt;
-    const auto correction = correction_between(reference.meetings_, meetings_, lead);
-    if (correction) *start_ += static_cast<std::uint64_t>(correction->shift);
-    return correction;
+  /// Once its clock is set. That counts from `origin`, by the wall clock.
+  void go_by_job_clock(std::uint64_t origin) {
+    const auto offset = static_cast<std::int64_t>(std::floor(timed.clock.offset));
+    start_ = origin + static_cast<std::uint64_t>(offset);
+    timed.clock.offset -= static_cast<double>(offset);
+    for (job_clock::jump& each : timed.clock.jumps) each.to -= static_cast<double>(offset);
+    has_job_clock_ = true;
   }
+
+  timed_rank timed;
 
 private:
   log_input log_;
   numbering used_;
   std::optional<std::uint64_t> start_; ///< by the wall clock
   std::uint64_t length_ = 0;
-  meeting_times meetings_;
   bool has_set_ = false;
+  bool has_job_clock_ = false;
   renumbering::plan plan_;
 };
 
+/// Keeps the times of ever fewer messages, so that they fit in about 400 MB.
+class message_budget {
+public:
+  void check(std::deque<process>& inputs) {
+    constexpr std::size_t most = 12'000'000;
+    while (of_earlier_ + inputs.back().timed.times.size() > most && power_ < 63) {
+      ++power_;
+      of_earlier_ = 0;
+      for (process& each : inputs) {
+        each.timed.times.thin(power_);
+        if (&each != &inputs.back()) of_earlier_ += each.timed.times.size();
+      }
+    }
+  }
+
+  void begin(process& next) const { next.timed.times.thin(power_); }
+  void end(std::deque<process>& inputs) {
+    check(inputs);
+    inputs.back().timed.times.marks.shrink_to_fit();
+    of_earlier_ += inputs.back().timed.times.size();
+  }
+
+private:
+  std::size_t of_earlier_ = 0;
+  unsigned power_ = 0;
+};
+
+void tell_corrections(const std::map<std::uint32_t, process*>& by_rank) {
+  // Two readings of one wall clock can differ by less.
+  constexpr double worth_telling = 20'000;
+  const auto error_of = [](const auto& each) {
+    const timed_rank& its = each.second->timed;
+    return std::abs(its.correction.shift) +
+           std::abs(its.clock.drift) * static_cast<double>(each.second->length());
+  };
+  const auto corrected = std::ranges::count_if(
+      by_rank, [&](const auto& each) { return error_of(each) > worth_telling; });
+  if (corrected == 0) return;
+  const auto& [rank, input] = *std::ranges::max_element(by_rank, {}, error_of);
+  const timed_rank& worst = input->timed;
+  const auto& [shift, error, messages] = worst.correction;
+  tell(fmt::format(
+      "by {} message{}, rank {}'s clock was {} {} rank {}'s{}{}; now {}", with_commas(messages),
+      messages == 1 ? "" : "s", rank, brief_time(std::abs(shift)),
+      shift < 0 ? "ahead of" : "behind", by_rank.begin()->first,
+      worst.clock.drift != 0
+          ? fmt::format(" and ran {:.3g} ppm {}", 1e6 * std::abs(worst.clock.drift),
+                        worst.clock.drift < 0 ? "fast" : "slow")
+          : "",
+      corrected > 1 ? fmt::format(", and {} more were off by no more", corrected - 1) : "",
+      error ? "it is right to within " + brief_time(*error) : "none arrives before it is sent"));
+}
+
 void align_ranks(std::deque<process>& inputs) {
+  constexpr std::int64_t decades = std::int64_t{1} << 60U;
   std::map<std::uint32_t, process*> by_rank;
   for (process& each : inputs)
     if (each.rank() && !by_rank.emplace(*each.rank(), &each).second) {
@@ -106,24 +167,18 @@ void align_ranks(std::deque<process>& inputs) {
                        *each.rank()));
       return;
     }
-  std::vector<std::pair<std::uint32_t, clock_correction>> corrected;
-  for (const auto& [rank, input] : by_rank)
-    if (const auto correction = input->set_clock_by(*by_rank.begin()->second))
-      corrected.emplace_back(rank, *correction);
-  if (corrected.empty()) return;
-  const auto& [rank, worst] = *std::ranges::max_element(
-      corrected, {}, [](const auto& each) { return std::abs(each.second.shift); });
-  std::uint64_t error = 0;
-  for (const auto& each : corrected) error = std::max(each.second.error, error);
-  tell(fmt::format("by the ends of {} barrier{}, rank {}'s clock was {} {} rank {}'s{}; now they "
-                   "agree to within {}",
-                   worst.meetings, worst.meetings == 1 ? "" : "s", rank,
-                   brief_time(static_cast<double>(std::abs(worst.shift))),
-                   worst.shift < 0 ? "ahead of" : "behind", by_rank.begin()->first,
-                   corrected.size() > 1
-                       ? fmt::format(", and {} more were off by no more", corrected.size() - 1)
-                       : "",
-                   brief_time(error)));
+  if (by_rank.size() < 2) return;
+  const std::uint64_t origin = *by_rank.begin()->second->start();
+  std::vector<timed_rank*> ranks;
+  for (const auto& [rank, input] : by_rank) {
+    const auto lead = static_cast<std::int64_t>(*input->start() - origin);
+    if (lead > decades || lead < -decades || input->length() > decades) return;
+    input->timed.clock.offset = static_cast<double>(lead);
+    ranks.push_back(&input->timed);
+  }
+  set_clocks(ranks);
+  for (const auto& [rank, input] : by_rank) input->go_by_job_clock(origin);
+  tell_corrections(by_rank);
 }
 
 /// Logs of different runs, or a wall clock that is wrong, make a timeline that is mostly blank.
@@ -170,7 +225,12 @@ exit_status merge(const std::vector<std::string>& paths, const std::string& outp
   std::deque<process> inputs;
   type_table types;
   numbering taken;
-  for (const std::string& path : paths) inputs.emplace_back(path).survey(types, taken);
+  message_budget budget;
+  for (const std::string& path : paths) {
+    budget.begin(inputs.emplace_back(path));
+    inputs.back().survey(types, taken, [&] { budget.check(inputs); });
+    budget.end(inputs);
+  }
   align_ranks(inputs);
   warn_of_blanks(inputs);
   std::uint64_t earliest_start = ~std::uint64_t{0};
@@ -194,7 +254,7 @@ int main(int argc, char** argv) {
   std::string output_path;
   command line("ts-merge",
                "Joins the eventlogs of several processes or hosts into one, aligned by wall clock "
-               "and MPI's barriers.",
+               "and MPI's messages.",
                {"ts-merge -o all.eventlog server.eventlog client.eventlog",
                 "ts-merge -o run.eventlog run.*.eventlog"});
   line.add_arguments("LOG", paths, "The logs; one may be - for standard input");

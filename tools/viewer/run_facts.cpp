@@ -96,7 +96,7 @@ void write_notices(json_writer& json, const run_facts& facts) {
 }
 
 void write_vocabulary(json_writer& json, const run_summary& run) {
-  constexpr unsigned codes = 128;
+  constexpr unsigned codes = 256;
   json.key("statuses").list([&] {
     for (unsigned code = 0; code < codes; ++code)
       json.value(run.its_dialect->name_of({static_cast<stop_status>(code)}));

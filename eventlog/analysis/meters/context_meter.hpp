@@ -46,7 +46,8 @@ public:
 
   void on(const graph::wait_ended& ended) {
     const graph::context& self = *ended.of;
-    if (ended.cause != nullptr || ended.has_timed_out || ended.is_cut_short || ended.is_idle)
+    if (ended.cause != nullptr || ended.has_timed_out || ended.is_cut_short || ended.is_idle ||
+        ended.is_outside)
       return;
     if (may_have_a_waker(self.why.status, self.why.detail))
       figures_.in_unknown_waits += ended.wait.to - ended.wait.from;

@@ -1,4 +1,4 @@
-// The time of each of MPI's ranks from MPI_Init to MPI_Finalize, on the thread that called those.
+// The time of each of MPI's ranks from MPI's start to its end, on the thread that started it.
 #pragma once
 
 #include "timeline/graph/signals.hpp"
@@ -11,6 +11,11 @@ struct rank_figures {
   /// Outside MPI's calls, less what it waited for a CPU.
   std::uint64_t useful = 0;
   std::uint64_t in_mpi = 0;
+  /// Of that: until another rank had sent or received, then until the message had come, and in
+  /// files. The log does not explain the rest.
+  std::uint64_t for_others = 0;
+  std::uint64_t in_transfer = 0;
+  std::uint64_t in_files = 0;
   time_window active{0, 0};
 };
 
@@ -18,7 +23,7 @@ struct job_figures {
   /// In the order of their numbers.
   std::vector<rank_figures> ranks;
   /// In calls that give no edge.
-  std::uint64_t in_messages = 0;
+  std::uint64_t unmatched = 0;
 
   // The rest need a rank.
 
@@ -64,34 +69,33 @@ public:
   }
 
   void on(const graph::wait_ended& ended) {
-    const std::optional<mpi_call> call = ended.of->why.mpi();
-    const std::uint64_t length = ended.wait.to - ended.wait.from;
-    if (!call) {
-      // A rank that spins is most likely testing for a message.
-      const bool spins = ended.of->why == spinning;
-      if (rank_state* its = add(*ended.of, ended.wait, spins ? 0 : length);
-          its != nullptr && spins) {
-        its->figures.in_mpi += length;
-        in_messages_ += length;
-      }
+    rank_state* const its = states_.size() != 0 ? states_.find(ended.of->number) : nullptr;
+    if (its == nullptr) [[likely]]
       return;
+    const stop_reason why = ended.of->why;
+    const std::optional<mpi_call> call = why.mpi();
+    // A rank that spins is most likely testing for a message.
+    const bool is_in_mpi = call || why == spinning;
+    if (call && starts_mpi(*call)) {
+      // Sessions may come and go.
+      if (its->starts++ == 0 && !std::exchange(its->has_ended, false))
+        *its = {.figures = {.rank = its->figures.rank}, .starts = 1};
+    } else if (call && ends_mpi(*call)) {
+      its->starts -= std::min(its->starts, 1U);
+      its->has_ended = its->starts == 0;
+    } else if (add(*ended.of, ended.wait, is_in_mpi ? 0 : ended.wait.to - ended.wait.from) !=
+                   nullptr &&
+               is_in_mpi) {
+      add_call(its->figures, ended, call && is_of_file(*call));
     }
-    const bool is_of_job = !starts_mpi(*call) && call != mpi_call::finalize;
-    if (is_of_job && !ended.of->why.is_mpi_meeting()) in_messages_ += length;
-    rank_state* its = is_of_job ? add(*ended.of, ended.wait, 0) : states_.find(ended.of->number);
-    if (its == nullptr) return;
-    if (is_of_job)
-      its->figures.in_mpi += length;
-    else if (starts_mpi(*call))
-      *its = {.figures = {.rank = its->figures.rank}};
-    else
-      its->has_ended = true;
   }
 
   [[nodiscard]] job_figures finish() const {
-    job_figures job{.ranks = {}, .in_messages = in_messages_};
+    job_figures job;
     states_.for_each([&](const rank_state& each) {
-      if (each.has_begun) job.ranks.push_back(each.figures);
+      if (!each.has_begun) return;
+      const rank_figures& its = job.ranks.emplace_back(each.figures);
+      job.unmatched += its.in_mpi - its.for_others - its.in_transfer - its.in_files;
     });
     std::ranges::sort(job.ranks, {}, &rank_figures::rank);
     return job;
@@ -100,9 +104,21 @@ public:
 private:
   struct rank_state {
     rank_figures figures;
+    unsigned starts = 0;
     bool has_begun = false;
     bool has_ended = false;
   };
+
+  static void add_call(rank_figures& figures, const graph::wait_ended& ended, bool is_of_file) {
+    const std::uint64_t length = ended.wait.to - ended.wait.from;
+    const std::uint64_t late = ended.has_messages ? length - ended.after_cause() : 0;
+    figures.in_mpi += length;
+    figures.for_others += late;
+    if (is_of_file)
+      figures.in_files += length - late;
+    else if (ended.has_messages)
+      figures.in_transfer += length - late;
+  }
 
   /// Null unless the context is a rank's, and has yet to finalize.
   [[gnu::always_inline]] rank_state* add(const graph::context& self, time_window during,
@@ -119,7 +135,6 @@ private:
   }
 
   id_map<rank_state> states_;
-  std::uint64_t in_messages_ = 0;
 };
 
 } // namespace tscope::eventlog

@@ -15,9 +15,11 @@ inline std::string pattern_of(std::string_view name) {
   return pattern;
 }
 
-/// That of like threads: in a tree their program, and otherwise the pattern of their names.
+/// That of like threads: in a tree their program, which a server may follow with a colon, and
+/// otherwise the pattern of their names.
 inline std::string kind_of(std::string_view name, bool has_commands) {
-  return has_commands ? std::string(name.substr(0, name.find(' '))) : pattern_of(name);
+  return has_commands ? std::string(name.substr(0, std::min(name.find(' '), name.find(": "))))
+                      : pattern_of(name);
 }
 
 /// What marks a process's first thread, whose name the others inherit.

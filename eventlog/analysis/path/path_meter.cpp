@@ -118,7 +118,8 @@ void path_meter<By>::on(const graph::wait_ended& ended)
       wait_of(self.thread, is_timer ? stop_reason{stop_status::sleep} : self.why, ended.is_outside);
   if (ended.cause != nullptr) {
     fill(self.head, waiting, ended.cause->time);
-    fill(self.head, {self.thread, path_part::runnable}, ended.wait.to);
+    fill(self.head, ended.has_messages ? waiting : path_key{self.thread, path_part::runnable},
+         ended.wait.to);
   } else if (self.why.is_for_work_of_others()) {
     uncharged_[self.head] = {waiting, ended.wait.to};
   } else {

@@ -20,6 +20,8 @@ public:
   /// Before any work. It must outlive the recorder.
   void watch(const graph::occupancy& cpus) { occupancy_ = &cpus; }
 
+  void count_ranks(std::size_t ranks) { do_ranks_share_cpus_ = static_cast<double>(ranks) > cpus_; }
+
   void on(graph::node_added /*added*/) { points_.emplace_back(); }
   void on(graph::path_began began);
   void on(graph::path_ended ended) { flush(points_[ended.at]); }
@@ -44,7 +46,9 @@ public:
     const bool wakes =
         link.kind == graph::edge_kind::wake_up || link.kind == graph::edge_kind::spawn;
     const hand_over otherwise =
-        link.kind == graph::edge_kind::spin ? hand_over::free : hand_over::barrier;
+        link.kind == graph::edge_kind::spin || link.kind == graph::edge_kind::message
+            ? hand_over::free
+            : hand_over::barrier;
     const hand_over by = wakes ? hand_over::wake_up : otherwise;
     if (has_barriers_) [[unlikely]]
       measure_barrier(from, to);
@@ -214,6 +218,7 @@ private:
   last_sleep sleep_in(const graph::wait_ended& ended);
   bool end_poll(lane& its);
   void keep_sleep(lane& its, const graph::wait_ended& ended, bool was_polling);
+  void keep_transfer(lane& its, const graph::wait_ended& ended);
   void measure_wake_up(const graph::wait_ended& ended);
   [[nodiscard]] std::optional<std::uint64_t> outside_part(const graph::wait_ended& ended) const;
   static void owe(lane& its, std::uint32_t lock, double time);
@@ -233,6 +238,7 @@ private:
   std::vector<engine> engines_;
   std::size_t folded_sums_kept_ = 0;
   bool has_barriers_ = false;
+  bool do_ranks_share_cpus_ = false;
   std::uint64_t lock_waiters_ = 0;
   /// The releases of locks while any context waited for one, and the time until a waiter ran.
   std::uint64_t awaited_releases_ = 0;

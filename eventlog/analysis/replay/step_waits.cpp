@@ -57,6 +57,17 @@ void step_recorder::keep_sleep(lane& its, const graph::wait_ended& ended, bool w
   its.slept = sleep;
 }
 
+/// A rank that spins in a call does not show when it loses its CPU.
+void step_recorder::keep_transfer(lane& its, const graph::wait_ended& ended) {
+  const std::optional<mpi_call> call = ended.of->why.mpi();
+  const bool is_sure = !do_ranks_share_cpus_ || ended.of->why.is_start_or_end_of_mpi() ||
+                       (call && is_of_file(*call));
+  const std::uint64_t length = ended.after_cause();
+  const std::uint64_t kept = is_sure ? length : std::min(length, threshold::longest_hand_over);
+  delay(its, ended.wait, kept);
+  its.unexplained += static_cast<double>(length - kept);
+}
+
 void step_recorder::measure_wake_up(const graph::wait_ended& ended) {
   if (cpus_ <= 1 || !occupancy_->has_spare_cpu()) return;
   const std::uint64_t cost =
@@ -73,7 +84,8 @@ std::optional<std::uint64_t> step_recorder::outside_part(const graph::wait_ended
   const std::uint64_t length = ended.wait.to - ended.wait.from;
   if (is_transfer(why.status, why.detail) && why.detail != stop_detail::own_pipe)
     return clock_->wait_in_transfer(ended.of->engine, length);
-  if (why.is_for_outside_world() || why.detail == stop_detail::disk || why.is_start_or_end_of_mpi())
+  if (why.is_for_outside_world() || why.detail == stop_detail::disk ||
+      why.is_start_or_end_of_mpi() || (why.mpi() && is_of_file(*why.mpi())))
     return length;
   // The rest may have been a wait for a CPU.
   if (why.detail == stop_detail::unknown) return ended.beside_idle_cpu;
@@ -90,6 +102,10 @@ void step_recorder::on(const graph::wait_ended& ended) {
     if (why.detail != stop_detail::barrier || static_cast<double>(engines_.size()) > cpus_) return;
     its.at_barrier = ended.wait;
     has_barriers_ = true;
+    return;
+  }
+  if (ended.has_messages) {
+    keep_transfer(its, ended);
     return;
   }
   if (ended.cause != nullptr) {

@@ -72,7 +72,7 @@ void doubt_regions(run_figures& run) {
 
 void doubt_cpu_time(run_figures& run) {
   const cpu_figures& kernel = *run.kernel;
-  if (kernel.processes > 1)
+  if (kernel.processes > 1 && !kernel.are_distinct)
     add_note(
         run,
         fmt::format("The CPUs are the sum over {} processes, which is too many if they shared any.",
@@ -134,8 +134,9 @@ std::string missing_edges(const run_figures& run, const log_facts& facts) {
   if (run.engines() > 1 && run.contexts.in_unknown_waits > threshold::more_than_page_faults &&
       run.share_of_run(run.contexts.in_unknown_waits) > threshold::negligible)
     return "what ended the waits that no hook explains.";
-  if (run.job.ranks.size() > 1 && run.share_of_run(run.job.in_messages) > threshold::negligible)
-    return "whom MPI's calls waited for, except MPI_Barrier and MPI_Allreduce among all ranks.";
+  if (run.job.ranks.size() > 1 &&
+      run.share_of_run(ratio(run.job.unmatched, run.job.ranks.size())) > threshold::negligible)
+    return "whom MPI's calls waited for, in " + brief_time(run.job.unmatched) + " of them.";
   if (run.contexts.engines_with_roots > 1 && run.job.ranks.empty())
     return "what started some threads.";
   if (has_threads && run.is_of_threads())

@@ -45,7 +45,8 @@ struct log_notes {
   static bool is_of_samples(std::string_view gap) { return gap.starts_with("samples"); }
   static bool leaves_times_right(std::string_view gap) {
     return is_of_samples(gap) || gap.starts_with("names") ||
-           gap.starts_with("the sites of waits in");
+           gap.starts_with("the sites of waits in") || gap.starts_with("wakers") ||
+           gap.starts_with("hooks in");
   }
 
   [[nodiscard]] bool records(std::string_view event_class) const {

@@ -53,7 +53,7 @@ std::string run_figures::one_in_words(const std::string& name) const {
 
 std::string run_figures::several_in_words(std::size_t count, const std::string& kind) const {
   // These have no names but their numbers.
-  if (kind == "thread *" || kind == "engine *")
+  if (kind == "thread *" || kind == "engine *" || kind == "rank *")
     return fmt::format("{} {}s", count, kind.substr(0, kind.find(' ')));
   if (!has_commands()) return fmt::format("{} threads {}", count, kind);
   const bool are_processes = !kinds_with_threads.contains(kind);
@@ -83,21 +83,28 @@ std::string_view run_figures::name_of(stop_reason why) const {
 std::optional<std::pair<std::string, std::uint64_t>>
 run_figures::main_cause_of(const wait_figures& row) const {
   if (row.causes.empty()) return std::nullopt;
-  const auto [top, time] = row.causes.front();
+  struct like_causes {
+    const std::pair<wait_cause, std::uint64_t>* greatest = nullptr;
+    std::size_t count = 0;
+    std::uint64_t sum = 0;
+  };
+  std::map<std::pair<std::string_view, std::uint32_t>, like_causes> by_kind;
+  for (const auto& each : row.causes) {
+    like_causes& its = by_kind[{threads[each.first.thread].kind,
+                                each.first.hold != nullptr ? each.first.hold->index + 1 : 0}];
+    its = {its.count == 0 ? &each : its.greatest, its.count + 1, its.sum + each.second};
+  }
+  const auto [greatest, count, sum] = std::ranges::max_element(by_kind, {}, [](const auto& each) {
+                                        return each.second.sum;
+                                      })->second;
+  const auto [top, time] = *greatest;
   if (top.thread == thread_table::nobody) return std::pair("the outside world", time);
   const named_thread& thread = threads[top.thread];
   const std::string place =
       top.hold != nullptr && top.hold->index != 0 ? " at " + top.hold->name.title : "";
-  std::size_t alike = 0;
-  std::uint64_t sum = 0;
-  for (const auto& [cause, part] : row.causes) {
-    if (cause.hold != top.hold || threads[cause.thread].kind != thread.kind) continue;
-    ++alike;
-    sum += part;
-  }
-  if (alike == 1 || ratio(time, row.wait.total) >= threshold::most)
+  if (count == 1 || ratio(time, row.wait.total) >= threshold::most)
     return std::pair(thread.name + place, time);
-  return std::pair(several_in_words(alike, thread.kind) + place, sum);
+  return std::pair(several_in_words(count, thread.kind) + place, sum);
 }
 
 std::uint64_t run_figures::work_under_lock() const {

@@ -70,6 +70,7 @@ struct run_meter::pipeline {
                 of_graph),
         model(facts, window.from, of_model) {
     steps.watch(builder.cpus());
+    steps.count_ranks(notes.ranks.size());
   }
 
   static double cpus_of(const log_facts& facts, const cpu_meter& cpu) {
@@ -125,6 +126,7 @@ void run_meter::note(const event& each) {
   case id_of("wait_site"): break;
   case id_of("string"):
   case id_of("message"):
+  case id_of("site_callers"):
   case id_of("site"): sites_.define(each); break;
   case id_of("cost_centre"): centres_.define(each); break;
   default: notes_.add(each);
@@ -325,6 +327,7 @@ run_figures run_meter::finish() {
   run.steps.teams.cpus = static_cast<std::size_t>(std::ceil(run.cpus.value_or(0)));
   run.serial = parts.serial.finish();
   run.waits = parts.waits.finish();
+  for (wait_figures& row : run.waits.rows) row.callers = sites_.callers_of(row.usual_site.id);
   run.locks = parts.locks.finish();
   if (is_of_threads(run)) run.critical = parts.by_time->finish(sites_.all());
   run.labels = parts.labels.finish();

@@ -244,6 +244,8 @@ const columns& rank_columns() {
     {"rank", unit::name, [](subject at) { return at.rank->rank; }, everywhere(0, "rank")},
     {"useful_ns", unit::time, [](subject at) { return at.rank->useful; }, everywhere(1, "useful")},
     {"in_mpi_ns", unit::time, [](subject at) { return at.rank->in_mpi; }, everywhere(2, "in MPI")},
+    {"for_others_ns", unit::time, [](subject at) { return at.rank->for_others; }, everywhere(3, "for other ranks")},
+    {"in_transfer_ns", unit::time, [](subject at) { return at.rank->in_transfer; }, everywhere(4, "in transfer")},
   };
   return all;
 }

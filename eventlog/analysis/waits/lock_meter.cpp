@@ -37,7 +37,8 @@ void lock_meter::end_wait(const graph::wait_ended& ended) {
   const std::uint64_t start = std::max(from, lock.released_at);
   --lock.waiters;
   lock.sum_of_starts -= start;
-  if (ended.cause != nullptr) holds_at(lock, *ended.cause->hold).waiting_caused += to - start;
+  if (ended.cause != nullptr && ended.cause->hold != nullptr)
+    holds_at(lock, *ended.cause->hold).waiting_caused += to - start;
   ++lock.figures.wait_count;
   lock.figures.waited += to - from;
   lock.figures.waited_by_site[&place] += to - from;

@@ -38,7 +38,7 @@ public:
 
   void on(graph::node_added /*added*/) { by_node_.emplace_back(); }
   void on(graph::path_began began) { by_node_[began.at].parts.clear(); }
-  void on(graph::wake_up_sent sent) { by_node_[sent.at] = by_node_[sent.by->head]; }
+  void on(graph::wake_up_sent sent) { by_node_[sent.at] = by_node_[sent.from]; }
 
   /// For a wait that ended at `to`. It has no parts where nobody is known to have ended it.
   const explained_wait& explain(const graph::wait_ended& ended, std::uint64_t to) {

@@ -105,8 +105,9 @@ void wait_meter::on(const graph::wait_ended& ended) {
   const auto [from, resumed_at] = ended.wait;
   // A lock is not had before the run.
   const bool ends_at_wake_up = ended.cause != nullptr && !self.why.is_lock();
-  const std::uint64_t to = ends_at_wake_up ? ended.cause->time : resumed_at;
-  const wait_causes::explained_wait& explained = causes_.explain(ended, to);
+  const std::uint64_t blamed_until = ends_at_wake_up ? ended.cause->time : resumed_at;
+  const std::uint64_t to = ended.has_messages ? resumed_at : blamed_until;
+  const wait_causes::explained_wait& explained = causes_.explain(ended, blamed_until);
   its.was_woken = ended.cause != nullptr;
   if (to == from) return;
   const std::uint64_t waited = !its.was_woken && is_transfer(self.why.status, self.why.detail)
@@ -115,6 +116,7 @@ void wait_meter::on(const graph::wait_ended& ended) {
   wait_figures& row = row_for(self.place_of_wait(), self.why);
   row.wait.add(waited);
   row.longest.offer(from, to);
+  if (self.wait_site != nullptr) row.usual_site.add(self.wait_site_id, waited);
   if (ended.is_idle) row.idle += waited;
   row.while_busy += waited - std::min(ended.beside_idle_cpu, waited);
   const auto share_of = [&](wait_cause cause) {
@@ -131,6 +133,7 @@ void wait_meter::on(const graph::wait_ended& ended) {
   its.last_wait = &row;
   if (its.was_woken) return;
   row.unwoken += waited;
+  if (!self.is_helper) row.unwoken_of_workers += waited;
   if (ended.is_outside) row.outside += waited;
   row.stalled += std::min(stalled_until(to) - its.stalled_before, waited);
   row.is_last = row.is_last || (ended.is_cut_short && last_to_stop_ == &self);
@@ -167,7 +170,7 @@ run_waits wait_meter::finish() const {
     auto& sum = causes[{place->second, each.cause.thread, hold != nullptr ? hold->index + 1 : 0}];
     sum = {each.cause, sum.second + each.time};
     if (each.cause.thread != thread_table::nobody && !each.row->why.is_lock() &&
-        !each.row->why.is_for_work_of_others() && each.row->why != spinning)
+        !each.row->why.is_for_work_of_others() && each.row->why != spinning && !each.row->why.mpi())
       all.between_threads.push_back(
           {each.waiter, each.cause.thread, place->second, each.time, each.wake_ups});
   });

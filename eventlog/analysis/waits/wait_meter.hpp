@@ -6,6 +6,19 @@
 
 namespace tscope::eventlog {
 
+/// Finds the id that has most of the weight, if one has, by letting the others cancel it out.
+struct majority {
+  std::uint32_t id = 0;
+  std::uint64_t lead = 0;
+
+  void add(std::uint32_t next, std::uint64_t weight) {
+    if (next == id)
+      lead += weight;
+    else
+      *this = weight > lead ? majority{next, weight - lead} : majority{id, lead - weight};
+  }
+};
+
 struct wait_figures {
   stop_reason why;
   const site* place = nullptr;
@@ -14,6 +27,9 @@ struct wait_figures {
   /// The greatest first.
   std::vector<std::pair<wait_cause, std::uint64_t>> causes{};
 
+  /// The log's id for the site with the callers that most of the time has, and their names.
+  majority usual_site{};
+  std::string callers{};
   /// The part of idle helpers and of polls, which holds nothing up.
   std::uint64_t idle = 0;
   /// The part in which every CPU had other work, so that it cost nothing.
@@ -21,6 +37,8 @@ struct wait_figures {
 
   // These are of the waits that no thread of the program ended.
   std::uint64_t unwoken = 0;
+  /// The part that is not of helpers, which may wait at the same site.
+  std::uint64_t unwoken_of_workers = 0;
   /// The part that is known to be for the outside world.
   std::uint64_t outside = 0;
   /// The part in which no context could run: a stall.
@@ -33,8 +51,13 @@ struct wait_figures {
   bool is_last = false;
 };
 
-/// What one thread has waited for another, at one row. Locks, joins, barriers and spinning are left
-/// out.
+/// A sentence, or nothing.
+inline std::string called_from(const wait_figures& row) {
+  return row.callers.empty() ? "" : " That is called from " + row.callers + ".";
+}
+
+/// What one thread has waited for another, at one row. Locks, joins, barriers, MPI and spinning are
+/// left out.
 struct held_up {
   std::uint32_t waiter = 0;
   std::uint32_t cause = 0;

@@ -1,5 +1,7 @@
 #include "timeline/cpu/account_book.hpp"
 
+#include <bit>
+
 namespace tscope::eventlog {
 namespace {
 
@@ -34,12 +36,34 @@ void add_cpus(cpu_facts& cpus, const event& each) {
   cpus.is_recorded = cpus.is_recorded && get<"cpus", "is_recorded">(each) != 0;
 }
 
+unsigned count_distinct(const std::map<std::uint64_t, cpus_of_process>& sets) {
+  std::map<std::uint64_t, std::vector<std::uint8_t>> by_machine;
+  unsigned count = 0;
+  for (const auto& [process, its] : sets) {
+    std::vector<std::uint8_t>& seen = by_machine[its.machine];
+    seen.resize(std::max(its.cpus.size(), seen.size()));
+    for (std::size_t index = 0; index < its.cpus.size(); ++index) {
+      const auto fresh =
+          static_cast<std::uint8_t>(static_cast<std::uint8_t>(its.cpus[index]) & ~seen[index]);
+      count += static_cast<unsigned>(std::popcount(fresh));
+      seen[index] |= fresh;
+    }
+  }
+  return count;
+}
+
 } // namespace
 
 void account_book::add(const event& each) {
   switch (each.kind) {
   case id_of("cpus"): add_cpus(cpus, each); break;
   case id_of("cpus_revised"): revise_cpus(cpus, each); break;
+  case id_of("cpu_set"):
+    if (cpu_sets.size() == no_engine) break;
+    if (cpus_of_process& its = cpu_sets[get<"cpu_set", "pid">(each)]; each.time >= its.time)
+      its = {each.time, get<"cpu_set", "machine">(each),
+             std::string(value_of<"cpu_set", "cpus">(each).bytes.substr(0, 1024))};
+    break;
   case id_of("switches_lost"): cpus.switches_lost += get<"switches_lost", "count">(each); break;
   case id_of("children_cpu"):
     cpus.of_children += whole_number(figure_in<"children_cpu", "cpu_ns">(each));
@@ -118,6 +142,8 @@ const curve<process_totals>* account_book::readings_for(std::uint64_t process) c
 }
 
 void account_book::settle_cpus() {
+  cpus.are_distinct = cpus.processes > 1 && cpu_sets.size() == cpus.processes;
+  if (cpus.are_distinct) cpus.count = count_distinct(cpu_sets);
   // Revisions that have lost their start, or are damaged.
   if (cpus.count - 1 >= cpus.processes << 16U) cpus.count = cpus.processes;
   if (cpus.usable <= 0 || cpus.usable > cpus.count) cpus.usable = cpus.count;

@@ -67,6 +67,8 @@ struct cpu_facts {
   unsigned count = 0;
   /// The same, or the quota where that is less.
   double usable = 0;
+  /// Those that its processes share count once.
+  bool are_distinct = false;
   double tick = 0;
   /// For all of them.
   bool has_switches = true;
@@ -79,6 +81,13 @@ struct cpu_facts {
   std::uint64_t of_children = 0;
 };
 
+struct cpus_of_process {
+  std::uint64_t time = 0;
+  std::uint64_t machine = 0;
+  /// A bit for each.
+  std::string cpus;
+};
+
 struct account_book {
 
   cpu_facts cpus;
@@ -86,6 +95,8 @@ struct account_book {
   std::map<std::uint64_t, curve<process_totals>> processes;
   /// The latest, by thread.
   std::map<std::uint64_t, cpu_binding> bindings;
+  /// The latest, by process.
+  std::map<std::uint64_t, cpus_of_process> cpu_sets;
   bool lacks_threads = false;
 
   void add(const event& each);

@@ -16,17 +16,17 @@ public:
       : strands_(sites, threads, clock, engines, log, consumer),
         wakes_(strands_, engines, log.has_several_processes), forks_(strands_, engines),
         syncs_(strands_), teams_(strands_, forks_, log.shows_sections),
-        ranks_(strands_, syncs_, log.is_one_job), folded_(strands_, forks_, syncs_) {}
+        ranks_(strands_, wakes_, engines, log.is_one_job), folded_(strands_, forks_, syncs_) {}
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 
   template <class Change> [[gnu::always_inline]] void on(instant at, const Change& change) {
+    notify(ranks_, at, change);
     notify(wakes_, at, change);
     notify(strands_, at, change);
     notify(teams_, at, change);
     notify(forks_, at, change);
     notify(syncs_, at, change);
-    notify(ranks_, at, change);
     notify(folded_, at, change);
   }
 

@@ -57,9 +57,10 @@ struct context {
   /// It has taken a spark, and done nothing since that others could see.
   bool has_just_begun = false;
   site* wait_site = nullptr;
+  /// The log's id for that.
+  std::uint32_t wait_site_id = 0;
   std::uint64_t awaited_future = 0;
   std::uint64_t awaited_since = 0;
-  std::uint64_t awaited_meeting = 0;
 
   /// Its thread hardly ever runs.
   bool is_helper = false;

@@ -33,7 +33,17 @@ struct strand {
 
 /// That of a lock, `hand_over`, is no dependence: in another run, the order could be the reverse.
 /// That of a `spin` is a guess: it comes from a context that worked meanwhile.
-enum class edge_kind : std::uint8_t { spawn, fork, join, future, gate, wake_up, hand_over, spin };
+enum class edge_kind : std::uint8_t {
+  spawn,
+  fork,
+  join,
+  future,
+  gate,
+  wake_up,
+  hand_over,
+  spin,
+  message
+};
 
 /// What follows `to` depends on all that led to `from`.
 struct edge {
@@ -91,8 +101,8 @@ struct future_wait_ended { const future* awaited; time_window wait; };
 
 // Wake-ups and locks.
 
-/// After the edge to `at`.
-struct wake_up_sent { const context* by; node at; };
+/// After the edge between the two.
+struct wake_up_sent { node from; node at; };
 struct lock_wait_began { const lock* awaited; std::uint64_t time; };
 struct hold_ended { const context* by; const lock* of; const site* place; time_window held; bool is_shared; };
 struct short_holds { const context* by; const lock* of; const site* place; holds_summed sums; };
@@ -132,6 +142,13 @@ struct wait_ended {
   node latest = no_node;
   /// It is for input or output, and no thread in the log can have ended it.
   bool is_outside = false;
+  /// It is for MPI's messages, and the log has their other sides. So what of it follows its cause
+  /// is the time that they took to travel.
+  bool has_messages = false;
+
+  [[nodiscard]] std::uint64_t after_cause() const {
+    return wait.to - (cause != nullptr ? cause->time : wait.from);
+  }
 };
 
 /// In place of a strand, for running time that samples show to be spinning. It comes after the edge

@@ -115,6 +115,7 @@ public:
 
   void on(instant at, wait_site_named named) {
     acting_[at.engine]->wait_site = &sites_->by_id(named.site);
+    acting_[at.engine]->wait_site_id = named.site;
   }
 
   void on(instant at, scope_entered entered) {
@@ -142,7 +143,7 @@ public:
   [[nodiscard]] context& acting(std::uint16_t engine) const { return *acting_[engine]; }
 
   /// The last that it has run, or null.
-  [[nodiscard]] const context* last_on(std::uint16_t engine) const { return last_[engine]; }
+  [[nodiscard]] context* last_on(std::uint16_t engine) const { return last_[engine]; }
 
   /// The acting context, whose strand ends here.
   [[gnu::always_inline]] context& caught_up(instant at) {

@@ -64,17 +64,19 @@ public:
   /// Null beyond the most that it follows.
   lock* lock_with(std::uint64_t id) { return waits_.lock_with(id); }
 
+  timeline::wait_tracker<wake_up>& waits() { return waits_; }
+
+  void note_waker(context& waker, std::uint64_t time, wake_up& into, edge_kind kind) {
+    strands_->emit(edge{kind, waker.head, strands_->number(into.at), true});
+    into = {into.at, waker.thread, time, nullptr, &waker};
+    strands_->emit(wake_up_sent{waker.head, into.at});
+  }
+
 private:
   void note_waker(instant at, wake_up& into, const site* hold) {
     note_waker(strands_->caught_up(at), at.time, into,
                hold != nullptr ? edge_kind::hand_over : edge_kind::wake_up);
     into.hold = hold;
-  }
-
-  void note_waker(context& waker, std::uint64_t time, wake_up& into, edge_kind kind) {
-    strands_->emit(edge{kind, waker.head, strands_->number(into.at), true});
-    into = {into.at, waker.thread, time, nullptr, &waker};
-    strands_->emit(wake_up_sent{&waker, into.at});
   }
 
   /// A store ends a spin, and no hook sees that. It is taken to be by one who works, or has just
@@ -95,13 +97,19 @@ private:
     context& self = strands_->record_of(modelled);
     const bool runs = modelled.state == context_state::running;
     auto ended = waits_.end(at, modelled);
-    const bool has_spun = self.why.detail == stop_detail::spin;
+    // The recorder may have learnt too late that the job has the other end.
+    if (ended.waker != nullptr && self.why.is_for_outside_world() &&
+        self.why.detail == stop_detail::none)
+      self.why.detail = stop_detail::own_pipe;
+    const bool has_messages = ended.messages == timeline::matching::whole;
+    const bool has_spun = self.why.detail == stop_detail::spin && !has_messages;
     if (has_spun && !strands_->is_folded()) [[unlikely]]
       guess_waker(self, at.time, ended);
     // Futures and joins have edges of their own.
     const bool has_own_edge = self.awaited_future != 0 || (self.why.detail == stop_detail::join &&
                                                            self.part.conjunction_id != 0);
-    const edge_kind by_waker = has_spun ? edge_kind::spin : edge_kind::wake_up;
+    edge_kind by_waker = has_spun ? edge_kind::spin : edge_kind::wake_up;
+    if (ended.messages != timeline::matching::no_messages) by_waker = edge_kind::message;
     if (ended.waker != nullptr && runs && !has_own_edge)
       strands_->emit(edge{ended.awaited != nullptr ? edge_kind::hand_over : by_waker,
                           ended.waker->at, self.head});
@@ -110,15 +118,19 @@ private:
                      .wait = {ended.from, at.time},
                      .cause = ended.waker,
                      .awaited = ended.awaited,
-                     .has_timed_out = ended.has_timed_out,
+                     // Only a timer ends such a wait from outside.
+                     .has_timed_out =
+                         ended.has_timed_out || (ended.is_from_outside && ended.waker == nullptr &&
+                                                 needs_a_waker(self.why.status, self.why.detail)),
                      .is_cut_short = !runs,
                      .source = ended.source,
                      .stall = std::min(strands_->cpus().stall(), at.time - ended.from),
-                     .beside_idle_cpu = strands_->cpus().with_spare_cpu() - self.spare_at_stop};
+                     .beside_idle_cpu = strands_->cpus().with_spare_cpu() - self.spare_at_stop,
+                     .has_messages = has_messages};
     if (!self.why.is_lock()) note_polling(self, whole);
     whole.is_idle = is_idle_helper(self, at.time);
     const bool is_unwoken = ended.waker == nullptr && !self.why.is_for_work_of_others();
-    if (is_unwoken) judge_unwoken(whole);
+    if (is_unwoken) judge_unwoken(whole, ended.is_from_outside);
     if (ended.waker != nullptr && !self.is_helper)
       ended.waker->by->awaited += std::max(ended.waker->by->resumed_at, ended.from) - ended.from;
     self.resumed_at = is_unwoken ? at.time : 0;
@@ -140,7 +152,7 @@ private:
            ratio(self.awaited, now - self.born_at) < threshold::awaited_of_a_pacer;
   }
 
-  void judge_unwoken(wait_ended& ended) {
+  void judge_unwoken(wait_ended& ended, bool is_from_outside) {
     const context& self = *ended.of;
     const std::uint64_t length = ended.wait.to - ended.wait.from;
     const bool is_timer = ended.has_timed_out || self.why.status == stop_status::sleep;
@@ -154,9 +166,10 @@ private:
       ended.latest = latest->head;
     }
     const bool hooks_would_know = ended.source == evidence::hook && !has_several_processes_;
-    ended.is_outside = self.why.is_for_outside_world() &&
-                       (self.why.detail == stop_detail::disk || hooks_would_know ||
-                        ended.stall >= threshold::longer_than_a_wake_up);
+    ended.is_outside = (self.why.is_for_outside_world() ||
+                        (is_from_outside && may_have_a_waker(self.why.status, self.why.detail))) &&
+                       (is_from_outside || self.why.detail == stop_detail::disk ||
+                        hooks_would_know || ended.stall >= threshold::longer_than_a_wake_up);
   }
 
   strands<Consumer>* strands_;

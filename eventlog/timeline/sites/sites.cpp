@@ -40,11 +40,22 @@ bool site_table::define(const event& each) {
     names_[title->id].title = title->text;
     return true;
   }
+  if (each.kind == id_of("site_callers")) {
+    const std::uint32_t id = get<"site_callers", "id">(each);
+    names_[id].is_sampled = get<"site_callers", "is_sampled">(each) != 0;
+    callers_[id] = value_of<"site_callers", "callers">(each).bytes;
+    return true;
+  }
   site_name& name = names_[get<"site", "id">(each)];
   name.function = value_of<"site", "function">(each).bytes;
   name.file = value_of<"site", "file">(each).bytes;
   name.line = get<"site", "line">(each);
   return true;
+}
+
+std::string site_table::callers_of(std::uint32_t id) const {
+  const auto known = callers_.find(id);
+  return known != callers_.end() ? known->second : "";
 }
 
 site& site_table::add(std::uint32_t id) {

@@ -18,6 +18,8 @@ struct site_name {
   std::string function;
   std::string file;
   std::uint32_t line = 0;
+  /// It is from a look at a sleeping thread, which stands for others of its waits too.
+  bool is_sampled = false;
 
   /// "sort.cpp:42", or nothing.
   [[nodiscard]] std::string location() const;
@@ -126,7 +128,9 @@ struct site {
 
 /// For a sentence. It is empty for the site of all that has none.
 inline std::string at_site(const site& place) {
-  return place.index != 0 ? " at " + place.name.described() : "";
+  return place.index != 0
+             ? " at " + place.name.described() + (place.name.is_sampled ? " (sampled)" : "")
+             : "";
 }
 
 /// Sites by the log's ids. Those with one name and location are one site, as are a template's
@@ -141,8 +145,8 @@ public:
 
   site_table();
 
-  /// For `string`, `site` and `message` events, in any order, before the first look-up. False if
-  /// the event adds nothing.
+  /// For `string`, `site`, `site_callers` and `message` events, in any order, before the first
+  /// look-up. False if the event adds nothing.
   bool define(const event& each);
 
   site& by_id(std::uint32_t id) {
@@ -150,6 +154,8 @@ public:
     return found != nullptr ? **found : add(id);
   }
 
+  /// Several of the log's sites are one here, and each has callers of its own. They may be empty.
+  [[nodiscard]] std::string callers_of(std::uint32_t id) const;
   site& serial() { return sites_.front(); }
   std::deque<site>& all() { return sites_; }
 
@@ -160,6 +166,7 @@ private:
   site& add_named(site_name name);
 
   std::unordered_map<std::uint32_t, site_name> names_;
+  std::unordered_map<std::uint32_t, std::string> callers_;
   std::size_t names_size_ = 0;
   std::deque<site> sites_;
   id_map<site*> by_id_;

@@ -58,6 +58,7 @@ struct context_record {
   std::uint32_t site = 0;
   std::uint32_t wait_site = 0;
 
+  /// One of format 2, or 0.
   std::uint64_t awaited_meeting = 0;
   cause created_by{};
   /// Where its scopes are drawn.
@@ -77,7 +78,7 @@ struct fork_record {
   cause by{};
 };
 
-/// The last arrival at a gate or one of MPI's meetings.
+/// The last arrival at a gate.
 struct sync_record {
   std::uint64_t id = 0;
   cause by{};

@@ -1,6 +1,7 @@
 #include "timeline/slices/slicer.hpp"
 
 #include "model/run_model.hpp"
+#include "timeline/message_tracker.hpp"
 #include "timeline/slices/engine_lines.hpp"
 #include "timeline/slices/packing.hpp"
 #include "timeline/wait_tracker.hpp"
@@ -24,10 +25,10 @@ public:
       : engines(facts.engines(), start,
                 facts.has<"engine_create">() ? activity::absent : activity::idle, sink),
         model(facts, start, *this), start_(start), has_commands_(facts.has_commands()),
-        waits_(facts.engines()) {}
+        waits_(facts.engines()), messages_(1024 + 8 * std::size_t{facts.engines()}) {}
 
   template <class Archive> void serialize(Archive& archive) {
-    archive(engines, contexts_, conjunctions_, sparks_, gates_, meetings_, counters_, waits_);
+    archive(engines, contexts_, conjunctions_, sparks_, gates_, messages_, counters_, waits_);
   }
 
   template <class Change>
@@ -84,11 +85,19 @@ public:
     if (const sync_record* gate = gates_.find(passed.id)) explain_last_wait(at, gate->by);
   }
 
+  void on(instant at, const message_posted& posted) {
+    messages_.add(at.engine, posted).posts[0].by = {at.time, engines[at.engine].open.context, 0,
+                                                    at.engine};
+  }
+
+  void on(instant at, const message_done& done) {
+    const auto* const its = messages_.take(done);
+    const cause* const other = its != nullptr ? its->last_post_for(at.engine) : nullptr;
+    if (cause* const woken = waits_.note_message(at, other, false)) *woken = *other;
+  }
+
   void on(instant at, meeting_reached reached) {
-    constexpr std::uint64_t long_past = 64;
-    meetings_.put(reached.number).by = here(at);
-    meetings_.erase(reached.number - long_past);
-    acting(at).awaited_meeting = reached.number;
+    on(at, message_posted{acting(at).awaited_meeting = reached.number, 0, with_data});
   }
 
   void on(instant at, scope_entered entered) {
@@ -194,10 +203,7 @@ private:
   /// Gives its cause, and tells the slice that shows the wait, if that is still open.
   cause end_wait(instant at, const context_record& its, const run_context& modelled) {
     const auto ended = waits_.end(at, modelled);
-    cause by = ended.waker != nullptr ? *ended.waker : cause{};
-    if (const sync_record* meeting =
-            modelled.why.is_mpi_meeting() ? meetings_.find(its.awaited_meeting) : nullptr)
-      if (meeting->by.time >= ended.from) by = meeting->by;
+    const cause by = ended.waker != nullptr ? *ended.waker : cause{};
     if (its.shown_on == no_engine) return by;
     if (slice& shown = engines[its.shown_on].open;
         is_wait(shown.doing) && shown.context == its.id) {
@@ -209,6 +215,8 @@ private:
 
   void run(instant at, context_record& its, const context_changed& changed) {
     const stop_reason why = changed.context->why;
+    if (its.awaited_meeting != 0)
+      on(at, message_done{std::exchange(its.awaited_meeting, 0), with_data});
     const cause by = waits_.of(*changed.context).is_open ? end_wait(at, its, *changed.context)
                                                          : std::exchange(its.created_by, {});
     // A row of a tree has many threads in turn, so each gets a slice for its whole life.
@@ -307,9 +315,9 @@ private:
   record_table<fork_record> sparks_;
 
   record_table<sync_record> gates_;
-  record_table<sync_record> meetings_;
   record_table<counter_record> counters_;
   wait_tracker<cause> waits_;
+  message_tracker<cause> messages_;
 };
 
 slicer::slicer(const log_facts& facts, std::uint64_t start, slice_sink& sink)

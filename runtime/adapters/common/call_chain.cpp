@@ -63,7 +63,7 @@ bool step_out(stack_frame& frame) {
 
 } // namespace
 
-[[gnu::noinline]] call_chain chain_from(const void* caller) {
+[[gnu::noinline]] call_chain chain_from(const void* caller, std::size_t most) {
   constexpr int most_frames_of_ours = 10;
   call_chain chain{{caller}, 1};
   stack_frame frame{reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)),
@@ -73,7 +73,7 @@ bool step_out(stack_frame& frame) {
   if (frame.stack_pointer < stack_bottom || frame.stack_pointer >= stack_top) return chain;
   for (int steps = 0; frame.return_address != reinterpret_cast<std::uintptr_t>(caller); ++steps)
     if (steps == most_frames_of_ours || !step_out(frame)) return chain;
-  while (chain.size < chain.calls.size() && step_out(frame))
+  while (chain.size < most && step_out(frame))
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     chain.calls[chain.size++] = reinterpret_cast<const void*>(frame.return_address);
   return chain;

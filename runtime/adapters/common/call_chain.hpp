@@ -16,7 +16,8 @@ struct call_chain {
 };
 
 /// It starts with `caller`, and may have no more. It reads only the thread's own stack.
-call_chain chain_from(const void* caller);
+call_chain chain_from(const void* caller,
+                      std::size_t most = std::tuple_size_v<decltype(call_chain::calls)>);
 
 /// For each thread. `top` is above all the program's frames, and nothing but this stack is between
 /// the two.

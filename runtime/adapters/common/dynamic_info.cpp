@@ -162,6 +162,31 @@ void elf_object::rebind(const imported_symbol& import, const void* target) const
   if (is_protected) mprotect(at_address<char>(page), 1, PROT_READ);
 }
 
+void elf_object::make_indirect(const void* (*resolver_of)(const void*)) const {
+  // Linkers put the names right after the symbols.
+  const std::span symbols(
+      const_cast<ElfW(Sym)*>(symbols_),
+      static_cast<std::size_t>(strings_ - reinterpret_cast<const char*>(symbols_)) /
+          sizeof *symbols_);
+  const auto start = reinterpret_cast<std::uintptr_t>(symbols_);
+  const std::uintptr_t page = start - start % getauxval(AT_PAGESZ);
+  const auto segment = std::ranges::find_if(segments_, [&](const ElfW(Phdr) & each) {
+    return each.p_type == PT_LOAD && start - bias_ - each.p_vaddr < each.p_memsz;
+  });
+  const int usual = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+  const std::size_t size = start + symbols.size_bytes() - page;
+  if (mprotect(at_address<char>(page), size, usual | PROT_WRITE) != 0) return;
+  for (ElfW(Sym) & each : symbols) {
+    const void* const resolver = each.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
+                                     ? resolver_of(at_address<char>(bias_ + each.st_value))
+                                     : nullptr;
+    if (resolver == nullptr) continue;
+    each.st_value = reinterpret_cast<std::uintptr_t>(resolver) - bias_;
+    each.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC);
+  }
+  mprotect(at_address<char>(page), size, usual);
+}
+
 template <class Condition> static void find_object_behind_us(Condition is_it) {
   static constexpr char in_the_adapters = 0;
   bool is_behind_us = false;

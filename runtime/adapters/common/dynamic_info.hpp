@@ -43,6 +43,10 @@ public:
   /// default one.
   [[nodiscard]] const void* find(std::string_view name, std::string_view version = {}) const;
 
+  /// From now on, the loader binds each function that it exports to what `resolver_of(function)`
+  /// returns when called, if there is such a resolver. It stays as it is if the kernel refuses.
+  void make_indirect(const void* (*resolver_of)(const void*)) const;
+
   /// The first import for which `is_it` holds.
   template <class Condition> std::optional<imported_symbol> find_import(Condition is_it) const {
     for (const auto table : {relocations(DT_JMPREL, DT_PLTRELSZ), relocations(DT_RELA, DT_RELASZ)})

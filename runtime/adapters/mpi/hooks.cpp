@@ -1,4 +1,4 @@
-// A rank waits for as long as it is in one of MPI's blocking calls, although it mostly spins there.
+// A rank waits for as long as it is in one of MPI's calls, although it mostly spins there.
 #include "adapters/mpi/hooks.hpp"
 
 #include "adapters/common/call_sites.hpp"
@@ -6,9 +6,9 @@
 #include "adapters/pthread/spins.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "mpi/hooks.hpp"
+#include "support/loaded_object.hpp"
 #include "support/log_path.hpp"
-
-#include <charconv>
+#include "text/file_name.hpp"
 
 namespace tscope::adapters::mpi {
 namespace {
@@ -19,8 +19,8 @@ constinit log_gap
     unseen_gap("MPI's waits, which count as work. Put ts-record between the launcher and the "
                "program, and link MPI as a shared library");
 constinit std::atomic<bool> has_seen_a_call{false};
-/// MPI has the threads of a rank take turns with the collectives of one communicator.
-constinit std::atomic<std::uint64_t> meetings{0};
+/// Those from a binding for another language, or from MPI itself.
+constinit address_cache calls_of_bindings;
 
 const void* first_definition(const char* name) {
   const void* found = nullptr;
@@ -38,24 +38,60 @@ const void* definition_after(const void* library, const char* name) {
   return found;
 }
 
-/// Fortran's functions may call C's, so only the outermost counts.
-bool begin_call(mpi_call call, const void* caller, bool meets_all) {
-  if (eventlog::starts_mpi(call)) has_seen_a_call.store(true, std::memory_order_relaxed);
-  return begin_wait([&] {
-    const std::uint64_t meeting =
-        meets_all ? meetings.fetch_add(1, std::memory_order_relaxed) + 1 : 0;
-    return for_adapters::block_in_mpi(static_cast<std::uint8_t>(call), site_of_call(caller),
-                                      meeting);
+std::string_view file_with(const void* address) {
+  return file_name_of(object_at(address).path);
+}
+
+void make_indirect(const void* library, const void* (*resolver_of)(const void*)) {
+  if (const auto its = object_with(library)) its->make_indirect(resolver_of);
+}
+
+bool is_in_binding(const void* caller) {
+  if (const auto known = calls_of_bindings.find(caller)) return *known != 0;
+  const bool is_so = file_with(caller).starts_with("libmpi");
+  calls_of_bindings.remember(caller, is_so ? 1 : 0);
+  return is_so;
+}
+
+/// Fortran's functions all call C's.
+[[gnu::noinline]] tscope_site site_beyond_bindings(const void* caller) {
+  constexpr std::array<std::size_t, 2> depths{2, 6};
+  if (!is_in_binding(caller)) return site_of_call(caller);
+  for (const std::size_t depth : depths) {
+    const call_chain chain = chain_from(caller, depth);
+    if (const auto own = std::ranges::find_if_not(chain.all(), is_in_binding);
+        own != chain.all().end())
+      return site_of_call(*own);
+  }
+  return 0;
+}
+
+bool is_traced_call() {
+  return has_context() && !current_wait.is_open;
+}
+
+void begin_call(mpi_call call, const void* caller, mpi_hooks::notes posts) {
+  begin_wait([&] {
+    const std::optional<std::uint32_t> known = known_calls.find(caller);
+    return for_adapters::block_in_mpi(static_cast<std::uint8_t>(call),
+                                      known ? *known : site_beyond_bindings(caller), posts);
   });
 }
 
-void end_call(mpi_call call) {
-  end_open_wait(wait_result::woken);
-  if (!eventlog::starts_mpi(call) || !is_traced_thread()) return;
-  const std::string_view given = mpi_rank();
-  std::uint32_t rank = 0;
-  std::from_chars(given.begin(), given.end(), rank);
-  for_adapters::note_rank(rank);
+void end_call(mpi_hooks::notes ends) {
+  if (!current_wait.is_open) return;
+  const deferred_cancellation not_now;
+  if (has_context()) for_adapters::unblock_from_mpi(&current_wait.blocked, ends);
+  current_wait.is_open = false;
+}
+
+void note_messages(mpi_hooks::notes more) {
+  if (is_traced_thread()) for_adapters::note_messages(more);
+}
+
+void note_rank(std::uint32_t rank) {
+  has_seen_a_call = true;
+  if (is_traced_thread()) for_adapters::note_rank(rank);
 }
 
 } // namespace
@@ -70,7 +106,12 @@ void check_at_exit() {
 
 } // namespace tscope::adapters::mpi
 
-constinit const tscope::mpi_hooks tscope_mpi_hooks_1{
-    tscope::adapters::mpi::first_definition, tscope::adapters::mpi::definition_after,
-    tscope::adapters::mpi::begin_call, tscope::adapters::mpi::end_call,
-    [](const void* caller) { tscope::adapters::note_call_in_vain(caller); }};
+constinit const tscope::mpi_hooks tscope_mpi_hooks_2 = [] {
+  using namespace tscope::adapters::mpi;
+  return tscope::mpi_hooks{
+      first_definition, definition_after,
+      file_with,        make_indirect,
+      is_traced_call,   begin_call,
+      end_call,         note_messages,
+      note_rank,        [](const void* caller) { tscope::adapters::note_call_in_vain(caller); }};
+}();

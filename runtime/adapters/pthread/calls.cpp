@@ -7,9 +7,9 @@ namespace tscope::adapters {
   if (!is_our_call(caller)) for_adapters::begin_call(site_of_call(caller), cause);
 }
 
-[[gnu::noinline]] void log_call() {
+[[gnu::noinline]] void log_call(channel_key awaited) {
   const deferred_cancellation not_now;
-  for_adapters::log_call();
+  for_adapters::log_call(current_wait.is_open ? 0 : awaited);
 }
 
 } // namespace tscope::adapters

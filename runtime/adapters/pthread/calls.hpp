@@ -3,11 +3,9 @@
 #pragma once
 
 #include "adapters/common/call_sites.hpp"
-#include "adapters/pthread/pipes.hpp"
+#include "adapters/pthread/descriptors.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "format/schema.hpp"
-
-#include <sys/single_threaded.h>
 
 namespace tscope::adapters {
 
@@ -28,7 +26,8 @@ inline constexpr std::uint32_t for_lock =
 
 /// For a caller that has no site yet. The tracer's own calls are not noted.
 void begin_first_call(std::uint32_t cause, const void* caller);
-void log_call();
+/// `awaited` is the channel that may have ended it, or 0.
+void log_call(channel_key awaited = 0);
 
 [[gnu::always_inline]] inline void end_call() {
   if (for_adapters::end_call()) [[unlikely]]
@@ -54,14 +53,19 @@ template <class Signature, class... Arguments>
   return result;
 }
 
+/// So that a caller's other path needs no stack frame.
 template <class Signature, class... Arguments>
-[[gnu::noinline]] auto through_pipe(pipe_end& end, transfer way, const void* caller,
-                                    next_function<Signature>& next, Arguments... arguments) {
-  end.announce(way);
-  const bool is_asleep = begin_sleep_in_call(&end.side(way));
-  const auto result =
-      calling(call_cause(way, eventlog::stop_detail::own_pipe), caller, next, arguments...);
-  if (is_asleep) end_sleep_in_call();
+[[gnu::noinline]] auto transferring_apart(transfer way, int descriptor, const void* caller,
+                                          next_function<Signature>& next, Arguments... arguments) {
+  if (!has_context()) return next.get()(arguments...);
+  const unsigned traits = begin_transfer(descriptor, way);
+  eventlog::stop_detail detail =
+      (traits & is_own_pipe) != 0 ? eventlog::stop_detail::own_pipe : eventlog::stop_detail::none;
+  if ((traits & is_client) != 0 && way == transfer::in) detail = eventlog::stop_detail::client;
+  begin_call(call_cause(way, detail), caller);
+  const auto result = next.get()(arguments...);
+  if (for_adapters::end_call()) [[unlikely]]
+    log_call((traits & is_channel) != 0 ? key_awaited(descriptor, way) : 0);
   return result;
 }
 
@@ -70,18 +74,9 @@ template <class Signature, class... Arguments>
 [[gnu::always_inline]] inline auto transferring(transfer way, int descriptor, const void* caller,
                                                 next_function<Signature>& next,
                                                 Arguments... arguments) {
-  if (pipe_end* end = __libc_single_threaded != 0 ? nullptr : own_pipe(descriptor)) [[unlikely]]
-    return through_pipe(*end, way, caller, next, arguments...);
-  const bool is_from_client = way == transfer::in && is_client(descriptor);
-  return calling(is_from_client ? call_cause(way, eventlog::stop_detail::client) : call_cause(way),
-                 caller, next, arguments...);
-}
-
-/// So that a caller's other path needs no stack frame.
-template <class Signature, class... Arguments>
-[[gnu::noinline]] auto transferring_apart(transfer way, int descriptor, const void* caller,
-                                          next_function<Signature>& next, Arguments... arguments) {
-  return transferring(way, descriptor, caller, next, arguments...);
+  if (!is_plain(descriptor)) [[unlikely]]
+    return transferring_apart(way, descriptor, caller, next, arguments...);
+  return calling(call_cause(way), caller, next, arguments...);
 }
 
 } // namespace tscope::adapters

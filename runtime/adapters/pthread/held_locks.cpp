@@ -1,6 +1,7 @@
 #include "adapters/pthread/held_locks.hpp"
 
 #include "adapters/common/call_sites.hpp"
+#include "adapters/pthread/channels.hpp"
 #include "adapters/pthread/threads.hpp"
 
 #include <algorithm>
@@ -31,14 +32,31 @@ tscope_site site_of_untimed(const volatile void* lock, call_chain releasing) {
 
 } // namespace
 
-bool want_lock(const volatile void* lock) {
+static lock_record& take_record(const volatile void* lock) {
   lock_record& record = record_for(lock);
   if (!is_contended(lock)) {
     record.releases_due.store(0, std::memory_order_relaxed);
+    record.id_in_log.store(id_of_lock(lock), std::memory_order_relaxed);
     record.id.store(id_of_lock(lock), std::memory_order_relaxed);
   }
+  return record;
+}
+
+bool want_lock(const volatile void* lock) {
+  lock_record& record = take_record(lock);
   const deferred_cancellation not_now;
-  return for_adapters::want_lock(record);
+  return for_adapters::want_lock(record, record.id_in_log.load(std::memory_order_relaxed));
+}
+
+void note_shared_lock(const volatile void* lock, bool is_release) {
+  const channel_key key = key_of_memory(lock);
+  if (key == 0) return;
+  lock_record& record = take_record(lock);
+  record.id_in_log.store(key | shared_lock_bit, std::memory_order_relaxed);
+  if (!is_release) return;
+  // Another process may have made the releases that this one's waits left due.
+  record.wanted_since.store(for_adapters::ticks(), std::memory_order_relaxed);
+  record.releases_due.store(1, std::memory_order_relaxed);
 }
 
 bool lock_attempt::prepare_timing(const volatile void* lock, const void* caller) {
@@ -70,7 +88,8 @@ void lock_attempt::begin_timing(const volatile void* lock, ended_hold figures) {
     const call_chain releasing = chain_from(caller);
     figures.site =
         timed != nullptr ? site_of_hold(timed->chain, releasing) : site_of_untimed(lock, releasing);
-    const bool was_very_short = for_adapters::end_hold(record_for(lock), figures);
+    const bool was_very_short = for_adapters::end_hold(
+        record_for(lock), record_for(lock).id_in_log.load(std::memory_order_relaxed), figures);
     if (timed != nullptr)
       thread_locks.sampling.note(reinterpret_cast<std::uintptr_t>(timed->chain.calls.front()),
                                  was_very_short);

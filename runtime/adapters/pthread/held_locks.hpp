@@ -10,7 +10,10 @@
 namespace tscope::adapters {
 
 /// A lock may push another out, whose holds then go untimed until its next wait.
-struct alignas(32) lock_record : contended_lock {};
+struct alignas(32) lock_record : contended_lock {
+  /// It is not `id` for a lock that processes share.
+  std::atomic<std::uint64_t> id_in_log{0};
+};
 [[gnu::visibility("hidden")]] extern constinit std::array<lock_record, 4096> lock_records;
 
 inline std::uintptr_t id_of_lock(const volatile void* lock) {
@@ -126,6 +129,28 @@ void report_hold(const volatile void* lock, const void* caller);
     thread_locks.held.store(0, std::memory_order_relaxed);
   if (thread_locks.timed_count != 0 || record_for(lock).is_wanted()) [[unlikely]]
     report_hold(lock, caller);
+}
+
+/// For one that may be in shared memory, before a wait, or before a release that another waits for.
+void note_shared_lock(const volatile void* lock, bool is_release);
+
+inline bool is_for_processes(const pthread_mutex_t* mutex) {
+  constexpr int shared = 128;
+  return (mutex->__data.__kind & shared) != 0;
+}
+
+inline bool is_for_processes(const pthread_rwlock_t* lock) {
+  return lock->__data.__shared != 0;
+}
+
+/// As `end_hold`. Only the mutex itself tells that another process waits for it.
+[[gnu::always_inline]] inline void end_hold_of(const pthread_mutex_t* mutex, const void* caller) {
+  if (is_for_processes(mutex)) [[unlikely]] {
+    // A robust one has its owner's id there, and the sign for waiters.
+    const int state = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
+    if (state == 2 || state < 0) note_shared_lock(mutex, true);
+  }
+  end_hold(mutex, caller);
 }
 
 void forget_locks_of_parent();

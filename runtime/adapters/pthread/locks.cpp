@@ -17,6 +17,14 @@ template <class Lock> bool is_inner_hold(const Lock* lock) {
     return false;
 }
 
+template <class Lock>
+[[gnu::always_inline]] inline void end_any_hold(const Lock* lock, const void* caller) {
+  if constexpr (!std::is_same_v<Lock, pthread_mutex_t>)
+    end_hold(lock, caller);
+  else if (!is_inner_hold(lock))
+    end_hold_of(lock, caller);
+}
+
 } // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -29,7 +37,7 @@ template <class Lock> bool is_inner_hold(const Lock* lock) {
 
 #define INTERPOSE_UNLOCK(name, type)                                                               \
   INTERPOSE(int, name, (type * lock)) {                                                            \
-    if (!is_inner_hold(lock)) end_hold(lock, CALLER);                                              \
+    end_any_hold(lock, CALLER);                                                                    \
     return next_##name.get()(lock);                                                                \
   }
 
@@ -99,6 +107,8 @@ template <class Kind, class Signature, class Lock, class... Rest>
   } else if (!has_context() || is_our_wait(caller)) {
     return next.get()(lock, rest...);
   } else {
+    if constexpr (requires { is_for_processes(lock); })
+      if (is_for_processes(lock)) note_shared_lock(lock, false);
     attempt.begin_logged_wait();
     result = waiting(Kind::reason, caller, next, lock, rest...);
   }

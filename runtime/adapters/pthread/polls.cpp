@@ -1,10 +1,9 @@
-// Waiting for several descriptors, of which some may be the process's own pipes.
+// Waiting for several descriptors. Those that are ready afterwards say what ended the wait.
 #include "adapters/common/call_chain.hpp"
-#include "adapters/pthread/pipes.hpp"
+#include "adapters/pthread/descriptors.hpp"
 #include "adapters/pthread/spins.hpp"
-#include "adapters/pthread/waits.hpp"
 
-#include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <span>
 
@@ -12,97 +11,89 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
+using namespace tscope;
 using namespace tscope::adapters;
 
 namespace {
 
-/// The kernel refuses a bad pointer where reading it would crash. So a set that is not on the stack
-/// is read only once the kernel has taken it.
-struct accepted_set {
-  const void* start = nullptr;
-  std::size_t size = 0;
-
-  [[nodiscard]] bool covers(accepted_set other) const {
-    return is_in_callers_frames(other.start, other.size) ||
-           (other.start == start && other.size <= size);
-  }
-};
-
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::array<accepted_set, 2> accepted{};
-
+/// The kernel refuses a bad pointer where reading it would crash.
 bool may_be_some_time(const timespec* limit) {
   return !is_in_callers_frames(limit, sizeof *limit) || is_some_time(limit);
 }
 
-/// For as long as it lives, a transfer at the other end of these pipes wakes whoever sleeps on it.
-class pipe_watch {
+class ready_descriptors {
 public:
-  pipe_watch(const pollfd* set, nfds_t count) : sets_{{{set, count * sizeof *set}}} {
-    if (!has_made_pipes() || count > end_by_descriptor.size() || !accepted[0].covers(sets_[0]))
-      return;
-    for (const pollfd& each : std::span(set, count)) {
-      if ((each.events & POLLIN) != 0) add(each.fd, transfer::in);
-      if ((each.events & POLLOUT) != 0) add(each.fd, transfer::out);
-    }
+  /// One that has input is mostly writable too, and was so all along.
+  void add(int descriptor, bool has_input) {
+    if (left_ == 0) return;
+    --left_;
+    wait.note_waker(key_awaited(descriptor, has_input ? transfer::in : transfer::out));
   }
 
-  pipe_watch(int count, const fd_set* in, const fd_set* out) {
-    if (!has_made_pipes()) return;
-    count = std::clamp(count, 0, FD_SETSIZE);
-    for (const auto& [way, set] : {std::pair{transfer::in, in}, {transfer::out, out}}) {
-      const auto index = static_cast<std::size_t>(way);
-      sets_[index] = {set, static_cast<std::size_t>(count + 7) / 8};
-      if (set == nullptr || !accepted[index].covers(sets_[index])) continue;
-      for (int each = 0; each < count; ++each)
-        if (FD_ISSET(each, set)) add(each, way);
-    }
-  }
-
-  [[nodiscard]] int note_result(int result) const {
-    if (result >= 0) accepted = sets_;
-    return result;
-  }
-
-  pipe_watch(const pipe_watch&) = delete;
-  pipe_watch& operator=(const pipe_watch&) = delete;
-
-  ~pipe_watch() {
-    for (pipe_side* each : std::span(watched_).first(count_)) {
-      const void* own = this;
-      each->poller.compare_exchange_strong(own, nullptr);
-    }
-  }
-
-  [[nodiscard]] const void* object() const { return count_ != 0 ? this : nullptr; }
+  channel_wait wait;
 
 private:
-  void add(int descriptor, transfer way) {
-    pipe_end* const end = own_pipe(descriptor);
-    if (end == nullptr || count_ == watched_.size()) return;
-    (watched_[count_++] = &end->side(way))->poller = this;
-  }
-
-  std::array<pipe_side*, 32> watched_; // NOLINT(cppcoreguidelines-pro-type-member-init)
-  std::size_t count_ = 0;
-  std::array<accepted_set, 2> sets_{};
+  /// The others have mostly become ready while the thread waited for a CPU.
+  unsigned left_ = 8;
 };
+
+void add_ready(ready_descriptors& ready, int /*result*/, const pollfd* set, nfds_t count) {
+  for (const pollfd& each : std::span(set, count))
+    if (each.revents != 0) ready.add(each.fd, each.revents != POLLOUT);
+}
+
+void add_ready(ready_descriptors& ready, int /*result*/, int count, const fd_set* in,
+               const fd_set* out) {
+  for (int each = 0; each < std::min(count, FD_SETSIZE); ++each) {
+    const bool has_input = in != nullptr && FD_ISSET(each, in);
+    if (has_input || (out != nullptr && FD_ISSET(each, out))) ready.add(each, has_input);
+  }
+}
+
+/// An event of epoll's has only the program's word for its descriptor. By a hash of that and the
+/// set, each entry has more of the hash, and the descriptor.
+constinit std::array<std::atomic<std::uint32_t>, 1U << 16U> watched{};
+
+std::pair<std::atomic<std::uint32_t>*, std::uint32_t> entry_and_tag(int set,
+                                                                    const epoll_event& event) {
+  const std::uint64_t hash = mixed(static_cast<unsigned>(set), event.data.u64);
+  return {&watched[hash % watched.size()], static_cast<std::uint32_t>(hash >> 48U | 1U) << 16U};
+}
+
+void add_ready(ready_descriptors& ready, int result, int set, const epoll_event* events) {
+  for (const epoll_event& each : std::span(events, static_cast<std::size_t>(result))) {
+    const auto [entry, tag] = entry_and_tag(set, each);
+    if (const std::uint32_t descriptor = *entry ^ tag; descriptor < most_descriptors)
+      ready.add(static_cast<int>(descriptor), each.events != EPOLLOUT);
+  }
+}
+
+template <class... Sets> int note_result(ready_descriptors& ready, int result, Sets... sets) {
+  if (result < 0 && errno == EINTR) ready.wait.end(own_signals);
+  if (result > 0 && ready.wait.has_lasted()) add_ready(ready, result, sets...);
+  return result;
+}
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define INTERPOSE_POLL(may_block, watched, name, parameters, arguments)                            \
-  INTERPOSE(int, name, parameters) {                                                               \
-    if (!(may_block)) return after_poll(next_##name.get() arguments, CALLER);                      \
-    const pipe_watch watch watched;                                                                \
-    return watch.note_result(sleeping_on(watch.object(), TSCOPE_STOP_POLL, CALLER,                 \
-                                         next_##name WITH_ARGUMENTS arguments));                   \
+INTERPOSE(int, epoll_ctl, (int set, int operation, int descriptor, epoll_event* wanted)) {
+  const int result = next_epoll_ctl.get()(set, operation, descriptor, wanted);
+  if (result == 0 && operation != EPOLL_CTL_DEL &&
+      static_cast<unsigned>(descriptor) < most_descriptors) {
+    const auto [entry, tag] = entry_and_tag(set, *wanted);
+    entry->store(tag | static_cast<std::uint32_t>(descriptor), std::memory_order_relaxed);
   }
+  return result;
+}
 
-#define INTERPOSE_EPOLL(may_block, name, parameters, arguments)                                    \
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INTERPOSE_POLL(may_block, sets, name, parameters, arguments)                               \
   INTERPOSE(int, name, parameters) {                                                               \
     if (!(may_block)) return after_poll(next_##name.get() arguments, CALLER);                      \
-    return sleeping_on(has_made_pipes() ? epoll_object(set) : nullptr, TSCOPE_STOP_POLL, CALLER,   \
-                       next_##name WITH_ARGUMENTS arguments);                                      \
+    ready_descriptors ready;                                                                       \
+    return note_result(ready,                                                                      \
+                       sleeping_on(nullptr, TSCOPE_STOP_POLL, CALLER,                              \
+                                   next_##name WITH_ARGUMENTS arguments) WITH_ARGUMENTS sets);     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -122,12 +113,12 @@ INTERPOSE_POLL(is_some_time(limit), (count, in, out), select,
 INTERPOSE_POLL(is_some_time(limit), (count, in, out), pselect,
                (int count, fd_set* in, fd_set* out, fd_set* errors, const timespec* limit, const sigset_t* mask),
                (count, in, out, errors, limit, mask))
-INTERPOSE_EPOLL(timeout != 0, epoll_wait,
+INTERPOSE_POLL(timeout != 0, (set, events), epoll_wait,
                 (int set, epoll_event* events, int count, int timeout), (set, events, count, timeout))
-INTERPOSE_EPOLL(timeout != 0, epoll_pwait,
+INTERPOSE_POLL(timeout != 0, (set, events), epoll_pwait,
                 (int set, epoll_event* events, int count, int timeout, const sigset_t* mask),
                 (set, events, count, timeout, mask))
-INTERPOSE_EPOLL(may_be_some_time(limit), epoll_pwait2,
+INTERPOSE_POLL(may_be_some_time(limit), (set, events), epoll_pwait2,
                 (int set, epoll_event* events, int count, const timespec* limit, const sigset_t* mask),
                 (set, events, count, limit, mask))
 // NOLINTEND(bugprone-reserved-identifier)

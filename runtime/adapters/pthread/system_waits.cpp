@@ -1,5 +1,5 @@
 // Sleeping, and waiting for children.
-#include "adapters/pthread/waits.hpp"
+#include "adapters/pthread/channels.hpp"
 #include "support/host_guard.hpp"
 
 #include <csignal>
@@ -25,6 +25,13 @@ bool has_children() {
   siginfo_t unused{};
   return has_context() &&
          syscall(SYS_waitid, P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT, nullptr) == 0;
+}
+
+/// The sleeper may ignore it, so only the last one counts.
+void announce_signal(pid_t process, int number) {
+  if (process > 0 && number != 0)
+    signal_channel(key_of_channel(channel_family::signals, static_cast<std::uint64_t>(process)),
+                   signal_kind::close);
 }
 
 /// `reaped()` gives the child that the call has reaped, or 0.
@@ -82,23 +89,46 @@ INTERPOSE(int, waitid, (idtype_t kind, id_t id, siginfo_t* info, int options)) {
 }
 
 INTERPOSE(int, sigsuspend, (const sigset_t* mask)) {
-  return waiting(has_children() ? TSCOPE_STOP_JOIN : TSCOPE_STOP_SLEEP, CALLER, next_sigsuspend,
-                 mask);
+  const channel_wait wait;
+  const int result =
+      waiting(has_children() ? TSCOPE_STOP_JOIN : TSCOPE_STOP_SLEEP, CALLER, next_sigsuspend, mask);
+  wait.end(own_signals);
+  return result;
 }
 
-// clang-format off
-INTERPOSE_WAIT(SLEEP, true, unsigned, sleep, (unsigned seconds), (seconds))
-INTERPOSE_WAIT(SLEEP, true, int, usleep, (useconds_t time), (time))
-INTERPOSE_WAIT(SLEEP, true, int, nanosleep, (const timespec* time, timespec* left), (time, left))
-INTERPOSE_WAIT(SLEEP, true, int, clock_nanosleep,
-               (clockid_t clock, int flags, const timespec* time, timespec* left), (clock, flags, time, left))
-INTERPOSE_WAIT(SLEEP, true, int, thrd_sleep, (const timespec* time, timespec* left), (time, left))
-INTERPOSE_WAIT(SLEEP, true, int, pause, (), ())
-INTERPOSE_WAIT(SLEEP, true, int, sigwait, (const sigset_t* set, int* number), (set, number))
-INTERPOSE_WAIT(SLEEP, true, int, sigwaitinfo, (const sigset_t* set, siginfo_t* info), (set, info))
-INTERPOSE_WAIT(SLEEP, tscope::adapters::is_some_time(limit), int, sigtimedwait,
-               (const sigset_t* set, siginfo_t* info, const timespec* limit), (set, info, limit))
+INTERPOSE(int, kill, (pid_t process, int number)) {
+  announce_signal(process, number);
+  return next_kill.get()(process, number);
+}
 
+INTERPOSE(int, sigqueue, (pid_t process, int number, sigval value)) {
+  announce_signal(process, number);
+  return next_sigqueue.get()(process, number, value);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+/// `is_signalled` says by the call's `result` whether a signal has ended it.
+#define INTERPOSE_SLEEP(may_block, is_signalled, type, name, parameters, arguments)                \
+  INTERPOSE(type, name, parameters) {                                                              \
+    if (!(may_block)) return next_##name.get() arguments;                                          \
+    const channel_wait wait;                                                                       \
+    const type result = waiting(TSCOPE_STOP_SLEEP, CALLER, next_##name WITH_ARGUMENTS arguments);  \
+    if (is_signalled) wait.end(own_signals);                                                       \
+    return result;                                                                                 \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+INTERPOSE_SLEEP(true, result != 0, unsigned, sleep, (unsigned seconds), (seconds))
+INTERPOSE_SLEEP(true, result != 0, int, usleep, (useconds_t time), (time))
+INTERPOSE_SLEEP(true, result != 0, int, nanosleep, (const timespec* time, timespec* left), (time, left))
+INTERPOSE_SLEEP(true, result != 0, int, clock_nanosleep,
+                (clockid_t clock, int flags, const timespec* time, timespec* left), (clock, flags, time, left))
+INTERPOSE_SLEEP(true, result != 0, int, thrd_sleep, (const timespec* time, timespec* left), (time, left))
+INTERPOSE_SLEEP(true, result != 0, int, pause, (), ())
+INTERPOSE_SLEEP(true, result == 0, int, sigwait, (const sigset_t* set, int* number), (set, number))
+INTERPOSE_SLEEP(true, result > 0, int, sigwaitinfo, (const sigset_t* set, siginfo_t* info), (set, info))
+INTERPOSE_SLEEP(is_some_time(limit), result > 0, int, sigtimedwait,
+                (const sigset_t* set, siginfo_t* info, const timespec* limit), (set, info, limit))
 INTERPOSE_WAIT(JOIN, true, int, system, (const char* command), (command))
-INTERPOSE_WAIT(JOIN, true, int, pclose, (FILE* stream), (stream))
 // clang-format on

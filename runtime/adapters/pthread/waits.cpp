@@ -14,6 +14,8 @@ void end_open_wait(wait_result result) {
   const deferred_cancellation not_now;
   if (current_wait.is_asleep && is_traced_thread())
     TSCOPE_OBJECT_RESUME(current_wait.blocked, result == wait_result::woken ? 1 : 0);
+  else if (result == wait_result::timed_out && is_traced_thread())
+    for_adapters::note_timeout();
   current_wait.is_asleep = false;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
@@ -22,7 +24,6 @@ void end_open_wait(wait_result result) {
 void leave_open_calls() {
   if (!has_context()) return;
   end_call();
-  end_sleep_in_call();
   end_open_wait(wait_result::timed_out);
 }
 
@@ -45,21 +46,6 @@ void wake_sleepers(const void* object, unsigned count) {
   if (!has_context()) return;
   const deferred_cancellation not_now;
   TSCOPE_OBJECT_WAKE(object, count);
-}
-
-bool begin_sleep_in_call(const void* object) {
-  // A signal handler's call may be inside another.
-  if (!has_context() || current_wait.is_asleep || current_wait.is_asleep_in_call) return false;
-  const deferred_cancellation not_now;
-  current_wait.is_asleep_in_call = true;
-  return current_wait.is_asleep_in_call = for_adapters::begin_sleep_in_call(object);
-}
-
-void end_sleep_in_call() {
-  if (!current_wait.is_asleep_in_call) return;
-  const deferred_cancellation not_now;
-  if (has_context()) for_adapters::end_sleep_in_call();
-  current_wait.is_asleep_in_call = false;
 }
 
 } // namespace tscope::adapters

@@ -42,7 +42,6 @@ enum class wait_result : std::uint8_t {
 struct open_wait {
   bool is_open = false;
   bool is_asleep = false;
-  bool is_asleep_in_call = false;
   tscope_context blocked{};
 };
 
@@ -110,11 +109,6 @@ void wake_sleepers(const void* object, unsigned count);
   if (for_adapters::sleepers[sleeper_set_of(object)].has_any()) [[unlikely]]
     wake_sleepers(object, count);
 }
-
-/// Around a call that is noted and not shown, and that `wake(object)` may end. Only if the first
-/// gives true is the second due.
-bool begin_sleep_in_call(const void* object);
-void end_sleep_in_call();
 
 } // namespace tscope::adapters
 

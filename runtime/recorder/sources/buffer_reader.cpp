@@ -197,6 +197,17 @@ void buffer_reader::take_notice(const char* event, std::size_t size, facts& into
                 field_at<"child_reaped", "kernel_ns">(event),
                 field_at<"child_reaped", "page_faults">(event)}});
     break;
+  case id_of("channel_signal"):
+    into.push_back(
+        {time() - std::min(field_at<"channel_signal", "ago_ns">(event), time()), owner_->id,
+         thread_,
+         signalled{field_at<"channel_signal", "channel">(event),
+                   static_cast<signal_kind>(field_at<"channel_signal", "kind">(event))}});
+    break;
+  case id_of("channel_wait"):
+    add(woken_on{field_at<"channel_wait", "channel">(event),
+                 time() - std::min(field_at<"channel_wait", "duration_ns">(event), time())});
+    break;
   case id_of("process_exit"): add(about_to_exit{}); break;
   default: break;
   }

@@ -14,8 +14,8 @@ namespace tscope::recorder {
 class job_cpus {
 public:
   explicit job_cpus(pid_t root)
-      : mask_(cpu_mask::of_thread(root)), before_(kernel::unused_time_of(mask_)), total_(before_),
-        work_allowed_(static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF))) {}
+      : root_(root), mask_(cpu_mask::of_thread(root)), before_(kernel::unused_time_of(mask_)),
+        total_(before_), work_allowed_(static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF))) {}
 
   /// Since its last reading.
   void note_work(pid_t thread, std::uint64_t cpu_time) {
@@ -32,6 +32,17 @@ public:
     for (const auto& [thread, its] : std::exchange(fresh_bindings_, {}))
       eventlog::append<"binding">(events, time, thread, its.first_cpu, its.cpus, available_);
     return events;
+  }
+
+  /// The event for which they are, if that has changed. So merged logs count a CPU only once.
+  std::string take_set(std::uint64_t time) {
+    std::string bits((work_allowed_.size() + 7) / 8, '\0');
+    for (unsigned cpu = 0; cpu < work_allowed_.size(); ++cpu)
+      if (mask_.has(cpu)) bits[cpu / 8] = static_cast<char>(bits[cpu / 8] | 1 << cpu % 8);
+    std::string event;
+    if (std::exchange(logged_set_, bits) != bits)
+      eventlog::append<"cpu_set">(event, time, root_, id_of_machine(), bits);
+    return event;
   }
 
   /// Ends a round. The totals are of the CPUs that counted in each.
@@ -62,6 +73,12 @@ private:
     bool operator==(const binding&) const = default;
   };
 
+  /// It lasts until the kernel is booted again, and is the same in every namespace.
+  static std::uint64_t id_of_machine() {
+    std::array<char, 64> text{};
+    return std::hash<std::string_view>()(read_small_file("/proc/sys/kernel/random/boot_id", text));
+  }
+
   void note_binding(pid_t thread, const cpu_mask& its) {
     // Those that have ended stay until then. The others are only logged once more.
     constexpr std::size_t most_known = 4096;
@@ -76,6 +93,8 @@ private:
   unsigned available_ = cpu_mask::of_this_thread().count();
   std::unordered_map<pid_t, binding> bindings_;
   std::vector<std::pair<pid_t, binding>> fresh_bindings_;
+  pid_t root_;
+  std::string logged_set_;
   cpu_mask mask_;
   kernel::unused_time before_;
   kernel::unused_time total_;

@@ -9,26 +9,31 @@ namespace tscope::recorder {
 using eventlog::append;
 using trace::tracer;
 
+constexpr std::string_view hooks_library = "/libtscope-hooks.so";
+
 job_sources::job_sources(const scope& wanted, entrance& door, namer& names, int poller)
     : hooks(door, names),
       kernel_records(poller, tracer.wanted.sample_hz, wanted.has_descendants ? 0 : wanted.root),
-      scope_(wanted), names_(&names), census_(wanted.root, wanted.has_descendants, wanted.adopter),
+      scope_(wanted), names_(&names), sleepers_(names),
+      census_(wanted.root, wanted.has_descendants, wanted.adopter),
       quota_(kernel::cpu_quota::find("", wanted.root)) {
   census_.look_for_processes();
   const bool wants_samples = tracer.wanted.sample_hz != 0;
   const bool asks_kernel = wanted.shows_all && tracer.wanted.wants_switches;
-  has_kernel_records_ = asks_kernel && kernel_records.start([this] {
-    census_.look_for_processes();
-    return census_.processes();
-  });
-  const bool has_hooks = wanted.adopter != 0 || !wanted.shows_all;
-  const bool signals = wants_samples && wanted.may_signal && has_hooks &&
+  has_kernel_records_ = asks_kernel && kernel_records.start(
+                                           [this] {
+                                             census_.look_for_processes();
+                                             return census_.processes();
+                                           },
+                                           tracer.wanted.wants_wakers);
+  const bool may_have_hooks = wanted.adopter != 0 || !wanted.shows_all;
+  const bool signals = wants_samples && wanted.may_signal && may_have_hooks &&
                        (!has_kernel_records_ || kernel_records.lacks_kernel_time());
   has_samples_ = wants_samples && (has_kernel_records_ || signals);
   if (asks_kernel && !has_kernel_records_) {
     const char* const without =
-        has_hooks ? ". There are no samples either, unless --sample allows our signal"
-                  : ". There are no samples either";
+        may_have_hooks ? ". There are no samples either, unless --sample allows our signal"
+                       : ". There are no samples either";
     warn_of_refused_perf_events(errno, wants_samples && !has_samples_ ? without : "");
   }
   tracer.wanted_for_job = tracer.wanted;
@@ -80,6 +85,8 @@ void job_sources::begin_log() {
   next_.of_job.insert(0, opening);
   next_.of_threads.insert(next_.of_threads.begin(),
                           {0, 0, 0, followed{kernel_records.follows_all()}});
+  next_.of_threads.push_back(
+      {0, 0, 0, all_wakers{has_kernel_records_ && kernel_records.has_wakers()}});
   // What was there first comes first.
   census_.look_for_processes();
   read_round();
@@ -109,6 +116,8 @@ void job_sources::read_kernel_records() {
     names_->code.rely_on_records(kernel_records.follows_all());
   for (code_record& each : fresh.of_code) take(each);
   if (fresh.lost != 0) census_.look_for_processes();
+  if ((fresh.lost != 0 || census_.has_lost_a_process()) && has_begun_)
+    next_.of_threads.push_back({round_at_, 0, 0, all_wakers{false}});
   if (fresh.lost != 0 && has_begun_) append<"switches_lost">(next_.of_job, next_.time, fresh.lost);
   for (fact& each : fresh.of_threads) {
     census_.learn_from(each, followed_all);
@@ -143,16 +152,36 @@ bool job_sources::has_idle_cpu(const round_ended& round, std::uint64_t now) {
   return has_idle_cpu_;
 }
 
+void job_sources::note_lack_of_hooks() {
+  note_gap(
+      "hooks in programs that are attached to or static, so the sites of waits there are sampled",
+      false);
+  if (!has_kernel_records_ || !kernel_records.has_wakers())
+    note_gap("wakers for most waits in programs without hooks. The kernel names every one for "
+             "root, or with CAP_PERFMON and a readable tracefs",
+             false);
+  if (sleepers_.is_denied())
+    note_gap("the sites of waits in programs without hooks, which need the right to ptrace them",
+             false);
+}
+
 /// A process that has had hooks keeps its arena through an exec, so its code has to tell.
+bool job_sources::lacks_hooks(pid_t process) const {
+  constexpr std::uint64_t longer_than_loading = 1'000'000'000;
+  const auto work = work_without_hooks_.find(process);
+  return !names_->code.has_file(process, hooks_library) ||
+         (work != work_without_hooks_.end() && work->second >= longer_than_loading);
+}
+
 void job_sources::check_hooks_of(const busy_thread& busy) {
   constexpr std::uint64_t longer_than_an_exec = 50'000'000;
-  constexpr std::uint64_t longer_than_loading = 1'000'000'000;
-  const bool has_library = names_->code.has_file(busy.process, "/libtscope-hooks.so");
-  if (has_library && hooks.processes().contains(busy.process)) return;
-  if ((work_without_hooks_[busy.process] += busy.cpu_time) <
-      (has_library ? longer_than_loading : longer_than_an_exec))
+  if (hooks.processes().contains(busy.process) &&
+      names_->code.has_file(busy.process, hooks_library))
     return;
-  note_gap("the sites of waits in programs that hooks cannot reach, such as static ones", false);
+  if ((work_without_hooks_[busy.process] += busy.cpu_time) < longer_than_an_exec ||
+      !lacks_hooks(busy.process))
+    return;
+  note_lack_of_hooks();
   if (has_samples_ && !has_kernel_records_)
     note_gap(
         "samples, for which the kernel refuses perf events, of programs that hooks cannot reach",
@@ -163,6 +192,10 @@ void job_sources::read_round() {
   const std::uint64_t cost_before = system_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   facts fresh;
   census_.read(fresh, kernel_records.follows_all());
+  for (fact& each : fresh)
+    if (auto* wait = std::get_if<seen_waiting>(&each.what);
+        wait != nullptr && scope_.shows_all && lacks_hooks(each.process))
+      sleepers_.look_into(each.process, each.thread, *wait);
   const round_ended round{system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
                           census_.cpus.read_unused_time(), quota_ ? quota_->throttled_ns() : 0,
                           hooks.has_server()};
@@ -175,6 +208,7 @@ void job_sources::read_round() {
     if (next_.time != 0) names_->code.open_files_of(each.process);
     if (scope_.adopter != 0 && scope_.shows_all) check_hooks_of(each);
   }
+  if (scope_.adopter == 0 && scope_.shows_all) note_lack_of_hooks();
   for (fact& each : fresh) {
     if (std::holds_alternative<ended>(each.what)) gone_threads_.push_back(each.thread);
     if (const auto* gone = std::get_if<waited>(&each.what)) gone_processes_.push_back(gone->child);
@@ -183,7 +217,7 @@ void job_sources::read_round() {
   names_->pace(has_idle_cpu(round, now), now);
   if (census_.has_lost_a_process())
     note_gap("set-uid programs and their children, which the kernel hides from us");
-  next_.of_job += census_.cpus.take_bindings(now);
+  next_.of_job += census_.cpus.take_bindings(now) + census_.cpus.take_set(now);
   if (const unsigned count = census_.cpus.count(); count != cpus_in_log_)
     append<"cpus_revised">(next_.of_job, now, std::exchange(cpus_in_log_, count), count,
                            static_cast<std::uint32_t>(quota_ ? 1000 * quota_->cpus() : 0));

@@ -6,6 +6,7 @@
 #include "recorder/sources/census.hpp"
 #include "recorder/sources/hook_buffers.hpp"
 #include "recorder/sources/perf_records.hpp"
+#include "recorder/sources/sleeping_calls.hpp"
 
 namespace tscope::recorder {
 
@@ -64,6 +65,8 @@ private:
   void begin_log();
   void read_kernel_records();
   void take(code_record& each);
+  [[nodiscard]] bool lacks_hooks(pid_t process) const;
+  void note_lack_of_hooks();
   void check_hooks_of(const busy_thread& busy);
   void read_round();
   [[nodiscard]] bool has_unfollowed_work() const;
@@ -74,6 +77,7 @@ private:
 
   scope scope_;
   namer* names_;
+  sleeping_calls sleepers_;
   census census_;
   std::optional<kernel::cpu_quota> quota_;
   kernel::children_cpu children_;

@@ -80,19 +80,57 @@ thread_state state_after(const perf_event_header& a_switch) {
                                                                     : thread_state::blocked;
 }
 
-} // namespace
+/// A tracepoint's sample has the size of its fields where a timer's has its far smaller ABI.
+bool is_of_tracepoint(std::span<const char> sample) {
+  return word_in<std::uint32_t>(sample, abi_at) > PERF_SAMPLE_REGS_ABI_64;
+}
 
-perf_event_attr event_for(std::uint32_t per_second, std::size_t ring_size, bool in_kernel_too) {
+/// The kernel delivers a packet in a soft interrupt. Over loopback, that is the sender's doing.
+void take_tracepoint(std::span<const char> fields, const record_origin& by, const decoding& with,
+                     ring_memory& ring, perf_harvest& into) {
+  constexpr unsigned in_hard_interrupt = 0x08 | 0x40;
+  constexpr unsigned in_soft_interrupt = 0x10;
+  constexpr std::uint64_t longest_delivery = 200'000;
+  const unsigned flags = word_in<std::uint8_t>(fields, 2);
+  if (word_in<std::uint16_t>(fields, 0) == with.points.packet) {
+    if ((flags & (in_hard_interrupt | in_soft_interrupt)) != 0) return;
+    ring.sender = by.thread;
+    ring.sent_at = by.time;
+    return;
+  }
+  const bool has_just_sent = ring.sender == by.thread && by.time < ring.sent_at + longest_delivery;
+  if ((flags & (has_just_sent ? in_hard_interrupt : in_hard_interrupt | in_soft_interrupt)) != 0)
+    return;
+  into.size += sizeof(fact);
+  into.of_threads.push_back({with.now.log_time_of(by.time), by.process, by.thread,
+                             woke{word_in<pid_t>(fields, with.points.sleeper_at)}});
+}
+
+perf_event_attr event_of(std::uint32_t type, std::uint64_t config) {
   perf_event_attr wanted{};
   wanted.size = sizeof wanted;
-  wanted.type = PERF_TYPE_SOFTWARE;
-  wanted.config = PERF_COUNT_SW_DUMMY;
+  wanted.type = type;
+  wanted.config = config;
   wanted.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+  wanted.sample_id_all = wanted.exclude_hv = wanted.use_clockid = 1;
+  wanted.clockid = CLOCK_MONOTONIC;
+  return wanted;
+}
+
+} // namespace
+
+perf_event_attr event_for_tracepoint(std::uint16_t id) {
+  perf_event_attr wanted = event_of(PERF_TYPE_TRACEPOINT, id);
+  wanted.sample_type |= PERF_SAMPLE_RAW;
+  wanted.sample_period = 1;
+  return wanted;
+}
+
+perf_event_attr event_for(std::uint32_t per_second, std::size_t ring_size, bool in_kernel_too) {
+  perf_event_attr wanted = event_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   wanted.context_switch = wanted.task = wanted.comm = wanted.comm_exec = wanted.mmap =
       wanted.mmap2 = 1;
-  wanted.sample_id_all = wanted.exclude_hv = wanted.use_clockid = 1;
   wanted.exclude_kernel = !in_kernel_too || per_second == 0;
-  wanted.clockid = CLOCK_MONOTONIC;
   if (per_second == 0) return wanted;
   wanted.config = PERF_COUNT_SW_TASK_CLOCK;
   wanted.sample_period = std::uint64_t{std::nano::den} / per_second;
@@ -105,12 +143,17 @@ perf_event_attr event_for(std::uint32_t per_second, std::size_t ring_size, bool 
   return wanted;
 }
 
-void decode(const perf_event_header& header, std::span<const char> record, const same_moment& now,
-            pid_t only, sampling_events& samplers, perf_harvest& into) {
+void decode(const perf_event_header& header, std::span<const char> record, const decoding& with,
+            ring_memory& ring, perf_harvest& into) {
+  const auto& [now, only, points] = with;
   if (header.type == PERF_RECORD_LOST) into.lost += word_in<std::uint64_t>(record, 16);
   const auto by = word_in<record_origin>(record, header.type == PERF_RECORD_SAMPLE
                                                      ? sampled_thread_at
                                                      : record.size() - sizeof(record_origin));
+  if (header.type == PERF_RECORD_SAMPLE && is_of_tracepoint(record)) {
+    take_tracepoint(record.subspan(abi_at + sizeof(std::uint32_t)), by, with, ring, into);
+    return;
+  }
   const std::uint64_t time = now.log_time_of(by.time);
   const auto id_at = [record](std::size_t at) { return word_in<pid_t>(record, at); };
   if (only != 0 && (header.type == PERF_RECORD_FORK ? id_at(8) : by.process) != only) return;
@@ -141,7 +184,7 @@ void decode(const perf_event_header& header, std::span<const char> record, const
     break;
   case PERF_RECORD_SAMPLE:
     if (word_in<std::uint64_t>(record, abi_at) != PERF_SAMPLE_REGS_ABI_64 ||
-        samplers.try_emplace(by.thread, by.event).first->second != by.event)
+        ring.samplers.try_emplace(by.thread, by.event).first->second != by.event)
       break;
     into.of_code.push_back(
         {time, by.process, by.thread, snapshot_in(header, record, by.thread, time)});

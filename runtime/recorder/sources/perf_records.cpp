@@ -36,6 +36,12 @@ bool perf_records::add(perf_ring& ring, pid_t thread, int cpu, std::size_t size)
   }
   epoll_event filling{.events = EPOLLIN | EPOLLET, .data = {.fd = -1}};
   if (is_first) epoll_ctl(poller_, EPOLL_CTL_ADD, ring.descriptor(), &filling);
+  for (const std::uint16_t id : {points_.waking, points_.packet}) {
+    if (!has_wakers()) break;
+    perf_event_attr more = event_for_tracepoint(id);
+    more.inherit = wanted.inherit;
+    if (!ring.add(more, thread, cpu, size) && (errno == EACCES || errno == EPERM)) points_ = {};
+  }
   return true;
 }
 
@@ -50,9 +56,12 @@ bool perf_records::open_for_all(const std::vector<pid_t>& threads) {
   return true;
 }
 
-bool perf_records::start(const std::function<std::vector<pid_t>()>& list_processes) {
+bool perf_records::start(const std::function<std::vector<pid_t>()>& list_processes,
+                         bool wants_wakers) {
   const std::lock_guard lock(mutex_);
-  const auto most_events = static_cast<std::size_t>(std::min(sysconf(_SC_OPEN_MAX) / 2, 4096L));
+  if (wants_wakers) points_ = find_tracepoints().value_or(tracepoints{});
+  const auto most_events = static_cast<std::size_t>(
+      std::min(sysconf(_SC_OPEN_MAX) / 2 / static_cast<long>(events_in_a_set()), 4096L));
   size_for_cpu_ = largest_ring;
   std::set<pid_t> opened;
   // A thread that starts meanwhile may not have inherited every event, so it gets its own.
@@ -80,7 +89,8 @@ bool perf_records::start(const std::function<std::vector<pid_t>()>& list_process
 
 void perf_records::follow(pid_t process, pid_t thread, facts& into) {
   const std::lock_guard lock(mutex_);
-  const auto most_events = static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)) * 5 / 8;
+  const auto most_events =
+      static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)) * 5 / 8 / events_in_a_set();
   if (!is_allowed_ || follows_all_ || by_thread_.contains(thread) ||
       by_thread_.size() >= most_events)
     return;
@@ -112,10 +122,10 @@ void perf_records::drain() {
   constexpr std::size_t most_bytes = std::size_t{256} << 20U;
   const std::lock_guard lock(mutex_);
   if (harvest_.size > most_bytes) return;
-  const same_moment now = read_both_clocks();
+  const decoding with{read_both_clocks(), only_, points_};
   const auto drain_ring = [&](ring_of_records& ring) {
     ring.drain([&](const perf_event_header& header, std::span<const char> record) {
-      decode(header, record, now, only_, ring.samplers, harvest_);
+      decode(header, record, with, ring.memory, harvest_);
     });
   };
   for (ring_of_records& each : by_cpu_) drain_ring(each);
@@ -148,7 +158,7 @@ perf_harvest perf_records::take(std::uint64_t time) {
   taken.of_code.erase(later, taken.of_code.end());
   for (const fact& each : taken.of_threads)
     if (std::holds_alternative<ended>(each.what))
-      for (ring_of_records& ring : by_cpu_) ring.samplers.erase(each.thread);
+      for (ring_of_records& ring : by_cpu_) ring.memory.samplers.erase(each.thread);
   if (follows_all_ && is_inheriting_costly(taken.new_threads, time)) {
     follows_all_ = false;
     taken.of_threads.push_back({time, 0, 0, followed{false}});

@@ -2,6 +2,8 @@
 
 #include "recorder/stacks/site_resolver.hpp"
 
+#include <fmt/format.h>
+
 #include <thread>
 
 namespace tscope::recorder {
@@ -11,14 +13,49 @@ constexpr std::size_t most_provisional_bytes = std::size_t{16} << 10U;
 
 } // namespace
 
+std::pair<std::uint32_t, bool> namer::number_site(const std::string& identity) {
+  if (const auto known = sites_.find(identity); known != sites_.end())
+    return {known->second, false};
+  if (sites_.size() == trace::name_table::max_names) return {0, false};
+  const auto id = static_cast<std::uint32_t>(sites_.size() + 1);
+  return {sites_[identity] = id, true};
+}
+
+/// The id cannot wait for the unwinding. So it goes by the first addresses of code on the stack,
+/// of which some are only left over.
+std::uint32_t namer::add_site(pid_t process, thread_snapshot asleep) {
+  constexpr std::size_t many_sites = 4096;
+  const std::shared_ptr<const address_space> space = code.of(process);
+  if (space->mapping_at(asleep.instruction) == nullptr) return 0;
+  std::string identity = std::to_string(asleep.instruction);
+  const std::span<const char> stack = asleep.known_stack();
+  for (std::size_t at = 0, left = sites_.size() < many_sites ? 12 : 2;
+       left != 0 && at + 8 <= stack.size(); at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &stack[at], sizeof word);
+    if (space->mapping_at(word) == nullptr) continue;
+    identity += fmt::format(" {}:{}", at, word);
+    --left;
+  }
+  const auto [number, is_new] = number_site(identity);
+  const std::uint32_t id = number;
+  const std::size_t size = asleep.stack.size();
+  if (is_new)
+    add({size, now_,
+         [this, id, space, asleep = std::move(asleep)](std::string& events) {
+           events += definition_of_sleep(id, samples_.unwind_sleeper(asleep, *space));
+         },
+         definition_of(id, {"<unknown>", "", ""})});
+  return id;
+}
+
 std::uint32_t namer::add_site(pid_t process, const trace::site_text& site) {
   const auto space = is_site_of_call(site) ? code.of(process) : nullptr;
   const std::string identity =
       space != nullptr ? identity_of_call(site, *space) : definition_of(0, site);
-  if (const auto known = sites_.find(identity); known != sites_.end()) return known->second;
-  if (sites_.size() == trace::name_table::max_names) return 0;
-  const auto id = static_cast<std::uint32_t>(sites_.size() + 1);
-  sites_[identity] = id;
+  const auto [number, is_new] = number_site(identity);
+  const std::uint32_t id = number;
+  if (!is_new) return id;
   if (space == nullptr) {
     const std::lock_guard lock(mutex_);
     definitions_ += definition_of(id, site);

@@ -20,6 +20,8 @@ class namer {
 public:
   /// The log's id for a site of that process.
   std::uint32_t add_site(pid_t process, const trace::site_text& site);
+  /// The same for where a thread sleeps, of whose registers only the stack pointer is known.
+  std::uint32_t add_site(pid_t process, thread_snapshot asleep);
   /// Fills in `stack` some time later. With no snapshot, the sample was lost.
   void add_sample(pid_t process, std::optional<thread_snapshot> taken,
                   const std::shared_ptr<sampled_stack>& stack);
@@ -47,6 +49,8 @@ private:
     std::shared_ptr<sampled_stack> stack{};
   };
 
+  /// The id of the site, which is 0 if there are too many, and whether it is new.
+  std::pair<std::uint32_t, bool> number_site(const std::string& identity);
   void add(task fresh);
   void work();
 

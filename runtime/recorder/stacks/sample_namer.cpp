@@ -4,14 +4,18 @@ namespace tscope::recorder {
 
 constexpr std::string_view compiled_module = "[JIT]";
 
-void sample_namer::name(const thread_snapshot& taken, const address_space& code,
-                        sampled_process& process, sampled_stack& into, std::string& events) {
+const sampler::sample& sample_namer::unpacked(const thread_snapshot& taken) {
   unpacked_->instruction = taken.instruction;
   unpacked_->registers = taken.registers;
   unpacked_->stack_size =
       static_cast<std::uint32_t>(std::min(taken.stack.size(), unpacked_->stack.size()));
   std::copy_n(taken.stack.begin(), unpacked_->stack_size, unpacked_->stack.begin());
-  const unwound_stack stack = unwind(*unpacked_, code);
+  return *unpacked_;
+}
+
+void sample_namer::name(const thread_snapshot& taken, const address_space& code,
+                        sampled_process& process, sampled_stack& into, std::string& events) {
+  const unwound_stack stack = unwind(unpacked(taken), code);
   into.centres = stack.places.front().module == nullptr && !taken.is_in_tracer
                      ? std::vector{centre_for_unmapped(taken.instruction, process.compiled, events)}
                      : names_.name(stack, taken.is_in_tracer, events);

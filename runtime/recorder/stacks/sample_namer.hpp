@@ -29,6 +29,9 @@ class sample_namer {
 public:
   void name(const thread_snapshot& taken, const address_space& code, sampled_process& process,
             sampled_stack& into, std::string& events);
+  std::vector<code_place> unwind_sleeper(const thread_snapshot& asleep, const address_space& code) {
+    return unwind(unpacked(asleep), code, known_registers::stack_pointer).places;
+  }
   std::vector<std::uint32_t> name_lost(std::string& events) {
     return {names_.centre_for("<lost>", events)};
   }
@@ -36,6 +39,7 @@ public:
   static void name_the_rest(compiled_code& compiled, std::string& events);
 
 private:
+  const sampler::sample& unpacked(const thread_snapshot& taken);
   std::uint32_t centre_for_unmapped(std::uint64_t address, compiled_code& compiled,
                                     std::string& events);
 

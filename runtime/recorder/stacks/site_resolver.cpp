@@ -1,9 +1,11 @@
 #include "recorder/stacks/site_resolver.hpp"
 
+#include "format/append.hpp"
 #include "kernel/words.hpp"
 #include "support/call_site_text.hpp"
 #include "text/function_name.hpp"
 #include "text/library_code.hpp"
+#include "text/utf8.hpp"
 
 #include <fmt/format.h>
 
@@ -88,6 +90,8 @@ using frame_list = std::vector<symbols::source_frame>;
 struct named_place {
   call_place place;
   std::optional<symbols::source_frame> frame;
+  /// The program's functions that led there, innermost first.
+  std::string callers{};
 };
 
 /// The innermost inlined function that has both the taking and the release.
@@ -99,14 +103,34 @@ symbols::source_frame holder_among(const frame_list& taking, const frame_list& r
   return *std::find_if_not(innermost, taking.end() - 1, is_of_library);
 }
 
+/// One function may wait on behalf of many, and only its callers say for what.
+std::string callers_among(std::span<const call_place> calls, frame_list frames) {
+  constexpr std::size_t most_callers = 5;
+  std::string text;
+  for (std::size_t count = 0; count < most_callers;) {
+    if (frames.empty() && calls.empty()) break;
+    if (frames.empty()) {
+      if (!calls.front().is_in_library()) frames = calls.front().frames();
+      calls = calls.subspan(1);
+      continue;
+    }
+    if (!is_of_library(frames.front()) && !frames.front().function.starts_with('_'))
+      text += (count++ != 0 ? " < " : "") +
+              without_template_arguments(frames.front().function).substr(0, 60);
+    frames.erase(frames.begin());
+  }
+  return text;
+}
+
 /// The first of the calls that is the program's own, or else the first.
-named_place users_call_among(const std::vector<call_place>& calls) {
-  for (const call_place& each : calls) {
+named_place users_call_among(std::span<const call_place> calls) {
+  for (std::span rest = calls; !rest.empty(); rest = rest.subspan(1)) {
+    const call_place& each = rest.front();
     if (each.is_in_library()) continue;
     const frame_list frames = each.frames();
-    if (frames.empty()) return {each, std::nullopt};
+    if (frames.empty()) return {each, std::nullopt, callers_among(rest.subspan(1), {})};
     if (const auto own = std::ranges::find_if_not(frames, is_wrapper); own != frames.end())
-      return {each, *own};
+      return {each, *own, callers_among(rest.subspan(1), {own + 1, frames.end()})};
   }
   const frame_list frames = calls.front().frames();
   return {calls.front(), frames.empty() ? std::nullopt : std::optional(frames.back())};
@@ -125,6 +149,30 @@ named_place resolve(const call_finder& finder, const call_place& first, std::str
   const symbols::source_frame holder =
       holder_among(taking, release ? first.module->frames_at(release->address) : frame_list());
   return is_of_library(holder) ? users_call_among(calls) : named_place{first, holder};
+}
+
+std::string definition_of_place(std::uint32_t id, named_place found, bool is_sampled) {
+  std::string label = found.place.label();
+  trace::site_text site{label, "", found.place.path, 0};
+  if (auto& frame = found.frame) {
+    frame->function.erase(std::min(frame->function.find("._omp_fn."), frame->function.size()));
+    site.function = frame->function;
+    if (frame->line != 0)
+      site = {"", frame->function, frame->file, frame->line};
+    else
+      site.label = label = without_template_arguments(frame->function) + " (" + label + ")";
+  }
+  std::string events = definition_of(id, site);
+  if (is_sampled || !found.callers.empty())
+    append<"site_callers">(events, 0, id, is_sampled, mended_text(found.callers, 512));
+  return events;
+}
+
+/// A static program has the C library in it.
+bool is_of_c_library(const call_place& call) {
+  const frame_list frames = call.frames();
+  return !frames.empty() &&
+         starts_with_any(frames.back().function, {"__", "_IO_", "pthread_", "sem_", "futex_"});
 }
 
 } // namespace
@@ -157,26 +205,25 @@ std::string definition_of(std::uint32_t id, const trace::site_text& site) {
 
 std::string resolved_definition_of(std::uint32_t id, trace::site_text site,
                                    const address_space& code) {
-  named_place found;
-  std::string label;
   const call_finder finder(code);
   std::string_view lines = site.function;
   const std::string_view in_memory =
       lines.starts_with(call_mark) ? kernel::take_word(lines, '\n').substr(1) : "";
-  if (const auto first =
-          site.line == 0 ? finder.find(in_memory, site.label, site.file) : std::nullopt) {
-    found = resolve(finder, *first, lines);
-    site = {label = found.place.label(), "", found.place.path, 0};
-  }
-  if (auto& frame = found.frame) {
-    frame->function.erase(std::min(frame->function.find("._omp_fn."), frame->function.size()));
-    site.function = frame->function;
-    if (frame->line != 0)
-      site = {"", frame->function, frame->file, frame->line};
-    else
-      site.label = label = without_template_arguments(frame->function) + " (" + label + ")";
-  }
-  return definition_of(id, site);
+  const auto first = site.line == 0 ? finder.find(in_memory, site.label, site.file) : std::nullopt;
+  return first ? definition_of_place(id, resolve(finder, *first, lines), false)
+               : definition_of(id, site);
+}
+
+std::string definition_of_sleep(std::uint32_t id, std::span<const code_place> stack) {
+  constexpr std::size_t most_calls = 16;
+  std::vector<call_place> calls;
+  for (const code_place& each : stack.first(std::min(stack.size(), most_calls)))
+    if (each.module != nullptr) calls.push_back({each.module->name(), each.address, each.module});
+  if (calls.empty()) return definition_of(id, {"generated code", "", ""});
+  // The innermost only makes the system call.
+  const auto own = std::find_if_not(calls.begin() + 1, calls.end(), is_of_c_library);
+  return definition_of_place(
+      id, users_call_among({own != calls.end() ? own : own - 1, calls.end()}), true);
 }
 
 } // namespace tscope::recorder

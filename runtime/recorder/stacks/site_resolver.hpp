@@ -16,4 +16,7 @@ std::string definition_of(std::uint32_t id, const trace::site_text& site);
 std::string resolved_definition_of(std::uint32_t id, trace::site_text site,
                                    const address_space& code);
 
+/// The same for the stack of a thread that sleeps in a system call.
+std::string definition_of_sleep(std::uint32_t id, std::span<const code_place> stack);
+
 } // namespace tscope::recorder

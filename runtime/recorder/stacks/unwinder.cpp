@@ -55,6 +55,24 @@ public:
                : std::nullopt;
   }
 
+  /// Where the frame goes by a register that is unknown, that is taken to point at the first link
+  /// to an outer frame that has a return address beside it.
+  void find_frame_pointer(Dwarf_Frame* rules, const address_space& code) {
+    constexpr word largest_frame = 1U << 20U;
+    Dwarf_Op* base = nullptr;
+    std::size_t count = 0;
+    if (dwarf_frame_cfa(rules, &base, &count) != 0 || count != 1 || base->atom != DW_OP_bregx ||
+        base->number >= registers_.size() || registers_[base->number])
+      return;
+    for (word at = registers_[stack_register].value_or(0); const auto caller = load(at + 8);
+         at += 8) {
+      if (load(at).value_or(0) - at - 1 >= largest_frame || code.mapping_at(*caller) == nullptr)
+        continue;
+      registers_[base->number] = at;
+      return;
+    }
+  }
+
   void distrust_saved_registers() {
     for (unsigned number = 0; number < registers_.size(); ++number)
       if (number != stack_register) registers_[number].reset();
@@ -154,15 +172,18 @@ private:
 
 } // namespace
 
-unwound_stack unwind(const sampler::sample& taken, const address_space& code) {
+unwound_stack unwind(const sampler::sample& taken, const address_space& code,
+                     known_registers known) {
   unwound_stack stack{{code.find(taken.instruction)}};
   frame_walker walker(taken);
+  if (known == known_registers::stack_pointer) walker.distrust_saved_registers();
   while (stack.places.back().module != nullptr &&
          !(stack.is_truncated = stack.places.size() == most_frames)) {
     const code_place place = stack.places.back();
     const bool may_be_landing = stack.places.size() <= 3 && is_landing_exception(place);
     Dwarf_Frame* rules = place.module->unwind_rules_at(place.address);
     if (rules == nullptr || (may_be_landing && stack.places.size() == 1)) break;
+    if (known == known_registers::stack_pointer) walker.find_frame_pointer(rules, code);
     bool was_signal = false;
     const bool keeps_values = stack.values.size() < unwound_stack::most_with_values;
     if (keeps_values) stack.values.push_back({walker.registers()});

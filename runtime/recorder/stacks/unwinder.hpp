@@ -25,6 +25,9 @@ struct unwound_stack {
   bool is_truncated = false;
 };
 
-unwound_stack unwind(const sampler::sample& taken, const address_space& code);
+enum class known_registers : std::uint8_t { all, stack_pointer };
+
+unwound_stack unwind(const sampler::sample& taken, const address_space& code,
+                     known_registers known = known_registers::all);
 
 } // namespace tscope::recorder

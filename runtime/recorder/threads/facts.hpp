@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/accounts.hpp"
+#include "support/channel_key.hpp"
 #include "trace/shared/call_note.hpp"
 
 #include <memory>
@@ -21,6 +22,7 @@ enum class wait_kind : std::uint8_t {
   pipe_write,
   poll,
   futex,
+  lock,
   sleep,
   input,
   output,
@@ -86,6 +88,19 @@ struct renamed {
 
 struct seen_waiting {
   wait_kind kind;
+  /// The log's id for where it waits, and the thread that holds its mutex. 0 if they are unknown.
+  std::uint32_t site = 0;
+  pid_t owner = 0;
+};
+
+/// The kernel's word that the thread has woken another, and not just been interrupted for that.
+struct woke {
+  pid_t sleeper;
+};
+
+/// Whether every such word is there from now on, for as long as all threads are followed.
+struct all_wakers {
+  bool is_so;
 };
 
 struct ended {
@@ -187,6 +202,18 @@ struct spun {
   std::optional<std::uint32_t> site;
 };
 
+/// It may wake those who wait on the channel. A read or write of no channel has the key 0.
+struct signalled {
+  channel_key channel;
+  signal_kind kind;
+};
+
+/// The channel has just ended a wait that began then.
+struct woken_on {
+  channel_key channel;
+  std::uint64_t since;
+};
+
 struct began_waiting {};
 
 struct waited {
@@ -202,7 +229,7 @@ struct fact {
   pid_t thread;
   std::variant<switched, began, followed, renamed, seen_waiting, ended, account_read, process_read,
                pipes_read, round_ended, sampled, attached, detached, logged, in_call, paused, spun,
-               began_waiting, waited, about_to_exit>
+               woke, all_wakers, signalled, woken_on, began_waiting, waited, about_to_exit>
       what;
 };
 

@@ -38,6 +38,7 @@ void history::advance(std::uint64_t time) {
   std::erase_if(coming_, [time](const fact& each) { return each.time < time; });
   now_ = std::max(time, now_);
   forget_long_ended();
+  channels_.forget_unused(now_);
 }
 
 std::map<pid_t, std::string> history::live_commands() const {
@@ -71,47 +72,31 @@ void history::run(job_thread& thread) {
   const bool is_too_short = thread.state != thread_state::fresh &&
                             now_ < thread.since + trace::shortest_wait_ns &&
                             steps.remove(thread.stop);
-  bool is_unwoken = false;
-  if (was_blocked && !is_too_short) {
-    const auto [why, waker] = explain_wait(job_, thread);
-    is_unwoken = waker == nullptr;
-    thread.wake_up.reset();
-    if (step* its_stop = steps.at(thread.stop)) its_stop->why = why;
-    if (waker != nullptr && waker->state == thread_state::on_cpu)
-      steps.add(now_, {step::kind::wake, waker->serial, thread.serial});
-    else if (waker != nullptr)
-      steps.add_before(waker->stop, {step::kind::wake, waker->serial, thread.serial});
-  }
+  if (was_blocked && !is_too_short)
+    end_wait(thread);
+  else if (!is_too_short)
+    steps.add(now_, {step::kind::run, thread.serial});
   if (was_blocked) {
-    thread.wait = wait_kind::unknown;
+    thread.wait = {wait_kind::unknown};
     thread.just_started = 0;
   }
-  if (!is_too_short) {
-    const step_queue::place start = steps.add(now_, {step::kind::run, thread.serial});
-    if (is_unwoken) note_unexplained_wake_up(thread, start);
-  }
   enter(thread, thread_state::on_cpu);
-}
-
-void history::note_unexplained_wake_up(job_thread& thread, step_queue::place start) {
-  unexplained_wake_up& fresh = thread.wake_up.emplace(unexplained_wake_up{now_});
-  if (const job_thread* killer = possible_killer(job_, thread, now_)) {
-    fresh.suspect = killer->serial;
-    fresh.before = killer->state == thread_state::on_cpu ? start : killer->stop;
-  }
 }
 
 void history::stop(job_thread& thread, thread_state state) {
   run(thread);
   stop_cause why{eventlog::stop_status::yield, eventlog::stop_detail::preempted};
   thread.stop = steps.add(now_, {step::kind::stop, thread.serial, 0, why});
-  if (state == thread_state::blocked) steps.at(thread.stop)->why = explain_wait(job_, thread).why;
+  if (state == thread_state::blocked) {
+    begin_wait(thread);
+    steps.at(thread.stop)->why = explain_wait(job_, thread).why;
+  }
   enter(thread, state);
 }
 
 void history::add_step_of(job_thread& thread, step fresh) {
   const thread_state state = thread.state;
-  const wait_kind wait = thread.wait;
+  const seen_waiting wait = thread.wait;
   run(thread);
   steps.add(now_, std::move(fresh));
   if (state != thread_state::blocked) return;
@@ -213,7 +198,7 @@ void history::take(const fact& of, const renamed& change) {
     if (change.by != renamed::source::command_line || process.command != change.name)
       process.is_copy = false;
     process.command = change.name;
-    if (change.by != renamed::source::command_line) thread->usual_wait = wait_kind::unknown;
+    if (change.by != renamed::source::command_line) thread->usual_wait = {wait_kind::unknown};
   }
   rename(*thread);
 }
@@ -221,9 +206,9 @@ void history::take(const fact& of, const renamed& change) {
 void history::take(const fact& of, const seen_waiting& wait) {
   job_thread* thread = job_.live_thread(of.thread);
   if (thread == nullptr || wait.kind == wait_kind::unknown) return;
-  if (wait.kind != wait_kind::other) thread->usual_wait = wait.kind;
+  if (wait.kind != wait_kind::other) thread->usual_wait = {wait.kind, wait.site};
   if (thread->state != thread_state::blocked) return;
-  thread->wait = wait.kind;
+  thread->wait = wait;
   if (step* its_stop = steps.at(thread->stop)) its_stop->why = explain_wait(job_, *thread).why;
 }
 
@@ -275,7 +260,7 @@ void history::take(const fact& of, const about_to_exit& /*exit*/) {
 }
 
 void history::take(const fact& of, const began_waiting& /*wait*/) {
-  if (job_thread* thread = job_.live_thread(of.thread)) thread->wait = wait_kind::child;
+  if (job_thread* thread = job_.live_thread(of.thread)) thread->wait = {wait_kind::child};
 }
 
 void history::take(const fact& of, const waited& wait) {
@@ -288,7 +273,7 @@ void history::take(const fact& of, const waited& wait) {
   job_thread* thread = job_.live_thread(of.thread);
   if (thread == nullptr) return;
   run(*thread);
-  thread->wait = wait_kind::unknown;
+  thread->wait = {wait_kind::unknown};
   job_process& parent = job_.process_of(*thread);
   const auto child = parent.unreaped.extract(wait.child);
   // A child that has only stopped comes with its usage too, and a debugger gets that of any
@@ -306,6 +291,7 @@ void history::take(const fact& of, const ended& /*end*/) {
   job_thread* thread = job_.live_thread(of.thread);
   if (thread == nullptr) return;
   job_process& process = job_.process_of(*thread);
+  thread->is_ending = true;
   // The end of the process follows from the thread that asked for it, and from no other.
   if (thread->id == process.exiting_thread) finish_all_but(process, thread->id);
   const auto reaped = process.predates_log ? reapings_.end() : reapings_.find(thread->process);
@@ -326,13 +312,6 @@ void history::take(const fact& of, const ended& /*end*/) {
   put_off_.emplace(std::min(now_ + rest, reaped->second.time - 1), of);
 }
 
-/// Without this edge, the critical path would go through whichever idle thread ended last.
-bool history::explain_last_wake_up(const job_thread& thread) {
-  if (!thread.wake_up || !was_woken_to_end(job_, thread, now_)) return false;
-  const unexplained_wake_up& last = *thread.wake_up;
-  return steps.add_before(last.before, {step::kind::wake, last.suspect, thread.serial});
-}
-
 void history::finish_all_but(job_process& process, pid_t spared) {
   for (const pid_t id : std::set(process.live_threads))
     if (id != spared) finish(job_.threads[id]);
@@ -341,6 +320,7 @@ void history::finish_all_but(job_process& process, pid_t spared) {
 void history::finish(job_thread& thread) {
   job_process& process = job_.process_of(thread);
   run(thread);
+  thread.is_ending = true;
   const bool is_killed_at_work = process.exiting_thread != 0 &&
                                  process.exiting_thread != thread.id &&
                                  !thread.ran_only_to_exit(now_);

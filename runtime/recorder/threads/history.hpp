@@ -4,6 +4,7 @@
 // parent passes on reaping it. Whoever ends a wait logs a wake-up.
 #pragma once
 
+#include "recorder/threads/channels.hpp"
 #include "recorder/threads/job_accounts.hpp"
 
 namespace tscope::recorder {
@@ -49,6 +50,10 @@ private:
   void take(const fact& /*of*/, const in_call& /*call*/) {}
   void take(const fact& of, const paused& change);
   void take(const fact& of, const spun& change);
+  void take(const fact& of, const woke& wake_up);
+  void take(const fact& /*of*/, const all_wakers& change) { has_all_wakers_ = change.is_so; }
+  void take(const fact& of, const signalled& signal);
+  void take(const fact& of, const woken_on& wait);
   void take(const fact& of, const began_waiting& wait);
   void take(const fact& of, const waited& wait);
   void take(const fact& of, const about_to_exit& exit);
@@ -57,17 +62,25 @@ private:
   void enter(job_thread& thread, thread_state state);
   void follow(job_thread& thread, bool is_followed);
   void run(job_thread& thread);
-  void note_unexplained_wake_up(job_thread& thread, step_queue::place start);
   void stop(job_thread& thread, thread_state state);
   /// Where the thread seems to be off its CPU, it runs for an instant.
   void add_step_of(job_thread& thread, step fresh);
   void rename(job_thread& thread);
   void note_exec(const fact& of, job_process& process);
-  bool explain_last_wake_up(const job_thread& thread);
   void finish(job_thread& thread);
   void finish_all_but(job_process& process, pid_t spared);
   void hand_over_to_parent(const job_thread& last, job_process& process);
   void forget_long_ended();
+
+  void begin_wait(job_thread& thread);
+  void end_wait(job_thread& thread);
+  void add_wake_up(job_thread& sleeper, kernel_wake_up told);
+  /// False unless a thread of the job is then known to have ended the wait.
+  bool wake_by_signal(const job_thread& sleeper, channel_key key, past_wait wait,
+                      bool needs_transfer);
+  void wake_by_last_user(const job_thread& sleeper, channel_key key, bool needs_transfer);
+  void infer_wake_up(const job_thread& waker, const job_thread& sleeper, bool needs_transfer);
+  bool explain_last_wake_up(const job_thread& thread);
 
   facts coming_;
   /// The ends of processes that are still freeing their memory.
@@ -76,11 +89,15 @@ private:
   std::unordered_map<pid_t, reaping> reapings_;
   std::uint64_t now_ = 0;
   job job_;
+  channel_signals channels_;
+  /// The latest for a thread that had yet to block.
+  std::pair<pid_t, kernel_wake_up> early_wake_up_{};
   /// In the order of their ends.
   std::deque<pid_t> ended_;
   std::uint32_t serial_ = 0;
   std::uint64_t processes_ = 0;
   bool are_all_followed_ = false;
+  bool has_all_wakers_ = false;
 };
 
 } // namespace tscope::recorder

@@ -41,6 +41,13 @@ struct hook_stream {
   /// What the thread was in, after all of those.
   std::optional<dated_call> open_call;
 
+  /// Of the first event that is not taken. It is the latest that there is, if none has come.
+  [[nodiscard]] std::uint64_t next_time() const {
+    const bool has_event =
+        !pieces.empty() && pieces.front().events.size() - taken >= eventlog::event_prefix_size;
+    return has_event ? trace::time_at(pieces.front().events.data() + taken) : ~std::uint64_t{0};
+  }
+
   /// The call that may block, and that the thread is in after the events taken so far.
   [[nodiscard]] std::optional<dated_call> next_call() const {
     using trace::field_at;

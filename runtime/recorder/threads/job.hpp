@@ -21,6 +21,21 @@ struct unexplained_wake_up {
   std::uint64_t ran = 0;
 };
 
+/// From a stop to the next run.
+struct past_wait {
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+  step_queue::place stop{};
+  step_queue::place run{};
+};
+
+/// What the kernel has said of a thread's latest wake-up.
+struct kernel_wake_up {
+  std::uint64_t time = 0;
+  pid_t waker = 0;
+  step_queue::place step{};
+};
+
 struct job_thread {
   pid_t id = 0;
   pid_t process = 0;
@@ -39,10 +54,19 @@ struct job_thread {
   step_queue::place stop{};
   /// Until its next wait. Being preempted is none.
   std::optional<unexplained_wake_up> wake_up{};
+  past_wait last_wait{};
+  /// Of its present wait, or while it runs, of its last.
+  std::optional<kernel_wake_up> woken{};
+  /// The kernel would have said so if a thread of the job had ended that wait, except by ending.
+  bool has_all_wakers = false;
+  /// The kernel's records of it have ended.
+  bool is_ending = false;
+  /// What it would wait on if it blocked in its latest read or write, or 0.
+  channel_key awaited = 0;
   /// What is known of its present wait, or while it runs, of its next.
-  wait_kind wait = wait_kind::unknown;
+  seen_waiting wait{wait_kind::unknown};
   /// The last that it was seen in. It stands in for waits that are too short to be seen.
-  wait_kind usual_wait = wait_kind::unknown;
+  seen_waiting usual_wait{wait_kind::unknown};
   /// A process that it has started since its last wait, and may be waiting for in vfork.
   pid_t just_started = 0;
 
@@ -59,6 +83,11 @@ struct job_thread {
   std::uint64_t counted_until = 0;
   /// On a CPU, while the hypervisor or an interrupt had that. It counts as waiting for one.
   std::uint64_t stolen = 0;
+
+  /// Whether the kernel's word leaves room for the other to have woken it.
+  [[nodiscard]] bool may_be_woken_by(const job_thread& other) const {
+    return woken ? woken->waker == other.id : !has_all_wakers || other.is_ending;
+  }
 
   /// Since an unexplained wake-up, it has run no longer than it takes to end.
   [[nodiscard]] bool ran_only_to_exit(std::uint64_t now) const {

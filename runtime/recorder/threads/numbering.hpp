@@ -43,9 +43,9 @@ public:
     return own < process_->sites.size() ? process_->sites[own] : 0;
   }
 
-  /// A lock goes by its address, which leaves the upper bits free.
+  /// A lock goes by its address, which leaves the upper bits free, unless processes share it.
   [[nodiscard]] std::uint64_t lock(std::uint64_t own) const {
-    return own ^ process_->serial << 48U;
+    return (own & shared_lock_bit) != 0 ? own : own ^ process_->serial << 48U;
   }
 
   /// No source and no stream refers to the process any more.

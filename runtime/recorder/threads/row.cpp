@@ -114,22 +114,23 @@ void row::run(std::uint64_t time, std::uint32_t context) {
   stopped_.is_ours = false;
 }
 
-void row::stop(std::uint64_t time, stop_cause why, std::uint32_t site) {
+void row::stop(std::uint64_t time, stop_cause why) {
   time = stamp(time);
-  stopped_ = {running(), time, why, out_.events.size(), false, site};
+  stopped_ = {running(), time, why, out_.events.size()};
   if (why.source != evidence::hook) append<"evidence">(out_.events, time, why.source);
-  if (site != 0) append<"wait_site">(out_.events, time, site);
+  if (why.site != 0) append<"wait_site">(out_.events, time, why.site);
   append<"context_stop">(out_.events, time, running(), why.status, why.detail);
   out_.state.set_running_context(0);
 }
 
 void row::stop_for_call(row_hooks hooks, const dated_call& during, std::uint64_t time) {
-  stop_cause why{during.call.status, during.call.detail, evidence::hook};
+  stop_cause why{during.call.status, during.call.detail, evidence::hook,
+                 hooks.process->site(during.call.site)};
   // Only the history knows that the other end is in the job.
   if (latest_guess_.detail == stop_detail::own_pipe && latest_guess_.status == why.status &&
       why.detail == stop_detail::none)
     why.detail = stop_detail::own_pipe;
-  stop(time, why, hooks.process->site(during.call.site));
+  stop(time, why);
   stopped_.is_ours = true;
 }
 
@@ -204,7 +205,7 @@ void row::spin(row_hooks hooks, std::uint64_t time, std::optional<std::uint32_t>
   advance(hooks, time);
   if (!site && stopped_.why.detail == stop_detail::spin && !is_paused_) resume(time);
   if (!site || running() == 0 || hooks.process == nullptr) return;
-  stop(time, {stop_status::blocked, stop_detail::spin, evidence::hook}, hooks.process->site(*site));
+  stop(time, {stop_status::blocked, stop_detail::spin, evidence::hook, hooks.process->site(*site)});
   stopped_.is_ours = true;
 }
 
@@ -223,37 +224,66 @@ void row::show_running(row_hooks hooks, std::uint64_t time) {
 void row::create(row_hooks hooks, std::uint64_t time, std::uint32_t context) {
   show_running(hooks, time);
   // A time that is only an estimate can fall in a wait, which is then interrupted for it.
-  const bool is_in_wait = context_ != 0 && sleeper(hooks, time) == context_;
+  const bool is_in_wait = context_ != 0 && stopped_.context == context_ && may_be_woken({});
   const stop_place wait = stopped_;
   if (is_in_wait) {
     append<"wait_timeout">(out_.events, stamp(time));
     run(time, context_);
   }
   put<"context_create">(time, context);
-  if (is_in_wait) stop(time, wait.why, wait.site);
+  if (is_in_wait) stop(time, wait.why);
 }
 
-std::uint32_t row::sleeper(row_hooks hooks, std::uint64_t time) {
-  advance(hooks, time);
-  const auto [status, detail, source] = stopped_.why;
-  const bool others_can_end_it = status == stop_status::read || status == stop_status::write ||
-                                 detail == stop_detail::join || source != evidence::hook;
-  return running() == 0 && others_can_end_it && detail != stop_detail::preempted ? stopped_.context
-                                                                                 : 0;
+bool row::may_be_woken(const wake_terms& terms) const {
+  const auto [status, detail, source, site] = stopped_.why;
+  if (running() != 0 || detail == stop_detail::preempted) return false;
+  const bool moves_data = status == stop_status::read || status == stop_status::write;
+  if (terms.needs_transfer)
+    return moves_data && detail != stop_detail::poll && source == evidence::hook;
+  if (moves_data || detail == stop_detail::join || source != evidence::hook) return true;
+  if (terms.source == evidence::inferred) return false;
+  // Hooks log who ends the other waits, but only within their process.
+  return status == stop_status::sleep || detail == stop_detail::other_lock ||
+         (terms.is_from_other_process && status == stop_status::blocked &&
+          detail != stop_detail::spin);
 }
 
-void row::wake(row_hooks hooks, std::uint64_t time, row& other, std::uint32_t its_context) {
+std::uint32_t row::sleeper(row_hooks hooks, std::uint64_t time, const wake_terms& terms) {
   advance(hooks, time);
+  // Without switch records, only its call says that it waits.
+  if (hooks.stream != nullptr && !is_followed && running() != 0 &&
+      terms.source != evidence::inferred)
+    if (const auto during = hooks.stream->next_call(); during && during->began < time)
+      stop_for_call(hooks, *during, during->began);
+  if (stopped_.is_woken || !may_be_woken(terms)) return 0;
+  // A thread may sleep several times in a wait that its hooks show.
+  const bool sleeps_on = hooks.stream != nullptr && !stopped_.is_ours &&
+                         hooks.stream->next_time() > terms.blocked_again_at;
+  return sleeps_on ? 0 : stopped_.context;
+}
+
+void row::wake(row_hooks hooks, std::uint64_t time, row& other, std::uint32_t its_context,
+               evidence source) {
+  advance(hooks, time);
+  if (source != evidence::inferred && !is_paused_) resume(time);
   // By the time that it leaves its CPU, its hooks may show it as stopped.
   const bool is_backdated = running() == 0;
   if (is_backdated && (!stopped_.offset || stopped_.time <= other.stopped_.time)) return;
   time = is_backdated ? stopped_.time : stamp(std::max(time, other.stopped_.time + 1));
   std::string events;
-  append<"evidence">(events, time, evidence::inferred);
+  if (source != evidence::hook) append<"evidence">(events, time, source);
   append<"context_wake">(events, time, its_context, other.number_);
   out_.events.insert(is_backdated ? *stopped_.offset : out_.events.size(), events);
+  other.stopped_.is_woken = true;
   other.stamp(time + 1);
   if (other.grain_ != 0) append<"other_engine">(other.out_.events, other.out_.last_time);
+}
+
+void row::wake_from_outside(row_hooks hooks, std::uint64_t time) {
+  // The event would keep the wait from being folded.
+  if (sleeper(hooks, time, {evidence::kernel}) != 0 && grain_ == 0 &&
+      stopped_.why.status != stop_status::sleep)
+    append<"outside_wake">(out_.events, stamp(time));
 }
 
 row_events& row::output() {

@@ -55,9 +55,11 @@ public:
   /// False in a pause. The row says later if the thread turns out to have held a lock.
   bool note_sample(std::uint64_t time);
 
-  /// The context that a wake-up from another thread could be for, or 0.
-  std::uint32_t sleeper(row_hooks hooks, std::uint64_t time);
-  void wake(row_hooks hooks, std::uint64_t time, row& other, std::uint32_t its_context);
+  /// The context whose wait that wake-up ends, or 0.
+  std::uint32_t sleeper(row_hooks hooks, std::uint64_t time, const wake_terms& terms);
+  void wake(row_hooks hooks, std::uint64_t time, row& other, std::uint32_t its_context,
+            eventlog::evidence source);
+  void wake_from_outside(row_hooks hooks, std::uint64_t time);
 
   /// For an event whose one field is a context or a gate.
   template <eventlog::literal Name> void put(std::uint64_t time, std::uint64_t value) {
@@ -103,7 +105,7 @@ private:
     std::optional<std::size_t> offset;
     /// It is for a gap, a pause or spinning, and so the context runs again afterwards.
     bool is_ours = false;
-    std::uint32_t site = 0;
+    bool is_woken = false;
   };
 
   std::uint64_t stamp(std::uint64_t time) {
@@ -111,7 +113,8 @@ private:
   }
   [[nodiscard]] std::uint32_t running() const { return out_.state.running_context(); }
   void run(std::uint64_t time, std::uint32_t context);
-  void stop(std::uint64_t time, stop_cause why, std::uint32_t site = 0);
+  void stop(std::uint64_t time, stop_cause why);
+  [[nodiscard]] bool may_be_woken(const wake_terms& terms) const;
   void stop_for_call(row_hooks hooks, const dated_call& during, std::uint64_t time);
   void resume(std::uint64_t time);
   void end_context(std::uint64_t time, eventlog::stop_detail how = eventlog::stop_detail::none);

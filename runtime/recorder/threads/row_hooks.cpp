@@ -26,7 +26,7 @@ std::array<treatment, eventlog::kind_count> treatments_by_id() noexcept {
        {id_of("engine_create"), id_of("engine_delete"), id_of("set_join"), id_of("set_leave"),
         id_of("thread_create"), id_of("thread_delete"), id_of("thread_account"),
         id_of("thread_begin"), id_of("thread_name"), id_of("child_wait"), id_of("child_reaped"),
-        id_of("process_exit")})
+        id_of("process_exit"), id_of("channel_signal"), id_of("channel_wait")})
     by_id[id] = treatment::drop;
   return by_id;
 }
@@ -86,8 +86,9 @@ std::size_t row::take_piece(row_hooks hooks, hook_stream::piece& from, std::size
 /// The output has all that comes before the event.
 bool row::keeps(const char* event, bool is_late) {
   const std::uint64_t time = out_.last_time;
-  // A thread that logs is on a CPU. But the recorder adds these two itself, as a thread ends.
-  if (!is_paused_ && id_at(event) != id_of("spark_counters") &&
+  // A thread that logs is on a CPU. But the recorder adds two of these itself, as a thread ends,
+  // and a message belongs in the loop that has tested for it.
+  if (!is_paused_ && id_at(event) != id_of("spark_counters") && id_at(event) != id_of("mpi_done") &&
       id_at(event) != id_of("events_lost"))
     resume(time);
   switch (id_at(event)) {
@@ -129,7 +130,7 @@ bool row::keeps_stop(const char* event) {
   const stop_cause why{
       static_cast<eventlog::stop_status>(field_at<"context_stop", "status">(event)),
       static_cast<eventlog::stop_detail>(field_at<"context_stop", "detail">(event)),
-      eventlog::evidence::hook};
+      eventlog::evidence::hook, std::exchange(next_site_, 0)};
   const std::size_t offset = std::exchange(site_offset_, std::nullopt).value_or(out_.events.size());
   // After a pause, the engine runs its context itself.
   if (context == stopped_.context) stopped_.is_ours = false;
@@ -137,7 +138,7 @@ bool row::keeps_stop(const char* event) {
   if (context != running() ||
       (context == context_ && why.status == eventlog::stop_status::finished))
     return false;
-  stopped_ = {context, out_.last_time, why, offset, false, std::exchange(next_site_, 0)};
+  stopped_ = {context, out_.last_time, why, offset};
   out_.state.set_running_context(0);
   return true;
 }

@@ -63,11 +63,14 @@ void rows::add_to(row& its, const step& next, std::uint64_t time) {
     its.spin(hooks, time,
              next.is_so ? std::optional(static_cast<std::uint32_t>(next.other)) : std::nullopt);
     break;
-  case wake:
+  case wake: {
+    const auto& terms = std::get<wake_terms>(next.load);
     if (row* other = row_of(next.other))
-      if (const std::uint32_t context = other->sleeper(hooks_of(*other), time))
-        its.wake(hooks, time, *other, context);
+      if (const std::uint32_t context = other->sleeper(hooks_of(*other), time, terms))
+        its.wake(hooks, time, *other, context, terms.source);
     break;
+  }
+  case outside_wake: its.wake_from_outside(hooks, time); break;
   case gate_arrive:
   case gate_pass:
   case gate_end:

@@ -13,6 +13,17 @@ struct stop_cause {
   eventlog::stop_status status = eventlog::stop_status::yield;
   eventlog::stop_detail detail = eventlog::stop_detail::none;
   eventlog::evidence source = eventlog::evidence::kernel;
+  std::uint32_t site = 0;
+};
+
+/// What is known of a wake-up. Only the sleeper's row can tell whether it ended the wait there.
+struct wake_terms {
+  eventlog::evidence source = eventlog::evidence::inferred;
+  bool is_from_other_process = false;
+  /// It counts only if the sleeper is in a read or a write.
+  bool needs_transfer = false;
+  /// When the sleeper next blocked, if that is known.
+  std::uint64_t blocked_again_at = ~std::uint64_t{0};
 };
 
 struct step {
@@ -24,6 +35,7 @@ struct step {
     run,
     stop,
     wake,
+    outside_wake,
     gate_arrive,
     gate_pass,
     gate_end,
@@ -45,7 +57,7 @@ struct step {
   bool is_so = false;
   /// The kernel's, for `begin` and `attach`.
   pid_t id = 0;
-  std::variant<std::monostate, std::string, sampled> load{};
+  std::variant<std::monostate, std::string, sampled, wake_terms> load{};
   std::uint64_t time = 0;
 };
 

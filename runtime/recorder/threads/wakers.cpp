@@ -14,6 +14,7 @@ stop_cause cause_of(wait_kind kind, bool is_within_job) {
   case wait_kind::pipe_write: return {stop_status::write, of_pipe};
   case wait_kind::poll: return {stop_status::read, stop_detail::poll};
   case wait_kind::futex: return {stop_status::blocked, stop_detail::futex};
+  case wait_kind::lock: return {stop_status::blocked, stop_detail::other_lock};
   case wait_kind::sleep: return {stop_status::sleep};
   case wait_kind::input: return {stop_status::read};
   case wait_kind::output: return {stop_status::write};
@@ -24,9 +25,10 @@ stop_cause cause_of(wait_kind kind, bool is_within_job) {
   return {stop_status::foreign_call, stop_detail::unknown};
 }
 
-/// Null unless it has been on a CPU since the sleeper left its own.
+/// Null unless it has been on a CPU since the sleeper left its own, and the kernel does not rule it
+/// out.
 const job_thread* if_it_ran(const job_thread* other, const job_thread& sleeper) {
-  if (other == nullptr || other == &sleeper) return nullptr;
+  if (other == nullptr || other == &sleeper || !sleeper.may_be_woken_by(*other)) return nullptr;
   return other->state == thread_state::on_cpu || other->stop > sleeper.stop ? other : nullptr;
 }
 
@@ -41,7 +43,7 @@ struct other_end {
 };
 
 other_end other_end_for(job& all, const job_thread& sleeper, bool is_writer) {
-  other_end found;
+  other_end found{sleeper.woken.has_value()};
   for (const pipe_end& own : all.process_of(sleeper).pipes) {
     if (own.is_for_writing != is_writer) continue;
     for (auto [each, last] = all.holders.equal_range({own.inode, !is_writer}); each != last;
@@ -59,8 +61,10 @@ other_end other_end_for(job& all, const job_thread& sleeper, bool is_writer) {
 explained_wait guess_at_wait(job& all, const job_thread& sleeper) {
   using enum wait_kind;
   const job_process& process = all.process_of(sleeper);
-  const bool is_seen = sleeper.wait != unknown;
-  const wait_kind kind = is_seen ? sleeper.wait : sleeper.usual_wait;
+  const bool is_seen = sleeper.wait.kind != unknown;
+  const wait_kind kind = is_seen ? sleeper.wait.kind : sleeper.usual_wait.kind;
+  if (kind == lock)
+    return {cause_of(kind, true), if_it_ran(all.thread(sleeper.wait.owner), sleeper)};
 
   const job_thread* of_child = if_it_ran(all.thread(process.ended_child_thread), sleeper);
   if (of_child != nullptr && (kind == child || kind == unknown || kind == poll))
@@ -85,7 +89,10 @@ explained_wait guess_at_wait(job& all, const job_thread& sleeper) {
 
 explained_wait explain_wait(job& all, const job_thread& sleeper) {
   explained_wait found = guess_at_wait(all, sleeper);
-  const bool is_certain = sleeper.wait != wait_kind::unknown ||
+  const seen_waiting& seen =
+      sleeper.wait.kind != wait_kind::unknown ? sleeper.wait : sleeper.usual_wait;
+  if (found.why.status == cause_of(seen.kind, true).status) found.why.site = seen.site;
+  const bool is_certain = sleeper.wait.kind != wait_kind::unknown ||
                           (found.why.detail == stop_detail::unknown && sleeper.is_followed);
   if (!is_certain) found.why.source = eventlog::evidence::inferred;
   // Within a process, its hooks know better. A new thread may wait before it has joined them.

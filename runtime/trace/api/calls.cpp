@@ -27,13 +27,15 @@ bool end_call() {
   return false;
 }
 
-void log_call() {
+void log_call(channel_key awaited) {
   engine* const attached = this_thread.attached;
   if (attached == nullptr) return;
-  record_slowly(TSCOPE_CLASS_SCHED, []<class Out>(engine& self, Out& out) {
+  record_slowly(TSCOPE_CLASS_SCHED, [awaited]<class Out>(engine& self, Out& out) {
     const auto call = self.shared.call.read(tracer.time);
-    if (call && shows_run(self))
-      out.template put<"slow_call">(call->duration, call->site, call->status, call->detail);
+    if (!call || !shows_run(self)) return;
+    out.template put<"slow_call">(call->duration, call->site, call->status, call->detail);
+    if (awaited != 0 && tracer.flusher.has_recorder)
+      out.template put_notice<"channel_wait">(awaited, call->duration);
   });
   attached->shared.call.began.store(0, std::memory_order_release);
 }

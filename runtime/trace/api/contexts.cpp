@@ -247,6 +247,33 @@ template <class Out>
   ++self.thread_blocks;
 }
 
+template <class Out>
+[[gnu::always_inline]] inline void put_messages(const engine& self, Out& out,
+                                                std::span<const tscope::message_note> notes) {
+  if (!self.records(TSCOPE_CLASS_SPARKS)) return;
+  for (const tscope::message_note& each : notes) {
+    if (self.logged_grain != 0 && !each.is_of_collective) continue;
+    if (each.is_done)
+      out.template put<"mpi_done">(each.id, each.flags);
+    else
+      out.template put<"mpi_post">(each.id, each.users, each.flags);
+  }
+}
+
+/// `before(engine, writer)` may log more. False if it has done nothing.
+template <class Before>
+[[gnu::always_inline]] inline bool unblock_quickly(context_state* context, Before before) {
+  const auto resumes_here = [context](const engine& self, mark state) TSCOPE_INLINE {
+    return self.thread_blocks != 0 && can_resume(self, state, *context);
+  };
+  return try_record(resumes_here, [=](engine& self, writer& out) TSCOPE_INLINE {
+    before(self, out);
+    --self.thread_blocks;
+    resume_quickly(self, out, *context);
+    *context = {};
+  });
+}
+
 [[gnu::noinline]] void unblock_any(context_state* blocked) {
   record(TSCOPE_CLASS_SCHED, [blocked](engine& self, auto& out) {
     context_state context = std::exchange(*blocked, {});
@@ -271,17 +298,30 @@ tscope_context tscope_thread_block(tscope_stop_reason reason, tscope_site site) 
 }
 
 tscope_context tscope::for_adapters::block_in_mpi(std::uint8_t call, tscope_site site,
-                                                  std::uint64_t meeting) {
+                                                  std::span<const message_note> notes) {
   tscope_context blocked{};
-  record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
-    const bool is_meeting = meeting != 0 && shows_run(self) && self.records(TSCOPE_CLASS_SPARKS);
-    if (is_meeting) out.template put<"mpi_meeting">(meeting);
-    block_thread(self, out,
-                 {is_meeting ? stop_status::blocked : stop_status::foreign_call,
-                  static_cast<stop_detail>(eventlog::first_mpi_detail + call)},
-                 site, blocked);
+  record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) TSCOPE_INLINE {
+    block_thread(
+        self, out,
+        {stop_status::foreign_call, static_cast<stop_detail>(eventlog::first_mpi_detail + call)},
+        site, blocked);
+    put_messages(self, out, notes);
   });
   return blocked;
+}
+
+void tscope::for_adapters::note_messages(std::span<const message_note> notes) {
+  record(TSCOPE_CLASS_SCHED, [notes](engine& self, auto& out) { put_messages(self, out, notes); });
+}
+
+void tscope::for_adapters::unblock_from_mpi(tscope_context* blocked,
+                                            std::span<const message_note> notes) {
+  auto* context = state_in<context_state>(blocked);
+  if (unblock_quickly(context, [notes](engine& self, writer& out)
+                                   TSCOPE_INLINE { put_messages(self, out, notes); }))
+    return;
+  note_messages(notes);
+  unblock_any(context);
 }
 
 void tscope::for_adapters::note_rank(std::uint32_t rank) {
@@ -293,13 +333,5 @@ void tscope::for_adapters::note_rank(std::uint32_t rank) {
 void tscope_thread_unblock(tscope_context* blocked) noexcept {
   if (blocked == nullptr) return;
   auto* context = state_in<context_state>(blocked);
-  const auto resumes_here = [context](const engine& self, mark state) TSCOPE_INLINE {
-    return self.thread_blocks != 0 && can_resume(self, state, *context);
-  };
-  const auto resume = [context](engine& self, writer& out) TSCOPE_INLINE {
-    --self.thread_blocks;
-    resume_quickly(self, out, *context);
-    *context = {};
-  };
-  if (!try_record(resumes_here, resume)) unblock_any(context);
+  if (!unblock_quickly(context, [](engine&, writer&) {})) unblock_any(context);
 }

@@ -1,4 +1,4 @@
-// What hooks tell the recorder of the life of threads and processes.
+// What hooks tell the recorder of the life of threads and processes, and of their channels.
 #include "support/adapter_calls.hpp"
 #include "trace/engine/context_switch.hpp"
 #include "trace/engine/record.hpp"
@@ -15,6 +15,10 @@ template <eventlog::literal Name, class... Values> void notify(Values... values)
   if (tracer.flusher.has_recorder)
     record_slowly(TSCOPE_CLASS_SCHED,
                   [=](engine& /*self*/, auto& out) { out.template put_notice<Name>(values...); });
+}
+
+std::uint64_t nanoseconds_since(std::uint64_t ticks) {
+  return clock::line{ticks, 0, tracer.time.current_line().slope}.at(tracer.time.ticks());
 }
 
 std::uint64_t length_of(timeval time) {
@@ -65,6 +69,30 @@ void note_reaped(pid_t child, const rusage& used) {
 
 void note_exit() {
   notify<"process_exit">();
+}
+
+void note_signal(channel_key key, signal_kind kind, std::uint64_t began) {
+  // From a handler that has interrupted the tracer, it is not worth counting as lost.
+  if (this_thread.attached == nullptr ||
+      this_thread.ready.load(std::memory_order_relaxed) == inside_call ||
+      !tracer.flusher.has_recorder)
+    return;
+  record(TSCOPE_CLASS_SCHED, [=](engine& self, auto& out) {
+    // No wait that is long enough to be shown lies between the two.
+    if (key == self.last_signal.channel &&
+        out.time() < self.last_signal.time + shortest_wait_ns / 2)
+      return;
+    self.last_signal = {key, out.time()};
+    out.template put_notice<"channel_signal">(key, kind, began != 0 ? nanoseconds_since(began) : 0);
+  });
+}
+
+bool has_lasted(std::uint64_t began) {
+  return tracer.time.ticks() >= began + tracer.ticks_in_shortest_wait;
+}
+
+void note_wait_on(channel_key key, std::uint64_t began) {
+  notify<"channel_wait">(key, nanoseconds_since(began));
 }
 
 void leave_recorder() {

@@ -54,10 +54,9 @@ void watch_held_lock(const std::atomic<std::uint64_t>* id) {
   sampler::held_locks.by_adapter = id;
 }
 
-bool want_lock(contended_lock& lock) {
+bool want_lock(contended_lock& lock, std::uint64_t id) {
   constexpr std::uint64_t interval_ns = 200'000;
   constexpr std::uint32_t most_due = 64;
-  const std::uint64_t id = lock.id.load(relaxed);
   bool is_new = false;
   record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
     is_new = self.locks.last_wanted != id || out.time() - self.locks.wanted_at >= interval_ns;
@@ -73,7 +72,7 @@ bool want_lock(contended_lock& lock) {
   return true;
 }
 
-bool end_hold(contended_lock& lock, const ended_hold& hold) {
+bool end_hold(contended_lock& lock, std::uint64_t id, const ended_hold& hold) {
   constexpr std::uint64_t very_short_ns = 2000;
   const std::uint64_t began = hold.weight != 0 ? hold.began : lock.wanted_since.load(relaxed);
   const std::uint64_t held = nanoseconds_in(hold.ended - std::min(began, hold.ended));
@@ -85,7 +84,6 @@ bool end_hold(contended_lock& lock, const ended_hold& hold) {
   }
   const bool is_long = held >= shortest_wait_ns;
   const bool is_event = is_long || due != 0;
-  const std::uint64_t id = lock.id.load(relaxed);
   record(TSCOPE_CLASS_SCHED, [&](engine& self, auto& out) {
     if (is_event) out.template put<"lock_release">(id, hold.site, hold.is_shared, held);
     // A long one was most likely preempted, and says nothing of the others that it stands for.
@@ -105,7 +103,7 @@ void tscope_lock_wait(tscope_lock* handle) noexcept {
   if (handle == nullptr) return;
   tscope::contended_lock& lock = state_in<lock_state>(handle)->lock;
   if (lock.id.load(relaxed) == 0) lock.id.store(reinterpret_cast<std::uintptr_t>(handle), relaxed);
-  tscope::for_adapters::want_lock(lock);
+  tscope::for_adapters::want_lock(lock, lock.id.load(relaxed));
 }
 
 void tscope_lock_acquire(tscope_lock* handle, tscope_site site) noexcept {
@@ -128,8 +126,9 @@ void tscope_lock_release(tscope_lock* handle) noexcept {
   tscope::sampler::held_locks.by_macro.store(0, relaxed);
   const std::uint32_t weight = std::exchange(state.weight, 0);
   if (weight == 0 && !state.lock.is_wanted()) return;
-  const bool was_very_short = tscope::for_adapters::end_hold(
-      state.lock, {state.site, weight, state.began, tracer.time.ticks()});
+  const bool was_very_short =
+      tscope::for_adapters::end_hold(state.lock, state.lock.id.load(relaxed),
+                                     {state.site, weight, state.began, tracer.time.ticks()});
   if (engine* const self = this_thread.attached; self != nullptr && weight != 0)
     self->locks.sampling.note(state.site, was_very_short);
 }

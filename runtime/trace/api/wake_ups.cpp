@@ -21,9 +21,6 @@ using for_adapters::sleepers;
 
 static_assert(sizeof(sleeper_set) * 8 == max_engines);
 
-/// A read or write may sleep several times in one call.
-constexpr std::uint64_t offer_interval_ns = 50'000;
-
 struct alignas(cache_line) sleeper {
   static constexpr std::uint64_t claimed = 1;
 
@@ -34,14 +31,6 @@ struct alignas(cache_line) sleeper {
   std::atomic<std::uint64_t> since{0};
   std::atomic<std::uint32_t> context{0};
   std::atomic<std::uint32_t> log{0};
-  /// Its context shows as running until the recorder has seen the call.
-  std::atomic<bool> is_in_call{false};
-
-  [[nodiscard]] bool can_be_claimed(std::uint64_t seen) const {
-    if ((seen & claimed) == 0) return seen != 0;
-    return is_in_call.load(std::memory_order_relaxed) &&
-           tracer.now() > seen / 2 + offer_interval_ns;
-  }
 };
 
 constinit std::array<sleeper, max_engines> by_engine{};
@@ -76,7 +65,7 @@ std::optional<candidate> longest_asleep_on(const void* object) {
       const std::uint64_t state = each.state.load(std::memory_order_acquire);
       const std::uint64_t since = each.since.load(std::memory_order_relaxed);
       if (each.object.load(std::memory_order_relaxed) != object || since >= earliest ||
-          !each.can_be_claimed(state))
+          state == 0 || (state & sleeper::claimed) != 0)
         continue;
       found = {number, state};
       earliest = since;
@@ -93,14 +82,10 @@ bool try_to_wake(const void* object, candidate chosen) {
     is_logging = Out::logs && self.records(TSCOPE_CLASS_SCHED) && other.log == self.log;
     if (!is_logging) return;
     const std::uint32_t context = other.context.load(std::memory_order_relaxed);
-    const bool is_in_call = other.is_in_call.load(std::memory_order_relaxed);
     out.after(chosen.state / 2);
     if (!other.state.compare_exchange_strong(chosen.state, 2 * out.time() + sleeper::claimed))
       return;
-    if (is_in_call)
-      out.template put<"wake_offer">(context);
-    else
-      out.template put<"context_wake">(context, chosen.engine);
+    out.template put<"context_wake">(context, chosen.engine);
     latest[sleeper_set_of(object)].store({context, chosen.engine, tag_of(object)},
                                          std::memory_order_relaxed);
   });
@@ -131,12 +116,11 @@ context_state& context_in(engine& self, tscope_context* blocked) {
   return given.is_thread ? self.thread : given;
 }
 
-/// `blocked` is null inside a noted call.
 bool begin_sleep(const void* object, tscope_context* blocked) {
   engine* const self = this_thread.attached;
   if (self == nullptr) return false;
   sleeper& own = by_engine[self->number];
-  const context_state& context = blocked != nullptr ? context_in(*self, blocked) : self->current;
+  const context_state& context = context_in(*self, blocked);
   // A fork leaves others' states behind.
   const bool is_asleep = own.object.load(std::memory_order_relaxed) != nullptr &&
                          own.log.load(std::memory_order_relaxed) == self->log;
@@ -148,7 +132,6 @@ bool begin_sleep(const void* object, tscope_context* blocked) {
       std::max<std::uint64_t>(self->shared.last_time.load(std::memory_order_relaxed), 1);
   own.since.store(since, std::memory_order_relaxed);
   own.context.store(context.number, std::memory_order_relaxed);
-  own.is_in_call.store(blocked == nullptr, std::memory_order_relaxed);
   own.state.store(2 * since, std::memory_order_release);
   sleepers[sleeper_set_of(object)].words[self->number / 64] |= std::uint64_t{1}
                                                                << self->number % 64U;
@@ -166,7 +149,6 @@ void end_sleep(tscope_context* blocked, bool was_woken) {
   sleepers[sleeper_set_of(object)].words[self->number / 64] &=
       ~(std::uint64_t{1} << self->number % 64U);
   own.object.store(nullptr, std::memory_order_relaxed);
-  if (blocked == nullptr) return;
 
   context_state& context = context_in(*self, blocked);
   if (state / 2 > since && context.place.log == own.log.load(std::memory_order_relaxed)) {
@@ -194,12 +176,8 @@ void end_sleep(tscope_context* blocked, bool was_woken) {
 
 using namespace tscope::trace;
 
-bool tscope::for_adapters::begin_sleep_in_call(const void* object) {
-  return begin_sleep(object, nullptr);
-}
-
-void tscope::for_adapters::end_sleep_in_call() {
-  end_sleep(nullptr, true);
+void tscope::for_adapters::note_timeout() {
+  record_event<"wait_timeout">(TSCOPE_CLASS_SCHED);
 }
 
 int tscope_object_wait(const void* object, tscope_context* blocked) noexcept {
@@ -207,11 +185,11 @@ int tscope_object_wait(const void* object, tscope_context* blocked) noexcept {
 }
 
 void tscope_object_resume(tscope_context* blocked, int was_woken) noexcept {
-  end_sleep(blocked, was_woken != 0);
+  if (blocked != nullptr) end_sleep(blocked, was_woken != 0);
 }
 
 void tscope_object_wake(const void* object, unsigned count) noexcept {
-  // A broadcast must end, though those that it has claimed in a call can be claimed again.
+  // A broadcast must end, though those that it has claimed may go to sleep again.
   for (count = std::min<unsigned>(count, max_engines); count != 0; --count) {
     const std::optional<candidate> chosen = longest_asleep_on(object);
     if (!chosen || !try_to_wake(object, *chosen)) return;

@@ -77,6 +77,10 @@ struct alignas(cache_line) engine {
   spark_totals logged_sparks;
   std::uint64_t sparks_logged_at = 0;
   lock_activity locks;
+  struct {
+    std::uint64_t channel = 0;
+    std::uint64_t time = 0;
+  } last_signal;
   chunk_sums chunks;
 
   /// Of the scopes of `current`, as far as it has begun them here or they were in its note.

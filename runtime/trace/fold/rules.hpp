@@ -202,10 +202,6 @@ inline bool folder::fold_wait(std::uint32_t context, bool has_timed_out) {
   if (held_count_ == 0) return false;
   const held_call& stopped = held_[held_count_ - 1];
   if (stopped.kind != call::stop || stopped.id != context || !is_short(stopped)) return false;
-  // Its waker does not tell this engine.
-  if (stopped.detail == eventlog::stop_detail::own_pipe ||
-      eventlog::is_mpi_meeting(stopped.status, stopped.detail))
-    return false;
   const std::uint64_t duration = now_.time - stopped.before.time;
   if (eventlog::is_of_lock(stopped.detail)) sums_.of(stopped.site).lock_waits.add(duration);
   if (!has_timed_out && eventlog::needs_a_waker(stopped.status, stopped.detail))

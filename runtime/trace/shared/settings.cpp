@@ -124,6 +124,7 @@ settings settings::from_environment() {
       .drop_when_full = on_full == "drop",
       .overwrite_when_full = is_ring,
       .wants_switches = choice_variable("TSCOPE_SWITCHES", {"auto", "off"}) != "off",
+      .wants_wakers = choice_variable("TSCOPE_WAKERS", {"auto", "off"}) != "off",
       .keeps_all_arguments = choice_variable("TSCOPE_ARGUMENTS", {"safe", "all"}) == "all",
       .pin_threads = pin_variable().value_or(false),
       // A recorder needs no handler, and some programs set their own only where they find none.

@@ -29,6 +29,7 @@ struct settings {
   bool drop_when_full = false;
   bool overwrite_when_full = false;
   bool wants_switches = false;
+  bool wants_wakers = false;
   bool keeps_all_arguments = false;
   bool pin_threads = false;
   bool handle_signals = false;

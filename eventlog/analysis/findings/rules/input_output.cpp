@@ -19,7 +19,9 @@ double time_lost_to(const wait_figures& row, const findings& found) {
   const bool is_of_mpi = !run.job.ranks.empty() && row.why.detail == stop_detail::poll;
   return std::max(
       ends_stalls && !is_of_mpi ? static_cast<double>(std::min(row.stalled, run.waits.stalled)) : 0,
-      holds_up_workers ? std::min(found.share_of_idle_cores(row.unwoken), found.idle_time()) : 0);
+      holds_up_workers
+          ? std::min(found.share_of_idle_cores(row.unwoken_of_workers), found.idle_time())
+          : 0);
 }
 
 /// What it waits for, and the remedy.

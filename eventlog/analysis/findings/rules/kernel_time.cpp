@@ -75,7 +75,9 @@ void find_kernel_time(findings& found) {
     callers += fmt::format(
         " {} threads do that in one address space, where they slow each other down.", threads);
   found.add(
-      static_cast<double>(unblamed) / std::max(ratio(*run.work, run.elapsed()), 1.0),
+      // The rest is at stake in their taking turns.
+      static_cast<double>(unblamed) /
+          (found.has("turns") ? found.cores() : std::max(ratio(*run.work, run.elapsed()), 1.0)),
       {.kind = "kernel",
        .text =
            fmt::format("{}{} of the work ({}) is in the kernel, {}.{}",
@@ -88,6 +90,6 @@ void find_kernel_time(findings& found) {
 
 } // namespace
 
-const rule rules::kernel_time{generality::pattern, find_kernel_time};
+const rule rules::kernel_time{generality::bottleneck, find_kernel_time};
 
 } // namespace tscope::eventlog

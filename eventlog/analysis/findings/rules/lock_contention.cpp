@@ -23,6 +23,18 @@ double idle_share_at(const site* place, const run_figures& run) {
   return 1 - ratio(while_busy, all);
 }
 
+/// Where the log lacks the holds, it may still have the threads that ended the waits.
+std::string holders_for(const site* place, const run_figures& run) {
+  const auto row = std::ranges::find_if(run.waits.rows, [place](const wait_figures& each) {
+    return each.place == place && each.why.is_lock();
+  });
+  if (row == run.waits.rows.end()) return "";
+  samples_by_function samples;
+  for (const auto& [cause, time] : row->causes)
+    add_samples(samples, run.threads[cause.thread].samples);
+  return called_from(*row) + named_functions(" Its holders run", samples);
+}
+
 /// The locks whose main holder is one site, such as those of a table's buckets.
 struct like_locks {
   std::size_t count = 0;
@@ -95,15 +107,15 @@ void find_lock_contention(findings& found) {
     const moments& waits = place->figures.lock_waits;
     const std::uint64_t unblamed = waits.total - std::min(with_holders[place], waits.total);
     if (run.share_of_run(unblamed) < threshold::worth_naming) continue;
-    found.add(
-        found.share_of_idle_cores(
-            whole_number(idle_share_at(place, run) * static_cast<double>(unblamed))),
-        {.kind = "lock",
-         .place = place,
-         .example = place->figures.longest_lock_wait.window,
-         .text = fmt::format("Threads wait {} in all for a lock{}, {} times.",
-                             brief_time(waits.total), at_site(*place), with_commas(waits.count)),
-         .remedy = remedy_for_lock});
+    found.add(found.share_of_idle_cores(
+                  whole_number(idle_share_at(place, run) * static_cast<double>(unblamed))),
+              {.kind = "lock",
+               .place = place,
+               .example = place->figures.longest_lock_wait.window,
+               .text = fmt::format("Threads wait {} in all for a lock{}, {} times.{}",
+                                   brief_time(waits.total), at_site(*place),
+                                   with_commas(waits.count), holders_for(place, run)),
+               .remedy = remedy_for_lock});
   }
 }
 
