@@ -12,7 +12,7 @@ packaging_packages=(build-essential debhelper patchelf)
 peer_packages=(liblttng-ust-dev lttng-tools iproute2 linux-perf valgrind)
 real_packages=(redis-server redis-tools memcached default-jdk-headless ffmpeg graphicsmagick par2 gettext
   clustalo primecount-bin cd-hit pbzip2 lbzip2 plzip p7zip-full squashfs-tools coz-profiler golang-go cargo
-  librust-rayon-dev python3-numpy libopenblas0-pthread rocksdb-tools sysbench stress-ng)
+  librust-rayon-dev python3-numpy libopenblas0-pthread rocksdb-tools sysbench stress-ng postgresql libpq-dev)
 # Older versions of clang-tidy also search the system's headers, which takes three times as long.
 lint_packages=(clang-format-19 clang-tidy-22 shellcheck flake8 mypy)
 

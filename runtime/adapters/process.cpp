@@ -9,6 +9,7 @@
 #include "adapters/openmp/jumps.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "adapters/openmp/unseen_openmp.hpp"
+#include "adapters/pthread/descriptors.hpp"
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
 #include "adapters/pthread/waits.hpp"
@@ -80,7 +81,9 @@ void start_in_child() {
 }
 
 void note_exit() {
-  if (is_traced_thread() && is_traced_process(getpid())) for_adapters::note_exit();
+  if (!is_traced_thread() || !is_traced_process(getpid())) return;
+  signal_closing_of_all();
+  for_adapters::note_exit();
 }
 
 [[gnu::destructor]] void on_exit_of_process() {

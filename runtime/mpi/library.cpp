@@ -79,7 +79,8 @@ void recognise_library(const void* function) {
                .any_tag = -2,
                .no_rank = -3,
                .world = 0x101,
-               .no_communicator = 0x100};
+               .no_communicator = 0x100,
+               .thread_multiple = 4096};
   else if (const word world = address_of("ompi_mpi_comm_world"))
     library = {.handle_size = 8,
                .status_size = 24,
@@ -104,6 +105,9 @@ std::optional<int> note_start(std::optional<word> session) {
   const bool is_first = !has_world && !first_session;
   has_world = has_world || !session;
   if (!first_session) first_session = session;
+  int level = 0;
+  library.has_calls_at_once =
+      first_session || !ask("PMPI_Query_thread", &level) || level >= library.thread_multiple;
   static constinit bool has_told_rank = false;
   if (!is_first || library.handle_size == 0 || std::exchange(has_told_rank, true))
     return std::nullopt;

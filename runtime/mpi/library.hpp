@@ -26,6 +26,9 @@ struct interface {
   int no_rank = 0;
   word world = 0;
   word no_communicator = 0;
+  int thread_multiple = 3;
+  /// If not, its threads take turns at MPI.
+  bool has_calls_at_once = true;
 
   /// The upper half of a register that holds an int is undefined.
   [[nodiscard]] word handle_in(word argument) const {

@@ -23,6 +23,10 @@ constinit fixed_map<operation, 13> operations;
 /// How many messages each channel has had, and how many communicators each group.
 constinit fixed_map<std::uint32_t, 15> counts;
 
+std::unique_lock<futex_lock> lock_tables() {
+  return library.has_calls_at_once ? std::unique_lock(tables_lock) : std::unique_lock<futex_lock>();
+}
+
 /// Both the sender and the receiver are done with a message.
 constexpr std::uint32_t users_of_a_message = 2;
 
@@ -37,7 +41,7 @@ std::uint64_t channel_of(std::uint64_t inbox, envelope from) {
 
 /// A `step` of 0 only looks.
 std::uint64_t next_of(std::uint64_t channel, std::uint32_t step = 1) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   std::uint32_t& count = counts[channel];
   return mixed(channel, std::exchange(count, count + step));
 }
@@ -54,7 +58,7 @@ std::uint8_t data_if(bool is_so) {
 } // namespace
 
 void plan_exchange(operation& into, word handle, const envelope* to, const envelope* from) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   const communicator* const its = communicators.find(handle);
   if (its == nullptr) return;
   if (to != nullptr && to->rank >= 0) {
@@ -68,7 +72,7 @@ void plan_exchange(operation& into, word handle, const envelope* to, const envel
 }
 
 void plan_collective(operation& into, word handle, flow data, int root) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   communicator* const its = communicators.find(handle);
   if (its == nullptr) return;
   if (its->ranks.group != its->ranks.remote_group) data = flow::loose;
@@ -131,14 +135,14 @@ void keep(word handle, const operation& its, call_notes& notes) {
   if (handle == 0) return;
   operation before{};
   {
-    const std::lock_guard lock(tables_lock);
+    const auto lock = lock_tables();
     before = std::exchange(operations[handle], its);
   }
   finish(before, 0, notes);
 }
 
 bool look_up(word handle, operation& into, bool removes) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   const operation* const known = operations.find(handle);
   if (known == nullptr) return false;
   into = *known;
@@ -150,12 +154,12 @@ void note_communicator(word handle) {
   if (handle == 0 || handle == library.no_communicator) return;
   const membership ranks = membership_in(handle);
   const std::uint64_t id = next_of(ranks.group + ranks.remote_group);
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   communicators[handle] = {id, ranks, 0};
 }
 
 void note_copy(word copy, word handle, const operation& making) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   const communicator* const its = communicators.find(handle);
   if (its == nullptr || copy == 0) return;
   const communicator fresh{making.outbound, its->ranks, 0};
@@ -163,7 +167,7 @@ void note_copy(word copy, word handle, const operation& making) {
 }
 
 void forget(word handle) {
-  const std::lock_guard lock(tables_lock);
+  const auto lock = lock_tables();
   communicators.erase(handle);
 }
 

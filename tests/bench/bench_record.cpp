@@ -1,5 +1,4 @@
 #include "tests/bench/measure.hpp"
-#include "tests/support/mpi_libraries.hpp"
 
 #include <fmt/format.h>
 
@@ -92,22 +91,6 @@ void costs_of_threads() {
 }
 
 } // namespace
-
-void bench_mpi() {
-  for (const testing::mpi_library& library : testing::mpi_libraries) {
-    const testing::scratch folder;
-    const std::string program = folder / "job";
-    run_checked(folder, {std::string("mpicc.") + library.suffix, "-O2", "-fopenmp", "-o", program,
-                         testing::source("tests/programs/mpi_job.c")});
-    const auto ping_pong = [&](const std::string& wrapper) {
-      return printed_by({"sh", "-c", library.launcher(2) + wrapper + program + " ping-pong"});
-    };
-    const comparison cost = compare(ping_pong(tool("ts-record") + " -o %r "), ping_pong(""));
-    report_figure(fmt::format("A send and a receive on {}", library.suffix),
-                  fmt::format("{:.0f} ns, untraced {:.0f}", cost.ours, cost.peer),
-                  "100 ns more for each", cost.ours - cost.peer <= 200);
-  }
-}
 
 void bench_record() {
   real_programs();

@@ -27,7 +27,7 @@ std::string work_of(const run_summary& run) {
   return labelled("Work", text);
 }
 
-std::string ranks_of(const run_summary& run) {
+std::string ranks_of(const run_summary& run, bool has_details) {
   constexpr std::size_t most_rows = 4;
   const job_figures& job = run.job;
   if (job.ranks.size() < 2) return "";
@@ -38,7 +38,7 @@ std::string ranks_of(const run_summary& run) {
                   fmt::format("{} for {}: load balance {:.2f}, communication efficiency {:.2f}",
                               with_commas(job.ranks.size()), brief_time(job.elapsed()),
                               job.load_balance(), job.communication_efficiency())) +
-         labelled("", text_table(rank_columns(), view::first_screen, rows));
+         (has_details ? labelled("", text_table(rank_columns(), view::first_screen, rows)) : "");
 }
 
 /// For a program whose contexts are its threads.
@@ -164,12 +164,12 @@ std::string parallelism_of(const run_summary& run) {
 
 std::string evidence_of(const run_summary& run) {
   constexpr std::size_t most_rows = 2;
-  return use_of(run) + critical_path_of(run, most_rows, false);
+  return ranks_of(run, false) + use_of(run) + critical_path_of(run, most_rows, false);
 }
 
 std::string details_of(const run_summary& run) {
   constexpr std::size_t most_rows = 5;
-  return time_of(run) + use_of(run) + activity_of(run) + ranks_of(run) +
+  return time_of(run) + use_of(run) + activity_of(run) + ranks_of(run, true) +
          top_threads_and_waits(run, most_rows) + work_of(run) +
          critical_path_of(run, most_rows, true);
 }

@@ -116,7 +116,8 @@ void wait_meter::on(const graph::wait_ended& ended) {
   wait_figures& row = row_for(self.place_of_wait(), self.why);
   row.wait.add(waited);
   row.longest.offer(from, to);
-  if (self.wait_site != nullptr) row.usual_site.add(self.wait_site_id, waited);
+  row.has_messages = row.has_messages || ended.has_messages;
+  if (self.wait_site != nullptr && !self.is_helper) row.usual_site.add(self.wait_site_id, waited);
   if (ended.is_idle) row.idle += waited;
   row.while_busy += waited - std::min(ended.beside_idle_cpu, waited);
   const auto share_of = [&](wait_cause cause) {
@@ -136,7 +137,9 @@ void wait_meter::on(const graph::wait_ended& ended) {
   if (!self.is_helper) row.unwoken_of_workers += waited;
   if (ended.is_outside) row.outside += waited;
   row.stalled += std::min(stalled_until(to) - its.stalled_before, waited);
-  row.is_last = row.is_last || (ended.is_cut_short && last_to_stop_ == &self);
+  if (!ended.is_cut_short || last_to_stop_ != &self) return;
+  row.is_last = true;
+  final_stall_ = to - from;
 }
 
 void wait_meter::forget_counts() {
@@ -146,7 +149,7 @@ void wait_meter::forget_counts() {
 
 run_waits wait_meter::finish() const {
   run_waits all;
-  all.stalled = stalled_;
+  all.stalled = stalled_ + final_stall_;
   std::vector<const wait_figures*> ranked;
   for (const wait_figures& each : rows_)
     if (each.wait.total != 0) ranked.push_back(&each);
@@ -158,7 +161,6 @@ run_waits wait_meter::finish() const {
     places[each] = all.rows.size();
     all.rows.push_back(*each);
     all.work_after_stall += each->work_after_stall;
-    if (each->is_last) all.stalled += each->longest.window.to - each->longest.window.from;
   }
 
   using cause_key = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;

@@ -49,6 +49,8 @@ struct wait_figures {
   std::uint64_t work_after = 0;
   /// The log ends in a stall that began with such a wait.
   bool is_last = false;
+  /// Some are for MPI's messages.
+  bool has_messages = false;
 };
 
 /// A sentence, or nothing.
@@ -138,6 +140,8 @@ private:
   unsigned active_ = 0;
   std::optional<std::uint64_t> stalled_since_;
   std::uint64_t stalled_ = 0;
+  /// The one that the log ends in.
+  std::uint64_t final_stall_ = 0;
   std::uint32_t highest_thread_ = 0;
   const graph::context* last_to_stop_ = nullptr;
   /// The wait that ended the last stall of any weight, and how long that was.

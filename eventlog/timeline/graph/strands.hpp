@@ -72,6 +72,11 @@ public:
       self.has_cause = true;
       self.has_just_begun = false;
     }
+    // Libraries spin as they load, which must not be taken from the job's work.
+    if (self.spin_owed != 0 && self.why.is_start_or_end_of_mpi()) [[unlikely]] {
+      emit(spun{&self, {self.since, self.since}, self.spin_owed, nullptr});
+      note_fold(self);
+    }
     if (self.state == context_state::gone) end(self);
   }
 

@@ -58,15 +58,18 @@ unsigned traits_of(int descriptor) {
   return traits;
 }
 
+void signal_closing(int descriptor) {
+  if ((stored_traits(descriptor) & (is_channel | is_locked)) == 0) return;
+  const stored_keys& keys = keys_of(descriptor);
+  for (const channel_key key : {keys.outbound.load(), counterpart_of(keys.inbound)})
+    if (key > counterpart_of(own_signals)) signal_channel(key, signal_kind::close);
+}
+
 void note_closing(int descriptor) {
   const unsigned traits = stored_traits(descriptor);
   // To forget a plain file is safe in any process.
   if (traits > is_known && !has_own_descriptors()) return;
-  if ((traits & (is_channel | is_locked)) != 0) {
-    const stored_keys& keys = keys_of(descriptor);
-    for (const channel_key key : {keys.outbound.load(), counterpart_of(keys.inbound)})
-      if (key > counterpart_of(own_signals)) signal_channel(key, signal_kind::close);
-  }
+  signal_closing(descriptor);
   store_traits(descriptor, 0);
 }
 
@@ -108,6 +111,12 @@ int note_opening(int descriptor, unsigned traits) {
   if (stored_traits(descriptor) != traits && has_own_descriptors())
     store_traits(descriptor, traits);
   return descriptor;
+}
+
+void signal_closing_of_all() {
+  // Every process pays for the look, and few have more.
+  constexpr int usual_limit = 1024;
+  for (int each = 0; each < usual_limit; ++each) signal_closing(each);
 }
 
 void note_copy(int from, int to) {

@@ -43,5 +43,7 @@ channel_key note_use_of_lock(int descriptor);
 /// For one that is new, or newly connected. It gives the descriptor.
 int note_opening(int descriptor, unsigned traits);
 void note_copy(int from, int to);
+/// The end of the process closes them all.
+void signal_closing_of_all();
 
 } // namespace tscope::adapters

@@ -21,15 +21,6 @@ pid_t parent_of(pid_t process) {
       kernel::number_in(kernel::word_at(line.substr(line.rfind(')') + 1), 2)));
 }
 
-wait_kind wait_in(const proc_path& thread) {
-  std::array<char, 64> text{};
-  const wait_kind kind =
-      wait_kind_in(input_file((proc_path(thread) << "/wchan").c_str()).read(text));
-  // The kernel has one function for both directions of a socket or a terminal.
-  if (std::string_view(text.data()) != "wait_woken") return kind;
-  return wait_kind_in_call(input_file((proc_path(thread) << "/syscall").c_str()).read(text));
-}
-
 /// A link's own permissions are those with which its file was opened.
 std::vector<pipe_end> pipes_in(const proc_path& folder) {
   constexpr unsigned most_descriptors = 256;

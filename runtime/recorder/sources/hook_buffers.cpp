@@ -49,12 +49,13 @@ void hook_buffers::read_state(joined_process& its, facts& into) {
   lost_ += lost - std::min(std::exchange(its.lost_without_engine, lost), lost);
 }
 
-void hook_buffers::read(facts& into, bool samples_only_in_kernel) {
+void hook_buffers::read(facts& into, bool samples_only_in_kernel, bool has_all_wakers) {
   samples_only_in_kernel_ = samples_only_in_kernel;
   for (const auto& [id, its] : processes_) {
     process_state& state = its->state();
     if (phase before = phase::paused; state.awaits_job && state.awaits_job.exchange(false))
       state.phase.compare_exchange_strong(before, phase::recording);
+    if (state.has_all_wakers != has_all_wakers) state.has_all_wakers = has_all_wakers;
     its->flushes_read = state.flusher.flushes_wanted;
     for (buffer_reader& each : its->buffers()) {
       if (tracer.wanted_for_job.overwrite_when_full) continue;

@@ -14,7 +14,7 @@ public:
   /// Takes in the processes that are new, and prints their warnings.
   void admit(facts& into);
   /// What is new. Rings stay as they are.
-  void read(facts& into, bool samples_only_in_kernel);
+  void read(facts& into, bool samples_only_in_kernel, bool has_all_wakers);
   /// What rings hold, and from when on they all do. It can be asked again.
   std::uint64_t read_rings(facts& into, std::uint64_t& until);
   /// It has ended, or called exec, or closed its log.

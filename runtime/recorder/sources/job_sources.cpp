@@ -193,9 +193,9 @@ void job_sources::read_round() {
   facts fresh;
   census_.read(fresh, kernel_records.follows_all());
   for (fact& each : fresh)
-    if (auto* wait = std::get_if<seen_waiting>(&each.what);
-        wait != nullptr && scope_.shows_all && lacks_hooks(each.process))
-      sleepers_.look_into(each.process, each.thread, *wait);
+    if (std::holds_alternative<seen_waiting>(each.what) && scope_.shows_all &&
+        lacks_hooks(each.process))
+      sleepers_.look_into(each);
   const round_ended round{system_nanoseconds(CLOCK_PROCESS_CPUTIME_ID),
                           census_.cpus.read_unused_time(), quota_ ? quota_->throttled_ns() : 0,
                           hooks.has_server()};
@@ -257,7 +257,8 @@ reading job_sources::take_reading(bool is_round, bool lets_go) {
   if (lets_go) hooks.admit(next_.of_threads);
   for (const fact& each : std::span(next_.of_threads).subspan(known))
     census_.learn_from(each, kernel_records.follows_all());
-  hooks.read(next_.of_threads, has_kernel_records_);
+  hooks.read(next_.of_threads, has_kernel_records_,
+             kernel_records.follows_all() && kernel_records.has_wakers());
   if (lets_go) let_go_of_leavers();
   for (const std::string& each : names_->take_gaps()) note_gap(each, false);
   if (const std::uint64_t lost = hooks.take_lost())

@@ -1,8 +1,7 @@
 #include "recorder/sources/sleeping_calls.hpp"
 
-#include "kernel/words.hpp"
-
-#include <fmt/format.h>
+#include "recorder/sources/wait_channel.hpp"
+#include "trace/shared/shared_state.hpp"
 
 #include <charconv>
 
@@ -63,9 +62,11 @@ pid_t owner_of_mutex(pid_t thread, const system_call& call) {
 
 } // namespace
 
-void sleeping_calls::look_into(pid_t process, pid_t thread, seen_waiting& wait) {
+void sleeping_calls::look_into(fact& seen) {
+  const pid_t thread = seen.thread;
   constexpr std::size_t stack_size = 16 << 10U;
-  const std::string path = fmt::format("/proc/{}/task/{}/syscall", process, thread);
+  const auto folder = fixed_text<64>() << "/proc/" << seen.process << "/task/" << thread;
+  const auto path = fixed_text<64>(folder) << "/syscall";
   std::array<char, 256> before{};
   errno = 0;
   const std::string_view line = input_file(path.c_str()).read(before);
@@ -79,9 +80,13 @@ void sleeping_calls::look_into(pid_t process, pid_t thread, seen_waiting& wait) 
   taken.stack.resize(sampler::red_zone + read_memory(thread, call->stack_pointer,
                                                      &taken.stack[sampler::red_zone], stack_size));
   const pid_t owner = owner_of_mutex(thread, *call);
-  if (std::array<char, 256> after{}; input_file(path.c_str()).read(after) != line) return;
-  wait = {owner != 0 ? wait_kind::lock : wait.kind, names_->add_site(process, std::move(taken)),
-          owner};
+  const wait_kind kind = owner != 0 ? wait_kind::lock : wait_in(folder);
+  const std::uint64_t now = trace::tracer.now();
+  if (std::array<char, 256> after{};
+      input_file(path.c_str()).read(after) != line || kind == wait_kind::unknown)
+    return;
+  seen.time = now;
+  seen.what = seen_waiting{kind, names_->add_site(seen.process, std::move(taken)), owner};
 }
 
 } // namespace tscope::recorder

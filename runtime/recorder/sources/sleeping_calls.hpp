@@ -12,8 +12,8 @@ public:
   /// The namer must outlive it.
   explicit sleeping_calls(namer& names) : names_(&names) {}
 
-  /// Adds to what is known of the wait, unless that has ended meanwhile.
-  void look_into(pid_t process, pid_t thread, seen_waiting& wait);
+  /// Replaces a `seen_waiting` with a fuller one, if the thread sleeps throughout.
+  void look_into(fact& seen);
   [[nodiscard]] bool is_denied() const { return is_denied_; }
 
 private:

@@ -3,6 +3,7 @@
 
 #include "kernel/words.hpp"
 #include "recorder/threads/facts.hpp"
+#include "support/small_file.hpp"
 
 namespace tscope::recorder {
 
@@ -57,6 +58,16 @@ inline wait_kind wait_kind_in_call(std::string_view line) {
   case SYS_sendfile: return wait_kind::output;
   default: return wait_kind::input;
   }
+}
+
+/// By the thread's folder in /proc.
+inline wait_kind wait_in(const fixed_text<64>& thread) {
+  std::array<char, 64> text{};
+  const wait_kind kind =
+      wait_kind_in(input_file((fixed_text<64>(thread) << "/wchan").c_str()).read(text));
+  // The kernel has one function for both directions of a socket or a terminal.
+  if (std::string_view(text.data()) != "wait_woken") return kind;
+  return wait_kind_in_call(input_file((fixed_text<64>(thread) << "/syscall").c_str()).read(text));
 }
 
 } // namespace tscope::recorder

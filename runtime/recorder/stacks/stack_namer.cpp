@@ -20,12 +20,8 @@ stack_namer::owner stack_namer::owner_of(const symbols::source_frame& source,
                                          std::string_view module) {
   const std::string_view name = source.function;
   if (module.starts_with("libtscope-hooks")) {
-    const bool passes_a_call_on =
-        !name.starts_with("tscope") ||
-        starts_with_any(name, {"tscope::adapters::waiting", "tscope::adapters::create_thread",
-                               "tscope::adapters::run_thread", "tscope::adapters::call_host",
-                               "tscope::adapters::gomp::"});
-    return passes_a_call_on ? owner::adapter : owner::tracer;
+    const bool is_of_hook = !name.starts_with("tscope") || name.starts_with("tscope::adapters::");
+    return is_of_hook ? owner::adapter : owner::tracer;
   }
   if (module.starts_with("libtscope-mpi")) return owner::adapter;
   if (starts_with_any(name, {"tscope_", "tscope::trace::", "tscope::clock::", "tscope::sampler::",

@@ -29,7 +29,8 @@ void history::advance(std::uint64_t time) {
   std::vector<std::pair<std::uint64_t, std::size_t>> due;
   for (std::size_t index = 0; index < coming_.size(); ++index)
     if (coming_[index].time < time) due.emplace_back(coming_[index].time, index);
-  std::ranges::sort(due);
+  // They come in long runs that are in order.
+  std::ranges::stable_sort(due);
   for (const auto& [when, index] : due) {
     take_put_off(when);
     take_one(coming_[index], when);
@@ -206,7 +207,8 @@ void history::take(const fact& of, const renamed& change) {
 void history::take(const fact& of, const seen_waiting& wait) {
   job_thread* thread = job_.live_thread(of.thread);
   if (thread == nullptr || wait.kind == wait_kind::unknown) return;
-  if (wait.kind != wait_kind::other) thread->usual_wait = {wait.kind, wait.site};
+  if (wait.kind != wait_kind::other && (wait.site != 0 || thread->usual_wait.site == 0))
+    thread->usual_wait = {wait.kind, wait.site};
   if (thread->state != thread_state::blocked) return;
   thread->wait = wait;
   if (step* its_stop = steps.at(thread->stop)) its_stop->why = explain_wait(job_, *thread).why;
@@ -331,6 +333,7 @@ void history::finish(job_thread& thread) {
   accounts.note_end(thread, process, reaped != reapings_.end() ? &reaped->second.used : nullptr,
                     now_);
   if (is_last) hand_over_to_parent(thread, process);
+  if (is_last) process_ended_at_ = now_;
   thread.stop = steps.add(
       now_, {step::kind::finish,
              thread.serial,

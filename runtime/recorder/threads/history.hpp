@@ -88,6 +88,7 @@ private:
   /// Those that are among `coming_`, by child.
   std::unordered_map<pid_t, reaping> reapings_;
   std::uint64_t now_ = 0;
+  std::uint64_t process_ended_at_ = 0;
   job job_;
   channel_signals channels_;
   /// The latest for a thread that had yet to block.

@@ -107,8 +107,12 @@ void history::infer_wake_up(const job_thread& waker, const job_thread& sleeper,
 void history::end_wait(job_thread& thread) {
   const auto [why, suspect] = explain_wait(job_, thread);
   if (step* its_stop = steps.at(thread.stop)) its_stop->why = why;
+  // A process closes its descriptors only after the kernel's records of it have ended.
+  constexpr std::uint64_t time_to_end = 20'000'000;
+  const bool may_follow_an_end = !put_off_.empty() || (process_ended_at_ > thread.since &&
+                                                       now_ < process_ended_at_ + time_to_end);
   if (thread.has_all_wakers && has_all_wakers_ && are_all_followed_ && !thread.woken &&
-      suspect == nullptr)
+      suspect == nullptr && !may_follow_an_end)
     steps.add(now_, {step::kind::outside_wake, thread.serial});
   const step_queue::place start = steps.add(now_, {step::kind::run, thread.serial});
   thread.last_wait = {thread.since, now_, thread.stop, start};

@@ -28,6 +28,7 @@ public:
 
   void add(facts fresh) {
     facts timed;
+    timed.reserve(fresh.size());
     for (fact& each : fresh) {
       if (const auto* hooks = std::get_if<attached>(&each.what)) rows.expect(each.thread, *hooks);
       if (auto* more = std::get_if<logged>(&each.what))

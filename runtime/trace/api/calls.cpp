@@ -34,7 +34,7 @@ void log_call(channel_key awaited) {
     const auto call = self.shared.call.read(tracer.time);
     if (!call || !shows_run(self)) return;
     out.template put<"slow_call">(call->duration, call->site, call->status, call->detail);
-    if (awaited != 0 && tracer.flusher.has_recorder)
+    if (awaited != 0 && tracer.wants_channels())
       out.template put_notice<"channel_wait">(awaited, call->duration);
   });
   attached->shared.call.began.store(0, std::memory_order_release);

@@ -249,10 +249,13 @@ template <class Out>
 
 template <class Out>
 [[gnu::always_inline]] inline void put_messages(const engine& self, Out& out,
-                                                std::span<const tscope::message_note> notes) {
+                                                std::span<const tscope::message_note> notes,
+                                                bool has_waited = true) {
   if (!self.records(TSCOPE_CLASS_SPARKS)) return;
   for (const tscope::message_note& each : notes) {
-    if (self.logged_grain != 0 && !each.is_of_collective) continue;
+    if ((self.logged_grain != 0 && !each.is_of_collective) ||
+        (!has_waited && each.flags == tscope::eventlog::only_looks))
+      continue;
     if (each.is_done)
       out.template put<"mpi_done">(each.id, each.flags);
     else
@@ -317,8 +320,11 @@ void tscope::for_adapters::note_messages(std::span<const message_note> notes) {
 void tscope::for_adapters::unblock_from_mpi(tscope_context* blocked,
                                             std::span<const message_note> notes) {
   auto* context = state_in<context_state>(blocked);
-  if (unblock_quickly(context, [notes](engine& self, writer& out)
-                                   TSCOPE_INLINE { put_messages(self, out, notes); }))
+  if (unblock_quickly(context, [=](engine& self, writer& out) TSCOPE_INLINE {
+        // To look for a post is of use only after a wait.
+        constexpr std::uint64_t longer_than_a_call = 2000;
+        put_messages(self, out, notes, out.time() > context->time + longer_than_a_call);
+      }))
     return;
   note_messages(notes);
   unblock_any(context);

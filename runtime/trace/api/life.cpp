@@ -74,8 +74,7 @@ void note_exit() {
 void note_signal(channel_key key, signal_kind kind, std::uint64_t began) {
   // From a handler that has interrupted the tracer, it is not worth counting as lost.
   if (this_thread.attached == nullptr ||
-      this_thread.ready.load(std::memory_order_relaxed) == inside_call ||
-      !tracer.flusher.has_recorder)
+      this_thread.ready.load(std::memory_order_relaxed) == inside_call || !tracer.wants_channels())
     return;
   record(TSCOPE_CLASS_SCHED, [=](engine& self, auto& out) {
     // No wait that is long enough to be shown lies between the two.
@@ -92,7 +91,7 @@ bool has_lasted(std::uint64_t began) {
 }
 
 void note_wait_on(channel_key key, std::uint64_t began) {
-  notify<"channel_wait">(key, nanoseconds_since(began));
+  if (tracer.wants_channels()) notify<"channel_wait">(key, nanoseconds_since(began));
 }
 
 void leave_recorder() {

@@ -118,6 +118,12 @@ struct process_state {
   std::atomic<bool> is_sampled{false};
   /// It has listened for connections.
   std::atomic<bool> is_server{false};
+  /// The recorder sets it while the kernel names every waker, so that hooks need not tell of
+  /// channels.
+  std::atomic<bool> has_all_wakers{false};
+  [[nodiscard]] bool wants_channels() const {
+    return flusher.has_recorder && !has_all_wakers.load(std::memory_order_relaxed);
+  }
   /// It has left its recorder for good, since it forbids what the tracer needs.
   std::atomic<bool> has_left{false};
   /// It began during a delay, and is paused until the recorder ends that.

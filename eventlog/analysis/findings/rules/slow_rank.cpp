@@ -34,7 +34,7 @@ std::uint64_t time_for_itself(const wait_figures& row) {
 template <class Time> const wait_figures* wait_with_most(const run_figures& run, Time time_of) {
   const wait_figures* found = nullptr;
   for (const wait_figures& row : run.waits.rows)
-    if ((row.why.mpi() || row.why == spinning) && !row.why.is_start_or_end_of_mpi() &&
+    if ((row.why.mpi() || row.has_messages) && !row.why.is_start_or_end_of_mpi() &&
         (found == nullptr || time_of(row) > time_of(*found)))
       found = &row;
   return found;

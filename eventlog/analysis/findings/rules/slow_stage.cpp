@@ -18,6 +18,14 @@ std::vector<std::uint64_t> loads_in(const run_figures& run) {
   return loads;
 }
 
+/// A program's forks and threads all go by its name, and mostly have other jobs than it has.
+bool are_alike(const named_thread& one, const named_thread& other, const run_figures& run) {
+  const auto role_of = [](const named_thread& each) {
+    return std::pair(each.pid == each.tid(), each.name.find(" [fork]") != std::string::npos);
+  };
+  return one.kind == other.kind && (!run.has_commands() || role_of(one) == role_of(other));
+}
+
 /// Who waits for a stage, by the kind of thread.
 struct waiting_for_stage {
   std::uint64_t time = 0;
@@ -32,7 +40,10 @@ struct waiting_for_stage {
     };
     std::map<std::string, sum> by_kind;
     for (const held_up& each : run.waits.between_threads) {
-      if (!stage.contains(each.cause) || stage.contains(each.waiter)) continue;
+      // An idle thread waits once, for the end.
+      if (!stage.contains(each.cause) || stage.contains(each.waiter) ||
+          run.waits.rows[each.row].wait.count < threshold::least_hand_overs)
+        continue;
       sum& own = by_kind[run.threads[each.waiter].kind];
       own.time += each.time;
       own.threads.insert(each.waiter);
@@ -67,7 +78,7 @@ void find_slow_stage(findings& found) {
   std::uint64_t next_load = 0;
   for (std::uint32_t each = 0; each < loads.size(); ++each) {
     const named_thread& thread = run.threads[each];
-    if (thread.kind != run.threads[slowest].kind ||
+    if (!are_alike(thread, run.threads[slowest], run) ||
         ratio(loads[each], loads[slowest]) < threshold::load_of_like_threads) {
       next_load = std::max(loads[each], next_load);
       continue;
