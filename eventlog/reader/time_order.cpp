@@ -150,7 +150,7 @@ const event* time_order::next_segment() {
 }
 
 void time_order::load(std::size_t number) {
-  if (memory_ > bounds_.memory) shrink();
+  if (memory_ > allowed_memory()) shrink();
   segment& piece = segments_[number];
   piece.loaded = spare_ ? std::move(spare_) : std::make_unique<loaded_events>();
   if (piece.bytes.events != 0)
@@ -206,9 +206,18 @@ void time_order::unload(segment& piece) {
   spare_ = std::move(piece.loaded);
 }
 
+/// A merged job has an overlapping segment for each rank. With a fixed memory, each would be read
+/// again for every few of its events.
+std::size_t time_order::allowed_memory() const {
+  constexpr std::size_t segments_per_unit = 256;
+  constexpr std::size_t most_units = 12;
+  return bounds_.memory *
+         std::clamp<std::size_t>(waiting_.size() / segments_per_unit, 1, most_units);
+}
+
 /// Cuts every loaded segment down to an equal share of half the memory.
 void time_order::shrink() {
-  const std::size_t share = bounds_.memory / 2 / std::max<std::size_t>(waiting_.size(), 1);
+  const std::size_t share = allowed_memory() / 2 / std::max<std::size_t>(waiting_.size(), 1);
   for (const due& each : waiting_) {
     segment& piece = segments_[each.segment];
     if (!piece.loaded || piece.loaded->memory() <= share) continue;

@@ -31,6 +31,7 @@ class time_order {
 public:
   struct limits {
     std::size_t segment_events = 8192;
+    /// Up to 12 times as much is taken where thousands of segments overlap.
     std::size_t memory = std::size_t{24} << 20U;
   };
 
@@ -139,6 +140,7 @@ private:
   void read_events(const extent& bytes, loaded_events& into);
   static std::unique_ptr<loaded_events> copy_of(std::span<const event> events);
   void unload(segment& piece);
+  [[nodiscard]] std::size_t allowed_memory() const;
   void shrink();
 
   scanner* source_;

@@ -45,6 +45,7 @@ std::string log_of_rank(std::uint32_t rank, std::uint32_t ranks, std::uint64_t s
 
 void many_ranks() {
   constexpr std::uint32_t ranks = 4096;
+  std::map<std::string, double> of_shortest;
   for (const std::uint64_t steps : {250U, 1000U, 2000U}) {
     const testing::scratch folder;
     strings merging{tool("ts-merge"), "-o", "all"};
@@ -58,9 +59,11 @@ void many_ranks() {
       const long megabytes = run_checked(folder, command).peak_kib / 1000;
       const std::chrono::duration<double, std::nano> time =
           std::chrono::steady_clock::now() - start;
+      const double each = time.count() / events;
+      const double at_first = of_shortest.try_emplace(name, each).first->second;
       report_figure(fmt::format("{} of 4,096 ranks, {:.0f} M events", name, events / 1e6),
-                    fmt::format("{:.0f} ns an event, {} MB", time.count() / events, megabytes),
-                    "linear, in 1 GB", megabytes <= 1000);
+                    fmt::format("{:.0f} ns an event, {} MB", each, megabytes), "linear, in 1 GB",
+                    each <= 1.5 * at_first && megabytes <= 1000);
     }
   }
 }

@@ -32,6 +32,7 @@ struct shared {
   sem_t semaphore;
   pthread_mutex_t mutex;
   pthread_cond_t condition;
+  pthread_barrier_t barrier;
   int round;
   int set;
   pid_t waiter;
@@ -125,6 +126,10 @@ static void set_up(void) {
   pthread_condattr_init(&of_condition);
   pthread_condattr_setpshared(&of_condition, PTHREAD_PROCESS_SHARED);
   pthread_cond_init(&shared->condition, &of_condition);
+  pthread_barrierattr_t of_barrier;
+  pthread_barrierattr_init(&of_barrier);
+  pthread_barrierattr_setpshared(&of_barrier, PTHREAD_PROCESS_SHARED);
+  pthread_barrier_init(&shared->barrier, &of_barrier, 2);
 }
 
 static int is_connected(void) {
@@ -139,6 +144,8 @@ static void wake(int round) {
     pthread_cond_signal(&shared->condition);
   else if (is("semaphore"))
     sem_post(&shared->semaphore);
+  else if (is("barrier"))
+    pthread_barrier_wait(&shared->barrier);
   else if (is("futex"))
     syscall(SYS_futex, &shared->round, FUTEX_WAKE, 1);
   else if (is("system-v"))
@@ -190,6 +197,8 @@ static void await(int round, const sigset_t* signals, int set) {
     pthread_mutex_unlock(&shared->mutex);
   } else if (is("semaphore")) {
     sem_wait(&shared->semaphore);
+  } else if (is("barrier")) {
+    pthread_barrier_wait(&shared->barrier);
   } else if (is("futex")) {
     syscall(SYS_futex, &shared->round, FUTEX_WAIT, round - 1, NULL);
   } else if (is("system-v")) {

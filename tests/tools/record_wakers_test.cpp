@@ -6,9 +6,9 @@ using namespace tscope::testing;
 namespace {
 
 const strings means_between_processes{
-    "pipe",      "fifo",     "socket-pair", "unix",   "tcp",      "udp",   "accept",
-    "eventfd",   "poll",     "epoll",       "signal", "signalfd", "flock", "lockf",
-    "semaphore", "system-v", "futex",       "mutex",  "condition"};
+    "pipe",      "fifo",     "socket-pair", "unix",   "tcp",       "udp",    "accept",
+    "eventfd",   "poll",     "epoll",       "signal", "signalfd",  "flock",  "lockf",
+    "semaphore", "system-v", "futex",       "mutex",  "condition", "barrier"};
 
 bool skips_without_wakers() {
   static const bool has_them = [] {
@@ -81,6 +81,43 @@ TEST_CASE("hooks tell who ends a wait in another process, by any means") {
       check_maker_blamed(bench);
       CHECK(evidence_in(bench)["kernel"] == 0);
     }
+}
+
+TEST_CASE("a file lock that the end of a process frees is put down to that process") {
+  if (skips_without_switches()) return;
+  for (const std::string wakers : {"auto", "off"}) {
+    CAPTURE(wakers);
+    const workbench bench;
+    write_file(bench / "job", "( flock 9; : > held; sleep 0.3 ) 9> lock &\n"
+                              "until [ -e held ]; do :; done; flock lock true; wait\n");
+    bench.out("TSCOPE_WAKERS=" + wakers + " ts-record -o log bash job");
+    CHECK(bench.figures(
+              R"(.waits[] | select(.reason == "lock") | .caused_by | startswith("sleep"))") ==
+          "true");
+  }
+}
+
+TEST_CASE("a wait for a pseudo-terminal is put down to its writer") {
+  if (skips_without_switches() || skips_without_wakers()) return;
+  const workbench bench;
+  write_file(bench / "job.py", R"(import os, time
+reader, writer = os.openpty()
+if os.fork() == 0:
+    for _ in range(5):
+        until = time.process_time() + 0.03
+        while time.process_time() < until: pass
+        os.write(writer, b"x")
+    time.sleep(0.05)
+else:
+    left = 5
+    while left: left -= len(os.read(reader, 9))
+    os.wait()
+)");
+  bench.out("ts-record -o log /usr/bin/python3 job.py");
+  CHECK(
+      bench.figures(
+          R"([.waits[] | select(.reason == "read")] | max_by(.wait.total_ns) | .caused_by | contains("[fork]"))") ==
+      "true");
 }
 
 TEST_CASE("a mutex that processes share is one lock, with its holder") {

@@ -1,6 +1,6 @@
 // What each thread does after a barrier follows from what all did before it.
+#include "adapters/pthread/channels.hpp"
 #include "adapters/pthread/threads.hpp"
-#include "adapters/pthread/waits.hpp"
 #include "format/hash.hpp"
 
 #include <array>
@@ -35,13 +35,28 @@ barrier_record* record_of(const void* address) {
                    [address](const barrier_record& each) { return each.address == address; });
 }
 
+bool is_between_processes(const pthread_barrierattr_t* attributes) {
+  int sharing = PTHREAD_PROCESS_PRIVATE;
+  if (attributes != nullptr) pthread_barrierattr_getpshared(attributes, &sharing);
+  return sharing == PTHREAD_PROCESS_SHARED;
+}
+
+/// One that processes share is a channel, on which the last to arrive wakes the others.
+int wait_without_record(const void* caller, next_function<int(pthread_barrier_t*)>& next,
+                        pthread_barrier_t* barrier) {
+  const tscope::channel_key key = key_of_memory(barrier);
+  if (key != 0) signal_channel(key, tscope::signal_kind::close);
+  return waiting_on(key, [&] { return waiting(TSCOPE_STOP_BARRIER, caller, next, barrier); });
+}
+
 } // namespace
 
 INTERPOSE(int, pthread_barrier_init,
           (pthread_barrier_t * barrier, const pthread_barrierattr_t* attributes,
            unsigned threads)) {
   const int result = next_pthread_barrier_init.get()(barrier, attributes, threads);
-  if (result != 0) return result;
+  forget_memory(barrier);
+  if (result != 0 || is_between_processes(attributes)) return result;
   barrier_record* record = record_of(barrier);
   if (record == nullptr)
     record = find_near(barrier, [barrier](barrier_record& each) {
@@ -64,8 +79,7 @@ INTERPOSE(int, pthread_barrier_destroy, (pthread_barrier_t * barrier)) {
 
 INTERPOSE(int, pthread_barrier_wait, (pthread_barrier_t * barrier)) {
   barrier_record* record = record_of(barrier);
-  if (record == nullptr)
-    return waiting(TSCOPE_STOP_BARRIER, CALLER, next_pthread_barrier_wait, barrier);
+  if (record == nullptr) return wait_without_record(CALLER, next_pthread_barrier_wait, barrier);
   const std::uint64_t arrival = record->arrivals++;
   tscope_gate* round = &record->rounds[arrival / record->threads % 2];
   const bool has_edges = is_traced_thread();

@@ -102,8 +102,11 @@ void take_tracepoint(std::span<const char> fields, const record_origin& by, cons
   if ((flags & (has_just_sent ? in_hard_interrupt : in_hard_interrupt | in_soft_interrupt)) != 0)
     return;
   into.size += sizeof(fact);
-  into.of_threads.push_back({with.now.log_time_of(by.time), by.process, by.thread,
-                             woke{word_in<pid_t>(fields, with.points.sleeper_at)}});
+  into.of_threads.push_back(
+      {with.now.log_time_of(by.time), by.process, by.thread,
+       woke{word_in<pid_t>(fields, with.points.sleeper_at),
+            std::string_view(fields.data(), fields.size()).find("kworker/u") !=
+                std::string_view::npos}});
 }
 
 perf_event_attr event_of(std::uint32_t type, std::uint64_t config) {

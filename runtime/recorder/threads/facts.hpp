@@ -96,6 +96,7 @@ struct seen_waiting {
 /// The kernel's word that the thread has woken another, and not just been interrupted for that.
 struct woke {
   pid_t sleeper;
+  bool is_kernel_worker = false;
 };
 
 /// Whether every such word is there from now on, for as long as all threads are followed.

@@ -308,6 +308,7 @@ void history::take(const fact& of, const ended& /*end*/) {
   thread->wake_up.reset();
   job_accounts::count_until(*thread, now_);
   process.is_ending = true;
+  ended_process_ = {thread->id, now_};
   if (job_process* parent = job_.live_process(process.parent))
     parent->ended_child_thread = thread->id;
   const std::uint64_t rest = job_accounts::still_to_run(*thread, process, reaped->second.used);
@@ -333,7 +334,7 @@ void history::finish(job_thread& thread) {
   accounts.note_end(thread, process, reaped != reapings_.end() ? &reaped->second.used : nullptr,
                     now_);
   if (is_last) hand_over_to_parent(thread, process);
-  if (is_last) process_ended_at_ = now_;
+  if (is_last) ended_process_ = {thread.id, now_};
   thread.stop = steps.add(
       now_, {step::kind::finish,
              thread.serial,

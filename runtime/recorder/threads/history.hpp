@@ -76,10 +76,12 @@ private:
   void end_wait(job_thread& thread);
   void add_wake_up(job_thread& sleeper, kernel_wake_up told);
   /// False unless a thread of the job is then known to have ended the wait.
-  bool wake_by_signal(const job_thread& sleeper, channel_key key, past_wait wait,
-                      bool needs_transfer);
-  void wake_by_last_user(const job_thread& sleeper, channel_key key, bool needs_transfer);
-  void infer_wake_up(const job_thread& waker, const job_thread& sleeper, bool needs_transfer);
+  bool wake_by_signal(const job_thread& sleeper, channel_key key, past_wait wait, wait_sort ends);
+  void wake_by_last_user(const job_thread& sleeper, channel_key key, wait_sort ends);
+  const job_thread* just_ended(std::uint64_t from, std::uint64_t to);
+  void wake_by_end_of_process(const job_thread& sleeper);
+  bool wake_by_errand(const job_thread& sleeper);
+  void infer_wake_up(const job_thread& waker, const job_thread& sleeper, wait_sort ends);
   bool explain_last_wake_up(const job_thread& thread);
 
   facts coming_;
@@ -88,7 +90,10 @@ private:
   /// Those that are among `coming_`, by child.
   std::unordered_map<pid_t, reaping> reapings_;
   std::uint64_t now_ = 0;
-  std::uint64_t process_ended_at_ = 0;
+  /// The last thread of the latest, and when.
+  std::pair<pid_t, std::uint64_t> ended_process_{};
+  /// The latest time that a thread of the job woke a worker of the kernel.
+  kernel_wake_up errand_{};
   job job_;
   channel_signals channels_;
   /// The latest for a thread that had yet to block.

@@ -41,11 +41,21 @@ struct hook_stream {
   /// What the thread was in, after all of those.
   std::optional<dated_call> open_call;
 
-  /// Of the first event that is not taken. It is the latest that there is, if none has come.
-  [[nodiscard]] std::uint64_t next_time() const {
+  /// The first that is not taken, or null.
+  [[nodiscard]] const char* next_event() const {
     const bool has_event =
         !pieces.empty() && pieces.front().events.size() - taken >= eventlog::event_prefix_size;
-    return has_event ? trace::time_at(pieces.front().events.data() + taken) : ~std::uint64_t{0};
+    return has_event ? pieces.front().events.data() + taken : nullptr;
+  }
+
+  /// It is the latest that there is, if no event has come.
+  [[nodiscard]] std::uint64_t next_time() const {
+    return next_event() != nullptr ? trace::time_at(next_event()) : ~std::uint64_t{0};
+  }
+
+  /// Whether the wait that the thread is in does.
+  [[nodiscard]] bool times_out() const {
+    return next_event() != nullptr && trace::id_at(next_event()) == eventlog::id_of("wait_timeout");
   }
 
   /// The call that may block, and that the thread is in after the events taken so far.

@@ -238,7 +238,8 @@ bool row::may_be_woken(const wake_terms& terms) const {
   const auto [status, detail, source, site] = stopped_.why;
   if (running() != 0 || detail == stop_detail::preempted) return false;
   const bool moves_data = status == stop_status::read || status == stop_status::write;
-  if (terms.needs_transfer)
+  if (terms.ends == wait_sort::file_lock) return detail == stop_detail::other_lock;
+  if (terms.ends == wait_sort::read_or_write)
     return moves_data && detail != stop_detail::poll && source == evidence::hook;
   if (moves_data || detail == stop_detail::join || source != evidence::hook) return true;
   if (terms.source == evidence::inferred) return false;
@@ -256,6 +257,8 @@ std::uint32_t row::sleeper(row_hooks hooks, std::uint64_t time, const wake_terms
     if (const auto during = hooks.stream->next_call(); during && during->began < time)
       stop_for_call(hooks, *during, during->began);
   if (stopped_.is_woken || !may_be_woken(terms)) return 0;
+  if (hooks.stream != nullptr && terms.source == evidence::inferred && hooks.stream->times_out())
+    return 0;
   // A thread may sleep several times in a wait that its hooks show.
   const bool sleeps_on = hooks.stream != nullptr && !stopped_.is_ours &&
                          hooks.stream->next_time() > terms.blocked_again_at;

@@ -16,12 +16,14 @@ struct stop_cause {
   std::uint32_t site = 0;
 };
 
+enum class wait_sort : std::uint8_t { any, read_or_write, file_lock };
+
 /// What is known of a wake-up. Only the sleeper's row can tell whether it ended the wait there.
 struct wake_terms {
   eventlog::evidence source = eventlog::evidence::inferred;
   bool is_from_other_process = false;
-  /// It counts only if the sleeper is in a read or a write.
-  bool needs_transfer = false;
+  /// It counts only if the sleeper is in such a wait.
+  wait_sort ends = wait_sort::any;
   /// When the sleeper next blocked, if that is known.
   std::uint64_t blocked_again_at = ~std::uint64_t{0};
 };

@@ -112,9 +112,10 @@ void find_lock_contention(findings& found) {
               {.kind = "lock",
                .place = place,
                .example = place->figures.longest_lock_wait.window,
-               .text = fmt::format("Threads wait {} in all for a lock{}, {} times.{}",
+               .text = fmt::format("Threads wait {} in all for a lock{}, {}.{}",
                                    brief_time(waits.total), at_site(*place),
-                                   with_commas(waits.count), holders_for(place, run)),
+                                   waits.count == 1 ? "once" : with_commas(waits.count) + " times",
+                                   holders_for(place, run)),
                .remedy = remedy_for_lock});
   }
 }
