@@ -52,8 +52,8 @@ public:
   /// Null if it is unknown. It holds until the next `add`.
   const message* take(const message_done& done) {
     message* const its = messages_.find(done.id);
-    if (its != nullptr && (done.flags & only_looks) == 0 && its->users != 0 && --its->users == 0)
-      messages_.erase(done.id);
+    if (its == nullptr || (done.flags & only_looks) != 0 || its->users == 0) return its;
+    if (--its->users == 0) messages_.erase(done.id);
     return its;
   }
 

@@ -120,7 +120,7 @@ private:
 template <class Take> void for_each_completed(call& its, std::size_t count, Take take) {
   const shape& of = *its.of;
   const auto take_at = [&](int index, std::size_t which) {
-    if (static_cast<std::size_t>(index) < count) take(static_cast<std::size_t>(index), which);
+    if (index >= 0 && std::cmp_less(index, count)) take(static_cast<std::size_t>(index), which);
   };
   if (of.flag != none && answer_at(its, of.flag) == 0) return;
   if (of.indices != none) {

@@ -74,8 +74,8 @@ struct operation {
 };
 
 /// Each leaves the operation empty if the communicator is unknown, or the peer is none.
-void plan_exchange(operation& into, word communicator, const envelope* to, const envelope* from);
-void plan_collective(operation& into, word communicator, flow data, int root);
+void plan_exchange(operation& into, word handle, const envelope* to, const envelope* from);
+void plan_collective(operation& into, word handle, flow data, int root);
 
 void start(operation& its, call_notes& notes);
 /// A rank lets a long message through only while it is in MPI. So a wait for one posts it again.
@@ -93,9 +93,9 @@ void keep(word handle, const operation& its, call_notes& notes);
 /// False if there is none. It stays unless `removes`.
 bool look_up(word handle, operation& into, bool removes);
 
-void note_communicator(word communicator);
+void note_communicator(word handle);
 /// A duplicate, a window or a file, which has the ranks of the communicator that it was made from.
-void note_copy(word copy, word communicator, const operation& making);
+void note_copy(word copy, word handle, const operation& making);
 void forget(word handle);
 
 } // namespace tscope::mpi

@@ -99,8 +99,9 @@ using namespace tscope::mpi;
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 
 /// The linker defines these two for a section of this name.
-extern "C" [[gnu::visibility("hidden")]] wrapper* const __start_wrappers[];
-extern "C" [[gnu::visibility("hidden")]] wrapper* const __stop_wrappers[];
+extern "C" [[gnu::visibility("hidden")]] wrapper* const first_wrapper[] __asm__("__start_wrappers");
+extern "C"
+    [[gnu::visibility("hidden")]] wrapper* const end_of_wrappers[] __asm__("__stop_wrappers");
 
 #define WRAP_SYMBOL(symbol, name)                                                                  \
   extern "C" [[gnu::visibility("default")]] int symbol(PARAMETERS);                                \
@@ -165,7 +166,7 @@ WRAP(Start, {.pass_on = start_requests, .request = 0})
 WRAP(Startall, {.pass_on = start_requests, .count = 0, .request = 1})
 WRAP(Cancel, {.pass_on = cancel_request, .request = 0})
 WRAP(Request_free, {.pass_on = free_request, .request = 0})
-WRAP(Wait, {.pass_on = complete_requests, .request = 0, .status = 1})
+WRAP(Wait, {.pass_on = complete_requests, .request = 0, .status = 1}) // NOLINT(bugprone-branch-clone)
 WRAP(Waitall, {.pass_on = complete_requests, .count = 0, .request = 1, .status = 2})
 WRAP(Waitany, {.pass_on = complete_requests, .count = 0, .request = 1, .status = 3, .index = 2})
 WRAP(Waitsome, {.pass_on = complete_requests, .count = 0, .request = 1, .status = 4, .index = 2, .indices = 3})
@@ -245,10 +246,10 @@ WRAP_FILE_ACCESS(write)
     [[gnu::constructor]] static void exist_only_where_wrapping() {
   tscope_mpi_hooks_2.make_indirect(&library, [](const void* function) -> const void* {
     const auto* const found =
-        std::find_if(&__start_wrappers[0], &__stop_wrappers[0], [function](const wrapper* each) {
+        std::find_if(&first_wrapper[0], &end_of_wrappers[0], [function](const wrapper* each) {
           return reinterpret_cast<const void*>(each->body) == function;
         });
-    return found != &__stop_wrappers[0] ? reinterpret_cast<const void*>((*found)->resolve)
+    return found != &end_of_wrappers[0] ? reinterpret_cast<const void*>((*found)->resolve)
                                         : nullptr;
   });
 }

@@ -117,6 +117,15 @@ static void receive_somehow(int way, int from, int tag, MPI_Comm ranks) {
   }
 }
 
+static void meet_in_half(MPI_Comm half, int from, long* chains) {
+  MPI_Request request;
+  if (rank % 2 == from % 2) MPI_Ibarrier(half, &request);
+  if (rank % 2 == from % 2) MPI_Wait(&request, MPI_STATUS_IGNORE);
+  for (int each = from % 2; each < size; each += 2)
+    if (chains[each] > chains[from]) chains[from] = chains[each];
+  for (int each = from % 2; each < size; each += 2) chains[each] = chains[from];
+}
+
 /// Every rank draws the same steps, and takes its part in each. The sum becomes the microseconds of
 /// the longest chain of work, by a plain calculation. It needs at most 8 ranks.
 static void random_program(void) {
@@ -133,12 +142,7 @@ static void random_program(void) {
     if (rank == from) solve(work / 1000.0);
     chains[from] += work;
     if (ways[0] == 0) {
-      MPI_Request request;
-      if (rank % 2 == from % 2) MPI_Ibarrier(half, &request);
-      if (rank % 2 == from % 2) MPI_Wait(&request, MPI_STATUS_IGNORE);
-      for (int each = from % 2; each < size; each += 2)
-        if (chains[each] > chains[from]) chains[from] = chains[each];
-      for (int each = from % 2; each < size; each += 2) chains[each] = chains[from];
+      meet_in_half(half, from, chains);
       continue;
     }
     // The tag names the sender, so a wildcard has one message to match.

@@ -26,7 +26,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { rounds = 10, go_in = 20, go_out, done_in, done_out, data_in, data_out };
+enum { rounds = 10 };
+enum { go_in = 20, go_out, done_in, done_out, data_in, data_out };
 
 struct shared {
   sem_t semaphore;

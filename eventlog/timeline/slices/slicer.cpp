@@ -93,7 +93,8 @@ public:
   void on(instant at, const message_done& done) {
     const auto* const its = messages_.take(done);
     const cause* const other = its != nullptr ? its->last_post_for(at.engine) : nullptr;
-    if (cause* const woken = waits_.note_message(at, other, false)) *woken = *other;
+    cause* const woken = waits_.note_message(at, other, false);
+    if (woken != nullptr && other != nullptr) *woken = *other;
   }
 
   void on(instant at, meeting_reached reached) {

@@ -162,29 +162,53 @@ void elf_object::rebind(const imported_symbol& import, const void* target) const
   if (is_protected) mprotect(at_address<char>(page), 1, PROT_READ);
 }
 
-void elf_object::make_indirect(const void* (*resolver_of)(const void*)) const {
-  // Linkers put the names right after the symbols.
-  const std::span symbols(
-      const_cast<ElfW(Sym)*>(symbols_),
-      static_cast<std::size_t>(strings_ - reinterpret_cast<const char*>(symbols_)) /
-          sizeof *symbols_);
+/// Does nothing if the kernel refuses.
+template <class Change> void elf_object::change_symbols(Change change) const {
   const auto start = reinterpret_cast<std::uintptr_t>(symbols_);
+  const std::span symbols(const_cast<ElfW(Sym)*>(symbols_), symbol_count());
   const std::uintptr_t page = start - start % getauxval(AT_PAGESZ);
   const auto segment = std::ranges::find_if(segments_, [&](const ElfW(Phdr) & each) {
     return each.p_type == PT_LOAD && start - bias_ - each.p_vaddr < each.p_memsz;
   });
-  const int usual = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+  const int usual = PROT_READ | ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0) |
+                    ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
   const std::size_t size = start + symbols.size_bytes() - page;
+  // Code may share those pages, and be running.
+  // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec)
   if (mprotect(at_address<char>(page), size, usual | PROT_WRITE) != 0) return;
-  for (ElfW(Sym) & each : symbols) {
+  std::ranges::for_each(symbols, change);
+  mprotect(at_address<char>(page), size, usual);
+}
+
+/// Only the table of hashes tells.
+std::size_t elf_object::symbol_count() const {
+  if (const auto* old_hash = table<Elf_Symndx>(DT_HASH)) return old_hash[1];
+  const auto* const hashes = table<std::uint32_t>(DT_GNU_HASH);
+  if (hashes == nullptr || hashes[0] == 0) return 0;
+  const std::span buckets(hashes + 4 + hashes[2] * (sizeof(ElfW(Addr)) / sizeof *hashes),
+                          hashes[0]);
+  std::size_t last = std::ranges::max(buckets);
+  if (last == 0) return 0;
+  while ((buckets.data()[buckets.size() + last - hashes[1]] & 1U) == 0) ++last;
+  return last + 1;
+}
+
+void elf_object::make_indirect(const void* (*resolver_of)(const void*)) const {
+  change_symbols([&](ElfW(Sym) & each) {
     const void* const resolver = each.st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)
                                      ? resolver_of(at_address<char>(bias_ + each.st_value))
                                      : nullptr;
-    if (resolver == nullptr) continue;
+    if (resolver == nullptr) return;
     each.st_value = reinterpret_cast<std::uintptr_t>(resolver) - bias_;
     each.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC);
-  }
-  mprotect(at_address<char>(page), size, usual);
+  });
+}
+
+void elf_object::redirect(const void* function, const void* target) const {
+  change_symbols([&](ElfW(Sym) & each) {
+    if (at_address<char>(bias_ + each.st_value) == function)
+      each.st_value = reinterpret_cast<std::uintptr_t>(target) - bias_;
+  });
 }
 
 template <class Condition> static void find_object_behind_us(Condition is_it) {

@@ -47,6 +47,9 @@ public:
   /// returns when called, if there is such a resolver. It stays as it is if the kernel refuses.
   void make_indirect(const void* (*resolver_of)(const void*)) const;
 
+  /// From now on, the loader binds to `target` what it would have bound to this function of its.
+  void redirect(const void* function, const void* target) const;
+
   /// The first import for which `is_it` holds.
   template <class Condition> std::optional<imported_symbol> find_import(Condition is_it) const {
     for (const auto table : {relocations(DT_JMPREL, DT_PLTRELSZ), relocations(DT_RELA, DT_RELASZ)})
@@ -57,6 +60,8 @@ public:
   }
 
 private:
+  template <class Change> void change_symbols(Change change) const;
+  [[nodiscard]] std::size_t symbol_count() const;
   [[nodiscard]] std::uintptr_t value(ElfW(Sxword) tag) const;
   template <class Type> [[nodiscard]] const Type* table(ElfW(Sxword) tag) const;
   [[nodiscard]] std::span<const ElfW(Rela)> relocations(ElfW(Sxword) start,

@@ -70,11 +70,11 @@ void history::take(const fact& of, const woken_on& wait) {
       is_signal ? key_of_channel(channel_family::signals, static_cast<std::uint64_t>(of.process))
                 : wait.channel;
   const past_wait& last = thread->last_wait;
-  if (!thread->is_followed || last.to < wait.since)
+  if (!thread->is_followed || last.to < wait.since) {
     wake_by_signal(*thread, key, {wait.since, now_}, wait_sort::any);
-  else if (!wake_by_signal(*thread, key, {std::max(last.from, wait.since), last.to},
-                           wait_sort::any) &&
-           !is_signal) {
+  } else if (!wake_by_signal(*thread, key, {std::max(last.from, wait.since), last.to},
+                             wait_sort::any) &&
+             !is_signal) {
     wake_by_last_user(*thread, key, wait_sort::any);
     wake_by_end_of_process(*thread);
   }
