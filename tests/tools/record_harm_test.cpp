@@ -79,6 +79,14 @@ TEST_CASE("a log of wake-ups stays within twice its limit, and its work stays ri
   }
 }
 
+TEST_CASE("a thread that waits for room in its buffer loses no event") {
+  const workbench bench;
+  bench.out("TSCOPE_WAKERS=off TSCOPE_BUFFER=64K ts-record -o log fragile-host ping-pong");
+  const loaded_log log = bench.valid("log");
+  CHECK(log.count(id_of("tracer_wait")) > 0);
+  CHECK(log.count(id_of("events_lost")) == 0);
+}
+
 TEST_CASE("a log leaves room on a small disk") {
   if (skips(scratch().shell("unshare -rm true").status != 0, "namespaces are refused")) return;
   const workbench bench;

@@ -71,11 +71,15 @@ void note_exit() {
   notify<"process_exit">();
 }
 
+/// The tracer's own waits for room come here too, and are no loss.
+static bool tells_of_channels() {
+  return this_thread.attached != nullptr &&
+         this_thread.ready.load(std::memory_order_relaxed) != inside_call &&
+         tracer.wants_channels();
+}
+
 void note_signal(channel_key key, signal_kind kind, std::uint64_t began) {
-  // From a handler that has interrupted the tracer, it is not worth counting as lost.
-  if (this_thread.attached == nullptr ||
-      this_thread.ready.load(std::memory_order_relaxed) == inside_call || !tracer.wants_channels())
-    return;
+  if (!tells_of_channels()) return;
   record(TSCOPE_CLASS_SCHED, [=](engine& self, auto& out) {
     // No wait that is long enough to be shown lies between the two.
     if (key == self.last_signal.channel &&
@@ -91,7 +95,7 @@ bool has_lasted(std::uint64_t began) {
 }
 
 void note_wait_on(channel_key key, std::uint64_t began) {
-  if (tracer.wants_channels()) notify<"channel_wait">(key, nanoseconds_since(began));
+  if (tells_of_channels()) notify<"channel_wait">(key, nanoseconds_since(began));
 }
 
 void leave_recorder() {
