@@ -80,6 +80,7 @@ made_up_log = executable('made-up-log', 'programs/made_up_log.cpp', dependencies
 programs += [cpu_users, unprivileged, made_up_log]
 tbb = dependency('tbb', required: false, include_type: 'system')
 if tbb.found()
+  programs += executable('tbb-tasks', 'programs/tbb_tasks.cpp', cpp_args: '-g', dependencies: [tbb, threads], build_by_default: false)
   programs += executable('tbb-sum', 'programs/tbb_sum.cpp', dependencies: [tbb, threads], build_by_default: false)
 endif
 openmp = dependency('openmp', required: false)
@@ -167,6 +168,7 @@ suites = {
   'ts-record-outside': ['tools/record_outside_test.cpp', ['real', 'address']],
   'ts-record-real': ['tools/record_real_test.cpp', ['real']],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
+  'ts-record-tbb': ['tools/record_tbb_test.cpp', ['real']],
   'ts-record-wakers': ['tools/record_wakers_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],
   'ts-scale': ['tools/scale_test.cpp', ['quick', 'address']],

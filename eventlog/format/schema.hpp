@@ -232,6 +232,7 @@ inline constexpr auto written = std::to_array<event_type>({
   {1067, "mpi_post", role::spark_detail, {{"message", u64}, {"users", u32}, {"flags", u8}}},
   {1068, "mpi_done", role::spark_detail, {{"message", u64}, {"flags", u8}}},
   {1069, "cpu_set", role::process, {{"pid", thread_id}, {"machine", u64}, {"cpus", binary}}},
+  {1070, "site_divisible", role::spark_detail, {{"site", name}, {"pieces", u32}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -412,11 +413,12 @@ enum class stop_detail : std::uint8_t {
   unknown, ///< the kernel had the thread blocked, in no call that the tracer knows
   disk,
   spin_lock,
-  own_pipe,  ///< the job has both ends of what it reads or writes
-  client,    ///< it reads from a connection that it has accepted, or waits for one
-  killed,    ///< the end of its process stopped it in the middle of its work
-  spin,      ///< it yields or polls in a loop
-  other_lock ///< one whose holds the log lacks: a file's, or a mutex that is seen from outside
+  own_pipe,   ///< the job has both ends of what it reads or writes
+  client,     ///< it reads from a connection that it has accepted, or waits for one
+  killed,     ///< the end of its process stopped it in the middle of its work
+  spin,       ///< it yields or polls in a loop
+  other_lock, ///< one whose holds the log lacks: a file's, or a mutex that is seen from outside
+  idle        ///< a worker of a pool has no work
 };
 
 /// What a sampled thread was doing, where that may not be useful work.

@@ -23,7 +23,7 @@ struct stop_reason {
   /// These have edges of their own.
   [[nodiscard]] bool is_for_work_of_others() const {
     return detail == stop_detail::join || detail == stop_detail::barrier ||
-           detail == stop_detail::future;
+           detail == stop_detail::future || detail == stop_detail::idle;
   }
   [[nodiscard]] std::optional<mpi_call> mpi() const {
     const auto code = static_cast<std::uint8_t>(detail);

@@ -166,6 +166,7 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   case id_of("conjunction_spark"):
     return tell(spark_created{spark(each.engine, get<"conjunction_spark", "spark">(each)), id()});
   case id_of("spark_site"): return tell(spark_site_named{get<"spark_site", "site">(each)});
+  case id_of("site_divisible"): return tell_whole<site_divided, "site_divisible">(each, observer);
   case id_of("spark_run"):
   case id_of("mercury_spark_run"):
     return tell(spark_started{spark(each.engine, get<"spark_run", "spark">(each)), 0, false});

@@ -77,6 +77,8 @@ struct marked_scope_ended { std::uint32_t site; std::uint64_t began_at; bool is_
 // Sparks. A spark of no conjunction, 0, is a task that nobody joins.
 struct spark_id { std::uint64_t key; std::uint32_t number; std::uint16_t creator; };
 struct spark_created { spark_id spark; std::uint64_t conjunction; };
+/// From now on, each conjunct of that site could be cut into so many equal pieces.
+struct site_divided { std::uint32_t site; std::uint32_t pieces; };
 /// The engine's last spark is a task with a site of its own.
 struct spark_site_named { std::uint32_t site; };
 /// With context 0, on the one that the engine runs.

@@ -13,6 +13,8 @@
 #include "adapters/pthread/held_locks.hpp"
 #include "adapters/pthread/threads.hpp"
 #include "adapters/pthread/waits.hpp"
+#include "adapters/tbb/calls.hpp"
+#include "adapters/tbb/tasks.hpp"
 #include "support/host_guard.hpp"
 #include "support/loaded_object.hpp"
 #include "support/pages.hpp"
@@ -53,6 +55,7 @@ void open_locks_in_child() {
   is_forked = true;
   unlock_runtimes_in_child();
   gomp::forget_events_in_child();
+  if (tbb::has_library()) tbb::forget_tasks_in_child();
 }
 
 void start_in_child() {
@@ -128,12 +131,14 @@ bool is_traced_process(int id) {
 }
 
 thread_prologue prologue_for_thread(const void* body) {
+  if (tbb::is_in_library(body)) return tbb::begin_as_worker;
   const bool is_worker = team_member::is_forming_team() || is_thread_of_traced_libomp(body);
   return is_worker ? team_member::begin_as_worker : nullptr;
 }
 
 void thread_epilogue() {
   leave_open_calls();
+  tbb::end_thread();
   team_member::end_thread();
 }
 
@@ -151,5 +156,6 @@ INTERPOSE(int, dlclose, (void* library)) {
   tscope::adapters::forget_call_sites();
   tscope::adapters::forget_frame_rules();
   tscope::adapters::forget_unloaded_runtimes();
+  tscope::adapters::tbb::forget_unloaded_library();
   return result;
 }

@@ -35,6 +35,9 @@ TSCOPE_API_ void note_signal(channel_key key, signal_kind kind, std::uint64_t be
 TSCOPE_API_ bool has_lasted(std::uint64_t began);
 TSCOPE_API_ void note_wait_on(channel_key key, std::uint64_t began);
 
+/// From now on, each conjunct of that site could be cut into so many equal pieces.
+TSCOPE_API_ void note_divisible(tscope_site site, std::uint32_t pieces);
+
 /// Before the end of a wait that is on no object.
 TSCOPE_API_ void note_timeout();
 

@@ -98,7 +98,9 @@ void step_recorder::on(const graph::wait_ended& ended) {
   if (ended.awaited != nullptr) --lock_waiters_;
   const bool was_polling = end_poll(its);
 
-  if (why.is_for_work_of_others() && !ended.is_cut_short) {
+  const bool is_roused =
+      why.detail == stop_detail::idle && (ended.cause != nullptr || ended.has_timed_out);
+  if (why.is_for_work_of_others() && !ended.is_cut_short && !is_roused) {
     if (why.detail != stop_detail::barrier || static_cast<double>(engines_.size()) > cpus_) return;
     its.at_barrier = ended.wait;
     has_barriers_ = true;

@@ -93,6 +93,11 @@ public:
     strands_->emit(spark_offered{&self, fresh});
   }
 
+  void on(instant /*at*/, site_divided divided) {
+    if (divided.site != 0)
+      strands_->sites().by_id(divided.site).pieces = std::max(divided.pieces, 1U);
+  }
+
   void on(instant at, spark_site_named named) {
     spark* fresh = sparks_.find(last_spark_[at.engine]);
     if (fresh == nullptr) return;

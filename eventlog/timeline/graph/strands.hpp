@@ -219,7 +219,9 @@ private:
   }
 
   [[gnu::always_inline]] void add_strand(context& self, std::uint64_t now, std::uint64_t work) {
-    emit(strand{&self, self.since, now, work, work, self.part.place, self.scope});
+    const std::uint32_t pieces = self.part.place->pieces;
+    emit(strand{&self, self.since, now, work, pieces == 1 ? work : work / pieces, self.part.place,
+                self.scope});
     self.part.work += work;
     self.ran += work;
     self.since = now;

@@ -128,8 +128,9 @@ private:
                      .beside_idle_cpu = strands_->cpus().with_spare_cpu() - self.spare_at_stop,
                      .has_messages = has_messages};
     if (!self.why.is_lock()) note_polling(self, whole);
-    whole.is_idle = is_idle_helper(self, at.time);
-    const bool is_unwoken = ended.waker == nullptr && !self.why.is_for_work_of_others();
+    whole.is_idle = is_idle_helper(self, at.time) || self.why.detail == stop_detail::idle;
+    const bool is_unwoken =
+        ended.waker == nullptr && (!self.why.is_for_work_of_others() || ended.has_timed_out);
     if (is_unwoken) judge_unwoken(whole, ended.is_from_outside);
     if (ended.waker != nullptr && !self.is_helper)
       ended.waker->by->awaited += std::max(ended.waker->by->resumed_at, ended.from) - ended.from;

@@ -111,6 +111,8 @@ struct site {
   bool is_of_team = false;
   /// Its scopes are marked by messages.
   bool is_marked = false;
+  /// Into how many each of its conjuncts could be cut.
+  std::uint32_t pieces = 1;
   level running;
   level runnable;
   site_figures figures;

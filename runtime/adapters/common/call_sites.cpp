@@ -150,6 +150,13 @@ tscope_site site_of(const call_chain& chain) {
   return site_of_calls(calls, caller_mark);
 }
 
+tscope_site site_of_template(const void* return_address) {
+  if (const auto known = known_calls.find(return_address)) return *known;
+  const tscope_site site = site_of(chain_from(return_address));
+  known_calls.remember(return_address, site);
+  return site;
+}
+
 tscope_site site_of_hold(const call_chain& taking, const call_chain& releasing) {
   const auto released_in = releasing.all();
   for (std::size_t depth = 0; depth + 1 < taking.size; ++depth) {

@@ -17,6 +17,9 @@ tscope_site site_of_call(const void* return_address);
 /// The same for the first of these calls that is in no library or wrapper of a lock.
 tscope_site site_of(const call_chain& chain);
 
+/// The same for a call from a template. Each instantiation has one user, so its first chain stands.
+tscope_site site_of_template(const void* return_address);
+
 /// The call that took a lock, in the function that held it. One that returns with the lock held
 /// only wraps the call.
 tscope_site site_of_hold(const call_chain& taking, const call_chain& releasing);

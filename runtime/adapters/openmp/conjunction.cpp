@@ -7,8 +7,8 @@
 
 namespace tscope::adapters {
 
-conjunction::conjunction(openmp_runtime& owner, tscope_site place)
-    : runtime(&owner), site(place), lists_pending(owner.drops_tasks) {
+conjunction::conjunction(openmp_runtime* owner, tscope_site place)
+    : runtime(owner), site(place), lists_pending(owner != nullptr && owner->drops_tasks) {
   TSCOPE_CONJUNCTION_BEGIN(handle, site);
 }
 

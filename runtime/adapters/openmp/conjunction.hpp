@@ -18,7 +18,8 @@ using pending_task =
 
 class conjunction {
 public:
-  conjunction(openmp_runtime& owner, tscope_site place);
+  /// `owner` is null for one of oneTBB's.
+  conjunction(openmp_runtime* owner, tscope_site place);
   conjunction(const conjunction&) = delete;
   conjunction& operator=(const conjunction&) = delete;
   ~conjunction() = default;
@@ -46,7 +47,7 @@ private:
 };
 
 struct region : conjunction, in_block<region> {
-  region(openmp_runtime& owner, tscope_site place) : conjunction(owner, place) {}
+  region(openmp_runtime& owner, tscope_site place) : conjunction(&owner, place) {}
 
   /// One thread may reach the next barrier before another has left this one, but never the one
   /// after.
@@ -59,7 +60,7 @@ struct region : conjunction, in_block<region> {
 
 struct task_group : conjunction, in_block<task_group> {
   task_group(openmp_runtime& owner, tscope_site place, task_group* around)
-      : conjunction(owner, place), outer(around) {}
+      : conjunction(&owner, place), outer(around) {}
 
   task_group* outer; ///< of the same task
   bool has_body_ended = false;

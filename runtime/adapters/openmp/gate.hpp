@@ -16,7 +16,9 @@ public:
   gate() = default;
   gate(const gate&) = delete;
   gate& operator=(const gate&) = delete;
-  ~gate() {
+  ~gate() { end(); }
+
+  void end() {
     if (is_in_log()) TSCOPE_GATE_END(handle_);
   }
 

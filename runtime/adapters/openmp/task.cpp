@@ -28,8 +28,18 @@ task::task(task& parent, openmp_runtime& runtime, tscope_site site, task_traits 
     after_.add(ended);
     parent.awaited_.add(ended);
   }
+  offer();
+}
+
+task::task(conjunction* inside, gate* ended, tscope_site site)
+    : team_(nullptr), inside_(inside), siblings_(ended), site_(site), is_explicit_(true),
+      is_in_team_of_one_(true) {
+  offer();
+}
+
+void task::offer() {
   static constexpr tscope_conjunction none{};
-  TSCOPE_SPARK_CREATE_AT(spark_, inside_ != nullptr ? inside_->handle : none, site);
+  TSCOPE_SPARK_CREATE_AT(spark_, inside_ != nullptr ? inside_->handle : none, site_);
   is_listed_ = inside_ != nullptr && inside_->lists_pending;
   if (is_listed_) inside_->add_pending(*this);
 }

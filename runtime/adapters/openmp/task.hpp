@@ -1,4 +1,4 @@
-// OpenMP's tasks, in the tracer's terms, whichever runtime has them.
+// The tasks of OpenMP and oneTBB, in the tracer's terms, whichever runtime has them.
 //
 // An implicit task is a conjunct that runs in its thread's context, and an explicit one is a spark
 // with a context of its own.
@@ -26,6 +26,8 @@ public:
   task(region* team, unsigned team_size, bool is_worker);
   /// An explicit one, which holds itself until it completes or is dropped.
   task(task& parent, openmp_runtime& runtime, tscope_site site, task_traits traits);
+  /// An explicit one of no team and with no parent. It arrives at `ended`. Both may be null.
+  task(conjunction* inside, gate* ended, tscope_site site);
   task(const task&) = delete;
   task& operator=(const task&) = delete;
   ~task();
@@ -105,6 +107,7 @@ public:
   task* outer = nullptr;
 
 private:
+  void offer();
   void arrive_for_successors();
   void leave_pending();
 

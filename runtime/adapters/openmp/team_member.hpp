@@ -5,7 +5,7 @@
 
 namespace tscope::adapters {
 
-/// What one thread is doing for OpenMP.
+/// What one thread is doing for OpenMP and oneTBB.
 ///
 /// Implicit tasks are kept here, and never in their `ompt_data_t`: libomp copies that to a place
 /// which it later asserts to be empty.

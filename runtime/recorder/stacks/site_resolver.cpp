@@ -25,7 +25,9 @@ struct call_place {
   [[nodiscard]] std::string label() const {
     return fmt::format("{}+{:#x}", module->name(), address);
   }
-  [[nodiscard]] bool is_in_library() const { return is_library_module(module->name()); }
+  [[nodiscard]] bool is_in_library() const {
+    return is_library_module(module->name()) || module->name().starts_with("libtscope-hooks");
+  }
   [[nodiscard]] std::vector<symbols::source_frame> frames() const {
     return module->frames_at(address);
   }

@@ -1,4 +1,5 @@
 // Sparks and conjunctions.
+#include "support/adapter_calls.hpp"
 #include "trace/engine/context_switch.hpp"
 #include "trace/engine/record.hpp"
 
@@ -263,4 +264,9 @@ void tscope_join(tscope_conjunction* handle) noexcept {
   };
   if (!try_record(is_local, join)) [[unlikely]]
     join_any(conjunction);
+}
+
+void tscope::for_adapters::note_divisible(tscope_site site, std::uint32_t pieces) {
+  record_slowly(TSCOPE_CLASS_SPARKS,
+                [=](engine&, auto& out) { out.template put<"site_divisible">(site, pieces); });
 }

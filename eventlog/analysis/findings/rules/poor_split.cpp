@@ -91,7 +91,7 @@ void judge_split(const site& place, const loop_advice& loop, findings& found) {
          .example = example,
          .text = fmt::format("The work at {} comes in too few tasks: {:.3g} of {} each, so it "
                              "cannot use more than {:.3g} cores.",
-                             place.name.described(), is_task ? parallelism : pieces,
+                             place.name.described(), std::round(is_task ? parallelism : pieces),
                              brief_time(mean), std::ceil(parallelism)),
          .remedy = "Split it into several tasks for each core."});
   }
