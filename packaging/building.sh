@@ -7,11 +7,12 @@ build_packages=(g++ clang meson ninja-build pkgconf help2man libboost-dev libboo
 check_packages=(doctest-dev clang-19 jq gzip zstd procps)
 test_packages=(binutils git make cmake libghc-ghc-events-dev threadscope xvfb xdotool ghc libghc-parallel-dev
   libclang-rt-dev libtbb-dev imagemagick pigz xz-utils openmpi-bin libopenmpi-dev mpich libmpich-dev graphviz
-  chromium chromium-driver python3-selenium gfortran patchelf spin rustc musl-tools)
+  chromium chromium-driver python3-selenium gfortran patchelf spin rustc musl-tools
+  default-jdk-headless golang-go nodejs)
 packaging_packages=(build-essential debhelper patchelf)
 peer_packages=(liblttng-ust-dev lttng-tools iproute2 linux-perf valgrind)
-real_packages=(redis-server redis-tools memcached default-jdk-headless ffmpeg graphicsmagick par2 gettext
-  clustalo primecount-bin cd-hit pbzip2 lbzip2 plzip p7zip-full squashfs-tools coz-profiler golang-go cargo
+real_packages=(redis-server redis-tools memcached ffmpeg graphicsmagick par2 gettext
+  clustalo primecount-bin cd-hit pbzip2 lbzip2 plzip p7zip-full squashfs-tools coz-profiler cargo
   librust-rayon-dev python3-numpy libopenblas0-pthread rocksdb-tools sysbench stress-ng postgresql libpq-dev)
 # Older versions of clang-tidy also search the system's headers, which takes three times as long.
 lint_packages=(clang-format-19 clang-tidy-22 shellcheck flake8 mypy)

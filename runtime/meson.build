@@ -23,16 +23,18 @@ layers = {
   'trace/engine': [['trace/session', 'topology'], ['attachment', 'engine', 'reminders', 'thread_setup']],
   'trace/api': [['trace/engine'], ['calls', 'contexts', 'counters', 'engines', 'futures', 'gates', 'gc', 'life', 'locks', 'scopes', 'sparks', 'user', 'wake_ups', 'work_shares']],
   'scheduler': [['topology', 'kernel'], ['context', 'context_store', 'engine', 'fiber', 'fork_join', 'future_core', 'placement', 'pool', 'spark_deque', 'waiters']],
-  'symbols': [['support'], ['debug_info', 'module', 'symbol_table', 'variables']],
+  'symbols': [['support'], ['debug_info', 'go_table', 'module', 'symbol_table', 'variables']],
+  'languages/python': [['support'], ['frames']],
+  'languages': [['symbols', 'kernel', 'languages/python'], ['go', 'haskell', 'java', 'languages', 'node', 'python', 'rust']],
   'recorder/threads': [['trace/fold'], ['channels', 'estimated_runs', 'history', 'history_wakes', 'job_accounts', 'numbering', 'row', 'row_hooks', 'rows', 'wakers']],
   'recorder/instructions': [['format'], ['aarch64', 'inspection', 'loops', 'machine', 'x86_64']],
-  'recorder/stacks': [['recorder/threads', 'recorder/instructions', 'symbols'], ['address_space', 'job_code', 'mapped_files', 'namer', 'sample_namer', 'site_resolver', 'stack_namer', 'unwinder', 'use_finder']],
+  'recorder/stacks': [['recorder/threads', 'recorder/instructions', 'languages'], ['address_space', 'jit_map', 'job_code', 'mapped_files', 'namer', 'sample_namer', 'script_sampler', 'site_resolver', 'stack_namer', 'unwinder', 'use_finder']],
   'recorder/sources': [['recorder/stacks'], ['buffer_reader', 'census', 'entrance', 'hook_buffers', 'job_sources', 'joined_process', 'perf_decoder', 'perf_records', 'perf_rings', 'sleeping_calls', 'tracepoints']],
   'recorder/output': [['recorder/sources', 'trace/output'], ['blocks', 'growing_log', 'job_log']],
   'recorder/flight': [['recorder/output', 'rewrite'], ['flight_recorder', 'ring_log']],
   'recorder': [['recorder/flight', 'trace/session'], ['main', 'watcher']],
   'adapters/common': [['support'], ['blocks', 'call_chain', 'call_sites', 'dynamic_info', 'frame_rules', 'log_gap', 'other_tracers']],
-  'adapters/pthread': [['adapters/common', 'kernel'], ['barriers', 'calls', 'channels', 'descriptor_keys', 'descriptors', 'held_locks', 'input_output', 'locks', 'polls', 'signals', 'spins', 'streams', 'system_waits', 'threads', 'waits']],
+  'adapters/pthread': [['adapters/common', 'kernel', 'languages/python'], ['barriers', 'calls', 'channels', 'descriptor_keys', 'descriptors', 'held_locks', 'input_output', 'locks', 'polls', 'python_waits', 'signals', 'spins', 'streams', 'system_waits', 'threads', 'waits']],
   'adapters/system': [['adapters/common'], ['memory_locks', 'signal_stacks']],
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'jumps', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
@@ -163,7 +165,7 @@ recorder_libraries = {}
 foreach name, folders : {
   'threads': ['recorder/threads'],
   'instructions': ['recorder/instructions'],
-  'stacks': ['symbols', 'recorder/stacks'],
+  'stacks': ['symbols', 'languages/python', 'languages', 'recorder/stacks'],
   'sources': ['recorder/sources'],
   'output': ['recorder/output', 'recorder/flight'],
 }
@@ -203,7 +205,7 @@ libc_only_linking += '-Wl,-z,noseparate-code'
 libc_only_linking += '-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset'
 in_the_host = files('support/no_exceptions.cpp', 'support/unseen_copies.cpp')
 
-adapter_sources = in_the_host
+adapter_sources = in_the_host + sources_of['languages/python']
 foreach folder, sources : sources_of
   if folder.startswith('adapters') and (has_ompt or folder != 'adapters/ompt')
     adapter_sources += sources

@@ -168,6 +168,7 @@ suites = {
   'ts-record-outside': ['tools/record_outside_test.cpp', ['real', 'address']],
   'ts-record-real': ['tools/record_real_test.cpp', ['real']],
   'ts-record-runtimes': ['tools/record_runtimes_test.cpp', ['real']],
+  'ts-record-languages': ['tools/record_languages_test.cpp', ['real']],
   'ts-record-tbb': ['tools/record_tbb_test.cpp', ['real']],
   'ts-record-wakers': ['tools/record_wakers_test.cpp', ['real']],
   'ts-record-tree': ['tools/record_tree_test.cpp', ['long']],

@@ -56,6 +56,11 @@ unpack_newer_libomp() {
 install_for_tests() {
   install_packages "${build_packages[@]}" "${check_packages[@]}" "${test_packages[@]}" "$@"
   unpack_newer_libomp
+  # Debian's Python is older than the offsets that its stacks are read by.
+  if [[ ! -x build/python/bin/python3 ]] && command -v micromamba >/dev/null; then
+    say "Installing Python 3.13 from conda-forge in build/python"
+    quietly micromamba create -y -p "$PWD/build/python" -c conda-forge python=3.13 || true
+  fi
 }
 
 build_strictly() {

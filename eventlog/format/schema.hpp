@@ -233,6 +233,7 @@ inline constexpr auto written = std::to_array<event_type>({
   {1068, "mpi_done", role::spark_detail, {{"message", u64}, {"flags", u8}}},
   {1069, "cpu_set", role::process, {{"pid", thread_id}, {"machine", u64}, {"cpus", binary}}},
   {1070, "site_divisible", role::spark_detail, {{"site", name}, {"pieces", u32}}},
+  {1071, "site_meaning", role::definition, {{"id", name}, {"detail", u8}, {"lock", zero_text}, {"remedy", zero_text}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a
@@ -451,6 +452,14 @@ constexpr bool is_access(sample_use use) {
 /// the line.
 inline constexpr std::uint64_t line_size = 64;
 inline constexpr std::uint64_t stream_region_size = std::uint64_t{1} << 20U;
+
+/// In the flags of a `cost_centre`: code of a language's runtime, and of its libraries.
+inline constexpr std::uint8_t centre_of_runtime = 2;
+inline constexpr std::uint8_t centre_of_library = 4;
+
+/// The outermost cost centres of samples in a runtime's garbage collector, and its JIT compiler.
+inline constexpr std::string_view collector_name = "<collector>";
+inline constexpr std::string_view compiler_name = "<compiler>";
 
 enum class storage_kind : std::uint8_t { none, global, heap, stack };
 

@@ -28,6 +28,24 @@ void dialect::note_runtime(const event& name) {
   if (text.starts_with("mmc") && runtime_ != runtime::ghc) runtime_ = runtime::mercury;
 }
 
+void site_meanings::add(entry fresh) {
+  if (count == entries.size() ||
+      (fresh.means != stop_detail::other_lock && fresh.means != stop_detail::idle))
+    return;
+  auto* const end = entries.data() + count++;
+  auto* const place = std::ranges::lower_bound(entries.data(), end, fresh.site, {}, &entry::site);
+  std::move_backward(place, end, end + 1);
+  *place = fresh;
+}
+
+stop_reason site_meanings::of(std::uint32_t site, stop_reason logged) const {
+  if (!needs_a_waker(logged.status, logged.detail)) return logged;
+  const std::span known(entries.data(), std::min(count, entries.size()));
+  const auto found = std::ranges::lower_bound(known, site, {}, &entry::site);
+  return found != known.end() && found->site == site ? stop_reason{logged.status, found->means}
+                                                     : logged;
+}
+
 stop_reason dialect::reason_of(const event& stop) const {
   const auto status = static_cast<stop_status>(declared_->status_of(stop));
   if (!has_stop_details() || status == stop_status::black_hole) return {status};

@@ -63,6 +63,21 @@ constexpr std::uint16_t todays_status(std::uint16_t status) {
   }
 }
 
+/// What the waits at some sites are really for, where a runtime builds its own from plainer ones.
+struct site_meanings {
+  struct entry {
+    std::uint32_t site = 0;
+    stop_detail means = stop_detail::none;
+  };
+
+  /// By site.
+  std::array<entry, 2048> entries{};
+  std::size_t count = 0;
+
+  void add(entry fresh);
+  [[nodiscard]] stop_reason of(std::uint32_t site, stop_reason logged) const;
+};
+
 class dialect {
 public:
   enum class runtime : std::uint8_t { unknown, tscope, ghc, mercury };
@@ -73,6 +88,8 @@ public:
   /// These two are for an index or a cut to keep it. Other code asks what the log does.
   [[nodiscard]] runtime saved() const { return runtime_; }
   void restore(runtime its) { runtime_ = its; }
+
+  site_meanings meanings;
 
   [[nodiscard]] const header& declared() const { return *declared_; }
 

@@ -24,16 +24,19 @@ public:
     bool has_gaps = false;
     bool is_damaged = false;
     dialect::runtime runtime{};
+    site_meanings meanings{};
   };
 
   explicit log_facts(const header& declared) : dialect_(declared) {}
   log_facts(const header& declared, const saved& earlier) : dialect_(declared), its_(earlier) {
     dialect_.restore(earlier.runtime);
+    dialect_.meanings = earlier.meanings;
   }
 
   [[nodiscard]] saved save() const {
     saved all = its_;
     all.runtime = dialect_.saved();
+    all.meanings = dialect_.meanings;
     all.sound_engines = sound_engines();
     return all;
   }
@@ -108,6 +111,9 @@ private:
       dialect_.note_runtime(each);
     else if (each.kind == id_of("format_version"))
       its_.format = std::min(get<"format_version", "version">(each), its_.format);
+    else if (each.kind == id_of("site_meaning"))
+      dialect_.meanings.add({get<"site_meaning", "id">(each),
+                             static_cast<stop_detail>(get<"site_meaning", "detail">(each))});
     else if (each.kind == id_of("events_lost"))
       its_.events_lost += get<"events_lost", "count">(each);
     else if (its.is(role::membership) || its.is(role::process))

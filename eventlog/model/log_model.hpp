@@ -5,6 +5,8 @@
 #include "model/observer.hpp"
 #include "model/transitions.hpp"
 
+#include <utility>
+
 namespace tscope::eventlog {
 
 class log_model {
@@ -108,9 +110,12 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
   }
   case id_of("context_stop"): {
     logged_engine& state = state_of(each);
-    const bool cares = tell(context_stopped{context(), dialect_.reason_of(each), state});
+    stop_reason why = dialect_.reason_of(each);
+    if (state.wait_site != 0) [[unlikely]]
+      why = dialect_.meanings.of(std::exchange(state.wait_site, 0), why);
+    const bool cares = tell(context_stopped{context(), why, state});
     state.unstopped.reset();
-    if (!marks_.is_empty() && dialect_.reason_of(each).is_finished()) [[unlikely]]
+    if (!marks_.is_empty() && why.is_finished()) [[unlikely]]
       marks_.end_owner(context(), each.time);
     return cares;
   }
@@ -129,7 +134,9 @@ template <class Observer> inline bool log_model::apply(const event& each, Observ
     return tell(context_labelled{context(), value_of<"context_label", "text">(each).bytes});
   case id_of("context_release"):
     return tell(context_released{context(), dialect_.reuses_contexts()});
-  case id_of("wait_site"): return tell(wait_site_named{get<"wait_site", "site">(each)});
+  case id_of("wait_site"):
+    if (dialect_.meanings.count != 0) state_of(each).wait_site = get<"wait_site", "site">(each);
+    return tell(wait_site_named{get<"wait_site", "site">(each)});
 
   case id_of("engine_create"): return tell(engine_created{get<"engine_create", "number">(each)});
   case id_of("engine_delete"): return tell(engine_deleted{get<"engine_delete", "number">(each)});

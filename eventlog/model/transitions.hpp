@@ -15,6 +15,8 @@ struct logged_engine {
   std::optional<std::uint32_t> unstopped;
   bool in_gc = false;
   bool has_collected_since_run = false;
+  /// For its next stop.
+  std::uint32_t wait_site = 0;
 
   /// A collection ends a run whose stop is missing.
   [[nodiscard]] std::optional<std::uint32_t> running() const {

@@ -11,6 +11,7 @@
 #include "adapters/openmp/unseen_openmp.hpp"
 #include "adapters/pthread/descriptors.hpp"
 #include "adapters/pthread/held_locks.hpp"
+#include "adapters/pthread/python_waits.hpp"
 #include "adapters/pthread/threads.hpp"
 #include "adapters/pthread/waits.hpp"
 #include "adapters/tbb/calls.hpp"
@@ -66,6 +67,7 @@ void start_in_child() {
   current_wait = {};
   forget_locks_of_parent();
   reset_blocks_in_child();
+  follow_python_into_child();
   traced_process = getpid();
   *tracing_flag = false;
   begin_main_thread();
@@ -81,6 +83,7 @@ void start_in_child() {
   // After the tracer's own handler, which its constructor has registered by now.
   pthread_atfork(nullptr, nullptr, start_in_child);
   check_openmp_at_start();
+  find_python();
 }
 
 void note_exit() {

@@ -12,5 +12,7 @@ inline constexpr char caller_mark = '<';
 /// For a lock's hold, this starts the next line: the call in the same function that released it.
 /// The line has nothing more if the release was the function's last jump.
 inline constexpr char release_mark = '>';
+/// For generated code, this and where it is in memory stand for the path and address.
+inline constexpr char generated_mark = '*';
 
 } // namespace tscope

@@ -53,6 +53,30 @@ module::module(int descriptor, const std::string& path) :name_(file_name_of(path
   std::size_t size = 0;
   if (const char* const start = file != nullptr ? elf_rawfile(file, &size) : nullptr)
     image_ = {reinterpret_cast<const std::uint8_t*>(start), size};
+  if (file == nullptr) return;
+  for (const char* each : {".gopclntab", ".data.rel.ro.gopclntab"})
+    if (const auto table = section_named(file, each))
+      go_.emplace(bytes_at(table->sh_addr),
+                  section_named(file, ".text").value_or(GElf_Shdr{}).sh_addr);
+}
+
+std::optional<GElf_Shdr> section_named(Elf* file, std::string_view name) {
+  std::size_t names = 0;
+  elf_getshdrstrndx(file, &names);
+  GElf_Shdr header;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(file, each)) != nullptr;)
+    if (const char* its = gelf_getshdr(each, &header) != nullptr
+                              ? elf_strptr(file, names, header.sh_name)
+                              : nullptr;
+        its != nullptr && its == name)
+      return header;
+  return std::nullopt;
+}
+
+bool module::has_symbol(std::string_view name) {
+  if (module_ == nullptr) return false;
+  if (!symbols_) load_names();
+  return symbols_->has(name);
 }
 
 std::span<const std::uint8_t> module::bytes_at(std::uint64_t address) const {
@@ -101,7 +125,8 @@ std::vector<source_frame> module::frames_at(std::uint64_t address) {
   if (module_ == nullptr) return {};
   if (!symbols_) load_names();
   std::vector<source_frame> frames = debug_.frames_at(address - debug_bias_);
-  if (frames.empty()) frames.emplace_back();
+  if (frames.empty())
+    frames.push_back((go_ ? go_->frame_at(address) : std::nullopt).value_or(source_frame{}));
   if (frames.back().function.empty()) frames.back().function = symbols_->function_at(address);
   std::erase_if(frames, [](const source_frame& each) { return each.function.empty(); });
   return frames;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/debug_info.hpp"
+#include "symbols/go_table.hpp"
 #include "symbols/symbol_table.hpp"
 #include "symbols/variables.hpp"
 
@@ -24,6 +25,14 @@ public:
 
   /// Innermost first. Empty if the address is in no known function.
   std::vector<source_frame> frames_at(std::uint64_t address);
+
+  [[nodiscard]] bool is_elf() const { return !segments_.empty(); }
+  bool has_symbol(std::string_view name);
+  [[nodiscard]] bool has_go_table() const { return go_.has_value(); }
+  /// For Go's code, which may have no other unwind tables.
+  [[nodiscard]] std::optional<std::uint64_t> frame_size_at(std::uint64_t address) const {
+    return go_ ? go_->frame_size_at(address) : std::nullopt;
+  }
 
   /// The address of the byte at this offset in the file.
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
@@ -49,6 +58,7 @@ private:
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, &dwfl_end};
   Dwfl_Module* module_ = nullptr;
   std::optional<symbol_table> symbols_;
+  std::optional<go_table> go_;
   debug_info debug_;
   Dwarf_Addr debug_bias_ = 0;
   std::vector<GElf_Phdr> segments_;
@@ -56,6 +66,8 @@ private:
   std::unordered_map<std::uint64_t, std::string> variables_;
   std::unordered_map<std::uint64_t, std::unique_ptr<Dwarf_Frame, decltype(&std::free)>> rules_;
 };
+
+std::optional<GElf_Shdr> section_named(Elf* file, std::string_view name);
 
 /// Reads each file once, and tells apart those that have had one name in turn.
 class module_cache {

@@ -98,6 +98,11 @@ const symbol_table::symbol* symbol_table::find(const std::vector<symbol>& sorted
                                                                                : nullptr;
 }
 
+bool symbol_table::has(std::string_view name) const {
+  const auto is_it = [name](const symbol& each) { return each.name == name; };
+  return std::ranges::any_of(functions_, is_it) || std::ranges::any_of(variables_, is_it);
+}
+
 std::string symbol_table::function_at(std::uint64_t address) const {
   const symbol* const found = find(functions_, address);
   return found != nullptr ? readable_name(found->name) : "";

@@ -18,6 +18,8 @@ public:
   /// stripped is never charged to the function before it.
   [[nodiscard]] std::string function_at(std::uint64_t address) const;
 
+  [[nodiscard]] bool has(std::string_view name) const;
+
   struct symbol {
     std::uint64_t start;
     std::uint64_t size;

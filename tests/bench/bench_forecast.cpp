@@ -75,7 +75,7 @@ void report_shape(const std::string& name, const numbers& got, const numbers& kn
 
 void forecast_shapes(const std::string& runtime, const std::string& program) {
   for (const known_shape& shape : loop_shapes) {
-    if (shape.needs_each_team && runtime == "scheduler") continue;
+    if (shape.needs_each_team && (runtime == "scheduler" || runtime == "oneTBB")) continue;
     const std::string record =
         fmt::format("OMP_WAIT_POLICY=passive ts-record -o log {} {}", program, shape.name);
     const numbers got = numbers_from(
@@ -151,6 +151,8 @@ void bench_forecast() {
   forecast_shapes("GCC", built_by("g++ -fopenmp", "by-gcc", "tests/bench/forecast_shapes.cpp"));
   forecast_shapes("Clang",
                   built_by("clang++ -fopenmp", "by-clang", "tests/bench/forecast_shapes.cpp"));
+  forecast_shapes("oneTBB", built_by("g++ -DWITH_TBB -Wl,--no-as-needed -ltbb", "by-tbb",
+                                     "tests/bench/forecast_shapes.cpp"));
   // Coz can read neither DWARF 5 nor views of locations.
   const std::string with_coz = built_by("g++ -gdwarf-4 -gno-variable-location-views -DWITH_COZ",
                                         "with-coz", "tests/programs/what_ifs.cpp");

@@ -68,6 +68,7 @@ void bench_openmp();
 void bench_stat();
 void bench_mpi();
 void bench_postgres();
+void bench_runtimes();
 void bench_forecast();
 void bench_programs();
 void bench_scale();

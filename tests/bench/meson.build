@@ -39,7 +39,7 @@ endif
 benchmarks = [
   executable(
     'bench',
-    'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_forecast.cpp', 'bench_jobs.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
+    'main.cpp', 'measure.cpp', 'bench_causes.cpp', 'bench_events.cpp', 'bench_forecast.cpp', 'bench_jobs.cpp', 'bench_runtimes.cpp', 'bench_kernel.cpp', 'bench_lifetime.cpp', 'bench_scheduler.cpp',
     'bench_openmp.cpp', 'bench_profile.cpp', 'bench_record.cpp', 'bench_report.cpp', 'bench_stat.cpp', 'bench_tools.cpp', 'bench_tree.cpp', 'bench_view.cpp',
     dependencies: support_dep,
     build_by_default: false,

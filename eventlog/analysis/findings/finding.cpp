@@ -75,6 +75,13 @@ bool findings::add(double at_stake, finding found, double share) {
   return true;
 }
 
+double findings::at_stake_in(std::string_view kind) const {
+  double sum = 0;
+  for (const finding& each : particular_)
+    if (each.kind == kind) sum += static_cast<double>(each.at_stake);
+  return sum;
+}
+
 bool findings::has(std::string_view kind) const {
   return std::ranges::find(particular_, kind, &finding::kind) != particular_.end();
 }

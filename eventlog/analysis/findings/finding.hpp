@@ -74,6 +74,7 @@ public:
 
   // These are of the more particular findings.
   [[nodiscard]] bool has(std::string_view kind) const;
+  [[nodiscard]] double at_stake_in(std::string_view kind) const;
   [[nodiscard]] const explanation& explained() const { return explained_; }
   [[nodiscard]] bool is_blamed(std::uint32_t thread) const {
     return explained_.threads.contains(thread);

@@ -74,12 +74,6 @@ public:
                            "install its debug symbols or build it "
                            "with -g, and record again.",
                            name.substr(1, name.size() - 2), percentage(ratio(work, work_)));
-    for (const auto& [index, work] : greatest(by_function_, most_of_a_kind))
-      if (functions[index].name == "<unknown>" && work >= threshold::worth_a_finding * work_)
-        return fmt::format("Code that is in no file, as from a JIT compiler, has {} of the work. "
-                           "To see its functions, have its runtime "
-                           "write a perf map, and record again.",
-                           percentage(ratio(work, work_)));
     return "";
   }
 

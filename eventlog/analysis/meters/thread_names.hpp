@@ -61,4 +61,22 @@ inline void name_threads(std::vector<named_thread>& threads, const cpu_figures* 
   }
 }
 
+/// A virtual machine has many threads of its own, whose names say little. They go by what they do.
+inline void group_threads_of_runtime(std::vector<named_thread>& threads,
+                                     const std::set<std::uint32_t>& idle, cpu_figures* kernel) {
+  for (std::uint32_t index = 0; index < threads.size(); ++index) {
+    named_thread& each = threads[index];
+    samples_by_function samples = each.samples;
+    samples.erase("<tracer>");
+    const std::uint64_t count = count_of(samples);
+    std::string_view group = count == 0 && idle.contains(index) ? "idle" : "";
+    for (const std::string_view service : {collector_name, compiler_name})
+      if (ratio(samples[std::string(service)], count) > threshold::samples_of_a_service)
+        group = service.substr(1, service.size() - 2);
+    if (group.empty() || kernel == nullptr || !each.account || each.pid == each.tid()) continue;
+    thread_figures& account = kernel->threads[*each.account];
+    if (group != "idle" || account.is_helper) each.kind = account.group = group;
+  }
+}
+
 } // namespace tscope::eventlog

@@ -7,9 +7,14 @@
 namespace tscope::eventlog {
 namespace {
 
-bool is_of_library(const cost_centre& centre) {
-  return is_library_function(centre.label) || is_library_module(centre.module) ||
-         is_library_file(centre.file);
+enum class author : std::uint8_t { system, runtime, library, user };
+
+author author_of(const cost_centre& centre) {
+  if (is_library_function(centre.label) || is_library_module(centre.module) ||
+      is_library_file(centre.file))
+    return author::system;
+  if ((centre.flags & centre_of_runtime) != 0) return author::runtime;
+  return (centre.flags & centre_of_library) != 0 ? author::library : author::user;
 }
 
 } // namespace
@@ -19,7 +24,8 @@ void cost_centre_table::define(const event& definition) {
   if ((memory_ += definition.size + sizeof(cost_centre)) > max_memory) return;
   cost_centre& centre = by_id_[get<"cost_centre", "id">(definition)];
   centre = {std::string(value_of<"cost_centre", "label">(definition).bytes),
-            std::string(value_of<"cost_centre", "module">(definition).bytes), "", 0};
+            std::string(value_of<"cost_centre", "module">(definition).bytes), "", 0,
+            static_cast<std::uint8_t>(value_of<"cost_centre", "flags">(definition).number)};
   // GHC goes on with columns, as in Main.hs:3:1-9 and Main.hs:(3,1)-(5,9).
   const std::string_view location = value_of<"cost_centre", "location">(definition).bytes;
   const std::size_t colon = location.find(':', location.rfind('/') + 1);
@@ -38,13 +44,14 @@ const cost_centre& cost_centre_table::at(std::uint32_t id) const {
 
 bool cost_centre_table::is_own(std::uint32_t id) const {
   // A hook only passes a call on.
-  return !is_of_library(at(id)) && at(id).label != "<tracer>";
+  return author_of(at(id)) == author::user && at(id).label != "<tracer>";
 }
 
 std::optional<std::uint32_t> cost_centre_table::own_centre_in(const event& sample) const {
   std::optional<std::uint32_t> chosen;
   for_each_centre(sample, [&](std::uint32_t id) {
-    if (!chosen || (is_of_library(at(*chosen)) && is_own(id))) chosen = id;
+    if (!chosen || (author_of(at(id)) > author_of(at(*chosen)) && at(id).label != "<tracer>"))
+      chosen = id;
   });
   return chosen;
 }

@@ -14,6 +14,7 @@ struct cost_centre {
   std::string module;
   std::string file;
   std::uint32_t line = 0;
+  std::uint8_t flags = 0;
 };
 
 /// One log's cost centres, up to a total that keeps memory bounded.
@@ -23,10 +24,10 @@ public:
   [[nodiscard]] const cost_centre& at(std::uint32_t id) const;
 
   [[nodiscard]] bool has(std::uint32_t id) const { return by_id_.contains(id); }
-  /// It is not of the C, C++ or Rust library, nor the tracer's.
+  /// It is not of a standard library or a runtime, nor the tracer's.
   [[nodiscard]] bool is_own(std::uint32_t id) const;
 
-  /// The innermost of a sample that is own, or else its innermost.
+  /// The innermost of a sample that is own, or else of those that come nearest.
   [[nodiscard]] std::optional<std::uint32_t> own_centre_in(const event& sample) const;
   /// The function of that, without a template's arguments.
   [[nodiscard]] std::string own_function_in(const event& sample) const;

@@ -127,6 +127,7 @@ void run_meter::note(const event& each) {
   case id_of("string"):
   case id_of("message"):
   case id_of("site_callers"):
+  case id_of("site_meaning"):
   case id_of("site"): sites_.define(each); break;
   case id_of("cost_centre"): centres_.define(each); break;
   default: notes_.add(each);
@@ -251,6 +252,7 @@ void run_meter::add_sample(const event& sample) {
   if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
   if (doer == nullptr || !doer->is_active()) return;
   count_in(parts.threads.all()[doer->thread].samples, function);
+  parts.waits.add_sample(*doer, sample.time, function);
   parts.steps.add_sample(*doer, sample, centres_, held);
   const auto add_to = [&](auto& path) {
     numbers_samples_ ? path.add_sample(*doer, samples_seen_) : path.add_sample(*doer, function);
@@ -341,6 +343,8 @@ run_figures run_meter::finish() {
   take_out_spinning(run);
   run.budget = run.all_engines().budget;
   name_threads(run.threads, run.kernel && !parts.threads.is_by_context() ? &*run.kernel : nullptr);
+  group_threads_of_runtime(run.threads, run.waits.idle_threads,
+                           run.kernel ? &*run.kernel : nullptr);
   run.job = parts.ranks.finish();
   for (const rank_figures& each : run.job.ranks) {
     if (each.thread <= thread_table::others) continue;

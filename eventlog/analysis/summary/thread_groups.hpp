@@ -14,7 +14,9 @@ inline std::vector<thread_figures> grouped(const cpu_figures& kernel) {
     const std::string role = role_of(each, kernel.has_commands);
     const bool stands_out =
         kernel.has_commands && ratio(each.cpu, kernel.traced.cpu) > threshold::worth_naming;
-    const std::string pattern = stands_out ? each.name : kind_of(each.name, kernel.has_commands);
+    const std::string own_pattern =
+        stands_out ? each.name : kind_of(each.name, kernel.has_commands);
+    const std::string pattern = !each.group.empty() ? each.group : own_pattern;
     sums.add(pattern + role, each.name + role, each);
   }
   return sums.busiest_first();

@@ -99,6 +99,26 @@ wait_meter::share* wait_meter::share_for(wait_figures& row, std::uint32_t thread
   return &(*shares_.insert(key).first = {&row, thread, cause});
 }
 
+void wait_meter::add_sample(const graph::context& doer, std::uint64_t time,
+                            const std::string& function) {
+  constexpr std::size_t most_of_a_thread = 32;
+  constexpr std::size_t most_threads_kept = 4096;
+  if (samples_.size() == most_threads_kept) samples_.clear();
+  auto& its = samples_[doer.thread];
+  if (its.size() == most_of_a_thread) its.erase(its.begin());
+  its.emplace_back(time, function);
+}
+
+void wait_meter::take_samples_of_holder(std::uint32_t holder, std::uint64_t from,
+                                        wait_figures& row) {
+  constexpr std::size_t most_functions = 200;
+  const auto known = samples_.find(holder);
+  if (known == samples_.end()) return;
+  for (auto& its = known->second; !its.empty() && its.back().first >= from; its.pop_back())
+    if (row.of_holders.size() < most_functions || row.of_holders.contains(its.back().second))
+      ++row.of_holders[its.back().second];
+}
+
 void wait_meter::on(const graph::wait_ended& ended) {
   const graph::context& self = *ended.of;
   waiter& its = waiters_[self.head];
@@ -119,6 +139,9 @@ void wait_meter::on(const graph::wait_ended& ended) {
   row.has_messages = row.has_messages || ended.has_messages;
   if (self.wait_site != nullptr && !self.is_helper) row.usual_site.add(self.wait_site_id, waited);
   if (ended.is_idle) row.idle += waited;
+  if (self.why.detail == stop_detail::idle) idle_threads_.insert(self.thread);
+  if (self.why.is_lock() && ended.awaited == nullptr && ended.cause != nullptr)
+    take_samples_of_holder(ended.cause->thread, from, row);
   row.while_busy += waited - std::min(ended.beside_idle_cpu, waited);
   const auto share_of = [&](wait_cause cause) {
     share*& last = its.last_share;
@@ -150,6 +173,7 @@ void wait_meter::forget_counts() {
 run_waits wait_meter::finish() const {
   run_waits all;
   all.stalled = stalled_ + final_stall_;
+  all.idle_threads = idle_threads_;
   std::vector<const wait_figures*> ranked;
   for (const wait_figures& each : rows_)
     if (each.wait.total != 0) ranked.push_back(&each);

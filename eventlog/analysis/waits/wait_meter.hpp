@@ -30,6 +30,8 @@ struct wait_figures {
   /// The log's id for the site with the callers that most of the time has, and their names.
   majority usual_site{};
   std::string callers{};
+  /// For a lock whose holds the log lacks: those of the threads that ended its waits, meanwhile.
+  samples_by_function of_holders{};
   /// The part of idle helpers and of polls, which holds nothing up.
   std::uint64_t idle = 0;
   /// The part in which every CPU had other work, so that it cost nothing.
@@ -72,6 +74,8 @@ struct run_waits {
   /// The longest first, without their idle parts.
   std::vector<wait_figures> rows;
   std::vector<held_up> between_threads;
+  /// Those that have waited for work, as workers.
+  std::set<std::uint32_t> idle_threads;
   std::uint64_t stalled = 0;
   std::uint64_t work_after_stall = 0;
 };
@@ -95,6 +99,7 @@ public:
   void on(const graph::summed<durations_folded>& folded);
   void on(const graph::lock_waits_folded& folded);
   void on(const graph::spun& spin);
+  void add_sample(const graph::context& doer, std::uint64_t time, const std::string& function);
   /// For waits that the log has only as sums.
   void include(const site& place, stop_reason why, const moments& waits) {
     row_for(place, why).wait.include(waits);
@@ -121,6 +126,7 @@ private:
     bool was_woken = false;
   };
 
+  void take_samples_of_holder(std::uint32_t holder, std::uint64_t from, wait_figures& row);
   share* share_for(wait_figures& row, std::uint32_t thread, wait_cause cause);
   wait_figures& row_for(const site& place, stop_reason why);
   void begin_activity(const graph::context& self, waiter& its);
@@ -130,6 +136,9 @@ private:
   }
 
   const work_clock* clock_;
+  /// By thread, the latest that no wait has taken.
+  std::unordered_map<std::uint32_t, std::vector<std::pair<std::uint64_t, std::string>>> samples_;
+  std::set<std::uint32_t> idle_threads_;
   std::deque<wait_figures> rows_;
   std::vector<std::vector<wait_figures*>> by_site_;
   std::vector<waiter> waiters_; ///< by the context's head

@@ -30,6 +30,8 @@ struct thread_figures {
   std::uint64_t critical = 0;
   bool is_helper = false;
   cpu_binding binding{};
+  /// If it is a runtime's own: "collector", "compiler" or "idle".
+  std::string group{};
 
   void include(const thread_figures& more);
 };

@@ -127,7 +127,7 @@ private:
                      .stall = std::min(strands_->cpus().stall(), at.time - ended.from),
                      .beside_idle_cpu = strands_->cpus().with_spare_cpu() - self.spare_at_stop,
                      .has_messages = has_messages};
-    if (!self.why.is_lock()) note_polling(self, whole);
+    if (ended.awaited == nullptr) note_polling(self, whole);
     whole.is_idle = is_idle_helper(self, at.time) || self.why.detail == stop_detail::idle;
     const bool is_unwoken =
         ended.waker == nullptr && (!self.why.is_for_work_of_others() || ended.has_timed_out);

@@ -46,6 +46,12 @@ bool site_table::define(const event& each) {
     callers_[id] = value_of<"site_callers", "callers">(each).bytes;
     return true;
   }
+  if (each.kind == id_of("site_meaning")) {
+    site_name& name = names_[get<"site_meaning", "id">(each)];
+    name.lock = value_of<"site_meaning", "lock">(each).bytes;
+    name.remedy = value_of<"site_meaning", "remedy">(each).bytes;
+    return true;
+  }
   site_name& name = names_[get<"site", "id">(each)];
   name.function = value_of<"site", "function">(each).bytes;
   name.file = value_of<"site", "file">(each).bytes;

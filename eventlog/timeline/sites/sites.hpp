@@ -20,6 +20,9 @@ struct site_name {
   std::uint32_t line = 0;
   /// It is from a look at a sleeping thread, which stands for others of its waits too.
   bool is_sampled = false;
+  /// What its runtime calls the lock that is awaited there, and what helps. Mostly empty.
+  std::string lock{};
+  std::string remedy{};
 
   /// "sort.cpp:42", or nothing.
   [[nodiscard]] std::string location() const;
@@ -147,8 +150,8 @@ public:
 
   site_table();
 
-  /// For `string`, `site`, `site_callers` and `message` events, in any order, before the first
-  /// look-up. False if the event adds nothing.
+  /// For `string`, `site`, `site_callers`, `site_meaning` and `message` events, in any order,
+  /// before the first look-up. False if the event adds nothing.
   bool define(const event& each);
 
   site& by_id(std::uint32_t id) {

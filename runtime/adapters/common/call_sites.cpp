@@ -82,8 +82,13 @@ struct naming_room {
 
   void add_line(char mark, const void* return_address) {
     more_lines << mark;
-    if (locate(return_address) && more_lines.view().size() + path.view().size() < 980)
-      more_lines << place_of_call(return_address).view() << ' ' << path.view() << offset.view();
+    const fixed_text<24> place = place_of_call(return_address);
+    if (!locate(return_address)) {
+      if (return_address != nullptr && more_lines.view().size() < 980)
+        more_lines << place.view() << ' ' << generated_mark << place.view();
+    } else if (more_lines.view().size() + path.view().size() < 980) {
+      more_lines << place.view() << ' ' << path.view() << offset.view();
+    }
     more_lines << '\n';
   }
 };

@@ -209,7 +209,9 @@ std::optional<frame_rule> rule_at(const char* inside_call) {
   const std::string_view segment = segment_with_index(object);
   const auto start =
       segment.empty() ? std::nullopt : description_near(segment, object.frame_index, inside_call);
-  if (!start) return std::nullopt;
+  // Generated code has no descriptions, and mostly has frame pointers.
+  constexpr frame_rule linked{16, true, 16};
+  if (!start) return linked;
   frame_cursor own(segment, *start);
   own.enter_record();
   const std::size_t link = own.at;
@@ -219,7 +221,7 @@ std::optional<frame_rule> rule_at(const char* inside_call) {
   const std::size_t field = own.at;
   const std::size_t function = field + static_cast<std::size_t>(own.fixed<std::int32_t>());
   const std::size_t offset = static_cast<std::size_t>(inside_call - segment.data()) - function;
-  if (offset >= own.fixed<std::uint32_t>()) return std::nullopt;
+  if (offset >= own.fixed<std::uint32_t>()) return linked;
   const std::uint64_t size_of_extras = own.number();
   own.at += size_of_extras;
   rule_machine machine(offset);

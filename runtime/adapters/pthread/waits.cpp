@@ -2,6 +2,7 @@
 
 #include "adapters/common/call_sites.hpp"
 #include "adapters/pthread/calls.hpp"
+#include "adapters/pthread/python_waits.hpp"
 
 #include <unwind.h>
 
@@ -31,8 +32,10 @@ shown_wait::shown_wait(tscope_stop_reason reason, const void* caller, const void
   if (!has_context() || current_wait.is_open) return;
   const deferred_cancellation not_now;
   if (is_our_wait(caller)) return;
-  is_shown_ =
-      begin_wait([=] { return TSCOPE_THREAD_BLOCK_AT(reason, site_of(chain_from(caller))); });
+  is_shown_ = begin_wait([&] {
+    const tscope_site in_script = site_in_python(reason, caller);
+    return TSCOPE_THREAD_BLOCK_AT(reason, in_script != 0 ? in_script : site_of(chain_from(caller)));
+  });
   if (object == nullptr) return;
   current_wait.is_asleep = true;
   current_wait.is_asleep = TSCOPE_OBJECT_WAIT(object, current_wait.blocked) != 0;

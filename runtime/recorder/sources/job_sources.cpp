@@ -105,7 +105,7 @@ void job_sources::take(code_record& each) {
     names_->add_sample(each.process, std::move(*sample), stack);
     next_.of_threads.push_back({each.time, each.process, each.thread, sampled{stack}});
   } else {
-    names_->code.note_exec(each.process);
+    names_->note_exec(each.process);
   }
 }
 

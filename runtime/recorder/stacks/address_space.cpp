@@ -20,6 +20,10 @@ std::string copy_of_vdso(std::size_t size) {
   return write(file, image, size) > 0 ? "/proc/self/fd/" + std::to_string(file) : "";
 }
 
+bool is_memfd(const mapping& code) {
+  return code.path.starts_with("/memfd:");
+}
+
 } // namespace
 
 const mapping* address_space::mapping_at(std::uint64_t address) const {
@@ -33,7 +37,8 @@ symbols::module& address_space::open(const mapping& code) const {
     return modules().at(input_file(copy.c_str()).descriptor(), code.path);
   }
   std::shared_ptr<input_file> file = code.source->file;
-  if (file == nullptr && code.path.starts_with('/') && (file = open_mapped("", code)) == nullptr)
+  if (file == nullptr && code.path.starts_with('/') && !is_memfd(code) &&
+      (file = open_mapped("", code)) == nullptr)
     library_->gaps.insert("names and callers in " + code.path +
                           ", which was deleted or replaced before it could be read");
   return modules().at(file != nullptr ? file->descriptor() : -1, code.path);
@@ -44,9 +49,11 @@ code_place address_space::find(std::uint64_t address) const {
     library_->gaps.insert(
         "names and callers, since /proc does not show where the program's code is");
   const mapping* code = mapping_at(address);
-  if (code == nullptr) return {};
+  if (code == nullptr) return {nullptr, address};
   symbols::module*& module = code->source->module;
   if (module == nullptr) module = &open(*code);
+  // A JIT compiler may write its code through one view of such a file, and run it through another.
+  if (is_memfd(*code) && !module->is_elf()) return {nullptr, address};
   return {module, module->address_of(address - code->start + code->offset).value_or(0)};
 }
 

@@ -9,7 +9,7 @@ namespace tscope::recorder {
 
 struct code_place {
   symbols::module* module = nullptr; ///< null if no file is known to be there
-  std::uint64_t address = 0;         ///< the file's own
+  std::uint64_t address = 0;         ///< the file's own, or else in memory
 };
 
 /// What the thread that finds names has read, and has failed to.

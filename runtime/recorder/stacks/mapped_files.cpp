@@ -173,6 +173,14 @@ std::string folder_with_memory_of(pid_t process) {
   return "";
 }
 
+pid_t own_id_of(pid_t id) {
+  const std::string status = text_of_file(fmt::format("/proc/{}/status", id));
+  const std::size_t line = status.find("\nNSpid:");
+  if (line == std::string::npos) return id;
+  return static_cast<pid_t>(kernel::number_in(
+      std::string_view(status).substr(status.rfind('\t', status.find('\n', line + 1)) + 1)));
+}
+
 std::shared_ptr<input_file> open_mapped(const std::string& folder, const mapped_range& code) {
   std::shared_ptr<input_file> file = code.is_deleted ? nullptr : open_by_name(folder, code);
   if (file == nullptr && !folder.empty()) file = open_by_link(folder, code);

@@ -32,6 +32,9 @@ std::vector<mapped_range> ranges_in(const std::string& maps);
 /// has ended. Empty if there is none.
 std::string folder_with_memory_of(pid_t process);
 
+/// That of a process or thread in its own pid namespace.
+pid_t own_id_of(pid_t id);
+
 /// The file itself if it can be reached, and otherwise a copy of what is loaded of it, which has
 /// the unwind tables and the exported names. Null if neither can be had.
 std::shared_ptr<input_file> open_mapped(const std::string& folder, const mapped_range& code);

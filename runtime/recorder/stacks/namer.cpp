@@ -11,6 +11,19 @@ namespace {
 
 constexpr std::size_t most_provisional_bytes = std::size_t{16} << 10U;
 
+/// A later definition replaces an earlier one.
+template <class Resolve>
+void define_site(sampled_process& process, std::string& events, Resolve resolve) {
+  const jit_map& generated = process.compiled.names;
+  const resolved_site first = resolve(generated);
+  events += first.events;
+  if (first.lacks_names)
+    process.unnamed_sites.emplace_back([resolve, &generated, before = first.events] {
+      std::string now = resolve(generated).events;
+      return now != before ? now : "";
+    });
+}
+
 } // namespace
 
 std::pair<std::uint32_t, bool> namer::number_site(const std::string& identity) {
@@ -42,8 +55,12 @@ std::uint32_t namer::add_site(pid_t process, thread_snapshot asleep) {
   const std::size_t size = asleep.stack.size();
   if (is_new)
     add({size, now_,
-         [this, id, space, asleep = std::move(asleep)](std::string& events) {
-           events += definition_of_sleep(id, samples_.unwind_sleeper(asleep, *space));
+         [this, id, space, its = state_of(process),
+          asleep = std::move(asleep)](std::string& events) {
+           define_site(
+               *its, events,
+               [id, stack = samples_.unwind_sleeper(asleep, *space, its->compiled.names)](
+                   const jit_map& generated) { return definition_of_sleep(id, stack, generated); });
          },
          definition_of(id, {"<unknown>", "", ""})});
   return id;
@@ -58,13 +75,15 @@ std::uint32_t namer::add_site(pid_t process, const trace::site_text& site) {
   if (!is_new) return id;
   if (space == nullptr) {
     const std::lock_guard lock(mutex_);
-    definitions_ += definition_of(id, site);
+    definitions_ += definition_by_label(id, site);
     return id;
   }
   add({identity.size(), now_,
-       [id, space, label = std::string(site.label), lines = std::string(site.function),
-        file = std::string(site.file)](std::string& events) {
-         events += resolved_definition_of(id, {label, lines, file}, *space);
+       [id, space, its = state_of(process), label = std::string(site.label),
+        lines = std::string(site.function), file = std::string(site.file)](std::string& events) {
+         define_site(*its, events, [=](const jit_map& generated) {
+           return resolved_definition_of(id, {label, lines, file}, *space, generated);
+         });
        },
        definition_of(id, {site.label, "", site.file})});
   return id;
@@ -75,11 +94,11 @@ void namer::add_sample(pid_t process, std::optional<thread_snapshot> taken,
   // A thread that cannot keep up would otherwise take all the memory that there is.
   constexpr std::size_t most_bytes = std::size_t{512} << 20U;
   if (const std::lock_guard lock(mutex_); tasks_size_ > most_bytes) taken.reset();
-  std::shared_ptr<sampled_process>& its = sampled_[process];
-  if (its == nullptr) its = std::make_shared<sampled_process>(process);
+  const std::shared_ptr<sampled_process> its = state_of(process);
   const std::shared_ptr<const address_space> space = code.of(process);
   if (taken && space->mapping_at(taken->instruction) == nullptr)
     copy_compiled_code(process, *taken);
+  if (taken) taken->script = scripts_.stack_for(process, *taken, *space);
   const std::size_t size = taken ? taken->stack.size() : 0;
   add({size, now_,
        [this, taken = std::move(taken), space, its, stack](std::string& events) {
@@ -91,16 +110,30 @@ void namer::add_sample(pid_t process, std::optional<thread_snapshot> taken,
        "", stack});
 }
 
+std::shared_ptr<sampled_process> namer::state_of(pid_t process) {
+  std::shared_ptr<sampled_process>& its = sampled_[process];
+  if (its == nullptr) its = std::make_shared<sampled_process>(process);
+  return its;
+}
+
+void namer::note_exec(pid_t process) {
+  code.note_exec(process);
+  scripts_.forget(process);
+}
+
 void namer::end_process(pid_t process) {
+  scripts_.forget(process);
   code.forget(process);
   if (auto known = sampled_.extract(process))
-    add({0, now_, [its = known.mapped()](std::string& events) {
-           sample_namer::name_the_rest(its->compiled, events);
+    add({0, now_, [this, its = known.mapped()](std::string& events) {
+           samples_.name_the_rest(*its, events);
          }});
 }
 
 void namer::end_all_processes() {
   while (!sampled_.empty()) end_process(sampled_.begin()->first);
+  if (has_thread_)
+    add({0, now_, [this](std::string& events) { samples_.say_how_to_get_names(events); }});
 }
 
 void namer::add(task fresh) {

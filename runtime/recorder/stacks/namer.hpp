@@ -25,6 +25,7 @@ public:
   /// Fills in `stack` some time later. With no snapshot, the sample was lost.
   void add_sample(pid_t process, std::optional<thread_snapshot> taken,
                   const std::shared_ptr<sampled_stack>& stack);
+  void note_exec(pid_t process);
   void end_process(pid_t process);
   void end_all_processes();
 
@@ -51,6 +52,7 @@ private:
 
   /// The id of the site, which is 0 if there are too many, and whether it is new.
   std::pair<std::uint32_t, bool> number_site(const std::string& identity);
+  std::shared_ptr<sampled_process> state_of(pid_t process);
   void add(task fresh);
   void work();
 
@@ -64,6 +66,7 @@ public:
 private:
   std::unordered_map<std::string, std::uint32_t> sites_;
   std::unordered_map<pid_t, std::shared_ptr<sampled_process>> sampled_;
+  script_sampler scripts_;
   std::string provisional_;
   std::uint64_t now_ = 0;
   bool has_thread_ = false;

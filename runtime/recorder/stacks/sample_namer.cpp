@@ -2,8 +2,6 @@
 
 namespace tscope::recorder {
 
-constexpr std::string_view compiled_module = "[JIT]";
-
 const sampler::sample& sample_namer::unpacked(const thread_snapshot& taken) {
   unpacked_->instruction = taken.instruction;
   unpacked_->registers = taken.registers;
@@ -15,32 +13,21 @@ const sampler::sample& sample_namer::unpacked(const thread_snapshot& taken) {
 
 void sample_namer::name(const thread_snapshot& taken, const address_space& code,
                         sampled_process& process, sampled_stack& into, std::string& events) {
-  const unwound_stack stack = unwind(unpacked(taken), code);
-  into.centres = stack.places.front().module == nullptr && !taken.is_in_tracer
-                     ? std::vector{centre_for_unmapped(taken.instruction, process.compiled, events)}
-                     : names_.name(stack, taken.is_in_tracer, events);
+  if (taken.is_in_tracer) {
+    into.centres = names_.name_tracer(events);
+    return;
+  }
+  // New code may have the address of old.
+  if (code.find(taken.instruction).module == nullptr) process.compiled.names.read_more();
+  const unwound_stack stack = unwind(unpacked(taken), code, process.compiled.names);
+  into.centres = names_.name(stack, taken.script, process.compiled, events);
   if (!names_.is_ours(into.centres)) into.doing = process.uses.find(taken, stack, code, places_);
 }
 
-std::uint32_t sample_namer::centre_for_unmapped(std::uint64_t address, compiled_code& compiled,
-                                                std::string& events) {
-  constexpr std::size_t most_unnamed = 50'000;
-  compiled.names.read_more();
-  if (const std::string_view name = compiled.names.name_at(address); !name.empty())
-    return names_.centre_for(name, compiled_module, "", events);
-  if (const auto known = compiled.unnamed.find(address); known != compiled.unnamed.end())
-    return known->second;
-  if (compiled.unnamed.size() == most_unnamed) return names_.centre_for("<unknown>", events);
-  return compiled.unnamed[address] = names_.reserve_centre();
-}
-
-void sample_namer::name_the_rest(compiled_code& compiled, std::string& events) {
-  if (!compiled.unnamed.empty()) compiled.names.read_more();
-  for (const auto& [address, centre] : std::exchange(compiled.unnamed, {})) {
-    const std::string_view name = compiled.names.name_at(address);
-    stack_namer::define(centre, name.empty() ? "<unknown>" : name,
-                        name.empty() ? "" : compiled_module, "", events);
-  }
+void sample_namer::name_the_rest(sampled_process& process, std::string& events) {
+  names_.name_the_rest(process.compiled, events);
+  if (!process.unnamed_sites.empty()) process.compiled.names.read_more();
+  for (const auto& each : std::exchange(process.unnamed_sites, {})) events += each();
 }
 
 } // namespace tscope::recorder

@@ -1,27 +1,21 @@
 // Unwinds samples, and makes cost centres of their frames.
 #pragma once
 
-#include "recorder/stacks/jit_map.hpp"
 #include "recorder/stacks/stack_namer.hpp"
 #include "recorder/stacks/use_finder.hpp"
 
+#include <functional>
+
 namespace tscope::recorder {
 
-/// The code that a process has compiled for itself.
-struct compiled_code {
-  explicit compiled_code(pid_t process) : names(process) {}
-
-  jit_map names;
-  /// The centres of addresses that have no name yet. The JVM gives its names only as it ends.
-  std::map<std::uint64_t, std::uint32_t> unnamed;
-};
-
-/// What its samples have shown of a process.
+/// What its samples and sites have shown of a process.
 struct sampled_process {
   explicit sampled_process(pid_t id) : compiled(id) {}
 
   compiled_code compiled;
   use_finder uses;
+  /// Each gives a site's definition again, once all its generated code has its names.
+  std::vector<std::function<std::string()>> unnamed_sites;
 };
 
 /// Each call appends to `events` the definitions that are new.
@@ -29,19 +23,19 @@ class sample_namer {
 public:
   void name(const thread_snapshot& taken, const address_space& code, sampled_process& process,
             sampled_stack& into, std::string& events);
-  std::vector<code_place> unwind_sleeper(const thread_snapshot& asleep, const address_space& code) {
-    return unwind(unpacked(asleep), code, known_registers::stack_pointer).places;
+  std::vector<code_place> unwind_sleeper(const thread_snapshot& asleep, const address_space& code,
+                                         jit_map& generated) {
+    return unwind(unpacked(asleep), code, generated, known_registers::stack_pointer).places;
   }
   std::vector<std::uint32_t> name_lost(std::string& events) {
     return {names_.centre_for("<lost>", events)};
   }
   /// Once no more of its samples will come.
-  static void name_the_rest(compiled_code& compiled, std::string& events);
+  void name_the_rest(sampled_process& process, std::string& events);
+  void say_how_to_get_names(std::string& events) { names_.say_how_to_get_names(events); }
 
 private:
   const sampler::sample& unpacked(const thread_snapshot& taken);
-  std::uint32_t centre_for_unmapped(std::uint64_t address, compiled_code& compiled,
-                                    std::string& events);
 
   stack_namer names_;
   std::uint64_t places_ = 0;

@@ -2,6 +2,7 @@
 
 #include "format/append.hpp"
 #include "kernel/words.hpp"
+#include "languages/languages.hpp"
 #include "support/call_site_text.hpp"
 #include "text/function_name.hpp"
 #include "text/library_code.hpp"
@@ -17,25 +18,34 @@ namespace {
 
 using namespace eventlog;
 
+using frame_list = std::vector<languages::frame>;
+
 struct call_place {
   std::string path;
   std::uint64_t address = 0;
+  /// Null for generated code, which may have a name.
   symbols::module* module = nullptr;
+  std::string_view name{};
 
   [[nodiscard]] std::string label() const {
-    return fmt::format("{}+{:#x}", module->name(), address);
+    return module != nullptr ? fmt::format("{}+{:#x}", module->name(), address) : "generated code";
   }
+  [[nodiscard]] bool is_unnamed() const { return module == nullptr && name.empty(); }
   [[nodiscard]] bool is_in_library() const {
-    return is_library_module(module->name()) || module->name().starts_with("libtscope-hooks");
+    return module == nullptr
+               ? name.empty()
+               : is_library_module(module->name()) || module->name().starts_with("libtscope-hooks");
   }
-  [[nodiscard]] std::vector<symbols::source_frame> frames() const {
-    return module->frames_at(address);
+  [[nodiscard]] frame_list frames() const {
+    if (module != nullptr) return languages::frames_at(*module, address);
+    return name.empty() ? frame_list() : frame_list{languages::generated_frame(name)};
   }
 };
 
 class call_finder {
 public:
-  explicit call_finder(const address_space& code) : code_(&code) {}
+  call_finder(const address_space& code, const jit_map& generated)
+      : code_(&code), generated_(&generated) {}
 
   /// `text` ends with "+0x<address>".
   [[nodiscard]] std::optional<call_place> find(std::string_view in_memory, std::string_view text,
@@ -65,20 +75,25 @@ public:
     std::string_view line = kernel::take_word(lines, '\n');
     line.remove_prefix(std::min<std::size_t>(line.size(), 1));
     const std::string_view in_memory = kernel::take_word(line);
-    return find(in_memory, line);
+    if (!line.starts_with(generated_mark)) return find(in_memory, line);
+    std::uint64_t address = 0;
+    std::from_chars(in_memory.begin(), in_memory.end(), address, 16);
+    return call_place{"", address, nullptr, generated_->name_at(address)};
   }
 
 private:
   const address_space* code_;
+  const jit_map* generated_;
 };
 
 /// A std::mutex is locked in a header, but its user wants the line that called for it.
-bool is_of_library(const symbols::source_frame& frame) {
-  return is_library_file(frame.file) || is_library_function(frame.function);
+bool is_of_library(const languages::frame& frame) {
+  return frame.is != languages::role::program || is_library_file(frame.file) ||
+         is_library_function(frame.function);
 }
 
 /// Where no hold has shown a function to be a wrapper, only the plainest names count.
-bool is_wrapper(const symbols::source_frame& frame) {
+bool is_wrapper(const languages::frame& frame) {
   const std::string_view name =
       std::string_view(frame.function).substr(frame.function.rfind(':') + 1);
   return is_of_library(frame) ||
@@ -87,20 +102,19 @@ bool is_wrapper(const symbols::source_frame& frame) {
                             name) != 0;
 }
 
-using frame_list = std::vector<symbols::source_frame>;
-
 struct named_place {
   call_place place;
-  std::optional<symbols::source_frame> frame;
+  std::optional<languages::frame> frame;
   /// The program's functions that led there, innermost first.
   std::string callers{};
+  const languages::wait_rule* rule = nullptr;
 };
 
 /// The innermost inlined function that has both the taking and the release.
-symbols::source_frame holder_among(const frame_list& taking, const frame_list& releasing) {
+languages::frame holder_among(const frame_list& taking, const frame_list& releasing) {
   const auto outer =
       std::ranges::mismatch(taking | std::views::reverse, releasing | std::views::reverse, {},
-                            &symbols::source_frame::function, &symbols::source_frame::function);
+                            &languages::frame::function, &languages::frame::function);
   const auto innermost = std::min(outer.in1.base(), taking.end() - 1);
   return *std::find_if_not(innermost, taking.end() - 1, is_of_library);
 }
@@ -124,32 +138,55 @@ std::string callers_among(std::span<const call_place> calls, frame_list frames) 
   return text;
 }
 
-/// The first of the calls that is the program's own, or else the first.
+/// The first of the calls that is the program's own. Without one, that which says what the wait is
+/// for, or else the first.
 named_place users_call_among(std::span<const call_place> calls) {
+  const frame_list first = calls.front().frames();
+  named_place found{calls.front(), first.empty() ? std::nullopt : std::optional(first.back())};
   for (std::span rest = calls; !rest.empty(); rest = rest.subspan(1)) {
     const call_place& each = rest.front();
     if (each.is_in_library()) continue;
     const frame_list frames = each.frames();
-    if (frames.empty()) return {each, std::nullopt, callers_among(rest.subspan(1), {})};
-    if (const auto own = std::ranges::find_if_not(frames, is_wrapper); own != frames.end())
-      return {each, *own, callers_among(rest.subspan(1), {own + 1, frames.end()})};
+    if (frames.empty() && languages::described({}, *each.module).is == languages::role::program)
+      return {each, std::nullopt, callers_among(rest.subspan(1), {}), found.rule};
+    for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
+      if (found.rule == nullptr)
+        if (const auto* rule = languages::rule_for_wait_in(frame->function))
+          found = {each, *frame, "", rule};
+      // A JIT compiler may have inlined the user's code into a library's.
+      if (frame->is == languages::role::library && found.place.module != nullptr &&
+          each.module == nullptr)
+        found = {each, *frame, "", found.rule};
+      if (!is_wrapper(*frame))
+        return {each, *frame, callers_among(rest.subspan(1), {frame + 1, frames.end()}),
+                found.rule};
+    }
   }
-  const frame_list frames = calls.front().frames();
-  return {calls.front(), frames.empty() ? std::nullopt : std::optional(frames.back())};
+  return found;
 }
 
-named_place resolve(const call_finder& finder, const call_place& first, std::string_view lines) {
+std::string meaning_of(std::uint32_t id, const languages::wait_rule* rule) {
+  std::string events;
+  if (rule != nullptr) append<"site_meaning">(events, 0, id, rule->means, rule->name, rule->remedy);
+  return events;
+}
+
+named_place resolve(const call_finder& finder, const call_place& first, std::string_view lines,
+                    bool& lacks_names) {
   const bool is_hold = lines.starts_with(release_mark);
   const std::optional<call_place> release = is_hold ? finder.take(lines) : std::nullopt;
   std::vector<call_place> calls{first};
   while (!lines.empty())
     if (const auto caller = finder.take(lines)) calls.push_back(*caller);
+  lacks_names = std::ranges::any_of(calls, &call_place::is_unnamed);
   if (!is_hold || first.is_in_library()) return users_call_among(calls);
 
   const frame_list taking = first.frames();
   if (taking.empty()) return {first, std::nullopt};
-  const symbols::source_frame holder =
-      holder_among(taking, release ? first.module->frames_at(release->address) : frame_list());
+  const languages::frame holder =
+      holder_among(taking, release && release->module != nullptr
+                               ? languages::frames_at(*first.module, release->address)
+                               : frame_list());
   return is_of_library(holder) ? users_call_among(calls) : named_place{first, holder};
 }
 
@@ -161,10 +198,12 @@ std::string definition_of_place(std::uint32_t id, named_place found, bool is_sam
     site.function = frame->function;
     if (frame->line != 0)
       site = {"", frame->function, frame->file, frame->line};
+    else if (found.place.module == nullptr || (found.rule != nullptr && is_of_library(*frame)))
+      site.label = frame->function;
     else
       site.label = label = without_template_arguments(frame->function) + " (" + label + ")";
   }
-  std::string events = definition_of(id, site);
+  std::string events = definition_of(id, site) + meaning_of(id, found.rule);
   if (is_sampled || !found.callers.empty())
     append<"site_callers">(events, 0, id, is_sampled, mended_text(found.callers, 512));
   return events;
@@ -205,27 +244,37 @@ std::string definition_of(std::uint32_t id, const trace::site_text& site) {
   return {bytes.data(), trace::encode_definition(bytes.data(), id, site)};
 }
 
-std::string resolved_definition_of(std::uint32_t id, trace::site_text site,
-                                   const address_space& code) {
-  const call_finder finder(code);
+std::string definition_by_label(std::uint32_t id, const trace::site_text& site) {
+  return definition_of(id, site) + meaning_of(id, languages::rule_for_wait_in(site.label));
+}
+
+resolved_site resolved_definition_of(std::uint32_t id, trace::site_text site,
+                                     const address_space& code, const jit_map& generated) {
+  const call_finder finder(code, generated);
   std::string_view lines = site.function;
   const std::string_view in_memory =
       lines.starts_with(call_mark) ? kernel::take_word(lines, '\n').substr(1) : "";
   const auto first = site.line == 0 ? finder.find(in_memory, site.label, site.file) : std::nullopt;
-  return first ? definition_of_place(id, resolve(finder, *first, lines), false)
-               : definition_of(id, site);
+  resolved_site found;
+  found.events =
+      first ? definition_of_place(id, resolve(finder, *first, lines, found.lacks_names), false)
+            : definition_of(id, site);
+  return found;
 }
 
-std::string definition_of_sleep(std::uint32_t id, std::span<const code_place> stack) {
+resolved_site definition_of_sleep(std::uint32_t id, std::span<const code_place> stack,
+                                  const jit_map& generated) {
   constexpr std::size_t most_calls = 16;
   std::vector<call_place> calls;
   for (const code_place& each : stack.first(std::min(stack.size(), most_calls)))
-    if (each.module != nullptr) calls.push_back({each.module->name(), each.address, each.module});
-  if (calls.empty()) return definition_of(id, {"generated code", "", ""});
+    calls.push_back(each.module != nullptr
+                        ? call_place{each.module->name(), each.address, each.module}
+                        : call_place{"", each.address, nullptr, generated.name_at(each.address)});
   // The innermost only makes the system call.
   const auto own = std::find_if_not(calls.begin() + 1, calls.end(), is_of_c_library);
-  return definition_of_place(
-      id, users_call_among({own != calls.end() ? own : own - 1, calls.end()}), true);
+  return {definition_of_place(
+              id, users_call_among({own != calls.end() ? own : own - 1, calls.end()}), true),
+          std::ranges::any_of(calls, &call_place::is_unnamed)};
 }
 
 } // namespace tscope::recorder

@@ -2,10 +2,17 @@
 
 #include "sampler/sample_ring.hpp"
 
+#include <memory>
 #include <span>
 #include <vector>
 
+namespace tscope::languages {
+struct frame;
+}
+
 namespace tscope::recorder {
+
+using script_stack = std::shared_ptr<const std::vector<languages::frame>>;
 
 /// A `sampler::sample` that is no larger than its stack.
 struct thread_snapshot {
@@ -22,6 +29,8 @@ struct thread_snapshot {
   /// What surrounds the instruction, if that is in no file.
   std::uint64_t code_from = 0;
   std::vector<std::uint8_t> code{};
+  /// Its interpreter's frames at about that time, innermost first, or null.
+  script_stack script{};
 
   [[nodiscard]] std::span<const char> known_stack() const {
     return std::span(stack).subspan(lacks_red_zone ? sampler::red_zone : 0);

@@ -1,5 +1,7 @@
 #include "recorder/stacks/unwinder.hpp"
 
+#include "languages/languages.hpp"
+
 #include <cstring>
 #include <span>
 #include <utility>
@@ -13,6 +15,15 @@ using word = std::uint64_t;
 using sampler::stack_register;
 
 constexpr std::size_t most_frames = 1024;
+constexpr word largest_frame = 1U << 20U;
+
+#ifdef __x86_64__
+constexpr unsigned frame_register = 6;
+constexpr bool calls_push = true;
+#else
+constexpr unsigned frame_register = 29;
+constexpr bool calls_push = false;
+#endif
 
 /// These overwrite their own saved registers and return address with those of the catch.
 bool is_landing_exception(const code_place& place) {
@@ -58,7 +69,6 @@ public:
   /// Where the frame goes by a register that is unknown, that is taken to point at the first link
   /// to an outer frame that has a return address beside it.
   void find_frame_pointer(Dwarf_Frame* rules, const address_space& code) {
-    constexpr word largest_frame = 1U << 20U;
     Dwarf_Op* base = nullptr;
     std::size_t count = 0;
     if (dwarf_frame_cfa(rules, &base, &count) != 0 || count != 1 || base->atom != DW_OP_bregx ||
@@ -71,6 +81,33 @@ public:
       registers_[base->number] = at;
       return;
     }
+  }
+
+  /// For a frame with that many bytes below its return address.
+  std::optional<word> step_over(word size) {
+    const std::optional<word> top = registers_[stack_register];
+    if (!top) return std::nullopt;
+    registers_[stack_register] = *top + size + 8;
+    return load(*top + size);
+  }
+
+  [[nodiscard]] bool is_at_frame_pointer() const {
+    return registers_[frame_register] == registers_[stack_register];
+  }
+
+  std::optional<word> follow_frame_pointer() {
+    const word link = registers_[frame_register].value_or(1);
+    if (link % 8 != 0 || link - registers_[stack_register].value_or(0) >= largest_frame)
+      return std::nullopt;
+    distrust_saved_registers();
+    registers_[frame_register] = load(link);
+    registers_[stack_register] = link + 16;
+    const std::optional<word> caller = load(link + 8);
+    // Code that uses the register for something else leads to any word on the stack.
+    return caller >= largest_frame && *caller >> 48U == 0 &&
+                   *caller - link + largest_frame > 2 * largest_frame
+               ? caller
+               : std::nullopt;
   }
 
   void distrust_saved_registers() {
@@ -170,33 +207,61 @@ private:
   bool has_stood_still_ = false;
 };
 
+std::optional<word> step_without_rules(frame_walker& walker, const code_place& place,
+                                       jit_map& generated) {
+  if (place.module == nullptr) {
+    if (generated.name_at(place.address).empty()) generated.read_more();
+    const languages::language* const of =
+        languages::generated_frame(generated.name_at(place.address)).of;
+    const bool is_unlinked = calls_push && of != nullptr && of->size_of_generated_frame != 0 &&
+                             !walker.is_at_frame_pointer();
+    return is_unlinked ? walker.step_over(of->size_of_generated_frame - 8)
+                       : walker.follow_frame_pointer();
+  }
+  if (calls_push && place.module->has_go_table()) {
+    const std::optional<word> size = place.module->frame_size_at(place.address);
+    return size ? walker.step_over(*size) : std::nullopt;
+  }
+  const languages::language* const of = languages::language_of(*place.module);
+  return of != nullptr && of->has_frame_pointers ? walker.follow_frame_pointer() : std::nullopt;
+}
+
+std::optional<word> step_by_rules(frame_walker& walker, Dwarf_Frame* rules, unwound_stack& stack,
+                                  bool& was_signal) {
+  const bool may_be_landing = stack.places.size() <= 3 && is_landing_exception(stack.places.back());
+  if (may_be_landing && stack.places.size() == 1) return std::nullopt;
+  const bool keeps_values = stack.values.size() < unwound_stack::most_with_values &&
+                            stack.values.size() + 1 == stack.places.size();
+  if (keeps_values) stack.values.push_back({walker.registers()});
+  const std::optional<word> caller = walker.step(rules, was_signal);
+  if (keeps_values) stack.values.back().base = walker.frame_left();
+  if (keeps_values && caller) stack.callers.push_back(*caller);
+  if (may_be_landing) walker.distrust_saved_registers();
+  return caller;
+}
+
 } // namespace
 
-unwound_stack unwind(const sampler::sample& taken, const address_space& code,
+unwound_stack unwind(const sampler::sample& taken, const address_space& code, jit_map& generated,
                      known_registers known) {
   unwound_stack stack{{code.find(taken.instruction)}};
   frame_walker walker(taken);
   if (known == known_registers::stack_pointer) walker.distrust_saved_registers();
-  while (stack.places.back().module != nullptr &&
-         !(stack.is_truncated = stack.places.size() == most_frames)) {
+  while (!(stack.is_truncated = stack.places.size() == most_frames)) {
     const code_place place = stack.places.back();
-    const bool may_be_landing = stack.places.size() <= 3 && is_landing_exception(place);
-    Dwarf_Frame* rules = place.module->unwind_rules_at(place.address);
-    if (rules == nullptr || (may_be_landing && stack.places.size() == 1)) break;
-    if (known == known_registers::stack_pointer) walker.find_frame_pointer(rules, code);
+    Dwarf_Frame* rules =
+        place.module != nullptr ? place.module->unwind_rules_at(place.address) : nullptr;
+    if (rules != nullptr && known == known_registers::stack_pointer)
+      walker.find_frame_pointer(rules, code);
     bool was_signal = false;
-    const bool keeps_values = stack.values.size() < unwound_stack::most_with_values;
-    if (keeps_values) stack.values.push_back({walker.registers()});
-    const std::optional<word> caller = walker.step(rules, was_signal);
-    if (keeps_values) stack.values.back().base = walker.frame_left();
-    if (keeps_values && caller) stack.callers.push_back(*caller);
-    if (may_be_landing) walker.distrust_saved_registers();
-    const code_place next = caller ? code.find(*caller - (was_signal ? 0 : 1)) : code_place{};
-    if (next.module == nullptr) {
+    const std::optional<word> caller = rules != nullptr
+                                           ? step_by_rules(walker, rules, stack, was_signal)
+                                           : step_without_rules(walker, place, generated);
+    if (caller.value_or(0) == 0) {
       stack.is_truncated = walker.has_run_out();
       break;
     }
-    stack.places.push_back(next);
+    stack.places.push_back(code.find(caller.value_or(0) - (was_signal ? 0 : 1)));
   }
   return stack;
 }

@@ -1,8 +1,10 @@
-// From a sample's registers and stack to its callers, by the unwind tables alone. libdwfl's own
-// unwinder falls back on frame pointers, which in optimised code invents stacks.
+// From a sample's registers and stack to its callers, by the unwind tables. libdwfl's own
+// unwinder falls back on frame pointers anywhere, which in optimised code invents stacks. Ours
+// follows them only through generated code, and that of runtimes which are known to keep them.
 #pragma once
 
 #include "recorder/stacks/address_space.hpp"
+#include "recorder/stacks/jit_map.hpp"
 #include "sampler/sample_ring.hpp"
 
 namespace tscope::recorder {
@@ -27,7 +29,7 @@ struct unwound_stack {
 
 enum class known_registers : std::uint8_t { all, stack_pointer };
 
-unwound_stack unwind(const sampler::sample& taken, const address_space& code,
+unwound_stack unwind(const sampler::sample& taken, const address_space& code, jit_map& generated,
                      known_registers known = known_registers::all);
 
 } // namespace tscope::recorder

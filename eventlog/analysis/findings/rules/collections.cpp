@@ -49,7 +49,35 @@ void find_gc_sync(findings& found) {
             threshold::worth_naming);
 }
 
+/// For a runtime that logs no collections. What it does beside the program costs nothing while a
+/// core is idle.
+void find_sampled_collections(findings& found) {
+  const run_figures& run = found.run();
+  if (!run.critical) return;
+  const auto share_in = [](const auto& threads) {
+    samples_by_function all;
+    for (const auto& each : threads) add_samples(all, each.samples);
+    const std::uint64_t count = count_of(all);
+    return ratio(all[std::string(collector_name)], count);
+  };
+  const double share = share_in(run.threads);
+  const double on_path = share_in(run.critical->threads);
+  const double work = share * static_cast<double>(*run.work);
+  std::set<std::uint32_t> collectors;
+  for (std::uint32_t each = 0; each < run.threads.size(); ++each)
+    if (run.threads[each].kind == "collector") collectors.insert(each);
+  found.add(
+      std::max(on_path * static_cast<double>(run.critical->on_cpu),
+               work / found.cores() - found.idle_time()),
+      {.kind = "gc",
+       .text = fmt::format("The garbage collector has {} of the work, and {} of the critical path.",
+                           percentage(share), percentage(on_path)),
+       .remedy = "Allocate less, or give it a larger heap or young generation.",
+       .explains = {.threads = collectors, .work = whole_number(work)}});
+}
+
 void find_collections(findings& found) {
+  find_sampled_collections(found);
   find_pauses(found);
   find_gc_sync(found);
 }

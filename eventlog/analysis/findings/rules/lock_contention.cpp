@@ -29,9 +29,10 @@ std::string holders_for(const site* place, const run_figures& run) {
     return each.place == place && each.why.is_lock();
   });
   if (row == run.waits.rows.end()) return "";
-  samples_by_function samples;
-  for (const auto& [cause, time] : row->causes)
-    add_samples(samples, run.threads[cause.thread].samples);
+  samples_by_function samples = row->of_holders;
+  if (count_of(samples) < threshold::samples_of_holders)
+    for (const auto& [cause, time] : row->causes)
+      add_samples(samples, run.threads[cause.thread].samples);
   return called_from(*row) + named_functions(" Its holders run", samples);
 }
 
@@ -107,16 +108,18 @@ void find_lock_contention(findings& found) {
     const moments& waits = place->figures.lock_waits;
     const std::uint64_t unblamed = waits.total - std::min(with_holders[place], waits.total);
     if (run.share_of_run(unblamed) < threshold::worth_naming) continue;
+    const std::string& lock = place->name.lock;
     found.add(found.share_of_idle_cores(
                   whole_number(idle_share_at(place, run) * static_cast<double>(unblamed))),
               {.kind = "lock",
                .place = place,
                .example = place->figures.longest_lock_wait.window,
-               .text = fmt::format("Threads wait {} in all for a lock{}, {}.{}",
-                                   brief_time(waits.total), at_site(*place),
+               .text = fmt::format("Threads wait {} in all for {}{}, {}.{}",
+                                   brief_time(waits.total), lock.empty() ? "a lock" : lock,
+                                   lock == place->name.title ? "" : at_site(*place),
                                    waits.count == 1 ? "once" : with_commas(waits.count) + " times",
                                    holders_for(place, run)),
-               .remedy = remedy_for_lock});
+               .remedy = place->name.remedy.empty() ? remedy_for_lock : place->name.remedy});
   }
 }
 

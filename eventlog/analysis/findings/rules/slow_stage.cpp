@@ -108,7 +108,7 @@ void find_slow_stage(findings& found) {
           ? static_cast<double>(loads[slowest]) -
                 std::max(static_cast<double>(next_load), shared_evenly / threshold::enough_slack)
           : std::min(static_cast<double>(run.elapsed()) - static_cast<double>(next_load),
-                     found.idle_time()) *
+                     found.idle_time() - found.at_stake_in("lock")) *
                 ratio(on_path, run.elapsed());
   const named_thread& named = run.threads[slowest];
   found.add(
