@@ -168,8 +168,4 @@ inline constexpr double loss_for_each_core = 0.003;
 /// With fewer from the waits themselves, all that a lock's holders ever ran says more.
 inline constexpr std::uint64_t samples_of_holders = 10;
 
-/// A thread that also runs the program, as GHC's do, has more than a tenth of its samples
-/// elsewhere.
-inline constexpr double samples_of_a_service = 0.9;
-
 } // namespace tscope::eventlog::threshold

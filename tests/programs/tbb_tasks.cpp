@@ -69,8 +69,7 @@ void reduction() {
 
 void standard_algorithm() {
   std::vector<double> times(2048, 0.3);
-  std::for_each(std::execution::par, times.begin(), times.end(),
-                [](double each) { burn(each); }); // par
+  std::for_each(std::execution::par, times.begin(), times.end(), burn); // par
 }
 
 void invoke(int depth) {

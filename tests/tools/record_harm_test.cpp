@@ -81,7 +81,13 @@ TEST_CASE("a log of wake-ups stays within twice its limit, and its work stays ri
 
 TEST_CASE("a thread that waits for room in its buffer loses no event") {
   const workbench bench;
-  bench.out("TSCOPE_WAKERS=off TSCOPE_BUFFER=64K ts-record -o log fragile-host ping-pong");
+  // The variable starts with the recorder's id.
+  write_file(bench / "job", "recorder=${TSCOPE_RECORDER%%:*}\n"
+                            "fragile-host ping-pong & job=$!\n"
+                            "while kill -0 $job 2>/dev/null; do\n"
+                            "  kill -STOP $recorder; sleep 0.05; kill -CONT $recorder; sleep 0.05\n"
+                            "done\n");
+  bench.out("TSCOPE_WAKERS=off TSCOPE_BUFFER=256K ts-record -o log bash job");
   const loaded_log log = bench.valid("log");
   CHECK(log.count(id_of("tracer_wait")) > 0);
   CHECK(log.count(id_of("events_lost")) == 0);

@@ -40,6 +40,7 @@ TEST_CASE("what is preloaded exports only our API, and functions that others def
   strings api =
       bench.lines("nm -D --defined-only -j " + built("runtime/libtscope.so") + " | grep tscope");
   api.emplace_back("tscope_mpi_hooks_2");
+  api.emplace_back("__itt_api_init");
   const strings of_newer_runtimes{"GOMP_taskwait_depend_nowait@GOMP_5.1.1",
                                   "__kmpc_omp_taskwait_deps_51@VERSION"};
   CHECK(exported.size() > 200);

@@ -44,10 +44,10 @@ TEST_CASE("ImageMagick, whose millions of free locks leave the log small") {
   CHECK(log.events().size() < 2000);
 }
 
-TEST_CASE("a program on oneTBB, whose workers sleep on futexes") {
+TEST_CASE("a program on oneTBB, whose workers are idle between its tasks") {
   if (skips(!std::filesystem::exists(built("tests/tbb-sum")), "oneTBB is not installed")) return;
   const workbench bench;
-  CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::futex) > 0);
+  CHECK(stops_for(check_unchanged(bench, "tbb-sum"), tscope::eventlog::stop_detail::idle) > 0);
 }
 
 TEST_SUITE_END();

@@ -22,12 +22,13 @@ bool skips_without_wakers() {
 }
 
 /// The waiter's longest waits are for the maker's work, and all that time is put down to the maker.
-void check_maker_blamed(const workbench& bench) {
+void check_maker_blamed(const workbench& bench, double least_share) {
   bench.valid("log");
   const std::string longest = fmt::format(
       R"([.waits[] | select(.reason != "join" and .site != "{}" and (.caused_by // "" | startswith("maker")))] | max_by(.wait.total_ns))",
       line_with("two_processes.c", "// the turn"));
-  CHECK(bench.figures(longest + " | .wait.count >= 5, .caused_share > 0.8") == "true true");
+  CHECK(bench.figures(fmt::format("{} | .wait.count >= 5, .caused_share > {}", longest,
+                                  least_share)) == "true true");
   // With totals alone, a write that loses its CPU seems to wait.
   CHECK(
       bench.figures(
@@ -44,6 +45,17 @@ std::map<std::string, int> evidence_in(const workbench& bench) {
          if $each.event == "context_wake" then .last // "hook" else empty end)')"))
     ++counts[each];
   return counts;
+}
+
+void check_every_means(const std::string& switches, double least_share) {
+  for (const std::string& means : means_between_processes) {
+    CAPTURE(means);
+    const workbench bench;
+    bench.out(fmt::format("TSCOPE_WAKERS=off TSCOPE_SWITCHES={} ts-record -o log two-processes {}",
+                          switches, means));
+    check_maker_blamed(bench, least_share);
+    CHECK(evidence_in(bench)["kernel"] == 0);
+  }
 }
 
 /// Records a program for a second, once its threads have started.
@@ -70,17 +82,13 @@ int main() { std::thread first(serve), second(serve), third(serve); first.join()
 TEST_SUITE_BEGIN("ts-record-wakers");
 
 TEST_CASE("hooks tell who ends a wait in another process, by any means") {
-  for (const std::string& mode : kernel_modes())
-    for (const std::string& means : means_between_processes) {
-      CAPTURE(means);
-      CAPTURE(mode);
-      const workbench bench;
-      bench.out(
-          fmt::format("TSCOPE_WAKERS=off TSCOPE_SWITCHES={} ts-record -o log two-processes {}",
-                      mode == "switches" ? "auto" : "off", means));
-      check_maker_blamed(bench);
-      CHECK(evidence_in(bench)["kernel"] == 0);
-    }
+  if (!skips_without_switches()) check_every_means("auto", 0.8);
+  // With totals alone, a maker that loses its CPU in a call seems to wait, and passes the blame on.
+  check_every_means("off", 0.5);
+}
+
+TEST_CASE("on an idle machine, totals alone give the waker as much of the blame" * real_timing()) {
+  check_every_means("off", 0.8);
 }
 
 TEST_CASE("a file lock that the end of a process frees is put down to that process") {

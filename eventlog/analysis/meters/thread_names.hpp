@@ -66,12 +66,12 @@ inline void group_threads_of_runtime(std::vector<named_thread>& threads,
                                      const std::set<std::uint32_t>& idle, cpu_figures* kernel) {
   for (std::uint32_t index = 0; index < threads.size(); ++index) {
     named_thread& each = threads[index];
-    samples_by_function samples = each.samples;
-    samples.erase("<tracer>");
-    const std::uint64_t count = count_of(samples);
-    std::string_view group = count == 0 && idle.contains(index) ? "idle" : "";
+    if (each.runs_own_code) continue;
+    std::string_view group = idle.contains(index) ? "idle" : "";
     for (const std::string_view service : {collector_name, compiler_name})
-      if (ratio(samples[std::string(service)], count) > threshold::samples_of_a_service)
+      if (const auto its = each.samples.find(std::string(service));
+          its != each.samples.end() &&
+          ratio(its->second, count_of(each.samples)) >= threshold::most)
         group = service.substr(1, service.size() - 2);
     if (group.empty() || kernel == nullptr || !each.account || each.pid == each.tid()) continue;
     thread_figures& account = kernel->threads[*each.account];

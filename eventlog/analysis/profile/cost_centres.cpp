@@ -11,7 +11,7 @@ enum class author : std::uint8_t { system, runtime, library, user };
 
 author author_of(const cost_centre& centre) {
   if (is_library_function(centre.label) || is_library_module(centre.module) ||
-      is_library_file(centre.file))
+      is_library_file(centre.file) || centre.label == "<truncated>")
     return author::system;
   if ((centre.flags & centre_of_runtime) != 0) return author::runtime;
   return (centre.flags & centre_of_library) != 0 ? author::library : author::user;

@@ -251,7 +251,11 @@ void run_meter::add_sample(const event& sample) {
   const graph::lock* held = parts.builder.lock_with(marks.held_lock);
   if (held != nullptr) count_in(parts.locks.figures_of(*held).samples, function);
   if (doer == nullptr || !doer->is_active()) return;
-  count_in(parts.threads.all()[doer->thread].samples, function);
+  named_thread& thread = parts.threads.all()[doer->thread];
+  count_in(thread.samples, function);
+  if (const auto own = centres_.own_centre_in(sample);
+      own && centres_.is_own(*own) && function != collector_name && function != compiler_name)
+    thread.runs_own_code = true;
   parts.waits.add_sample(*doer, sample.time, function);
   parts.steps.add_sample(*doer, sample, centres_, held);
   const auto add_to = [&](auto& path) {

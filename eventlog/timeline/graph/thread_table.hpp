@@ -37,6 +37,8 @@ struct named_thread {
   std::uint64_t since = 0;
   /// Its place among the kernel's accounts.
   std::optional<std::size_t> account{};
+  /// Some sample has the user's own code on it.
+  bool runs_own_code = false;
 
   /// The first thread of a process often works beside the pool that it has started.
   [[nodiscard]] std::string_view family() const {
