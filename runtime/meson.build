@@ -39,7 +39,7 @@ layers = {
   'adapters/openmp': [['adapters/pthread'], ['conjunction', 'dependences', 'jumps', 'loops', 'openmp_runtime', 'task', 'team_member', 'unseen_openmp']],
   'adapters/gomp': [['adapters/openmp'], ['events', 'loops', 'mutexes', 'regions', 'targets', 'taskloops', 'tasks', 'work_shares']],
   'adapters/ompt': [['adapters/openmp'], ['callbacks', 'depend_clauses', 'gomp_entries', 'hard_pause', 'loops', 'mutexes', 'tool']],
-  'adapters/tbb': [['adapters/openmp'], ['calls', 'collector', 'ranges', 'tasks']],
+  'adapters/tbb': [['adapters/openmp'], ['calls', 'collector', 'task_types', 'tasks']],
   'as_cpus': [['adapters/common'], ['told_cpus']],
   'mpi': [['support'], ['calls', 'library', 'messages', 'wrappers']],
   'adapters/mpi': [['adapters/pthread', 'mpi'], ['hooks']],

@@ -56,7 +56,8 @@ typedef enum tscope_stop_reason {
   TSCOPE_STOP_FUTEX,
   TSCOPE_STOP_POLL,
   TSCOPE_STOP_SPIN_LOCK, /* the CPU time until the next run is no work */
-  TSCOPE_STOP_IDLE       /* a worker has no work, and may spin for some */
+  TSCOPE_STOP_IDLE,      /* a worker has no work, and may spin for some */
+  TSCOPE_STOP_OTHER_LOCK /* a lock whose holds are not logged */
 } tscope_stop_reason;
 
 typedef enum tscope_search {

@@ -21,6 +21,8 @@ enum class role : std::uint8_t {
   machinery,
   /// The same, but the frames of the script that it runs take its place.
   interpreter,
+  /// The interpreter's loop. All that led to it has led to the script's innermost frame.
+  evaluator,
   /// These two take in all that they call.
   collector,
   compiler

@@ -9,8 +9,11 @@ namespace {
 using eventlog::starts_with_any;
 using eventlog::stop_detail;
 
+constexpr std::string_view worker_of_libuv = "uv::worker";
+
 role describe_v8(source_frame& frame) {
   constexpr std::string_view inside = "v8::internal::";
+  if (frame.function == "worker") frame.function = worker_of_libuv;
   if (!frame.function.starts_with(inside)) return role::machinery;
   const std::string_view name = std::string_view(frame.function).substr(inside.size());
   if (starts_with_any(name, {"Heap::CollectGarbage", "Heap::PerformGarbage", "Scavenger",
@@ -49,6 +52,7 @@ std::optional<role> describe_function(source_frame& frame) {
 
 constexpr auto node_waits = std::to_array<wait_rule>({
     {"v8::internal::FutexEmulation::Wait", stop_detail::other_lock, "a lock in Atomics.wait"},
+    {worker_of_libuv, stop_detail::idle},
     {"node::PlatformWorkerThread", stop_detail::idle},
     {"node::TaskQueue<v8::Task>::BlockingPop", stop_detail::idle},
     {"node::inspector::StartIoThreadMain", stop_detail::idle},

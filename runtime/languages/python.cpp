@@ -25,6 +25,7 @@ std::string plain_name(std::string name, std::string_view file) {
 }
 
 role describe_cpython(source_frame& frame) {
+  if (frame.function.starts_with("_PyEval_EvalFrameDefault")) return role::evaluator;
   return frame.function == "gc_collect_main" || frame.function == "_PyGC_Collect"
              ? role::collector
              : role::interpreter;

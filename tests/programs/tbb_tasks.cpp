@@ -98,6 +98,57 @@ void pipeline() {
               tbb::make_filter<int, void>(tbb::filter_mode::parallel, [](int) { burn(8); }));
 }
 
+void slow_filter() {
+  int left = 40;
+  const auto read = [&left](tbb::flow_control& control) {
+    if (left-- == 0) control.stop();
+    return left;
+  };
+  constexpr auto serial = tbb::filter_mode::serial_in_order;
+  tbb::parallel_pipeline(4, tbb::make_filter<void, int>(serial, read) &
+                                tbb::make_filter<int, void>(serial, [](int) { burn(5); }));
+}
+
+/// The other thread spins for most of the 400 ms.
+void chain() {
+  tbb::task_group group;
+  int left = 400;
+  const std::function<void()> step = [&] {
+    burn(1);
+    if (--left != 0) group.run(step);
+  };
+  group.run_and_wait(step);
+}
+
+/// Another thread finds the arena full during a loop that only sleeps.
+void delegating() {
+  using namespace std::chrono_literals;
+  tbb::task_arena arena(2);
+  for (int round = 0; round < 4; ++round) {
+    const std::jthread other([&] {
+      std::this_thread::sleep_for(5ms);
+      arena.execute([] { burn(60); });
+    });
+    arena.execute([] {
+      tbb::parallel_for(0, 2, [](int at) { std::this_thread::sleep_for(30ms - at * 20ms); });
+    });
+  }
+}
+
+/// Four groups of four tasks, inside one group with the same context.
+void shared_context() {
+  tbb::task_group_context context;
+  tbb::task_group outer(context);
+  for (int count = 0; count < 4; ++count)
+    outer.run([&context] {
+      tbb::task_group inner(context);
+      for (int task = 0; task < 4; ++task) inner.run([] { burn(20); });
+      inner.wait();
+    });
+  outer.wait();
+  burn(20);
+}
+
 /// One node, then four, then one.
 void diamond() {
   using node = tbb::flow::continue_node<tbb::flow::continue_msg>;
@@ -190,6 +241,10 @@ int main(int /*count*/, char** arguments) {
       {"invoke", [] { invoke(3); }},
       {"two-rounds", two_rounds},
       {"pipeline", pipeline},
+      {"slow-filter", slow_filter},
+      {"chain", chain},
+      {"delegating", delegating},
+      {"shared-context", shared_context},
       {"diamond", diamond},
       {"throwing", throwing},
       {"suspending", suspending},

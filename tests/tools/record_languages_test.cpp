@@ -71,6 +71,36 @@ TEST_CASE("Python's stacks have its functions and lines, with no flag") {
   record_orders(bench, python + " " + orders_in("orders.py") + " 100 lock");
   CHECK(longest_lock_wait(bench) == line_with("languages/orders.py", "# the lock").substr(10));
   CHECK(contains(bench.out("ts-dump log | grep -m1 'site .*book'"), "book_später"));
+  CHECK(bench.figures(R"(any(.findings[]; .text | contains("ceval_gil")))") == "false");
+}
+
+TEST_CASE("a coroutine is innermost in its stack, and has its event loop's waits") {
+  const std::string python = new_python();
+  if (python.empty()) return;
+  const workbench bench;
+  write_file(bench / "serve.py", R"(import asyncio
+async def serve():
+    for _ in range(20):
+        for step in range(500000): pass
+        await asyncio.sleep(0.02)
+asyncio.run(serve())
+)");
+  record_orders(bench, python + " serve.py");
+  CHECK(contains(bench.out("ts-prof --folded log | awk '{ print $NF, $0 }' | sort -n | tail -1"),
+                 ";serve "));
+  CHECK(bench.figures(".waits | max_by(.wait.total_ns).site") == "serve.py:6");
+}
+
+TEST_CASE("Python's code that has the address of freed code has its own sites") {
+  const std::string python = new_python();
+  if (python.empty()) return;
+  const workbench bench;
+  write_file(bench / "execs.py", R"(import time
+for name in range(8):
+    exec(compile('time.sleep(0.01)', f'part{name}.py', 'exec'))
+)");
+  record_orders(bench, python + " execs.py");
+  CHECK(bench.figures(R"([.waits[] | select(.reason == "sleep").site] | unique | length)") == "8");
 }
 
 TEST_CASE("the GIL is the first finding, with the function that holds it" * real_timing()) {

@@ -61,6 +61,39 @@ TEST_CASE("oneTBB's tasks have the line that made them, and its idle workers do 
   }
 }
 
+TEST_CASE("a thread that spins beside a task group does no work") {
+  if (skips_without_tbb()) return;
+  const workbench bench;
+  bench.out("ts-record -o log tbb-tasks chain");
+  CHECK(std::stod(bench.figures(".work_ns")) == doctest::Approx(4.4e8).epsilon(0.15));
+  CHECK(bench.figures(R"(any(.findings[]; .kind == "future_chain"))") == "true");
+}
+
+TEST_CASE("a pipeline's serial filter is no uneven loop") {
+  if (skips_without_tbb()) return;
+  const workbench bench;
+  bench.out("ts-record -o log tbb-tasks slow-filter");
+  CHECK(bench.figures(R"(any(.findings[]; .kind == "uneven"))") == "false");
+  CHECK(parallelism_of_tasks(bench) < 1.2);
+}
+
+TEST_CASE("what a full arena runs for another thread is in none of its loops") {
+  if (skips_without_tbb()) return;
+  const workbench bench;
+  bench.out("ts-record -o log tbb-tasks delegating");
+  bench.valid("log");
+  CHECK(bench.figures(
+            R"([.sites[] | select(.site | test("tbb_tasks")).own_work_ns] | add < 3e7)") == "true");
+}
+
+TEST_CASE("groups that share a context are all joined by the outermost wait") {
+  if (skips_without_tbb()) return;
+  const workbench bench;
+  CHECK(bench.out("ts-record -o log tbb-tasks shared-context") == "17\n");
+  bench.valid("log");
+  CHECK(parallelism_of_tasks(bench) == doctest::Approx(16).epsilon(0.15));
+}
+
 TEST_CASE("oneTBB's short tasks fold, and are all counted") {
   if (skips_without_tbb()) return;
   const workbench bench;

@@ -72,7 +72,8 @@ void profile_builder::add_sample(const event& sample) {
     const auto known = log_->frames.find(id);
     state.frames.push_back(known != log_->frames.end() ? known->second
                                                        : log_->frames[id] = frame_for(centre));
-    state.is_in_gc = state.is_in_gc || (centre.label == "GC" && centre.module == "GC");
+    state.is_in_gc = state.is_in_gc || centre.label == collector_name ||
+                     (centre.label == "GC" && centre.module == "GC");
   });
   // GHC leaves out the root of every stack.
   if (state.frames.empty()) state.frames.push_back(frame_for({"MAIN", "MAIN", "", 0}));

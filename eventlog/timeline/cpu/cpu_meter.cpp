@@ -81,8 +81,8 @@ void cpu_meter::start(const log_facts& facts, time_window window) {
   rules_ = {.tick = book_.cpus.tick,
             .has_switches = book_.cpus.has_switches && book_.cpus.switches_lost == 0,
             .has_spinners = !book_.cpus.is_recorded || engines_.has_spinning_waits() ||
-                            facts.has<"conjunction_begin">() || facts.has<"search_steal">() ||
-                            facts.has<"folded_outermost">(),
+                            facts.has<"conjunction_begin">() || facts.has<"spark_create">() ||
+                            facts.has<"search_steal">() || facts.has<"folded_outermost">(),
             .counts_all = book_.cpus.is_recorded && !facts.has<"engine_pause">()};
 
   std::vector<std::vector<work_segment>> segments(facts.engines());

@@ -31,7 +31,7 @@ constinit address_cache script_sites;
 [[gnu::noinline]] tscope_site site_of_frame(const cpython::interpreter& frames,
                                             const cpython::running_frame& frame) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const auto* const key = reinterpret_cast<const void*>(mixed(frame.instruction, frame.name));
+  const auto* const key = reinterpret_cast<const void*>(mixed(frame.instruction, frame.texts));
   if (const auto known = script_sites.find(key)) return *known;
   cpython::frame_text text;
   const tscope_site site = frames.describe(frame, text) && !cpython::is_of_library(text.file.view())
@@ -40,6 +40,12 @@ constinit address_cache script_sites;
                                : 0;
   script_sites.remember(key, site);
   return site;
+}
+
+/// Whether the code is in an extension module that came with Python or a package.
+bool is_in_module(const void* code) {
+  const char* const path = object_at(code).path;
+  return path != nullptr && cpython::is_of_library(path);
 }
 
 } // namespace
@@ -64,10 +70,12 @@ void follow_python_into_child() {
 }
 
 tscope_site site_in_python(tscope_stop_reason& reason, const void* caller) {
-  if (!python_code.has(caller)) [[likely]]
+  if (python_code.path == nullptr) [[likely]]
     return 0;
+  const bool is_interpreter = python_code.has(caller);
+  if (!is_interpreter && !is_in_module(caller)) return 0;
   // The interpreter has no other use for conditions.
-  if (reason == TSCOPE_STOP_CONDITION) {
+  if (is_interpreter && reason == TSCOPE_STOP_CONDITION) {
     if (const auto known = script_sites.find(cpython::name_of_gil)) return *known;
     const tscope_site site = TSCOPE_SITE(cpython::name_of_gil, nullptr, 0, nullptr);
     script_sites.remember(cpython::name_of_gil, site);
@@ -77,7 +85,8 @@ tscope_site site_in_python(tscope_stop_reason& reason, const void* caller) {
   const errno_guard keep_errno;
   std::uint64_t next =
       python_frames->innermost_frame_of(reinterpret_cast<std::uintptr_t>(state_of_this_thread()));
-  for (int depth = 0; depth < 6; ++depth) {
+  constexpr int deepest = 24;
+  for (int depth = 0; depth < deepest; ++depth) {
     const std::optional<cpython::running_frame> frame = python_frames->frame_from(next);
     if (!frame) break;
     next = frame->caller;
@@ -87,7 +96,7 @@ tscope_site site_in_python(tscope_stop_reason& reason, const void* caller) {
     if (depth == 0 && reason == TSCOPE_STOP_SEMAPHORE &&
         std::ranges::all_of(chain_from(caller, 4).all(),
                             [](const void* each) { return python_code.has(each); }))
-      reason = TSCOPE_STOP_LOCK;
+      reason = TSCOPE_STOP_OTHER_LOCK;
     return site;
   }
   return 0;

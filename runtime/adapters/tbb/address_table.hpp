@@ -4,11 +4,18 @@
 
 #include <array>
 #include <atomic>
+#include <ctime>
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tscope::adapters::tbb {
+
+/// A real-time thread's yield lets no thread of a lower priority run.
+inline void give_way(unsigned tries) {
+  constexpr timespec moment{0, 1000};
+  tries % 64 != 0 ? syscall(SYS_sched_yield) : syscall(SYS_nanosleep, &moment, nullptr);
+}
 
 /// Entries by their `address`, chained through their `next`. Each bucket is its own lock, so
 /// threads that make and take their own entries share nothing.
@@ -54,7 +61,7 @@ private:
 
   Entry* lock(std::atomic<Entry*>& bucket) {
     auto* const locked = reinterpret_cast<Entry*>(this);
-    for (;; syscall(SYS_sched_yield))
+    for (unsigned tries = 0;; give_way(++tries))
       if (Entry* first = bucket.exchange(locked, std::memory_order_acquire); first != locked)
         return first;
   }

@@ -4,7 +4,7 @@
 #include "adapters/common/log_gap.hpp"
 #include "adapters/common/next_function.hpp"
 #include "adapters/pthread/threads.hpp"
-#include "adapters/tbb/ranges.hpp"
+#include "adapters/tbb/task_types.hpp"
 #include "adapters/tbb/tasks.hpp"
 #include "support/adapter_calls.hpp"
 #include "support/loaded_object.hpp"
@@ -84,10 +84,13 @@ void enqueue_in_group(void* task, void* context, void* arena) {
 
 void execute_and_wait(void* root, void* context, void* count, void* context_of_wait) {
   END_JOIN_ON_UNWINDING;
-  if (is_traced_thread()) {
-    const bool is_pipeline = is_in_library(CALLER);
-    if (is_pipeline) note_ordered_tasks();
-    const tscope_site site = is_pipeline ? site_of(chain_from(CALLER)) : site_of_template(CALLER);
+  if (is_traced_thread() && is_in_library(CALLER)) {
+    note_ordered_tasks();
+    begin_wait_of_group(root, context, site_of(chain_from(CALLER)));
+  } else if (is_traced_thread() && is_run_and_awaited(root)) {
+    begin_wait_of_group(root, context, site_of_template(CALLER));
+  } else if (is_traced_thread()) {
+    const tscope_site site = site_of_template(CALLER);
     note_range(root, site);
     begin_wait(root, context, site);
   }

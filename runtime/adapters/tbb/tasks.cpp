@@ -3,6 +3,8 @@
 #include "adapters/common/call_sites.hpp"
 #include "adapters/openmp/team_member.hpp"
 #include "adapters/tbb/address_table.hpp"
+#include "adapters/tbb/calls.hpp"
+#include "adapters/tbb/task_types.hpp"
 #include "support/adapter_calls.hpp"
 
 #include <chrono>
@@ -84,30 +86,42 @@ constinit std::atomic<bool> has_bypasses{false};
 constinit std::atomic<bool> has_given_up{false};
 
 /// A task tells its waiter that it is done a moment before we hear of it. Where groups share a
-/// context, those that are left may be another's. So each wait in vain halves the patience.
+/// context, those that are left may be another's. So waits in vain get a hundredth of the time.
 void await_last_tasks(const group& of) {
   using std::chrono::steady_clock;
-  static constinit std::atomic<std::int64_t> patience_ns{20'000'000};
+  static constinit std::atomic<steady_clock::time_point> last_in_vain{};
+  constexpr steady_clock::duration longest = std::chrono::milliseconds(10);
   constexpr int brief_spin = 2000;
   for (int left = brief_spin; left != 0; --left)
     if (!of.has_tasks()) return;
-  const auto until = steady_clock::now() + std::chrono::nanoseconds(patience_ns);
-  while (of.has_tasks()) {
-    if (steady_clock::now() > until) {
-      patience_ns = patience_ns / 2;
+  const auto from = steady_clock::now();
+  const auto until = from + std::min((from - last_in_vain.load()) / 100, longest);
+  for (unsigned tries = 1; of.has_tasks(); give_way(tries++))
+    if (const auto now = steady_clock::now(); now > until) {
+      last_in_vain = now;
       return;
     }
-    syscall(SYS_sched_yield);
-  }
+}
+
+/// Null unless the calling thread is inside a task of that context's group.
+group* group_around(const void* context) {
+  for (const known_task* each = own.running; each != nullptr; each = each->next)
+    if (each->of != nullptr && each->of->address == context && !each->of->algorithm)
+      return each->of;
+  return nullptr;
 }
 
 void close_wait(team_member& self, bool is_whole) {
   const open_wait ended = std::exchange(own.innermost_wait(), {});
   if (ended.context == nullptr) return;
-  const std::array awaited{ended.of_algorithm, groups.take(ended.context)};
+  // Nested groups that share a context are one to us, which ends with the outermost.
+  group* const outer = ended.of_algorithm == nullptr ? group_around(ended.context) : nullptr;
+  const std::array awaited{ended.of_algorithm,
+                           outer == nullptr ? groups.take(ended.context) : nullptr};
   for (const group* each : awaited)
     if (each != nullptr && is_whole) await_last_tasks(*each);
   self.end_wait();
+  if (outer != nullptr) outer->ended.pass();
   for (group* each : awaited) {
     if (each == nullptr) continue;
     each->is_over.store(true, std::memory_order_relaxed);
@@ -177,7 +191,11 @@ known_task* successor_at(const void* address) {
 void note_spawn(const void* address, const void* context, const void* caller) {
   if (tracer_of_thread() == nullptr) return;
   group* const of = context != nullptr ? add_task_to(context) : nullptr;
-  const tscope_site site = of != nullptr && of->algorithm ? 0 : site_of_template(caller);
+  tscope_site site = 0;
+  if (own.running != nullptr && is_in_library(caller))
+    site = own.running->site;
+  else if (of == nullptr || !of->algorithm)
+    site = site_of_template(caller);
   if (auto* fresh = new known_task(address, of, site)) spawned.add(*fresh);
 }
 
@@ -188,13 +206,14 @@ void begin_task(const void* address) {
                           own.running->wait.context == nullptr))
     return;
   known_task* const known = spawned.take(address);
-  known_task* const fresh = known != nullptr ? known : successor_at(address);
-  if (fresh == nullptr) return;
+  const bool is_successor = known == nullptr && !is_delegated(address);
+  known_task* fresh = is_successor ? successor_at(address) : known;
+  if (fresh == nullptr && (fresh = new known_task(address, nullptr, 0)) == nullptr) return;
   fresh->next = std::exchange(own.running, fresh);
   fresh->interrupted = &self->current();
   self->switch_to(&fresh->state);
   if (fresh->of != nullptr && fresh->of->algorithm) fresh->chunk_began = for_adapters::ticks();
-  if (known == nullptr) TSCOPE_GATE_PASS(own.last_end);
+  if (is_successor) TSCOPE_GATE_PASS(own.last_end);
 }
 
 void end_task() {
@@ -225,6 +244,12 @@ void begin_wait(const void* root, const void* context, tscope_site site) {
   }
   own.innermost_wait() = {context, of};
   self->begin_wait(TSCOPE_STOP_JOIN, site);
+}
+
+void begin_wait_of_group(const void* root, const void* context, tscope_site site) {
+  if (tracer_of_thread() == nullptr) return;
+  if (auto* fresh = new known_task(root, add_task_to(context), site)) spawned.add(*fresh);
+  begin_wait(nullptr, context, site);
 }
 
 void end_wait() {

@@ -1,7 +1,7 @@
 // oneTBB's tasks, in the terms that OpenMP's have.
 //
-// An algorithm is a conjunction, whose tasks are its sparks. The tasks of a task group or a flow
-// graph belong to none, since anyone may add to those or wait for them, and meet at a gate.
+// An algorithm is a conjunction, whose tasks are its sparks. The tasks of a task group, a flow
+// graph or a pipeline belong to none, since they are no shares of one job, and meet at a gate.
 // `context` is always a `task_group_context`, and `address` a task's.
 #pragma once
 
@@ -19,6 +19,8 @@ void end_chunk(const void* context);
 
 /// With a `root`, it is an algorithm's.
 void begin_wait(const void* root, const void* context, tscope_site site);
+/// For a pipeline, or a task group's `run_and_wait`.
+void begin_wait_of_group(const void* root, const void* context, tscope_site site);
 void end_wait();
 
 /// From now on, a task may name the one that follows it, with no spawn.

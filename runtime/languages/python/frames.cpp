@@ -116,6 +116,14 @@ std::uint64_t interpreter::innermost_frame_of(std::uint64_t state) const {
   return state != 0 ? word_at(state + at_.current_frame) : 0;
 }
 
+/// Both are interned, so each has its own hash after its length.
+std::uint64_t interpreter::hash_of_texts(std::uint64_t code) const {
+  const auto hash_at = [&](std::uint64_t member) {
+    return word_at(word_at(code + member) + at_.text_length + 8);
+  };
+  return 3 * hash_at(at_.name) + hash_at(at_.file);
+}
+
 std::optional<running_frame> interpreter::frame_from(std::uint64_t address) const {
   constexpr char first_owner_in_c = 3;
   constexpr std::uint64_t tags = 3;
@@ -130,7 +138,7 @@ std::optional<running_frame> interpreter::frame_from(std::uint64_t address) cons
   for (int left = 4; left != 0 && address != 0 && read(address, bytes.data(), at_.owner + 1);
        --left, address = word(at_.caller))
     if (const std::uint64_t code = word(at_.code) & ~tags; bytes[at_.owner] < first_owner_in_c)
-      return running_frame{code, word(at_.instruction), word_at(code + at_.name), word(at_.caller)};
+      return running_frame{code, word(at_.instruction), hash_of_texts(code), word(at_.caller)};
   return std::nullopt;
 }
 
@@ -174,7 +182,7 @@ std::uint32_t interpreter::line_of(const running_frame& frame) const {
 }
 
 bool interpreter::describe(const running_frame& frame, frame_text& into) const {
-  if (!read_text(frame.name, into.function) ||
+  if (!read_text(word_at(frame.code + at_.name), into.function) ||
       !read_text(word_at(frame.code + at_.file), into.file))
     return false;
   into.line = line_of(frame);

@@ -21,8 +21,8 @@ inline bool is_of_library(std::string_view file) {
 struct running_frame {
   std::uint64_t code = 0;
   std::uint64_t instruction = 0;
-  /// With the two above, it tells this code from other code that has had its address.
-  std::uint64_t name = 0;
+  /// A hash of its name and its file, which tells it from other code that has had its address.
+  std::uint64_t texts = 0;
   std::uint64_t caller = 0;
 
   auto operator<=>(const running_frame&) const = default;
@@ -63,6 +63,7 @@ private:
   bool read(std::uint64_t address, void* into, std::size_t size) const;
   [[nodiscard]] std::uint64_t word_at(std::uint64_t address) const;
   template <std::size_t Size> bool read_text(std::uint64_t object, fixed_text<Size>& into) const;
+  [[nodiscard]] std::uint64_t hash_of_texts(std::uint64_t code) const;
   [[nodiscard]] std::uint32_t line_of(const running_frame& frame) const;
 
   pid_t process_ = 0;

@@ -135,7 +135,10 @@ std::vector<stack_namer::frame> stack_namer::frames_of(const unwound_stack& stac
 
 /// The script's frames take the place of its interpreter's. False if those have to stay.
 bool stack_namer::put_script_in(std::vector<frame>& frames, const script_stack& script) {
-  const auto interprets = [](const frame& each) { return each.source.is == role::interpreter; };
+  const auto evaluates = [](const frame& each) { return each.source.is == role::evaluator; };
+  const auto interprets = [&](const frame& each) {
+    return each.source.is == role::interpreter || evaluates(each);
+  };
   const auto first = std::ranges::find_if(frames, interprets);
   if (script == nullptr) {
     if (first == frames.end()) return true;
@@ -146,7 +149,9 @@ bool stack_namer::put_script_in(std::vector<frame>& frames, const script_stack& 
       return false;
     std::erase_if(frames, interprets);
   } else if (first != frames.end()) {
-    const auto last = std::ranges::find_if(frames | std::views::reverse, interprets).base();
+    const auto last =
+        std::min(std::ranges::find_if(frames, evaluates),
+                 std::ranges::find_if(frames | std::views::reverse, interprets).base());
     frames.erase(std::remove_if(first, last,
                                 [&](const frame& each) {
                                   return interprets(each) || each.by == owner::system;

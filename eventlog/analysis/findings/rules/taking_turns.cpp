@@ -60,6 +60,8 @@ void find_taking_turns(findings& found) {
 
   const wait_figures& row =
       *std::ranges::max_element(by_row, {}, [](const auto& each) { return each.second; })->first;
+  // One long turn is serial work, however many short ones are around it.
+  if (ratio(row.longest.window.to - row.longest.window.from, *run.span) >= threshold::most) return;
   const std::string& kind = run.threads[*takers.begin()].kind;
   const bool are_alike = run.has_commands() && std::ranges::all_of(takers, [&](std::uint32_t each) {
                            return run.threads[each].kind == kind;

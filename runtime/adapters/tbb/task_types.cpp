@@ -1,4 +1,4 @@
-#include "adapters/tbb/ranges.hpp"
+#include "adapters/tbb/task_types.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -79,6 +79,14 @@ double chunks_by_partitioner(std::string_view type) {
 }
 
 } // namespace
+
+bool is_delegated(const void* task) {
+  return type_of(task).ends_with("delegated_taskE");
+}
+
+bool is_run_and_awaited(const void* task) {
+  return type_of(task).find("19function_stack_task") <= std::size("N3tbb6detail2d1");
+}
 
 std::uint32_t pieces_of_a_chunk(const void* root, int (*max_concurrency)(const void*)) {
   // The range is the first member after the task's own.
