@@ -12,7 +12,9 @@ namespace {
 std::uint64_t chain_through(const site& place) {
   constexpr std::uint64_t many = 8;
   const site_figures& its = place.figures;
-  const bool is_relay = place.is_of_tasks() && its.critical > many * its.conjuncts.size.most;
+  const bool is_relay = place.index != 0 && place.is_of_tasks() &&
+                        its.conjuncts.size.count > many &&
+                        its.critical > many * its.conjuncts.size.most;
   return is_relay ? std::max(its.critical, its.handed_on) : its.handed_on;
 }
 
