@@ -6,11 +6,15 @@
 
 #include <utility>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 namespace tscope::eventlog {
 
 chrome_trace::chrome_trace(const log_facts& facts, tracker& state, const event_filter& filter,
                            text_buffer& out)
-    : timeline_(facts, 0, *this), state_(&state), filter_(&filter), out_(&out) {
+    : timeline_(facts, 0, *this), state_(&state), filter_(&filter), out_(&out),
+      names_threads_(facts.has_commands() || facts.has<"thread_account">()) {
   out << R"({"displayTimeUnit":"ns","traceEvents":[)";
 }
 
@@ -29,8 +33,15 @@ void chrome_trace::write(const event& each) {
   write_held();
 }
 
-void chrome_trace::on(const event& /*at*/, context_labelled labelled) {
+void chrome_trace::on(const event& at, context_labelled labelled) {
   if (labels_.size() < max_tracked) labels_[labelled.context] = labelled.label.substr(0, 200);
+  // A recorder labels each thread on its own engine.
+  if (!names_threads_ || at.engine == no_engine) return;
+  track& its = tracks_[at.engine];
+  its.has_several_threads =
+      its.has_several_threads || (its.thread != 0 && its.thread != labelled.context);
+  its.thread = labelled.context;
+  its.name = its.has_several_threads ? "" : labelled.label.substr(0, 200);
 }
 
 /// Makes the engine's track show what the timeline has open there.
@@ -105,7 +116,47 @@ void chrome_trace::write_end() {
   timeline_.finish(latest_time_);
   for (const auto& [engine, each] : tracks_) end_slices(engine, 0, latest_time_);
   write_held();
+  for (const auto& [engine, each] : tracks_)
+    if (each.is_used) write_name(engine, each);
   *out_ << "\n]}\n";
+}
+
+void chrome_trace::write_name(std::uint16_t engine, const track& its) {
+  const std::string plain = engine == no_engine ? "process" : "engine " + std::to_string(engine);
+  write_json_string(begin_on('M', engine) << R"(,"name":"thread_name","args":{"name":)",
+                    its.name.empty() ? plain : its.name);
+  *out_ << "}}";
+  begin_on('M', engine) << R"(,"name":"thread_sort_index","args":{"sort_index":)" << engine << "}}";
+}
+
+/// A hold may outlast a run, so it is asynchronous, with a track for each lock.
+void chrome_trace::on(const event& at, const lock_released& released) {
+  const time_window window = filter_->window();
+  const std::uint64_t from = std::max(at.time - std::min(released.held, at.time), window.from);
+  const std::uint64_t to = std::min(at.time, window.to);
+  if (from >= to || !filter_->accepts_at_any_time(at)) return;
+  const std::string* const site = state_->strings().find(released.site);
+  ++arrows_;
+  for (const auto& [phase, time] : {std::pair{'b', from}, {'e', to}})
+    begin_object(phase, at.engine, time, "held at " + (site != nullptr ? *site : "?"))
+        << R"(,"cat":"hold","id":)" << arrows_ << R"(,"args":{"lock":")"
+        << fmt::format("{:#x}", released.id) << "\"}}";
+}
+
+void chrome_trace::write_sample(const event& sample) {
+  event there = sample;
+  there.engine = static_cast<std::uint16_t>(get<"time_sample", "on">(sample));
+  if (!filter_->accepts(there)) return;
+  std::vector<std::string_view> stack;
+  const std::string_view ids = value_of<"time_sample", "stack">(sample).bytes;
+  for (std::size_t at = 0; at < ids.size(); at += 4) {
+    const auto known = functions_.find(load<4>(&ids[at]));
+    stack.push_back(known != functions_.end() ? std::string_view(known->second) : "<unknown>");
+  }
+  begin_object('i', there.engine, sample.time, stack.empty() ? "MAIN" : stack.front())
+      << R"(,"cat":"sample","s":"t","args":{"stack":)";
+  write_json_string(*out_, fmt::format("{}", fmt::join(stack, " < ")));
+  *out_ << "}}";
 }
 
 void chrome_trace::note_process(const event& each) {
@@ -199,6 +250,12 @@ void chrome_trace::write_point(const event& each) {
     counter("spark pool " + std::to_string(each.engine), "sparks",
             get<"spark_counters", "remaining">(each));
     break;
+  case id_of("cost_centre"):
+    if (functions_.size() < max_tracked)
+      functions_[get<"cost_centre", "id">(each)] =
+          value_of<"cost_centre", "label">(each).bytes.substr(0, 200);
+    break;
+  case id_of("time_sample"): write_sample(each); break;
   case id_of("heap_size"): counter("heap size", "bytes", get<"heap_size", "bytes">(each)); break;
   case id_of("heap_live"): counter("heap live", "bytes", get<"heap_live", "bytes">(each)); break;
   case id_of("counter"):
@@ -231,24 +288,19 @@ void chrome_trace::write_steal(const event& each, const spark_id& spark) {
   held_.push_back({'X', each.engine, each.time, "stolen spark", "spark", each.time, 'f', arrows_});
 }
 
+/// Ids are from 1, since viewers take 0 for the kernel's idle task.
+text_buffer& chrome_trace::begin_on(char phase, std::uint16_t engine) {
+  track& place = tracks_[engine];
+  place.is_used = true;
+  return *out_ << std::exchange(separator_, ",\n") << R"({"ph":")" << phase << R"(","pid":)"
+               << std::uint64_t{place.process} + 1 << R"(,"tid":)" << engine + 1;
+}
+
 text_buffer& chrome_trace::begin_object(char phase, std::uint16_t engine, std::uint64_t time,
                                         std::string_view name) {
-  text_buffer& out = *out_;
-  track& place = tracks_[engine];
-  // From 1, since viewers take 0 for the kernel's idle task.
-  const auto write_opening = [&](char kind) -> text_buffer& {
-    return out << std::exchange(separator_, ",\n") << R"({"ph":")" << kind << R"(","pid":)"
-               << std::uint64_t{place.process} + 1 << R"(,"tid":)" << engine + 1;
-  };
-  if (!std::exchange(place.is_named, true)) {
-    write_opening('M') << R"(,"name":"thread_name","args":{"name":")"
-                       << (engine == no_engine ? "process" : "engine " + std::to_string(engine))
-                       << "\"}}";
-    write_opening('M') << R"(,"name":"thread_sort_index","args":{"sort_index":)" << engine << "}}";
-  }
-  write_opening(phase) << R"(,"ts":)";
+  begin_on(phase, engine) << R"(,"ts":)";
   write_json_string(write_microseconds(time) << R"(,"name":)", name);
-  return out;
+  return *out_;
 }
 
 text_buffer& chrome_trace::write_microseconds(std::uint64_t nanoseconds) {

@@ -11,7 +11,7 @@ namespace tscope::eventlog {
 
 /// Trace Event JSON, for Perfetto and chrome://tracing. Each engine is a track, on which a run is a
 /// slice and its context's scopes are slices inside it. Runs and waits are the timeline's, with an
-/// arrow from each waker. It is given every event, in time order.
+/// arrow from each waker. Holds and samples come with them. It is given every event, in time order.
 ///
 /// Slices are written in the order of their starts, so one comes before those inside it. That means
 /// holding them until their lengths are known. One that would hold up too many is written as a
@@ -32,6 +32,7 @@ public:
   void on(const event& /*at*/, context_released released) { labels_.erase(released.context); }
   void on(const event& at, scope_entered entered) { begin_scope(at, entered.site, entered.depth); }
   void on(const event& at, scope_left left);
+  void on(const event& at, const lock_released& released);
   void on(const event& at, const spark_created& created);
   void on(const event& at, const spark_started& started);
   void on(const event& /*at*/, const spark_taken_back& taken) { sparks_.erase(taken.spark.key); }
@@ -61,7 +62,11 @@ private:
     /// Whether it has a run or a collection open, and the context of a run.
     std::pair<bool, std::uint32_t> shown{};
     std::uint32_t process = 0;
-    bool is_named = false;
+    bool is_used = false;
+    /// Of its thread, if it has had just one.
+    std::string name;
+    std::uint32_t thread = 0;
+    bool has_several_threads = false;
   };
 
   void on_change(std::uint16_t engine, std::uint64_t /*time*/,
@@ -79,10 +84,13 @@ private:
   void write_slice(const slice& each);
   void begin_scope(const event& each, std::uint32_t site, std::uint16_t depth);
   void end_slices(std::uint16_t engine, std::uint16_t depth, std::uint64_t time);
+  void write_name(std::uint16_t engine, const track& its);
+  void write_sample(const event& sample);
   void note_process(const event& each);
   void write_point(const event& each);
   void write_steal(const event& each, const spark_id& spark);
-  /// Writes an object but for its closing brace.
+  /// These write an object but for its closing brace.
+  text_buffer& begin_on(char phase, std::uint16_t engine);
   text_buffer& begin_object(char phase, std::uint16_t engine, std::uint64_t time,
                             std::string_view name);
   text_buffer& write_microseconds(std::uint64_t nanoseconds);
@@ -93,6 +101,8 @@ private:
   tracker* state_;
   const event_filter* filter_;
   text_buffer* out_;
+  bool names_threads_;
+  std::unordered_map<std::uint32_t, std::string> functions_;
   std::unordered_map<std::uint16_t, track> tracks_;
   std::unordered_map<std::uint32_t, std::string> labels_;
   std::unordered_set<std::uint32_t> process_sets_;
