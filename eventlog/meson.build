@@ -31,6 +31,7 @@ layers = {
   'analysis/meters': [['timeline/graph'], ['engine_meter', 'gc_meter', 'serial_meter', 'spark_meter']],
   'analysis/busy': [['timeline/graph', 'analysis/profile'], ['shared_lines', 'use_meter']],
   'analysis/run': [['analysis/busy', 'analysis/replay', 'analysis/path', 'analysis/waits', 'analysis/meters'], ['caveats', 'log_notes', 'run_figures', 'run_meter']],
+  'query': [['analysis/run', 'timeline/slices'], ['database', 'results', 'run_tables', 'views']],
   'analysis/forecast': [['analysis/run'], ['assumptions', 'forecast', 'limit', 'loops', 'losses', 'pool', 'range', 'repairs', 'slowed_work', 'what_ifs']],
   'analysis/findings': [['analysis/forecast'], ['finding', 'run_summary']],
   'analysis/findings/rules': [['analysis/findings'], rules],
@@ -109,6 +110,12 @@ index_dep = declare_dependency(
   dependencies: rewrite_dep,
 )
 analysis_dep = declare_dependency(link_with: [libraries['summary'], libraries['forecast'], libraries['metrics']], dependencies: eventlog_dep)
+
+sqlite = dependency('sqlite3', include_type: 'system')
+query_dep = declare_dependency(
+  link_with: static_library('tscope-query', sources_of['query'], dependencies: [fmt, sqlite], override_options: as_one_file),
+  dependencies: [analysis_dep, sqlite],
+)
 
 reader_parts = {
   'sources': 'reader/log_reader.cpp',

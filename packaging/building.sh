@@ -3,7 +3,7 @@
 
 build_packages=(g++ clang meson ninja-build pkgconf help2man libboost-dev libboost-context-dev libhwloc-dev
   libfmt-dev libcli11-dev rapidjson-dev libcereal-dev zlib1g-dev libzstd-dev libdw-dev libiberty-dev libomp-dev
-  libcpp-httplib-dev libzydis-dev)
+  libcpp-httplib-dev libzydis-dev libsqlite3-dev)
 check_packages=(doctest-dev clang-19 jq gzip zstd procps)
 test_packages=(binutils git make cmake libghc-ghc-events-dev threadscope xvfb xdotool ghc libghc-parallel-dev
   libclang-rt-dev libtbb-dev imagemagick pigz xz-utils openmpi-bin libopenmpi-dev mpich libmpich-dev graphviz

@@ -67,6 +67,7 @@ programs += executable('fragile-host', 'programs/fragile_host.c', dependencies: 
 cpu_users = executable('cpu-users', 'programs/cpu_users.c', dependencies: [threads, dependency('dl')], override_options: with_lines, build_by_default: false)
 thread_shapes = executable('thread-shapes', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 what_ifs = executable('what-ifs', 'programs/what_ifs.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
+programs += executable('convoy', 'programs/convoy.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += [thread_shapes, what_ifs]
 programs += executable('busy-shapes', 'programs/busy_shapes.cpp', dependencies: threads, override_options: with_lines, build_by_default: false)
 programs += executable('thread-shapes-plain', 'programs/thread_shapes.cpp', dependencies: threads, override_options: with_lines + ['optimization=0'], build_by_default: false)
@@ -176,6 +177,7 @@ suites = {
   'ts-scale-runs': ['tools/record_scale_test.cpp', ['real']],
   'ts-stat': ['tools/stat_test.cpp', ['quick', 'address']],
   'ts-stat-answers': ['tools/stat_answers_test.cpp', ['quick', 'address']],
+  'ts-sql': ['tools/sql_test.cpp', ['real']],
   'ts-stat-busy': ['tools/stat_busy_test.cpp', ['quick', 'address']],
   'ts-stat-cpu': ['tools/stat_cpu_test.cpp', ['quick', 'address']],
   'ts-view': ['tools/view_test.cpp', ['long']],

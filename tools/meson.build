@@ -5,6 +5,7 @@ foreach name : ['ts-check', 'ts-cut', 'ts-dump', 'ts-merge', 'ts-prof', 'ts-scal
   layers += {name: [['common']]}
 endforeach
 layers += {'ts-report': [['viewer']], 'ts-view': [['viewer']]}
+layers += {'ts-sql': [['common', 'query']]}
 layers += {'ts-record': [['common', 'topology', 'kernel']]}
 layers_by_tree += {'tools': layers}
 
@@ -42,6 +43,7 @@ foreach name, parts : {
   'ts-dump': [['common/indexed_input.cpp', 'ts-dump/follow.cpp'], [index_dep]],
   'ts-merge': [[], [rewrite_dep]],
   'ts-prof': [[], [analysis_dep]],
+  'ts-sql': [['common/indexed_input.cpp'], [query_dep, index_dep]],
   'ts-stat': [[], [analysis_dep]],
 }
   tools += executable(name, name / 'main.cpp', parts[0], dependencies: parts[1] + common_dep, override_options: as_one_file, install: true)
@@ -50,8 +52,8 @@ endforeach
 fs = import('fs')
 modules = []
 foreach name : [
-  'activities', 'address', 'bars', 'charts', 'describe', 'details', 'dom', 'flame_graph', 'focus', 'format', 'header', 'lanes', 'main', 'names', 'offline_source',
-  'offline_tables', 'overlays', 'painter', 'panels', 'search', 'selection', 'server_source', 'state', 'tables', 'timeline', 'timeline_input',
+  'activities', 'address', 'bars', 'charts', 'describe', 'details', 'dom', 'flame_graph', 'focus', 'format', 'header', 'lanes', 'leads', 'main', 'names', 'offline_source',
+  'overlays', 'painter', 'panels', 'search', 'selection', 'server_source', 'source_view', 'state', 'tables', 'timeline', 'timeline_input',
 ]
   modules += '{"' + name + '.js", R"part(' + fs.read('viewer/page' / name + '.js') + ')part"}'
 endforeach
@@ -65,7 +67,8 @@ viewer_dep = declare_dependency(
     static_library('tscope-page', 'viewer/page.cpp', dependencies: [eventlog_dep, boost]),
     static_library(
       'tscope-viewer',
-      'viewer/annotations.cpp', 'viewer/columns.cpp', 'viewer/run_facts.cpp', 'viewer/sample_tally.cpp', 'viewer/sweep_page.cpp',
+      'viewer/annotations.cpp', 'viewer/changes.cpp', 'viewer/columns.cpp', 'viewer/examples.cpp', 'viewer/line_figures.cpp', 'viewer/panels.cpp', 'viewer/rows.cpp',
+      'viewer/run_facts.cpp', 'viewer/sample_tally.cpp', 'viewer/source_files.cpp', 'viewer/sweep_page.cpp', 'viewer/tables.cpp',
       dependencies: analysis_dep,
       override_options: as_one_file,
     ),
@@ -79,7 +82,7 @@ httplib = dependency('cpp-httplib', method: 'pkg-config', required: false, inclu
 if httplib.found() or (not meson.is_cross_build() and cpp.has_header('httplib.h', required: true))
   tools += executable(
     'ts-view',
-    'ts-view/details.cpp', 'ts-view/followed_log.cpp', 'ts-view/indexed_log.cpp', 'ts-view/log_bytes.cpp', 'ts-view/main.cpp',
+    'ts-view/browser_opener.cpp', 'ts-view/details.cpp', 'ts-view/followed_log.cpp', 'ts-view/indexed_log.cpp', 'ts-view/log_bytes.cpp', 'ts-view/main.cpp',
     'ts-view/measures.cpp', 'ts-view/picture.cpp', 'ts-view/search.cpp', 'ts-view/sweep_logs.cpp',
     # Apart, since the library's header takes long to compile.
     link_with: static_library('tscope-server', 'ts-view/server.cpp', dependencies: [eventlog_dep, httplib], override_options: ['optimization=0']),

@@ -23,6 +23,7 @@ inline std::uint32_t site_named_by(const event& each) {
   case id_of("wait_site"):
   case id_of("spark_site"): return get<"scope_begin", "site">(each);
   case id_of("conjunction_begin"): return get<"conjunction_begin", "site">(each);
+  case id_of("future_create"): return get<"future_create", "site">(each);
   default: return 0;
   }
 }

@@ -21,6 +21,7 @@ void index_builder::on_slice(const timeline::slice& ended) {
   constexpr std::uint64_t columns_of_a_wide_screen = 4096;
   constexpr std::uint64_t log_bytes_for_each = 1500;
   constexpr std::uint64_t free_of_charge = 20'000;
+  also_->on_slice(ended);
   const bool is_long =
       ended.to - ended.from > (window_.to - window_.from) / columns_of_a_wide_screen ||
       (ended.from < tick_ends_[oldest_tick_] && ended.to >= last_time_);

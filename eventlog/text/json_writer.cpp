@@ -35,8 +35,15 @@ void json_writer::end_list() { library_->writer.EndArray(); }
 // clang-format on
 
 void json_writer::write(double number) {
-  // Further digits would be noise.
-  const std::string digits = std::isfinite(number) ? fmt::format("{:.9g}", number) : "null";
+  std::isfinite(number) ? write_digits(fmt::format("{:.9g}", number)) : write_null();
+}
+
+json_writer& json_writer::exact_value(double number) {
+  std::isfinite(number) ? write_digits(fmt::format("{}", number)) : write_null();
+  return *this;
+}
+
+void json_writer::write_digits(const std::string& digits) {
   library_->writer.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
 }
 

@@ -37,6 +37,9 @@ public:
     return this->key(key).value(given);
   }
 
+  /// With all its digits, and not only the nine that a measure deserves.
+  json_writer& exact_value(double number);
+
   json_writer& key(std::string_view name) { return value(name); }
 
   template <class Members> json_writer& object(Members write_members) {
@@ -70,6 +73,7 @@ private:
   void write(std::int64_t number);
   void write(std::uint64_t number);
   void write(double number);
+  void write_digits(const std::string& digits);
   void write(std::string_view text);
   void start_object();
   void end_object();

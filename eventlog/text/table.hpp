@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ public:
 
   void add(row cells);
   [[nodiscard]] bool has_rows() const { return rows_.size() > 1; }
+  [[nodiscard]] std::span<const row> rows() const { return std::span(rows_).subspan(1); }
   [[nodiscard]] std::string text(std::string_view indent = "") const;
 
 private:

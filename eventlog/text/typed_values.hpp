@@ -124,8 +124,8 @@ constexpr std::optional<std::uint64_t> scaled(std::string_view decimal, std::uin
 
 /// Nanoseconds from text such as `1.5s`, `100 us` or `1h 30m`. Only zero needs no unit.
 constexpr std::optional<std::uint64_t> parse_time(std::string_view text) {
-  using unit = std::pair<std::string_view, std::uint64_t>;
-  constexpr auto units = std::to_array<unit>({
+  using named_size = std::pair<std::string_view, std::uint64_t>;
+  constexpr auto units = std::to_array<named_size>({
       {"h hr hrs hour hours", 3'600'000'000'000},
       {"m min mins minute minutes", 60'000'000'000},
       {"s sec secs second seconds", 1'000'000'000},
@@ -144,7 +144,7 @@ constexpr std::optional<std::uint64_t> parse_time(std::string_view text) {
     const std::string_view decimal = typed.take_decimal();
     const std::string_view name = typed.take_word("0123456789.");
     allowed = std::find_if(allowed, units.end(),
-                           [&](const unit& each) { return is_among(name, each.first); });
+                           [&](const named_size& each) { return is_among(name, each.first); });
     const auto time = allowed != units.end() ? scaled(decimal, allowed++->second) : std::nullopt;
     if (!time || *time >= (std::uint64_t{1} << 63U) - total) return std::nullopt;
     total += *time;

@@ -125,6 +125,21 @@ def damage():
             assert whole_picture(server) == sound, share
 
 
+def sources():
+    """The log names each of these as a function's file, but for "unnamed"."""
+    subprocess.run("mkdir work moved; cd work; echo a >a.c; echo b >unnamed; echo c >../secret; ln -s ../secret link;"
+                   "mkfifo fifo; echo d >../moved/d.c", shell=True, check=True)
+    for options, moved in ((), None), (("--source", "../moved"), "d\n"):
+        with served("../log", "work", options) as (address, process):
+            server = Server(address)
+            for name in "a.c", "../../a.c":
+                assert server.ask("source", file=name)["text"] == "a\n"
+            for name in "../secret", "link", "fifo", "/etc/passwd", "/elsewhere/a.c":
+                assert server.ask("source", file=name)["text"] is None, name
+            assert server.ask("source", file="/elsewhere/d.c")["text"] == moved
+            assert server.get(server.address.path + "source?file=unnamed")[0] == 404
+
+
 def index():
     with served("log") as (address, process):
         Server(address)

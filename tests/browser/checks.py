@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -31,7 +32,7 @@ def opened(page, log="log", options=()):
         yield
         same(page.run("return performance.getEntriesByType('resource').length"), 0)
     else:
-        with served(log) as (address, server):
+        with served(log, options=options) as (address, server):
             page.open(address)
             yield
             page.driver.get("about:blank")
@@ -75,8 +76,8 @@ def mouse(page):
 
         page.point(page.place_of(30 * MS, 0), page.place_of(50 * MS, 0), page.place_of(60 * MS, 0), presses=True)
         check_selection(page)
-        page.await_text("#table-scopes h2", "Scopes in the selection")
-        assert re.search(r"short 1 1 ms", page.text("#table-scopes")), page.text("#table-scopes")
+        page.await_text("#table-scopes h2", "Scopes in the " + {"view": "selection", "report": "whole run"}[FORM])
+        assert re.search(r"short\W* 1 1 ms", page.text("#table-scopes")), page.text("#table-scopes")
         page.driver.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite",
                                                                                  "clipboardSanitizedWrite"]})
         page.find("#copy").click()
@@ -88,9 +89,9 @@ def mouse(page):
         same(page.text("#table-scopes h2"), "Scopes")
         for first in HOSTILE, "short":
             page.find("#table-scopes th button").click()
-            same(page.texts("#table-scopes td")[0], first)
+            assert first in page.texts("#table-scopes td")[0]
         page.find("#findings button").click()
-        page.await_text("#selection-title", "40.0 ms to 100.0 ms (60 ms)")
+        page.await_text("#lead", "Finding 1", "40.0 ms to 100.0 ms (60 ms)")
         same(page.run("return document.images.length"), 0)
         same(page.texts("#panel-gc, #flame, #table-locks"), [])
         same(len(page.texts("#panels svg")), 2)
@@ -176,7 +177,7 @@ def threads(page):
         page.press("/", "half is", Keys.ENTER)
         page.await_text("#details", "Message", "half is done")
         page.press(Keys.ESCAPE, "+", "+", "s")
-        page.await_text("#table-threads", "Threads in the selection", "producer-1 ")
+        page.await_text("#table-threads", "Threads in the ", "producer-1 ")
         page.until(lambda: "--from" in page.text("#cut-command"))
 
 
@@ -193,6 +194,7 @@ def flame(page):
     with opened(page):
         size = page.text("#flame-size")
         assert "profiled::phases" in page.texts("#frames div")
+        assert "<contended line>" not in page.texts("#frames div")
         page.find("#split").click()
         assert page.texts("#frames div")[1].startswith("engine")
         page.press(Keys.TAB)
@@ -204,7 +206,7 @@ def flame(page):
         assert len(page.texts("#frames div")) < count
         page.press(Keys.ESCAPE)
         same(len(page.texts("#frames div")), count)
-        page.press(Keys.TAB)
+        page.press(Keys.TAB, "0")
         assert not page.run("return document.getElementById('frames').contains(document.activeElement)")
 
         page.press("+", "+", "s")
@@ -224,7 +226,8 @@ def collections(page):
         page.await_text("#tip", "no reading yet")
         page.point(page.place_of(15 * MS, "c1.0"))
         page.await_text("#tip", "3 MiB")
-        page.find("#longest-pause").click()
+        page.find("#panel-gc .lead").click()
+        page.find("#lead-select").click()
         page.await_text("#selection-title", "22.00 ms to 27.00 ms")
         same(page.texts("#budget li"), ["GC 100.0% 5 ms"])
 
@@ -278,6 +281,151 @@ def sweep(page):
         assert page.state("state.view.to - state.view.from < state.facts.summary.elapsed_ns")
         page.driver.get("about:blank")
     same(page.complaints(), [])
+
+
+def reopen(page):
+    """As someone would who is sent the address."""
+    page.driver.execute_async_script("setTimeout(arguments[0], 300)")
+    page.open(page.driver.current_url)
+
+
+def to_the_source(page):
+    """For the convoy, whose source is in the folder "tree"."""
+    hold = "convoy.cpp:" + shell("grep -n '// the hold' tree/convoy.cpp").split(":")[0]
+    with opened(page, options=["--source", "tree"]):
+        whole = page.text("#view")
+        page.find("#findings .lead").click()
+        page.await_text("#details", "Blocked: lock", "Held by")
+        page.find("#jump").click()
+        page.await_text("#details", "Holds the lock", hold)
+        page.find("#details .to-source").click()
+        page.await_text("#wanted-line", "// the hold")
+        assert "convoy" in page.text("#table-holds"), "the holders stay in the tables"
+        same(page.text("#source-notice"), "")
+        for figure in "#table-waits td:nth-child(4)", "#table-holds td:nth-child(4)":
+            assert page.texts(figure)[0] in page.text("#wanted-line")
+
+        shown = [page.text(each) for each in ("#details h3", "#lead", "#wanted-line", "#view")]
+        reopen(page)
+        page.until(lambda: shown == [page.text(each) for each in ("#details h3", "#lead", "#wanted-line", "#view")])
+
+        page.open(page.driver.current_url.split("#")[0])
+        page.find("#table-waits td:nth-child(3)").click()
+        page.await_text("#lead", "1 of the 8 longest")
+        first = page.text("#view")
+        page.press("]")
+        page.await_text("#lead", "2 of the 8 longest")
+        assert page.text("#view") not in (first, whole)
+        page.driver.back()
+        page.until(lambda: (page.text("#view"), page.text("#lead"), page.text("#back")) == (whole, "", ""))
+
+        for selector, title in (("#panel-repairs .lead", "the "), ("#table-holds .lead", hold),
+                                ("#table-threads .lead", "convoy"), ("#panel-critical .lead", "convoy"),
+                                ("#frames [aria-label$=price]", "price")):
+            page.find(selector).click()
+            page.await_text("#lead", title, "longest")
+            page.find("#back").click()
+            page.until(lambda: page.text("#lead") == "")
+        ActionChains(page.driver).click(page.find("#panel-speedup circle:nth-of-type(4)")).perform()
+        page.await_text("#chosen-point", "On 16 cores")
+        page.find("#chosen-point .lead").click()
+        page.await_text("#lead", "the lock held at", "longest")
+
+        page.find("#lead-close").click()
+        count = len(page.texts("#frames div"))
+        page.find("#libraries").click()
+        assert len(page.texts("#frames div")) > count
+        page.find("#table-threads th:nth-child(3) button").click()
+        page.press("0", "+", "s")
+        same(page.find("#table-threads th:nth-child(3)").get_attribute("aria-sort"), "descending")
+        page.find("#clear").click()
+        same(page.state("state.selection"), None)
+
+    with opened(page):
+        page.find("#findings .to-source").click()
+        page.await_text("#source-notice", "--source")
+        assert "// the hold" not in page.driver.page_source
+    shell("cp -a tree edited; touch edited/*")
+    with opened(page, options=["--source", "edited"]):
+        page.find("#findings .to-source").click()
+        page.await_text("#source-notice", "has changed since the run")
+
+
+def two_runs(page):
+    with opened(page, "fixed", ["log"]):
+        same(page.text("#title"), "fixed")
+        assert re.match(r"\S*price .* -\d", page.texts("#table-changed-functions tbody tr")[0])
+        assert re.match(r"lock in \S*book .* -\d", page.texts("#table-changed-waits tbody tr")[0])
+        page.await_text("#table-changed-totals", "Elapsed")
+        assert "--faster" in page.find("#frames [aria-label$=price]").get_attribute("style")
+
+
+def selections(page):
+    """ts-view has ts-stat's table for any selection. A report has the same budget, and the command."""
+    choose = random.Random(3)
+    with opened(page):
+        address, end = page.driver.current_url.split("#")[0], page.state("state.view.to")
+        for _ in range(4):
+            page.open(f"{address}#select=%d-%d" % tuple(sorted(choose.sample(range(end), 2))))
+            window = re.search(r"--from \S+ --to \S+", page.text("#cut-command"))[0]
+            query = "select 100 * total(duration_ns) filter (where state = 'lock') / total(duration_ns) from slices"
+            share = float(shell(f'ts-sql {window} log "{query}"').split()[-1])
+            assert abs(float(re.search(r"for a lock ([\d.]+)%", page.text("#budget"))[1]) - share) < 0.06
+            if FORM == "report":
+                same(page.text("#measuring code"), f"ts-stat --details {window} log")
+                window = ""
+            wanted = " ".join(shell(f"ts-stat --waits {window} log").split())
+            rows = page.texts("#table-waits tbody tr")
+            assert rows and all(row.removesuffix(" source") in wanted for row in rows), (rows, wanted)
+
+
+def finding_the_way(page):
+    """For the log with hostile texts, which ends with a marker."""
+    with opened(page):
+        x, y = page.place_of(40.5 * MS, 0, 1)
+        page.point((x, y))
+        ActionChains(page.driver).double_click().perform()
+        page.until(lambda: page.state("state.view.to - state.view.from") < 2 * MS)
+
+        page.press("0", "t", Keys.UP, Keys.UP)
+        page.await_text("#details", "Marker", "log ends: SIGABRT")
+        page.press(",")
+        page.await_text("#details", "Marker", "<img src=x>")
+        reopen(page)
+        page.await_text("#details", "Marker", "<img src=x>")
+        page.press("t", Keys.DOWN, Keys.DOWN, ".")
+        page.await_text("#details", "Scope short")
+
+        page.driver.set_window_size(1024, 1000)
+        page.press("/", "join", Keys.ENTER)
+        page.until(lambda: page.text("#search-result") not in ("", "Searching…"))
+        assert page.find("#timeline-section .bar").size["height"] < 60
+        page.driver.set_window_size(1500, 1000)
+
+
+def searches(page):
+    """For the pipeline."""
+    with opened(page):
+        scope = page.texts("#table-scopes .lead")[0]
+        thread = page.state("state.facts.rows[1].threads[0]")
+        assert thread["name"] in page.lane_names()[1]
+        wanted = [(scope, "Scope"), (str(thread["id"]), thread["name"]), ("future", "Reason")]
+        for text, details in wanted + [("long starters", "long starters")] * (FORM == "view"):
+            page.find("#search").clear()
+            page.find("#search").send_keys(text, Keys.ENTER)
+            page.await_text("#details", details)
+
+
+def recovery(page):
+    with opened(page):
+        page.driver.execute_cdp_cmd("Network.enable", {})
+        page.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*measures*"]})
+        ActionChains(page.driver).send_keys("+s").perform()
+        page.await_text("#trouble", "does not answer")
+        page.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
+        page.await_text("#table-scopes h2", "in the selection")
+        same(page.text("#trouble") + page.text("#measuring"), "")
+        page.complaints()
 
 
 def other_runtimes(page):

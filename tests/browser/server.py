@@ -4,9 +4,10 @@ import subprocess
 
 
 @contextlib.contextmanager
-def served(log, folder=None):
+def served(log, folder=None, options=()):
     """Gives the address of ts-view, and its process."""
-    with subprocess.Popen(["ts-view", "--no-open", "--", log], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    command = ["ts-view", "--no-open", *options, "--", log]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip(), server
         finally:

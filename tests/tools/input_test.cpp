@@ -140,7 +140,7 @@ TEST_CASE("each command has help with examples, a version, and its options in it
   const workbench bench;
   const std::string manual = bench.out("cat " + source("docs") + "/*.md");
   for (const std::string name : {"ts-dump", "ts-check", "ts-cut", "ts-merge", "ts-record",
-                                 "ts-stat", "ts-prof", "ts-report", "ts-view"}) {
+                                 "ts-stat", "ts-prof", "ts-report", "ts-view", "ts-sql"}) {
     CAPTURE(name);
     CHECK(bench.out(name + " --version").starts_with(name + " (tscope) "));
     CHECK(contains(bench.out(name + " --help"), "Examples:\n  $ " + name));

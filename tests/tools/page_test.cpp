@@ -50,6 +50,7 @@ std::string run_with_hostile_texts() {
                       first.work(59 * page_millisecond);
                     },
                     {{simulated_run::start::stolen, busy(50)}});
+           self.put<"marker">(std::string("log ends: SIGABRT"));
          })
       .bytes();
 }
@@ -60,6 +61,28 @@ TEST_SUITE_BEGIN("page");
 
 TEST_CASE("mouse and keys zoom, select, search and give details, and text stays text") {
   check_in_browser(workbench(run_with_hostile_texts()), "mouse,keys");
+}
+
+TEST_CASE("markers and scopes can be reached and sent, and the page recovers from a lost answer") {
+  const workbench bench(run_with_hostile_texts());
+  check_in_browser(bench, "finding_the_way");
+  check_in_browser(bench, "recovery", "view");
+}
+
+TEST_CASE(
+    "a convoy's figures lead to their examples and their source, and two runs to their changes") {
+  const workbench bench;
+  bench.out("mkdir tree; cp " + source("tests/programs/convoy.cpp") +
+            " tree; touch -d 2000-01-01 tree/*\n"
+            "export TSCOPE_SAMPLE_HZ=500; ts-record --sample -o log convoy; ts-record --sample -o "
+            "fixed convoy fixed");
+  check_in_browser(bench, "to_the_source,two_runs,selections");
+}
+
+TEST_CASE("a search finds scopes, threads, reasons and futures") {
+  const workbench bench;
+  bench.out("TSCOPE_ENGINES=2 TSCOPE_OUTPUT=log pipeline");
+  check_in_browser(bench, "searches");
 }
 
 TEST_CASE("many threads are grouped, and a wait leads to the thread that ended it") {

@@ -1,4 +1,5 @@
 // ts-view's server and its index. tests/browser/answers.py asks the questions.
+#include "tests/support/simulated_run.hpp"
 #include "tests/support/tool_checks.hpp"
 
 #include <random>
@@ -50,13 +51,28 @@ TEST_CASE("the server answers only on loopback, under its token, and for this lo
   }
 }
 
+TEST_CASE("it serves only source that the log names, from under the folders that it was given") {
+  check_answers(workbench(simulated_run([](strand& self) {
+                            std::uint32_t id = 0;
+                            for (const std::string file :
+                                 {"a.c", "../../a.c", "../secret", "link", "fifo", "/etc/passwd",
+                                  "/elsewhere/a.c", "/elsewhere/d.c"})
+                              self.put<"cost_centre">(++id, file, file, file + ":1", 0);
+                            self.work(1000);
+                          }).bytes()),
+                "sources");
+}
+
 TEST_CASE("it opens the browser, or says that it cannot") {
   const workbench bench;
   bench.out("made-up-log 2 1 | gzip >log; mkdir bin; mkfifo opened\n"
-            "printf '#!/bin/sh\\necho \"$1\" >opened; exit 3' >bin/xdg-open; chmod +x bin/*\n"
+            "printf '#!/bin/sh\\n(stat -c %%a \"$1\"; cat \"$1\"; echo \"$1\") >opened; exit 3' "
+            ">bin/xdg-open; chmod +x bin/*\n"
             "PATH=$PWD/bin:$PATH ts-view - <log >address 2>said & cat opened >given\n"
             "until grep -q 'open that address' said; do sleep 0.01; done; kill $!; wait $!");
-  CHECK(read_file(bench / "given") == read_file(bench / "address"));
+  // The token is in no argument, but in a private file that goes with the server.
+  bench.out("grep -qx 600 given && grep -qF \"url=$(cat address)\" given && "
+            "tail -1 given | grep -qvF \"$(cat address)\" && ! test -e \"$(tail -1 given)\"");
   CHECK(!std::filesystem::exists(bench / "cache"));
 }
 

@@ -35,6 +35,7 @@ embedded_timeline::embedded_timeline(time_window window, unsigned engines,
 
 void embedded_timeline::on_slice(const timeline::slice& ended) {
   slices_.add(ended, window_);
+  notes_->on_slice(ended);
   if (ended.to - ended.from < shortest_) return;
   bars_.push_back(ended);
   while (bars_.size() > (shortest_ == 0 ? most_bars : most_bars_beside_slices)) {

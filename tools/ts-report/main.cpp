@@ -5,7 +5,9 @@
 #include "timeline/slices/slicer.hpp"
 #include "ts-report/embedded_timeline.hpp"
 #include "viewer/page.hpp"
+#include "viewer/request.hpp"
 #include "viewer/run_facts.hpp"
+#include "viewer/source_files.hpp"
 #include "viewer/sweep_page.hpp"
 
 namespace {
@@ -15,17 +17,17 @@ using namespace tscope::tools;
 
 namespace viewer = tscope::viewer;
 
-struct request {
-  std::string path;
+struct request : viewer::page_request {
   std::string output_path;
   window_request window;
 };
 
-std::string page_of(measured_log& log, const std::string& path) {
+std::string page_of(measured_log& log, const std::string& path, const request& asked) {
   constexpr std::size_t most_legs = 20'000;
   viewer::sample_tally samples(log.input().declared());
   viewer::annotations notes;
   log.meter().trace_path(most_legs);
+  log.meter().tell(notes.examples());
   log.preview([&](const event& each) {
     samples.preview(each);
     notes.preview(each);
@@ -46,42 +48,54 @@ std::string page_of(measured_log& log, const std::string& path) {
   });
   bars.finish(window.to);
 
-  return viewer::page_with(viewer::as_json([&](json_writer& json) {
+  const viewer::source_files sources(asked.source_folders, false);
+  std::string data = viewer::as_json([&](json_writer& json) {
     json.object([&] {
       viewer::write_name_of_log(json, path);
       viewer::write_run_facts(json, {&facts, &log.summary(), bars.depths(),
-                                     log.input().scanner().faults(), &notes, &samples});
+                                     log.input().scanner().faults(), &notes, &samples,
+                                     &log.meter().sites()});
+      json.key("sources").object([&] {
+        for (const std::string& file : notes.files())
+          if (sources.has(file)) sources.write(json.key(file), file, notes.run_began());
+      });
       json.key("timeline").object([&] {
         timeline.write(json);
         viewer::write_legs(json.key("path"), log.summary().path, window.from);
       });
     });
-  }));
+  });
+  if (const std::string changes = asked.changes(); !changes.empty())
+    data.insert(1, "\"changes\":" + changes + ",");
+  return viewer::page_with(data);
 }
 
-std::string page_of_sweep(const std::filesystem::path& folder) {
+std::string page_of_sweep(const request& asked) {
+  const std::filesystem::path folder = asked.path();
   const sweep whole = sweep_of(read_runs(folder), std::nullopt);
   std::map<std::string, std::string> pages;
   for (const sweep_point& each : whole.points) {
     const std::string path = folder / each.run.log;
     measured_log log(path, {}, {});
-    pages[each.run.log] = page_of(log, path);
+    pages[each.run.log] = page_of(log, path, asked);
   }
   return viewer::sweep_page(whole, pages);
 }
 
 exit_status report(const request& asked) {
   asked.window.check();
-  output out(asked.output_path, {&asked.path, 1});
-  if (is_sweep(asked.path)) {
-    if (!asked.window.is_whole())
-      throw usage_error("a part of the time can be chosen only for one log, and not for a sweep");
-    out.write(page_of_sweep(asked.path));
+  const std::array inputs{asked.first, asked.path()};
+  output out(asked.output_path, inputs);
+  if (!asked.window.is_whole() && (asked.is_of_sweep() || !asked.second.empty()))
+    throw usage_error(
+        "a part of the time can be chosen only for one log, and not for a sweep or two");
+  if (asked.is_of_sweep()) {
+    out.write(page_of_sweep(asked));
     out.commit();
     return exit_status::fine;
   }
-  measured_log log(asked.path, asked.window, {});
-  out.write(page_of(log, asked.path));
+  measured_log log(asked.path(), asked.window, {});
+  out.write(page_of(log, asked.path(), asked));
   out.commit();
   return log.input().report_faults();
 }
@@ -95,8 +109,9 @@ int main(int argc, char** argv) {
                "flame graph.",
                {"ts-report -o report.html program.eventlog",
                 "ts-report --from 1.5s --to 1.6s -o detail.html huge.eventlog",
+                "ts-report --source . -o changes.html before.eventlog after.eventlog",
                 "ts-report -o curve.html program.sweep"});
-  line.add_argument("LOG", asked.path, "The log, - for standard input, or the folder of a sweep");
+  asked.add_to(line, "Put in the source files that the log names under this folder");
   line.add_argument("-o,--output", asked.output_path,
                     "The page to write, or - for standard output");
   add_window_options(line, asked.window);

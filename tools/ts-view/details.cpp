@@ -69,7 +69,7 @@ std::string bar_at(const indexed_log& log, std::uint16_t engine, std::size_t dep
 
 std::string events_near(const indexed_log& log, std::uint16_t engine, std::uint64_t time) {
   constexpr std::size_t on_each_side = 4;
-  constexpr std::size_t longest_line = 300;
+  constexpr std::size_t longest_line = 1000;
   const index::log_index& known = log.index();
   const std::size_t snapshot = known.snapshot_for(time);
   const std::size_t first = snapshot - std::min<std::size_t>(snapshot, 1);

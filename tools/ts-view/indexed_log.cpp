@@ -88,6 +88,7 @@ void indexed_log::build_index(progress& so_far, bool is_kept) {
   has.segments = file.add(segments.take());
 
   meter.trace_path(most_legs);
+  meter.tell(notes.examples());
   meter.start(facts, {});
   notes.start(meter.window());
   samples.start({meter.window().from},
@@ -99,23 +100,30 @@ void indexed_log::build_index(progress& so_far, bool is_kept) {
       [&](const event& each) {
         if (++measured % between_reports == 0)
           so_far.reach(std::lerp(share_of_first_pass, 1.0, ratio(measured, facts.events())));
-        notes.add(each);
         samples.add(each);
         return meter.add(each);
       },
-      [&](const event& each) { builder.add(each); });
+      [&](const event& each) {
+        builder.add(each);
+        notes.add(each);
+      });
   events.reset();
   builder.finish(has);
 
   run_summary run(meter.finish(), {});
   const std::string about = viewer::as_json([&](json_writer& json) {
     json.object([&] {
-      viewer::write_run_facts(
-          json, {&facts, &run, builder.bars().depths(), first_scanner_.faults(), &notes, &samples});
+      viewer::write_run_facts(json, {&facts, &run, builder.bars().depths(), first_scanner_.faults(),
+                                     &notes, &samples, &meter.sites()});
     });
   });
-  has.of_viewer = file.add(
-      viewer_part{this_build(), about, notes.sites(), notes.functions(), std::move(run.path)});
+  has.of_viewer = file.add(viewer_part{this_build(),
+                                       about,
+                                       notes.sites(),
+                                       notes.functions(),
+                                       std::move(run.path),
+                                       {notes.files().begin(), notes.files().end()},
+                                       notes.run_began()});
   has.facts = facts.save();
   for (const fault& each : first_scanner_.faults()) has.faults.push_back(each.message);
   file.end_with(file.add(has));

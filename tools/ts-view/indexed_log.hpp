@@ -18,9 +18,12 @@ struct viewer_part {
   std::vector<viewer::named_id> sites;
   std::vector<viewer::named_id> functions;
   std::vector<eventlog::leg> path;
+  /// The source files that the log names, in order.
+  std::vector<std::string> files;
+  std::uint64_t run_began = 0;
 
   template <class Archive> void serialize(Archive& archive) {
-    archive(made_by, facts, sites, functions, path);
+    archive(made_by, facts, sites, functions, path, files, run_began);
   }
 };
 

@@ -27,10 +27,11 @@ private:
   std::uint64_t latest_ = 0;
 };
 
+constexpr std::uint64_t quick_to_read = 3'000'000;
+
 /// A small log is read whole, as by ts-stat --from. Of a large one, only what ts-cut would keep.
 template <class Take>
 void read_for(const indexed_log& log, time_window window, progress& so_far, Take take) {
-  constexpr std::uint64_t quick_to_read = 3'000'000;
   constexpr std::uint64_t between_reports = 1U << 14U;
   const index::log_index& known = log.index();
   std::uint64_t count = 0;
@@ -65,15 +66,30 @@ std::string measures_of(const indexed_log& log, time_window window, progress& so
     meter.preview(each);
     samples.preview(each);
   });
+  viewer::example_finder examples;
+  meter.tell(examples);
   meter.start(facts, window);
   samples.start(window, {.has_times = false, .has_contexts = facts.has<"process_tree">()});
+  timeline::slicer bars(facts, window.from, examples);
   read_for(log, window, so_far, [&](const event& each) {
     meter.add(each);
-    if (each.time < window.to) samples.add(each);
+    if (each.time >= window.to) return;
+    samples.add(each);
+    examples.add(each);
+    bars.add(each);
   });
+  bars.finish(std::min(window.to, log.window().to));
   const run_summary run(meter.finish(), {});
-  return viewer::as_json(
-      [&](json_writer& json) { json.object([&] { viewer::write_measures(json, run, samples); }); });
+  return viewer::as_json([&](json_writer& json) {
+    json.object([&] {
+      viewer::write_measures(json, run, samples,
+                             examples.finish(run, meter.sites(), samples.examples()),
+                             log.window().from);
+      if (log.facts().events() > quick_to_read)
+        json("note", "This log is large, so the selection is measured from its own events alone. "
+                     "To measure it with all that came before:");
+    });
+  });
 }
 
 } // namespace tscope::tools

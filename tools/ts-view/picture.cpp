@@ -55,7 +55,9 @@ public:
     if (!is_exact_) add_summaries(exact);
     for (const time_window& part : exact) {
       replayed_ = part;
-      log.replay(log.index().snapshot_for(part.from), part.to, *this, [this](const event& each) {
+      // A crashed program's last marker is at the log's very end.
+      const std::uint64_t end = part.to + (part.to == log.window().to ? 1 : 0);
+      log.replay(log.index().snapshot_for(part.from), end, *this, [this](const event& each) {
         if (is_exact_ && each.time >= window_.from) watch(each);
       });
     }
@@ -109,7 +111,10 @@ private:
                              stretch.from = std::min(part.to, stretch.to);
                            }
                            columns_.add(stretch, cells);
-                           longest_cell_ = std::max(stretch.to - stretch.from, longest_cell_);
+                           const std::uint64_t to = std::min(stretch.to, window_.to);
+                           longest_cell_ = std::max(
+                               to - std::clamp(window_.from, std::min(stretch.from, to), to),
+                               longest_cell_);
                          });
     index::for_each_long_bar(known.file(), known.has().long_bars, window_, pixels(4),
                              [this](const timeline::slice& each) { keep(each); });

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 namespace tscope::tools {
 
@@ -22,27 +24,38 @@ struct progress {
   }
 };
 
-/// Long work of which only the latest request matters, and of which memory allows one at a time.
+/// Long work of which only each tab's latest request matters, and of which memory allows one at a
+/// time.
 class latest_only {
 public:
-  template <class Work> std::string run(Work work) {
-    const auto own = std::make_shared<progress>();
-    replace_with(own);
+  template <class Work> std::string run(const std::string& tab, Work work) {
+    const std::shared_ptr<progress> own = begin_for(tab);
     const std::lock_guard turn(working_);
     own->reach(0);
     return work(*own);
   }
 
-  void replace_with(std::shared_ptr<progress> next) {
+  void abandon_all() {
     const std::lock_guard lock(mutex_);
-    if (latest_ != nullptr) latest_->is_abandoned = true;
-    latest_ = std::move(next);
+    for (const auto& [tab, latest] : by_tab_) abandon(latest);
   }
 
 private:
+  static void abandon(const std::weak_ptr<progress>& work) {
+    if (const auto alive = work.lock()) alive->is_abandoned = true;
+  }
+
+  std::shared_ptr<progress> begin_for(const std::string& tab) {
+    auto fresh = std::make_shared<progress>();
+    const std::lock_guard lock(mutex_);
+    std::erase_if(by_tab_, [](const auto& each) { return each.second.expired(); });
+    abandon(std::exchange(by_tab_[tab], fresh));
+    return fresh;
+  }
+
   std::mutex mutex_;
   std::mutex working_;
-  std::shared_ptr<progress> latest_;
+  std::map<std::string, std::weak_ptr<progress>> by_tab_;
 };
 
 } // namespace tscope::tools

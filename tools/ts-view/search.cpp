@@ -18,7 +18,14 @@ struct match {
 
 class matcher {
 public:
-  matcher(const viewer_part& names, std::string text) : text_(std::move(text)) {
+  matcher(const indexed_log& log, std::string text)
+      : text_(std::move(text)), dialect_(&log.facts().its_dialect()) {
+    const viewer_part& names = log.of_viewer();
+    // Any stretch may have a stop, so only a whole reason is looked for.
+    for (unsigned code = 1; code <= 0xff; ++code)
+      for (const stop_reason why : {stop_reason{static_cast<stop_status>(code)},
+                                    {stop_status::blocked, static_cast<stop_detail>(code)}})
+        is_reason_ = is_reason_ || is_whole_of(dialect_->name_of(why));
     for (const viewer::named_id& each : names.sites) {
       if (!is_in(each.name)) continue;
       sites_[each.id] = each.name;
@@ -32,7 +39,7 @@ public:
   }
 
   [[nodiscard]] bool may_be_in(const index::snapshot_entry& interval) const {
-    return (interval.search_bits & bits_) != 0;
+    return is_reason_ || (interval.search_bits & bits_) != 0;
   }
 
   [[nodiscard]] std::optional<match> in(const event& each) const {
@@ -44,6 +51,9 @@ public:
       return each.kind == id_of("scope_begin")
                  ? found("scope", sites_.at(id), get<"scope_begin", "depth">(each))
                  : found("site", sites_.at(id));
+    if (is_reason_ && each.kind == id_of("context_stop"))
+      if (const std::string_view reason = dialect_->name_of_reason(each); is_whole_of(reason))
+        return found("reason", reason);
     if (index::has_text(each)) {
       const bool is_label = each.kind == id_of("context_label");
       const std::string_view text =
@@ -68,7 +78,13 @@ private:
     return !std::ranges::search(name, text_, {}, lower, lower).empty();
   }
 
+  [[nodiscard]] bool is_whole_of(std::string_view name) const {
+    return name.size() == text_.size() && is_in(name);
+  }
+
   std::string text_;
+  const dialect* dialect_;
+  bool is_reason_ = false;
   std::unordered_map<std::uint32_t, std::string_view> sites_;
   std::unordered_map<std::uint32_t, std::string_view> functions_;
   std::uint64_t bits_ = index::search_bits::of_texts;
@@ -93,7 +109,7 @@ std::optional<match> search(const indexed_log& log, const search_request& asked,
   constexpr std::size_t most_at_once = 128;
   const index::log_index& known = log.index();
   const std::vector<index::snapshot_entry>& intervals = known.has().snapshots;
-  const matcher wanted(log.of_viewer(), asked.text);
+  const matcher wanted(log, asked.text);
   // Going back from 0 wraps round to beyond the last.
   const std::size_t step = asked.goes_back ? ~std::size_t{0} : 1;
   const auto is_candidate = [&](std::size_t each) {

@@ -130,8 +130,8 @@ public:
   parts& operator=(const parts&) = delete;
 
   ~parts() {
-    measuring_.replace_with(nullptr);
-    searching_.replace_with(nullptr);
+    measuring_.abandon_all();
+    searching_.abandon_all();
     http_.stop();
     listener_.join();
   }
@@ -198,6 +198,7 @@ private:
         json.object([&] { viewer::write_name_of_log(json, path); });
       });
       facts.back() = ',';
+      if (!served_.changes.empty()) facts += "\"changes\":" + served_.changes + ",";
       return facts.append(log.of_viewer().facts, 1);
     }
     if (name == "picture")
@@ -208,14 +209,24 @@ private:
       return bar_at(log, asked.engine(), asked.number("depth", 0xffff), asked.time("time"));
     if (name == "events") return events_near(log, asked.engine(), asked.time("time"));
     if (name == "budget") return budget_of(log, asked.window());
+    if (name == "source") return source_of(log.of_viewer(), asked.text("file"));
     if (name == "measures")
-      return measuring_.run(
-          [&](progress& so_far) { return measures_of(log, asked.window(), so_far); });
+      return measuring_.run(asked.text("tab"), [&](progress& so_far) {
+        return measures_of(log, asked.window(), so_far);
+      });
     if (name != "find") return std::nullopt;
     const search_request wanted{asked.text("text"), asked.time("time"),
                                 asked.number("order", ~std::uint64_t{0}),
                                 asked.number("back", 1) != 0};
-    return searching_.run([&](progress& so_far) { return next_match(log, wanted, so_far); });
+    return searching_.run(asked.text("tab"),
+                          [&](progress& so_far) { return next_match(log, wanted, so_far); });
+  }
+
+  [[nodiscard]] std::optional<std::string> source_of(const viewer_part& log,
+                                                     const std::string& file) const {
+    if (!std::ranges::binary_search(log.files, file)) return std::nullopt;
+    return viewer::as_json(
+        [&](eventlog::json_writer& json) { served_.sources.write(json, file, log.run_began); });
   }
 
   served served_;

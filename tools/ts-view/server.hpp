@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ts-view/followed_log.hpp"
+#include "viewer/source_files.hpp"
 
 namespace tscope::tools {
 
@@ -10,6 +11,9 @@ struct served {
   std::string front_page;
   /// The log whose page is in that folder of the address, or null.
   std::function<followed_log*(const std::string& folder)> log_in;
+  viewer::source_files sources;
+  /// From `changes_between`, or empty.
+  std::string changes{};
 };
 
 class server {

@@ -1,6 +1,9 @@
 #include "viewer/annotations.hpp"
 
+#include "analysis/profile/cost_centres.hpp"
 #include "model/string_table.hpp"
+#include "rewrite/renumbering.hpp"
+#include "viewer/answers.hpp"
 
 namespace tscope::viewer {
 
@@ -40,14 +43,16 @@ void annotations::define(const event& each) {
   case id_of("site"):
   case id_of("message"):
     if (site_ids_.size() == 2 * most_sites || !sites_.define(each)) break;
+    if (each.kind == id_of("site")) files_.emplace(value_of<"site", "file">(each).bytes);
     site_ids_.push_back(
         name_defined_by(each).value_or(defined_name{get<"site", "id">(each), ""}).id);
     break;
   case id_of("cost_centre"):
-    if (functions_.size() < most_functions)
-      functions_.push_back(
-          {get<"cost_centre", "id">(each),
-           std::string(value_of<"cost_centre", "label">(each).bytes.substr(0, longest_text))});
+    if (functions_.size() == most_functions) break;
+    files_.emplace(centre_defined_by(each).file);
+    functions_.push_back(
+        {get<"cost_centre", "id">(each),
+         std::string(value_of<"cost_centre", "label">(each).bytes.substr(0, longest_text))});
     break;
   case id_of("setting"):
     is_of_ring_ = is_of_ring_ || (value_of<"setting", "variable">(each).bytes == "TSCOPE_ON_FULL" &&
@@ -66,13 +71,15 @@ void annotations::start(time_window window) {
 void annotations::note(const event& each) {
   constexpr std::size_t most_unthinned_markers = 1000;
   constexpr std::size_t most_labels = 50'000;
+  if (each.kind == id_of("wall_clock")) run_began_ = wall_clock_at_zero(each);
   if (each.kind == id_of("context_label")) {
     if (labels_.size() < most_labels)
       labels_[get<"context_label", "context">(each)] =
           commands_.label(value_of<"context_label", "text">(each).bytes.substr(0, 64));
-    return;
   }
-  if (each.time < window_.from || each.payload().starts_with(gap_marker)) return;
+  if (each.kind != id_of("marker") || each.time < window_.from ||
+      each.payload().starts_with(gap_marker))
+    return;
   const std::uint64_t time = each.time - window_.from;
   const std::uint64_t spacing = (window_.to - window_.from) / 1000;
   if (++markers_seen_ <= most_unthinned_markers || time > markers_.back().first + spacing)
@@ -102,7 +109,11 @@ void annotations::write(json_writer& json) {
     for (const auto& [context, label] : labels_) json(std::to_string(context), label);
   });
   json.key("sites").object([&] {
-    for (const auto& [id, name] : sites()) json(std::to_string(id), name);
+    for (const named_id& each : sites())
+      json.key(std::to_string(each.id)).object([&] {
+        json("name", each.name);
+        write_source(json, sites_.by_id(each.id).name);
+      });
   });
   counters_->write(json.key("counters"), window_.from, false);
 }

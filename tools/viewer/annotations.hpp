@@ -7,7 +7,7 @@
 #include "reader/time_order.hpp"
 #include "text/json_writer.hpp"
 #include "timeline/sites/sites.hpp"
-#include "timeline/slices/slice.hpp"
+#include "viewer/examples.hpp"
 
 namespace tscope::viewer {
 
@@ -49,13 +49,19 @@ public:
 
   /// For the second.
   void add(const eventlog::event& each) {
-    if (each.kind == eventlog::id_of("marker") || each.kind == eventlog::id_of("context_label"))
-        [[unlikely]]
+    using eventlog::id_of;
+    examples_.add(each);
+    if (each.kind == id_of("marker") || each.kind == id_of("context_label") ||
+        each.kind == id_of("wall_clock")) [[unlikely]]
       note(each);
   }
-  void on_slice(const eventlog::timeline::slice& /*ended*/) override {}
+  void on_slice(const eventlog::timeline::slice& ended) override { examples_.on_slice(ended); }
   void on_reading(const eventlog::timeline::reading& taken) override { counters_->add(taken); }
 
+  example_finder& examples() { return examples_; }
+  /// In nanoseconds since 1970, or 0.
+  [[nodiscard]] std::uint64_t run_began() const { return run_began_; }
+  [[nodiscard]] const std::set<std::string>& files() const { return files_; }
   [[nodiscard]] bool is_of_ring() const { return is_of_ring_; }
   std::vector<named_id> sites();
   [[nodiscard]] const std::vector<named_id>& functions() const { return functions_; }
@@ -67,6 +73,7 @@ private:
   void define(const eventlog::event& each);
   void note(const eventlog::event& each);
 
+  example_finder examples_;
   eventlog::time_window window_;
   eventlog::site_table sites_;
   std::vector<std::uint32_t> site_ids_;
@@ -75,6 +82,9 @@ private:
   std::uint64_t markers_seen_ = 0;
   std::map<std::uint32_t, std::string> labels_;
   std::optional<counter_series> counters_;
+
+  std::set<std::string> files_;
+  std::uint64_t run_began_ = 0;
   bool is_of_ring_ = false;
   eventlog::logged_commands commands_;
 };

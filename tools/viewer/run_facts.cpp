@@ -5,61 +5,14 @@
 #include "analysis/summary/summary_json.hpp"
 #include "text/escape.hpp"
 #include "text/units.hpp"
+#include "viewer/answers.hpp"
+#include "viewer/line_figures.hpp"
+#include "viewer/rows.hpp"
 
 namespace tscope::viewer {
 namespace {
 
 using namespace eventlog;
-
-constexpr std::size_t most_table_rows = 500;
-
-struct row_name {
-  std::string name;
-  std::string group;
-};
-
-using row_threads = std::vector<const named_thread*>;
-
-std::string name_in_tree(const row_threads& threads, const std::string& number) {
-  return threads.size() == 1 ? threads[0]->name
-                             : fmt::format("row {}: {} in turn", number, threads.size());
-}
-
-std::string name_of_threads(const row_threads& threads) {
-  return threads.size() == 1 ? threads[0]->name
-                             : fmt::format("{} and {} more", threads[0]->name, threads.size() - 1);
-}
-
-/// An engine is named for its thread, if it has had just one. Threads are grouped by their process,
-/// or where there is only one, by their kind.
-std::vector<row_name> names_of_rows(const run_summary& run) {
-  const bool has_threads = run.kernel && run.kernel->is_recorded;
-  std::vector<row_threads> by_engine(run.engines());
-  std::map<std::uint32_t, std::string> processes;
-  for (const named_thread& each : run.threads) {
-    if (each.engine >= by_engine.size() || each.pid == 0) continue;
-    by_engine[each.engine].push_back(&each);
-    processes.try_emplace(each.pid, fmt::format("process {}", each.pid));
-  }
-  for (const rank_figures& each : run.job.ranks)
-    processes[run.threads[each.thread].pid] = fmt::format("rank {}", each.rank);
-
-  std::vector<row_name> rows;
-  for (const auto& threads : by_engine) {
-    const std::string number = std::to_string(rows.size());
-    if (threads.empty() || !has_threads) {
-      const bool is_merged = !threads.empty() && processes.size() > 1;
-      rows.push_back({"engine " + number, is_merged ? processes[threads[0]->pid] : "engines"});
-    } else if (run.has_commands()) {
-      rows.push_back({name_in_tree(threads, number), "processes"});
-    } else {
-      const named_thread& first = *threads.front();
-      rows.push_back(
-          {name_of_threads(threads), processes.size() > 1 ? processes[first.pid] : first.kind});
-    }
-  }
-  return rows;
-}
 
 /// Each way in which the page shows less than the whole run.
 void write_notices(json_writer& json, const run_facts& facts) {
@@ -126,27 +79,26 @@ void write_name_of_log(json_writer& json, const std::string& path) {
        path == "-" ? "LOG" : shell_word(path.starts_with('-') ? "./" + path : path));
 }
 
-void write_measures(json_writer& json, const run_summary& run, const sample_tally& samples) {
+void write_measures(json_writer& json, const run_summary& run, const sample_tally& samples,
+                    const examples_by_lead& examples, std::uint64_t origin) {
   json.key("summary").object([&] { write_summary(json, run, most_table_rows); });
-  const time_window pause = run.gc.longest.window;
-  json("longest_pause_ns", std::array{pause.from, pause.to});
+  write_panels(json, run);
+  write_tables(json, run);
   samples.write(json.key("profile"));
+  write_examples(json.key("examples"), examples, origin);
+  write_line_figures(json.key("lines"), run, samples.all());
 }
 
 void write_run_facts(json_writer& json, const run_facts& facts) {
   const run_summary& run = *facts.run;
-  json("origin_ns", std::to_string(run.window.from))("most_rows", most_table_rows);
-  json("size_in_words", run.engines_in_words())("has_commands", int{run.has_commands()});
-  json("converted_word", run.its_dialect->word_for_converted());
-  json("has_speculative_sparks", int{run.its_dialect->has_speculative_sparks()});
-  json("fizzled_word", run.its_dialect->word_for_fizzled())("has_path", int{!run.path.empty()});
-  write_measures(json, run, *facts.samples);
-  write_page_tables(json.key("tables"));
+  json("origin_ns", std::to_string(run.window.from))("has_commands", int{run.has_commands()});
+  json("has_path", int{!run.path.empty()});
+  write_header(json, run);
+  write_measures(json, run, *facts.samples,
+                 facts.notes->examples().finish(run, *facts.sites, facts.samples->examples()),
+                 run.window.from);
   json.key("notices").list([&] { write_notices(json, facts); });
-  auto depth = facts.depths.begin();
-  json.key("rows").objects(names_of_rows(run), [&](const row_name& each) {
-    json("name", each.name)("group", each.group)("depth", unsigned{*depth++});
-  });
+  write_rows(json.key("rows"), run, facts.depths);
   write_vocabulary(json, run);
   facts.notes->write(json);
 }

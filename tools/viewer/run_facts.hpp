@@ -16,7 +16,8 @@ struct run_facts {
   std::span<const std::uint8_t> depths;
   std::span<const eventlog::fault> faults;
   annotations* notes;
-  const sample_tally* samples;
+  sample_tally* samples;
+  eventlog::site_table* sites;
 };
 
 /// These write the members of an object.
@@ -24,7 +25,8 @@ void write_name_of_log(eventlog::json_writer& json, const std::string& path);
 void write_run_facts(eventlog::json_writer& json, const run_facts& facts);
 /// The part of those that follows a selection.
 void write_measures(eventlog::json_writer& json, const eventlog::run_summary& run,
-                    const sample_tally& samples);
+                    const sample_tally& samples, const examples_by_lead& examples,
+                    std::uint64_t origin);
 
 /// A list with the start, end and engine of each, and whether it is coarse.
 void write_legs(eventlog::json_writer& json, std::span<const eventlog::leg> legs,

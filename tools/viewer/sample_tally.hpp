@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/profile/profile.hpp"
-#include "text/json_writer.hpp"
+#include "viewer/examples.hpp"
 
 namespace tscope::viewer {
 
@@ -25,6 +25,9 @@ public:
     if (builder_.has_anything()) builder_.add(each);
   }
 
+  [[nodiscard]] const eventlog::profile& all() const { return builder_.result(); }
+  /// For each function, the longest stretches in which every sample of an engine had it.
+  examples_by_lead examples();
   /// Null if there are no samples.
   void write(eventlog::json_writer& json) const;
 
@@ -38,7 +41,24 @@ private:
     auto operator<=>(const key&) const = default;
   };
 
+  struct streaks {
+    /// The nodes of the engine's last stack, outermost first, and since when it has had each.
+    std::vector<std::pair<std::uint32_t, std::uint64_t>> open;
+    std::uint64_t last_at = 0;
+  };
+
+  /// A sample that spun or contended.
+  struct mark {
+    std::uint64_t time;
+    std::uint16_t engine;
+    bool is_contended;
+  };
+
   std::uint32_t node_for(const eventlog::sampled_state& state);
+  void follow(std::uint16_t engine, std::uint64_t time, std::uint32_t node);
+  void end_streaks(std::uint16_t engine, std::size_t kept);
+  void note(const mark& one);
+  [[nodiscard]] std::uint64_t interval() const { return all().total.time / all().total.samples; }
   void count(key sample);
 
   eventlog::profile_builder builder_{{.engines = {}, .contexts = {}, .split = {}}};
@@ -49,6 +69,12 @@ private:
   std::map<key, std::uint64_t> counts_;
   /// Times are rounded down to a multiple of it.
   std::uint64_t step_ = 1;
+  std::vector<streaks> streaks_;
+  std::unordered_map<std::uint32_t, worst_examples> by_function_;
+  std::vector<mark> marks_;
+  /// One of so many marks is kept.
+  std::uint64_t marks_per_kept_ = 1;
+  std::uint64_t marks_seen_ = 0;
 };
 
 } // namespace tscope::viewer

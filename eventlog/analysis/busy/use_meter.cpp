@@ -42,6 +42,7 @@ sampled_code code_of(const event& sample, const cost_centre_table& centres, bool
   const cost_centre& centre = centres.at(*own);
   sampled_code code{without_template_arguments(centre.label),
                     std::string(file_name_of(centre.file)), centre.line, centre.module, ""};
+  code.path = centre.file;
   bool has_reached_own = false;
   // Inside C++'s library, the C library's function says most.
   for_each_centre(sample, [&](std::uint32_t id) {

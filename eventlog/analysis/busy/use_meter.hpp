@@ -24,6 +24,8 @@ struct sampled_code {
   bool calls_libc = false;
   /// The one that it is in, at the end of those calls.
   std::string innermost{};
+  /// `file`, with its folder.
+  std::string path{};
 
   [[nodiscard]] std::string described() const {
     return function.substr(0, 80) +

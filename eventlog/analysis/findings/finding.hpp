@@ -33,6 +33,8 @@ struct finding {
   std::optional<std::string> thread{};
   /// One to run, with which the remedy ends.
   std::string command{};
+  /// Where samples show it to be, if it has no `place`.
+  site_name code{};
   explanation explains{};
 };
 

@@ -7,6 +7,9 @@
 
 namespace tscope::eventlog {
 
+inline constexpr std::string_view no_label = "(no label)";
+inline constexpr std::string_view label_for_sparks = "(for sparks)";
+
 class label_meter {
 public:
   explicit label_meter(bool is_wanted) : is_wanted_(is_wanted) {}
@@ -24,7 +27,7 @@ public:
 
   void on(instant /*at*/, context_marked_for_sparks marked) {
     thread_figures* thread = find(marked.context);
-    if (thread != nullptr && thread->name.empty()) thread->name = "(for sparks)";
+    if (thread != nullptr && thread->name.empty()) thread->name = label_for_sparks;
   }
 
   void on(instant /*at*/, context_appeared appeared) {
@@ -57,7 +60,7 @@ private:
   /// Labels that differ only in their numbers are one group.
   void add_to_group(thread_figures& thread) {
     constexpr std::size_t most_groups = 10'000;
-    if (thread.name.empty()) thread.name = "(no label)";
+    if (thread.name.empty()) thread.name = no_label;
     if (sums_.size() >= most_groups && !sums_.has(pattern_of(thread.name)))
       thread.name = "(other labels)";
     thread.count = 1;

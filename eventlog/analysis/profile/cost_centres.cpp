@@ -19,21 +19,26 @@ author author_of(const cost_centre& centre) {
 
 } // namespace
 
-void cost_centre_table::define(const event& definition) {
-  constexpr std::size_t max_memory = std::size_t{32} << 20U;
-  if ((memory_ += definition.size + sizeof(cost_centre)) > max_memory) return;
-  cost_centre& centre = by_id_[get<"cost_centre", "id">(definition)];
-  centre = {std::string(value_of<"cost_centre", "label">(definition).bytes),
-            std::string(value_of<"cost_centre", "module">(definition).bytes), "", 0,
-            static_cast<std::uint8_t>(value_of<"cost_centre", "flags">(definition).number)};
+cost_centre centre_defined_by(const event& definition) {
+  cost_centre centre{
+      std::string(value_of<"cost_centre", "label">(definition).bytes),
+      std::string(value_of<"cost_centre", "module">(definition).bytes), "", 0,
+      static_cast<std::uint8_t>(value_of<"cost_centre", "flags">(definition).number)};
   // GHC goes on with columns, as in Main.hs:3:1-9 and Main.hs:(3,1)-(5,9).
   const std::string_view location = value_of<"cost_centre", "location">(definition).bytes;
   const std::size_t colon = location.find(':', location.rfind('/') + 1);
-  if (colon == std::string_view::npos) return;
+  if (colon == std::string_view::npos) return centre;
   const std::string_view rest =
       location.substr(colon + (location.substr(colon).starts_with(":(") ? 2 : 1));
   if (std::from_chars(rest.begin(), rest.end(), centre.line).ec == std::errc{})
     centre.file = location.substr(0, colon);
+  return centre;
+}
+
+void cost_centre_table::define(const event& definition) {
+  constexpr std::size_t max_memory = std::size_t{32} << 20U;
+  if ((memory_ += definition.size + sizeof(cost_centre)) <= max_memory)
+    by_id_[get<"cost_centre", "id">(definition)] = centre_defined_by(definition);
 }
 
 const cost_centre& cost_centre_table::at(std::uint32_t id) const {

@@ -17,6 +17,8 @@ struct cost_centre {
   std::uint8_t flags = 0;
 };
 
+cost_centre centre_defined_by(const event& definition);
+
 /// One log's cost centres, up to a total that keeps memory bounded.
 class cost_centre_table {
 public:

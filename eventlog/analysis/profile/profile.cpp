@@ -65,13 +65,15 @@ void profile_builder::add_sample(const event& sample) {
 
   sampled_state state;
   state.is_in_gc = log_->state.engine(engine).in_gc;
+  state.is_contended = is_access(log_->marks.of(sample).use);
   if (is_spinning(log_->marks.of(sample).use) || log_->spinning.contains(engine))
     state.frames.push_back(frame_for({"<spinning>", "", "", 0}));
   for_each_centre(sample, [&](std::uint32_t id) {
     const cost_centre& centre = log_->centres.at(id);
     const auto known = log_->frames.find(id);
-    state.frames.push_back(known != log_->frames.end() ? known->second
-                                                       : log_->frames[id] = frame_for(centre));
+    state.frames.push_back(known != log_->frames.end()
+                               ? known->second
+                               : log_->frames[id] = frame_for(centre, log_->centres.is_own(id)));
     state.is_in_gc = state.is_in_gc || centre.label == collector_name ||
                      (centre.label == "GC" && centre.module == "GC");
   });
@@ -88,13 +90,13 @@ void profile_builder::add_sample(const event& sample) {
   if (watcher_) watcher_(sample.time, engine, log_->state.running_on(engine), kept);
 }
 
-stack_frame profile_builder::frame_for(const cost_centre& centre) {
+stack_frame profile_builder::frame_for(const cost_centre& centre, bool is_own) {
   const bool is_split = wanted_.split && wanted_.split->is_found_in(centre.label);
   std::string name = is_split ? centre.label : without_template_arguments(centre.label);
   const std::string home(centre.file.empty() ? centre.module : file_name_of(centre.file));
   const auto [entry, is_new] =
       function_numbers_.try_emplace({name, home}, result_.functions.size());
-  if (is_new) result_.functions.push_back({std::move(name), centre.module, centre.file});
+  if (is_new) result_.functions.push_back({std::move(name), centre.module, centre.file, is_own});
   return {entry->second, centre.line};
 }
 

@@ -28,6 +28,7 @@ struct profiled_function {
   std::string name;
   std::string module;
   std::string file;
+  bool is_own = false;
 };
 
 struct profiled_scope {
@@ -50,6 +51,8 @@ struct sampled_state {
   std::vector<stack_frame> frames;   ///< innermost first, and never none
   std::vector<std::uint32_t> scopes; ///< outermost first
   bool is_in_gc = false;
+  /// It is at a cache line that another thread uses too.
+  bool is_contended = false;
 
   auto operator<=>(const sampled_state&) const = default;
 };
@@ -135,7 +138,7 @@ private:
   void add_sample(const event& sample);
   void add_count(const event& counter);
   [[nodiscard]] bool is_alone(std::uint16_t engine) const;
-  stack_frame frame_for(const cost_centre& centre);
+  stack_frame frame_for(const cost_centre& centre, bool is_own = false);
   std::uint32_t scope_for(std::uint32_t site);
 
   choice wanted_;

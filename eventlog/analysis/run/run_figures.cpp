@@ -82,6 +82,11 @@ std::string_view run_figures::name_of(stop_reason why) const {
 
 std::optional<std::pair<std::string, std::uint64_t>>
 run_figures::main_cause_of(const wait_figures& row) const {
+  // A scheduler logs no waker for a join.
+  if (row.why.detail == stop_detail::join && !row.place->is_of_tasks() &&
+      std::ranges::all_of(
+          row.causes, [](const auto& each) { return each.first.thread == thread_table::nobody; }))
+    return std::pair("the tasks at " + row.place->name.title, row.wait.total);
   if (row.causes.empty()) return std::nullopt;
   struct like_causes {
     const std::pair<wait_cause, std::uint64_t>* greatest = nullptr;
@@ -98,6 +103,7 @@ run_figures::main_cause_of(const wait_figures& row) const {
                                         return each.second.sum;
                                       })->second;
   const auto [top, time] = *greatest;
+  if (ratio(sum, row.wait.total) < threshold::negligible) return std::nullopt;
   if (top.thread == thread_table::nobody) return std::pair("the outside world", time);
   const named_thread& thread = threads[top.thread];
   const std::string place =

@@ -167,10 +167,11 @@ void run_meter::open_window() {
   pipeline_->waits.forget_counts();
   pipeline_->labels.forget_counts();
   pipeline_->locks.forget_counts();
+  pipeline_->waits.listener = pipeline_->locks.listener = listener_;
 }
 
 bool run_meter::add(const event& each) {
-  if (each.time >= wanted_.to) [[unlikely]]
+  if (is_past(each)) [[unlikely]]
     return look_past_window(each);
   // An excerpt opens with the counters as they stood.
   if (!is_open_ && each.time >= window_.from &&

@@ -33,10 +33,18 @@ public:
   /// Before `start`. The figures then have the critical path in at most about so many legs.
   void trace_path(std::size_t most_legs) { most_legs_ = most_legs; }
 
+  /// Before `start`. The listener must outlive the meter.
+  void tell(wait_listener& listener) { listener_ = &listener; }
+
   /// False once no later one matters.
   bool add(const event& each);
 
   [[nodiscard]] const time_window& window() const { return window_; }
+
+  [[nodiscard]] bool is_past(const event& each) const { return each.time >= wanted_.to; }
+  site_table& sites() { return sites_; }
+  [[nodiscard]] const cost_centre_table& centres() const { return centres_; }
+  [[nodiscard]] std::uint64_t sample_interval() const { return notes_.sample_interval; }
 
   run_figures finish();
 
@@ -69,6 +77,7 @@ private:
   std::optional<late_holds> late_holds_;
   const log_facts* facts_ = nullptr;
   std::unique_ptr<pipeline> pipeline_;
+  wait_listener* listener_ = nullptr;
   bool is_open_ = false;
   std::uint64_t events_ = 0;
   std::uint64_t events_lost_ = 0;

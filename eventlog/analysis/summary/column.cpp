@@ -7,20 +7,6 @@
 namespace tscope::eventlog {
 namespace {
 
-struct placed_column {
-  const column* source;
-  placement where;
-};
-
-std::vector<placed_column> placed_in(const columns& all, view wanted) {
-  std::vector<placed_column> placed;
-  for (const column& each : all)
-    for (const placement& where : each.shown)
-      if (where.in == wanted) placed.push_back({&each, where});
-  std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.where.position; });
-  return placed;
-}
-
 std::string text_of(const cell& figure, unit its_unit) {
   if (const auto* text = std::get_if<std::string>(&figure.value())) return *text;
   const auto* whole = std::get_if<std::uint64_t>(&figure.value());
@@ -28,6 +14,7 @@ std::string text_of(const cell& figure, unit its_unit) {
   if (whole == nullptr && fraction == nullptr) return "-";
   const double number = whole != nullptr ? static_cast<double>(*whole) : *fraction;
   switch (its_unit) {
+  case unit::name: return fmt::format("{:.0f}", number);
   case unit::time: return brief_time(number);
   case unit::share: return percentage(number);
   case unit::factor: return fmt::format("{:.2f}", number);
@@ -76,6 +63,19 @@ void write_row(json_writer& json, const columns& all, const table_row& row) {
   write_members(json, rest, "", row);
 }
 
+std::vector<placed_column> placed_in(const columns& all, view wanted) {
+  std::vector<placed_column> placed;
+  for (const column& each : all)
+    for (const placement& where : each.shown)
+      if (where.in == wanted) placed.push_back({&each, where});
+  std::ranges::stable_sort(placed, {}, [](const auto& each) { return each.where.position; });
+  return placed;
+}
+
+std::string column::text_for(const table_row& row) const {
+  return as_text ? as_text(row) : text_of(value(row), its_unit);
+}
+
 table text_table(const columns& all, view wanted, std::span<const table_row> rows) {
   const std::vector<placed_column> placed = placed_in(all, wanted);
   std::string alignment;
@@ -87,21 +87,10 @@ table text_table(const columns& all, view wanted, std::span<const table_row> row
   table text(alignment, headings);
   for (const table_row& row : rows) {
     table::row cells;
-    for (const auto& [source, where] : placed)
-      cells.push_back(source->as_text ? source->as_text(row)
-                                      : text_of(source->value(row), source->its_unit));
+    for (const auto& [source, where] : placed) cells.push_back(source->text_for(row));
     text.add(cells);
   }
   return text;
-}
-
-void write_page_columns(json_writer& json, const columns& all) {
-  static constexpr std::array<std::string_view, 5> units{"name", "count", "time", "share",
-                                                         "factor"};
-  json.objects(placed_in(all, view::page), [&](const placed_column& each) {
-    json("heading", each.where.heading)("key", each.source->key);
-    json("unit", units[static_cast<std::size_t>(each.source->its_unit)]);
-  });
 }
 
 } // namespace tscope::eventlog

@@ -65,6 +65,8 @@ struct column {
   std::vector<placement> shown{};
   /// Where the text is to be something else than the value in its unit.
   std::function<std::string(const table_row&)> as_text{};
+
+  [[nodiscard]] std::string text_for(const table_row& row) const;
 };
 
 using columns = std::vector<column>;
@@ -74,10 +76,15 @@ void write_row(json_writer& json, const columns& all, const table_row& row);
 
 void write_histogram(json_writer& json, const octaves& sizes);
 
-table text_table(const columns& all, view wanted, std::span<const table_row> rows);
+struct placed_column {
+  const column* source;
+  placement where;
+};
 
-/// A list with the heading, key and unit of each column that the page shows.
-void write_page_columns(json_writer& json, const columns& all);
+/// From the left.
+std::vector<placed_column> placed_in(const columns& all, view wanted);
+
+table text_table(const columns& all, view wanted, std::span<const table_row> rows);
 
 /// Nothing where there is nothing to divide by.
 template <class Part, class Whole> std::optional<double> known_ratio(Part part, Whole whole) {

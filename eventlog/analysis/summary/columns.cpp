@@ -38,7 +38,8 @@ auto scope_quantile(subject at, double share) {
 }
 
 std::optional<std::uint64_t> span_of(subject at) {
-  return at.run->span && !at.place->is_of_tasks() ? std::optional(forks(at).span) : std::nullopt;
+  // It has none until one of its conjunctions has ended.
+  return at.run->span && forks(at).span != 0 ? std::optional(forks(at).span) : std::nullopt;
 }
 
 std::vector<placement> everywhere(int position, std::string_view heading) {
@@ -51,7 +52,6 @@ columns location_columns() {
           {"line", unit::count, [](subject at) { return at.place->name.line; }}};
 }
 
-/// The page adds the location to the title.
 columns name_columns(std::vector<placement> shown) {
   return joined(
       {{{"site", unit::name, [](subject at) { return at.place->name.title; }, std::move(shown)}},
@@ -59,8 +59,10 @@ columns name_columns(std::vector<placement> shown) {
 }
 
 column described_name(std::string_view heading) {
-  return {
-      "", unit::name, [](subject at) { return at.place->name.described(); }, {{text, 0, heading}}};
+  return {"",
+          unit::name,
+          [](subject at) { return at.place->name.described(); },
+          {{text, 0, heading}, {page, 0, heading}}};
 }
 
 column critical_column(std::string key, std::uint64_t site_figures::* time,
@@ -68,6 +70,24 @@ column critical_column(std::string key, std::uint64_t site_figures::* time,
   return {std::move(key), unit::share,
           [=](subject at) { return known_ratio(figures(at).*time, at.run->span.value_or(0)); },
           std::move(shown), [=](subject at) { return critical_share(*at.run, figures(at).*time); }};
+}
+
+/// What holds for the whole lock is shown only once.
+bool is_first_of_lock(subject at) {
+  return at.holds == at.lock->holds.data();
+}
+
+/// Where threads have waited longest for these holds.
+cell site_of_waiters(subject at) {
+  const wait_figures* worst = nullptr;
+  std::uint64_t most = 0;
+  for (const wait_figures& row : at.run->waits.rows) {
+    std::uint64_t caused = 0;
+    if (at.lock->waited_by_site.contains(row.place))
+      for (const auto& [cause, time] : row.causes) caused += cause.hold == at.place ? time : 0;
+    if (caused > most) std::tie(worst, most) = std::pair(&row, caused);
+  }
+  return worst != nullptr ? cell(worst->place->name.title) : cell();
 }
 
 /// How many conjuncts were in some state at once. Text has both figures in one cell.
@@ -100,11 +120,11 @@ const columns& critical_path_columns() {
 
 const columns& fork_columns() {
   static const columns all = joined({
-    name_columns({{page, 0, "site"}, {text_of_durations, 0, "site"},
+    name_columns({{text_of_durations, 0, "site"},
                   {text_of_conjuncts, 0, "site"}}),
     {{"", unit::name,
       [](subject at) { return at.place->name.title + (at.place->is_of_tasks() ? " (tasks)" : ""); },
-      {{text, 0, "site"}}},
+      {{text, 0, "site"}, {page, 0, "site"}}},
      {"kind", unit::name,
       [](subject at) { return std::string(at.place->is_of_tasks() ? "task" : "conjunction"); }},
      {"count", unit::count, [](subject at) { return at.place->count(); },
@@ -157,7 +177,7 @@ const columns& fork_columns() {
 
 const columns& future_columns() {
   static const columns all = joined({
-    name_columns({{page, 0, "future"}}),
+    name_columns({}),
     {described_name("future"),
      {"count", unit::count, [](subject at) { return futures(at).count; },
       {{text, 1, "count"}, {page, 1, "count"}}},
@@ -182,7 +202,7 @@ const columns& future_columns() {
 
 const columns& scope_columns() {
   static const columns all = joined({
-    name_columns({{page, 0, "scope"}}),
+    name_columns({}),
     {described_name("scope"),
      {"count", unit::count, [](subject at) { return scopes(at).duration.count; },
       {{text, 1, "count"}, {page, 1, "count"}}},
@@ -231,10 +251,13 @@ const columns& hold_columns() {
      {"work_ns", unit::time, [](subject at) { return at.holds->work; }, shown(4, "on a CPU")},
      {"waiting_caused_ns", unit::time, [](subject at) { return at.holds->waiting_caused; },
       shown(5, "others wait")},
+     {"waiters_at", unit::name, site_of_waiters, shown(6, "they wait at")},
      {"lock_waits", unit::count, [](subject at) { return at.lock->wait_count; }},
-     {"lock_waited_ns", unit::time, [](subject at) { return at.lock->waited; }, shown(6, "lock's waits")},
+     {"lock_waited_ns", unit::time, [](subject at) { return at.lock->waited; }, shown(7, "lock's waits"),
+      [](subject at) { return is_first_of_lock(at) ? brief_time(at.lock->waited) : ""; }},
      {"lock_functions", unit::name, [](subject at) { return top_functions(at.lock->samples, 2, 28); },
-      shown(7, "holders run")}},
+      shown(8, "all its holders run"),
+      [](subject at) { return is_first_of_lock(at) ? top_functions(at.lock->samples, 2, 28) : ""; }}},
   });
   return all;
 }

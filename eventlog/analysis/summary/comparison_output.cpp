@@ -59,9 +59,8 @@ void write_changes(json_writer& json, const comparison& both) {
 
 } // namespace
 
-std::string comparison_of(const run_summary& first, const std::string& first_name,
-                          const run_summary& second, const std::string& second_name) {
-  constexpr std::size_t most_findings = 4;
+table changes_between(const run_summary& first, const std::string& first_name,
+                      const run_summary& second, const std::string& second_name) {
   const run_reading before = on_own_cores(first);
   const run_reading after = on_own_cores(second);
   table rows("lrrrl", {"", first_name, second_name, "change"});
@@ -74,8 +73,15 @@ std::string comparison_of(const run_summary& first, const std::string& first_nam
   if (first.span && second.span)
     rows.add({"Parallelism", parallelism_of(first), parallelism_of(second)});
   add_changes(rows, compare(as_it_ran(before), as_it_ran(after)));
+  return rows;
+}
 
-  std::string text = rows.text();
+std::string comparison_of(const run_summary& first, const std::string& first_name,
+                          const run_summary& second, const std::string& second_name) {
+  constexpr std::size_t most_findings = 4;
+  const run_reading before = on_own_cores(first);
+  const run_reading after = on_own_cores(second);
+  std::string text = changes_between(first, first_name, second, second_name).text();
   if (const auto growth = growth_between(before, after))
     text +=
         "\n" +

@@ -22,34 +22,33 @@ named_times waits_on_path(const run_figures& run, bool for_outside_world) {
 
 } // namespace
 
-table threads_on_path(const run_figures& run, std::size_t most_rows) {
-  struct group {
-    std::string name;
-    std::size_t count = 0;
-    std::uint64_t time = 0;
-    samples_by_function samples;
-  };
+std::vector<group_on_path> groups_on_path(const run_figures& run, std::size_t most_rows) {
   const path_figures& path = *run.critical;
-  std::map<std::string, group> by_kind;
+  std::map<std::string, group_on_path> by_kind;
   for (const thread_on_path& each : path.threads) {
     const named_thread& thread = run.threads[each.thread];
     // One that stands out is not lost among its like.
     const bool stands_out = ratio(each.time, path.length) >
                             (run.has_commands() ? threshold::worth_a_finding : threshold::most);
-    group& sum = by_kind[stands_out ? " " + thread.name : thread.kind];
+    group_on_path& sum = by_kind[stands_out ? " " + thread.name : thread.kind];
+    if (sum.first == nullptr) sum.first = &thread;
     sum.name = ++sum.count == 1 ? thread.name : run.several_in_words(sum.count, thread.kind);
     sum.time += each.time;
     add_samples(sum.samples, each.samples);
   }
-  std::vector<group> groups;
+  std::vector<group_on_path> groups;
   for (auto& [kind, sum] : by_kind)
     if (ratio(sum.time, path.length) >= threshold::negligible) groups.push_back(std::move(sum));
-  std::ranges::stable_sort(groups, std::greater{}, &group::time);
+  std::ranges::stable_sort(groups, std::greater{}, &group_on_path::time);
   groups.resize(std::min(groups.size(), most_rows));
+  return groups;
+}
+
+table threads_on_path(const run_figures& run, std::size_t most_rows) {
   table rows("rl", {});
-  for (const group& each : groups)
-    rows.add(
-        {percentage(ratio(each.time, path.length)), each.name, top_functions(each.samples, 2, 28)});
+  for (const group_on_path& each : groups_on_path(run, most_rows))
+    rows.add({percentage(ratio(each.time, run.critical->length)), each.name,
+              top_functions(each.samples, 2, 28)});
   return rows;
 }
 

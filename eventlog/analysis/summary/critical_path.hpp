@@ -7,7 +7,17 @@
 
 namespace tscope::eventlog {
 
-/// These two need `run.critical`.
+/// One thread, or like ones.
+struct group_on_path {
+  std::string name;
+  const named_thread* first = nullptr;
+  std::size_t count = 0;
+  std::uint64_t time = 0;
+  samples_by_function samples;
+};
+
+/// These three need `run.critical`.
+std::vector<group_on_path> groups_on_path(const run_figures& run, std::size_t most_rows);
 table threads_on_path(const run_figures& run, std::size_t most_rows);
 std::string states_on_path(const run_figures& run);
 

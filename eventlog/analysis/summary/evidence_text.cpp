@@ -71,22 +71,9 @@ std::string use_of(const run_summary& run) {
 
 std::string activity_of(const run_summary& run) {
   std::string text;
-  if (const spark_counts& sparks = run.sparks; sparks.attempted() + sparks.converted != 0) {
-    // Old versions of GHC log no creation.
-    std::string fates;
-    const std::uint64_t made =
-        run.its_dialect->has_speculative_sparks() ? sparks.attempted() : sparks.created;
-    for (const auto& [count, fate] : {std::pair{made, std::string_view("created")},
-                                      {sparks.stolen.value_or(0), "stolen"},
-                                      {sparks.converted, run.its_dialect->word_for_converted()},
-                                      {sparks.taken_back, run.its_dialect->word_for_fizzled()},
-                                      {sparks.overflowed, "overflowed"},
-                                      {sparks.dud, "dud"},
-                                      {sparks.collected, "collected"}})
-      if (count != 0)
-        fates += fmt::format("{}{} {}", fates.empty() ? "" : ", ", with_commas(count), fate);
-    text += labelled("Sparks", fates);
-  }
+  for (const auto& [count, fate] : fates_of_sparks(run))
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", with_commas(count), fate);
+  if (!text.empty()) text = labelled("Sparks", text);
   if (const moments& pauses = run.gc.pauses; pauses.count != 0)
     text += labelled(
         "GC", fmt::format("{}: {} of the run, which limits speedup to {}",
@@ -148,6 +135,26 @@ std::string critical_path_of(const run_summary& run, std::size_t most_rows, bool
 }
 
 } // namespace
+
+std::vector<std::pair<std::uint64_t, std::string_view>> fates_of_sparks(const run_figures& run) {
+  const spark_counts& sparks = run.sparks;
+  // Old versions of GHC log no creation.
+  if (sparks.attempted() + sparks.converted == 0) return {};
+  const bool are_speculative = run.its_dialect->has_speculative_sparks();
+  const std::uint64_t ended = sparks.converted + sparks.taken_back + sparks.collected;
+  const bool are_many_lost = are_speculative && run.is_whole && sparks.created > 2 * ended;
+  std::vector<std::pair<std::uint64_t, std::string_view>> fates{
+      {are_speculative ? sparks.attempted() : sparks.created, "created"},
+      {sparks.stolen.value_or(0), "stolen"},
+      {sparks.converted, run.its_dialect->word_for_converted()},
+      {sparks.taken_back, run.its_dialect->word_for_fizzled()},
+      {sparks.overflowed, "overflowed"},
+      {sparks.dud, "dud"},
+      {sparks.collected, "collected"},
+      {are_many_lost ? sparks.created - ended : 0, "with no fate in the log"}};
+  std::erase_if(fates, [](const auto& each) { return each.first == 0; });
+  return fates;
+}
 
 std::string time_if_known(std::optional<std::uint64_t> time) {
   return time ? brief_time(*time) : "unknown";

@@ -11,6 +11,11 @@ std::string forecast_text_of(const run_summary& run, bool has_details);
 std::string repairs_of(const run_summary& run, std::size_t most_shown);
 std::string what_if_of(const run_summary& run);
 
+/// The parts of `repairs_of`. They need `run.ahead`.
+std::string heading_of_repairs(const forecast& ahead);
+std::string in_words(const repair& one, const run_figures& run);
+std::vector<std::string> notes_on_repairs(const run_summary& run);
+
 /// Such as "the function load".
 std::string with_kind(std::string_view kind, const std::string& name);
 

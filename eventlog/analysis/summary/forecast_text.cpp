@@ -83,30 +83,39 @@ std::string forecast_text_of(const run_summary& run, bool has_details) {
   return has_details ? text + labelled("Model", sentences(ahead.assumptions)) : text;
 }
 
+std::string heading_of_repairs(const forecast& ahead) {
+  return fmt::format("The gain on {}{}, if one of these took half the time:",
+                     cores_in_words(ahead.best.cores_of_repairs),
+                     ahead.best.do_repairs_grow_pool ? " with as many threads" : "");
+}
+
+std::string in_words(const repair& one, const run_figures& run) {
+  return one.threads > 1 ? "the " + run.several_in_words(one.threads, one.name)
+                         : with_kind_in(run, one.kind, one.name);
+}
+
+std::vector<std::string> notes_on_repairs(const run_summary& run) {
+  std::vector<std::string> notes;
+  if (const std::optional<repair>& hottest = run.ahead->best.hot_in_vain)
+    notes.push_back(fmt::format("Making {} faster would gain nothing, though it is the hottest, "
+                                "with {} of the work.",
+                                with_kind_in(run, hottest->kind, hottest->name),
+                                percentage(hottest->share)));
+  if (!run.ahead->best.lacking_symbols.empty()) notes.push_back(run.ahead->best.lacking_symbols);
+  return notes;
+}
+
 std::string repairs_of(const run_summary& run, std::size_t most_shown) {
   if (!run.ahead) return "";
-  const forecast& ahead = *run.ahead;
-  std::string text;
+  const std::span<const repair> all = run.ahead->best.repairs;
   table rows("rl", {});
-  for (const repair& each :
-       std::span(ahead.best.repairs).first(std::min(ahead.best.repairs.size(), most_shown)))
-    rows.add({multiple(each.gain) + " x",
-              each.threads > 1 ? "the " + run.several_in_words(each.threads, each.name)
-                               : with_kind_in(run, each.kind, each.name)});
+  for (const repair& each : all.first(std::min(all.size(), most_shown)))
+    rows.add({multiple(each.gain) + " x", in_words(each, run)});
+  std::string text;
   if (rows.has_rows())
-    text += labelled("Repairs",
-                     fmt::format("The gain on {}{}, if one of these took half the time:",
-                                 cores_in_words(ahead.best.cores_of_repairs),
-                                 ahead.best.do_repairs_grow_pool ? " with as many threads" : "")) +
-            labelled("", rows);
-  if (const std::optional<repair>& hottest = ahead.best.hot_in_vain)
-    text += labelled(text.empty() ? "Repairs" : "",
-                     fmt::format("Making {} faster would gain nothing, though it is the hottest, "
-                                 "with {} of the work.",
-                                 with_kind_in(run, hottest->kind, hottest->name),
-                                 percentage(hottest->share)));
-  if (!ahead.best.lacking_symbols.empty())
-    text += labelled(text.empty() ? "Repairs" : "", ahead.best.lacking_symbols);
+    text = labelled("Repairs", heading_of_repairs(*run.ahead)) + labelled("", rows);
+  for (const std::string& note : notes_on_repairs(run))
+    text += labelled(text.empty() ? "Repairs" : "", note);
   return text;
 }
 

@@ -7,14 +7,6 @@
 namespace tscope::eventlog {
 namespace {
 
-struct listing {
-  std::string_view key;
-  /// Empty if the page has no table for it.
-  std::string_view page_title;
-  const columns& (*its_columns)();
-  std::vector<table_row> (*rows)(const run_figures&);
-};
-
 template <auto Sites> std::vector<table_row> site_rows(const run_figures& run) {
   return rows_of(run, (run.*Sites)());
 }
@@ -27,7 +19,7 @@ std::vector<table_row> each_label(const run_figures& run) {
   return thread_rows(run, run.labels);
 }
 
-constexpr auto listings = std::to_array<listing>({
+constexpr auto all_listings = std::to_array<listing>({
     {"critical_path", "", critical_path_columns, site_rows<&run_figures::critical_sites>},
     {"sites", "Sites", fork_columns, site_rows<&run_figures::fork_sites>},
     {"futures", "Futures", future_columns, site_rows<&run_figures::future_sites>},
@@ -142,7 +134,7 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
   });
   write_engines(json, run);
   write_totals(json, run);
-  for (const listing& list : listings) {
+  for (const listing& list : listings()) {
     std::vector<table_row> rows = list.rows(run);
     rows.resize(std::min(rows.size(), most_rows));
     json.key(list.key).objects(
@@ -150,16 +142,8 @@ void write_summary(json_writer& json, const run_summary& run, std::size_t most_r
   }
 }
 
-void write_page_tables(json_writer& json) {
-  json.list([&] {
-    for (const listing& list : listings) {
-      if (list.page_title.empty()) continue;
-      json.object([&] {
-        json("title", list.page_title)("key", list.key);
-        write_page_columns(json.key("columns"), list.its_columns());
-      });
-    }
-  });
+std::span<const listing> listings() {
+  return all_listings;
 }
 
 } // namespace tscope::eventlog

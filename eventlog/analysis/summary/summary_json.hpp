@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/findings/run_summary.hpp"
-#include "text/json_writer.hpp"
+#include "analysis/summary/column.hpp"
 
 namespace tscope::eventlog {
 
@@ -12,7 +12,15 @@ void write_summary(json_writer& json, const run_summary& run,
 /// The members of its object.
 void write_finding(json_writer& json, const finding& found);
 
-/// A list of the page's tables, each with its title, its key in the summary and its columns.
-void write_page_tables(json_writer& json);
+/// One of the summary's lists.
+struct listing {
+  std::string_view key;
+  /// Empty if the page has no table for it.
+  std::string_view page_title;
+  const columns& (*its_columns)();
+  std::vector<table_row> (*rows)(const run_figures&);
+};
+
+std::span<const listing> listings();
 
 } // namespace tscope::eventlog

@@ -55,6 +55,8 @@ void lock_meter::on(const graph::hold_ended& ended) {
   holds.held += now - from;
   holds.work += work;
   holds.longest.offer(from, now);
+  if (listener != nullptr)
+    listener->on_hold({holds.place, ended.of, ended.by, now - from, 1, from, ended.is_shared});
   holds.waiting_caused += lock.waiters * now - lock.sum_of_starts;
   lock.sum_of_starts = lock.waiters * now;
   lock.released_at = now;
@@ -67,6 +69,9 @@ void lock_meter::on(const graph::short_holds& more) {
   holds.count += more.sums.count;
   holds.held += more.sums.held;
   holds.work += more.sums.held;
+  if (listener != nullptr)
+    listener->on_hold({holds.place, more.of, more.by, more.sums.held, more.sums.count, std::nullopt,
+                       more.sums.is_shared != 0});
   if (more.sums.is_shared == 0) lock.figures.exclusive_work += more.sums.held;
   lock.figures.wait_count += more.sums.waits;
   lock.figures.waited += more.sums.waited;

@@ -1,6 +1,7 @@
 // Contended locks: who held each, who waited, and whose hold that waiting is due to.
 #pragma once
 
+#include "analysis/waits/wait_listener.hpp"
 #include "timeline/graph/recent_work.hpp"
 #include "timeline/graph/thread_table.hpp"
 
@@ -51,6 +52,8 @@ public:
 
   /// Those that a context now waits for.
   [[nodiscard]] std::set<std::uint64_t> awaited() const;
+
+  wait_listener* listener = nullptr;
 
   void forget_counts();
   /// Those with most waiting first.

@@ -23,8 +23,7 @@ void wait_meter::on(const graph::state_changed& changed) {
 
 void wait_meter::on(const graph::summed<durations_folded>& folded) {
   if (folded.sums.kind != folded_kind::lock_wait) return;
-  row_for(*folded.place, {stop_status::blocked, stop_detail::lock})
-      .wait.include(graph::moments_of(folded.sums));
+  include(*folded.place, {stop_status::blocked, stop_detail::lock}, graph::moments_of(folded.sums));
 }
 
 /// They go to the lock's latest holder.
@@ -43,6 +42,13 @@ void wait_meter::on(const graph::spun& spin) {
   const std::uint64_t length = std::max(spin.during.to - spin.during.from, spin.cpu_time);
   row.wait.add(length);
   row.longest.offer(spin.during.from, spin.during.to);
+  if (listener != nullptr)
+    listener->on_wait({.place = row.place,
+                       .why = spinning,
+                       .duration = length,
+                       .from = spin.during.from,
+                       .of = &self,
+                       .source = evidence::inferred});
   if (spin.awaited == nullptr) return;
   if (share* const own = share_for(row, self.thread, {spin.awaited->thread})) own->time += length;
 }
@@ -136,6 +142,9 @@ void wait_meter::on(const graph::wait_ended& ended) {
   wait_figures& row = row_for(self.place_of_wait(), self.why);
   row.wait.add(waited);
   row.longest.offer(from, to);
+  if (listener != nullptr) [[unlikely]]
+    listener->on_wait({row.place, row.why, waited, 1, from, &self, ended.cause, ended.awaited,
+                       ended.source, ended.is_idle});
   row.has_messages = row.has_messages || ended.has_messages;
   if (self.wait_site != nullptr && !self.is_helper) row.usual_site.add(self.wait_site_id, waited);
   if (ended.is_idle) row.idle += waited;

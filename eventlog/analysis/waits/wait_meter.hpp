@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/waits/wait_causes.hpp"
+#include "analysis/waits/wait_listener.hpp"
 #include "timeline/cpu/work_clock.hpp"
 
 namespace tscope::eventlog {
@@ -103,7 +104,10 @@ public:
   /// For waits that the log has only as sums.
   void include(const site& place, stop_reason why, const moments& waits) {
     row_for(place, why).wait.include(waits);
+    if (listener != nullptr) listener->on_wait({&place, why, waits.total, waits.count});
   }
+
+  wait_listener* listener = nullptr;
 
   void forget_counts();
   [[nodiscard]] run_waits finish() const;

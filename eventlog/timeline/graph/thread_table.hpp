@@ -39,6 +39,8 @@ struct named_thread {
   std::optional<std::size_t> account{};
   /// Some sample has the user's own code on it.
   bool runs_own_code = false;
+  /// Its number, if it is a context.
+  std::uint32_t context = 0;
 
   /// The first thread of a process often works beside the pool that it has started.
   [[nodiscard]] std::string_view family() const {
@@ -109,8 +111,9 @@ private:
     if (const auto known = by_context_.find(context); known != by_context_.end())
       return known->second;
     const std::uint32_t index = add("thread ", context);
-    if (index != others) by_context_[context] = index;
-    return index;
+    if (index == others) return index;
+    all_[index].context = context;
+    return by_context_[context] = index;
   }
 
   [[gnu::noinline]] std::uint32_t look_up(std::uint16_t engine, std::uint32_t context) {

@@ -22,6 +22,9 @@ enum class activity : std::uint8_t {
 };
 
 inline constexpr std::size_t activity_count = static_cast<std::size_t>(activity::absent) + 1;
+inline constexpr std::array<std::string_view, activity_count> activity_keys{
+    "working", "gc", "searching", "tracer",  "runnable", "lock",
+    "others",  "io", "asleep",    "unknown", "idle",     "absent"};
 using activity_times = std::array<std::uint64_t, activity_count>;
 
 constexpr bool is_wait(activity doing) {

@@ -1,7 +1,7 @@
 // The charts of speedup and of sizes. Each is one tab stop, inside which the arrows move from mark to mark.
-/** @import {Summary} from 'types.js' */
+/** @import {Point} from 'types.js' */
 import {hideTip, showTip, withTip} from 'dom.js';
-import {duration, multiple, whole} from 'format.js';
+import {duration, whole} from 'format.js';
 import {clamp} from 'state.js';
 
 /** @typedef {[number, string]} Tick Its place and its text. */
@@ -28,16 +28,17 @@ function listenToKeys(chart, marks) {
     mark.classList.add('current');
     showTip({clientX: right, clientY: top}, lines);
   };
-  chart.onfocus = () => moveTo(current);
+  chart.onfocus = () => chart.matches(':focus-visible') && moveTo(current);
   chart.onblur = () => {
     marks[current][0].classList.remove('current');
     hideTip();
   };
   chart.onkeydown = (press) => {
-    const step = {ArrowLeft: -1, ArrowRight: 1}[press.key];
-    if (!step) return;
+    const step = {ArrowLeft: -1, ArrowRight: 1, Enter: 0}[press.key];
+    if (step === undefined) return;
     press.preventDefault();
     moveTo(current + step);
+    marks[current][0].dispatchEvent(new Event('click'));
   };
 }
 
@@ -55,26 +56,27 @@ function chartOf(title, across, up, lines, marks) {
   return chart;
 }
 
-/** @type {(summary: Summary) => SVGElement} */
-export function speedupChart({speedup}) {
-  /** @type {Record<string, number>[]} */
+/** @type {(speedup: Point[], choose: (point: Point) => void) => SVGElement} */
+export function speedupChart(speedup, choose) {
   const points = [{cores: 1, low: 1, high: 1, expected: 1}, ...speedup];
-  const doublings = points.length - 1;
+const doublings = points.length - 1;
   const lowest = points.some(({low}) => low < 0.99) ? -1 : 0;
   const highest = clamp(Math.ceil(Math.log2(points[doublings].high) + 0.2), 2, doublings);
   const x = (/** @type {number} */ cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
-  const y = (/** @type {number} */ times) => plot.bottom - (plot.bottom - plot.top) * (Math.log2(times) - lowest) / (highest - lowest);
+  const y = (/** @type {number} */ times) => plot.bottom - (plot.bottom - plot.top) * Math.max(Math.log2(times) - lowest, 0) / (highest - lowest);
   const levels = Array.from({length: highest - lowest + 1}, (unused, step) => 2 ** (lowest + step));
-  const edge = (/** @type {string} */ key) => points.filter((point) => point[key] !== null).map((point) => `${x(point.cores)},${y(point[key])}`);
+  const edge = (/** @type {'low'|'high'|'expected'} */ key) => points.flatMap((point) => point[key] === null ? [] : [`${x(point.cores)},${y(point[key])}`]);
   return chartOf('cores', points.map(({cores}) => [x(cores), `${cores}`]), levels.map((level) => [y(level), `${level}×`]), [
     shape('polyline', {class: 'ideal', points: `${x(1)},${y(1)} ${x(2 ** highest)},${y(2 ** highest)}`}),
     shape('polygon', {class: 'band', points: [...edge('high'), ...edge('low').reverse()].join(' ')}),
     shape('polyline', {class: 'expected', points: edge('expected').join(' ')}),
-  ], points.slice(1).map(({cores, expected, low, high, most, time_ns}) => [
-    shape('circle', {class: 'mark', cx: x(cores), cy: y(expected ?? low), r: expected === null ? 2 : 4}),
-    [`${cores} cores`, expected === null ? 'The log cannot tell' : `${multiple(expected)} times as fast, in ${duration(time_ns)}`,
-      `From ${multiple(low)} to ${multiple(high)}`, `At most ${multiple(most)}`],
-  ]));
+      ...speedup.map(({cores, expected, low, label}) =>
+      shape('text', {'class': 'value', 'x': x(cores), 'y': y(expected ?? low) + (y(expected ?? low) < 28 ? 20 : -9), 'text-anchor': 'middle'}, label)),
+  ], speedup.map((point) => {
+    const mark = shape('circle', {class: 'mark', cx: x(point.cores), cy: y(point.expected ?? point.low), r: point.expected === null ? 2 : 4});
+    mark.onclick = () => choose(point);
+    return [mark, [point.text]];
+  }));
 }
 
 /** @type {(bins: {below_ns: number, count: number}[]) => SVGElement} */

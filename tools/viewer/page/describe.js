@@ -7,7 +7,7 @@ import {causeWord, counterValue, nameWithContext, reasonName, siteName} from 'na
 import {readingsOf} from 'painter.js';
 import {clamp, everything} from 'state.js';
 
-/** @typedef {[string, string]} Fact */
+/** @typedef {[string, string, number?]} Fact A term, its value, and the site that this names. */
 
 /** A picture cuts its bars off at its end, and `isWhole` says that this one was not. @type {(bar: Bar, isWhole: boolean) => Fact[]} */
 export function factsOfBar(bar, isWhole) {
@@ -17,12 +17,12 @@ export function factsOfBar(bar, isWhole) {
   /** @type {Fact[]} */
   const facts = [
     ['Who', depth && !site ? '' : nameWithContext(bar)],
-    ['Site', siteName(site)],
+    ['Site', siteName(site), site],
     ['Lasts', `${isOpen && (!isWhole || bar.context) ? 'at least ' : ''}${duration(to - from)}`],
     ['From', moment(from, step)],
     ['After', activity === WORKING && !depth && reason ? reasonName(reason) : ''],
     [causeWord(bar), cause ? `${nameWithContext(cause)}, at ${moment(cause.time, step)}` : ''],
-    ['Taken at', siteName(cause?.hold ?? 0)],
+    ['Taken at', siteName(cause?.hold ?? 0), cause?.hold],
   ];
   return facts.filter(([, value]) => value);
 }

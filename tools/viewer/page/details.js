@@ -1,11 +1,14 @@
 // The panel that says all that is known of the focus.
+/** @import {Fact} from 'describe.js' */
 /** @import {Timeline} from 'timeline.js' */
 /** @import {Bar, Focus} from 'types.js' */
 import {isWait, swatch} from 'activities.js';
+import {leaveMark} from 'address.js';
 import {factsOfBar, factsOfColumn} from 'describe.js';
 import {byId, definitions, element} from 'dom.js';
 import {engineOf, jumpToCause, zoomToFocus} from 'focus.js';
-import {moment} from 'format.js';
+import {duration, moment} from 'format.js';
+import {sourceButton} from 'leads.js';
 import {causeWord, titleOf} from 'names.js';
 import {select, state, watch} from 'state.js';
 
@@ -18,17 +21,29 @@ function button(id, label, act) {
   return element('button', {id, onclick}, label);
 }
 
-/** @type {(bar: Bar) => HTMLElement[]} */
-function partsOfBar(bar) {
+/** A site leads to its source. @type {(facts: Fact[]) => HTMLElement} */
+function listOf(facts) {
+  return definitions(facts.map(([term, value, site]) => {
+    const source = state.facts.sites[site ?? 0]?.source;
+    return [term, source ? sourceButton(source, value) : value];
+  }));
+}
+
+/** @type {(bar: Bar, command: ?Bar|undefined) => HTMLElement[]} */
+function partsOfBar(bar, command) {
   const facts = factsOfBar(bar, true);
+  if (command) facts.splice(1, 0, ['The command', `takes ${duration(command.to - command.from)}, of which this is a part`]);
   if (isWait(bar.activity) && !bar.cause) facts.push(['Ended by', 'nobody that the log names']);
   if (isWait(bar.activity)) facts.push(['Evidence', ['logged by the program', 'from the kernel', 'inferred'][bar.evidence]]);
   const who = {'Held by': 'holder', 'Created by': 'creator'}[causeWord(bar)] ?? 'waker';
   return [
     element('h3', {}, bar.depth ? '' : swatch(bar.activity), titleOf(bar)),
-    definitions(facts),
+    listOf(facts),
     element('div', {}, bar.cause ? button('jump', `Go to the ${who}`, jumpToCause) : '',
-            button('zoom-bar', 'Zoom', zoomToFocus), button('select-bar', 'Select', () => select(bar))),
+            button('zoom-bar', 'Zoom', zoomToFocus), button('select-bar', 'Select', () => {
+              leaveMark();
+              select(bar);
+            })),
   ];
 }
 
@@ -53,15 +68,17 @@ function showDetails({picture, painter}) {
   if (Boolean(focus) === (byId('details').childElementCount === 0)) byId('help').toggleAttribute('open', !focus);
   const parts = [];
   if (focus?.text) {
-    const {kind, text} = focus.text;
-    parts.push(element('h3', {}, kind[0].toUpperCase() + kind.slice(1)), definitions([['Text', text], ['At', moment(focus.time, 1)]]));
-  }
+        const {kind, text, site} = focus.text;
+    /** @type {Fact[]} */
+    const facts = kind === 'hold' ? [['Taken at', text, site], ['Released', moment(focus.time + 1, 1)]] : [['Text', text], ['At', moment(focus.time, 1)]];
+    parts.push(element('h3', {}, kind === 'hold' ? 'Holds the lock' : kind[0].toUpperCase() + kind.slice(1)), listOf(facts));
+}
   if (focus?.bar) {
-    parts.push(...partsOfBar(focus.bar));
+    parts.push(...partsOfBar(focus.bar, focus.command));
   } else if (focus && !focus.text && picture) {
     const lane = painter.lanes.find(({key}) => key === focus.lane);
     parts.push(element('h3', {}, lane?.name ?? `All ${state.facts.row_word}s`),
-               focus.depth ? element('p', {}, 'No scope of this depth is shown here.') : definitions(factsOfColumn(picture, lane, focus.time)));
+               focus.depth ? element('p', {}, 'No scope of this depth is shown here.') : listOf(factsOfColumn(picture, lane, focus.time)));
   }
   byId('details').replaceChildren(...parts);
   if (focus && engine !== null) addEvents(focus, engine);

@@ -1,42 +1,56 @@
 // The samples as a tree of calls. It is one tab stop, inside which the arrows move.
-/** @import {Profile} from 'types.js' */
+/** @import {Profile, Sampled} from 'types.js' */
 import {byId, element, hideTip, inputById, withTip} from 'dom.js';
 import {counted, duration, percent} from 'format.js';
+import {follow, goToTimeline, sourceButton} from 'leads.js';
 import {threadName} from 'names.js';
 import {hashOf} from 'painter.js';
 import {change, state, watch} from 'state.js';
 
-/** @typedef {{name: string, samples: number, caller: ?Frame, callees: Map<string, Frame>}} Frame */
+/** @typedef {Sampled & {samples: number, before_ns: number, caller: ?Frame, callees: Map<string, Frame>}} Frame */
 
 const FRAME_HEIGHT = 20;
 const NARROWEST = 0.002;
+/** @type {Record<string, string>} */
+const COLOURS_OF_MARKS = {'<spinning>': 'var(--spinning)', '<contended line>': 'var(--contended)'};
 
-/** @type {?Profile} */
-let profile = null;
-/** @type {Frame} */
-let root = {name: 'all', samples: 0, caller: null, callees: new Map()};
+/** @type {(sampled: Sampled, caller: ?Frame) => Frame} */
+const frameFor = (sampled, caller) => ({...sampled, samples: 0, before_ns: 0, caller, callees: new Map()});
+
+let root = frameFor({name: 'all'}, null);
 /** The frame that fills the width, and the one that the keys are on. */
 let [widened, current] = [root, root];
 
-/** @type {(of: Profile) => Frame} */
-function treeOf({samples, nodes, functions}) {
-  /** @type {Frame} */
-  const top = {name: 'all', samples: 0, caller: null, callees: new Map()};
+const interval = () => state.measures.profile?.interval_ns ?? 0;
+
+/** A selection has no counterpart in the earlier run. */
+const earlierProfile = () => state.selection || state.splitsFlame ? null : state.facts.changes?.profile;
+
+/** Of the libraries, only the call that the program's innermost function made stays. @type {(stack: Sampled[]) => Sampled[]} */
+function withoutLibraries(stack) {
+  const innermost = stack.findLastIndex(({is_own}) => is_own);
+  return innermost < 0 ? stack : stack.filter(({is_own, name}, depth) => is_own || depth === innermost + 1 || name.startsWith('<'));
+}
+
+/** @type {(profile: Profile, add: (frame: Frame, count: number) => void) => void} */
+function addToTree({samples, nodes, functions}, add) {
   for (let index = 0; index < samples.length; index += 5) {
-    const [, engine, context, leaf, count] = samples.slice(index, index + 5);
-    const names = [];
-    for (let node = leaf; node; node = nodes[2 * node - 2]) names.push(functions[nodes[2 * node - 1]]);
-    if (state.splitsFlame) names.push(threadName(engine, context));
-    let frame = top;
-    top.samples += count;
-    for (const name of names.reverse()) {
-      const callee = frame.callees.get(name) ?? {name, samples: 0, caller: frame, callees: new Map()};
-      frame.callees.set(name, callee);
-      callee.samples += count;
-      frame = callee;
+    const [time, engine, context, leaf, count] = samples.slice(index, index + 5);
+    const whole = [];
+    for (let node = leaf; node; node = nodes[2 * node - 2]) whole.unshift(functions[nodes[2 * node - 1]]);
+    const stack = state.showsLibraries ? whole : withoutLibraries(whole);
+    if (state.splitsFlame) {
+      const name = state.facts.has_commands ? threadName({engine, context, time}) : state.facts.rows[engine]?.name ?? '';
+      stack.unshift({name, lead: `thread:${state.facts.has_commands ? name : state.facts.rows[engine]?.threads[0]?.name ?? name}`});
+    }
+    let frame = root;
+    add(root, count);
+    for (const sampled of stack) {
+      const callee = frame.callees.get(sampled.name) ?? frameFor(sampled, frame);
+      frame.callees.set(sampled.name, callee);
+      add(frame = callee, count);
     }
   }
-  return top;
 }
 
 /** @type {(inner: ?Frame, outer: Frame) => boolean} */
@@ -46,12 +60,37 @@ const isWithin = (inner, outer) => inner !== null && (inner === outer || isWithi
 function shownCallees(frame) {
   const all = [...frame.callees.values()].sort((left, right) => right.samples - left.samples);
   if (frame !== widened && isWithin(widened, frame)) return all.filter((callee) => isWithin(widened, callee));
-  return all.filter(({samples}) => samples / widened.samples >= NARROWEST);
+  return all.filter(({samples}) => samples && samples / widened.samples >= NARROWEST);
 }
 
 /** @type {(frame: Frame) => string[]} */
-function describe({name, samples}) {
-  return [name, `${percent(samples / root.samples)} of all: ${counted(samples, 'sample')}, ${duration(samples * (profile?.interval_ns ?? 0))}`];
+function describe({name, samples, before_ns}) {
+  const before = earlierProfile() ? `, and ${duration(before_ns)} before` : '';
+  return [name, `${percent(samples / root.samples)} of all: ${counted(samples, 'sample')}, ${duration(samples * interval())}${before}`];
+}
+
+/** @type {(frame: Frame, depth: number) => string} */
+function colourOf({name, samples, before_ns, is_own}, depth) {
+  if (earlierProfile()) {
+    const now = samples * interval();
+    return `color-mix(in srgb, var(--${now > before_ns ? 'slower' : 'faster'}) ${100 * Math.abs(now - before_ns) / Math.max(now, before_ns)}%, var(--idle))`;
+  }
+  if (Object.hasOwn(COLOURS_OF_MARKS, name)) return COLOURS_OF_MARKS[name];
+  return !is_own || depth === 0 ? 'var(--rule)' : `hsl(${185 + hashOf(name) % 60} 65% var(--pale))`;
+}
+
+function showDetails() {
+  const help = `Callers are above, and recursion is folded. ${earlierProfile() ? 'Red takes longer than before, and blue less. ' : ''}A click or Enter widens a function, and Esc zooms out.`;
+  const source = [current, current.caller].find((each) => each?.source)?.source;
+  byId('frame-details').replaceChildren(...current === root ? [help] : [
+    `${describe(current).join(': ')} `,
+    element('button', {id: 'frame-example', className: 'lead', onclick: () => {
+      widen(current);
+      goToTimeline();
+    }}, 'Show on the timeline'),
+    ' ',
+    source ? sourceButton(source, 'source') : '',
+  ]);
 }
 
 function draw() {
@@ -61,10 +100,8 @@ function draw() {
   /** @type {(frame: Frame, depth: number, left: number) => void} */
   const add = (frame, depth, left) => {
     const width = Math.min(frame.samples / widened.samples, 1);
-    const isPlain = frame.name.startsWith('<') || depth < (state.splitsFlame ? 2 : 1);
-    const colour = isPlain ? 'var(--rule)' : `hsl(${185 + hashOf(frame.name) % 60} 65% var(--pale))`;
-    const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${depth * FRAME_HEIGHT}px; background: ${colour}`;
-    const marks = frame === current ? {id: 'current-frame', ariaSelected: 'true'} : {};
+        const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${depth * FRAME_HEIGHT}px; background: ${colourOf(frame, depth)}`;
+const marks = frame === current ? {id: 'current-frame', ariaSelected: 'true'} : {};
     boxes.push(withTip(element('div', {style, role: 'treeitem', ariaLabel: frame.name, onclick: () => widen(frame), ...marks},
                                width > 0.02 ? frame.name : ''), describe(frame)));
     deepest = Math.max(deepest, depth + 1);
@@ -76,34 +113,38 @@ function draw() {
   if (root.samples) add(root, 0, 0);
   byId('frames').style.height = `${deepest * FRAME_HEIGHT}px`;
   byId('frames').replaceChildren(...boxes);
-  byId('frame-details').textContent = current === root
-    ? 'Callers are above, and recursion is folded. A click or Enter widens a function, and Esc zooms out.'
-    : describe(current).join(': ');
+    showDetails();
 }
 
-/** @param {Frame} frame */
+/** @type {(frame: Frame) => string[]} */
+const callsTo = (frame) => frame.caller ? [...callsTo(frame.caller), frame.name] : [];
+
+/** The timeline goes to its longest stretch meanwhile. @param {Frame} frame */
 function widen(frame) {
   hideTip();
-  widened = current = frame;
+  if (frame !== root) follow(frame.lead ?? `function:${frame.name}`, frame.name);
+  change({widened: callsTo(frame)});
+}
+
+function showWidened() {
+  widened = current = state.widened.reduce((frame, name) => frame.callees.get(name)?.samples ? frame.callees.get(name) ?? frame : frame, root);
   draw();
 }
 
 function rebuild() {
-  root = treeOf(profile ?? {samples: [], nodes: [], functions: [], interval_ns: 0, step_ns: 1});
-  const size = `${counted(root.samples, 'sample')}, for ${duration(root.samples * (profile?.interval_ns ?? 0))} of CPU time`;
+  const {profile} = state.measures;
+  const before = earlierProfile();
+  root = frameFor({name: 'all'}, null);
+  if (profile) addToTree(profile, (frame, count) => frame.samples += count);
+  if (before) addToTree(before, (frame, count) => frame.before_ns += count * before.interval_ns);
+  const size = `${counted(root.samples, 'sample')}, for ${duration(root.samples * interval())} of CPU time`;
   const step = state.selection && profile && profile.step_ns > 1 && profile.step_ns < state.facts.summary.elapsed_ns ? profile.step_ns : 0;
+  byId('flame').hidden = !state.facts.profile;
+  byId('flame-title').textContent = `Flame graph${state.selection ? ' of the selection' : before ? ' of the changes' : ''}`;
   byId('flame-size').textContent = step ? `${size}, whose times are rounded to ${duration(step)}` : size;
   inputById('split').checked = state.splitsFlame;
-  widened = current = root;
-  draw();
-}
-
-/** @type {(shown: ?Profile, suffix: string) => void} */
-export function showFlameGraph(shown, suffix) {
-  profile = shown;
-  byId('flame').hidden = !state.facts.profile;
-  byId('flame-title').textContent = `Flame graph${suffix && ' of the selection'}`;
-  rebuild();
+  inputById('libraries').checked = state.showsLibraries;
+  showWidened();
 }
 
 export function listenToFlameGraph() {
@@ -118,12 +159,9 @@ export function listenToFlameGraph() {
     ArrowDown: () => shownCallees(current)[0],
     ArrowLeft: () => neighbour(-1),
     ArrowRight: () => neighbour(1),
-    Enter: () => widened = current,
-    Escape: () => {
-      widened = root;
-      return null;
-    },
-  };
+        Enter: () => void widen(current),
+    Escape: () => void widen(root),
+};
   byId('frames').setAttribute('aria-activedescendant', 'current-frame');
   byId('frames').onkeydown = (press) => {
     if (!Object.hasOwn(moves, press.key)) return;
@@ -133,5 +171,7 @@ export function listenToFlameGraph() {
     document.getElementById('current-frame')?.scrollIntoView({block: 'nearest'});
   };
   byId('split').onchange = () => change({splitsFlame: inputById('split').checked});
-  watch(['splitsFlame'], rebuild);
+  byId('libraries').onchange = () => change({showsLibraries: inputById('libraries').checked});
+  watch(['measures', 'splitsFlame', 'showsLibraries'], rebuild);
+  watch(['widened'], showWidened);
 }

@@ -17,12 +17,15 @@ export const keyOfRow = (engine) => `${engine}`;
 /** @type {(counter: Counter) => string} */
 export const keyOfCounter = ({kind, site}) => `c${kind}.${site}`;
 
-/** In the order of their first rows. @returns {{name: string, engines: number[]}[]} */
+/** @type {(engines: number[]) => boolean} */
+const isAside = (engines) => state.facts.rows[engines[0]].is_aside;
+
+/** In the order of their first rows, but those that are aside go last. @returns {{name: string, engines: number[]}[]} */
 function groups() {
   /** @type {Map<string, number[]>} */
   const byName = new Map();
   state.facts.rows.forEach(({group}, engine) => byName.get(group)?.push(engine) ?? byName.set(group, [engine]));
-  return [...byName].flatMap(([name, engines]) => {
+  return [...byName].sort(([, left], [, right]) => Number(isAside(left)) - Number(isAside(right))).flatMap(([name, engines]) => {
     if (engines.length <= LARGEST_GROUP) return [{name: `${name} (${engines.length})`, engines}];
     const size = LARGEST_GROUP / 2;
     return Array.from({length: Math.ceil(engines.length / size)}, (unused, part) => {
@@ -51,9 +54,10 @@ export function layOutLanes() {
   const all = groups();
   for (const {name, engines} of all) {
     const key = `g${engines[0]}`;
-    const isMember = engines.length > 1 && (areMany || (all.length > 1 && rows.length > 8));
-    const isFolded = isMember && (areMany && all.length > 1 && engines.length > 4) !== state.toggled.includes(key);
-    if (isMember) add({kind: 'group', key, name, engines, depth: 0, height: ROW_HEIGHT, isFolded});
+        const {has_commands} = state.facts;
+    const isMember = engines.length > 1 && (isAside(engines) || areMany || (all.length > 1 && rows.length > 8 && !has_commands));
+    const isFolded = isMember && (isAside(engines) || (areMany && all.length > 1 && engines.length > 4 && !has_commands)) !== state.toggled.includes(key);
+if (isMember) add({kind: 'group', key, name, engines, depth: 0, height: ROW_HEIGHT, isFolded});
     for (const engine of isFolded ? [] : engines) {
       const {depth} = rows[engine];
       add({kind: 'row', key: keyOfRow(engine), name: rows[engine].name, engines: [engine], depth, height: ROW_HEIGHT + depth * SCOPE_HEIGHT, isMember});

@@ -5,10 +5,12 @@ import {followFocus} from 'details.js';
 import {byId, showTrouble} from 'dom.js';
 import {listenToFlameGraph} from 'flame_graph.js';
 import {followFacts} from 'header.js';
+import {followLeads} from 'leads.js';
 import {OfflineSource} from 'offline_source.js';
 import {listenToSearch} from 'search.js';
 import {followSelection} from 'selection.js';
 import {Replaced, ask, serverSource} from 'server_source.js';
+import {followSource} from 'source_view.js';
 import {change, everything, show, state} from 'state.js';
 import {Timeline} from 'timeline.js';
 import {listenToTimeline} from 'timeline_input.js';
@@ -17,7 +19,7 @@ import {listenToTimeline} from 'timeline_input.js';
 function start(facts, source) {
   byId('loading').hidden = true;
   byId('page').hidden = false;
-  change({facts, source, view: {from: 0, to: Math.max(facts.summary.elapsed_ns, 1)}});
+  change({facts, source, measures: facts, view: {from: 0, to: Math.max(facts.summary.elapsed_ns, 1)}});
   followAddress();
 }
 
@@ -52,9 +54,16 @@ async function followServer(shown) {
   }
 }
 
+/** Nothing goes on saying that it is under way. @param {string} message */
+function showFailure(message) {
+  showTrouble(message);
+  for (const id of ['measuring', 'search-result']) byId(id).textContent = '';
+  addEventListener('pointerdown', () => showTrouble(''), {once: true});
+}
+
 addEventListener('unhandledrejection', (rejection) => {
   if (rejection.reason instanceof Replaced) rejection.preventDefault();
-  else showTrouble(rejection.reason.message);
+  else showFailure(rejection.reason.message);
 });
 
 followFacts();
@@ -64,6 +73,8 @@ followFocus(timeline);
 listenToSearch();
 listenToFlameGraph();
 followSelection();
+followLeads();
+followSource();
 
 const embedded = byId('data').textContent;
 if (embedded) {

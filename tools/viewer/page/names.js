@@ -1,11 +1,12 @@
 // The words for what a log has.
 /** @import {Bar, Cause, Counter} from 'types.js' */
 import {RUNNABLE, WORKING, activities, isWait} from 'activities.js';
+import {firstPast} from 'bars.js';
 import {bytes, counted, whole} from 'format.js';
 import {state} from 'state.js';
 
 /** Empty for no site. @type {(id: number) => string} */
-export const siteName = (id) => id ? state.facts.sites[id] ?? `site ${id}` : '';
+export const siteName = (id) => id ? state.facts.sites[id]?.name ?? `site ${id}` : '';
 
 /** Without its place in the source. @type {(id: number) => string} */
 const shortSiteName = (id) => siteName(id).replace(/ \([^()]*:\d+\).*/s, '').replace(/^"(.*)"$/s, '$1');
@@ -20,16 +21,18 @@ export function reasonName(code) {
 /** @type {(context: number) => string} */
 export const contextName = (context) => state.facts.labels[context] ?? `${state.facts.context_word} ${context}`;
 
-/** In a tree a row has many threads in turn, and the context tells which. @type {(engine: number, context: number) => string} */
-export function threadName(engine, context) {
-  const {has_commands, labels, rows} = state.facts;
-  return (has_commands ? labels[context] : undefined) ?? rows[engine]?.name ?? `engine ${engine}`;
+/** A row may have many threads in turn. @type {(who: {engine: number, context: number, time: number}) => string} */
+export function threadName({engine, context, time}) {
+  const {has_commands, labels, rows, row_word} = state.facts;
+  const threads = row_word === 'thread' ? rows[engine]?.threads ?? [] : [];
+  const tenant = threads[Math.max(firstPast(threads, ({since}) => since > time) - 1, 0)];
+  return (has_commands ? labels[context] : undefined) ?? tenant?.name ?? rows[engine]?.name ?? `engine ${engine}`;
 }
 
 /** @type {(who: Cause|Bar) => string} */
-export function nameWithContext({engine, context}) {
-  const isThread = state.facts.row_word === 'thread';
-  return isThread || !context ? threadName(engine, context) : `${contextName(context)} on ${threadName(engine, context)}`;
+export function nameWithContext(who) {
+  const thread = threadName({...who, time: 'time' in who ? who.time : who.from});
+  return state.facts.row_word === 'thread' || !who.context ? thread : `${contextName(who.context)} on ${thread}`;
 }
 
 /** What is written on it. In a tree, a scope with no site is a thread's whole life. @type {(bar: Bar) => string} */

@@ -1,10 +1,9 @@
 // Answers from the data inside a report: every bar, or for a large log, slices and the longest bars.
-/** @import {Bar, Facts, Lane, Match, Range, Source, Text} from 'types.js' */
-import {activities} from 'activities.js';
+/** @import {Bar, Facts, Lane, Match, Range, Source, SourceFile, Text} from 'types.js' */
+import {activities, isWait} from 'activities.js';
 import {NO_ENGINE, barFrom, bytesFrom, firstPast, legsFrom} from 'bars.js';
 import {whole} from 'format.js';
-import {siteName} from 'names.js';
-import {tablesOf} from 'offline_tables.js';
+import {reasonName, siteName} from 'names.js';
 
 /**
  * @typedef {object} Embedded
@@ -20,7 +19,7 @@ const COUNT = activities.length;
 
 /** @implements {Source} */
 export class OfflineSource {
-  /** @param {Facts & {timeline: Embedded}} facts */
+  /** @param {Facts & {timeline: Embedded, sources: Record<string, SourceFile>}} facts */
   constructor(facts) {
     const {bars, path, texts, slices, messages_seen} = facts.timeline;
     this.facts = facts;
@@ -139,20 +138,19 @@ export class OfflineSource {
 
   /** @type {Source['measures']} */
   async measures(range) {
-    const {summary, longest_pause_ns, profile} = this.facts;
+        const {profile} = this.facts;
     const samples = profile?.samples.filter((unused, index, all) => all[index - index % 5] >= range.from && all[index - index % 5] < range.to) ?? [];
-    const times = this.lines.map((unused, engine) => this.timesOf(engine, range, 1));
-    const bars = this.slices ? [] : this.lines.flat().flatMap((line) => OfflineSource.within(line, range));
-    return {
-      summary,
-      longest_pause_ns,
-      profile: profile && {...profile, samples},
-      own_tables: tablesOf(range, times, bars),
-      note: `In a report, the tables of a selection come from ${this.slices ? 'the slices' : 'the bars'} of the timeline. ts-view gives all those of ts-stat.`,
-    };
+    const note = 'A report cannot measure a selection, so its panels and tables stay those of the whole run. For the selection\'s, use ts-view, or';
+    return {...this.facts, profile: profile && {...profile, samples}, is_of_whole_run: true, note};
   }
 
-  /** @type {(text: string) => Match[]} */
+  /** @type {Source['fileNamed']} */
+  async fileNamed(file) {
+    const {sources} = this.facts;
+    return Object.hasOwn(sources, file) ? sources[file] : {text: null, notice: 'This report does not hold the file. Give ts-report its folder with --source.'};
+  }
+
+/** @type {(text: string) => Match[]} */
   matchesOf(text) {
     /** @type {(name: string|undefined) => boolean} */
     const has = (name) => name?.toLowerCase().includes(text.toLowerCase()) ?? false;
@@ -160,7 +158,8 @@ export class OfflineSource {
     /** @type {Omit<Match, 'order'>[]} */
     const found = this.texts.filter((each) => has(each.text)).map((each) => ({...each, depth: 0, kind: 'message'}));
     const named = new Set();
-    for (const {from, engine, depth, site, context} of this.bars) {
+    for (const {from, engine, depth, site, context, activity, reason} of this.bars) {
+      if (isWait(activity) && reasonName(reason).toLowerCase() === text.toLowerCase()) found.push({time: from, engine, depth, kind: 'reason', text: reasonName(reason)});
       if (has(siteName(site))) found.push({time: from, engine, depth, kind: depth ? 'scope' : 'site', text: siteName(site)});
       if (!named.has(context) && has(labels[context])) found.push({time: from, engine, depth: 0, kind: 'name', text: labels[context]});
       named.add(context);
@@ -168,8 +167,8 @@ export class OfflineSource {
     for (let index = 0; profile && index < profile.samples.length; index += 5) {
       const [time, engine, , leaf] = profile.samples.slice(index, index + 4);
       let node = leaf;
-      while (node && !has(profile.functions[profile.nodes[2 * node - 1]])) node = profile.nodes[2 * node - 2];
-      if (node) found.push({time, engine, depth: 0, kind: 'sample', text: profile.functions[profile.nodes[2 * node - 1]]});
+      while (node && !has(profile.functions[profile.nodes[2 * node - 1]].name)) node = profile.nodes[2 * node - 2];
+      if (node) found.push({time, engine, depth: 0, kind: 'sample', text: profile.functions[profile.nodes[2 * node - 1]].name});
     }
     return found.sort((left, right) => left.time - right.time).map((each, index) => ({...each, order: index + 1}));
   }

@@ -3,6 +3,7 @@
 /** @import {Leg, Picture, Text} from 'types.js' */
 import {NO_ENGINE} from 'bars.js';
 import {ROW_HEIGHT, lineOf} from 'lanes.js';
+import {currentExample} from 'leads.js';
 import {AXIS_HEIGHT, HEAD_HEIGHT, LABEL_WIDTH} from 'painter.js';
 import {clamp, state} from 'state.js';
 
@@ -111,6 +112,30 @@ function paintFocus(painter) {
 }
 
 /** @param {Painter} painter */
+function paintMarksOfSamples(painter) {
+  const marks = state.facts.profile?.marks ?? [];
+  for (let index = 0; index < marks.length; index += 3) {
+    const [time, engine, isContended] = [marks[index], marks[index + 1], marks[index + 2]];
+    if (time < state.view.from || time > state.view.to || !painter.byEngine.has(engine)) continue;
+    painter.pen.fillStyle = painter.colour(isContended ? 'contended' : 'spinning');
+    painter.pen.fillRect(Math.round(painter.xOf(time)) - 1, middleOfRow(painter, engine) + ROW_HEIGHT / 2 - 6, 3, 6);
+  }
+}
+
+/** A band through all rows, and a bracket on its own. @param {Painter} painter */
+function paintExample(painter) {
+  const example = currentExample();
+  if (!example) return;
+  const {pen} = painter;
+  const left = painter.xOf(example.from);
+  const width = Math.max(painter.xOf(example.to) - left, 2);
+  pen.fillStyle = painter.colour('path');
+  pen.fillRect(left, AXIS_HEIGHT - 3, width, 3);
+  for (const x of [left, left + width - 1]) pen.fillRect(x, AXIS_HEIGHT, 1, painter.bottom);
+  if (painter.byEngine.has(example.engine)) pen.fillRect(left, Math.max(middleOfRow(painter, example.engine) - ROW_HEIGHT / 2 - 3, AXIS_HEIGHT), width, 3);
+}
+
+/** @param {Painter} painter */
 function paintSelection(painter) {
   if (!state.selection) return;
   const {pen} = painter;
@@ -127,12 +152,14 @@ function paintSelection(painter) {
 /** @type {(painter: Painter, picture: Picture) => void} */
 export function paintOverlays(painter, picture) {
   painter.clipped(LABEL_WIDTH, HEAD_HEIGHT - 2, () => {
+    paintMarksOfSamples(painter);
     paintMessagesAndEvents(painter, picture);
     if (state.showsPath) paintPath(painter, picture.path);
   });
   painter.clipped(LABEL_WIDTH, 0, () => {
     paintMarkers(painter, picture);
     paintSelection(painter);
+    paintExample(painter);
   });
   painter.clipped(LABEL_WIDTH - 2, HEAD_HEIGHT - 2, () => paintFocus(painter));
 }

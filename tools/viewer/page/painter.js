@@ -7,7 +7,7 @@ import {keyOfCounter, lanesByEngine, lineOf} from 'lanes.js';
 import {counterValue, labelOf} from 'names.js';
 import {clamp, state} from 'state.js';
 
-export const LABEL_WIDTH = 170;
+export const LABEL_WIDTH = 190;
 export const AXIS_HEIGHT = 22;
 export const USE_TOP = 42;
 export const USE_HEIGHT = 44;
@@ -210,7 +210,7 @@ export class Painter {
       pen.fillRect(left + width - 1, top, 1, height);
     }
     const start = Math.max(left, LABEL_WIDTH);
-    pen.fillStyle = this.colour(isWork ? 'on-working' : 'text');
+    pen.fillStyle = this.colour(isWork || (!bar.depth && activities[bar.activity].key === 'tracer') ? 'on-working' : 'text');
     if (width > 30) this.write(label, start + 4, top + height / 2 + 1, Math.min(left + width, this.right) - start - 8);
   }
 

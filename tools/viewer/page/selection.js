@@ -1,19 +1,24 @@
-// All that follows the selection: the budget, the command that cuts it out, the flame graph, the panels and the tables.
-/** @import {Measures, Range} from 'types.js' */
+// All that follows the selection: the budget, the command that cuts it out, the panels and the tables.
+/** @import {Range} from 'types.js' */
 import {activities, swatch} from 'activities.js';
+import {leaveMark} from 'address.js';
 import {byId, element, inputById, oneAtATime} from 'dom.js';
-import {showFlameGraph} from 'flame_graph.js';
 import {describeRange, duration, percent} from 'format.js';
 import {showPanels} from 'panels.js';
-import {everything, state, watch} from 'state.js';
-import {showTables} from 'tables.js';
+import {change, everything, select, state, watch} from 'state.js';
+import {sectionFor} from 'tables.js';
 
 /** @type {(range: Range) => string} */
-function cutCommand({from, to}) {
-  const {origin_ns, log, log_argument} = state.facts;
-  const inLog = (/** @type {number} */ time) => `${BigInt(origin_ns) + BigInt(time)}ns`;
-  const part = log.split('/').at(-1) === 'part.eventlog' ? 'part-of-part.eventlog' : 'part.eventlog';
-  return `ts-cut --from ${inLog(from)} --to ${inLog(to)} --start-at-zero -o ${part} ${log_argument} && threadscope ${part}`;
+function optionsFor({from, to}) {
+  const inLog = (/** @type {number} */ time) => `${BigInt(state.facts.origin_ns) + BigInt(time)}ns`;
+  return `--from ${inLog(from)} --to ${inLog(to)}`;
+}
+
+/** @type {(range: Range) => string} */
+function cutCommand(range) {
+  const {log, log_argument} = state.facts;
+const part = log.split('/').at(-1) === 'part.eventlog' ? 'part-of-part.eventlog' : 'part.eventlog';
+  return `ts-cut ${optionsFor(range)} --start-at-zero -o ${part} ${log_argument} && threadscope ${part}`;
 }
 
 async function showBudget() {
@@ -28,24 +33,21 @@ async function showBudget() {
   byId('budget').replaceChildren(...present.map(({time, activity}) =>
     element('li', {}, swatch(activity), `${activities[activity].name} `, element('b', {}, time < total / 2000 ? '<0.1%' : percent(time / total)),
             element('span', {className: 'quiet'}, ` ${duration(time)}`))));
-  const working = times[activities.findIndex(({key}) => key === 'working')];
-  const {work_ns} = state.facts.summary;
-  if (!selection && work_ns < 0.95 * working)
-    byId('budget').append(element('li', {className: 'quiet'}, `By the kernel's account, only ${duration(work_ns)} of the working time was on a CPU.`));
-  byId('cut').hidden = inputById('zoom-selection').disabled = !selection;
+  if (state.facts.summary.cpu_time?.from === 'totals')
+    byId('budget').append(element('li', {className: 'quiet'}, 'A working bar may hold time off a CPU. The kernel\'s account has the CPU time.'));
+  byId('cut').hidden = byId('clear').hidden = inputById('zoom-selection').disabled = !selection;
   byId('cut-command').textContent = selection ? cutCommand(selection) : '';
   byId('copy').textContent = 'Copy';
 }
 
-/** @param {Measures} measures */
-function showMeasures(measures) {
-  const suffix = state.selection ? ' in the selection' : '';
-  const {caveats} = measures.summary;
+function showMeasures() {
+  const {selection, measures, facts} = state;
+  const {note, is_of_whole_run, summary: {caveats}} = measures;
+  const suffix = selection ? ` in the ${is_of_whole_run ? 'whole run' : 'selection'}` : '';
   byId('measured').ariaBusy = 'false';
-  byId('measuring').textContent = measures.note ?? '';
-  showFlameGraph(measures.profile, suffix);
-  showPanels(measures, measures.own_tables ? ' in the whole run' : suffix);
-  showTables(measures.own_tables ?? state.facts.tables.map((table) => ({...table, rows: measures.summary[table.key]})), suffix);
+  byId('measuring').replaceChildren(...note && selection ? [`${note} `, element('code', {}, `ts-stat --details ${optionsFor(selection)} ${facts.log_argument}`)] : []);
+  showPanels(measures, suffix);
+  byId('tables').replaceChildren(...measures.tables.map((table) => sectionFor(table, suffix)));
   byId('caveats').replaceChildren(...caveats.length ? [element('h2', {}, 'Notes')] : [], ...caveats.map((/** @type {string} */ text) => element('p', {}, text)));
 }
 
@@ -55,18 +57,23 @@ let pending = 0;
 function measureSoon() {
   const {selection, facts} = state;
   clearTimeout(pending);
-  if (!selection) return showMeasures(facts);
+  if (!selection) return change({measures: facts});
   byId('measured').ariaBusy = 'true';
   byId('measuring').textContent = 'Measuring the selection…';
   pending = setTimeout(async () => {
     const measures = await state.source.measures(selection);
-    if (state.selection === selection) showMeasures(measures);
+    if (state.selection === selection) change({measures});
   }, 150);
 }
 
 export function followSelection() {
   watch(['facts', 'selection'], oneAtATime(showBudget));
   watch(['facts', 'selection'], measureSoon);
+  watch(['measures'], showMeasures);
+  byId('clear').onclick = () => {
+    leaveMark();
+    select(null);
+  };
   byId('copy').onclick = async () => {
     // Where the clipboard is refused, the command is at least selected.
     getSelection()?.selectAllChildren(byId('cut-command'));

@@ -1,19 +1,26 @@
 // Asks ts-view.
 /** @import {Lane, Source} from 'types.js' */
 import {barFrom, bytesFrom, legsFrom} from 'bars.js';
+import {showTrouble} from 'dom.js';
 
 /** The server has given it up for a later one. */
 export class Replaced extends Error {}
 
-/** @type {(name: string, parameters?: Record<string, string|number>) => Promise<any>} */
+/** Each tab's questions replace only its own. */
+const tab = Math.random().toString(36).slice(2);
+
+/** It asks again until the server can answer. @type {(name: string, parameters?: Record<string, string|number>) => Promise<any>} */
 export async function ask(name, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).map(([key, value]) => [key, `${value}`]));
-  const answer = await fetch(`${name}?${query}`).catch(() => {
-    throw new Error('ts-view does not answer. It may have been stopped.');
-  });
-  if (answer.status === 409) throw new Replaced();
-  if (!answer.ok) throw new Error(`ts-view says: ${await answer.text()}.`);
-  return answer.json();
+  const query = new URLSearchParams(Object.entries({...parameters, tab}).map(([key, value]) => [key, `${value}`]));
+  for (let tries = 0; ; ++tries) {
+    const [status, text] = await fetch(`${name}?${query}`).then(async (answer) => [answer.status, await answer.text()]).catch(() => [0, '']);
+    if (status === 409) throw new Replaced();
+    if (status === 200 && tries) showTrouble('');
+    if (status === 200) return JSON.parse(`${text}`);
+    if (status !== 0 && status !== 503) throw new Error(`ts-view says: ${text}.`);
+    showTrouble(status ? `ts-view says: ${text}.` : 'ts-view does not answer. It may have been stopped. The page keeps trying.');
+    await new Promise((resolve) => setTimeout(resolve, Math.min(200 * 2 ** tries, 3000)));
+  }
 }
 
 /** Such as "2-5,8". @type {(lane: Lane) => string} */
@@ -51,6 +58,7 @@ export const serverSource = {
   budget: (range) => ask('budget', range),
   measures: (range) => ask('measures', range),
   find: (text, {time, order}, goesBack) => ask('find', {text, time, order, back: Number(goesBack)}),
+  fileNamed: (file) => ask('source', {file}).catch(() => ({text: null, notice: 'The log names no such file.'})),
   moreDetail: 'Zoom in for every event.',
   searchLimit: '',
 };

@@ -1,5 +1,5 @@
 // What the page shows, and who is told when that changes.
-/** @import {Facts, Focus, Range, Source} from 'types.js' */
+/** @import {Facts, Focus, Lead, Measures, Place, Range, Source} from 'types.js' */
 
 /**
  * @typedef {object} State
@@ -13,6 +13,12 @@
  * @property {boolean} showsPath
  * @property {boolean} splitsFlame
  * @property {string} search
+ * @property {Measures} measures Those that are shown, of the selection or the whole run.
+ * @property {?Lead} lead
+ * @property {?Place} place The line of source that is open.
+ * @property {Record<string, number>} orders By table, its column from 1, which is negative for descending.
+ * @property {string[]} widened The calls to the frame that fills the flame graph.
+ * @property {boolean} showsLibraries
  */
 
 /** Its facts and source come before anything reads them. */
@@ -25,6 +31,11 @@ export const state = /** @type {State} */ (/** @type {Partial<State>} */ ({
   showsPath: false,
   splitsFlame: false,
   search: '',
+  lead: null,
+  place: null,
+  orders: {},
+  widened: [],
+  showsLibraries: false,
 }));
 
 /** @type {{keys: (keyof State)[], react: () => unknown}[]} */

@@ -1,53 +1,56 @@
-// Tables that sort by any column.
-/** @import {Column, Table} from 'types.js' */
-import {byId, element} from 'dom.js';
-import {duration, multiple, percent, whole} from 'format.js';
-import {state} from 'state.js';
+// Tables that sort by any column, and whose rows lead to their examples.
+/** @import {Row, Table} from 'types.js' */
+import {element} from 'dom.js';
+import {follow, goToTimeline, leadButton, sourceButton} from 'leads.js';
+import {change, state} from 'state.js';
 
-/** @type {Record<string, (value: number) => string>} */
-const formats = {count: whole, time: duration, share: percent, factor: multiple};
-
-/** Null if it is not known. @type {(row: any, column: Column) => any} */
-function valueOf(row, {key}) {
-  if (key !== 'site' || !row.site || !row.line) return key.split('.').reduce((value, part) => value[part], row);
-  const location = `${row.file.split('/').at(-1)}:${row.line}`;
-  return row.site + (row.site !== location ? ` (${location})` : '') + (row.kind === 'task' ? ', tasks' : '');
+/** Figures that are unknown go last. @type {(table: Table, order: number) => Row[]} */
+function sorted({columns, rows}, order) {
+  const column = Math.abs(order) - 1;
+  if (!columns[column]) return rows;
+  const keyOf = (/** @type {Row} */ row) => row.keys?.[column] ?? Math.sign(order) * 1e300;
+  return rows.toSorted((left, right) => Math.sign(order) * (columns[column].is_text
+    ? left.cells[column].localeCompare(right.cells[column], 'en', {numeric: true})
+    : keyOf(left) - keyOf(right)));
 }
 
-/** @type {(rows: any[], column: Column, direction: number) => any[]} */
-function sorted(rows, column, direction) {
-  /** @type {(left: any, right: any) => number} */
-  const compare = (left, right) => column.unit === 'name' ? String(left).localeCompare(right, 'en', {numeric: true}) : left - right;
-  const known = rows.filter((row) => valueOf(row, column) !== null);
-  known.sort((left, right) => direction * compare(valueOf(left, column), valueOf(right, column)));
-  return [...known, ...rows.filter((row) => valueOf(row, column) === null)];
+/** @type {(table: Table, row: Row) => HTMLElement} */
+function lineFor({title, columns, rows}, {cells, lead, source}) {
+  const named = Math.max(columns.findIndex(({is_text}) => is_text), 0);
+  const name = `${title}: ${cells.filter((text, index) => columns[index]?.is_text && index <= named + 1 && text !== '-').join(' ')}`;
+  const line = element('tr', {}, ...cells.map((text, index) =>
+    element('td', {className: columns[index].is_text ? 'name' : ''}, lead && index === named ? leadButton(lead, name, text) : text)));
+  if (rows.some((each) => each.source)) line.append(element('td', {}, source ? sourceButton(source, 'source') : ''));
+  if (!lead) return line;
+  line.className = 'leads';
+  line.onclick = ({target}) => {
+    // Its buttons act for themselves, and dragging over it is for copying.
+    if (target instanceof HTMLButtonElement || getSelection()?.type === 'Range') return;
+    follow(lead, name);
+    goToTimeline();
+  };
+  return line;
 }
 
-/** A column with nothing in it is left out. @type {(table: Table, suffix: string) => HTMLElement} */
-function sectionFor({title, columns: all, rows}, suffix) {
-  const columns = all.filter((column) => rows.some((row) => ![null, ''].includes(valueOf(row, column))));
+/** @type {(table: Table, suffix: string) => HTMLElement} */
+export function sectionFor(table, suffix) {
+  const {id, title, note, columns, rows} = table;
   const body = element('tbody');
-  const fill = (/** @type {any[]} */ ordered) => body.replaceChildren(...ordered.map((row) => element('tr', {}, ...columns.map((column) => {
-    const value = valueOf(row, column);
-    return element('td', {className: column.unit}, value === null ? '–' : (formats[column.unit] ?? String)(value));
-  }))));
-  const headings = columns.map((column) => {
-    const heading = element('th', {scope: 'col', className: column.unit}, element('button', {}, column.heading));
-    heading.onclick = () => {
-      const isDescending = heading.ariaSort ? heading.ariaSort === 'ascending' : column.unit !== 'name';
-      for (const each of headings) each.ariaSort = null;
-      heading.ariaSort = isDescending ? 'descending' : 'ascending';
-      fill(sorted(rows, column, isDescending ? -1 : 1));
+  const headings = columns.map(({heading, is_text}, index) => {
+    const onclick = () => {
+      const order = state.orders[id];
+      change({orders: {...state.orders, [id]: Math.abs(order) === index + 1 ? -order : is_text ? index + 1 : -index - 1}});
+      fill();
     };
-    return heading;
+    return element('th', {scope: 'col', className: is_text ? 'name' : ''}, rows[0]?.keys ? element('button', {onclick}, heading) : heading);
   });
-  fill(rows);
-  return element('section', {id: `table-${title.toLowerCase().split(' ')[0]}`},
-    element('h2', {}, `${title}${suffix}${rows.length === state.facts.most_rows ? `: the first ${rows.length}` : ''}`),
+  const fill = () => {
+    const order = state.orders[id] ?? 0;
+    headings.forEach((each, index) => each.ariaSort = Math.abs(order) !== index + 1 ? null : order < 0 ? 'descending' : 'ascending');
+    body.replaceChildren(...sorted(table, order).map((row) => lineFor(table, row)));
+  };
+  fill();
+  return element('section', {id: `table-${id}`},
+    element('h2', {}, title + suffix, note ? element('span', {className: 'quiet'}, ` ${note}`) : ''),
     element('div', {className: 'scroll'}, element('table', {}, element('thead', {}, element('tr', {}, ...headings)), body)));
-}
-
-/** @type {(tables: Table[], suffix: string) => void} */
-export function showTables(tables, suffix) {
-  byId('tables').replaceChildren(...tables.filter(({rows}) => rows.length).map((table) => sectionFor(table, suffix)));
 }

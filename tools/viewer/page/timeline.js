@@ -1,4 +1,5 @@
 // Keeps the canvas in step with the state, and knows what is under the pointer.
+/** @import {Fact} from 'describe.js' */
 /** @import {Focus, Lane, Picture} from 'types.js' */
 import {factsOfBar, factsOfColumn} from 'describe.js';
 import {byId, hideTip, oneAtATime, showTip} from 'dom.js';
@@ -26,7 +27,7 @@ export class Timeline {
 
     watch(['facts', 'toggled'], () => this.layOut());
     watch(['view'], () => this.refresh());
-    watch(['selection', 'showsPath'], () => this.draw());
+    watch(['selection', 'showsPath', 'lead', 'measures'], () => this.draw());
     watch(['focus'], () => this.showFocus());
     this.scroller.addEventListener('scroll', () => this.refresh());
     new ResizeObserver(() => state.facts && this.layOut()).observe(this.scroller);
@@ -81,6 +82,7 @@ export class Timeline {
       resolution && markers_seen > markers.length && `It shows ${whole(markers.length)} of ${whole(markers_seen)} markers.`,
       rows.some(({depth}) => depth === 12) && 'Scopes below the twelfth are not drawn.',
       state.showsPath && path.some(({isCoarse}) => isCoarse) && 'Where the critical path is dotted, it changes rows more often than is shown.',
+      state.facts.profile?.marks.length && 'Ticks on a row are samples: yellow ones spin, and red ones are at a contended cache line.',
     ].filter(Boolean).join(' ');
   }
 
@@ -132,7 +134,7 @@ export class Timeline {
     if (!this.pointer || !this.picture) return;
     const {x, lane} = this.locate(this.pointer);
     const thing = this.thingAt(this.pointer);
-    /** @type {(title: string, facts: string[][]) => string[]} */
+    /** @type {(title: string, facts: Fact[]) => string[]} */
     const lines = (title, facts) => [title, ...facts.map(([term, value]) => `${term}: ${value}`)];
     if (x < LABEL_WIDTH && lane) showTip(this.pointer, [lane.name]);
     else if (thing?.text) showTip(this.pointer, [thing.text.text, `${thing.text.kind} at ${moment(thing.time, Math.max(this.painter.timePerPixel, 1))}`]);

@@ -1,8 +1,10 @@
 // The mouse, keys and buttons of the timeline.
 /** @import {Timeline} from 'timeline.js' */
+import {leaveMark} from 'address.js';
 import {byId, hideTip, inputById} from 'dom.js';
 import {focusOn, jumpToCause, stepHorizontally, stepVertically, zoomToFocus} from 'focus.js';
 import {toggleGroup} from 'lanes.js';
+import {goToTimeline, stepExample} from 'leads.js';
 import {AXIS_HEIGHT, LABEL_WIDTH} from 'painter.js';
 import {stepSearch} from 'search.js';
 import {change, clamp, everything, select, show, showAround, state, watch, zoom} from 'state.js';
@@ -24,7 +26,7 @@ function click(timeline, pointer) {
   if (x < LABEL_WIDTH && lane?.kind === 'group') toggleGroup(lane);
   else if (x < LABEL_WIDTH && lane) focusOn({lane: lane.key, depth: 0, time: (state.view.from + state.view.to) / 2});
   else if (thing) focusOn({...thing, bar: undefined});
-  else change({focus: null, selection: null});
+  else change({focus: null, selection: null, lead: null});
 }
 
 /** @param {Timeline} timeline */
@@ -41,7 +43,10 @@ function listenToPointer(timeline) {
   canvas.onpointermove = (pointer) => {
     const {x, lane} = timeline.locate(pointer);
     canvas.style.cursor = x >= LABEL_WIDTH ? 'crosshair' : lane ? 'pointer' : '';
-    if (drag) drag.hasMoved ||= Math.abs(x - drag.x) > 3;
+    if (drag && !drag.hasMoved && Math.abs(x - drag.x) > 3) {
+      drag.hasMoved = true;
+      if (!drag.pans) leaveMark();
+    }
     timeline.pointer = drag?.hasMoved ? null : {clientX: pointer.clientX, clientY: pointer.clientY};
     if (!drag?.hasMoved) return timeline.showTip();
     hideTip();
@@ -58,7 +63,10 @@ function listenToPointer(timeline) {
     timeline.pointer = null;
     hideTip();
   };
-  canvas.ondblclick = zoomToFocus;
+  canvas.ondblclick = async (pointer) => {
+    const thing = timeline.thingAt(pointer);
+    if (thing && await focusOn({...thing, bar: undefined})) zoomToFocus();
+  };
   canvas.addEventListener('wheel', (wheel) => {
     const pixels = (/** @type {number} */ delta) => wheel.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? delta : 30 * delta;
     const {x} = timeline.locate(wheel);
@@ -75,6 +83,12 @@ function listenToPointer(timeline) {
 function zoomByKey(factor) {
   const {focus, view} = state;
   zoom(factor, focus && focus.time >= view.from && focus.time < view.to ? focus.time : undefined);
+}
+
+/** @type {(timeline: Timeline, step: number) => void} */
+function moveVertically({scroller}, step) {
+  stepVertically(step);
+  scroller.scrollIntoView({block: 'nearest'});
 }
 
 /** @param {Timeline} timeline */
@@ -97,32 +111,36 @@ export function listenToTimeline(timeline) {
     'arrowleft': () => pan((state.view.from - state.view.to) / 5),
     'arrowright': () => pan((state.view.to - state.view.from) / 5),
     'enter': () => state.selection && showAround(state.selection),
-    'escape': () => showsEverything() ? change({selection: null, focus: null}) : zoomByKey(8),
+    'escape': () => showsEverything() ? change({selection: null, focus: null, lead: null}) : zoomByKey(8),
     's': () => select(state.view),
     'm': () => select(state.focus?.bar ?? state.selection),
     'f': zoomToFocus,
     'j': jumpToCause,
     'c': () => change({showsPath: !state.showsPath}),
-    ',': () => stepHorizontally(-1),
-    '.': () => stepHorizontally(1),
+    ',': () => stepHorizontally(-1, timeline.picture),
+    '.': () => stepHorizontally(1, timeline.picture),
+    '[': () => stepExample(-1),
+    ']': () => stepExample(1),
+    't': goToTimeline,
     '/': () => inputById('search').select(),
     'n': (press) => stepSearch(press?.shiftKey ?? false),
   };
   /** Elsewhere these scroll the page. @type {typeof anywhere} */
-  const onCanvas = {'arrowup': () => stepVertically(-1), 'arrowdown': () => stepVertically(1), ' ': () => foldAtFocus(timeline)};
+  const onCanvas = {'arrowup': () => moveVertically(timeline, -1), 'arrowdown': () => moveVertically(timeline, 1), ' ': () => foldAtFocus(timeline)};
 
   addEventListener('keydown', (press) => {
     const key = press.key.toLowerCase();
     const action = anywhere[key] ?? (press.target === timeline.canvas ? onCanvas[key] : undefined);
     const isForControl = press.target instanceof Element &&
-      (press.target.matches('select, #search') || (key === 'enter' && press.target.matches('button, summary')));
+      (press.target.matches('select, #search') || (key.startsWith('arrow') && press.target.matches('#source-lines')) || (key === 'enter' && press.target.matches('button, summary')));
     if (!state.facts || !action || isForControl || press.defaultPrevented || press.ctrlKey || press.metaKey || press.altKey) return;
     press.preventDefault();
     action(press);
   });
-  timeline.canvas.onfocus = () => !state.focus && timeline.canvas.matches(':focus-visible') && stepVertically(0);
+  timeline.canvas.onfocus = () => !state.focus && !state.lead && timeline.canvas.matches(':focus-visible') && stepVertically(0);
   for (const [id, key] of [['zoom-in', '+'], ['zoom-out', '-'], ['zoom-all', '0'], ['zoom-selection', 'enter'], ['path', 'c']])
     byId(id).onclick = () => void anywhere[key]();
+  byId('skip').onclick = goToTimeline;
   watch(['showsPath'], () => inputById('path').checked = state.showsPath);
   listenToPointer(timeline);
 }

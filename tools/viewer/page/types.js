@@ -58,50 +58,61 @@
  * @property {Counter} [counter]
  */
 
+/** @typedef {[string, number]} Place A file and a line. */
+/** @typedef {{name: string, is_own?: boolean, source?: Place, lead?: string}} Sampled A function. */
+
 /**
  * @typedef {object} Profile
  * @property {number} interval_ns
  * @property {number} step_ns
- * @property {string[]} functions
+ * @property {Sampled[]} functions
  * @property {number[]} nodes The caller and function of each node but the root.
  * @property {number[]} samples The time, engine, context, node and count of each.
+ * @property {number[]} marks The time and engine of samples that spin or contend, and whether they contend.
  */
 
-/** @typedef {{heading: string, key: string, unit: string}} Column */
-/** @typedef {{title: string, columns: Column[], rows: any[]}} Table */
+/** @typedef {Range & {engine: number, depth: number}} Example */
+/** @typedef {{key: string, title: string, index: number}} Lead What the timeline shows examples of, and which one. */
+/** @typedef {{cells: string[], keys?: (?number)[], lead?: string, source?: Place}} Row Its keys are for sorting. */
+/** @typedef {{id: string, title: string, note?: string, columns: {heading: string, is_text: boolean}[], rows: Row[]}} Table */
+/** @typedef {{name: string, value: string, lead: string, about: string}} Figure */
+/** @typedef {{cores: number, expected: ?number, low: number, high: number, label: string, text: string, lead?: string, limit?: string}} Point */
+/** @typedef {{id: string, title: string, opening: string, terms: Figure[], notes: string[], points?: Point[]}} Panel */
+/** @typedef {{text: ?string, notice: string}} SourceFile */
 /** @typedef {any} Summary As `ts-stat --json` gives it. docs/ts-stat.md lists its keys. */
 
 /**
  * @typedef {object} Measures Of the whole run, or of a selection.
  * @property {Summary} summary
- * @property {[number, number]} longest_pause_ns By the log's own clock.
+ * @property {Panel[]} panels
+ * @property {Table[]} tables
  * @property {?Profile} profile
- * @property {Table[]} [own_tables] Where the summary is still the whole run's, these are the selection's.
- * @property {string} [note]
+ * @property {Record<string, number[]>} examples By lead, the start, length, engine and depth of each.
+ * @property {Record<string, Record<number, [string, string, string, number]>>} lines By file and line, its samples, waits, holds and heat.
+ * @property {boolean} [is_of_whole_run] All but its profile, although there is a selection.
+ * @property {string} [note] It leads up to the command that measures the selection.
  */
 
 /**
  * @typedef {object} RunFacts
- * @property {string} log
+* @property {string} log
  * @property {string} log_argument
  * @property {string} origin_ns
- * @property {number} most_rows
- * @property {string} size_in_words
- * @property {string} converted_word
- * @property {string} fizzled_word
- * @property {number} has_speculative_sparks
- * @property {string} row_word
+  * @property {string} subtitle
+ * @property {Figure[]} figures
+ * @property {{at_stake: string, text: string, remedy: string, lead: string, source?: Place}[]} findings
+ * @property {{heading: string, tables: Table[], profile: ?Profile}} [changes] Since an earlier run.
+* @property {string} row_word
  * @property {string} context_word
  * @property {number} has_commands
  * @property {number} has_path
- * @property {{title: string, key: string, columns: Column[]}[]} tables
  * @property {{kind: string, text: string}[]} notices
- * @property {{name: string, group: string, depth: number}[]} rows
+ * @property {{name: string, group: string, is_aside: boolean, depth: number, threads: {name: string, id: number, since: number}[]}[]} rows
  * @property {string[]} statuses
  * @property {string[]} details
  * @property {Record<number, string>} event_names
  * @property {Record<number, string>} labels
- * @property {Record<number, string>} sites
+ * @property {Record<number, {name: string, source?: Place}>} sites
  * @property {{time: number, text: string}[]} markers
  * @property {number} markers_seen
  * @property {Counter[]} counters
@@ -119,6 +130,7 @@
  * @property {(range: Range) => Promise<number[]>} budget
  * @property {(range: Range) => Promise<Measures>} measures
  * @property {(text: string, after: {time: number, order: number}, goesBack: boolean) => Promise<?Match>} find
+ * @property {(file: string) => Promise<SourceFile>} fileNamed
  * @property {string} moreDetail How to get it, where a picture is summarised.
  * @property {string} searchLimit What a search cannot find.
  */
@@ -129,7 +141,8 @@
  * @property {number} depth
  * @property {number} time
  * @property {?Bar} [bar]
- * @property {{kind: string, text: string}} [text]
+ * @property {?Bar} [command] The whole life of the process that the bar is of.
+ * @property {{kind: string, text: string, site?: number}} [text]
  */
 
 export {};

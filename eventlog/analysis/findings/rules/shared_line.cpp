@@ -105,6 +105,7 @@ void find_shared_lines(findings& found) {
       });
     });
     const std::uint64_t time = run.busy.time_of(data.samples);
+    const sampled_code writer = data.writers.empty() ? sampled_code() : commonest(data.writers);
     found.add(
         ratio(time, found.engines()),
         {.kind = "shared_line",
@@ -122,6 +123,7 @@ void find_shared_lines(findings& found) {
              readers.empty() ? "" : " It is read in " + code_in_words(readers) + ".",
              percentage(std::min(run.share_of_work(time), 1.0))),
          .remedy = std::string(remedy_for(data)),
+         .code = {writer.described(), writer.function, writer.path, writer.line},
          .explains = {.threads = threads_only_at(data, run), .work = time}});
   }
 }
