@@ -13,7 +13,7 @@ std::string orders_in(const std::string& file) {
 
 /// Empty if no Python of 3.13 or later is at hand.
 std::string new_python() {
-  const std::string own = built("../python/bin/python3");
+  std::string own = built("../python/bin/python3");
   if (std::filesystem::exists(own)) return own;
   const bool is_new =
       scratch().run({"python3", "-c", "import sys; sys.exit(sys.version_info < (3, 13))"}).status ==

@@ -164,14 +164,19 @@ void wait_meter::on(const graph::wait_ended& ended) {
   if (ended.cause != nullptr)
     if (share* own = share_of({ended.cause->thread, ended.cause->hold})) ++own->wake_ups;
   its.last_wait = &row;
-  if (its.was_woken) return;
+  if (!its.was_woken) add_unwoken(ended, row, waited, to);
+}
+
+void wait_meter::add_unwoken(const graph::wait_ended& ended, wait_figures& row,
+                             std::uint64_t waited, std::uint64_t to) {
+  const graph::context& self = *ended.of;
   row.unwoken += waited;
   if (!self.is_helper) row.unwoken_of_workers += waited;
   if (ended.is_outside) row.outside += waited;
-  row.stalled += std::min(stalled_until(to) - its.stalled_before, waited);
+  row.stalled += std::min(stalled_until(to) - waiters_[self.head].stalled_before, waited);
   if (!ended.is_cut_short || last_to_stop_ != &self) return;
   row.is_last = true;
-  final_stall_ = to - from;
+  final_stall_ = to - ended.wait.from;
 }
 
 void wait_meter::forget_counts() {

@@ -131,6 +131,8 @@ private:
   };
 
   void take_samples_of_holder(std::uint32_t holder, std::uint64_t from, wait_figures& row);
+  void add_unwoken(const graph::wait_ended& ended, wait_figures& row, std::uint64_t waited,
+                   std::uint64_t to);
   share* share_for(wait_figures& row, std::uint32_t thread, wait_cause cause);
   wait_figures& row_for(const site& place, stop_reason why);
   void begin_activity(const graph::context& self, waiter& its);

@@ -174,10 +174,11 @@ template <class Change> void elf_object::change_symbols(Change change) const {
                     ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
   const std::size_t size = start + symbols.size_bytes() - page;
   // Code may share those pages, and be running.
-  // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec)
+  // NOLINTBEGIN(clang-analyzer-security.MmapWriteExec)
   if (mprotect(at_address<char>(page), size, usual | PROT_WRITE) != 0) return;
   std::ranges::for_each(symbols, change);
   mprotect(at_address<char>(page), size, usual);
+  // NOLINTEND(clang-analyzer-security.MmapWriteExec)
 }
 
 /// Only the table of hashes tells.

@@ -28,7 +28,7 @@ constinit std::atomic<std::uintptr_t> library_end{0};
 template <auto Hook> constinit const void* definition = nullptr;
 
 template <auto Hook> auto real() {
-  return reinterpret_cast<decltype(Hook)>(const_cast<void*>(definition<Hook>));
+  return std::bit_cast<decltype(Hook)>(definition<Hook>);
 }
 
 using concurrency_query = int(const void*);

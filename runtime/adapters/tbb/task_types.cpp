@@ -88,7 +88,7 @@ bool is_run_and_awaited(const void* task) {
   return type_of(task).find("19function_stack_task") <= std::size("N3tbb6detail2d1");
 }
 
-std::uint32_t pieces_of_a_chunk(const void* root, int (*max_concurrency)(const void*)) {
+std::uint32_t pieces_of_a_chunk(const void* root, int (*threads_of_arena)(const void*)) {
   // The range is the first member after the task's own.
   constexpr std::size_t size_of_task = 64;
   constexpr double most_pieces = 1 << 20;
@@ -98,7 +98,7 @@ std::uint32_t pieces_of_a_chunk(const void* root, int (*max_concurrency)(const v
         take_prefix(type, "26start_deterministic_reduceINS1_")))
     return 1;
   const double grains = grains_in(static_cast<const char*>(root) + size_of_task, type);
-  const double chunks = chunks_by_partitioner(type) * max_concurrency(nullptr);
+  const double chunks = chunks_by_partitioner(type) * threads_of_arena(nullptr);
   return chunks != 0 ? static_cast<std::uint32_t>(std::clamp(grains / chunks, 1.0, most_pieces))
                      : 1;
 }

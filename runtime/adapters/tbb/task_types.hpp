@@ -12,6 +12,6 @@ bool is_run_and_awaited(const void* task);
 
 /// The pieces that each chunk would be cut into on more threads. `root` is an algorithm's first
 /// task. It is 1 unless its type shows that it has a `blocked_range` of a known kind.
-std::uint32_t pieces_of_a_chunk(const void* root, int (*max_concurrency)(const void*));
+std::uint32_t pieces_of_a_chunk(const void* root, int (*threads_of_arena)(const void*));
 
 } // namespace tscope::adapters::tbb

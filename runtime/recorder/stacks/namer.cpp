@@ -13,7 +13,7 @@ constexpr std::size_t most_provisional_bytes = std::size_t{16} << 10U;
 
 /// A later definition replaces an earlier one.
 template <class Resolve>
-void define_site(sampled_process& process, std::string& events, Resolve resolve) {
+void define_site(sampled_process& process, std::string& events, const Resolve& resolve) {
   const jit_map& generated = process.compiled.names;
   const resolved_site first = resolve(generated);
   events += first.events;
