@@ -85,7 +85,7 @@ TEST_CASE("a thread that waits for room in its buffer loses no event") {
   write_file(bench / "job", "recorder=${TSCOPE_RECORDER%%:*}\n"
                             "fragile-host ping-pong & job=$!\n"
                             "while kill -0 $job 2>/dev/null; do\n"
-                            "  kill -STOP $recorder; sleep 0.05; kill -CONT $recorder; sleep 0.05\n"
+                            "  kill -STOP $recorder; sleep 0.4; kill -CONT $recorder; sleep 0.05\n"
                             "done\n");
   bench.out("TSCOPE_WAKERS=off TSCOPE_BUFFER=256K ts-record -o log bash job");
   const loaded_log log = bench.valid("log");
