@@ -124,7 +124,7 @@ void chrome_trace::write_end() {
 void chrome_trace::write_name(std::uint16_t engine, const track& its) {
   const std::string plain = engine == no_engine ? "process" : "engine " + std::to_string(engine);
   write_json_string(begin_on('M', engine) << R"(,"name":"thread_name","args":{"name":)",
-                    its.name.empty() ? plain : its.name);
+                    its.name.empty() ? plain : fmt::format("{} {}", its.name, its.tid));
   *out_ << "}}";
   begin_on('M', engine) << R"(,"name":"thread_sort_index","args":{"sort_index":)" << engine << "}}";
 }
@@ -246,9 +246,11 @@ void chrome_trace::write_point(const event& each) {
   case id_of("set_create"):
   case id_of("set_join"):
   case id_of("pid"): note_process(each); break;
+  case id_of("thread_create"): tracks_[each.engine].tid = get<"thread_create", "tid">(each); break;
   case id_of("spark_counters"):
-    counter("spark pool " + std::to_string(each.engine), "sparks",
-            get<"spark_counters", "remaining">(each));
+    if (get<"spark_counters", "created">(each) != 0)
+      counter("spark pool " + std::to_string(each.engine), "sparks",
+              get<"spark_counters", "remaining">(each));
     break;
   case id_of("cost_centre"):
     if (functions_.size() < max_tracked)

@@ -66,6 +66,7 @@ private:
     /// Of its thread, if it has had just one.
     std::string name;
     std::uint32_t thread = 0;
+    std::uint64_t tid = 0;
     bool has_several_threads = false;
   };
 

@@ -294,7 +294,9 @@ def to_the_source(page):
     hold = "convoy.cpp:" + shell("grep -n '// the hold' tree/convoy.cpp").split(":")[0]
     with opened(page, options=["--source", "tree"]):
         whole = page.text("#view")
-        page.find("#findings .lead").click()
+        # Other tests run beside this one, and may have had the CPUs.
+        first = 2 if "Other programs take" in page.text("#findings li:first-child") else 1
+        page.find(f"#findings li:nth-child({first}) .lead").click()
         page.await_text("#details", "Blocked: lock", "Held by")
         page.find("#jump").click()
         page.await_text("#details", "Holds the lock", hold)
@@ -326,8 +328,19 @@ def to_the_source(page):
             page.await_text("#lead", title, "longest")
             page.find("#back").click()
             page.until(lambda: page.text("#lead") == "")
+        lanes = set()
+        for row in range(len(page.texts("#table-threads .lead"))):
+            page.find(f"#table-threads tbody tr:nth-child({row + 1}) .lead").click()
+            lanes.add(page.until(lambda: page.state("state.focus?.lane")))
+        same(len(lanes), 5)
+        page.find("#lead-close").click()
         ActionChains(page.driver).click(page.find("#panel-speedup circle:nth-of-type(4)")).perform()
         page.await_text("#chosen-point", "On 16 cores")
+        page.find("#table-waits th:nth-child(1) button").click()
+        page.until(lambda: "order=" in page.driver.current_url)
+        reopen(page)
+        page.await_text("#chosen-point", "On 16 cores")
+        same(page.find("#table-waits th:nth-child(1)").get_attribute("aria-sort"), "ascending")
         page.find("#chosen-point .lead").click()
         page.await_text("#lead", "the lock held at", "longest")
 

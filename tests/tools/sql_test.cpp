@@ -92,12 +92,25 @@ TEST_CASE("with no query it lists the tables, and a bad one gets SQLite's messag
   CHECK(bench.out("ts-sql log | grep -o '^[a-z]*' | xargs") ==
         "threads slices waits holds scopes samples frames messages counters\n");
   for (const auto& [query, cause] : {std::pair{"select nothing_such from waits", "no such column"},
+                                     {R"(select "nothing_such" from waits)", "no such column"},
                                      {"selec 1", "syntax error"}}) {
     const outcome result = bench.sh(std::string("ts-sql log '") + query + "'");
     CHECK(result.status == 2);
     CHECK(result.out.empty());
     CHECK_MESSAGE(contains(result.err, cause), result.err);
   }
+}
+
+TEST_CASE("every member of a team works at the site of its region") {
+  const workbench bench;
+  write_file(bench / "two.c", "#include <unistd.h>\nint main(void) {\n"
+                              "#pragma omp parallel num_threads(2)\n  usleep(1000);\n"
+                              "#pragma omp parallel num_threads(2)\n  usleep(2000);\n}\n");
+  bench.out("gcc -g -fopenmp two.c -o two && ts-record -o log ./two");
+  CHECK(answer_to(bench,
+                  "select count(*) from waits w where reason = 'sleep' and w.site = 'two.c:6' and "
+                  "'two.c:5' = (select site from slices s where s.thread = w.thread and s.start_ns "
+                  "+ s.duration_ns = w.start_ns)") == "2");
 }
 
 TEST_CASE("a database is for other tools") {

@@ -60,6 +60,8 @@ exit_status answer(const request& asked) {
   if (writes_database && !asked.text.empty())
     throw usage_error(
         "-o writes the whole database, and takes no query; to keep a result, redirect it");
+  if (asked.format != query::result_format::table && asked.text.empty())
+    throw usage_error("--format is for the result of a query");
   output out(asked.database_path, {&asked.path, 1});
   log_input log(asked.path, log_input::access::repeated);
   if (!writes_database && asked.text.empty()) {
@@ -75,7 +77,7 @@ exit_status answer(const request& asked) {
   try {
     if (!writes_database) wanted = tables.tables_read_by(asked.text);
   } catch (const std::runtime_error& error) {
-    throw usage_error(error.what());
+    throw usage_error(std::string(error.what()) + " (without a query, ts-sql lists the columns)");
   }
   {
     query::run_tables rows(tables, wanted);

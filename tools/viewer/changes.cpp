@@ -57,7 +57,7 @@ void add_waits(changed_rows& all, const run_figures& run, std::size_t side) {
         std::string(run.reason_of(each)) +
         (place.function.empty() ? at_site(*each.place) : " in " + place.function);
     all[name].times.at(side) += static_cast<double>(each.wait.total);
-    if (seen.insert(name).second) all[name].lead = lead_to_waits(run.reason_of(each), *each.place);
+    if (seen.insert(name).second) all[name].lead = lead_to_waits(each.why, *each.place);
   }
 }
 

@@ -59,8 +59,18 @@ std::string lead_to(std::string_view kind, std::string_view name) {
   return fmt::format("{}:{}", kind, name);
 }
 
-std::string lead_to_waits(std::string_view reason, const site& place) {
-  return fmt::format("wait:{}:{}", reason, place.name.title);
+std::string lead_to_waits(stop_reason why, const site& place) {
+  return fmt::format("wait:{}.{}:{}", static_cast<unsigned>(why.status),
+                     static_cast<unsigned>(why.detail), place.name.title);
+}
+
+std::string lead_to_holds(std::uint32_t lock, const site& place) {
+  return fmt::format("holds:{}:{}", lock, place.name.title);
+}
+
+std::string lead_to_account(const thread_figures& account, bool is_sum) {
+  return is_sum ? lead_to("accounts", account.name)
+                : fmt::format("account:{}:{}", account.id, account.until);
 }
 
 std::vector<example_finder::tenancy>& example_finder::tenancies_of(std::uint16_t engine) {
@@ -78,19 +88,34 @@ void example_finder::add(const event& each) {
 }
 
 void example_finder::on_slice(const timeline::slice& ended) {
+  if (ended.depth != 0) {
+    add_stretch(ended);
+    return;
+  }
+  if (ended.doing == timeline::activity::gc) collections_.offer({{ended.from, ended.to}});
+  if (ended.doing != timeline::activity::working) return;
+  if (ended.engine >= stretches_.size()) stretches_.resize(ended.engine + 1U);
+  timeline::slice& stretch = stretches_[ended.engine];
+  if (ended.why.is_preemption() && ended.context == stretch.context && ended.site == stretch.site)
+    stretch.to = ended.to;
+  else
+    stretch = ended;
+  add_stretch(stretch);
+}
 
-  const example one{{ended.from, ended.to}, ended.engine, ended.depth};
-  if (ended.depth == 0 && ended.doing == timeline::activity::gc) collections_.offer({one.during});
-  if (ended.depth == 0 && ended.doing != timeline::activity::working) return;
-  if (ended.site != 0 &&
-      (by_site_id_.size() < site_table::most_sites || by_site_id_.contains(ended.site)))
-    by_site_id_[ended.site].offer(one);
-  if (ended.depth != 0) return;
-  std::ranges::upper_bound(tenancies_of(ended.engine), ended.from, {}, &tenancy::since)[-1]
+/// A longer one replaces what it overlaps.
+void example_finder::add_stretch(const timeline::slice& stretch) {
+  const example one{{stretch.from, stretch.to}, stretch.engine, stretch.depth};
+  if (stretch.site != 0 &&
+      (by_site_id_.size() < site_table::most_sites || by_site_id_.contains(stretch.site)))
+    by_site_id_[stretch.site].offer(one);
+  // A scope with no site is the whole life of a command.
+  if (stretch.depth != 0 && stretch.site != 0) return;
+  std::ranges::upper_bound(tenancies_of(stretch.engine), stretch.from, {}, &tenancy::since)[-1]
       .work.offer(one);
-  if (ended.context >= most_contexts) return;
-  if (ended.context >= by_context_.size()) by_context_.resize(ended.context + 1);
-  by_context_[ended.context].offer(one);
+  if (stretch.context >= most_contexts) return;
+  if (stretch.context >= by_context_.size()) by_context_.resize(stretch.context + 1);
+  by_context_[stretch.context].offer(one);
 }
 
 example_finder::of_site& example_finder::at(const site& place) {
@@ -108,7 +133,9 @@ void example_finder::on_wait(const counted_wait& wait) {
 
 void example_finder::on_hold(const counted_hold& hold) {
   if (hold.from)
-    at(*hold.place).holds.offer({{*hold.from, *hold.from + hold.duration}, hold.by->engine});
+    at(*hold.place)
+        .holds[hold.of->slot]
+        .offer({{*hold.from, *hold.from + hold.duration}, hold.by->engine});
 }
 
 std::string example_finder::label_of(const named_thread& thread) const {
@@ -126,10 +153,11 @@ void example_finder::add_threads(const run_summary& run, examples_by_lead& all) 
                   .work;
     if (work == nullptr) continue;
     if (each.context != 0) all[lead_to("thread", label_of(each))].add(*work);
-    for (const std::string& name :
-         std::set{each.name, each.kind,
-                  each.account ? run.kernel->threads[*each.account].name : each.name})
+    for (const std::string& name : std::set{each.name, each.kind})
       all[lead_to("thread", name)].add(*work);
+    if (!each.account) continue;
+    for (const bool is_sum : {false, true})
+      all[lead_to_account(run.kernel->threads[*each.account], is_sum)].add(*work);
   }
 }
 
@@ -143,12 +171,15 @@ examples_by_lead example_finder::finish(const run_summary& run, site_table& site
     const of_site& its = by_site_index_[index];
     for (const auto& [reason, waits] : its.waits) {
       const stop_reason why{reason.first, reason.second};
-      all[lead_to_waits(run.name_of(why), place)].add(waits);
+      all[lead_to_waits(why, place)].add(waits);
       all[lead_to("waits", place.name.title)].add(waits);
       if (why.is_for_outside_world() || why.status == stop_status::sleep)
         all[lead_to("outside", "")].add(waits);
     }
-    all[lead_to("lock", place.name.title)].add(its.holds);
+    for (const auto& [lock, holds] : its.holds) {
+      all[lead_to_holds(lock, place)] = holds;
+      all[lead_to("lock", place.name.title)].add(holds);
+    }
     all[lead_to("caused", place.name.title)].add(its.waits_caused);
   }
   add_threads(run, all);

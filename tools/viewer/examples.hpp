@@ -42,7 +42,10 @@ inline constexpr std::string_view contended_line = "<contended line>";
 
 /// A lead is a kind and a name, such as "function:parse". The page uses it only as a key.
 std::string lead_to(std::string_view kind, std::string_view name);
-std::string lead_to_waits(std::string_view reason, const eventlog::site& place);
+std::string lead_to_waits(eventlog::stop_reason why, const eventlog::site& place);
+std::string lead_to_holds(std::uint32_t lock, const eventlog::site& place);
+/// That of one thread, or the sum of those with one name.
+std::string lead_to_account(const eventlog::thread_figures& account, bool is_sum);
 
 using examples_by_lead = std::map<std::string, worst_examples>;
 
@@ -68,16 +71,19 @@ private:
 
   struct of_site {
     std::map<std::pair<eventlog::stop_status, eventlog::stop_detail>, worst_examples> waits;
-    worst_examples holds;
+    std::map<std::uint32_t, worst_examples> holds; ///< by lock
     /// Those for a lock that was taken here.
     worst_examples waits_caused;
   };
 
+  void add_stretch(const eventlog::timeline::slice& stretch);
   std::vector<tenancy>& tenancies_of(std::uint16_t engine);
   of_site& at(const eventlog::site& place);
   [[nodiscard]] std::string label_of(const eventlog::named_thread& thread) const;
   void add_threads(const eventlog::run_summary& run, examples_by_lead& all) const;
 
+  /// By engine, its latest work, with the preemptions inside it.
+  std::vector<eventlog::timeline::slice> stretches_;
   std::unordered_map<std::uint32_t, worst_examples> by_site_id_;
   std::vector<std::vector<tenancy>> by_engine_;
   std::vector<worst_examples> by_context_;

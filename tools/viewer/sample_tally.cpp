@@ -35,7 +35,6 @@ std::vector<std::uint32_t> without_recursion(const sampled_state& state, const p
 void write_function(json_writer& json, const profiled_function& function,
                     const std::map<std::uint32_t, std::uint64_t>& samples_by_line) {
   json("name", function.name.substr(0, longest_name));
-  if (function.name.size() > longest_name) json("lead", lead_to("function", function.name));
   if (function.is_own) json("is_own", true);
   if (const std::uint32_t line = samples_by_line.empty() ? 0 : commonest(samples_by_line);
       line != 0)
@@ -98,8 +97,7 @@ void sample_tally::follow(std::uint16_t engine, std::uint64_t time, std::uint32_
 void sample_tally::end_streaks(std::uint16_t engine, std::size_t kept) {
   streaks& its = streaks_[engine];
   for (const auto& [node, since] : std::span(its.open).subspan(kept))
-    by_function_[nodes_[node - 1].second].offer(
-        {{since, its.last_at + interval() / 2 + 1}, engine});
+    by_call_[{node, engine}].offer({{since, its.last_at + interval() / 2 + 1}, engine});
   its.open.resize(kept);
 }
 
@@ -107,8 +105,10 @@ examples_by_lead sample_tally::examples() {
   examples_by_lead found;
   for (std::size_t engine = 0; engine < streaks_.size(); ++engine)
     end_streaks(static_cast<std::uint16_t>(engine), 0);
-  for (const auto& [function, its] : by_function_)
-    found[lead_to("function", name_of(function, all()))].add(its);
+  for (const auto& [call, its] : by_call_) {
+    found[lead_to("function", name_of(nodes_[call.first - 1].second, all()))].add(its);
+    found[lead_to("call", std::to_string(call.first) + ":" + std::to_string(call.second))] = its;
+  }
   return found;
 }
 

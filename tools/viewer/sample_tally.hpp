@@ -26,7 +26,8 @@ public:
   }
 
   [[nodiscard]] const eventlog::profile& all() const { return builder_.result(); }
-  /// For each function, the longest stretches in which every sample of an engine had it.
+  /// For each function and each call of the tree, the longest stretches in which every sample of an
+  /// engine had it.
   examples_by_lead examples();
   /// Null if there are no samples.
   void write(eventlog::json_writer& json) const;
@@ -70,7 +71,8 @@ private:
   /// Times are rounded down to a multiple of it.
   std::uint64_t step_ = 1;
   std::vector<streaks> streaks_;
-  std::unordered_map<std::uint32_t, worst_examples> by_function_;
+  /// By node and engine.
+  std::map<std::pair<std::uint32_t, std::uint16_t>, worst_examples> by_call_;
   std::vector<mark> marks_;
   /// One of so many marks is kept.
   std::uint64_t marks_per_kept_ = 1;

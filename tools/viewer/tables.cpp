@@ -10,11 +10,11 @@ using namespace eventlog;
 
 std::string lead_of(const table_row& row, std::string_view table) {
   const run_figures& run = *row.run;
-  if (row.waits != nullptr) return lead_to_waits(run.reason_of(*row.waits), *row.place);
-  if (row.threads != nullptr) return lead_to("thread", row.threads->name);
+  if (row.waits != nullptr) return lead_to_waits(row.waits->why, *row.place);
+  if (row.threads != nullptr) return lead_to_account(*row.threads, row.threads->count > 1);
   if (row.rank != nullptr) return lead_to("thread", run.threads[row.rank->thread].name);
   const std::string& title = row.place->name.title;
-  if (row.holds != nullptr) return lead_to("lock", title);
+  if (row.holds != nullptr) return lead_to_holds(row.lock->index, *row.place);
   if (table == "locks") return lead_to("waits", title);
   return lead_to(table == "futures" ? "future" : "site", title);
 }

@@ -117,6 +117,11 @@ public:
     begin_piece(at, its, began.site);
   }
 
+  void on(instant at, conjunct_began began) {
+    if (const fork_record* open = conjunctions_.find(began.id))
+      begin_piece(at, acting(at), open->site);
+  }
+
   void on(instant at, conjunct_ended ended) {
     fork_record* open = conjunctions_.find(ended.id);
     if (open == nullptr) return;

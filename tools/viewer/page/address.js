@@ -35,6 +35,7 @@ function address() {
     split: state.splitsFlame && '1',
     libraries: state.showsLibraries && '1',
     search: state.search,
+    cores: state.cores,
   };
   return `#${new URLSearchParams(Object.entries(parts).flatMap(([key, value]) => value ? [[key, `${value}`]] : []))}`;
 }
@@ -71,6 +72,7 @@ function read() {
     widened: parts.get('frame')?.split('\n') ?? [],
     orders: Object.fromEntries((parts.get('order') ?? '').split('_').map(numberedIn).filter((each) => each !== null)),
     search: parts.get('search') ?? '',
+    cores: Number(parts.get('cores')) || 0,
     lead: lead && {key: lead[0], index: lead[1], title: parts.get('of') ?? ''},
     place: numberedIn(parts.get('source')),
     focus: null,
@@ -88,7 +90,7 @@ export function followAddress() {
   addEventListener('popstate', read);
   byId('back').onclick = () => history.back();
   // Browsers refuse more than a few changes of the address a second.
-  watch(['view', 'selection', 'focus', 'toggled', 'showsPath', 'splitsFlame', 'showsLibraries', 'widened', 'orders', 'search', 'lead', 'place'], () => {
+  watch(['view', 'selection', 'focus', 'toggled', 'showsPath', 'splitsFlame', 'showsLibraries', 'widened', 'orders', 'search', 'lead', 'place', 'cores'], () => {
     clearTimeout(pending);
     pending = setTimeout(write, 200);
   });

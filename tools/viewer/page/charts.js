@@ -59,7 +59,7 @@ function chartOf(title, across, up, lines, marks) {
 /** @type {(speedup: Point[], choose: (point: Point) => void) => SVGElement} */
 export function speedupChart(speedup, choose) {
   const points = [{cores: 1, low: 1, high: 1, expected: 1}, ...speedup];
-const doublings = points.length - 1;
+  const doublings = points.length - 1;
   const lowest = points.some(({low}) => low < 0.99) ? -1 : 0;
   const highest = clamp(Math.ceil(Math.log2(points[doublings].high) + 0.2), 2, doublings);
   const x = (/** @type {number} */ cores) => plot.left + (plot.right - plot.left) * Math.log2(cores) / doublings;
@@ -70,7 +70,7 @@ const doublings = points.length - 1;
     shape('polyline', {class: 'ideal', points: `${x(1)},${y(1)} ${x(2 ** highest)},${y(2 ** highest)}`}),
     shape('polygon', {class: 'band', points: [...edge('high'), ...edge('low').reverse()].join(' ')}),
     shape('polyline', {class: 'expected', points: edge('expected').join(' ')}),
-      ...speedup.map(({cores, expected, low, label}) =>
+    ...speedup.map(({cores, expected, low, label}) =>
       shape('text', {'class': 'value', 'x': x(cores), 'y': y(expected ?? low) + (y(expected ?? low) < 28 ? 20 : -9), 'text-anchor': 'middle'}, label)),
   ], speedup.map((point) => {
     const mark = shape('circle', {class: 'mark', cx: x(point.cores), cy: y(point.expected ?? point.low), r: point.expected === null ? 2 : 4});

@@ -1,13 +1,14 @@
 // The samples as a tree of calls. It is one tab stop, inside which the arrows move.
 /** @import {Profile, Sampled} from 'types.js' */
+import {leaveMark} from 'address.js';
 import {byId, element, hideTip, inputById, withTip} from 'dom.js';
 import {counted, duration, percent} from 'format.js';
-import {follow, goToTimeline, sourceButton} from 'leads.js';
+import {goToTimeline, showExample, sourceButton} from 'leads.js';
 import {threadName} from 'names.js';
 import {hashOf} from 'painter.js';
 import {change, state, watch} from 'state.js';
 
-/** @typedef {Sampled & {samples: number, before_ns: number, caller: ?Frame, callees: Map<string, Frame>}} Frame */
+/** @typedef {Sampled & {samples: number, before_ns: number, caller: ?Frame, callees: Map<string, Frame>, calls: Set<string>}} Frame Its calls are leads. */
 
 const FRAME_HEIGHT = 20;
 const NARROWEST = 0.002;
@@ -15,7 +16,7 @@ const NARROWEST = 0.002;
 const COLOURS_OF_MARKS = {'<spinning>': 'var(--spinning)', '<contended line>': 'var(--contended)'};
 
 /** @type {(sampled: Sampled, caller: ?Frame) => Frame} */
-const frameFor = (sampled, caller) => ({...sampled, samples: 0, before_ns: 0, caller, callees: new Map()});
+const frameFor = (sampled, caller) => ({...sampled, samples: 0, before_ns: 0, caller, callees: new Map(), calls: new Set()});
 
 let root = frameFor({name: 'all'}, null);
 /** The frame that fills the width, and the one that the keys are on. */
@@ -26,29 +27,29 @@ const interval = () => state.measures.profile?.interval_ns ?? 0;
 /** A selection has no counterpart in the earlier run. */
 const earlierProfile = () => state.selection || state.splitsFlame ? null : state.facts.changes?.profile;
 
-/** Of the libraries, only the call that the program's innermost function made stays. @type {(stack: Sampled[]) => Sampled[]} */
+/** Of the libraries, only the call that the program's innermost function made stays. @type {<Call extends Sampled>(stack: Call[]) => Call[]} */
 function withoutLibraries(stack) {
   const innermost = stack.findLastIndex(({is_own}) => is_own);
   return innermost < 0 ? stack : stack.filter(({is_own, name}, depth) => is_own || depth === innermost + 1 || name.startsWith('<'));
 }
 
-/** @type {(profile: Profile, add: (frame: Frame, count: number) => void) => void} */
+/** @type {(profile: Profile, add: (frame: Frame, count: number, call: string) => void) => void} */
 function addToTree({samples, nodes, functions}, add) {
   for (let index = 0; index < samples.length; index += 5) {
     const [time, engine, context, leaf, count] = samples.slice(index, index + 5);
     const whole = [];
-    for (let node = leaf; node; node = nodes[2 * node - 2]) whole.unshift(functions[nodes[2 * node - 1]]);
+    for (let node = leaf; node; node = nodes[2 * node - 2]) whole.unshift({...functions[nodes[2 * node - 1]], node});
     const stack = state.showsLibraries ? whole : withoutLibraries(whole);
     if (state.splitsFlame) {
       const name = state.facts.has_commands ? threadName({engine, context, time}) : state.facts.rows[engine]?.name ?? '';
-      stack.unshift({name, lead: `thread:${state.facts.has_commands ? name : state.facts.rows[engine]?.threads[0]?.name ?? name}`});
+      stack.unshift({name, node: whole[0]?.node});
     }
     let frame = root;
-    add(root, count);
+    add(root, count, '');
     for (const sampled of stack) {
       const callee = frame.callees.get(sampled.name) ?? frameFor(sampled, frame);
       frame.callees.set(sampled.name, callee);
-      add(frame = callee, count);
+      add(frame = callee, count, `call:${sampled.node}:${engine}`);
     }
   }
 }
@@ -100,8 +101,8 @@ function draw() {
   /** @type {(frame: Frame, depth: number, left: number) => void} */
   const add = (frame, depth, left) => {
     const width = Math.min(frame.samples / widened.samples, 1);
-        const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${depth * FRAME_HEIGHT}px; background: ${colourOf(frame, depth)}`;
-const marks = frame === current ? {id: 'current-frame', ariaSelected: 'true'} : {};
+    const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${depth * FRAME_HEIGHT}px; background: ${colourOf(frame, depth)}`;
+    const marks = frame === current ? {id: 'current-frame', ariaSelected: 'true'} : {};
     boxes.push(withTip(element('div', {style, role: 'treeitem', ariaLabel: frame.name, onclick: () => widen(frame), ...marks},
                                width > 0.02 ? frame.name : ''), describe(frame)));
     deepest = Math.max(deepest, depth + 1);
@@ -113,7 +114,7 @@ const marks = frame === current ? {id: 'current-frame', ariaSelected: 'true'} : 
   if (root.samples) add(root, 0, 0);
   byId('frames').style.height = `${deepest * FRAME_HEIGHT}px`;
   byId('frames').replaceChildren(...boxes);
-    showDetails();
+  showDetails();
 }
 
 /** @type {(frame: Frame) => string[]} */
@@ -122,12 +123,14 @@ const callsTo = (frame) => frame.caller ? [...callsTo(frame.caller), frame.name]
 /** The timeline goes to its longest stretch meanwhile. @param {Frame} frame */
 function widen(frame) {
   hideTip();
-  if (frame !== root) follow(frame.lead ?? `function:${frame.name}`, frame.name);
+  leaveMark();
   change({widened: callsTo(frame)});
+  if (frame !== root) showExample({key: 'frame', title: frame.name, index: 0});
 }
 
 function showWidened() {
   widened = current = state.widened.reduce((frame, name) => frame.callees.get(name)?.samples ? frame.callees.get(name) ?? frame : frame, root);
+  change({callsOfFrame: [...widened.calls]});
   draw();
 }
 
@@ -135,7 +138,10 @@ function rebuild() {
   const {profile} = state.measures;
   const before = earlierProfile();
   root = frameFor({name: 'all'}, null);
-  if (profile) addToTree(profile, (frame, count) => frame.samples += count);
+  if (profile) addToTree(profile, (frame, count, call) => {
+    frame.samples += count;
+    frame.calls.add(call);
+  });
   if (before) addToTree(before, (frame, count) => frame.before_ns += count * before.interval_ns);
   const size = `${counted(root.samples, 'sample')}, for ${duration(root.samples * interval())} of CPU time`;
   const step = state.selection && profile && profile.step_ns > 1 && profile.step_ns < state.facts.summary.elapsed_ns ? profile.step_ns : 0;
@@ -159,9 +165,9 @@ export function listenToFlameGraph() {
     ArrowDown: () => shownCallees(current)[0],
     ArrowLeft: () => neighbour(-1),
     ArrowRight: () => neighbour(1),
-        Enter: () => void widen(current),
+    Enter: () => void widen(current),
     Escape: () => void widen(root),
-};
+  };
   byId('frames').setAttribute('aria-activedescendant', 'current-frame');
   byId('frames').onkeydown = (press) => {
     if (!Object.hasOwn(moves, press.key)) return;

@@ -5,13 +5,12 @@ import {state, watch} from 'state.js';
 import {sectionFor} from 'tables.js';
 
 function showHeader() {
-  const {log, subtitle, figures, summary, findings, has_path, changes} = state.facts;
+  const {log, subtitle, figures, findings, has_path, changes} = state.facts;
   const name = log.split('/').at(-1) ?? '';
   document.title = `${name} – tscope`;
   byId('title').textContent = name;
   byId('subtitle').textContent = subtitle;
   byId('figures').replaceChildren(...figures.map((each) => element('div', {}, element('dt', {}, each.name), element('dd', {}, each.value))));
-  byId('verdict').textContent = summary.verdict;
   byId('findings').replaceChildren(...findings.map(({at_stake, text, remedy, lead, source}, index) =>
     element('li', {}, leadButton(lead, `Finding ${index + 1}`,
       element('span', {}, element('b', {}, at_stake), element('span', {className: 'quiet'}, 'at stake')),
@@ -31,5 +30,6 @@ function showNotices() {
 
 export function followFacts() {
   watch(['facts'], showHeader);
+  watch(['facts', 'selection'], () => byId('verdict').textContent = `${state.selection ? 'Of the whole run: ' : ''}${state.facts.summary.verdict}`);
   watch(['facts', 'isLive'], showNotices);
 }

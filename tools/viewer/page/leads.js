@@ -10,6 +10,7 @@ import {change, select, show, state, watch} from 'state.js';
 
 /** Findings and changes are always those of the whole run. @type {(key: string) => Example[]} */
 function examplesOf(key) {
+  if (key === 'frame') return state.callsOfFrame.flatMap(examplesOf).sort((left, right) => right.to - right.from - (left.to - left.from)).slice(0, 8);
   const own = key.startsWith('finding:') ? undefined : state.measures?.examples[key];
   const numbers = own ?? (Object.hasOwn(state.facts.examples, key) ? state.facts.examples[key] : []);
   return Array.from({length: numbers.length / 4}, (unused, index) => {
@@ -22,7 +23,7 @@ function examplesOf(key) {
 export const currentExample = () => state.lead ? examplesOf(state.lead.key)[state.lead.index] : undefined;
 
 /** @param {Lead} lead */
-function showExample(lead) {
+export function showExample(lead) {
   change({lead, focus: null});
   const example = currentExample();
   if (!example) return;
@@ -78,9 +79,10 @@ function showLead() {
   if (!lead) return;
   const example = currentExample();
   const count = examplesOf(lead.key).length;
+  const isSampled = lead.key === 'frame' || lead.key.startsWith('function:');
   byId('lead-title').textContent = lead.title;
   byId('lead-place').textContent = example
-    ? `${count > 1 ? `${lead.index + 1} of the ${count} longest` : 'Its example'}: ${describeRange(example)}`
+    ? `${count > 1 ? `${lead.index + 1} of the ${count} longest` : 'Its example'}${isSampled ? ', as a stretch of samples' : ''}: ${describeRange(example)}`
     : 'The timeline has no example of it. The log may have it only as a sum.';
   inputById('lead-back').disabled = !example || lead.index === 0;
   inputById('lead-on').disabled = !example || lead.index === count - 1;
@@ -88,7 +90,7 @@ function showLead() {
 }
 
 export function followLeads() {
-  watch(['lead', 'measures'], showLead);
+  watch(['lead', 'measures', 'callsOfFrame'], showLead);
   byId('lead-back').onclick = () => stepExample(-1);
   byId('lead-on').onclick = () => stepExample(1);
   byId('lead-select').onclick = () => {

@@ -4,14 +4,16 @@
 import {histogram, speedupChart} from 'charts.js';
 import {byId, definitions, element} from 'dom.js';
 import {leadButton} from 'leads.js';
-import {state} from 'state.js';
+import {change, state} from 'state.js';
 
 /** @type {(points: Point[]) => Child[]} */
-function forecast(points) {
-  const chosen = element('p', {id: 'chosen-point', ariaLive: 'polite'});
-  const choose = (/** @type {Point} */ {text, lead, limit}) =>
-    chosen.replaceChildren(element('b', {}, text), ...lead && limit ? [' Its limit: ', leadButton(lead, limit, limit)] : []);
-  return points.length ? [speedupChart(points, choose), chosen] : [];
+const forecast = (points) =>
+  points.length ? [speedupChart(points, ({cores}) => change({cores})), element('p', {id: 'chosen-point', ariaLive: 'polite'})] : [];
+
+export function showChosenPoint() {
+  const point = state.measures.panels.flatMap(({points}) => points ?? []).find(({cores}) => cores === state.cores);
+  const limit = point?.lead && point.limit ? [' Its limit: ', leadButton(point.lead, point.limit, point.limit)] : [];
+  document.getElementById('chosen-point')?.replaceChildren(...point ? [element('b', {}, point.text), ...limit] : []);
 }
 
 /** @type {(panel: Panel) => Child[]} */

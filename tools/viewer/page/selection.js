@@ -4,9 +4,9 @@ import {activities, swatch} from 'activities.js';
 import {leaveMark} from 'address.js';
 import {byId, element, inputById, oneAtATime} from 'dom.js';
 import {describeRange, duration, percent} from 'format.js';
-import {showPanels} from 'panels.js';
+import {showChosenPoint, showPanels} from 'panels.js';
 import {change, everything, select, state, watch} from 'state.js';
-import {sectionFor} from 'tables.js';
+import {sectionFor, sortTables} from 'tables.js';
 
 /** @type {(range: Range) => string} */
 function optionsFor({from, to}) {
@@ -17,7 +17,7 @@ function optionsFor({from, to}) {
 /** @type {(range: Range) => string} */
 function cutCommand(range) {
   const {log, log_argument} = state.facts;
-const part = log.split('/').at(-1) === 'part.eventlog' ? 'part-of-part.eventlog' : 'part.eventlog';
+  const part = log.split('/').at(-1) === 'part.eventlog' ? 'part-of-part.eventlog' : 'part.eventlog';
   return `ts-cut ${optionsFor(range)} --start-at-zero -o ${part} ${log_argument} && threadscope ${part}`;
 }
 
@@ -70,6 +70,8 @@ export function followSelection() {
   watch(['facts', 'selection'], oneAtATime(showBudget));
   watch(['facts', 'selection'], measureSoon);
   watch(['measures'], showMeasures);
+  watch(['measures', 'cores'], showChosenPoint);
+  watch(['orders'], sortTables);
   byId('clear').onclick = () => {
     leaveMark();
     select(null);

@@ -18,7 +18,9 @@
  * @property {?Place} place The line of source that is open.
  * @property {Record<string, number>} orders By table, its column from 1, which is negative for descending.
  * @property {string[]} widened The calls to the frame that fills the flame graph.
+ * @property {string[]} callsOfFrame The leads that together are that frame's.
  * @property {boolean} showsLibraries
+ * @property {number} cores Of the forecast's chosen point, or 0.
  */
 
 /** Its facts and source come before anything reads them. */
@@ -35,7 +37,9 @@ export const state = /** @type {State} */ (/** @type {Partial<State>} */ ({
   place: null,
   orders: {},
   widened: [],
+  callsOfFrame: [],
   showsLibraries: false,
+  cores: 0,
 }));
 
 /** @type {{keys: (keyof State)[], react: () => unknown}[]} */

@@ -32,6 +32,11 @@ function lineFor({title, columns, rows}, {cells, lead, source}) {
   return line;
 }
 
+/** By table. @type {Map<string, () => void>} */
+const fillers = new Map();
+
+export const sortTables = () => fillers.forEach((fill) => fill());
+
 /** @type {(table: Table, suffix: string) => HTMLElement} */
 export function sectionFor(table, suffix) {
   const {id, title, note, columns, rows} = table;
@@ -40,7 +45,6 @@ export function sectionFor(table, suffix) {
     const onclick = () => {
       const order = state.orders[id];
       change({orders: {...state.orders, [id]: Math.abs(order) === index + 1 ? -order : is_text ? index + 1 : -index - 1}});
-      fill();
     };
     return element('th', {scope: 'col', className: is_text ? 'name' : ''}, rows[0]?.keys ? element('button', {onclick}, heading) : heading);
   });
@@ -50,6 +54,7 @@ export function sectionFor(table, suffix) {
     body.replaceChildren(...sorted(table, order).map((row) => lineFor(table, row)));
   };
   fill();
+  fillers.set(id, fill);
   return element('section', {id: `table-${id}`},
     element('h2', {}, title + suffix, note ? element('span', {className: 'quiet'}, ` ${note}`) : ''),
     element('div', {className: 'scroll'}, element('table', {}, element('thead', {}, element('tr', {}, ...headings)), body)));

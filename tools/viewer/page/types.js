@@ -59,7 +59,7 @@
  */
 
 /** @typedef {[string, number]} Place A file and a line. */
-/** @typedef {{name: string, is_own?: boolean, source?: Place, lead?: string}} Sampled A function. */
+/** @typedef {{name: string, is_own?: boolean, source?: Place}} Sampled A function. */
 
 /**
  * @typedef {object} Profile
