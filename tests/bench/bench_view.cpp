@@ -1,4 +1,4 @@
-// ts-view on large logs, in Chromium. tests/browser/measure.py does the driving.
+// ts-view and ts-sql on large logs. For Chromium, tests/browser/measure.py does the driving.
 #include "tests/bench/measure.hpp"
 
 #include <fmt/format.h>
@@ -70,6 +70,30 @@ void view_on(int threads, int gigabytes) {
                 dump <= 0.2);
 }
 
+void sql_on(int threads) {
+  const testing::scratch folder;
+  make_log(folder, threads, 1000);
+  const auto timed = [&](const std::vector<std::string>& command) {
+    return testing::child(folder, command, {cache_in(folder)}).wait(std::chrono::hours(1));
+  };
+  const std::string query =
+      "select site, start_ns / 1000000000, sum(duration_ns) from waits group by 1, 2";
+  const std::string work = fmt::format("ts-sql, 1 GB on {} engines", threads);
+  const double stat = timed({tool("ts-stat"), "log"}).seconds;
+  const testing::outcome whole = timed({tool("ts-sql"), "log", query});
+  report_figure(work,
+                fmt::format("{:.1f} s, ts-stat {:.1f}: {:.2f} x, in {} MB", whole.seconds, stat,
+                            whole.seconds / stat, whole.peak_kib / 1024),
+                "2 x, 256 MB",
+                whole.status == 0 && whole.seconds <= 2 * stat && whole.peak_kib / 1024 <= 256);
+  run_checked(folder,
+              {"/usr/bin/python3", "-B", testing::source("tests/browser/answers.py"), "index"},
+              {cache_in(folder), "PATH=" + tool("") + ":" + std::getenv("PATH")});
+  const testing::outcome part = timed({tool("ts-sql"), "--from", "-5ms", "log", query});
+  report_figure(work, fmt::format("the last 5 ms by the index, {:.2f} s", part.seconds),
+                "a tenth of the whole", part.status == 0 && part.seconds <= whole.seconds / 10);
+}
+
 void beside_threadscope() {
   const testing::scratch folder;
   make_log(folder, 2, 100);
@@ -84,6 +108,10 @@ void beside_threadscope() {
 }
 
 } // namespace
+
+void bench_sql() {
+  for (const int threads : {2, 500}) sql_on(threads);
+}
 
 void bench_view() {
   for (const int gigabytes : {1, 10})

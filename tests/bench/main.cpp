@@ -13,7 +13,7 @@ int main(int argc, char** argv) try {
       {"mpi", bench_mpi},           {"forecast", bench_forecast},   {"profile", bench_profile},
       {"programs", bench_programs}, {"scale", bench_scale},         {"guard", bench_guard},
       {"report", bench_report},     {"tree", bench_tree},           {"view", bench_view},
-      {"postgres", bench_postgres}, {"runtimes", bench_runtimes}};
+      {"sql", bench_sql},           {"postgres", bench_postgres},   {"runtimes", bench_runtimes}};
   const strings chosen(argv + 1, argv + argc);
   for (const std::string& name : chosen)
     if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))

@@ -76,5 +76,6 @@ void bench_guard();
 void bench_profile();
 void bench_report();
 void bench_view();
+void bench_sql();
 
 } // namespace tscope::bench
