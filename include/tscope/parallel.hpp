@@ -47,7 +47,7 @@ public:
   template <class Work> std::invoke_result_t<Work> run(Work&& work) {
     using result_type = std::invoke_result_t<Work>;
     if constexpr (std::is_void_v<result_type>) {
-      detail::spark_for<Work> root(work);
+      detail::with_work<detail::separate_spark, Work> root(work);
       run_root(root);
     } else {
       struct box {
@@ -60,7 +60,7 @@ public:
   }
 
 private:
-  void run_root(detail::spark& root);
+  void run_root(detail::separate_spark& root);
 
   detail::pool* pool_;
 };
@@ -129,14 +129,15 @@ template <class First, class Second>
 [[gnu::always_inline]] inline void par(First&& first, Second&& second,
                                        detail::site where = detail::site::here()) {
   detail::fork_join<TSCOPE_BUILT_IN_>(where, std::forward<First>(first),
-                                      detail::spark_for<Second>(second));
+                                      std::forward<Second>(second));
 }
 
 /// The same for three or more.
 template <class... Rest>
   requires(sizeof...(Rest) >= 2 && (std::is_invocable_v<Rest> && ...))
 void par(detail::first_conjunct first, Rest&&... rest) {
-  detail::fork_join<TSCOPE_BUILT_IN_>(first.where(), first, detail::spark_for<Rest>(rest)...);
+  detail::fork_join_many<TSCOPE_BUILT_IN_>(
+      first, detail::with_work<detail::separate_spark, Rest>(rest)...);
 }
 
 /// Calls `body(i)` for each i from `begin` up to `end`, halving the range until at most `grain`

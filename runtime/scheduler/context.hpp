@@ -6,13 +6,21 @@
 
 namespace tscope::detail {
 
+inline conjunction& conjunction_of(spark& taken) {
+  return taken.kind->is_conjunction ? static_cast<conjunction&>(taken)
+                                    : *static_cast<separate_spark&>(taken).parent;
+}
+
 /// A fiber that runs one spark after another, each under a new number in the log.
 class context {
 public:
   context(pool& owner, std::size_t stack_size);
 
   /// The next `resume` starts on this.
-  void assign(spark& work) { work_ = &work; }
+  void assign(spark& work) {
+    work_ = &work;
+    innermost_ = &conjunction_of(work);
+  }
 
   /// On an engine's own stack: runs the context until it suspends or its spark ends.
   void resume() { fiber_.resume(); }
@@ -38,7 +46,10 @@ public:
   [[nodiscard]] spark& work() const { return *work_; }
   [[nodiscard]] pool& owner() const { return *owner_; }
   [[nodiscard]] const char* stack_bottom() const { return fiber_.stack_bottom(); }
-  conjunction*& innermost() { return innermost_; }
+  /// While it runs, its engine has this.
+  [[nodiscard]] conjunction* innermost() const { return innermost_; }
+  /// As it is suspended, after which it may run on another engine.
+  void leave_engine(conjunction* innermost);
   tscope_context& trace() { return trace_; }
 
 private:
@@ -54,13 +65,22 @@ private:
   tscope_context trace_{};
 };
 
-/// As `attempt`, for a spark that its owner does not run. `joins_slowly` is the owner's alone.
-template <class Work> void attempt_away(spark& taken, Work work) {
+template <class Work> void attempt(conjunction& open, unsigned conjunct, const Work& work) {
   try {
     work();
   } catch (...) {
-    fail(*taken.parent, taken.conjunct);
+    fail(open, conjunct);
   }
+}
+
+/// `work` stands for the spark's conjunct.
+template <class Work> void attempt(spark& taken, const Work& work) {
+  attempt(conjunction_of(taken),
+          taken.kind->is_conjunction ? 1 : static_cast<separate_spark&>(taken).conjunct, work);
+}
+
+inline void attempt(spark& taken) {
+  attempt(taken, [&taken] { taken.kind->call(taken); });
 }
 
 } // namespace tscope::detail

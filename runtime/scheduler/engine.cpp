@@ -150,15 +150,15 @@ context* engine::take_spark(spark_deque& source) {
 }
 
 context* engine::start(spark& taken) {
-  conjunction& parent = *taken.parent;
+  conjunction& parent = conjunction_of(taken);
   // The run that was abandoned may have been an earlier one.
   if (spare_ == nullptr && (spare_ = owner_->contexts().acquire()) == nullptr)
     owner_->abandon_run(owner_->contexts().describe_limit());
   if (spare_ == nullptr || owner_->is_abandoned()) {
     ++counts_.fizzled;
     if (parent.is_traced) TSCOPE_SPARK_FIZZLE(taken.trace);
-    attempt_away(taken, [this] { owner_->throw_reason_for_abandoning(); });
-    if (parent.is_traced) TSCOPE_CONJUNCT_END(parent.trace);
+    attempt(taken, [this] { owner_->throw_reason_for_abandoning(); });
+    if (parent.is_traced) TSCOPE_CONJUNCT_END(parent.own_trace);
     return end_conjunct(taken);
   }
   ++counts_.converted;
@@ -177,7 +177,7 @@ context* engine::execute(context& current) {
   if (is_traced) TSCOPE_CONTEXT_RUN(current.trace());
   this_thread.running = &current;
   stack_bottom_ = reinterpret_cast<std::uintptr_t>(current.stack_bottom());
-  deque_.innermost = &current.innermost();
+  deque_.innermost = current.innermost();
   deque_.lowest_quick_frame = stack_bottom_ + stack_margin;
   // seq_cst, so that this or the engine that abandons the run has the last word.
   if (owner_->is_abandoned()) forbid_quick_forks();
@@ -186,7 +186,10 @@ context* engine::execute(context& current) {
 
   spark& work = current.work();
   const bool has_ended = current.stop_reason() == TSCOPE_STOP_FINISHED;
-  if (has_ended && work.parent->is_traced) TSCOPE_CONJUNCT_END(work.parent->trace);
+  if (!has_ended)
+    current.leave_engine(deque_.innermost);
+  else if (conjunction& parent = conjunction_of(work); parent.is_traced)
+    TSCOPE_CONJUNCT_END(parent.own_trace);
   if (has_ended && is_traced && owner_->is_root(current)) TSCOPE_GATE_ARRIVE(owner_->end_of_run());
   if (is_traced) TSCOPE_CONTEXT_STOP(current.trace(), current.stop_reason());
   if (!has_ended) return current.park() ? nullptr : &current;
@@ -201,7 +204,7 @@ context* engine::execute(context& current) {
 
 /// The last conjunct to end gives its engine the conjunction's owner to go on with.
 context* engine::end_conjunct(spark& ended) {
-  conjunction& parent = *ended.parent;
+  conjunction& parent = conjunction_of(ended);
   // Unless this was the last, the conjunction may be gone from here on.
   if (parent.balance.fetch_sub(1, std::memory_order_acq_rel) != 1) return nullptr;
   context* waiter = parent.waiter;

@@ -23,10 +23,6 @@ struct thread_activity {
 /// Sets `this_thread` and `tscope_forks`, and gives what the first was.
 thread_activity change_activity(const thread_activity& next);
 
-inline conjunction*& innermost_conjunction() {
-  return this_thread.running != nullptr ? this_thread.running->innermost() : this_thread.innermost;
-}
-
 class alignas(cache_line) engine {
 public:
   engine(pool& owner, unsigned number, std::uint32_t most_shared);
@@ -97,5 +93,9 @@ private:
   unsigned number_;
   std::minstd_rand victims_;
 };
+
+inline conjunction*& innermost_conjunction() {
+  return this_thread.running != nullptr ? tscope_forks->innermost : this_thread.innermost;
+}
 
 } // namespace tscope::detail

@@ -2,6 +2,7 @@
 
 #include "kernel/cpu_quota.hpp"
 #include "scheduler/process_fence.hpp"
+#include "scheduler/waiters.hpp"
 #include "support/environment.hpp"
 #include "support/pages.hpp"
 
@@ -123,16 +124,15 @@ std::unique_lock<futex_lock> pool::take_turn() {
   return {running_, std::try_to_lock};
 }
 
-void pool::run(spark& root) {
+void pool::run(separate_spark& root) {
   std::unique_lock turn = take_turn();
   if (!turn) {
-    root.call(root);
+    root.kind->call(root);
     return;
   }
   // The run is a conjunction of one conjunct, for which no context waits.
   conjunction whole;
-  whole.innermost = &innermost_conjunction();
-  whole.parent = *whole.innermost;
+  whole.parent = innermost_conjunction();
   whole.waiter = nullptr;
   whole.balance = 1;
   root.parent = &whole;
@@ -153,7 +153,7 @@ void pool::run(spark& root) {
   contexts_.trim(2 * std::size_t{engine_count_});
   pin.reset();
   turn.unlock();
-  join(whole);
+  if (whole.has_failed) std::rethrow_exception(take_failure(whole));
 }
 
 void pool::end_run() {
@@ -205,7 +205,7 @@ unsigned scheduler::engines() const noexcept {
   return pool_->engine_count();
 }
 
-void scheduler::run_root(detail::spark& root) {
+void scheduler::run_root(detail::separate_spark& root) {
   pool_->run(root);
 }
 

@@ -20,7 +20,7 @@ public:
   pool& operator=(const pool&) = delete;
   ~pool();
 
-  void run(spark& root);
+  void run(separate_spark& root);
 
   /// False in a forked child, or when the program exits from inside `run`.
   [[nodiscard]] bool can_be_destroyed() const;

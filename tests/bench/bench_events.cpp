@@ -113,21 +113,8 @@ void memory() {
 }
 
 void instructions(const std::string& kind, const std::string& work) {
-  const auto counted = [&](long events) {
-    strings command{"valgrind", "--tool=callgrind", "--callgrind-out-file=counts"};
-    std::ranges::copy(event_command("events-tscope", kind, 1, events), std::back_inserter(command));
-    const scratch folder;
-    run_checked(folder, command, {"TSCOPE_OUTPUT=/dev/null", "TSCOPE_CLOCK=tsc"});
-    const std::string counts = testing::read_file(folder / "counts");
-    return std::stod(counts.substr(counts.find("summary: ") + 9));
-  };
-  if (!testing::is_on_path("valgrind")) {
-    report_skipped(work, "valgrind is not installed");
-    return;
-  }
-  const double each = (counted(2'200'000) - counted(200'000)) / 2'000'000;
-  report_figure(work, fmt::format("{:.1f}, with the call and the loop", each), "at most 45",
-                each <= 45);
+  report_instructions(work, {workload("events-tscope"), kind, "1"}, 200'000, 2'200'000, 2'000'000,
+                      45);
 }
 
 void flight_recorder() {
@@ -153,11 +140,11 @@ void bench_events() {
   instructions("run-stop", "Instructions, a run or a stop");
   for (const int threads : {1, allowed_cpu_count()}) {
     for (const std::string kind : {"message", "run-stop", "scope", "outermost"}) {
-      const double limit = threads == 1 ? 1.15 : 1.5;
+      const double limit = threads == 1 ? 1.15 : 1.35;
       report(fmt::format("One event, {}, {} tracing", kind, threads),
              compare(traced(kind, threads),
                      printed_by(event_command("events-tscope", "floor", threads)), 21),
-             "ns", "rdtsc", kind == "outermost" ? 2.2 : limit);
+             "ns", "rdtsc", kind == "outermost" ? 1.9 : limit);
     }
   }
   flight_recorder();

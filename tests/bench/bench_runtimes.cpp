@@ -1,6 +1,8 @@
 // What oneTBB's tasks and Python's stacks cost.
 #include "tests/bench/measure.hpp"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
 namespace tscope::bench {

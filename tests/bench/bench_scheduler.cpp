@@ -27,9 +27,33 @@ void size_of_folded_log() {
                 "at most 10 MB", size <= 10);
 }
 
+void instructions_of_a_fork() {
+  // fib(n) makes fib(n + 1) - 1 forks.
+  report_instructions("Instructions, a fork with the flag off",
+                      {workload("fork-join-off"), "fib", "1"}, 22, 26, 196'418 - 28'657, 60);
+}
+
+void beside_peers(const std::string& kind, long size) {
+  const side floor = fork_join("plain", kind, 1, size);
+  const comparison alone = compare(fork_join("off", kind, 1, size), floor);
+  report_figure(fmt::format("A fork of the {}, flag off, 1 engine", kind),
+                fmt::format("{:.1f} ns, plain recursion {:.1f}: {:.1f} x", alone.ours, alone.peer,
+                            alone.ratio),
+                "none", true);
+  if (!has_workload("fork-join-tbb")) return;
+  for (const int engines : {1, allowed_cpu_count()})
+    report(fmt::format("A fork of the {}, flag off, on {}", kind, engines),
+           compare(fork_join("off", kind, engines, size), fork_join("tbb", kind, engines, size)),
+           "ns", "oneTBB", 1.0 / 18);
+}
+
 } // namespace
 
 void bench_scheduler() {
+  instructions_of_a_fork();
+  beside_peers("fib", 34);
+  beside_peers("tree", 5'000'000);
+  beside_peers("loop", 5'000'000);
   size_of_folded_log();
   const long steps = steps_in_ten_microseconds();
   for (const int engines : {1, allowed_cpu_count()}) {
@@ -40,8 +64,6 @@ void bench_scheduler() {
       return fmt::format("{}, {} engine{}", work, engines, engines == 1 ? "" : "s");
     };
     if (has_workload("fork-join-tbb")) {
-      report(named("Fork-join, flag off"), compare(fib("off"), fib("tbb")), "ns", "oneTBB",
-             1.0 / 12);
       const side fully_traced = [&] {
         warm_page_cache(std::size_t{1100} << 20U);
         return fib("on")();
@@ -49,7 +71,7 @@ void bench_scheduler() {
       report(named("Fork-join, fully traced"), compare(fully_traced, fib("tbb")), "ns", "oneTBB",
              1);
       report(named("Fork-join, traced and folded"),
-             compare(fib("on", {"TSCOPE_GRAIN=100us"}), fib("tbb")), "ns", "oneTBB", 0.5);
+             compare(fib("on", {"TSCOPE_GRAIN=100us"}), fib("tbb")), "ns", "oneTBB", 1 / 2.2);
     } else {
       report_skipped(named("Fork-join against oneTBB"), "oneTBB is not installed");
     }

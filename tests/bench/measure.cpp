@@ -55,6 +55,26 @@ void report_figure(const std::string& work, const std::string& figure, const std
   print_row(work, figure, fmt::format("{}: {}", target, is_met ? "met" : "MISSED"));
 }
 
+void report_instructions(const std::string& work, const strings& command, long smaller, long larger,
+                         long more, int limit) {
+  const auto counted = [&](long size) {
+    strings whole{"valgrind", "--tool=callgrind", "--callgrind-out-file=counts"};
+    whole.insert(whole.end(), command.begin(), command.end());
+    whole.push_back(std::to_string(size));
+    const testing::scratch folder;
+    run_checked(folder, whole, {"TSCOPE_OUTPUT=/dev/null", "TSCOPE_CLOCK=tsc"});
+    const std::string counts = testing::read_file(folder / "counts");
+    return std::stod(counts.substr(counts.find("summary: ") + 9));
+  };
+  if (!testing::is_on_path("valgrind")) {
+    report_skipped(work, "valgrind is not installed");
+    return;
+  }
+  const double each = (counted(larger) - counted(smaller)) / static_cast<double>(more);
+  report_figure(work, fmt::format("{:.1f}, with its caller's", each),
+                fmt::format("at most {}", limit), each <= limit);
+}
+
 void report_skipped(const std::string& work, const std::string& why) {
   print_row(work, why, "skipped");
 }

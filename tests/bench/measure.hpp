@@ -27,6 +27,9 @@ void report(const std::string& work, const comparison& result, const std::string
             const std::string& peer, double limit);
 void report_figure(const std::string& work, const std::string& figure, const std::string& target,
                    bool is_met);
+/// Counts them with each size as the last argument. The larger does the work `more` times more.
+void report_instructions(const std::string& work, const strings& command, long smaller, long larger,
+                         long more, int limit);
 void report_skipped(const std::string& work, const std::string& why);
 
 /// The outcome of a run that must succeed.

@@ -6,6 +6,8 @@ workloads = {
   'forecast-shapes': ['forecast_shapes.cpp', traced, [tscope_dep]],
   'fork-join-on': ['fork_join.cpp', traced, [tscope_dep]],
   'fork-join-off': ['fork_join.cpp', [], [tscope_dep]],
+  # Left alone, the compiler turns the recursion into loops.
+  'fork-join-plain': ['fork_join.cpp', ['-DPLAIN', '-fno-inline-functions', '-fno-optimize-sibling-calls'], []],
   'lifetime-on': ['lifetime.cpp', traced, [tscope_dep]],
   'lifetime-off': ['lifetime.cpp', [], []],
   'profiled-on': ['profiled.cpp', traced + '-g', [tscope_dep]],

@@ -5,6 +5,7 @@
 #include "../trace.h"
 #include "fork_stack.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -52,24 +53,38 @@ private:
 
 // Fields without an initialiser are set by the library, and only where it comes to need them.
 
-struct conjunction {
-  conjunction* parent;     ///< the conjunction that this one is inside
-  conjunction** innermost; ///< where the context keeps its innermost one
-  context* waiter;
-  /// The owner adds `away` as it suspends, and each of those takes one off as it ends.
+struct spark;
+
+struct spark_kind {
+  void (*call)(spark&);
+  bool is_conjunction;
+};
+
+/// A conjunct that another engine may run.
+struct spark {
+  const spark_kind* kind;
+  tscope_spark trace;
+};
+
+/// How an owner takes its spark back. It may have moved to another engine if it was suspended.
+enum class route : std::uint8_t { quick, by_library, after_suspension };
+
+/// One of two conjuncts is also the spark of the second, so a fork sets only three words.
+struct conjunction : spark {
+  conjunction* parent; ///< the conjunction that this one is inside
+  /// The owner adds the sparks that are away as it suspends, and each takes one off as it ends.
   std::atomic<int> balance{0};
-  int away = 0; ///< sparks that were not taken back
   std::atomic<bool> has_failed{false};
   bool is_traced = false;
-  bool owner_is_between_conjuncts = false;
-  /// The owner has failed or has lost a spark, so closing is for the library.
-  bool joins_slowly = false;
+  bool is_unoffered = false;
+  route way_back = route::quick;
+  context* waiter;
   unsigned failed_conjunct;
   /// It exists from the first failure until the join throws it.
   union {
     std::exception_ptr error;
   };
-  tscope_conjunction trace;
+  tscope_conjunction own_trace;
 
   // NOLINTBEGIN(modernize-use-equals-default): the union would delete them
   [[gnu::always_inline]] conjunction() {}
@@ -79,22 +94,28 @@ struct conjunction {
   conjunction& operator=(const conjunction&) = delete;
 };
 
-struct spark {
-  void (*call)(spark&);
+/// Of a conjunction of any other number.
+struct separate_spark : spark {
   conjunction* parent;
   unsigned conjunct;
-  bool is_offered;
-  tscope_spark trace;
+  bool is_unoffered;
 };
 
-template <class Work> struct spark_for : spark {
-  Work& work;
+/// A small temporary is held by value, so that the compiler builds it in place.
+template <class Work>
+using held = std::conditional_t<std::is_trivially_copy_constructible_v<std::decay_t<Work>> &&
+                                    std::is_trivially_destructible_v<std::decay_t<Work>> &&
+                                    !std::is_reference_v<Work> && sizeof(std::decay_t<Work>) <= 48,
+                                Work, Work&>;
 
-  explicit spark_for(Work& given) : work(given) {
-    call = [](spark& self) { static_cast<spark_for&>(self)(); };
-  }
+template <class Spark, class Work> struct with_work : Spark {
+  held<Work> work;
 
-  void operator()() const { std::forward<Work>(work)(); }
+  [[gnu::always_inline]] explicit with_work(Work& given) : work(given) { this->kind = &own_kind; }
+  [[gnu::always_inline]] void operator()() { std::forward<Work>(work)(); }
+
+  static constexpr spark_kind own_kind{[](spark& self) { static_cast<with_work&>(self)(); },
+                                       std::is_same_v<Spark, conjunction>};
 };
 
 /// Takes the site for a `par` whose other parameters are a pack, which no default can follow.
@@ -118,35 +139,31 @@ private:
   void (*call_)(void*);
 };
 
-/// Opens the conjunction and offers its last conjunct. Throws if the run has hit a limit.
-TSCOPE_API_ void fork(conjunction& opened, spark& last);
-TSCOPE_API_ void fork_traced(conjunction& opened, spark& last, tscope_site where);
-TSCOPE_API_ void offer(conjunction& open, spark& earlier) noexcept;
-/// Whether the caller is to run the conjunct itself.
-TSCOPE_API_ bool take_back(spark& offered) noexcept;
-/// After `fork_stack::start_push` and `start_pop`.
-TSCOPE_API_ void finish_offer(spark& offered) noexcept;
-TSCOPE_API_ bool finish_take_back(spark& offered) noexcept;
-/// Logs the end of the owner's conjunct, and what has become of the spark.
-TSCOPE_API_ void trace_take_back(spark& offered, bool is_ours) noexcept;
+// These three throw if the run has hit a limit. Untraced, `where` is null.
+
+/// Opens the conjunction and offers its second conjunct.
+TSCOPE_API_ void fork(conjunction& opened);
+TSCOPE_API_ void fork_traced(conjunction& opened, tscope_site where);
+/// All of a `par` of three or more.
+TSCOPE_API_ void fork_and_join(const first_conjunct& first, separate_spark* const* rest,
+                               unsigned count, const tscope_site* where);
+
+/// After `fork_stack::start_push`.
+TSCOPE_API_ void finish_offer(conjunction& open) noexcept;
 /// Keeps the exception being handled, and cancels the waits of the other conjuncts.
 TSCOPE_API_ void fail(conjunction& open, unsigned conjunct) noexcept;
-/// Waits for the sparks that are away, closes the conjunction, and throws if it failed.
-TSCOPE_API_ void join(conjunction& open);
+
+// These two close the conjunction, and say whether the caller is to run the second conjunct. If
+// not, that has ended, and they throw if either has failed.
+
+TSCOPE_API_ bool take_back(conjunction& open);
+/// After `fork_stack::start_pop`.
+TSCOPE_API_ bool finish_take_back(conjunction& open);
+
 TSCOPE_API_ bool trace_schedulers() noexcept;
 
 inline bool records_sparks() {
   return (__atomic_load_n(&tscope_classes, __ATOMIC_RELAXED) & TSCOPE_CLASS_SPARKS) != 0;
-}
-
-template <class Work>
-[[gnu::always_inline]] inline void attempt(conjunction& open, unsigned conjunct, Work&& work) {
-  try {
-    std::forward<Work>(work)();
-  } catch (...) {
-    open.joins_slowly = true;
-    fail(open, conjunct);
-  }
 }
 
 /// A local's address would not do, since AddressSanitizer keeps locals elsewhere.
@@ -155,91 +172,81 @@ TSCOPE_STEP_ inline bool is_quick_frame(const fork_stack& own) {
          own.lowest_quick_frame.load(std::memory_order_relaxed);
 }
 
-TSCOPE_STEP_ inline void open_and_offer(fork_stack& own, conjunction& opened, spark& last) {
-  conjunction** const innermost = own.innermost;
-  opened.innermost = innermost;
-  opened.parent = std::exchange(*innermost, &opened);
-  last.parent = &opened;
-  last.is_offered = true;
-  if (!own.start_push(last)) [[unlikely]]
-    finish_offer(last);
+TSCOPE_STEP_ inline void open_and_offer(fork_stack& own, conjunction& opened) {
+  opened.parent = std::exchange(own.innermost, &opened);
+  if (!own.start_push(opened)) [[unlikely]]
+    finish_offer(opened);
 }
 
-TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last) {
+TSCOPE_STEP_ inline void fork_inline(conjunction& opened) {
   fork_stack& own = own_fork_stack();
   if (is_quick_frame(own)) [[likely]]
-    open_and_offer(own, opened, last);
+    open_and_offer(own, opened);
   else
-    fork(opened, last);
+    fork(opened);
 }
 
 /// The spark's creation must be in the log before a thief can see it.
-TSCOPE_STEP_ inline void fork_inline(conjunction& opened, spark& last, tscope_site where) {
+TSCOPE_STEP_ inline void fork_inline(conjunction& opened, tscope_site where) {
   fork_stack& own = own_fork_stack();
   if (!is_quick_frame(own) || !own.has_quick_room()) [[unlikely]] {
-    fork_traced(opened, last, where);
+    fork_traced(opened, where);
     return;
   }
   opened.is_traced = true;
-  tscope_fork(&opened.trace, &last.trace, where);
-  open_and_offer(own, opened, last);
+  tscope_fork(&opened.own_trace, &opened.trace, where);
+  open_and_offer(own, opened);
 }
 
-TSCOPE_STEP_ inline bool take_back_inline(spark& offered) {
+/// With its spark back and no failure, nobody is left whom the conjunction concerns.
+template <bool Traced> TSCOPE_STEP_ inline bool take_back_inline(conjunction& open) {
+  if (open.way_back != route::quick) [[unlikely]]
+    return take_back(open);
   fork_stack& own = own_fork_stack();
-  const std::uint32_t newest = own.newest_index();
-  if (own.at(newest) != &offered) [[unlikely]]
-    return take_back(offered);
-  if (own.start_pop(newest) && --own.pops_until_report != 0) [[likely]]
-    return true;
-  return finish_take_back(offered);
+  if (!own.start_pop(own.newest_index()) || --own.pops_until_report == 0) [[unlikely]]
+    return finish_take_back(open);
+  own.innermost = open.parent;
+  if (Traced && open.is_traced && records_sparks()) tscope_take_back(&open.own_trace, &open.trace);
+  return true;
 }
 
-template <bool Traced, class Spark>
-[[gnu::always_inline]] inline void run_if_taken_back(conjunction& open, unsigned conjunct,
-                                                     Spark& offered) {
-  const bool is_ours = take_back_inline(offered);
-  if constexpr (Traced) {
-    if (open.is_traced && is_ours && offered.is_offered && !open.joins_slowly && records_sparks())
-        [[likely]]
-      tscope_take_back(&open.trace, &offered.trace);
-    else if (open.is_traced)
-      trace_take_back(offered, is_ours);
+/// Logs the end of a conjunction, however its second conjunct ends.
+template <bool Traced> struct join_guard {
+  conjunction& ending; // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+
+  [[gnu::always_inline]] ~join_guard() {
+    if (Traced && ending.is_traced && records_sparks()) tscope_join(&ending.own_trace);
   }
-  if (is_ours) [[likely]]
-    attempt(open, conjunct, offered);
-  else
-    open.joins_slowly = true;
-}
+};
 
-template <bool Traced, class First, class... Sparks>
-[[gnu::always_inline]] inline void fork_join(const site& where, First&& first, Sparks&&... sparks) {
-  conjunction open;
-  unsigned count = 0;
-  ((sparks.conjunct = ++count), ...);
-  // The last goes first, so that the owner finds the others in order, and thieves the furthest off.
-  spark* const in_order[] = {&sparks...}; // NOLINT(modernize-avoid-c-arrays)
+template <bool Traced, class First, class Second>
+[[gnu::always_inline]] inline void fork_join(const site& where, First&& first, Second&& second) {
+  with_work<conjunction, Second> open(second);
   if constexpr (Traced) {
     static constinit site_cache cache;
-    if (records_sparks())
-      fork_inline(open, *in_order[count - 1], cache.id_of(where));
-    else
-      fork_inline(open, *in_order[count - 1]);
+    records_sparks() ? fork_inline(open, cache.id_of(where)) : fork_inline(open);
   } else {
-    fork_inline(open, *in_order[count - 1]);
+    fork_inline(open);
   }
-  while (--count != 0) offer(open, *in_order[count - 1]);
-
-  attempt(open, 0, std::forward<First>(first));
-  (run_if_taken_back<Traced>(open, ++count, sparks), ...);
-
-  if (open.joins_slowly) [[unlikely]] {
-    join(open);
-    return;
+  try {
+    std::forward<First>(first)();
+  } catch (...) {
+    open.way_back = std::max(open.way_back, route::by_library);
+    fail(open, 0);
   }
-  *open.innermost = open.parent;
-  if constexpr (Traced)
-    if (open.is_traced && records_sparks()) tscope_join(&open.trace);
+  if (take_back_inline<Traced>(open)) [[likely]] {
+    const join_guard<Traced> at_end{open};
+    open();
+  }
+}
+
+template <bool Traced, class... Sparks>
+void fork_join_many(const first_conjunct& first, Sparks&&... sparks) {
+  separate_spark* const rest[] = {&sparks...}; // NOLINT(modernize-avoid-c-arrays)
+  static constinit site_cache cache;
+  const bool is_traced = Traced && records_sparks();
+  const tscope_site where = is_traced ? cache.id_of(first.where()) : 0;
+  fork_and_join(first, rest, sizeof...(sparks), is_traced ? &where : nullptr);
 }
 
 template <bool Traced, class Index, class Body>
@@ -255,10 +262,11 @@ void split_range(const site& where, Index begin, Index end, Body& body, std::uin
     return;
   }
   const auto middle = static_cast<Index>(begin + static_cast<Index>(count / 2));
-  auto upper = [&] { split_range<Traced>(where, middle, end, body, grain); };
   fork_join<Traced>(
       where, [&] { split_range<Traced>(where, begin, middle, body, grain); },
-      spark_for<decltype(upper)&>(upper));
+      [&where, middle, end, &body, grain] {
+        split_range<Traced>(where, middle, end, body, grain);
+      });
 }
 
 } // namespace tscope::detail

@@ -29,14 +29,15 @@ struct fork_stack {
   std::uint32_t pops_until_report = 0;
   /// A fork from a frame below this is for the library to judge.
   std::atomic<std::uintptr_t> lowest_quick_frame{~std::uintptr_t{0}};
-  /// Where the running context keeps its innermost conjunction.
-  conjunction** innermost = nullptr;
+  /// The running context's.
+  conjunction* innermost = nullptr;
 
   /// If it gives false, the library must finish the push.
   [[nodiscard]] TSCOPE_STEP_ bool start_push(spark& offered) {
     const std::uint32_t index = bottom.load(std::memory_order_relaxed);
     slots[index % slot_count].store(&offered, std::memory_order_relaxed);
-    return move_bottom(index + 1, index);
+    move_bottom(index + 1);
+    return is_hidden(index);
   }
 
   /// Whether the next push is of a hidden spark, and so is sure to have room.
@@ -53,18 +54,22 @@ struct fork_stack {
 
   /// If it gives false, the library must finish the pop.
   [[nodiscard]] TSCOPE_STEP_ bool start_pop(std::uint32_t newest) {
-    return move_bottom(newest, newest);
+    move_bottom(newest);
+    // What has been pushed is never too far up.
+    return static_cast<std::int32_t>(distance_of(newest)) >= 0;
   }
 
 private:
+  [[nodiscard]] TSCOPE_STEP_ std::uint32_t distance_of(std::uint32_t index) const {
+    return index - static_cast<std::uint32_t>(ends.load(std::memory_order_acquire));
+  }
   [[nodiscard]] TSCOPE_STEP_ bool is_hidden(std::uint32_t index) const {
-    return index - static_cast<std::uint32_t>(ends.load(std::memory_order_acquire)) < most_hidden;
+    return distance_of(index) < most_hidden;
   }
 
-  TSCOPE_STEP_ bool move_bottom(std::uint32_t moved, std::uint32_t index) {
+  TSCOPE_STEP_ void move_bottom(std::uint32_t moved) {
     bottom.store(moved, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    return is_hidden(index);
   }
 };
 
