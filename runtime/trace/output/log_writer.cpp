@@ -74,18 +74,22 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
 /// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
 bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   gather_accounts();
-  for (std::uint16_t number = 0; number < max_engines; ++number) {
-    channel* source = channel_of(number);
-    if (source == nullptr) continue;
-    // A batch gives chunks back, and a fast engine would keep filling them.
-    std::uint32_t chunks_left = state().wanted.chunk_count;
-    const auto add_all = [&] {
-      return add_taken(number) && gather(number, *source, chunks_left) &&
-             flush_folder(number, is_flush ? ~std::uint64_t{0} : now);
-    };
-    while (!add_all())
-      if (!write_batch(now)) return false;
+  // A fast engine keeps filling the chunks that it gets back, so the rounds have a limit.
+  bool has_more = true;
+  for (std::uint32_t round = 0; has_more && round < state().wanted.chunk_count; ++round) {
+    has_more = false;
+    for (std::uint16_t number = 0; number < max_engines; ++number) {
+      channel* source = channel_of(number);
+      if (source == nullptr) continue;
+      const std::uint64_t turn = cursors_[number].turn;
+      while (!add_taken(number) || !gather(number, *source))
+        if (!write_batch(now)) return false;
+      has_more = has_more || cursors_[number].turn != turn;
+    }
   }
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    while (!flush_folder(number, is_flush ? ~std::uint64_t{0} : now))
+      if (!write_batch(now)) return false;
   if (sums_.cut() && !is_flush) return true;
   counters_.take();
   gather_names();
@@ -95,23 +99,25 @@ bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   return true;
 }
 
-/// False if the batch filled up first.
-bool log_writer::gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left) {
-  for (cursor& place = cursors_[number]; chunks_left != 0; --chunks_left) {
-    if (block_count_ >= max_blocks || drained_count_ == max_blocks) return false;
-    if (place.turn == source.turns_done) return true;
-    chunk& current = source.chunk_of(place.turn, state().wanted);
-    const mark published{current.mark_bits.load(std::memory_order_acquire)};
-    if (current.log == state().log && published.size() > place.written) {
-      take_events(number, source, current, published);
-      if (!add_taken(number)) return false;
-    }
-    if (!published.has(mark::sealed)) return true;
-    place.sealed_at = current.end_time;
-    drained_[drained_count_++] = &source;
-    ++place.turn;
-    place.written = 0;
+/// Takes what is new in one chunk. False if the batch filled up first.
+bool log_writer::gather(std::uint16_t number, channel& source) {
+  cursor& place = cursors_[number];
+  if (place.turn == source.turns_done) return true;
+  if (block_count_ >= max_blocks || drained_count_ == max_blocks ||
+      batch_.size() >= full_batch_size)
+    return false;
+  chunk& current = source.chunk_of(place.turn, state().wanted);
+  const mark published{current.mark_bits.load(std::memory_order_acquire)};
+  if (current.log == state().log && published.size() > place.written) {
+    take_events(number, source, current, published);
+    if (!add_taken(number)) return false;
   }
+  if (!published.has(mark::sealed)) return true;
+  place.sealed_at = current.end_time;
+  drained_[drained_count_++] = &source;
+  ++place.turn;
+  place.written = 0;
+  if (!borrows_chunks_) return_chunks();
   return true;
 }
 
@@ -138,6 +144,7 @@ void log_writer::take_events(std::uint16_t number, channel& source, chunk& curre
 /// False if only some had room.
 bool log_writer::add_taken(std::uint16_t number) {
   if (taken_.events.empty()) return true;
+  borrows_chunks_ = borrows_chunks_ || !taken_.is_folded;
   if (!taken_.is_folded)
     add_block(number, std::exchange(taken_.events, {}), taken_.end_time);
   else if (const std::string_view kept = folders_.fold(number, taken_.events); !kept.empty())
@@ -264,6 +271,7 @@ bool log_writer::send(std::size_t provisional_size) {
   if (is_written) ++state().progress;
   batch_.clear();
   block_count_ = scratch_used_ = 0;
+  borrows_chunks_ = false;
   folders_.reuse_room();
   return_chunks();
   return is_written;

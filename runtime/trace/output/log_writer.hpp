@@ -49,9 +49,12 @@ private:
   };
 
   static constexpr std::size_t max_blocks = 256;
+  /// Two usual chunks. Engines get theirs back after each batch, and may be waiting. A larger write
+  /// also takes larger pages of the cache, which a virtual machine has often given to its host.
+  static constexpr std::size_t full_batch_size = std::size_t{400} << 10U;
 
   bool write_published(std::uint64_t now, bool is_flush);
-  bool gather(std::uint16_t number, channel& source, std::uint32_t& chunks_left);
+  bool gather(std::uint16_t number, channel& source);
   void take_events(std::uint16_t number, channel& source, chunk& current, mark published);
   bool add_taken(std::uint16_t number);
   bool flush_folder(std::uint16_t number, std::uint64_t now);
@@ -96,6 +99,7 @@ private:
   piece_list batch_;
   std::array<channel*, max_blocks> drained_{};
   std::size_t drained_count_ = 0;
+  bool borrows_chunks_ = false; ///< a folder copies what it keeps
   std::size_t block_count_ = 0;
   std::size_t scratch_used_ = 0;
   std::array<char, std::size_t{512} << 10U> scratch_{};
