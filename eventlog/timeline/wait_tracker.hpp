@@ -79,7 +79,14 @@ public:
     host.waiter = context.slot;
     const bool names_lock = context.why.is_lock() && context.why.detail != stop_detail::other_lock;
     wait& its = waits_[context.slot];
-    its = {context.number, at.time, names_lock ? host.last_lock : 0, its.woken, source, true};
+    // One by one, since a copy of the whole would wait for the stores to its parts.
+    its.context = context.number;
+    its.from = at.time;
+    its.lock_id = names_lock ? host.last_lock : 0;
+    its.source = source;
+    its.is_open = true;
+    its.is_woken = false;
+    its.messages = matching::no_messages;
     return &its;
   }
 

@@ -38,6 +38,13 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   replayed_run replayed(run);
   forecast ahead;
   ahead.most_tried = std::max(std::ranges::max(request.core_counts), usual_core_counts.back());
+  // Replays are independent, so a copy takes the repairs and half of the counts to another core.
+  replayed_run twin = replayed;
+  replayed.replay_together(twin, usual_core_counts);
+  auto repairs = std::async([&] {
+    return find_repairs(twin, request.are_counts_chosen ? std::optional(request.core_counts.back())
+                                                        : std::nullopt);
+  });
   advise_on_loops(replayed, ahead);
   find_limit(replayed, ahead);
 
@@ -45,9 +52,7 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(ranges.expect(cores));
   conclude(replayed, ahead, replayed.pool() && !ranges.expect(ahead.most_tried).speedup);
 
-  ahead.best =
-      find_repairs(replayed, request.are_counts_chosen ? std::optional(request.core_counts.back())
-                                                       : std::nullopt);
+  ahead.best = repairs.get();
   if (ahead.has_unproven_waits) ahead.best.hot_in_vain.reset();
   list_assumptions(replayed, ahead);
   if (!request.what_ifs.empty())

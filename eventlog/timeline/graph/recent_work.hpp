@@ -14,7 +14,7 @@ public:
 
   void on(const strand& work) {
     if (is_needed_) [[unlikely]]
-      note(work.of->head, {work.from, work.to, work.cpu_time});
+      note(work.of->head, work.from, work.to, work.cpu_time);
   }
 
   [[nodiscard]] std::uint64_t since(node head, std::uint64_t time) const {
@@ -35,13 +35,13 @@ private:
     std::uint64_t work;
   };
 
-  [[gnu::noinline]] void note(node head, worked latest) {
+  [[gnu::noinline]] void note(node head, std::uint64_t from, std::uint64_t to, std::uint64_t work) {
     constexpr std::size_t most_kept = 32;
     if (head >= by_head_.size()) by_head_.resize(head + 1);
     std::vector<worked>& recent = by_head_[head];
-    if (!recent.empty() && recent.back().to == latest.from) {
-      recent.back().to = latest.to;
-      recent.back().work += latest.work;
+    if (!recent.empty() && recent.back().to == from) {
+      recent.back().to = to;
+      recent.back().work += work;
       return;
     }
     if (recent.size() == most_kept) {
@@ -53,7 +53,7 @@ private:
       }
       recent.resize(most_kept / 2);
     }
-    recent.push_back(latest);
+    recent.emplace_back() = {from, to, work};
   }
 
   bool is_needed_;
