@@ -27,7 +27,7 @@ void bench_openmp() {
     compare_openmp("Regions of 10 us on " + runtime, {program, "regions"}, 1.05);
     compare_openmp("Chunks of 100 ns on " + runtime, {program, "chunks"}, 1.1);
     if (runtime == "libgomp")
-      compare_openmp("A contended critical section on libgomp", {program, "critical"}, 1.5);
+      compare_openmp("A contended critical section on libgomp", {program, "critical"}, 1.15);
   }
 }
 

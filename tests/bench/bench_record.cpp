@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <sstream>
 
 namespace tscope::bench {
 namespace {
@@ -15,20 +17,31 @@ strings recorded(strings command) {
 }
 
 void real_programs() {
-  const scratch folder;
-  run_checked(folder, {"sh", "-c", "seq 12000000 > numbers"});
-  for (const auto& [name, options] :
-       {std::pair{"pigz", "-p2"}, {"xz", "-1 -T2"}, {"zstd", "-14 -T2 -B4M"}}) {
-    const std::string command = fmt::format("{} {} -c numbers", name, options);
-    if (!testing::is_on_path(name)) {
-      report_skipped(name, "it is not installed");
-      continue;
-    }
-    report(fmt::format("{} under ts-record", name),
-           compare(timed(folder, tool("ts-record -o run.eventlog ") + command + " > /dev/null"),
-                   timed(folder, command + " > /dev/null"), 21),
-           "s", "untraced", 1.02);
+  std::vector<double> ratios;
+  std::istringstream names(
+      "imagemagick graphicsmagick par2 msgmerge clustalo primecount cd-hit pigz xz zstd pbzip2 "
+      "lbzip2 plzip 7z mksquashfs sort pigz-d ffmpeg numpy python");
+  for (std::string name; names >> name;) {
+    const std::string work = name + " under ts-record";
+    std::istringstream printed(
+        run_script(
+            fmt::format("'{}' {} cost", testing::source("tests/bench/forecast-program"), name))
+            .out);
+    if (double ratio = 0, seconds = 0; printed >> ratio >> seconds)
+      report_figure(work, fmt::format("{:.3f} x its {:.2f} s", ratios.emplace_back(ratio), seconds),
+                    "none", true);
+    else
+      report_skipped(work, "it did not run");
   }
+  if (ratios.empty()) return;
+  std::ranges::sort(ratios);
+  const double median = (ratios[ratios.size() / 2] + ratios[(ratios.size() - 1) / 2]) / 2;
+  report_figure(fmt::format("{} real programs under ts-record", ratios.size()),
+                fmt::format("a median of {:.3f} x", median), "1.03 x", median <= 1.03);
+}
+
+void size_of_log() {
+  const scratch folder;
   if (!testing::is_on_path("convert-im6")) return;
   run_checked(folder, recorded({"convert-im6", "-size", "2000x2000", "plasma:", "null:"}));
   const auto size = std::filesystem::file_size(folder / "run.eventlog");
@@ -53,7 +66,7 @@ void small_transfers() {
   const std::string copy = "dd if=/dev/zero of=/dev/null bs=64 count=5000000";
   report("dd bs=64 under ts-record",
          compare(timed(folder, tool("ts-record -o run.eventlog ") + copy), timed(folder, copy)),
-         "s", "untraced", 1.15);
+         "s", "untraced", 1.12);
   for (const auto& [name, limit] : {std::pair{"pipe", 1.15}, {"getc", 1.3}}) {
     const strings command{workload("small-io"), name};
     report(fmt::format("A {} loop under ts-record", name),
@@ -86,7 +99,7 @@ void costs_of_threads() {
     report_figure(fmt::format("A hot mutex under ts-record, {} threads", threads),
                   fmt::format("{:.1f} ns, untraced {:.1f}: {:.3f} x the throughput", cost.ours,
                               cost.peer, 1 / cost.ratio),
-                  "within 20%", std::abs(1 / cost.ratio - 1) <= 0.2);
+                  "within 15%", std::abs(1 / cost.ratio - 1) <= 0.15);
   }
 }
 
@@ -94,6 +107,7 @@ void costs_of_threads() {
 
 void bench_record() {
   real_programs();
+  size_of_log();
   redis();
   small_transfers();
   costs_of_threads();

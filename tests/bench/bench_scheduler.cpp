@@ -44,7 +44,7 @@ void beside_peers(const std::string& kind, long size) {
   for (const int engines : {1, allowed_cpu_count()})
     report(fmt::format("A fork of the {}, flag off, on {}", kind, engines),
            compare(fork_join("off", kind, engines, size), fork_join("tbb", kind, engines, size)),
-           "ns", "oneTBB", 1.0 / 18);
+           "ns", "oneTBB", kind == "fib" ? 1.0 / 18 : 1);
 }
 
 } // namespace

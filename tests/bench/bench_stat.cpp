@@ -149,10 +149,12 @@ void rate() {
     const testing::outcome& median = runs[runs.size() / 2];
     const double millions = std::stod(median.out.substr(median.out.find("\"events\":") + 9)) / 1e6;
     const double megabytes = static_cast<double>(median.peak_kib) / 1024;
+    const double target = command == ping_pong ? 15 : 25;
     report_figure(
         fmt::format("ts-stat on {:.0f} million events of {}", millions, subject),
         fmt::format("{:.1f} million a second, in {:.1f} MB", millions / median.seconds, megabytes),
-        "13.5 million, 256 MB", millions / median.seconds >= 13.5 && megabytes <= 256);
+        fmt::format("{} million, 256 MB", target),
+        millions / median.seconds >= target && megabytes <= 256);
   }
 }
 
