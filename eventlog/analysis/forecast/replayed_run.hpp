@@ -6,8 +6,6 @@
 #include "analysis/replay/scenario.hpp"
 #include "analysis/replay/simulator.hpp"
 
-#include <future>
-
 namespace tscope::eventlog {
 
 class replayed_run {
@@ -106,17 +104,10 @@ public:
     return known->second;
   }
 
-  /// Prepares that for these rising counts. A copy takes every other one, on another thread.
-  void replay_together(replayed_run& copy, std::span<const unsigned> counts) {
-    const auto replay_from = [counts](replayed_run* own, std::size_t first) {
-      for (std::size_t index = first; index < counts.size(); index += 2)
-        own->time_on(counts[index]);
-    };
-    std::future<void> others = std::async(replay_from, &copy, 1);
-    replay_from(this, 0);
-    others.get();
-    times_.merge(copy.times_);
-    ample_cores_ = std::min(ample_cores_, copy.ample_cores_);
+  /// Spares it the replays that another of the same run has made.
+  void take_times_of(replayed_run& twin) {
+    times_.merge(twin.times_);
+    ample_cores_ = std::min(ample_cores_, twin.ample_cores_);
   }
 
   std::vector<replay::path_step> critical_path_on(const timing& takes, unsigned cores) {
