@@ -1,5 +1,7 @@
 #include "recorder/instructions/loops.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 #include <algorithm>
 #include <set>
 
@@ -14,8 +16,9 @@ constexpr std::uint64_t longest_step = 1024;
 /// A core's caches feed more than its instructions can use below this.
 constexpr double bytes_for_each_instruction = 1.5;
 
-/// An address, and those that it returns to, innermost last.
-using position = std::pair<std::uint64_t, std::vector<std::uint64_t>>;
+/// Innermost last.
+using return_addresses = boost::container::static_vector<std::uint64_t, 2 * deepest_call + 1>;
+using position = std::pair<std::uint64_t, return_addresses>;
 
 bool is_small_step(std::uint64_t from, std::uint64_t to) {
   return std::min(to - from, from - to) <= longest_step;
@@ -86,7 +89,8 @@ std::vector<std::uint64_t> streams_of(std::span<const instruction> loop, const r
   return addresses;
 }
 
-std::vector<position> successors_of(const instruction& here, std::vector<std::uint64_t> calls) {
+boost::container::static_vector<position, 2> successors_of(const instruction& here,
+                                                           return_addresses calls) {
   using enum instruction::kind;
   switch (here.is) {
   case branch: return {{here.next(), calls}, {here.target, calls}};
@@ -116,6 +120,7 @@ std::vector<instruction> loop_around(const stopped_thread& thread) {
   const auto callers = thread.callers.first(std::min(thread.callers.size(), deepest_call));
   const position start{thread.instruction, {callers.rbegin(), callers.rend()}};
   std::vector<visit> visits{{start, 0}};
+  visits.reserve(2 * most_tried + 1);
   std::set<position> seen;
   for (std::size_t index = 0; index < std::min(visits.size(), most_tried); ++index) {
     const std::optional<instruction> here = thread.decode(visits[index].at.first);

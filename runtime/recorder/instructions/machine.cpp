@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <vector>
 
 namespace tscope::recorder {
 namespace {
@@ -24,6 +25,26 @@ template <class Visit> void for_each_register(std::uint64_t mask, Visit visit) {
 }
 
 } // namespace
+
+/// Each sample decodes hundreds, and most samples are in the same few loops.
+std::optional<instruction> stopped_thread::decode(std::uint64_t address) const {
+  struct known {
+    const instruction_set* set;
+    std::array<std::uint8_t, 16> bytes;
+    recorder::instruction decoded;
+  };
+  thread_local std::vector<known> latest(2048);
+  const std::span<const std::uint8_t> bytes = code(address);
+  known& its = latest[hash_of(address) >> 53U];
+  if (its.set == set && its.decoded.address == address && bytes.size() >= its.decoded.length &&
+      std::memcmp(bytes.data(), its.bytes.data(), its.decoded.length) == 0)
+    return its.decoded;
+  const std::optional<recorder::instruction> fresh = set->decode(bytes, address);
+  if (!fresh) return fresh;
+  its = {set, {}, *fresh};
+  std::memcpy(its.bytes.data(), bytes.data(), fresh->length);
+  return fresh;
+}
 
 std::optional<std::uint64_t> stopped_thread::on_stack(std::uint64_t address,
                                                       std::size_t size) const {

@@ -21,9 +21,7 @@ struct stopped_thread {
   /// From an address on, as far as it can be read.
   std::function<std::span<const std::uint8_t>(std::uint64_t)> code;
 
-  [[nodiscard]] std::optional<recorder::instruction> decode(std::uint64_t address) const {
-    return set->decode(code(address), address);
-  }
+  [[nodiscard]] std::optional<recorder::instruction> decode(std::uint64_t address) const;
   [[nodiscard]] std::optional<std::uint64_t> on_stack(std::uint64_t address,
                                                       std::size_t size) const;
   /// Whether that operand, at that address, is a variable of its own.
