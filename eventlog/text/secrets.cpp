@@ -49,6 +49,11 @@ bool is_small_number(std::string_view word) {
          std::ranges::all_of(word.substr(size), is_letter);
 }
 
+/// After -p, anything else may be a password.
+bool is_count(std::string_view word) {
+  return word.size() <= 3 && std::ranges::all_of(word, is_digit);
+}
+
 /// A path, or a name with a short extension. Keys in base 64 have slashes, and tokens have dots,
 /// but both have long stretches that mix digits and letters of both cases.
 bool is_file(std::string_view word) {
@@ -130,6 +135,7 @@ private:
     const bool is_long = word.starts_with("--") || name != word;
     has_had_option_ = true;
     is_secret_due_ = false;
+    follows_p_ = word == "-p";
     if (is_long && has_only(name, "-_.:+") && !word.starts_with("-p")) {
       put(word.substr(0, name.size() + 1));
       if (name != word) put_value(word.substr(name.size() + 1), asks_for_secret(name));
@@ -140,13 +146,14 @@ private:
       is_secret_due_ = asks_for_secret(word);
     } else {
       put(word.substr(0, 2));
-      put_value(word.substr(2), word[1] == 'p' && !is_small_number(word.substr(2)));
+      put_value(word.substr(2), word[1] == 'p' && !is_count(word.substr(2)));
       is_secret_due_ = asks_for_secret(word);
     }
   }
 
   void add_operand(std::string_view word) {
-    const bool is_secret = std::exchange(is_secret_due_, false);
+    const bool may_be_password = std::exchange(follows_p_, false) && !is_count(word);
+    const bool is_secret = std::exchange(is_secret_due_, false) || may_be_password;
     const bool is_first = !has_had_option_ && !has_had_operand_;
     has_had_operand_ = true;
     if (is_first && is_subcommand(word)) {
@@ -162,6 +169,7 @@ private:
   bool has_had_option_ = false;
   bool has_had_operand_ = false;
   bool is_secret_due_ = false;
+  bool follows_p_ = false;
 };
 
 } // namespace

@@ -31,6 +31,8 @@ TEST_CASE("a log keeps the words that name the work, and no others") {
            {"client --password=1234 --api-key a.txt --pin 1234",
             "client --password=* --api-key * --pin *"},
            {"curl -H Authorization:xyz https://me:pw@host/a.txt", "curl -H * *"},
+           {"pigz -p 8 -p16 a.tar", ""},
+           {"sshpass -p 1234 -p my.word -p4321 a.txt", "sshpass -p * -p * -p* a.txt"},
            {"env TOKEN=abc job 123456", "env * * *"},
            {"aws s3 wJalrXUtnFEMI/K7MDENG/bPxRfiCY", "aws * *"}}) {
     CHECK(kept_of(command) == (kept.empty() ? command : kept));
