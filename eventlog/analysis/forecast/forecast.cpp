@@ -1,8 +1,6 @@
 #include "analysis/forecast/parts.hpp"
 #include "analysis/forecast/range.hpp"
 
-#include <future>
-
 namespace tscope::eventlog {
 namespace {
 
@@ -32,30 +30,14 @@ what_if_outcome outcome_of(replayed_run& replayed, range_finder& ranges,
   return outcome;
 }
 
-/// With every other one of the usual counts replayed.
-replayed_run half_replayed(const run_figures& run, std::size_t first) {
-  replayed_run replayed(run);
-  for (std::size_t index = first; index < usual_core_counts.size(); index += 2)
-    replayed.time_on(usual_core_counts[index]);
-  return replayed;
-}
-
 } // namespace
 
 std::optional<forecast> forecast_of(const run_figures& run, forecast_request& request) {
   const replay::faster_work faster = resolve_what_ifs(run, request.what_ifs);
   if (!run.parallelism()) return std::nullopt;
-  // Replays are independent, so a twin takes half of the counts, and the repairs, to another core.
-  auto other_half = std::async(half_replayed, std::cref(run), 1);
-  replayed_run replayed = half_replayed(run, 0);
-  replayed_run twin = other_half.get();
-  replayed.take_times_of(twin);
+  replayed_run replayed(run);
   forecast ahead;
   ahead.most_tried = std::max(std::ranges::max(request.core_counts), usual_core_counts.back());
-  auto repairs = std::async([&] {
-    return find_repairs(twin, request.are_counts_chosen ? std::optional(request.core_counts.back())
-                                                        : std::nullopt);
-  });
   advise_on_loops(replayed, ahead);
   find_limit(replayed, ahead);
 
@@ -63,7 +45,9 @@ std::optional<forecast> forecast_of(const run_figures& run, forecast_request& re
   for (const unsigned cores : request.core_counts) ahead.by_cores.push_back(ranges.expect(cores));
   conclude(replayed, ahead, replayed.pool() && !ranges.expect(ahead.most_tried).speedup);
 
-  ahead.best = repairs.get();
+  ahead.best =
+      find_repairs(replayed, request.are_counts_chosen ? std::optional(request.core_counts.back())
+                                                       : std::nullopt);
   if (ahead.has_unproven_waits) ahead.best.hot_in_vain.reset();
   list_assumptions(replayed, ahead);
   if (!request.what_ifs.empty())

@@ -104,12 +104,6 @@ public:
     return known->second;
   }
 
-  /// Spares it the replays that another of the same run has made.
-  void take_times_of(replayed_run& twin) {
-    times_.merge(twin.times_);
-    ample_cores_ = std::min(ample_cores_, twin.ample_cores_);
-  }
-
   std::vector<replay::path_step> critical_path_on(const timing& takes, unsigned cores) {
     time_on(takes, cores);
     return simulator_.critical_path(resized_);
