@@ -153,6 +153,18 @@ SCENARIO(busy_until_killed) {
   };
   if (argument(0) == "flood")
     for (;;) log();
+  if (argument(0) == "futures")
+    tscope::scheduler(2).run([] {
+      for (;;) {
+        tscope::future<void> done;
+        tscope::par(
+            [&] {
+              done.get();
+              tscope::parallel_for(0, 200, [](int) {}, 1);
+            },
+            [&] { done.set(); });
+      }
+    });
   if (argument(0) == "burst")
     for (int count = 0; count < 40'000; ++count) log();
   park_forever();

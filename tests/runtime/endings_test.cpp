@@ -126,6 +126,19 @@ TEST_CASE("SIGKILL in the middle of a write leaves a whole log") {
   }
 }
 
+TEST_CASE("after SIGKILL, no engine's events lack their causes on another") {
+  for (unsigned round = 0; round < 8; ++round) {
+    const scratch folder;
+    child program(folder, scenario("busy_until_killed", {"futures"}));
+    program.await_output("ready");
+    while (std::filesystem::file_size(folder / "scenarios.eventlog") < (8 + round) * 1'000'000U)
+      std::this_thread::yield();
+    program.send(SIGKILL);
+    program.wait();
+    CHECK(folder.run({built("tools/ts-check"), "scenarios.eventlog"}).status == 0);
+  }
+}
+
 TEST_CASE("a main that calls pthread_exit still ends") {
   const traced_run run(scenario("main_thread_exits", {"2"}));
   check_valid(run.log);

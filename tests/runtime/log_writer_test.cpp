@@ -14,10 +14,14 @@ using tscope::eventlog::stop_status;
 class memory_sink final : public log_sink {
 public:
   bool append(piece_list& more, std::size_t provisional_size) override {
-    bytes.resize(lasting_size_);
+    append_unseen(more);
+    bytes = lasting_;
+    lasting_.resize(lasting_.size() - provisional_size);
+    return true;
+  }
+  bool append_unseen(piece_list& more) override {
     for (const iovec& piece : more.pieces())
-      bytes.append(static_cast<const char*>(piece.iov_base), piece.iov_len);
-    lasting_size_ = bytes.size() - provisional_size;
+      lasting_.append(static_cast<const char*>(piece.iov_base), piece.iov_len);
     return true;
   }
   [[nodiscard]] bool can_replace_end() const override { return true; }
@@ -25,7 +29,7 @@ public:
   std::string bytes;
 
 private:
-  std::size_t lasting_size_ = 0;
+  std::string lasting_;
 };
 
 /// The writer asks for names just after it has looked at an engine, which is where a race can be.
@@ -146,9 +150,13 @@ TEST_CASE("a context that moves during a pass does not run on two engines") {
     };
     REQUIRE(run.writer->write_pass(3000));
     const loaded_log log = run.log();
-    REQUIRE(log.count(id_of("context_run")) == 2);
+    CHECK(log.count(id_of("context_run")) == 1);
     CHECK(busy_time(log, 0, 6000) == 0);
     CHECK(log.findings() == "");
+    REQUIRE(run.writer->write_pass(9500));
+    CHECK(run.log().count(id_of("context_run")) == 2);
+    CHECK(busy_time(run.log(), 0, 6000) == 0);
+    CHECK(run.log().findings() == "");
   }
 }
 

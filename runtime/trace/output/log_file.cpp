@@ -41,7 +41,7 @@ bool log_file::open(const char* requested) {
   if (requested != nullptr || !is_forked) pattern_.clear();
   if (requested != nullptr) pattern_ << requested;
   opener_ = getpid();
-  size_ = provisional_size_ = 0;
+  size_ = unseen_size_ = provisional_size_ = 0;
 
   const std::string_view pattern =
       pattern_.view().empty() ? variable("TSCOPE_OUTPUT") : pattern_.view();
@@ -153,49 +153,64 @@ void log_file::close() {
   descriptor_.reset();
 }
 
-bool log_file::append(piece_list& bytes, std::size_t provisional_size, write_watcher& watcher) {
-  const std::size_t size = bytes.size();
-  if (!(is_regular_ ? replace_end(bytes, watcher) : write_to_stream(bytes, watcher))) {
+bool log_file::append(piece_list& bytes, std::optional<std::size_t> provisional_size,
+                      write_watcher& watcher) {
+  const std::uint64_t size = unseen_size_ + bytes.size();
+  bool is_written =
+      is_regular_ ? write_behind_end(bytes, watcher) : write_to_stream(bytes, watcher);
+  if (is_written && is_regular_ && provisional_size) is_written = bring_into_view(watcher);
+  if (!is_written) {
     // A stall has had its warning.
     if (errno != ETIMEDOUT)
       warn("cannot write the log to ", path_.view(), ": ", describe_error(errno),
            "; tracing has stopped");
     return false;
   }
-  size_ += size - provisional_size;
-  provisional_size_ = provisional_size;
+  if (is_regular_ && !provisional_size) return true;
+  provisional_size_ = provisional_size.value_or(0);
+  size_ += size - provisional_size_;
+  unseen_size_ = 0;
   return true;
 }
 
-bool log_file::replace_end(piece_list& bytes, write_watcher& watcher) {
+/// The bytes that replace the old end, and the stop for readers that follows it.
+std::size_t log_file::head_size() const {
+  return provisional_size_ != 0 ? provisional_size_ + reader_stop.size() : 0;
+}
+
+/// SIGKILL can cut a long write short. So all but the head goes behind the old end, where no reader
+/// looks, and one short write later brings it into view.
+bool log_file::write_behind_end(piece_list& bytes, write_watcher& watcher) {
+  const std::uint64_t before = unseen_size_;
+  unseen_size_ += bytes.size();
+  if (before < head_size())
+    bytes.remove_prefix(std::min<std::size_t>(head_size() - before, bytes.size()),
+                        head_.data() + before);
+  if (bytes.size() == 0) return true;
+  const bool needs_stop = head_size() != 0 && before <= head_size();
+  if (needs_stop) bytes.add_in_front(reader_stop);
   const std::size_t size = bytes.size();
-  const std::size_t head_size = provisional_size_ + reader_stop.size();
-  if (provisional_size_ == 0 || size <= head_size)
-    return write_at(size_, bytes, watcher) &&
-           (size >= provisional_size_ ||
-            ftruncate(*descriptor_, static_cast<off_t>(size_ + size)) == 0);
+  const std::uint64_t offset = size_ + unseen_size_ - size;
 
   // Reserving the blocks at once spares ext4 its bookkeeping for each. A failure shows in the
   // write.
   if (size > large_write_size && has_descriptor())
-    fallocate(*descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_),
+    fallocate(*descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
               static_cast<off_t>(size));
-
-  // SIGKILL can cut a long write short. So all but the head goes behind the old end, where no
-  // reader looks, and one short write then brings it into view.
-  bytes.remove_prefix(head_size, head_.data());
-  bytes.add_in_front(reader_stop);
-  const std::size_t tail_size = bytes.size();
-  const bool has_tail = write_at(size_ + provisional_size_, bytes, watcher);
-  const int tail_error = errno;
-  if (!has_tail && tail_size - bytes.size() < reader_stop.size()) return false;
+  if (write_at(offset, bytes, watcher)) return true;
 
   // On a full disk, what did fit is still worth reading.
+  const errno_guard keep_errno;
+  if (!needs_stop || size - bytes.size() >= reader_stop.size()) bring_into_view(watcher);
+  return false;
+}
+
+bool log_file::bring_into_view(write_watcher& watcher) {
   head_pieces_.clear();
-  head_pieces_.add({head_.data(), head_size});
-  const bool has_head = write_at(size_, head_pieces_, watcher);
-  if (!has_tail) errno = tail_error;
-  return has_head && has_tail;
+  head_pieces_.add({head_.data(), std::min<std::size_t>(head_size(), unseen_size_)});
+  return write_at(size_, head_pieces_, watcher) &&
+         (unseen_size_ >= provisional_size_ ||
+          ftruncate(*descriptor_, static_cast<off_t>(size_ + unseen_size_)) == 0);
 }
 
 bool log_file::write_at(std::uint64_t offset, piece_list& bytes, write_watcher& watcher) {

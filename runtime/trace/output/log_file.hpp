@@ -34,8 +34,10 @@ public:
   /// Opens `requested`, or for null the usual place. A failure gives a warning.
   bool open(const char* requested);
 
-  /// The last `provisional_size` bytes stay only until the next call. A failure gives a warning.
-  bool append(piece_list& bytes, std::size_t provisional_size, write_watcher& watcher);
+  /// The last `provisional_size` bytes stay only until the next call. Without that size, all stay
+  /// behind the old end until a call that has one. A failure gives a warning.
+  bool append(piece_list& bytes, std::optional<std::size_t> provisional_size,
+              write_watcher& watcher);
 
   void close();
 
@@ -60,7 +62,9 @@ private:
   bool open_descriptor(int flags);
   [[nodiscard]] bool has_descriptor() const;
   bool recover_descriptor();
-  bool replace_end(piece_list& bytes, write_watcher& watcher);
+  [[nodiscard]] std::size_t head_size() const;
+  bool write_behind_end(piece_list& bytes, write_watcher& watcher);
+  bool bring_into_view(write_watcher& watcher);
   bool write_at(std::uint64_t offset, piece_list& bytes, write_watcher& watcher);
   bool write_to_stream(piece_list& bytes, write_watcher& watcher);
 
@@ -74,6 +78,7 @@ private:
   bool awaits_reader_ = false;
   std::uint64_t size_ = 0;
   std::size_t provisional_size_ = 0;
+  std::uint64_t unseen_size_ = 0; ///< of which the first are in `head_`
   piece_list head_pieces_;
   std::array<char, largest_provisional_end + eventlog::reader_stop.size()> head_{};
 };

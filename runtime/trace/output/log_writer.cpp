@@ -16,7 +16,7 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
     if (const channel* source = channel_of(number); source != nullptr) {
       cursors_[number].state = {};
       cursors_[number].lost_written = source->lost;
-      cursors_[number].turn = source->turns_read;
+      cursors_[number].end_turn = cursors_[number].turn = source->turns_read;
       cursors_[number].written = 0;
     }
   }
@@ -71,25 +71,26 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
   return send(0);
 }
 
-/// Gathers every channel, writing whenever the batch is full. The last batch is left to the caller.
+/// Gathers what all engines had published at one moment, so that no effect comes without its cause.
+/// Readers see none of it before the last batch, which is left to the caller.
 bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   gather_accounts();
-  // A fast engine keeps filling the chunks that it gets back, so the rounds have a limit.
-  bool has_more = true;
-  for (std::uint32_t round = 0; has_more && round < state().wanted.chunk_count; ++round) {
-    has_more = false;
-    for (std::uint16_t number = 0; number < max_engines; ++number) {
-      channel* source = channel_of(number);
-      if (source == nullptr) continue;
-      const std::uint64_t turn = cursors_[number].turn;
-      while (!add_taken(number) || !gather(number, *source))
-        if (!write_batch(now)) return false;
-      has_more = has_more || cursors_[number].turn != turn;
-    }
+  std::uint64_t most_chunks = 0;
+  for (std::uint16_t number = 0; number < max_engines; ++number) {
+    channel* source = channel_of(number);
+    if (source == nullptr) continue;
+    cursor& place = cursors_[number];
+    place.end_turn = source->turns_done;
+    if (place.end_turn == place.turn) continue;
+    place.end_mark = {source->chunk_of(place.end_turn - 1, state().wanted)
+                          .mark_bits.load(std::memory_order_acquire)};
+    most_chunks = std::max(place.end_turn - place.turn, most_chunks);
   }
+  for (; most_chunks != 0; --most_chunks)
+    if (!take_a_chunk_of_each()) return false;
   for (std::uint16_t number = 0; number < max_engines; ++number)
     while (!flush_folder(number, is_flush ? ~std::uint64_t{0} : now))
-      if (!write_batch(now)) return false;
+      if (!send(std::nullopt)) return false;
   if (sums_.cut() && !is_flush) return true;
   counters_.take();
   gather_names();
@@ -99,15 +100,26 @@ bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   return true;
 }
 
+bool log_writer::take_a_chunk_of_each() {
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    if (channel* source = channel_of(number))
+      while (!add_taken(number) || !gather(number, *source))
+        if (!send(std::nullopt)) return false;
+  return true;
+}
+
 /// Takes what is new in one chunk. False if the batch filled up first.
 bool log_writer::gather(std::uint16_t number, channel& source) {
   cursor& place = cursors_[number];
-  if (place.turn == source.turns_done) return true;
+  if (place.turn >= place.end_turn) return true;
   if (block_count_ >= max_blocks || drained_count_ == max_blocks ||
       batch_.size() >= full_batch_size)
     return false;
   chunk& current = source.chunk_of(place.turn, state().wanted);
-  const mark published{current.mark_bits.load(std::memory_order_acquire)};
+  // The engine opens a chunk only after it has sealed the one before.
+  const mark published = place.turn + 1 == place.end_turn
+                             ? place.end_mark
+                             : mark{current.mark_bits.load(std::memory_order_acquire)};
   if (current.log == state().log && published.size() > place.written) {
     take_events(number, source, current, published);
     if (!add_taken(number)) return false;
@@ -189,6 +201,7 @@ void log_writer::add_own_block(std::uint16_t number, std::uint64_t time, Encoder
   eventlog::encode_block_marker(marker, number, time, time, size);
   scratch_used_ += eventlog::block_marker_size + size;
   batch_.add({marker, eventlog::block_marker_size + size});
+  ++block_count_;
 }
 
 void log_writer::add_loss(std::uint16_t number, std::uint64_t time, std::uint64_t lost,
@@ -256,7 +269,7 @@ void log_writer::add_provisional_stop(std::uint16_t number, channel& source, std
 bool log_writer::write_batch(std::uint64_t now) {
   const std::size_t lasting_size = batch_.size();
   const bool is_active = std::ranges::any_of(cursors_, &cursor::is_active);
-  if (sink_->can_replace_end() && (lasting_size != 0 || is_active)) {
+  if (sink_->can_replace_end() && (lasting_size != 0 || is_active || has_unseen_)) {
     add_own_block(no_engine, now,
                   [](char* at, std::uint64_t time) { return encode<"log_unfinished">(at, time); });
     for (std::uint16_t number = 0; number < max_engines; ++number)
@@ -266,8 +279,12 @@ bool log_writer::write_batch(std::uint64_t now) {
   return send(batch_.size() - lasting_size);
 }
 
-bool log_writer::send(std::size_t provisional_size) {
-  const bool is_written = batch_.size() == 0 || sink_->append(batch_, provisional_size);
+/// Without a size, more of the pass is to come.
+bool log_writer::send(std::optional<std::size_t> provisional_size) {
+  const bool is_written =
+      batch_.size() == 0 ||
+      (provisional_size ? sink_->append(batch_, *provisional_size) : sink_->append_unseen(batch_));
+  has_unseen_ = !provisional_size;
   if (is_written) ++state().progress;
   batch_.clear();
   block_count_ = scratch_used_ = 0;

@@ -40,6 +40,9 @@ private:
     /// The turn that is being read, and how much of its chunk is written.
     std::uint64_t turn = 0;
     std::uint32_t written = 0;
+    /// Where this pass ends: before that turn, and at that mark of the last chunk.
+    std::uint64_t end_turn = 0;
+    mark end_mark;
     std::uint64_t lost_written = 0;
     std::uint64_t sealed_at = 0; ///< the end of the last chunk that was drained
 
@@ -54,6 +57,7 @@ private:
   static constexpr std::size_t full_batch_size = std::size_t{400} << 10U;
 
   bool write_published(std::uint64_t now, bool is_flush);
+  bool take_a_chunk_of_each();
   bool gather(std::uint16_t number, channel& source);
   void take_events(std::uint16_t number, channel& source, chunk& current, mark published);
   bool add_taken(std::uint16_t number);
@@ -70,7 +74,7 @@ private:
   std::uint64_t add_engine_end(std::uint16_t number, const channel& source, std::uint64_t now);
   void add_provisional_stop(std::uint16_t number, channel& source, std::uint64_t now);
   bool write_batch(std::uint64_t now);
-  bool send(std::size_t provisional_size);
+  bool send(std::optional<std::size_t> provisional_size);
   void return_chunks();
   [[nodiscard]] channel* channel_of(std::uint16_t number) const {
     return (*sources_.channels)[number];
@@ -100,6 +104,7 @@ private:
   std::array<channel*, max_blocks> drained_{};
   std::size_t drained_count_ = 0;
   bool borrows_chunks_ = false; ///< a folder copies what it keeps
+  bool has_unseen_ = false;
   std::size_t block_count_ = 0;
   std::size_t scratch_used_ = 0;
   std::array<char, std::size_t{512} << 10U> scratch_{};
