@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <stdexcept>
 #include <type_traits>
 
 #ifdef PROFILE_PARALLEL
@@ -149,6 +150,9 @@ void parallel_for(Begin begin, End end, Body&& body, std::size_t grain = 0,
   using index = std::common_type_t<Begin, End>;
   if constexpr (std::is_signed_v<End> && std::is_unsigned_v<index>)
     if (end < 0) return;
+  if constexpr (std::is_signed_v<Begin> && std::is_unsigned_v<index>)
+    if (begin < 0)
+      throw std::invalid_argument("tscope: parallel_for has a negative begin and an unsigned end");
   detail::split_range<TSCOPE_BUILT_IN_>(where, static_cast<index>(begin), static_cast<index>(end),
                                         body, grain);
 }

@@ -174,9 +174,26 @@ TEST_CASE("parallel_for visits each index once, at any grain and at the ends of 
       return calls.load();
     };
     CHECK(count(5, 5) + count(5, -5) + count(0U, -1) == 0);
+    CHECK_THROWS_AS(count(-3, 5U), std::invalid_argument);
     CHECK(count(INT_MAX - 10, INT_MAX) + count(INT_MIN, INT_MIN + 10) == 20);
     CHECK(count(std::int8_t{-128}, std::int8_t{127}) == 255);
   });
+}
+
+TEST_CASE("a conjunct is called where it is, in any position") {
+  struct counter {
+    int calls = 0;
+    void operator()() { ++calls; }
+  };
+  std::array<counter, 5> each;
+  const auto moved = [&](std::size_t index) -> counter&& {
+    return static_cast<counter&&>(each.at(index));
+  };
+  scheduler(2).run([&] {
+    par(moved(0), moved(1));
+    par(moved(2), moved(3), moved(4));
+  });
+  CHECK(std::ranges::count(each, 1, &counter::calls) == 5);
 }
 
 TEST_CASE("waiting for a future suspends the context, not the engine") {

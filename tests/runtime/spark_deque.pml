@@ -13,6 +13,7 @@ chan stores = [2] of { byte };
 byte slot[SLOTS];
 bool is_taken[PUSHES + 1];
 bool owner_is_in_leaf = true;
+byte mine[PUSHES+1], depth;
 
 #define is_full (may_hide && shared == MOST_SHARED)
 #define is_as_seen (top == seen_top && shared == seen_shared && may_hide == seen_hide && is_claimed == seen_claimed)
@@ -43,14 +44,14 @@ active proctype owner() {
   byte seen_top, pushes, index, newest;
 end:
   do
-  :: atomic { pushes < PUSHES -> owner_is_in_leaf = false; pushes++; index = own_bottom; slot[index] = pushes }
+  :: atomic { pushes < PUSHES -> owner_is_in_leaf = false; pushes++; index = own_bottom; slot[index] = pushes; mine[depth] = pushes; depth++ }
      store_bottom(index + 1);
      if
      :: is_full && index >= top + MOST_SHARED
      :: else -> atomic { empty(stores) -> share(own_bottom) }
      fi;
      owner_is_in_leaf = true
-  :: atomic { own_bottom > 0 -> owner_is_in_leaf = false; index = own_bottom - 1; newest = slot[index] }
+  :: atomic { depth > 0 -> owner_is_in_leaf = false; index = own_bottom - 1; depth--; newest = mine[depth]; mine[depth] = 0 }
      store_bottom(index);
      if
      :: is_full && index >= top + MOST_SHARED -> take(newest)
@@ -58,7 +59,7 @@ end:
         atomic {
           empty(stores) ->
           assert(index + 1 >= top);
-          if :: index + 1 != top -> take(newest) :: else fi;
+          if :: index + 1 != top -> take(newest) :: else -> assert(is_taken[newest]) fi;
 #ifndef WITHOUT_MOVING_THE_TOP
           if :: index == top -> top++ :: else fi;
 #endif

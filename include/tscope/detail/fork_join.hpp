@@ -101,18 +101,27 @@ struct separate_spark : spark {
   bool is_unoffered;
 };
 
-/// A small temporary is held by value, so that the compiler builds it in place.
+/// Such as a lambda with a few captures, which nobody can tell from its copy.
 template <class Work>
-using held = std::conditional_t<std::is_trivially_copy_constructible_v<std::decay_t<Work>> &&
-                                    std::is_trivially_destructible_v<std::decay_t<Work>> &&
-                                    !std::is_reference_v<Work> && sizeof(std::decay_t<Work>) <= 48,
-                                Work, Work&>;
+concept small_closure =
+    !std::is_reference_v<Work> && std::is_trivially_copy_constructible_v<Work> &&
+    !std::is_copy_assignable_v<Work> && std::is_invocable_v<const Work&> && sizeof(Work) <= 48;
+
+/// By value, the compiler builds a temporary in place.
+template <class Work> using held = std::conditional_t<small_closure<Work>, const Work, Work&>;
 
 template <class Spark, class Work> struct with_work : Spark {
   held<Work> work;
 
-  [[gnu::always_inline]] explicit with_work(Work& given) : work(given) { this->kind = &own_kind; }
-  [[gnu::always_inline]] void operator()() { std::forward<Work>(work)(); }
+  [[gnu::always_inline]] explicit with_work(Work& given) : work(static_cast<held<Work>&>(given)) {
+    this->kind = &own_kind;
+  }
+  [[gnu::always_inline]] void operator()() {
+    if constexpr (small_closure<Work>)
+      work();
+    else
+      std::forward<Work>(work)();
+  }
 
   static constexpr spark_kind own_kind{[](spark& self) { static_cast<with_work&>(self)(); },
                                        std::is_same_v<Spark, conjunction>};
