@@ -186,6 +186,7 @@ TEST_CASE("GHC's names are decoded, and its collector's time is GC") {
   if (skips_without("ghc")) return;
   const workbench bench;
   bench.out("ghc -O -threaded -rtsopts -outputdir . -o orders " + orders_in("Orders.hs"));
+  bench.out("ts-record true +RTS -N2 -lu; test -s true.recorded.eventlog -a ! -e true.eventlog");
   record_orders(bench, "./orders +RTS -N2");
   check_shares(bench, "Main.price'Order", "Main.parseOrder");
   record_orders(bench, "./orders garbage +RTS -N2 -qg");

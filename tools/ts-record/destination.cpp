@@ -25,6 +25,17 @@ void check_destination(const fs::path& path, const std::string& shown, const std
                              ", which is not an eventlog; remove it, or choose another with -o");
 }
 
+/// GHC's runtime would write that to our usual name.
+bool asks_for_log_of_ghc(char** command) {
+  const char* const variable = std::getenv("GHCRTS");
+  std::string options = variable != nullptr ? std::string(" ") + variable : "";
+  for (bool is_for_runtime = false; command != nullptr && *command != nullptr; ++command) {
+    if (is_for_runtime) options.append(" ").append(*command);
+    is_for_runtime = is_for_runtime || std::string_view(*command) == "+RTS";
+  }
+  return options.find(" -l") != std::string::npos;
+}
+
 } // namespace
 
 std::string as_pattern(std::string text) {
@@ -33,10 +44,13 @@ std::string as_pattern(std::string text) {
   return text;
 }
 
-std::string path_of_log(std::string pattern, const std::string& program_name, pid_t process) {
+std::string path_of_log(std::string pattern, const std::string& program_name, char** command,
+                        pid_t process) {
   if (const char* chosen = std::getenv("TSCOPE_OUTPUT"); pattern.empty() && chosen != nullptr)
     pattern = chosen;
-  if (pattern.empty()) pattern = as_pattern(fs::path(program_name).filename()) + ".eventlog";
+  if (pattern.empty())
+    pattern = as_pattern(fs::path(program_name).filename()) +
+              (asks_for_log_of_ghc(command) ? ".recorded.eventlog" : ".eventlog");
 
   std::error_code error;
   const std::string here = pattern.starts_with('/') ? "" : fs::current_path(error) / "";

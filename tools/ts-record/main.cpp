@@ -96,7 +96,7 @@ void follow(child& running, recorder& writer) {
   if (asked.as_cpus != 0) act_as_on(asked.as_cpus);
   child running(is_attaching ? nullptr : &found, arguments, signals);
   const pid_t root = is_attaching ? asked.process : running.pid();
-  const std::string log = path_of_log(asked.output, name, root);
+  const std::string log = path_of_log(asked.output, name, arguments, root);
   if (!found.obstacle.empty())
     tell(asked.program_name + " " + found.obstacle + ", so it is recorded from outside");
   if (is_attaching && asked.duration == 0) tell("recording " + name + " until it ends, or Ctrl-C");
