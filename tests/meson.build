@@ -108,7 +108,8 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 # Suite: its file, its speed, and the sanitizers that it also runs under. `./dev check` runs the quick
-# ones. `./dev test` adds the real ones, and the long ones, which start first.
+# ones. `./dev test` adds the real ones, and the long ones, which start first. One that is 'alone'
+# asks for findings that only appear while a CPU is idle.
 suites = {
   'api': ['runtime/api_test.cpp', ['quick', 'address', 'thread']],
   'blame': ['eventlog/blame_test.cpp', ['quick', 'address']],
@@ -137,7 +138,7 @@ suites = {
   'names': ['tools/names_test.cpp', ['real']],
   'other-runtimes': ['tools/other_runtimes_test.cpp', ['real']],
   'output': ['runtime/output_test.cpp', ['real']],
-  'page': ['tools/page_test.cpp', ['long']],
+  'page': ['tools/page_test.cpp', ['long', 'alone']],
   'rank-clocks': ['eventlog/rank_clocks_test.cpp', ['quick', 'address']],
   'reader': ['eventlog/reader_test.cpp', ['quick', 'address']],
   'repair': ['tools/repair_test.cpp', ['real', 'address']],
@@ -249,7 +250,8 @@ foreach name, kinds : chosen_suites
       'UBSAN_OPTIONS': 'halt_on_error=1 print_stacktrace=1',
     },
     timeout: 900,
-    priority: 'long' in kinds ? 1 : 0,
+    is_parallel: 'alone' not in kinds,
+    priority: ('long' in kinds).to_int() + ('alone' in kinds).to_int(),
   )
 endforeach
 

@@ -294,7 +294,7 @@ def to_the_source(page):
     hold = "convoy.cpp:" + shell("grep -n '// the hold' tree/convoy.cpp").split(":")[0]
     with opened(page, options=["--source", "tree"]):
         whole = page.text("#view")
-        # Other tests run beside this one, and may have had the CPUs.
+        # The machine's other programs are no part of the test.
         first = 2 if "Other programs take" in page.text("#findings li:first-child") else 1
         page.find(f"#findings li:nth-child({first}) .lead").click()
         page.await_text("#details", "Blocked: lock", "Held by")
