@@ -28,8 +28,8 @@ constinit std::atomic<std::uintptr_t> library_end{0};
 template <auto Hook> constinit const void* definition = nullptr;
 
 template <auto Hook> auto real() {
-  return reinterpret_cast<decltype(Hook)>(
-      reinterpret_cast<std::uintptr_t>(definition<Hook>)); // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<decltype(Hook)>(reinterpret_cast<std::uintptr_t>(definition<Hook>));
 }
 
 using concurrency_query = int(const void*);

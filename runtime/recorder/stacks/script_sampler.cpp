@@ -70,7 +70,8 @@ void script_sampler::read(watched_process& process, watched_thread& thread) {
 
 /// It may take a hundredth of one CPU.
 void script_sampler::watch() {
-  const std::uint64_t interval = std::nano::den / std::max(trace::tracer.wanted.sample_hz, 1U);
+  const std::uint64_t interval =
+      std::uint64_t{std::nano::den} / std::max(trace::tracer.wanted.sample_hz, 1U);
   for (;;) {
     std::unique_lock lock(mutex_);
     has_work_.wait(lock, [this] { return watched_ != 0; });
