@@ -11,8 +11,8 @@ namespace tscope::eventlog {
 /// That thread calls `look_early(event)` for each.
 template <class Visit, class Look>
 void read_ahead(time_order& events, Visit visit, Look look_early) {
-  constexpr std::size_t batch_events = 65'536;
-  constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
+  constexpr std::size_t batch_events = 32'768;
+  constexpr std::size_t batch_bytes = std::size_t{1} << 19U;
   struct batch {
     std::vector<event> room = std::vector<event>(batch_events);
     std::vector<char> payloads = std::vector<char>(batch_bytes + max_payload_size);

@@ -41,6 +41,7 @@ public:
   [[nodiscard]] position where() const {
     return {input_.offset(), block_end_, latest_time_, engine_};
   }
+  [[nodiscard]] bool is_at_end_of_block() const { return input_.offset() == block_end_; }
   void seek(const position& target);
   /// For a log that is still being written: reads afresh from `target`, and forgets faults from
   /// there on.

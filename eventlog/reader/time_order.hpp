@@ -78,6 +78,10 @@ public:
         piece.payload_size += each.size;
         earliest = std::min(earliest, each.time);
         preview(each);
+        // The next block may be of another time, and a segment with both would stay loaded between.
+        if (source.is_at_end_of_block() && 16 * std::size_t{piece.events} >= bounds.segment_events)
+            [[unlikely]]
+          break;
       }
       if (piece.events == 0) break;
       index_.push_back({earliest, segments_.size()});

@@ -98,6 +98,13 @@ exit_status report(const request& asked) {
 } // namespace
 
 int main(int argc, char** argv) {
+  // The thread that reads ahead needs little stack, and `ulimit -d` counts all of it.
+  pthread_attr_t small_stack;
+  pthread_attr_init(&small_stack);
+  pthread_attr_setstacksize(&small_stack, std::size_t{1} << 20U);
+  pthread_setattr_default_np(&small_stack);
+  pthread_attr_destroy(&small_stack);
+
   request asked;
   command line("ts-stat", "Says why a program does not scale, and what fixing it would gain.",
                {"ts-stat program.eventlog", "ts-stat --threads --waits program.eventlog",
