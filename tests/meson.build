@@ -109,7 +109,7 @@ endif
 
 # Suite: its file, its speed, and the sanitizers that it also runs under. `./dev check` runs the quick
 # ones. `./dev test` adds the real ones, and the long ones, which start first. One that is 'alone'
-# asks for findings that only appear while a CPU is idle.
+# measures what other tests on the same CPUs would disturb.
 suites = {
   'api': ['runtime/api_test.cpp', ['quick', 'address', 'thread']],
   'blame': ['eventlog/blame_test.cpp', ['quick', 'address']],
@@ -157,12 +157,12 @@ suites = {
   'ts-merge': ['tools/merge_test.cpp', ['quick', 'address']],
   'ts-prof': ['tools/prof_test.cpp', ['real']],
   'ts-record': ['tools/record_test.cpp', ['real']],
-  'ts-record-busy': ['tools/record_busy_test.cpp', ['real']],
+  'ts-record-busy': ['tools/record_busy_test.cpp', ['real', 'alone']],
   'ts-record-causes': ['tools/record_causes_test.cpp', ['long']],
   'ts-record-forecast': ['tools/record_forecast_test.cpp', ['real']],
   'ts-record-harm': ['tools/record_harm_test.cpp', ['real']],
   'ts-record-hosts': ['tools/record_hosts_test.cpp', ['real']],
-  'ts-record-kernel': ['tools/record_kernel_test.cpp', ['long']],
+  'ts-record-kernel': ['tools/record_kernel_test.cpp', ['long', 'alone']],
   'ts-record-machines': ['tools/record_machines_test.cpp', ['real']],
   'ts-record-mpi': ['tools/record_mpi_test.cpp', ['long']],
   'ts-record-openmp': ['tools/record_openmp_test.cpp', ['real']],
