@@ -57,12 +57,9 @@ void write_changes(json_writer& json, const comparison& both) {
   });
 }
 
-} // namespace
-
-table changes_between(const run_summary& first, const std::string& first_name,
-                      const run_summary& second, const std::string& second_name) {
-  const run_reading before = on_own_cores(first);
-  const run_reading after = on_own_cores(second);
+table table_of_changes(const run_summary& first, const std::string& first_name,
+                       const run_reading& before, const run_summary& second,
+                       const std::string& second_name, const run_reading& after) {
   table rows("lrrrl", {"", first_name, second_name, "change"});
   rows.add({first.kernel && first.kernel->is_recorded ? "Threads" : "Engines",
             std::to_string(before.engines), std::to_string(after.engines)});
@@ -76,12 +73,20 @@ table changes_between(const run_summary& first, const std::string& first_name,
   return rows;
 }
 
+} // namespace
+
+table changes_between(const run_summary& first, const std::string& first_name,
+                      const run_summary& second, const std::string& second_name) {
+  return table_of_changes(first, first_name, on_own_cores(first), second, second_name,
+                          on_own_cores(second));
+}
+
 std::string comparison_of(const run_summary& first, const std::string& first_name,
                           const run_summary& second, const std::string& second_name) {
   constexpr std::size_t most_findings = 4;
   const run_reading before = on_own_cores(first);
   const run_reading after = on_own_cores(second);
-  std::string text = changes_between(first, first_name, second, second_name).text();
+  std::string text = table_of_changes(first, first_name, before, second, second_name, after).text();
   if (const auto growth = growth_between(before, after))
     text +=
         "\n" +

@@ -13,9 +13,11 @@ public:
   constexpr explicit file_sink(log_file& file) noexcept : file_(&file) {}
 
   bool append(piece_list& bytes, std::size_t provisional_size) override {
-    return write(bytes, provisional_size);
+    watcher waiting;
+    const bool is_written = file_->append(bytes, provisional_size, waiting);
+    if (!is_written) tracer.flusher.has_failed = true;
+    return is_written;
   }
-  bool append_unseen(piece_list& bytes) override { return write(bytes, std::nullopt); }
 
   [[nodiscard]] bool can_replace_end() const override { return file_->is_regular(); }
 
@@ -32,13 +34,6 @@ private:
       return holds_up_the_end && timeout.is_over();
     }
   };
-
-  bool write(piece_list& bytes, std::optional<std::size_t> provisional_size) {
-    watcher waiting;
-    const bool is_written = file_->append(bytes, provisional_size, waiting);
-    if (!is_written) tracer.flusher.has_failed = true;
-    return is_written;
-  }
 
   log_file* file_;
 };
