@@ -13,15 +13,12 @@ using tscope::eventlog::stop_status;
 
 class memory_sink final : public log_sink {
 public:
-  bool append(piece_list& more, std::size_t provisional_size) override {
-    append_unseen(more);
-    bytes = lasting_;
-    lasting_.resize(lasting_.size() - provisional_size);
-    return true;
-  }
-  bool append_unseen(piece_list& more) override {
+  bool append(piece_list& more, std::optional<std::size_t> provisional_size) override {
     for (const iovec& piece : more.pieces())
       lasting_.append(static_cast<const char*>(piece.iov_base), piece.iov_len);
+    if (!provisional_size) return true;
+    bytes = lasting_;
+    lasting_.resize(lasting_.size() - *provisional_size);
     return true;
   }
   [[nodiscard]] bool can_replace_end() const override { return true; }

@@ -16,7 +16,7 @@ bool log_writer::begin(const log_sources& sources, log_sink& sink) {
     if (const channel* source = channel_of(number); source != nullptr) {
       cursors_[number].state = {};
       cursors_[number].lost_written = source->lost;
-      cursors_[number].end_turn = cursors_[number].turn = source->turns_read;
+      cursors_[number].turn = source->turns_read;
       cursors_[number].written = 0;
     }
   }
@@ -281,9 +281,7 @@ bool log_writer::write_batch(std::uint64_t now) {
 
 /// Without a size, more of the pass is to come.
 bool log_writer::send(std::optional<std::size_t> provisional_size) {
-  const bool is_written =
-      batch_.size() == 0 ||
-      (provisional_size ? sink_->append(batch_, *provisional_size) : sink_->append_unseen(batch_));
+  const bool is_written = batch_.size() == 0 || sink_->append(batch_, provisional_size);
   has_unseen_ = !provisional_size;
   if (is_written) ++state().progress;
   batch_.clear();

@@ -12,7 +12,7 @@ class file_sink final : public log_sink {
 public:
   constexpr explicit file_sink(log_file& file) noexcept : file_(&file) {}
 
-  bool append(piece_list& bytes, std::size_t provisional_size) override {
+  bool append(piece_list& bytes, std::optional<std::size_t> provisional_size) override {
     watcher waiting;
     const bool is_written = file_->append(bytes, provisional_size, waiting);
     if (!is_written) tracer.flusher.has_failed = true;
