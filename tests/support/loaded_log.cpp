@@ -45,6 +45,7 @@ void loaded_log::forget_kernel_events() {
       next = 0;
       return true;
     }
+    if (each.kind == id_of("outside_wake")) return true;
     if (each.kind != next) return traits_of(each.kind).is(role::account);
     next = each.kind == id_of("context_stop") ? id_of("context_run") : 0;
     return true;

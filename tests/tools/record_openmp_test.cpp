@@ -104,7 +104,12 @@ TEST_CASE("between regions no worker runs, though it hears late that the barrier
 
 TEST_CASE("only a lock that is held makes a wait, and a failed test does not") {
   for_each_openmp_run("locks", {2}, [](const loaded_log& log, std::size_t /*threads*/) {
-    CHECK(log.events().size() < 200);
+    // Before the region, 300,000 free locks are taken. Inside it, the number of events depends on
+    // how long the threads spin.
+    const auto region = log.all(id_of("conjunction_begin")).at(0).time;
+    CHECK(std::ranges::count_if(log.events(), [&](const event& each) {
+            return each.engine == 0 && each.time < region;
+          }) < 15);
     // libomp's own locks may be contended too.
     strings lines = sites_of_waits(log, stop_detail::lock);
     std::erase_if(lines, [](const std::string& each) { return !each.starts_with("openmp.c"); });
