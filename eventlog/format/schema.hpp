@@ -234,6 +234,8 @@ inline constexpr auto written = std::to_array<event_type>({
   {1069, "cpu_set", role::process, {{"pid", thread_id}, {"machine", u64}, {"cpus", binary}}},
   {1070, "site_divisible", role::spark_detail, {{"site", name}, {"pieces", u32}}},
   {1071, "site_meaning", role::definition, {{"id", name}, {"detail", u8}, {"lock", zero_text}, {"remedy", zero_text}}},
+  // This tells a folder what its engine has folded, and never reaches a log.
+  {1072, "folded_forks", role::spark_detail, {{"sums", binary}}},
 });
 
 /// The events that only other runtimes and the tools write. Where two share an id, the size in a

@@ -1,5 +1,6 @@
 #include "tests/programs/scenario.hpp"
 
+#include <atomic>
 #include <random>
 
 #include <unistd.h>
@@ -50,4 +51,33 @@ SCENARIO(flush_inside_scope) {
   }
   TSCOPE_TRACE_FLUSH();
   _exit(0);
+}
+
+/// One engine forks and falls silent, while another that has stolen from it ends the program so.
+SCENARIO(end_beside_held_forks) {
+  const std::string ending = argument(0);
+  std::atomic<int> step = 0;
+  const auto await = [&](int wanted) {
+    while (step < wanted) usleep(100);
+  };
+  const auto owner = [&] {
+    await(1);
+    fib(15);
+    tscope::par(
+        [&] {
+          step = 2;
+          await(3);
+          fib(10);
+        },
+        [] {});
+  };
+  const auto thief = [&] {
+    step = 1;
+    await(2);
+    if (ending == "exit") std::exit(0);
+    TSCOPE_TRACE_FLUSH();
+    if (ending == "kill") _exit(0);
+    step = 3;
+  };
+  tscope::scheduler(2).run([&] { tscope::par(owner, thief); });
 }

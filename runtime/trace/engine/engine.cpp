@@ -20,6 +20,8 @@ using eventlog::stop_status;
 /// How long an engine goes without a fresh clock line and a look at its spark counters.
 constexpr std::uint64_t window_ns = 1'000'000;
 
+constexpr std::uint8_t holds_in_window = 128;
+
 /// What `step_out` and then `retire` write.
 constexpr std::uint32_t closing_room = activity_end_size + engine_end_size +
                                        size_of<"engine_pause", "context_release", "thread_delete">;
@@ -96,6 +98,8 @@ bool engine::prepare(std::size_t size) {
     if ((open != nullptr && has_room(size + opening_room)) || open_next_chunk()) {
       shared.deadline.compare_exchange_strong(provisional, line_start + window_ns);
       step_in();
+      // A recorder weaves the kernel's switches into the calls, and so needs them all.
+      holds_left = logged_grain != 0 && !tracer.flusher.has_recorder ? holds_in_window : 0;
       return true;
     }
     step_out(absence::starved, line_start);
@@ -223,10 +227,8 @@ bool engine::open_next_chunk() {
   if (is_ring) shared.turns_read = turn;
   if (!has_free_chunk()) return false;
   ++shared.turns_begun;
-#ifndef __SANITIZE_THREAD__
   // A ring's reader that sees any of the new bytes then also sees the turn.
-  std::atomic_thread_fence(std::memory_order_release);
-#endif
+  fence_for_copies(std::memory_order_release);
   start_chunk(turn);
   ++shared.turns_done;
   if (is_ring) {
@@ -252,7 +254,37 @@ void engine::start_chunk(std::uint64_t turn) {
   }
   open = next;
   capacity = chunk_capacity();
+  allow_quick_writes();
+}
+
+void engine::allow_quick_writes() {
   quick_mark = mark::engine_exists | (capacity - longest_call);
+}
+
+bool engine::begin_holding_forks() {
+  constexpr std::uint64_t stores_show_ns = 100'000;
+  const mark end{open->mark_bits.load(std::memory_order_relaxed)};
+  if (end.running_context() == 0 || !has_room(held_forks::max_size)) holds_left = 0;
+  if (holds_left == 0) return false;
+  --holds_left;
+  holds_forks = true;
+  quick_mark = 0;
+  shared.hold.final_at.store(line_start + window_ns + stores_show_ns, std::memory_order_relaxed);
+  // A flusher that copies any of the new forks then also sees that the engine has gone on.
+  fence_for_copies(std::memory_order_release);
+  shared.forks.begin(shared.last_time.load(std::memory_order_relaxed));
+  shared.hold.position.store(shared.position_at(end), std::memory_order_release);
+  return true;
+}
+
+void engine::write_held_forks() {
+  holds_forks = false;
+  allow_quick_writes();
+  // The buffer of a forked child is new.
+  if (open == nullptr) return;
+  writer out(*this, 0);
+  out.put_encoded([this](char* at, std::uint64_t) { return shared.forks.encode(at, number); });
+  out.commit();
 }
 
 bool engine::wait_for_chunk() {
@@ -278,6 +310,7 @@ void engine::log_last_lock_sums() {
 }
 
 void engine::retire(bool thread_ends) {
+  if (holds_forks) write_held_forks();
   if (task != 0 && log == tracer.log && tracer.is_open()) {
     notice_pause(tracer.phase);
     log_last_lock_sums();

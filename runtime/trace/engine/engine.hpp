@@ -46,6 +46,10 @@ struct alignas(cache_line) engine {
   /// A scope inside another needs only its event, if at most this many are around it.
   std::uint32_t quick_depths = 0;
   std::uint16_t number = 0;
+  /// How often it may yet begin to hold forks before its deadline. Where other calls keep ending
+  /// that, it would cost more than it saves.
+  std::uint8_t holds_left = 0;
+  bool holds_forks = false; ///< and so has a `quick_mark` of 0
   bool in_gc = false;
   bool is_ring = false;
   absence away = absence::new_thread;
@@ -117,6 +121,11 @@ struct alignas(cache_line) engine {
   /// written, stamped `line_start`.
   bool prepare(std::size_t size);
 
+  /// Has `shared.forks` take the next calls. False if it cannot.
+  bool begin_holding_forks();
+  /// Before anything else is written.
+  void write_held_forks();
+
   /// Closes all that the log has open here, and frees the engine for another thread.
   void retire(bool thread_ends);
 
@@ -132,6 +141,7 @@ private:
   void forget_activity();
   void log_last_lock_sums();
   void restart_line();
+  void allow_quick_writes();
   void notice_pause(phase current_phase);
   void step_out(absence why, std::uint64_t time);
   void step_in();

@@ -30,40 +30,50 @@ namespace tscope::trace {
   return static_cast<std::uint32_t>(state.bits) <= static_cast<std::uint32_t>(self.quick_mark);
 }
 
+[[gnu::always_inline]] inline bool is_quick_time(const engine& self, std::uint64_t now) {
+  return is_before(now, self.shared.deadline) && !is_before(now, self.shared.last_time);
+}
+
 /// The fast path: no lock, read-modify-write, allocation or system call. It declines, having done
-/// nothing, unless the engine is in the log and `applies(engine, mark&)`, which must check for
-/// room. It may change the mark's context.
-template <class Condition, class Body>
-[[gnu::always_inline]] inline bool try_record(Condition applies, Body body) {
+/// nothing, unless the engine is in the log and `step(engine)` gives true.
+template <class Step> [[gnu::always_inline]] inline bool try_quickly(Step step) {
   const std::uintptr_t ready = this_thread.ready.load(std::memory_order_relaxed);
   if (ready <= inside_call) [[unlikely]]
     return false;
   this_thread.ready.store(inside_call, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  const auto leave = [ready](bool result) TSCOPE_INLINE {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    this_thread.ready.store(ready, std::memory_order_relaxed);
-    return result;
-  };
+  const bool is_done = step(*reinterpret_cast<engine*>(ready)); // NOLINT(performance-no-int-to-ptr)
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  this_thread.ready.store(ready, std::memory_order_relaxed);
+  return is_done;
+}
 
-  engine& self = *reinterpret_cast<engine*>(ready); // NOLINT(performance-no-int-to-ptr)
+/// Such a step, which runs `body(engine, out)` if `applies(engine, mark&)`. That must check for
+/// room, and may change the mark's context.
+template <class Condition, class Body>
+[[gnu::always_inline]] inline bool try_write(engine& self, Condition applies, Body body) {
   chunk& open = *self.open;
   mark state{open.mark_bits.load(std::memory_order_relaxed)};
   if (!applies(self, state)) [[unlikely]]
-    return leave(false);
+    return false;
   const std::uint64_t now = self.line.now();
-  if (!is_before(now, self.shared.deadline) || is_before(now, self.shared.last_time)) [[unlikely]]
-    return leave(false);
-
+  if (!is_quick_time(self, now)) [[unlikely]]
+    return false;
   writer out(self, open, state, now);
   body(self, out);
   out.commit();
-  return leave(true);
+  return true;
+}
+
+template <class Condition, class Body>
+[[gnu::always_inline]] inline bool try_record(Condition applies, Body body) {
+  return try_quickly([&](engine& self) TSCOPE_INLINE { return try_write(self, applies, body); });
 }
 
 /// The time for a call of `size` bytes off the fast path, or nothing if the engine is out of the
 /// log.
 inline std::optional<std::uint64_t> admit(engine& self, std::size_t size) {
+  if (self.holds_forks) self.write_held_forks();
   if (self.away == absence::none) {
     const std::uint64_t now = self.line.at(tracer.time.ticks());
     if (now >= self.line_start && now < self.shared.deadline.load(std::memory_order_relaxed) &&

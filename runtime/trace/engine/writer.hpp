@@ -39,9 +39,7 @@ public:
   template <eventlog::literal Name, class... Values> void put_notice(const Values&... values) {
     put<Name>(values...);
     channel& shared = engine_->shared;
-    shared.notices_until.store(
-        channel::position_of(shared.turns_done.load(std::memory_order_relaxed) - 1, mark_.size()),
-        std::memory_order_relaxed);
+    shared.notices_until.store(shared.position_at(mark_), std::memory_order_relaxed);
   }
 
   /// For events encoded by `encode(at, time)`.

@@ -12,12 +12,23 @@ using eventlog::size_of;
   constexpr std::size_t alone = size_of<"conjunction_begin">;
   if (running_ == 0) [[unlikely]]
     return pass_on(event, end);
-  if (const char* after = take_recursion(event, end); after != event) return after;
   const std::uint64_t id = field_at<"conjunction_begin", "conjunction">(event);
   const std::uint32_t site = field_at<"conjunction_begin", "site">(event);
   ++sums_.of(site).open_conjunctions;
-  hold(call::conjunction, event, alone, id).site = site;
-  return event + alone;
+  const char* const spark = event + alone + size_of<"spark_create">;
+  constexpr std::size_t with_spark = alone + size_of<"spark_create", "conjunction_spark">;
+  const bool is_fork = follows<"spark_create">(event, event + alone, end) &&
+                       follows<"conjunction_spark">(event, spark, end) &&
+                       field_at<"conjunction_spark", "conjunction">(spark) == id &&
+                       !follows<"spark_site">(event, event + with_spark, end);
+  if (!is_fork) {
+    hold(call::conjunction, event, alone, id).site = site;
+    return event + alone;
+  }
+  held_call& fork = hold(call::fork, event, with_spark, id);
+  fork.site = site;
+  fork.spark = field_at<"conjunction_spark", "spark">(spark);
+  return event + with_spark;
 }
 
 [[gnu::always_inline]] inline const char* folder::end_conjunct(const char* event, const char* end) {
@@ -85,6 +96,8 @@ using eventlog::size_of;
   case id_of("gate_arrive"): is_taken = hold_arrival(event, id()); break;
   case id_of("gate_pass"): is_taken = pass_gate(id()); break;
   case id_of("gate_end"): is_taken = end_gate(id()); break;
+  case id_of("folded_forks"): take_sums(event); return event + size_at(event);
+  case id_of("folded_stretch"): take_stretch(event); return event + size_of<"folded_stretch">;
   case id_of("spark_counters"):
     std::memcpy(counters_.emplace().data(), event, size_of<"spark_counters">);
     return event + size_of<"spark_counters">;
@@ -114,6 +127,31 @@ char* folder::take(std::string_view& events, char* at, const char* end) {
   is_behind_ = true;
   events = {std::min(next, last), last};
   return at_;
+}
+
+void folder::take_sums(const char* event) {
+  fork_sums forks;
+  if (size_at(event) != size_of<"folded_forks"> + sizeof forks) return;
+  std::memcpy(&forks, event + size_of<"folded_forks">, sizeof forks);
+  site_sums& sums = sums_.of(forks.site);
+  sums.conjunctions.include(forks.conjunctions);
+  sums.conjuncts.include(forks.conjuncts);
+  sums.conjunct_sizes.include(forks.conjunct_sizes);
+  sums.sparks += forks.conjunctions.count;
+  sums.as_spark += forks.as_spark;
+  sums.until_join += forks.conjunctions.total - forks.as_spark;
+  sums.own_work += forks.own_work;
+  if (sums.open_conjunctions == 0) sums.outermost_conjunctions.include(forks.outermost);
+  sums_.engine.taken_back += forks.conjunctions.count;
+  has_held_ = true;
+}
+
+void folder::take_stretch(const char* event) {
+  now_.chain -=
+      field_at<"folded_stretch", "work_ns">(event) - field_at<"folded_stretch", "span_ns">(event);
+  now_.in_sites += field_at<"folded_stretch", "in_sites_ns">(event);
+  now_.site = field_at<"folded_stretch", "site">(event);
+  has_held_ = true;
 }
 
 const char* folder::create_spark(const char* event, const char* end) {

@@ -48,7 +48,6 @@ private:
   // Each of these gets an event, and gives the end of those that it has taken.
   const char* take_call(const char* event, const char* end);
   const char* begin_conjunction(const char* event, const char* end);
-  const char* take_recursion(const char* event, const char* end);
   const char* end_conjunct(const char* event, const char* end);
   const char* create_spark(const char* event, const char* end);
   const char* stop(const char* event, const char* end);
@@ -68,6 +67,10 @@ private:
   bool hold_arrival(const char* event, std::uint64_t gate);
   bool pass_gate(std::uint64_t gate);
   bool end_gate(std::uint64_t gate);
+
+  // These two get what the engine has folded itself.
+  void take_sums(const char* event);
+  void take_stretch(const char* event);
 
   void advance_to(std::uint64_t time);
   held_call& hold(call kind, const char* events, std::size_t size, std::uint64_t id);

@@ -51,11 +51,11 @@ void log_writer::disown() {
 }
 
 bool log_writer::write_pass(std::uint64_t now, bool is_flush) {
-  return write_published(now, is_flush) && write_batch(now);
+  return write_published(now, is_flush ? pass::flush : pass::usual) && write_batch(now);
 }
 
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
-  if (!write_published(now, true)) return false;
+  if (!write_published(now, pass::last)) return false;
 
   if (sums_.cut()) add_sums(now, true);
   const std::uint64_t stop_time = is_paused ? state().paused_at.load() : now;
@@ -73,7 +73,8 @@ bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::u
 
 /// Gathers what all engines had published at one moment, so that no effect comes without its cause.
 /// Readers see none of it before the last batch, which is left to the caller.
-bool log_writer::write_published(std::uint64_t now, bool is_flush) {
+bool log_writer::write_published(std::uint64_t now, pass kind) {
+  const bool is_flush = kind != pass::usual;
   gather_accounts();
   std::uint64_t most_chunks = 0;
   for (std::uint16_t number = 0; number < max_engines; ++number) {
@@ -87,7 +88,12 @@ bool log_writer::write_published(std::uint64_t now, bool is_flush) {
     most_chunks = std::max(place.end_turn - place.turn, most_chunks);
   }
   for (; most_chunks != 0; --most_chunks)
-    if (!take_a_chunk_of_each()) return false;
+    if (!gather_from_each([this](auto number, channel& source) { return gather(number, source); }))
+      return false;
+  if (state().grain != 0 && !gather_from_each([&](auto number, channel& source) {
+        return gather_held_forks(number, source, kind);
+      }))
+    return false;
   for (std::uint16_t number = 0; number < max_engines; ++number)
     while (!flush_folder(number, is_flush ? ~std::uint64_t{0} : now))
       if (!send(std::nullopt)) return false;
@@ -100,28 +106,31 @@ bool log_writer::write_published(std::uint64_t now, bool is_flush) {
   return true;
 }
 
-bool log_writer::take_a_chunk_of_each() {
+template <class Step> bool log_writer::gather_from_each(Step step) {
   for (std::uint16_t number = 0; number < max_engines; ++number)
     if (channel* source = channel_of(number))
-      while (!add_taken(number) || !gather(number, *source))
+      while (!add_taken(number) || !step(number, *source))
         if (!send(std::nullopt)) return false;
   return true;
+}
+
+bool log_writer::is_batch_full() const {
+  return block_count_ >= max_blocks || drained_count_ == max_blocks ||
+         batch_.size() >= full_batch_size;
 }
 
 /// Takes what is new in one chunk. False if the batch filled up first.
 bool log_writer::gather(std::uint16_t number, channel& source) {
   cursor& place = cursors_[number];
   if (place.turn >= place.end_turn) return true;
-  if (block_count_ >= max_blocks || drained_count_ == max_blocks ||
-      batch_.size() >= full_batch_size)
-    return false;
+  if (is_batch_full()) return false;
   chunk& current = source.chunk_of(place.turn, state().wanted);
   // The engine opens a chunk only after it has sealed the one before.
   const mark published = place.turn + 1 == place.end_turn
                              ? place.end_mark
                              : mark{current.mark_bits.load(std::memory_order_acquire)};
   if (current.log == state().log && published.size() > place.written) {
-    take_events(number, source, current, published);
+    take_events(number, source, current.events() + place.written, published);
     if (!add_taken(number)) return false;
   }
   if (!published.has(mark::sealed)) return true;
@@ -133,11 +142,35 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
   return true;
 }
 
-void log_writer::take_events(std::uint16_t number, channel& source, chunk& current,
+/// Likewise. At the log's end they are as final as they will get.
+bool log_writer::gather_held_forks(std::uint16_t number, channel& source, pass kind) {
+  const cursor& place = cursors_[number];
+  const chunk& current = source.chunk_of(place.turn, state().wanted);
+  const fork_hold& hold = source.hold;
+  if (place.turn >= place.end_turn || current.log != state().log ||
+      hold.position != channel::position_of(place.turn, place.written))
+    return true;
+  const std::uint64_t final_at = hold.final_at;
+  if (kind != pass::last && (state().now() < final_at || hold.is_in_call)) return true;
+  if (is_batch_full()) return false;
+  held_forks forks;
+  forks.copy_from(source.forks);
+  fence_for_copies(std::memory_order_acquire);
+  const bool has_gone_on = current.mark_bits != place.end_mark.bits || hold.final_at != final_at;
+  if ((kind != pass::last && has_gone_on) || !folders_.prepare(number, place.state)) return true;
+  char* const events = held_events_.data();
+  const auto size = static_cast<std::uint64_t>(forks.encode(events, number) - events);
+  if (size != 0) take_events(number, source, events, {place.end_mark.bits + size});
+  return add_taken(number);
+}
+
+/// Those of the chunk being read that come before `published`, and are at `first`.
+void log_writer::take_events(std::uint16_t number, channel& source, const char* first,
                              mark published) {
   cursor& place = cursors_[number];
-  std::string_view events(current.events() + place.written, published.size() - place.written);
-  const std::uint64_t start = time_at(events.data());
+  const chunk& current = source.chunk_of(place.turn, state().wanted);
+  std::string_view events(first, published.size() - place.written);
+  const std::uint64_t start = time_at(first);
   if (sums_.cut()) events = sums_.take(place.summed, events);
   gather_names();
   taken_ = {events,

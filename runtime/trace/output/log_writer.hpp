@@ -56,10 +56,14 @@ private:
   /// also takes larger pages of the cache, which a virtual machine has often given to its host.
   static constexpr std::size_t full_batch_size = std::size_t{400} << 10U;
 
-  bool write_published(std::uint64_t now, bool is_flush);
-  bool take_a_chunk_of_each();
+  enum class pass : std::uint8_t { usual, flush, last };
+
+  bool write_published(std::uint64_t now, pass kind);
+  template <class Step> bool gather_from_each(Step step);
+  [[nodiscard]] bool is_batch_full() const;
   bool gather(std::uint16_t number, channel& source);
-  void take_events(std::uint16_t number, channel& source, chunk& current, mark published);
+  bool gather_held_forks(std::uint16_t number, channel& source, pass kind);
+  void take_events(std::uint16_t number, channel& source, const char* first, mark published);
   bool add_taken(std::uint16_t number);
   bool flush_folder(std::uint16_t number, std::uint64_t now);
   void gather_names();
@@ -108,6 +112,7 @@ private:
   std::size_t block_count_ = 0;
   std::size_t scratch_used_ = 0;
   std::array<char, std::size_t{512} << 10U> scratch_{};
+  std::array<char, held_forks::max_size> held_events_{};
 };
 
 } // namespace tscope::trace

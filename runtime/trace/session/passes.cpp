@@ -31,6 +31,18 @@ void limit_detail() {
   announce();
 }
 
+/// By then each engine has written the forks that it holds now, or they are final.
+void await_held_forks() {
+  constexpr std::uint64_t longest_ns = 2'000'000;
+  std::uint64_t until = 0;
+  for (const auto& each : channels)
+    if (const channel* source = each) until = std::max(until, source->hold.final_at.load());
+  // One from an earlier log can be any time.
+  futex_word silent{0};
+  if (const std::uint64_t now = tracer.now(); now < until)
+    shared_futex_wait_for(silent, 0, std::chrono::nanoseconds(std::min(until - now, longest_ns)));
+}
+
 void acknowledge_flushes(std::uint32_t wanted) {
   futex_word& done = tracer.flusher.flushes_done;
   if (done.exchange(wanted) != wanted) shared_futex_wake_all(&done);
@@ -59,6 +71,7 @@ bool begin_log(const log_file& claimed, definition_source& definitions, kernel_s
 
 void write_pass(bool is_last) {
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
+  if (wanted != tracer.flusher.flushes_done) await_held_forks();
   limit_detail();
   const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
   const bool has_totals = the_limit.stage() >= detail::summed && the_limit.are_totals_due(now);

@@ -12,6 +12,7 @@
 
 #include "sampler/sample_ring.hpp"
 #include "trace/shared/call_note.hpp"
+#include "trace/shared/held_forks.hpp"
 #include "trace/shared/settings.hpp"
 #include "trace/shared/spark_ledger.hpp"
 #include "trace/shared/spin_notes.hpp"
@@ -58,6 +59,26 @@ struct alignas(cache_line) chunk {
   char* events() { return reinterpret_cast<char*>(this + 1); }
 };
 
+/// Between a count and the bytes that it stands for, where a reader copies those without a lock and
+/// then reads the count again. ThreadSanitizer knows no fences.
+inline void fence_for_copies([[maybe_unused]] std::memory_order order) {
+#ifndef __SANITIZE_THREAD__
+  std::atomic_thread_fence(order);
+#endif
+}
+
+/// Lets the flusher write the `held_forks` of an engine that has fallen silent. They are final once
+/// no call is under way and the engine's deadline has passed, since its next call takes the slow
+/// exit. That appends the very same bytes, which the flusher then counts as written.
+struct fork_hold {
+  /// Where they will go in the buffer, as in `channel::notices_until`. It is stored last.
+  std::atomic<std::uint64_t> position{0};
+  /// Long enough after that deadline for all earlier stores to show.
+  std::atomic<std::uint64_t> final_at{0};
+  /// Set before the clock is read.
+  std::atomic<bool> is_in_call{false};
+};
+
 inline constexpr std::uint32_t counter_slots = 1024;
 using counter_array = std::array<std::uint64_t, counter_slots>;
 
@@ -87,6 +108,7 @@ struct alignas(cache_line) channel {
   std::atomic<std::uint64_t> notices_until{0};
 
   alignas(cache_line) call_note call;
+  alignas(cache_line) fork_hold hold;
 
   /// The reader stores it once it has no more use for the chunks of that many turns.
   alignas(cache_line) std::atomic<std::uint64_t> turns_read{0};
@@ -96,9 +118,16 @@ struct alignas(cache_line) channel {
   /// The engine adds, and the flusher reads.
   alignas(cache_line) counter_array counts; // NOLINT(*-member-init): fresh pages stay untouched
 
+  held_forks forks; // NOLINT(*-member-init): as above
+
   /// As in `notices_until`.
   static std::uint64_t position_of(std::uint64_t turn, std::uint32_t size) {
     return turn * (mark::size_mask + 1) + size;
+  }
+
+  /// For the engine itself.
+  [[nodiscard]] std::uint64_t position_at(mark end) const {
+    return position_of(turns_done.load(std::memory_order_relaxed) - 1, end.size());
   }
 
   static std::size_t size_with_chunks(const settings& wanted) {
