@@ -36,6 +36,8 @@ inline constexpr unsigned spare_threads_of_a_pool = 2;
 inline constexpr double work_of_a_pool = 1.0 / 3;
 /// The kernel lets a thread that wants its CPU keep it for at least about this long.
 inline constexpr double less_than_a_slice = 700'000;
+/// And for at most about this long, if another wants it too.
+inline constexpr double a_whole_slice = 4'000'000;
 /// One that has work may lose its CPU this many times at once, to those that it wakes.
 inline constexpr unsigned brief_turns_of_a_start = 2;
 /// Threads are more than their CPUs if they want this share more than they get.

@@ -131,7 +131,8 @@ private:
     self.run(now_);
     self.had_cpu = true;
     self.cpu += time_slice;
-    if (is != thread_step::kind::computes) self.in_kernel += time_slice;
+    if (is != thread_step::kind::computes && is != thread_step::kind::holds_lock)
+      self.in_kernel += time_slice;
     if (is == thread_step::kind::takes_page_faults) self.faults += 500;
   }
 
@@ -156,6 +157,8 @@ private:
     now_ += time_slice;
     for (live_thread* self : advancing) {
       if (--self->steps.front().milliseconds != 0) continue;
+      if (const thread_step& done = self->steps.front(); done.is == thread_step::kind::holds_lock)
+        append<"lock_release">(self->events, now_, 1, id_of_site(done.site), false, time_slice);
       self->steps.pop_front();
       begin_step(*self);
     }

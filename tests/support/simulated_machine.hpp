@@ -10,13 +10,19 @@
 namespace tscope::testing {
 
 struct thread_step {
-  enum class kind : std::uint8_t { computes, in_system_calls, takes_page_faults, waits };
+  enum class kind : std::uint8_t {
+    computes,
+    in_system_calls,
+    takes_page_faults,
+    holds_lock,
+    waits
+  };
 
   kind is = kind::computes;
   unsigned milliseconds = 0;
   eventlog::stop_status status = eventlog::stop_status::foreign_call;
   eventlog::stop_detail detail = eventlog::stop_detail::unknown;
-  /// Of a wait that a hook sees.
+  /// Of a hold, which is of one millisecond, or of a wait that a hook sees.
   std::string site{};
 };
 

@@ -59,6 +59,14 @@ std::string findings_on(const simulated_machine& machine, const scripts& threads
 
 TEST_SUITE_BEGIN("ts-stat-cpu");
 
+TEST_CASE("threads that lose their CPU between holds of a lock do all the work inside them") {
+  const thread_step holds{
+      .is = thread_step::kind::holds_lock, .milliseconds = 1, .site = "lock.c:3"};
+  CHECK(either_way({.cpus = 1}, workers(4, {computes(1), holds}, 50),
+                   "(.holds[0].work_ns / 1e6 | round), (.speedup[-1].high * 10 | round)") ==
+        "200 20");
+}
+
 TEST_CASE("on random machines, work is the CPU time, and the longest thread is the span") {
   for (unsigned seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);

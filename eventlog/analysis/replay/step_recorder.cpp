@@ -8,7 +8,7 @@ namespace tscope::eventlog::replay {
 step_recorder::step_recorder(time_window window, unsigned engines, double cpus,
                              const work_clock& clock, const graph::recent_work& recent)
     : store_(graph_, window.to - window.from, engines), loops_(graph_), clock_(&clock),
-      recent_(&recent), window_(window), cpus_(cpus), engines_(engines) {}
+      holds_(recent), window_(window), cpus_(cpus), engines_(engines) {}
 
 step_recorder::lane& step_recorder::add_lane(graph::node head) {
   lane& fresh = lanes_.emplace_back();

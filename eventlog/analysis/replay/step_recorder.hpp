@@ -230,7 +230,7 @@ private:
   loop_recorder loops_;
   const graph::occupancy* occupancy_ = nullptr;
   const work_clock* clock_;
-  const graph::recent_work* recent_;
+  graph::work_in_holds holds_;
   time_window window_;
   double cpus_;
   std::vector<point> points_; ///< by node

@@ -164,7 +164,7 @@ void step_recorder::on(const graph::hold_ended& ended) {
   if (lock_waiters_ != 0) ++awaited_releases_;
   if (ended.is_shared) return;
   lane& its = lane_at(ended.by->head);
-  const auto work = static_cast<double>(recent_->since(ended.by->head, ended.held.from));
+  const auto work = static_cast<double>(holds_.of(ended, ended.held.from));
   const double held = std::min(work, its.gathered.work);
   const bool slept_in_it = its.gathered.delay != 0 && its.delayed_from >= ended.held.from &&
                            its.delayed_from != time_window::no_end;

@@ -49,7 +49,7 @@ void lock_meter::on(const graph::hold_ended& ended) {
   const std::uint64_t now = ended.held.to;
   const std::uint64_t from =
       std::max({ended.held.from, start_, ended.is_shared ? 0 : lock.released_at});
-  const std::uint64_t work = recent_->since(ended.by->head, from);
+  const std::uint64_t work = holds_.of(ended, from);
   hold_figures& holds = holds_at(lock, *ended.place);
   ++holds.count;
   holds.held += now - from;

@@ -38,7 +38,7 @@ class lock_meter {
 public:
   /// `recent` must outlive it.
   lock_meter(std::uint64_t start, const graph::recent_work& recent)
-      : start_(start), recent_(&recent) {}
+      : start_(start), holds_(recent) {}
 
   void on(const graph::lock_wait_began& began);
   void on(const graph::wait_ended& ended) {
@@ -74,7 +74,7 @@ private:
   void end_wait(const graph::wait_ended& ended);
 
   std::uint64_t start_;
-  const graph::recent_work* recent_;
+  graph::work_in_holds holds_;
   std::deque<lock_state> locks_;
   std::size_t rows_ = 0;
 };
