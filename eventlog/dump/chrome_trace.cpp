@@ -237,7 +237,7 @@ void chrome_trace::write_slice(const slice& each) {
 }
 
 void chrome_trace::write_point(const event& each) {
-  const auto counter = [&](const std::string& name, std::string_view unit, std::uint64_t value) {
+  const auto counter = [&](const std::string& name, std::string_view unit, auto value) {
     if (filter_->accepts(each))
       begin_object('C', each.engine, each.time, name)
           << R"(,"args":{")" << unit << "\":" << value << "}}";
@@ -262,7 +262,7 @@ void chrome_trace::write_point(const event& each) {
   case id_of("heap_live"): counter("heap live", "bytes", get<"heap_live", "bytes">(each)); break;
   case id_of("counter"):
     if (const std::string* name = state_->strings().find(get<"counter", "site">(each)))
-      counter(*name, "total", get<"counter", "total">(each));
+      counter(*name, "total", static_cast<std::int64_t>(get<"counter", "total">(each)));
     break;
   case id_of("message"):
   case id_of("runtime_message"):

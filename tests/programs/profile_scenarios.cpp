@@ -157,3 +157,7 @@ SCENARIO(counters) {
   wait(nullptr);
   TSCOPE_COUNT("large");
 }
+
+SCENARIO(counter_below_zero) {
+  TSCOPE_COUNT_BY("balance", static_cast<std::uint64_t>(-3));
+}

@@ -233,6 +233,13 @@ TEST_CASE("counters are exact across threads that end, contexts that move, and f
       {"no counters"});
 }
 
+TEST_CASE("a counter can go below zero") {
+  const workbench bench;
+  bench.out("scenarios counter_below_zero");
+  CHECK(squeezed(bench, "--counts scenarios.eventlog") == strings{"count counter", "-3 balance"});
+  CHECK(contains(bench.out("ts-dump --format chrome scenarios.eventlog"), R"("total":-3)"));
+}
+
 TEST_CASE("GHC's time profile") {
   if (skips_without_real_logs()) return;
   const strings lines = squeezed(

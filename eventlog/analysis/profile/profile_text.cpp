@@ -160,8 +160,9 @@ std::string profile_text::folded() const {
 }
 
 std::string table_of_counters(const profile& samples) {
-  std::vector<std::pair<std::string, std::uint64_t>> counters(samples.counters.begin(),
-                                                              samples.counters.end());
+  // Totals wrap round, so a program can subtract.
+  std::vector<std::pair<std::string, std::int64_t>> counters(samples.counters.begin(),
+                                                             samples.counters.end());
   std::ranges::stable_sort(counters, std::greater{}, [](const auto& each) { return each.second; });
   table rows("rl", {"count", "counter"});
   for (const auto& [name, total] : counters) rows.add({std::to_string(total), name});
