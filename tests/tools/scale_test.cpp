@@ -67,6 +67,16 @@ TEST_CASE("serial code gives Amdahl's curve, and is named as the loss") {
   CHECK(contains(text, "10.0 serial code: load"));
 }
 
+TEST_CASE("a job that only its first run had to do is told of --prepare") {
+  const workbench bench;
+  write_sweep(bench, "sweep", {});
+  CHECK(!contains(swept(bench, ".verdict"), "--prepare"));
+  for (const std::string later : {"1.run-1", "1.run-2", "1.run-3", "2.run-2", "2.run-3"})
+    write_file(bench / ("sweep/cores-" + later + ".eventlog"),
+               log_of({.serial = 8, .parallel = 8}, later.starts_with('1') ? 1 : 2));
+  CHECK(contains(swept(bench, ".verdict"), "did only 2.2% of the first one's work"));
+}
+
 TEST_CASE("each kind of waiting is its own loss") {
   using thread = scripted_threads::thread;
   const auto main_loss = [](const scripted_job& job) {

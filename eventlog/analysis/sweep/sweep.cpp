@@ -137,9 +137,22 @@ std::string verdict_on(const sweep& whole) {
                                    std::log2(ratio(each->cores(), (each - 1)->cores()))))
       best = each;
   }
+  if (last.speedup() < threshold::most * best->speedup())
+    return "It reaches " + on_cores(*best) + ", and may then get slower: " + on_cores(last) + ".";
   if (best == &last) return "It still gains at the last count, with " + on_cores(last) + ".";
   return best->cores() != 1 ? "It reaches " + on_cores(*best) + ", and more gain little."
                             : "It gains next to nothing from more cores.";
+}
+
+/// Cold caches cost time, but not so much work.
+std::string doubt_of_repeats(const sweep_runs& runs, const sweep& whole) {
+  const sweep_point& first = whole.points[whole.widest_measured];
+  const double share = ratio(first.run.work->value, runs.at(first.cores()).front().work->value);
+  if (share >= threshold::a_good_part) return "";
+  return fmt::format(
+      " But later runs did only {} of the first one's work, as in a build that is up "
+      "to date. Undo each run with --prepare.",
+      percentage(share));
 }
 
 void note_threads(sweep& whole) {
@@ -231,7 +244,7 @@ sweep sweep_of(const sweep_runs& runs, std::optional<unsigned> focus) {
   const point_maker maker(whole.points.front().run, whole.points[whole.widest_measured].run);
   for (sweep_point& each : whole.points) maker.complete(each);
   whole.repairs = maker.repairs_at(whole.points[whole.focus]);
-  whole.verdict = verdict_on(whole);
+  whole.verdict = verdict_on(whole) + doubt_of_repeats(runs, whole);
   // Under a quota of less than one CPU, no count is measured.
   if (const std::optional<estimate>& widest = whole.points[whole.widest_measured].measured;
       widest && widest->relative_error() > threshold::worth_naming)
