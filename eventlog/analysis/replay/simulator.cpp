@@ -1,5 +1,6 @@
 #include "analysis/replay/simulator.hpp"
 
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -33,12 +34,16 @@ simulator::simulator(const step_graph& graph) : graph_(&graph), states_(graph.st
     successors_[--earlier.first_successor] = later;
   });
 
+  std::uint64_t latest = 0;
+  for (const step& each : steps) latest = std::max(each.began_at, latest);
+  const auto low_bits = std::bit_width(latest >> 32U);
   const std::array costs{0.0, graph.costs.wake_up, graph.costs.barrier};
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const step& each = steps[index];
     const activity& doing = graph.activities[each.activity];
     step_state& state = states_[index];
-    state.other = each.after.other;
+    state.other_or_order =
+        doing.is_task ? static_cast<std::uint32_t>(each.began_at >> low_bits) : each.after.other;
     state.lock = doing.lock;
     state.is_task = doing.is_task;
     state.is_killed = each.is_killed;
@@ -57,8 +62,9 @@ void simulator::make_ready(std::uint32_t index, std::uint32_t cause) {
   step_state& state = states_[index];
   state.cause = cause;
   if (state.is_task)
-    ready_tasks_.emplace(graph_->steps[index].began_at, index);
-  else if (state.hand_over_cost != 0 && cause == state.other && cores_ > 1 && demand_ + 1 <= cores_)
+    ready_tasks_.push(std::uint64_t{state.other_or_order} << 32U | index);
+  else if (state.hand_over_cost != 0 && cause == state.other_or_order && cores_ > 1 &&
+           demand_ + 1 <= cores_)
     timers_.push({now_ + static_cast<double>(state.hand_over_cost), index, stage::starts});
   else
     start(index);
@@ -116,7 +122,7 @@ void simulator::end(std::uint32_t index) {
 
 void simulator::hand_out_tasks() {
   while (!ready_tasks_.empty() && idle_workers_ > arriving_workers_) {
-    const std::uint32_t next = ready_tasks_.top().second;
+    const auto next = static_cast<std::uint32_t>(ready_tasks_.top());
     const double cost = cores_ > 1 ? static_cast<double>(states_[next].hand_over_cost) : 0;
     if (workers_at_hand_ == 0 && cost != 0) {
       // The task stays on offer, since another worker may come to it first.

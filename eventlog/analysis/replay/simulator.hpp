@@ -56,7 +56,8 @@ private:
   /// What does not change from one run to the next, but for `awaited` and the times.
   struct step_state {
     std::uint32_t first_successor = 0;
-    std::uint32_t other = none;
+    /// A task has the high bits of its `began_at` here, which saves a cache miss for each.
+    std::uint32_t other_or_order = none;
     /// The step that it started after, or had the lock after.
     std::uint32_t cause = none;
     std::uint16_t lock = activity::no_lock;
@@ -101,7 +102,7 @@ private:
   double idle_ = 0;               ///< of all cores so far
   earliest_first<timer> running_; ///< by `progress_`
   earliest_first<timer> timers_;
-  earliest_first<std::pair<std::uint64_t, std::uint32_t>> ready_tasks_;
+  earliest_first<std::uint64_t> ready_tasks_; ///< the order, and below it the step
   std::vector<std::uint32_t> ending_;
   std::size_t idle_workers_ = 0;
   /// Of those, the ones that are on their way to a task, and those that have just ended a step.
