@@ -34,7 +34,8 @@ public:
                                              start_ + static_cast<off_t>(offset))
                                      : ::read(descriptor_, into.data(), into.size());
       if (got >= 0) return static_cast<std::size_t>(got);
-      if (errno == EISDIR) throw read_error("this is a folder, not an eventlog");
+      if (errno == EISDIR)
+        throw read_error("this is a folder, not an eventlog; ts-scale reads that of a sweep");
       if (errno != EINTR) fail("cannot read it: ");
     }
   }

@@ -19,7 +19,8 @@ void find_tracer_cost(findings& found) {
            "Engines spend {} in all with full buffers, while the tracer writes the log.",
            brief_time(waited)),
        .remedy =
-           "Write it to a faster disk, raise TSCOPE_BUFFER, or record less with TSCOPE_EVENTS."});
+           "Leave the tracer a core, raise TSCOPE_BUFFER, or record less with TSCOPE_GRAIN or "
+           "TSCOPE_EVENTS."});
   if (waits || !run.its_dialect->has_known_event_cost()) return;
 
   const site& busiest = *std::ranges::max_element(
