@@ -265,7 +265,8 @@ bool engine::begin_holding_forks() {
   constexpr std::uint64_t stores_show_ns = 100'000;
   const mark end{open->mark_bits.load(std::memory_order_relaxed)};
   if (end.running_context() == 0 || !has_room(held_forks::max_size)) holds_left = 0;
-  if (holds_left == 0) return false;
+  // If the log is closing, its writer may still need the forks of before.
+  if (holds_left == 0 || shared.deadline == 0) return false;
   --holds_left;
   holds_forks = true;
   quick_mark = 0;

@@ -54,6 +54,18 @@ bool log_writer::write_pass(std::uint64_t now, bool is_flush) {
   return write_published(now, is_flush ? pass::flush : pass::usual) && write_batch(now);
 }
 
+void log_writer::await_held_forks() {
+  for (std::uint16_t number = 0; number < max_engines; ++number)
+    if (const channel* source = channel_of(number))
+      cursors_[number].awaited = source->log == state().log ? source->hold.position.load() : 0;
+}
+
+bool log_writer::awaits_held_forks() const {
+  return std::ranges::any_of(cursors_, [](const cursor& each) {
+    return each.awaited != 0 && channel::position_of(each.turn, each.written) <= each.awaited;
+  });
+}
+
 bool log_writer::write_last_pass(std::string_view reason, bool is_paused, std::uint64_t now) {
   if (!write_published(now, pass::last)) return false;
 
@@ -144,7 +156,7 @@ bool log_writer::gather(std::uint16_t number, channel& source) {
 
 /// Likewise. At the log's end they are as final as they will get.
 bool log_writer::gather_held_forks(std::uint16_t number, channel& source, pass kind) {
-  const cursor& place = cursors_[number];
+  cursor& place = cursors_[number];
   const chunk& current = source.chunk_of(place.turn, state().wanted);
   const fork_hold& hold = source.hold;
   if (place.turn >= place.end_turn || current.log != state().log ||
@@ -153,11 +165,12 @@ bool log_writer::gather_held_forks(std::uint16_t number, channel& source, pass k
   const std::uint64_t final_at = hold.final_at;
   if (kind != pass::last && (state().now() < final_at || hold.is_in_call)) return true;
   if (is_batch_full()) return false;
-  held_forks forks;
+  held_forks& forks = *new (copy_of_forks_.data()) held_forks;
   forks.copy_from(source.forks);
   fence_for_copies(std::memory_order_acquire);
   const bool has_gone_on = current.mark_bits != place.end_mark.bits || hold.final_at != final_at;
   if ((kind != pass::last && has_gone_on) || !folders_.prepare(number, place.state)) return true;
+  place.awaited = 0;
   char* const events = held_events_.data();
   const auto size = static_cast<std::uint64_t>(forks.encode(events, number) - events);
   if (size != 0) take_events(number, source, events, {place.end_mark.bits + size});

@@ -19,6 +19,11 @@ public:
   /// `is_flush`, folding may hold back the last few milliseconds.
   bool write_pass(std::uint64_t now, bool is_flush = false);
 
+  /// A pass cannot write the forks that an engine is still busy with. These two tell when later
+  /// passes have written all that were held at the first call.
+  void await_held_forks();
+  [[nodiscard]] bool awaits_held_forks() const;
+
   /// From `now` on, engines' events are only summed.
   void begin_sums(std::uint64_t now, std::uint64_t limit);
   /// For the next pass.
@@ -43,6 +48,8 @@ private:
     /// Where this pass ends: before that turn, and at that mark of the last chunk.
     std::uint64_t end_turn = 0;
     mark end_mark;
+    /// The position of held forks that a flush is to write, or 0.
+    std::uint64_t awaited = 0;
     std::uint64_t lost_written = 0;
     std::uint64_t sealed_at = 0; ///< the end of the last chunk that was drained
 
@@ -112,6 +119,7 @@ private:
   std::size_t block_count_ = 0;
   std::size_t scratch_used_ = 0;
   std::array<char, std::size_t{512} << 10U> scratch_{};
+  alignas(held_forks) std::array<char, sizeof(held_forks)> copy_of_forks_{};
   std::array<char, held_forks::max_size> held_events_{};
 };
 

@@ -31,16 +31,20 @@ void limit_detail() {
   announce();
 }
 
-/// By then each engine has written the forks that it holds now, or they are final.
-void await_held_forks() {
-  constexpr std::uint64_t longest_ns = 2'000'000;
-  std::uint64_t until = 0;
-  for (const auto& each : channels)
-    if (const channel* source = each) until = std::max(until, source->hold.final_at.load());
-  // One from an earlier log can be any time.
+std::uint64_t time_of_pass() {
+  return tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
+}
+
+/// Gives up on an engine that a signal handler or a debugger keeps inside a call.
+bool write_all_so_far() {
+  constexpr int most_passes = 500;
   futex_word silent{0};
-  if (const std::uint64_t now = tracer.now(); now < until)
-    shared_futex_wait_for(silent, 0, std::chrono::nanoseconds(std::min(until - now, longest_ns)));
+  the_writer.await_held_forks();
+  for (int passes = 1; the_writer.write_pass(time_of_pass(), true); ++passes) {
+    if (!the_writer.awaits_held_forks() || passes == most_passes) return true;
+    shared_futex_wait_for(silent, 0, std::chrono::microseconds(500));
+  }
+  return false;
 }
 
 void acknowledge_flushes(std::uint32_t wanted) {
@@ -71,14 +75,14 @@ bool begin_log(const log_file& claimed, definition_source& definitions, kernel_s
 
 void write_pass(bool is_last) {
   const std::uint32_t wanted = tracer.flusher.flushes_wanted;
-  if (wanted != tracer.flusher.flushes_done) await_held_forks();
   limit_detail();
-  const std::uint64_t now = tracer.phase == phase::paused ? tracer.paused_at.load() : tracer.now();
+  const std::uint64_t now = time_of_pass();
   const bool has_totals = the_limit.stage() >= detail::summed && the_limit.are_totals_due(now);
   if (has_totals) the_writer.add_sums(now, the_limit.stage() == detail::summed);
   if (tracer.phase == phase::recording && the_limit.stage() != detail::totals)
     the_kernel->read_accounts(std::nullopt);
-  if (!the_writer.write_pass(now, wanted != tracer.flusher.flushes_done || is_last)) mark_closed();
+  const bool is_flush = wanted != tracer.flusher.flushes_done;
+  if (!(is_flush ? write_all_so_far() : the_writer.write_pass(now, is_last))) mark_closed();
   acknowledge_flushes(wanted);
 }
 

@@ -53,11 +53,15 @@ char* held_forks::encode(char* at, std::uint16_t engine) const {
 /// The caller finds out afterwards whether the engine has interfered.
 [[gnu::no_sanitize("thread")]] void held_forks::copy_from(held_forks& other) {
   using word [[gnu::may_alias]] = std::uint64_t;
-  const std::size_t last = std::atomic_ref(other.last_).load(std::memory_order_acquire);
+  const auto acquire = [](auto& count) {
+    return std::atomic_ref(count).load(std::memory_order_acquire);
+  };
+  last_ = acquire(other.last_);
+  std::ranges::transform(other.site_keys_, site_keys_.begin(), acquire);
   const auto* from = reinterpret_cast<const volatile word*>(&other);
-  for (std::size_t index = 0; index < sizeof other / sizeof(word); ++index)
+  for (std::size_t index = offsetof(held_forks, joined_at_) / sizeof(word);
+       index < sizeof other / sizeof(word); ++index)
     reinterpret_cast<word*>(this)[index] = from[index];
-  last_ = last;
 }
 
 } // namespace tscope::trace

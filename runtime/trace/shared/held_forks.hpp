@@ -37,22 +37,23 @@ public:
                                     "folded_stretch">;
 
   void begin(std::uint64_t time) {
-    last_ = 0;
-    site_keys_ = {};
+    joined_at_ = time;
     calls_[0].begin(0, time);
+    publish(last_, std::size_t{0});
+    for (std::uint64_t& key : site_keys_) publish(key, std::uint64_t{0});
   }
 
   /// Unless its slot is taken.
   void add(std::uint32_t site) {
-    std::uint32_t& key = site_keys_[site % max_sites];
+    std::uint64_t& key = site_keys_[site % max_sites];
     if (key != 0) return;
     (new (&slot_of(site)) site_slot)->sums.site = site;
-    publish(key, site + 1);
+    publish(key, std::uint64_t{site} + 1);
   }
 
   /// For a fork and its taking back.
   [[nodiscard, gnu::always_inline]] bool has_room_for(std::uint32_t site) const {
-    return last_ + 2 < max_calls && site_keys_[site % max_sites] == site + 1;
+    return last_ + 2 < max_calls && site_keys_[site % max_sites] == std::uint64_t{site} + 1;
   }
 
   [[nodiscard, gnu::always_inline]] bool can_take_back(std::uint64_t id,
@@ -154,8 +155,8 @@ private:
   }
 
   std::size_t last_;
-  std::uint64_t joined_at_;
-  std::array<std::uint32_t, max_sites> site_keys_; ///< plus 1, or 0 for a free slot
+  std::array<std::uint64_t, max_sites> site_keys_; ///< plus 1, or 0 for a free slot
+  std::uint64_t joined_at_;                        ///< the first of what those two count
   std::array<call, max_calls> calls_;              ///< the first stands for the beginning
   std::array<unset<site_slot>, max_sites> slots_;
 };
