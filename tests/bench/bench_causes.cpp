@@ -47,7 +47,7 @@ void bench_causes() {
   known_limit("python3 -c 'import threading\n"
               "for each in range(8):\n"
               "  threading.Thread(target=lambda: sum(x * x for x in range(4000000))).start()'",
-              "turns", 1);
+              "lock", 1);
   real_bottleneck("ffmpeg-filter", "stage", "libavfilter");
   real_bottleneck("ffmpeg-encoder", "stage", "libx264");
   real_bottleneck("pigz-d", "stage", "libz");

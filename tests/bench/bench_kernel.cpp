@@ -38,9 +38,10 @@ std::string findings_of(const std::string& command, const std::string& mode) {
 
 void findings(const std::string& mode) {
   const std::string busy = "{} cpu-users threads 2";
+  const std::string spinners = "OMP_WAIT_POLICY=active {} timeout 1 openmp-work regions";
   const std::string quota = "'" + testing::source("tests/bench/real-programs") + "' quota ";
   for (const auto& [kind, faulty, repaired] :
-       {std::array<std::string, 3>{"oversubscribed", "{} cpu-users threads 16", busy},
+       {std::array<std::string, 3>{"oversubscribed", "OMP_NUM_THREADS=16 " + spinners, spinners},
         {"other_programs", std::string(beside_busy_processes) + busy, busy},
         {"throttled", quota + busy, busy},
         {"io", "{} cpu-users disk 1", "{} cpu-users disk 1000"},
