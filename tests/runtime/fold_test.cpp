@@ -1,4 +1,5 @@
 // Folding, both of one run's log afterwards, which must keep its figures, and as programs run.
+#include "format/append.hpp"
 #include "tests/support/log_builder.hpp"
 #include "tests/support/openmp_builds.hpp"
 #include "tests/support/simulated_machine.hpp"
@@ -215,6 +216,19 @@ TEST_SUITE_BEGIN("fold");
 TEST_CASE("folding a scheduler's log keeps its counts, work, span and time by site") {
   for (const run_to_fold& run : scheduler_runs(1)) check_keeps_figures_and_shrinks(run);
   for (const run_to_fold& run : scheduler_runs(3)) check_keeps_figures(run.command);
+}
+
+TEST_CASE("a short wait folds, unless it is for a future") {
+  using namespace tscope::eventlog;
+  for (const stop_detail why : {stop_detail::lock, stop_detail::future}) {
+    strings calls(4);
+    append<"grain">(calls[0], 10, 1000U, 0U);
+    append<"context_run">(calls[1], 20, 1U);
+    append<"context_stop">(calls[2], 30, 1U, stop_status::blocked, why);
+    append<"context_run">(calls[3], 40, 1U);
+    std::mt19937 random(1);
+    CHECK(contains(fold(0, calls, random), calls[2] + calls[3]) == (why == stop_detail::future));
+  }
 }
 
 TEST_CASE("folding an OpenMP program's log keeps them too" * with_hooks()) {

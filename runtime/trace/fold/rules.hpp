@@ -202,6 +202,8 @@ inline bool folder::fold_wait(std::uint32_t context, bool has_timed_out) {
   if (held_count_ == 0) return false;
   const held_call& stopped = held_[held_count_ - 1];
   if (stopped.kind != call::stop || stopped.id != context || !is_short(stopped)) return false;
+  // Its end is an edge, even if the future was set too early to wake anyone.
+  if (stopped.detail == eventlog::stop_detail::future) return false;
   const std::uint64_t duration = now_.time - stopped.before.time;
   if (eventlog::is_of_lock(stopped.detail)) sums_.of(stopped.site).lock_waits.add(duration);
   if (!has_timed_out && eventlog::needs_a_waker(stopped.status, stopped.detail))
