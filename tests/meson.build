@@ -121,7 +121,7 @@ suites = {
   'examples': ['examples_test.cpp', ['real']],
   'flag': ['runtime/flag_test.cpp', ['real']],
   'fold': ['runtime/fold_test.cpp', ['long', 'address']],
-  'held-forks': ['runtime/held_forks_test.cpp', ['quick', 'address', 'thread']],
+  'held-forks': ['runtime/held_forks_test.cpp', ['quick', 'address']],
   'forecast': ['tools/forecast_test.cpp', ['quick', 'address']],
   'format': ['eventlog/format_test.cpp', ['quick', 'address']],
   'fuzzed': ['runtime/fuzzed_test.cpp', ['quick', 'address']],

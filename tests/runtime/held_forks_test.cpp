@@ -131,7 +131,9 @@ TEST_CASE("the forks of an engine that has fallen silent are in the log, and onl
   for (const auto& [ending, forks] :
        {std::pair{"exit", 986 + 2}, {"kill", 986 + 2}, {"return", 986 + 88 + 2}}) {
     CAPTURE(ending);
-    bench.out(fmt::format("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios end_beside_held_forks {}",
+    // An exit on a context's stack hides what the scheduler has from the search for leaks.
+    bench.out(fmt::format("ASAN_OPTIONS=detect_leaks=0 TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log "
+                          "scenarios end_beside_held_forks {}",
                           ending));
     CHECK(bench.valid("log").count(id_of("folded_forks")) == 0);
     CHECK(bench.figures("[.sites[].sparks] | add") == std::to_string(forks));

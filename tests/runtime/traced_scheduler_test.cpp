@@ -42,6 +42,14 @@ TEST_CASE("a full deque shows as overflowed sparks") {
   CHECK(run.log.count(id_of("conjunct_end")) == 10'000);
 }
 
+TEST_CASE("a folded log counts every spark, also while the flusher takes held forks") {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=100us TSCOPE_ENGINES=3 TSCOPE_OUTPUT=log scenarios fib 24");
+  CHECK(bench.valid("log").final_counters().created == 75024);
+  bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios end_beside_held_forks return");
+  CHECK(bench.valid("log").final_counters().created == 986 + 88 + 2);
+}
+
 TEST_CASE("a scope moves with its context") {
   for (const std::string engines : {"1", "2", "8"}) {
     const traced_run run(scenario("scope_across_suspension"), {"TSCOPE_ENGINES=" + engines});
