@@ -421,7 +421,8 @@ enum class stop_detail : std::uint8_t {
   killed,     ///< the end of its process stopped it in the middle of its work
   spin,       ///< it yields or polls in a loop
   other_lock, ///< one whose holds the log lacks: a file's, or a mutex that is seen from outside
-  idle        ///< a worker of a pool has no work
+  idle,       ///< a worker of a pool has no work
+  read_lock   ///< the reading side of an `rwlock`
 };
 
 /// What a sampled thread was doing, where that may not be useful work.
@@ -470,7 +471,8 @@ enum class evidence : std::uint8_t { hook, kernel, inferred };
 
 constexpr bool is_of_lock(stop_detail detail) {
   using enum stop_detail;
-  return detail == lock || detail == rwlock || detail == spin_lock || detail == other_lock;
+  return detail == lock || detail == rwlock || detail == read_lock || detail == spin_lock ||
+         detail == other_lock;
 }
 
 /// Whether a thread uses its CPU in such a wait only for the system call. In others it may spin.

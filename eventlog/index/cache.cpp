@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// It goes up with any change to what an index holds.
-constexpr unsigned layout = 3;
+constexpr unsigned layout = 4;
 constexpr std::uintmax_t most_cached = std::uintmax_t{4} << 30U;
 
 /// Empty if the user has no home.

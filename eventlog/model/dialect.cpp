@@ -65,6 +65,7 @@ std::string_view dialect::name_of(stop_reason why) const {
   if (detail != 0 && detail < detail_names.size()) return detail_names[detail];
   if (why.detail == stop_detail::spin) return "spinning";
   if (why.detail == stop_detail::other_lock) return "lock";
+  if (why.detail == stop_detail::read_lock) return "rwlock";
   if (why.detail == stop_detail::idle) return "idle";
   if (const auto call = why.mpi()) return eventlog::name_of(*call);
   if (has_stop_details() && why.status == stop_status::blocked) return "blocked";

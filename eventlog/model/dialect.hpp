@@ -14,6 +14,7 @@ struct stop_reason {
 
   [[nodiscard]] bool is_finished() const { return status == stop_status::finished; }
   [[nodiscard]] bool is_lock() const { return is_of_lock(detail); }
+  [[nodiscard]] bool is_reader() const { return detail == stop_detail::read_lock; }
   [[nodiscard]] bool is_preemption() const { return detail == stop_detail::preempted; }
   /// The others are the runtime's own business, and have their own states.
   [[nodiscard]] bool is_wait() const {

@@ -16,7 +16,17 @@ template <class Waker> struct tracked_lock {
   /// Small, so that others can keep a plain table.
   std::uint32_t slot = 0;
   std::uint64_t id = 0;
-  Waker released{};
+  /// The last release of each side. One reader never holds up another.
+  Waker by_writer{};
+  Waker by_reader{};
+
+  Waker& release_by(bool is_reader) { return is_reader ? by_reader : by_writer; }
+  [[nodiscard]] const Waker& released() const {
+    return by_reader.time > by_writer.time ? by_reader : by_writer;
+  }
+  [[nodiscard]] const Waker& released_for(bool is_reader) const {
+    return is_reader ? by_writer : released();
+  }
 };
 
 /// Whether the log has the other side of all the messages in a wait.
@@ -35,6 +45,7 @@ public:
     evidence source = evidence::hook;
     bool is_open = false;
     bool is_woken = false;
+    bool is_reader = false;
     matching messages = matching::no_messages;
   };
 
@@ -86,6 +97,7 @@ public:
     its.source = source;
     its.is_open = true;
     its.is_woken = false;
+    its.is_reader = context.why.is_reader();
     its.messages = matching::no_messages;
     return &its;
   }
@@ -133,9 +145,9 @@ public:
     }
     const Waker& own = its.is_woken ? its.woken : taken_;
     // The release of a lock that processes share may be too brief to be in the log.
-    const bool is_released =
-        ended.awaited != nullptr && (ended.awaited->released.time >= its.from || !its.is_woken);
-    const Waker& waker = is_released ? ended.awaited->released : own;
+    const Waker& release =
+        ended.awaited != nullptr ? ended.awaited->released_for(its.is_reader) : own;
+    const Waker& waker = release.time >= its.from || !its.is_woken ? release : own;
     if (waker.is_known() && waker.time >= its.from) ended.waker = &waker;
     return ended;
   }
@@ -175,7 +187,8 @@ public:
       each = open != nullptr ? *open : wait{.context = each.context};
     }
     for (const lock& each : locks)
-      if (lock* const own = lock_with(each.id)) own->released = each.released;
+      if (lock* const own = lock_with(each.id))
+        *own = {own->slot, each.id, each.by_writer, each.by_reader};
   }
 
   static constexpr std::size_t most_locks = 10'000;

@@ -55,9 +55,10 @@ typedef enum tscope_stop_reason {
   TSCOPE_STOP_BARRIER,
   TSCOPE_STOP_FUTEX,
   TSCOPE_STOP_POLL,
-  TSCOPE_STOP_SPIN_LOCK, /* the CPU time until the next run is no work */
-  TSCOPE_STOP_IDLE,      /* a worker has no work, and may spin for some */
-  TSCOPE_STOP_OTHER_LOCK /* a lock whose holds are not logged */
+  TSCOPE_STOP_SPIN_LOCK,  /* the CPU time until the next run is no work */
+  TSCOPE_STOP_IDLE,       /* a worker has no work, and may spin for some */
+  TSCOPE_STOP_OTHER_LOCK, /* a lock whose holds are not logged */
+  TSCOPE_STOP_READ_LOCK   /* the reading side of a lock, which only writers hold up */
 } tscope_stop_reason;
 
 typedef enum tscope_search {

@@ -80,6 +80,15 @@ public:
       all_->lock_free_at_ = now_;
     }
 
+    /// Holds the reading side of that lock, which it has waited for until then.
+    void read_from(unsigned start, const std::string& site, unsigned milliseconds) {
+      put<"lock_wait">(1U);
+      stop_until(start * millisecond, status::blocked, detail::read_lock, site);
+      run("read", milliseconds);
+      put<"lock_release">(1U, all_->id_of_site(site), true, milliseconds * millisecond);
+      all_->lock_free_at_ = std::max(now_, all_->lock_free_at_);
+    }
+
     /// On a condition, until the other has done its steps so far.
     void wait_for(thread& other, const std::string& site, status why = status::blocked,
                   detail finer = detail::condition) {

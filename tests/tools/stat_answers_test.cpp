@@ -239,6 +239,23 @@ TEST_CASE("a what-if takes a function as people type it, and lists those that it
   CHECK(contains(several.err, "a::run, b::run"));
 }
 
+TEST_CASE("a reader waits for writers alone, and a writer for readers too") {
+  scripted_threads script;
+  auto& writer = script.add("writer");
+  writer.run_locked("write.c:1", "update", 100);
+  script.add("early").read_from(101, "early.c:1", 40);
+  // It gets a CPU only after the other reader has finished.
+  script.add("late").read_from(150, "late.c:1", 10);
+  writer.run("plan", 55);
+  writer.run_locked("again.c:1", "update", 1);
+  const workbench bench(script.bytes());
+  CHECK(bench.figures(".waits | sort_by(.site)[] | .site, .caused_by") ==
+        "again.c:1 late at late.c:1 early.c:1 writer (main) at write.c:1 "
+        "late.c:1 writer (main) at write.c:1");
+  CHECK(bench.figures(".holds | sort_by(.site)[] | .site, (.waiting_caused_ns / 1e6 | round)") ==
+        "again.c:1 0 early.c:1 0 late.c:1 5 write.c:1 251");
+}
+
 TEST_CASE("a window in the middle of a hold has its holder and its waiter, also after ts-cut") {
   scripted_threads script;
   auto& marker = script.add("marker");

@@ -129,7 +129,7 @@ void step_recorder::on(const graph::wait_ended& ended) {
   } else {
     keep_stall(its, sleep_in(ended));
     // The waits for a lock whose holds are known come out of those.
-    if (ended.awaited == nullptr || ended.awaited->released.time == 0)
+    if (ended.awaited == nullptr || ended.awaited->released().time == 0)
       its.unexplained += static_cast<double>(length - ended.stall);
   }
 }

@@ -22,8 +22,9 @@ hold_figures& lock_meter::holds_at(lock_state& lock, const site& place) {
 void lock_meter::on(const graph::lock_wait_began& began) {
   lock_state& lock = state_of(*began.awaited);
   lock.id = began.awaited->id;
-  ++lock.waiters;
-  lock.sum_of_starts += began.time;
+  queue& side = lock.side(began.is_reader);
+  ++side.waiters;
+  side.sum_of_starts += began.time;
 }
 
 void lock_meter::end_wait(const graph::wait_ended& ended) {
@@ -34,9 +35,10 @@ void lock_meter::end_wait(const graph::wait_ended& ended) {
   if (ended.awaited == nullptr) return;
 
   lock_state& lock = state_of(*ended.awaited);
-  const std::uint64_t start = std::max(from, lock.released_at);
-  --lock.waiters;
-  lock.sum_of_starts -= start;
+  queue& side = lock.side(ended.of->why.is_reader());
+  const std::uint64_t start = std::max(from, side.settled_at);
+  --side.waiters;
+  side.sum_of_starts -= start;
   if (ended.cause != nullptr && ended.cause->hold != nullptr)
     holds_at(lock, *ended.cause->hold).waiting_caused += to - start;
   ++lock.figures.wait_count;
@@ -48,7 +50,7 @@ void lock_meter::on(const graph::hold_ended& ended) {
   lock_state& lock = state_of(*ended.of);
   const std::uint64_t now = ended.held.to;
   const std::uint64_t from =
-      std::max({ended.held.from, start_, ended.is_shared ? 0 : lock.released_at});
+      std::max({ended.held.from, start_, ended.is_shared ? 0 : lock.writers.settled_at});
   const std::uint64_t work = holds_.of(ended, from);
   hold_figures& holds = holds_at(lock, *ended.place);
   ++holds.count;
@@ -57,10 +59,10 @@ void lock_meter::on(const graph::hold_ended& ended) {
   holds.longest.offer(from, now);
   if (listener != nullptr)
     listener->on_hold({holds.place, ended.of, ended.by, now - from, 1, from, ended.is_shared});
-  holds.waiting_caused += lock.waiters * now - lock.sum_of_starts;
-  lock.sum_of_starts = lock.waiters * now;
-  lock.released_at = now;
-  if (!ended.is_shared) lock.figures.exclusive_work += work;
+  holds.waiting_caused += lock.writers.settle(now);
+  if (ended.is_shared) return;
+  holds.waiting_caused += lock.readers.settle(now);
+  lock.figures.exclusive_work += work;
 }
 
 void lock_meter::on(const graph::short_holds& more) {
@@ -89,7 +91,7 @@ void lock_meter::on(const graph::lock_waits_folded& folded) {
 std::set<std::uint64_t> lock_meter::awaited() const {
   std::set<std::uint64_t> ids;
   for (const lock_state& each : locks_)
-    if (each.waiters != 0) ids.insert(each.id);
+    if (each.writers.waiters + each.readers.waiters != 0) ids.insert(each.id);
   return ids;
 }
 

@@ -6,6 +6,7 @@
 #include "timeline/graph/thread_table.hpp"
 
 #include <set>
+#include <utility>
 
 namespace tscope::eventlog {
 
@@ -60,13 +61,26 @@ public:
   [[nodiscard]] std::vector<lock_figures> finish() const;
 
 private:
-  struct lock_state {
-    lock_figures figures;
-    std::uint64_t id = 0;
+  struct queue {
     std::uint64_t waiters = 0;
     /// Over the waiters, of the time from which each has yet to be put down to a holder.
     std::uint64_t sum_of_starts = 0;
-    std::uint64_t released_at = 0;
+    std::uint64_t settled_at = 0;
+
+    /// Gives the waiting that no holder has been blamed for.
+    std::uint64_t settle(std::uint64_t now) {
+      settled_at = now;
+      return waiters * now - std::exchange(sum_of_starts, waiters * now);
+    }
+  };
+
+  struct lock_state {
+    lock_figures figures;
+    std::uint64_t id = 0;
+    queue writers;
+    queue readers;
+
+    queue& side(bool is_reader) { return is_reader ? readers : writers; }
   };
 
   lock_state& state_of(const graph::lock& record);

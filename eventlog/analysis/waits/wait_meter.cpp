@@ -28,7 +28,7 @@ void wait_meter::on(const graph::summed<durations_folded>& folded) {
 
 /// They go to the lock's latest holder.
 void wait_meter::on(const graph::lock_waits_folded& folded) {
-  const graph::wake_up& release = folded.awaited->released;
+  const graph::wake_up& release = folded.awaited->released();
   if (release.time == 0 || release.thread == thread_table::nobody) return;
   if (share* const own =
           share_for(row_for(*folded.place, {stop_status::blocked, stop_detail::lock}),

@@ -103,7 +103,7 @@ struct future_wait_ended { const future* awaited; time_window wait; };
 
 /// After the edge between the two.
 struct wake_up_sent { node from; node at; };
-struct lock_wait_began { const lock* awaited; std::uint64_t time; };
+struct lock_wait_began { const lock* awaited; std::uint64_t time; bool is_reader; };
 struct hold_ended { const context* by; const lock* of; const site* place; time_window held; bool is_shared; };
 struct short_holds { const context* by; const lock* of; const site* place; holds_summed sums; };
 struct lock_waits_folded { const lock* awaited; const site* place; moments waits; };

@@ -25,7 +25,7 @@ public:
       if (const auto* const begun = waits_.stop(at, modelled);
           begun != nullptr && begun->lock_id != 0)
         if (const lock* const awaited = lock_with(begun->lock_id))
-          strands_->emit(lock_wait_began{awaited, at.time});
+          strands_->emit(lock_wait_began{awaited, at.time, begun->is_reader});
     } else if (waits_.of(modelled).is_open && modelled.state != context_state::runnable) {
       end_wait(at, modelled);
     }
@@ -39,7 +39,7 @@ public:
     lock* const record = lock_with(released.id);
     if (record == nullptr) return;
     site& place = strands_->sites().by_id(released.site);
-    note_waker(at, record->released, &place);
+    note_waker(at, record->release_by(released.is_shared != 0), &place);
     strands_->emit(hold_ended{&strands_->acting(at.engine),
                               record,
                               &place,

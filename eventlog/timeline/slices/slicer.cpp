@@ -76,7 +76,8 @@ public:
 
   void on(instant at, wait_site_named named) { acting(at).wait_site = named.site; }
   void on(instant at, const lock_released& released) {
-    if (auto* const lock = waits_.lock_with(released.id)) lock->released = here(at, released.site);
+    if (auto* const lock = waits_.lock_with(released.id))
+      lock->release_by(released.is_shared != 0) = here(at, released.site);
   }
 
   void on(instant at, gate_reached reached) { gates_.put(reached.id).by = here(at); }

@@ -91,7 +91,8 @@ struct spin_lock {
 };
 
 template <bool IsShared> struct rwlock_side {
-  static constexpr tscope_stop_reason reason = TSCOPE_STOP_RWLOCK;
+  static constexpr tscope_stop_reason reason =
+      IsShared ? TSCOPE_STOP_READ_LOCK : TSCOPE_STOP_RWLOCK;
   static constexpr bool is_shared = IsShared;
   static int try_lock(pthread_rwlock_t* lock) {
     return (IsShared ? next_pthread_rwlock_tryrdlock : next_pthread_rwlock_trywrlock).get()(lock);

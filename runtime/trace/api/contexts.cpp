@@ -33,8 +33,9 @@ constexpr auto causes = std::to_array<stop_cause>({
     {stop_status::blocked, stop_detail::spin_lock},
     {stop_status::blocked, stop_detail::idle},
     {stop_status::blocked, stop_detail::other_lock},
+    {stop_status::blocked, stop_detail::read_lock},
 });
-static_assert(causes.size() == TSCOPE_STOP_OTHER_LOCK + 1);
+static_assert(causes.size() == TSCOPE_STOP_READ_LOCK + 1);
 
 stop_cause cause_of(tscope_stop_reason reason) {
   const auto index = static_cast<std::size_t>(reason);
