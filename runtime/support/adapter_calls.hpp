@@ -24,6 +24,10 @@ TSCOPE_API_ void begin_call(tscope_site site, std::uint32_t cause);
 TSCOPE_API_ bool end_call();
 /// `awaited` is the channel that may have ended it, or 0.
 TSCOPE_API_ void log_call(channel_key awaited);
+/// In its place, for a call that has lasted without sleeping.
+TSCOPE_API_ void forget_call();
+/// Whether the kernel tells the recorder whenever a thread sleeps.
+TSCOPE_API_ bool has_all_switches();
 
 /// After a yield, or a poll that found nothing. It reads the clock once. If it gives true, a loop
 /// of such calls has just lasted long enough to be a wait, and `name_spin` is due.

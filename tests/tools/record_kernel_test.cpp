@@ -114,6 +114,17 @@ TEST_CASE("even totals show an unhooked wait of 300 ms" * real_timing()) {
   in_each_mode("ts-record cpu-users unhooked", check_unhooked_wait);
 }
 
+TEST_CASE("a long call is a wait only if it sleeps, even with totals alone") {
+  const auto stops_in = [](const std::string& command) {
+    const workbench bench;
+    bench.out("TSCOPE_SWITCHES=off ts-record -o log " + command + " > /dev/null");
+    return bench.lines("ts-dump log | grep 'context_stop.*status=read' || true").size();
+  };
+  // One of the first may be taken for a sleep of the loader's.
+  CHECK(stops_in("dd if=/dev/zero bs=4M count=100") < 5);
+  CHECK(stops_in("bash -c 'for each in {1..20}; do sleep 0.02; echo; done | cat'") >= 5);
+}
+
 TEST_CASE("each kind of call gives its wait a reason and a site") {
   in_each_mode("ts-record cpu-users calls", [](const accounted_run& run) {
     run.check_work_is_cpu_time();

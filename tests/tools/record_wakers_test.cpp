@@ -29,11 +29,9 @@ void check_maker_blamed(const workbench& bench, double least_share) {
       line_with("two_processes.c", "// the turn"));
   CHECK(bench.figures(fmt::format("{} | .wait.count >= 5, .caused_share > {}", longest,
                                   least_share)) == "true true");
-  // With totals alone, a write that loses its CPU seems to wait.
-  CHECK(
-      bench.figures(
-          R"(any(.waits[]; .reason != "write" and .caused_by == "the outside world" and .wait.total_ns > 2e7))") ==
-      "false");
+  CHECK(bench.figures(
+            R"(any(.waits[]; .caused_by == "the outside world" and .wait.total_ns > 2e7))") ==
+        "false");
 }
 
 /// The sources that the log gives for its wake-ups, with how many each has.
@@ -83,7 +81,8 @@ TEST_SUITE_BEGIN("ts-record-wakers");
 
 TEST_CASE("hooks tell who ends a wait in another process, by any means") {
   if (!skips_without_switches()) check_every_means("auto", 0.8);
-  // With totals alone, a maker that loses its CPU in a call seems to wait, and passes the blame on.
+  // With totals alone, a maker that is woken and has no CPU still seems to wait, and passes on
+  // blame.
   check_every_means("off", 0.5);
 }
 

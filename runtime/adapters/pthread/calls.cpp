@@ -9,7 +9,10 @@ namespace tscope::adapters {
 
 [[gnu::noinline]] void log_call(channel_key awaited) {
   const deferred_cancellation not_now;
-  for_adapters::log_call(current_wait.is_open ? 0 : awaited);
+  if (may_have_slept())
+    for_adapters::log_call(current_wait.is_open ? 0 : awaited);
+  else
+    for_adapters::forget_call();
 }
 
 } // namespace tscope::adapters

@@ -1,5 +1,5 @@
-// Calls that block only sometimes. A hook notes the reason and the site, and makes no system call.
-// The recorder learns from the kernel whether the thread waited.
+// Calls that block only sometimes. A hook notes the reason and the site. The kernel says whether
+// the thread has waited in one that lasted.
 #pragma once
 
 #include "adapters/common/call_sites.hpp"

@@ -4,6 +4,8 @@
 #include "adapters/pthread/calls.hpp"
 #include "adapters/pthread/python_waits.hpp"
 
+#include <utility>
+
 #include <unwind.h>
 
 namespace tscope::adapters {
@@ -20,6 +22,16 @@ void end_open_wait(wait_result result) {
   current_wait.is_asleep = false;
   if (is_traced_thread()) TSCOPE_THREAD_UNBLOCK(current_wait.blocked);
   current_wait.is_open = false;
+  // This sleep is not the next call's.
+  may_have_slept();
+}
+
+bool may_have_slept() {
+  const errno_guard keep_errno;
+  rusage used{};
+  return !has_context() || for_adapters::has_all_switches() ||
+         getrusage(RUSAGE_THREAD, &used) != 0 ||
+         std::exchange(current_wait.sleeps, used.ru_nvcsw) != used.ru_nvcsw;
 }
 
 void leave_open_calls() {

@@ -43,6 +43,8 @@ struct open_wait {
   bool is_open = false;
   bool is_asleep = false;
   tscope_context blocked{};
+  /// The kernel's count for this thread, at the last `may_have_slept`.
+  long sleeps = 0;
 };
 
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local open_wait current_wait;
@@ -58,6 +60,10 @@ template <class Block> bool begin_wait(Block block) {
 }
 
 void end_open_wait(wait_result result);
+
+/// Since this thread last asked. Without switch records, nothing else tells a call that has waited
+/// from one that has worked, or has lost its CPU.
+bool may_have_slept();
 
 /// Ends the wait or the call that a jump or a cancellation has left open, if there is one.
 void leave_open_calls();

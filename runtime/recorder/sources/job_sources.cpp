@@ -257,6 +257,7 @@ reading job_sources::take_reading(bool is_round, bool lets_go) {
   if (lets_go) hooks.admit(next_.of_threads);
   for (const fact& each : std::span(next_.of_threads).subspan(known))
     census_.learn_from(each, kernel_records.follows_all());
+  trace::tracer.has_all_switches = kernel_records.follows_all();
   hooks.read(next_.of_threads, has_kernel_records_,
              kernel_records.follows_all() && kernel_records.has_wakers());
   if (lets_go) let_go_of_leavers();

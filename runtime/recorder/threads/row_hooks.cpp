@@ -59,7 +59,7 @@ std::size_t row::take_piece(row_hooks hooks, hook_stream::piece& from, std::size
     }
     const std::uint64_t time = time_at(event);
     if (time >= until) break;
-    // Without switch records, all of a slow call is shown as a wait.
+    // Without switch records, all of a call that has slept is shown as a wait.
     if (id_at(event) == id_of("slow_call") && !is_followed && running() != 0) [[unlikely]] {
       out_.events.append(std::exchange(uncopied, event), event);
       const dated_call during = hook_stream::call_in(event);

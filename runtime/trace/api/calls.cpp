@@ -28,8 +28,7 @@ bool end_call() {
 }
 
 void log_call(channel_key awaited) {
-  engine* const attached = this_thread.attached;
-  if (attached == nullptr) return;
+  if (this_thread.attached == nullptr) return;
   record_slowly(TSCOPE_CLASS_SCHED, [awaited]<class Out>(engine& self, Out& out) {
     const auto call = self.shared.call.read(tracer.time);
     if (!call || !shows_run(self)) return;
@@ -37,7 +36,16 @@ void log_call(channel_key awaited) {
     if (awaited != 0 && tracer.wants_channels())
       out.template put_notice<"channel_wait">(awaited, call->duration);
   });
-  attached->shared.call.began.store(0, std::memory_order_release);
+  forget_call();
+}
+
+void forget_call() {
+  if (engine* const self = this_thread.attached)
+    self->shared.call.began.store(0, std::memory_order_release);
+}
+
+bool has_all_switches() {
+  return tracer.has_all_switches.load(std::memory_order_relaxed);
 }
 
 bool note_call_in_vain() {

@@ -69,6 +69,8 @@ struct alignas(largest_page) job_state {
   std::atomic<phase> phase_of_job{phase::unstarted};
   /// How often the recorder has taken in all the processes that were waiting to join.
   std::atomic<std::uint64_t> admissions{0};
+  /// The recorder has switch records of every thread.
+  std::atomic<bool> has_all_switches{false};
   /// The recorder's. Its `sample_hz` is for our signal.
   settings wanted_for_job;
 
