@@ -135,6 +135,7 @@ int main(void) {
   for (int count = 0; count < 60; ++count) { pthread_create(threads + count, 0, nap, 0); usleep(1500); }
   getchar();
   pthread_rwlock_unlock(&gate);
+  nap(0);
   for (int count = 0; count < 60; ++count) pthread_join(threads[count], 0);
 })");
   bench.out(input_until("test -s log") + "./p & TSCOPE_SAMPLE_HZ=1000 ts-record -o log --pid $!");
