@@ -98,6 +98,15 @@ std::string slow_read(std::uint64_t from, std::uint64_t to) {
 
 TEST_SUITE_BEGIN("history");
 
+TEST_CASE("a log ends with the job's last thread, however late the recorder hears of that") {
+  const facts all = starting() + facts{{100 * ms, worker, worker, tscope::recorder::ended{}},
+                                       {400 * ms, 0, 0, round_ended{.of_recorder = 200 * ms}}};
+  const workbench bench(log_of(all, 400 * ms));
+  CHECK(loaded_log(bench / "log").findings() == "");
+  CHECK(bench.figures("[.elapsed_ns, .cpu_time.tracer_ns] | map(. / 1e6 | round) | tostring") ==
+        "[100,50]");
+}
+
 TEST_CASE("a thread that wakes only to end is killed by the one that exits") {
   CHECK(wakes_after({{0, helper, on_cpu},
                      {10, helper, gone},

@@ -143,8 +143,11 @@ bool growing_log::write() {
 
 log_outcome growing_log::close(reading last, std::string_view reason) {
   threads_.add(std::move(last.of_threads));
-  add_block(batch_, no_engine, last.time, last.of_job);
-  shown_ = threads_.close(last.time);
+  shown_ = std::max(threads_.close(last.time), shown_);
+  // What the recorder has found out since must not make the run seem longer.
+  for (std::size_t at = 0; at < last.of_job.size(); at += trace::size_at(&last.of_job[at]))
+    eventlog::store<8>(&last.of_job[at + 2], std::min(trace::time_at(&last.of_job[at]), shown_));
+  add_block(batch_, no_engine, shown_, last.of_job);
   gather(true);
   batch_ += ending_of_log(shown_, reason);
   batch_ += eventlog::end_marker;

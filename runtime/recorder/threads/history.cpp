@@ -42,6 +42,14 @@ void history::advance(std::uint64_t time) {
   channels_.forget_unused(now_);
 }
 
+std::uint64_t history::end_of_job_or(std::uint64_t time) const {
+  const bool has_ended =
+      ended_process_.first != 0 && std::ranges::all_of(job_.processes, [](const auto& each) {
+        return each.second.live_threads.empty();
+      });
+  return has_ended ? ended_process_.second : time;
+}
+
 std::map<pid_t, std::string> history::live_commands() const {
   std::map<pid_t, std::string> commands;
   for (const auto& [id, each] : job_.processes)
@@ -390,7 +398,7 @@ void history::take(const fact& of, const pipes_read& reading) {
 }
 
 void history::take(const fact& /*of*/, const round_ended& round) {
-  accounts.note_round(round, now_);
+  accounts.note_round(round, now_, end_of_job_or(now_));
 }
 
 /// Until then, late news of a thread is not taken for that of a new one.

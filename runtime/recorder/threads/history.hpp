@@ -19,6 +19,8 @@ public:
   void advance(std::uint64_t time);
 
   [[nodiscard]] std::uint64_t now() const { return now_; }
+  /// `time`, unless the job's last thread has ended. The recorder may hear of that much later.
+  [[nodiscard]] std::uint64_t end_of_job_or(std::uint64_t time) const;
   [[nodiscard]] std::uint64_t processes() const { return processes_; }
   [[nodiscard]] std::uint64_t threads() const { return serial_; }
   /// The commands of the processes that have not ended, by pid.

@@ -77,10 +77,25 @@ void job_accounts::note_reading(job_process& process, std::uint64_t cpu) {
   if (cpu > process.counted_cpu) cpu_ += cpu - std::exchange(process.counted_cpu, cpu);
 }
 
-void job_accounts::note_round(const round_ended& round, std::uint64_t time) {
-  eventlog::append<"process_account">(events_, time, root_, cpu_, round.of_recorder,
-                                      round.unused.idle, round.throttled, round.is_server,
-                                      round.unused.stolen);
+void job_accounts::note_round(const round_ended& round, std::uint64_t read_at,
+                              std::uint64_t until) {
+  until = std::max(until, round_at_.value_or(0));
+  const double late = round_at_ && until < read_at ? static_cast<double>(read_at - until) /
+                                                         static_cast<double>(read_at - *round_at_)
+                                                   : 0;
+  const auto by_then = [late](std::uint64_t before, std::uint64_t now) {
+    return now -
+           static_cast<std::uint64_t>(late * static_cast<double>(now - std::min(before, now)));
+  };
+  round_ = {by_then(round_.of_recorder, round.of_recorder),
+            {by_then(round_.unused.idle, round.unused.idle),
+             by_then(round_.unused.stolen, round.unused.stolen)},
+            by_then(round_.throttled, round.throttled),
+            round.is_server};
+  round_at_ = until;
+  eventlog::append<"process_account">(events_, until, root_, cpu_, round_.of_recorder,
+                                      round_.unused.idle, round_.throttled, round_.is_server,
+                                      round_.unused.stolen);
 }
 
 std::uint64_t job_accounts::still_to_run(const job_thread& last, const job_process& process,

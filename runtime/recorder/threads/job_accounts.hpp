@@ -16,7 +16,8 @@ public:
 
   void note_reading(job_thread& thread, kernel::thread_account account, std::uint64_t time);
   void note_reading(job_process& process, std::uint64_t cpu);
-  void note_round(const round_ended& round, std::uint64_t time);
+  /// A round that was read after the job's end counts only until then.
+  void note_round(const round_ended& round, std::uint64_t read_at, std::uint64_t until);
 
   /// For a process's last thread: the CPU time that `reaped` has, and its runs so far do not.
   static std::uint64_t still_to_run(const job_thread& last, const job_process& process,
@@ -37,6 +38,8 @@ private:
   pid_t root_;
   std::uint64_t tick_;
   std::uint64_t cpu_ = 0;
+  round_ended round_;
+  std::optional<std::uint64_t> round_at_;
   std::string events_;
 };
 

@@ -57,10 +57,10 @@ public:
     rows.advance(shown);
   }
 
-  /// Gives the time of the last event, which may be a little later.
+  /// Gives the time of the last event. That may be a little later, or earlier if the job has ended.
   std::uint64_t close(std::uint64_t time) {
     advance(time + 1, time + 2);
-    return rows.close(time);
+    return rows.close(history.end_of_job_or(time));
   }
 
   recorder::history history;
