@@ -142,7 +142,7 @@ int main(void) {
   CHECK(bench.out("ts-dump --event context_stop log | grep -o 'context=[0-9]*' | sort | uniq -c |"
                   "awk '$1 > 8' | wc -l") == "61\n");
   // The kernel's timer also counts what a hypervisor steals.
-  CHECK(bench.figures(fmt::format("1.4 * (.work_ns + .cpu.stolen_ns) / 1e6 > {}",
+  CHECK(bench.figures(fmt::format("1.4 * (.work_ns + .cpu_time.stolen_ns) / 1e6 > {}",
                                   bench.valid("log").count(id_of("time_sample")))) == "true");
 }
 
