@@ -1,6 +1,7 @@
 // Names in the user's terms, for each runtime. In each program, pricing an order takes four times
 // as long as parsing it.
 #include "tests/support/recording.hpp"
+#include "tests/support/scripted_threads.hpp"
 #include "text/escape.hpp"
 
 using namespace tscope::testing;
@@ -43,6 +44,18 @@ bool says_how_to_get_names(const workbench& bench, const std::string& advice) {
   return contains(bench.figures(R"(.caveats[] | select(contains("To get them")))"), advice);
 }
 
+double share_of_collector(const workbench& bench) {
+  return std::stod(
+      bench.out("ts-prof --folded log | awk '{ all += $NF } /<collector>/ { its += $NF }"
+                " END { print its / all }'"));
+}
+
+void build_haskell_orders(const workbench& bench) {
+  bench.out("ghc -O -threaded -rtsopts -outputdir . -o orders " + orders_in("Orders.hs"));
+}
+
+constexpr const char* littering_haskell = "./orders garbage +RTS -N2 -qg";
+constexpr const char* littering_java = "java -XX:+UseParallelGC -Xmn16m Orders 3000000 garbage";
 constexpr const char* java_with_names =
     "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
     "-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Orders::*' ";
@@ -146,8 +159,8 @@ TEST_CASE(
 
   record_orders(bench, "java Orders 4000");
   CHECK(says_how_to_get_names(bench, "-XX:+DumpPerfMapAtExit"));
-  record_orders(bench, "java -XX:+UseParallelGC -Xmn16m Orders 3000000 garbage");
-  CHECK(bench.figures(R"(any(.findings[]; .kind == "gc"))") == "true");
+  record_orders(bench, littering_java);
+  CHECK(share_of_collector(bench) > 0.4);
   CHECK(contains(bench.out("ts-stat --threads log"), "\ncollector "));
 }
 
@@ -185,12 +198,32 @@ TEST_CASE("Rust's mutex is a lock at the user's line") {
 TEST_CASE("GHC's names are decoded, and its collector's time is GC") {
   if (skips_without("ghc")) return;
   const workbench bench;
-  bench.out("ghc -O -threaded -rtsopts -outputdir . -o orders " + orders_in("Orders.hs"));
+  build_haskell_orders(bench);
   bench.out("ts-record true +RTS -N2 -lu; test -s true.recorded.eventlog -a ! -e true.eventlog");
   record_orders(bench, "./orders +RTS -N2");
   check_shares(bench, "Main.price'Order", "Main.parseOrder");
-  record_orders(bench, "./orders garbage +RTS -N2 -qg");
-  CHECK(bench.figures(R"(any(.findings[]; .kind == "gc"))") == "true");
+  record_orders(bench, littering_haskell);
+  CHECK(share_of_collector(bench) > 0.4);
+}
+
+TEST_CASE("samples in a collector are a finding") {
+  scripted_threads script;
+  auto& worker = script.add("worker");
+  worker.run("compute", 100);
+  worker.run("<collector>", 300);
+  CHECK(workbench(script.bytes()).figures(".findings[0].text") ==
+        "The garbage collector has 75.0% of the work, and 75.0% of the critical path.");
+}
+
+TEST_CASE("a real collector is the first finding" * real_timing()) {
+  if (skips_without("javac") || skips_without("ghc")) return;
+  const workbench bench;
+  bench.out("javac -d . " + orders_in("Orders.java"));
+  build_haskell_orders(bench);
+  for (const char* command : {littering_java, littering_haskell}) {
+    record_orders(bench, command);
+    CHECK(bench.figures(".findings[0].kind") == "gc");
+  }
 }
 
 TEST_CASE("a perf map serves code in a memfd, callers, a private /tmp and a rewritten file") {
