@@ -140,6 +140,36 @@ TEST_CASE("two stages that take turns at a small pipe are told so") {
   CHECK(contains(bench.figures(".findings[0].text"), "a pipe that is too small"));
 }
 
+TEST_CASE("threads take turns though their parent waits at the same site for the whole run") {
+  scripted_threads script;
+  auto& parent = script.add("parent");
+  parent.run("start", 20);
+  std::vector<scripted_threads::thread*> backends;
+  for (const char* name : {"backend 1", "backend 2", "backend 3", "backend 4"})
+    backends.push_back(&script.add(name));
+  auto* last = &parent;
+  for (int round = 0; round < 20; ++round)
+    for (auto* each : backends) {
+      each->wait_for(*std::exchange(last, each), "latch.c:1");
+      each->run("update", 5);
+    }
+  parent.wait_for(*last, "latch.c:1");
+  CHECK(workbench(script.bytes()).figures(".findings[0] | .kind, .site") == "turns latch.c:1");
+}
+
+TEST_CASE("one long turn among many short ones is no taking of turns") {
+  scripted_threads script;
+  auto& first = script.add("first");
+  auto& second = script.add("second");
+  for (int round = 0; round < 20; ++round) {
+    first.run("update", round == 10 ? 300 : 2);
+    second.wait_for(first, "latch.c:1");
+    second.run("update", 8);
+    first.wait_for(second, "latch.c:1");
+  }
+  CHECK(workbench(script.bytes()).figures(R"(any(.findings[]; .kind == "turns"))") == "false");
+}
+
 TEST_CASE("a wait that another process may have ended is not the outside world's") {
   for (const bool is_tree : {false, true}) {
     scripted_threads script;

@@ -159,7 +159,10 @@ void wait_meter::on(const graph::wait_ended& ended) {
     return last;
   };
   explained.for_each([&](wait_cause cause, std::uint64_t time) {
-    if (share* own = share_of(cause)) own->time += std::min(time, waited);
+    share* own = share_of(cause);
+    if (own == nullptr) return;
+    own->time += std::min(time, waited);
+    own->longest = std::max(std::min(time, waited), own->longest);
   });
   if (ended.cause != nullptr)
     if (share* own = share_of({ended.cause->thread, ended.cause->hold})) ++own->wake_ups;
@@ -212,7 +215,7 @@ run_waits wait_meter::finish() const {
     if (each.cause.thread != thread_table::nobody && !each.row->why.is_lock() &&
         !each.row->why.is_for_work_of_others() && each.row->why != spinning && !each.row->why.mpi())
       all.between_threads.push_back(
-          {each.waiter, each.cause.thread, place->second, each.time, each.wake_ups});
+          {each.waiter, each.cause.thread, place->second, each.time, each.wake_ups, each.longest});
   });
   for (const auto& [key, sum] : causes) all.rows[std::get<0>(key)].causes.push_back(sum);
   for (wait_figures& row : all.rows)

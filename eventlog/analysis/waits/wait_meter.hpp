@@ -69,6 +69,7 @@ struct held_up {
   std::size_t row = 0;
   std::uint64_t time = 0;
   std::uint64_t wake_ups = 0;
+  std::uint64_t longest = 0;
 };
 
 struct run_waits {
@@ -120,6 +121,7 @@ private:
     wait_cause cause;
     std::uint64_t time = 0;
     std::uint64_t wake_ups = 0;
+    std::uint64_t longest = 0;
   };
 
   struct waiter {

@@ -13,11 +13,22 @@ struct turns {
   std::set<std::uint32_t> takers;
   std::map<const wait_figures*, std::uint64_t> by_row;
   std::uint64_t hand_overs = 0;
+  std::uint64_t waited = 0;
+  std::map<std::uint32_t, std::uint64_t> longest_by_waiter;
 
   void add(const held_up& each, const run_figures& run) {
     takers.insert(each.waiter);
     by_row[&run.waits.rows[each.row]] += each.wake_ups;
     hand_overs += each.wake_ups;
+    waited += each.time;
+    longest_by_waiter[each.waiter] = std::max(each.longest, longest_by_waiter[each.waiter]);
+  }
+
+  /// That is serial work, however many short turns are around it.
+  [[nodiscard]] bool is_one_long_turn() const {
+    std::uint64_t in_longest = 0;
+    for (const auto& [waiter, time] : longest_by_waiter) in_longest += time;
+    return ratio(in_longest, waited) >= threshold::most;
   }
 };
 
@@ -55,13 +66,15 @@ void find_taking_turns(findings& found) {
   if (work.empty() ||
       run.share_of_work(std::ranges::max(work)) > threshold::most_work_of_a_turn_taker)
     return;
-  const auto [takers, by_row, hand_overs] = turns_in(run);
-  if (takers.size() < 2 || hand_overs < threshold::least_hand_overs) return;
+  const turns taken = turns_in(run);
+  const std::set<std::uint32_t>& takers = taken.takers;
+  const std::uint64_t hand_overs = taken.hand_overs;
+  if (takers.size() < 2 || hand_overs < threshold::least_hand_overs || taken.is_one_long_turn())
+    return;
 
-  const wait_figures& row =
-      *std::ranges::max_element(by_row, {}, [](const auto& each) { return each.second; })->first;
-  // One long turn is serial work, however many short ones are around it.
-  if (ratio(row.longest.window.to - row.longest.window.from, *run.span) >= threshold::most) return;
+  const wait_figures& row = *std::ranges::max_element(taken.by_row, {}, [](const auto& each) {
+                               return each.second;
+                             })->first;
   const std::string& kind = run.threads[*takers.begin()].kind;
   const bool are_alike = run.has_commands() && std::ranges::all_of(takers, [&](std::uint32_t each) {
                            return run.threads[each].kind == kind;
