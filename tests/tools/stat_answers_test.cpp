@@ -170,6 +170,19 @@ TEST_CASE("one long turn among many short ones is no taking of turns") {
   CHECK(workbench(script.bytes()).figures(R"(any(.findings[]; .kind == "turns"))") == "false");
 }
 
+TEST_CASE("a thread that helps with the start and then waits for the end makes no stage") {
+  scripted_threads script;
+  auto& solver = script.add("solver");
+  auto& events = script.add("events");
+  for (int round = 0; round < 12; ++round) {
+    solver.run("connect", 1);
+    events.wait_for(solver, "loop.c:1");
+  }
+  solver.run("solve", 400);
+  events.wait_for(solver, "loop.c:1");
+  CHECK(workbench(script.bytes()).figures(".findings[0].kind") == "serial");
+}
+
 TEST_CASE("a wait that another process may have ended is not the outside world's") {
   for (const bool is_tree : {false, true}) {
     scripted_threads script;

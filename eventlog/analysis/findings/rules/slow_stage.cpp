@@ -40,10 +40,10 @@ struct waiting_for_stage {
     };
     std::map<std::string, sum> by_kind;
     for (const held_up& each : run.waits.between_threads) {
-      // An idle thread waits once, for the end.
-      if (!stage.contains(each.cause) || stage.contains(each.waiter) ||
-          run.waits.rows[each.row].wait.count < threshold::least_hand_overs)
-        continue;
+      // An idle thread waits once, for the end, whatever it did as it started.
+      const bool is_idle = run.waits.rows[each.row].wait.count < threshold::least_hand_overs ||
+                           run.share_of_run(each.longest) >= threshold::most;
+      if (!stage.contains(each.cause) || stage.contains(each.waiter) || is_idle) continue;
       sum& own = by_kind[run.threads[each.waiter].kind];
       own.time += each.time;
       own.threads.insert(each.waiter);
