@@ -244,21 +244,26 @@ void recursive() {
   }
 }
 
-/// Its client is another process, which asks every 3 ms.
+constexpr sockaddr_un address_of_server{AF_UNIX, "socket"};
+
+/// It asks every 3 ms.
+void client() {
+  const int connection = socket(AF_UNIX, SOCK_STREAM, 0);
+  const auto* const place = reinterpret_cast<const sockaddr*>(&address_of_server);
+  for (int attempt = 0; connect(connection, place, sizeof address_of_server) != 0; ++attempt)
+    if (attempt == 30'000 || usleep(1000) != 0) std::abort();
+  char byte = 0;
+  for (int request = 0; request < 100; ++request)
+    if (usleep(3000) != 0 || write(connection, &byte, 1) != 1 || read(connection, &byte, 1) != 1)
+      std::abort();
+}
+
 void server() {
   const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
-  const sockaddr_un address{AF_UNIX, "socket"};
-  const auto* const place = reinterpret_cast<const sockaddr*>(&address);
-  if (bind(listener, place, sizeof address) != 0 || listen(listener, 1) != 0) std::abort();
+  const auto* const place = reinterpret_cast<const sockaddr*>(&address_of_server);
+  if (bind(listener, place, sizeof address_of_server) != 0 || listen(listener, 1) != 0)
+    std::abort();
   char byte = 0;
-  if (fork() == 0) {
-    const int connection = socket(AF_UNIX, SOCK_STREAM, 0);
-    if (connect(connection, place, sizeof address) != 0) _exit(1);
-    for (int request = 0; request < 100; ++request)
-      if (usleep(3000) != 0 || write(connection, &byte, 1) != 1 || read(connection, &byte, 1) != 1)
-        _exit(1);
-    _exit(0);
-  }
   const int connection = accept(listener, nullptr, nullptr);
   while (read(connection, &byte, 1) == 1) {
     BURN(2);
@@ -284,6 +289,7 @@ int main(int count, char** arguments) {
       {"hot", hot},
       {"recursive", recursive},
       {"server", server},
+      {"client", client},
       {"pipeline", pipeline}};
   programs.at(arguments[1])();
 }

@@ -333,7 +333,7 @@ TEST_CASE("a recursive lock is blamed on its outermost holder, however its holds
 
 TEST_CASE("a program that listens is a server, and its reads from clients say so") {
   const workbench bench;
-  bench.out("ts-record -o log thread-shapes server brief");
+  bench.out("thread-shapes client & ts-record -o log thread-shapes server brief");
   CHECK(get<"process_account", "is_server">(
             bench.valid("log").all(id_of("process_account")).back()) == 1);
   CHECK(stops_for(bench.valid("log"), tscope::eventlog::stop_detail::client) > 0);
@@ -353,7 +353,7 @@ TEST_CASE("a server that waits for its clients is told so, and not to be paralle
 
 TEST_CASE("a real server that waits for its clients is told so" * real_timing()) {
   const workbench bench;
-  bench.out("ts-record -o log thread-shapes server");
+  bench.out("thread-shapes client & ts-record -o log thread-shapes server");
   check_clients_found(bench);
 }
 
