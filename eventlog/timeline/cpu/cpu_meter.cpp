@@ -60,8 +60,12 @@ void cpu_meter::find_helpers() {
   for (const thread_life& life : lives_) all += whole(life).cpu;
   for (thread_life& life : lives_) {
     const thread_totals used = whole(life);
+    // A thread that starves at a lock has work to do.
+    double at_locks = 0;
+    for (const tenancy& each : life.tenancies) at_locks += each.waiting_for_locks;
     life.is_helper = used.cpu < threshold::cpu_of_a_helper * (used.time - used.runnable) &&
-                     used.cpu < threshold::cpu_of_a_helper * all;
+                     used.cpu < threshold::cpu_of_a_helper * all &&
+                     at_locks <= threshold::most * used.time;
   }
 }
 

@@ -7,6 +7,9 @@ namespace tscope::eventlog {
 engine_history::state engine_history::state_after(const event& stop) {
   const auto status = static_cast<stop_status>(get<"context_stop", "status">(stop));
   const auto detail = static_cast<stop_detail>(get<"context_stop", "detail">(stop));
+  lane& its = caught_up(stop);
+  count_wait_for_lock(its);
+  if (is_of_lock(detail)) its.before_lock = its.now.time - its.now.running;
   if (is_transfer(status, detail)) return &engine_totals::transferring;
   if (detail == stop_detail::preempted) return &engine_totals::preempted;
   if (detail == stop_detail::spin_lock || detail == stop_detail::spin ||
@@ -62,7 +65,15 @@ void engine_history::add_point(lane& its, bool is_kept) {
   });
 }
 
+/// Afterwards, so that a run costs nothing more.
+void engine_history::count_wait_for_lock(lane& its) {
+  if (its.before_lock && its.tenant != nullptr)
+    its.tenant->waiting_for_locks += its.now.time - its.now.running - *its.before_lock;
+  its.before_lock.reset();
+}
+
 void engine_history::end_tenancy(lane& its) {
+  count_wait_for_lock(its);
   if (its.tenant == nullptr) return;
   its.tenant->to = its.now.time;
   its.tenant = nullptr;

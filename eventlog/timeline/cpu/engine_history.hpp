@@ -7,6 +7,7 @@
 #include "timeline/cpu/curve.hpp"
 
 #include <limits>
+#include <optional>
 #include <unordered_map>
 
 namespace tscope::eventlog {
@@ -29,6 +30,7 @@ struct tenancy {
   std::uint16_t engine = 0;
   double from = 0;
   double to = std::numeric_limits<double>::infinity();
+  double waiting_for_locks = 0;
 };
 
 /// Whether a context that stops like this is reading or writing.
@@ -67,6 +69,8 @@ private:
     state doing = nullptr;
     double next_point_at = 0;
     tenancy* tenant = nullptr;
+    /// The time for which it had not run, when it last stopped, if that was for a lock.
+    std::optional<double> before_lock;
     curve<engine_totals> past;
   };
 
@@ -95,6 +99,7 @@ private:
   void add_other(const event& each);
   void add_point(lane& its, bool is_kept);
   void end_tenancy(lane& its);
+  static void count_wait_for_lock(lane& its);
 
   std::vector<lane> lanes_;
   std::unordered_multimap<std::uint64_t, tenancy> tenancies_; ///< by thread
