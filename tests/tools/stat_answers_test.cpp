@@ -183,6 +183,44 @@ TEST_CASE("a thread that helps with the start and then waits for the end makes n
   CHECK(workbench(script.bytes()).figures(".findings[0].kind") == "serial");
 }
 
+TEST_CASE("threads that starve at a lock are no idle helpers") {
+  scripted_threads script;
+  script.add("greedy").run("rehash", 400);
+  auto& starved = script.add("starved");
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    starved.wait(99, stop_status::blocked, "table.c:1", stop_detail::lock);
+    starved.run("retry", 1);
+  }
+  CHECK(workbench(script.bytes()).figures(".findings[0] | .kind, .site") == "lock table.c:1");
+}
+
+TEST_CASE("a few brief waits for each other are no turns, though threads never overlap") {
+  scripted_threads script;
+  auto& first = script.add("first");
+  auto& second = script.add("second");
+  for (int round = 0; round < 10; ++round) {
+    first.run("greet", 1);
+    second.wait_for(first, "hello.c:1");
+    second.run("greet", 1);
+    first.wait_for(second, "hello.c:1");
+  }
+  for (int round = 0; round < 10; ++round)
+    for (auto* each : {&first, &second}) each->run_locked("table.c:1", "rehash", 30);
+  CHECK(workbench(script.bytes()).figures(".findings[].kind") == "lock");
+}
+
+TEST_CASE("a stage that sleeps is not called busy") {
+  scripted_threads script;
+  auto& client = script.add("client");
+  auto& server = script.add("server");
+  for (int request = 0; request < 40; ++request) {
+    client.wait(8, stop_status::sleep, "client.c:1");
+    server.wait_for(client, "server.c:1");
+    server.run("answer", 2);
+  }
+  CHECK(contains(workbench(script.bytes()).figures(".findings[0].text"), "it is mostly asleep"));
+}
+
 TEST_CASE("a wait that another process may have ended is not the outside world's") {
   for (const bool is_tree : {false, true}) {
     scripted_threads script;

@@ -88,8 +88,12 @@ void find_slow_stage(findings& found) {
   }
   const waiting_for_stage others(run, stage);
   std::uint64_t on_path = 0;
-  for (const thread_on_path& each : run.critical->threads)
-    if (stage.contains(each.thread)) on_path += each.time;
+  std::uint64_t asleep = 0;
+  for (const thread_on_path& each : run.critical->threads) {
+    if (!stage.contains(each.thread)) continue;
+    on_path += each.time;
+    asleep += each.asleep;
+  }
   // Where the outside world sets the pace, a faster stage would only wait longer.
   if (others.wake_ups < threshold::least_hand_overs ||
       run.share_of_run(others.time) < threshold::worth_a_finding ||
@@ -114,11 +118,13 @@ void find_slow_stage(findings& found) {
   found.add(
       std::min(at_stake, static_cast<double>(others.time)),
       {.kind = "stage",
-       .text = fmt::format("{} the others back: {} busy for {}.{} Waiting for {}: {}.",
+       .text = fmt::format("{} the others back: {} {} for {}.{} Waiting for {}: {}.",
                            stage.size() == 1
                                ? "The " + run.one_in_words(named.name) + " holds"
                                : "The " + run.several_in_words(stage.size(), named.kind) + " hold",
-                           stage.size() == 1 ? "it is" : "each is", found.of_run(loads[slowest]),
+                           stage.size() == 1 ? "it is" : "each is",
+                           ratio(asleep, on_path) >= threshold::most ? "mostly asleep" : "busy",
+                           found.of_run(loads[slowest]),
                            named_functions(stage.size() == 1 ? " It runs" : " They run", samples),
                            stage.size() == 1 ? "it" : "them", others.text),
        .remedy = "Speed up this stage, or share its work among more threads.",

@@ -54,7 +54,7 @@ turns turns_in(const run_figures& run) {
 }
 
 std::string what_is_awaited(const wait_figures& row, const run_figures& run) {
-  if (row.why.is_for_outside_world()) return "";
+  if (row.why.is_for_outside_world() || row.why.detail == stop_detail::unknown) return "";
   return " for a " +
          std::string(row.why.detail == stop_detail::own_pipe ? "pipe" : run.reason_of(row));
 }
@@ -84,9 +84,10 @@ void find_taking_turns(findings& found) {
   samples_by_function samples;
   for (const std::uint32_t each : takers) add_samples(samples, run.threads[each].samples);
 
+  const double at_stake = static_cast<double>(run.critical->on_cpu + run.critical->runnable) -
+                          static_cast<double>(*run.work - switching) / found.cores();
   found.add(
-      static_cast<double>(run.critical->on_cpu + run.critical->runnable) -
-          static_cast<double>(*run.work - switching) / found.cores(),
+      std::min(at_stake, static_cast<double>(taken.waited)),
       {.kind = "turns",
        .place = row.place->index != 0 ? row.place : nullptr,
        .text = fmt::format(
