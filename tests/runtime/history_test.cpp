@@ -107,6 +107,23 @@ TEST_CASE("a log ends with the job's last thread, however late the recorder hear
         "[100,50]");
 }
 
+TEST_CASE("waking a scheduler's idle thread does not wake the context that it last ran") {
+  std::string events;
+  append<"context_create">(events, 10 * ms, 1000);
+  append<"context_run">(events, 10 * ms, 1000);
+  append<"context_stop">(events, 20 * ms, 1000, stop_status::blocked, stop_detail::join);
+  const strings waits = made_log(starting() + with_hooks_logging(events) +
+                                 facts{{0, 0, 0, all_wakers{true}},
+                                       {1000, worker, helper, began{worker, worker, on_cpu}},
+                                       {30 * ms, worker, worker, switched{blocked}},
+                                       {40 * ms, worker, helper, woke{worker}},
+                                       {41 * ms, worker, worker, switched{on_cpu}}})
+                            .waits();
+  CHECK(std::ranges::count(waits, "20 0 join hook") == 1);
+  CHECK(
+      std::ranges::none_of(waits, [](const std::string& each) { return contains(each, "wakes"); }));
+}
+
 TEST_CASE("a thread that wakes only to end is killed by the one that exits") {
   CHECK(wakes_after({{0, helper, on_cpu},
                      {10, helper, gone},

@@ -237,6 +237,8 @@ void row::create(row_hooks hooks, std::uint64_t time, std::uint32_t context) {
 bool row::may_be_woken(const wake_terms& terms) const {
   const auto [status, detail, source, site] = stopped_.why;
   if (running() != 0 || detail == stop_detail::preempted) return false;
+  // A scheduler's context that has stopped may go on elsewhere, while this thread sleeps.
+  if (!stopped_.is_ours && stopped_.context != context_) return false;
   const bool moves_data = status == stop_status::read || status == stop_status::write;
   if (terms.ends == wait_sort::file_lock) return detail == stop_detail::other_lock;
   if (terms.ends == wait_sort::read_or_write)
