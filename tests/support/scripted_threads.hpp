@@ -69,6 +69,15 @@ public:
       put<"folded_stretch">(milliseconds * millisecond, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U);
     }
 
+    /// A folded stretch, in only a part of which it works.
+    void fold_run(unsigned milliseconds, unsigned of_work) {
+      const std::uint64_t work = of_work * millisecond;
+      now_ += milliseconds * millisecond;
+      cpu_ += work;
+      put<"folded_stretch">(milliseconds * millisecond, work, work, 0U, 0U, 0U, 0U, 0U,
+                            milliseconds * millisecond - work);
+    }
+
     /// Holds the only lock, once that is free.
     void run_locked(const std::string& site, const std::string& function, unsigned milliseconds) {
       if (now_ < all_->lock_free_at_) {

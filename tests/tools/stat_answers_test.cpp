@@ -221,6 +221,16 @@ TEST_CASE("a stage that sleeps is not called busy") {
   CHECK(contains(workbench(script.bytes()).figures(".findings[0].text"), "it is mostly asleep"));
 }
 
+TEST_CASE("a folded stretch has its own work, though a timer or a window ends inside it") {
+  scripted_threads script;
+  auto& timer = script.add("timer");
+  for (int tick = 0; tick < 10; ++tick) timer.time_out(10, "tick.c:1");
+  script.add("worker").fold_run(100, 20);
+  const workbench bench(script.bytes());
+  CHECK(bench.figures("[.work_ns, .span_ns] | map(. / 1e6 | round) | tostring") == "[20,20]");
+  CHECK(bench.out("ts-stat --json --to 50ms log | jq '.work_ns / 1e6 | round'") == "10\n");
+}
+
 TEST_CASE("a wait that another process may have ended is not the outside world's") {
   for (const bool is_tree : {false, true}) {
     scripted_threads script;

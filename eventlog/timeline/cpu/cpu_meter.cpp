@@ -111,6 +111,14 @@ void cpu_meter::start(const log_facts& facts, time_window window) {
   }
 }
 
+std::uint64_t cpu_meter::work_of(std::uint16_t engine) const {
+  // A window may end in a folded stretch, which looks like a run until its end. The first pass has
+  // seen that end.
+  const std::uint64_t most =
+      clock_.work_until(engine, running_until(engine, window_.to) + whole_number(engines_.error()));
+  return std::min(clock_.worked(engine), most) - work_before_[engine];
+}
+
 std::uint64_t cpu_meter::work_between(std::uint64_t from, std::uint64_t to) const {
   std::uint64_t work = 0;
   for (std::size_t number = 0; number < work_before_.size(); ++number) {

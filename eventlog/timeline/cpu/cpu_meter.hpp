@@ -96,9 +96,7 @@ public:
   work_clock& clock() { return clock_; }
 
   /// The engine's work in the window, once the clock has come to its end.
-  [[nodiscard]] std::uint64_t work_of(std::uint16_t engine) const {
-    return clock_.worked(engine) - work_before_[engine];
-  }
+  [[nodiscard]] std::uint64_t work_of(std::uint16_t engine) const;
   [[nodiscard]] std::uint64_t work_between(std::uint64_t from, std::uint64_t to) const;
   /// `summed_work` is the time of the runs that the log has only as sums.
   [[nodiscard]] cpu_figures finish(std::uint64_t summed_work) const;

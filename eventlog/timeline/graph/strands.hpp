@@ -90,7 +90,7 @@ public:
     // Taking a sample interrupts a loop that hooks have timed, which is no more spinning.
     const bool is_timed =
         self.why == spinning && at.time - self.runs_since < threshold::longer_than_a_hook;
-    if (!is_folded_) catch_up(self, at.time);
+    catch_up_from_outside(self, at.time);
     if (is_spinning && !is_timed) self.spin_owed += interval;
     const bool pays = 2 * self.spin_owed >= interval &&
                       (cpus_.active() == 1 || worker_beside(self) != nullptr ||
@@ -159,6 +159,11 @@ public:
 
   [[gnu::always_inline]] void catch_up(context& self, std::uint64_t now) {
     if (self.since != now && self.state == context_state::running) end_strand(self, now);
+  }
+
+  /// For an event that is not its own. If it folds, only its next stretch says how much was work.
+  void catch_up_from_outside(context& other, std::uint64_t now) {
+    if (!is_folded_) catch_up(other, now);
   }
 
   context& record_of(const run_context& modelled) { return contexts_[modelled.slot]; }

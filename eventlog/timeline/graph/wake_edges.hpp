@@ -86,7 +86,7 @@ private:
     context* waker = strands_->worker_beside(self);
     if (waker == nullptr) waker = strands_->cpus().last_to_stop();
     if (waker == nullptr || waker == &self) return;
-    strands_->catch_up(*waker, now);
+    strands_->catch_up_from_outside(*waker, now);
     note_waker(*waker, waker->is_active() ? now : std::max(waker->since, ended.from), guessed_,
                edge_kind::spin);
     ended.waker = &guessed_;
@@ -163,7 +163,7 @@ private:
     ended.is_idle =
         ended.is_idle || polls || (self.polls_at != nullptr && self.timed_out_at == self.polls_at);
     if (context* const latest = strands_->cpus().latest()) {
-      if (ended.is_idle) strands_->catch_up(*latest, ended.wait.to);
+      if (ended.is_idle) strands_->catch_up_from_outside(*latest, ended.wait.to);
       ended.latest = latest->head;
     }
     const bool hooks_would_know = ended.source == evidence::hook && !has_several_processes_;
