@@ -67,7 +67,7 @@ main = do
     "fizzle" -> mapM_ (sparkAndUse 1) [1 .. 4000] >> threadDelay 10000
     "overflow" -> sparkAndUse 100000 1
     "dud" -> forM_ [1 .. 4000] $ \n -> evaluate (spin 2000 n) >>= spark
-    -- The engine is idle for a moment at exit, and would run those that are left.
-    "collected" -> forM_ [1 .. 4000] (spark . spin 2000) >> performGC
+    -- The engine is idle for a moment at exit, and would run those that are left. So it is in performGC.
+    "collected" -> forM_ [1 .. 4000] (spark . spin 2000) >> void (evaluate (length (reverse [1 .. 200000 :: Int])))
     "threads" -> threads
     _ -> onFirstEngine late
