@@ -263,7 +263,9 @@ int main(void) {
   if (skips(bench.sh("unshare -mpf true").status != 0, "it needs namespaces") ||
       skips_without_switches())
     return;
-  record_orders(bench, "unshare -mpf sh -c 'mount -t tmpfs none /tmp && exec ./jit'");
+  // The shell is sampled before it has its own /tmp.
+  record_orders(bench, "unshare -mpf sh -c 'i=0; while [ $((i += 1)) != 100000 ]; do :; done; "
+                       "mount -t tmpfs none /tmp && exec ./jit'");
   check_stacks();
 }
 

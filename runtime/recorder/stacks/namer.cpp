@@ -116,9 +116,10 @@ std::shared_ptr<sampled_process> namer::state_of(pid_t process) {
   return its;
 }
 
+/// The new program has other generated code, and in a container perhaps another /tmp.
 void namer::note_exec(pid_t process) {
+  end_process(process);
   code.note_exec(process);
-  scripts_.forget(process);
 }
 
 void namer::end_process(pid_t process) {
