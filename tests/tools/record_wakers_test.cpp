@@ -63,11 +63,12 @@ std::string attaching_to(const std::string& command, const std::string& recorder
          " -o log --pid $pid --duration 1s";
 }
 
+/// Its holds are long, so that waiters get as far as sleeping even on a busy machine.
 void build_convoy(const workbench& bench, const std::string& options) {
   write_file(bench / "convoy.cpp", R"(#include <mutex>
 #include <thread>
 std::mutex table;
-[[gnu::noinline]] void rehash() { for (int step = 0; step < 3'000'000; ++step) asm volatile(""); }
+[[gnu::noinline]] void rehash() { for (int step = 0; step < 60'000'000; ++step) asm volatile(""); }
 [[gnu::noinline]] void update() { const std::lock_guard<std::mutex> held(table); rehash(); }
 [[gnu::noinline]] void serve() { for (;;) { update(); std::this_thread::yield(); } }
 int main() { std::thread first(serve), second(serve), third(serve); first.join(); }
