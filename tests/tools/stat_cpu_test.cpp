@@ -93,6 +93,15 @@ TEST_CASE("on random machines, work is the CPU time, and the longest thread is t
   }
 }
 
+TEST_CASE("an excerpt with a single reading has the work of its window") {
+  simulated_machine machine{.cpus = 1};
+  machine.has_switches = false;
+  const workbench bench(machine.log_of(workers(2, {computes(400)})));
+  bench.out("ts-cut --from 390ms --to 410ms -o part log");
+  CHECK(bench.valid("part").count(id_of("process_account")) == 1);
+  CHECK(bench.figures(".work_ns / 1e6 | round", "part") == "20");
+}
+
 TEST_CASE("a thread's time is on a CPU, runnable or blocked") {
   const scripts threads =
       workers(2, {computes(100), {thread_step::kind::takes_page_faults, 50}, reads(200)});

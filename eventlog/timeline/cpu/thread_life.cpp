@@ -101,7 +101,7 @@ void thread_life::complete(const curve<process_totals>& readings, const engine_h
   for (thread_totals& each : points) each.is_kept = 0;
   totals.thin(20 * engines.error());
   correct_readings(engines, rules.tick);
-  extend_to_tenancies(engines, rules.has_switches);
+  extend_to_tenancies(engines, rules);
 }
 
 void thread_life::correct_readings(const engine_history& engines, double tick) {
@@ -128,31 +128,27 @@ void thread_life::correct_readings(const engine_history& engines, double tick) {
 }
 
 /// A ring, an excerpt and the log of a killed program have events beyond the readings. There the
-/// thread is taken to fare as it did at the nearest ones.
-void thread_life::extend_to_tenancies(const engine_history& engines, bool has_switches) {
+/// thread is taken to fare as it did between them, or if that is too short to tell, in all its
+/// life.
+void thread_life::extend_to_tenancies(const engine_history& engines, const cpu_rules& rules) {
   if (tenancies.empty()) return;
   std::vector<thread_totals>& points = totals.points;
-  const auto rate_after = [&](std::size_t index) {
-    if (has_switches || points.size() < 2) return 1.0;
-    const thread_totals& before = points[std::min(index, points.size() - 2)];
-    const thread_totals& after = points[std::min(index + 1, points.size() - 1)];
-    const double ran = as_engine(engines, before.time, after.time).running;
-    return ran > after.cpu - before.cpu ? (after.cpu - before.cpu) / ran : 1.0;
-  };
-  const double first_rate = rate_after(0);
-  const double last_rate = rate_after(points.size());
+  const double ran = as_engine(engines, points.front().time, points.back().time).running;
+  const double used = points.back().cpu - (ran > rules.tick ? points.front().cpu : 0);
+  const double wanted = ran > rules.tick ? ran : used + points.back().runnable;
+  const double rate = rules.has_switches || wanted <= used ? 1 : used / wanted;
 
   if (thread_totals last = points.back(); tenancies.back().to > last.time) {
     const engine_totals shown = as_engine(engines, last.time, tenancies.back().to);
     last.time = tenancies.back().to;
-    last.cpu += last_rate * shown.running;
+    last.cpu += rate * shown.running;
     last.runnable += shown.preempted;
     points.push_back(last);
   }
   if (thread_totals first = points.front(); tenancies.front().from < first.time) {
     const engine_totals shown = as_engine(engines, tenancies.front().from, first.time);
     first.time = tenancies.front().from;
-    first.cpu -= first_rate * shown.running;
+    first.cpu -= rate * shown.running;
     first.runnable -= shown.preempted;
     points.insert(points.begin(), first);
   }

@@ -39,7 +39,7 @@ private:
   [[nodiscard]] engine_totals as_engine(const engine_history& engines, double from,
                                         double to) const;
   void correct_readings(const engine_history& engines, double tick);
-  void extend_to_tenancies(const engine_history& engines, bool has_switches);
+  void extend_to_tenancies(const engine_history& engines, const cpu_rules& rules);
 };
 
 /// One for each thread that has had this id.
