@@ -49,11 +49,13 @@ std::pair<std::string_view, std::string_view> words_for(const wait_figures& row,
 void find_input_output(findings& found) {
   const run_figures& run = found.run();
   if (!run.kernel || !run.work) return;
-  // Waits overlap, and no time is blamed twice.
-  const std::uint64_t busiest = run.kernel->threads.empty() ? 0 : run.kernel->threads.front().cpu;
-  double unblamed = static_cast<double>(run.elapsed()) -
-                    std::max(ratio(*run.work, found.engines()),
-                             static_cast<double>(std::min(busiest, *run.work)));
+  // Waits overlap, and no time is blamed twice. One with no wake-up includes the wait for a CPU.
+  const thread_figures busiest =
+      run.kernel->threads.empty() ? thread_figures() : run.kernel->threads.front();
+  double unblamed =
+      static_cast<double>(run.elapsed()) -
+      std::max(ratio(*run.work, found.engines()),
+               static_cast<double>(std::min(busiest.cpu, *run.work) + busiest.runnable));
   for (const wait_figures& row : run.waits.rows) {
     if (!row.why.is_for_outside_world()) continue;
     const auto [awaited, remedy] = words_for(row, run);
