@@ -41,7 +41,8 @@ job_sources::job_sources(const scope& wanted, entrance& door, namer& names, int 
   if (wants_samples && !has_samples_ && wanted.may_signal)
     note_gap("samples, for which the kernel refuses perf events", false);
   if (has_samples_ && has_kernel_records_ && kernel_records.lacks_kernel_time() && !signals)
-    note_gap("samples of time in the kernel, which need --sample or kernel.perf_event_paranoid=1",
+    note_gap(std::string("samples of time in the kernel, which need ") +
+                 (may_have_hooks ? "--sample or " : "") + "kernel.perf_event_paranoid=1",
              false);
   if (!has_samples_ && !wanted.may_signal) tracer.wanted.sample_hz = 0;
   names.code.rely_on_records(kernel_records.follows_all());
