@@ -38,6 +38,21 @@ std::string run_that_says(const std::string& text) {
 
 TEST_SUITE_BEGIN("ts-sql");
 
+TEST_CASE("no answer replaces a log") {
+  const workbench bench(run_that_says("hello"));
+  bench.out("cp log other");
+  for (const std::string command : {"ts-sql", "ts-stat", "ts-report", "ts-dump"})
+    check_one_warning(bench.sh(command + " -o other log"), {"would overwrite the log other"});
+  bench.out("cmp log other; ts-cut -o other log; ts-merge -o other log");
+}
+
+TEST_CASE("a query of scopes is told that folded ones are missing") {
+  const workbench bench;
+  bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios flush_inside_scope");
+  CHECK(contains(bench.sh("ts-sql log 'select count(*) from scopes'").err, "were folded"));
+  CHECK(!contains(bench.sh("ts-sql log 'select count(*) from waits'").err, "were folded"));
+}
+
 TEST_CASE("totals by SQL are those of ts-stat") {
   for (const std::string maker :
        {"made-up-log 6 2 >log", "ts-record -o log convoy", "TSCOPE_OUTPUT=log green-threads",

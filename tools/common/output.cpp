@@ -6,6 +6,7 @@
 #include <climits>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -20,6 +21,11 @@ bool is_same_file(const struct stat& file, const std::string& input) {
   struct stat other{};
   return (input == "-" ? fstat(STDIN_FILENO, &other) : stat(input.c_str(), &other)) == 0 &&
          other.st_dev == file.st_dev && other.st_ino == file.st_ino;
+}
+
+bool is_log(const std::string& path) {
+  std::string opening(4, '\0');
+  return std::ifstream(path).read(opening.data(), std::ssize(opening)) && opening == "hdrb";
 }
 
 /// For the signal handler. A command has one output.
@@ -52,7 +58,7 @@ mode_t mode_of_new_files() {
 
 } // namespace
 
-output::output(const std::string& path, std::span<const std::string> inputs)
+output::output(const std::string& path, std::span<const std::string> inputs, content is)
     : path_(path == "-" ? "" : path) {
   struct stat existing{};
   const bool exists =
@@ -61,6 +67,9 @@ output::output(const std::string& path, std::span<const std::string> inputs)
     if (exists && S_ISREG(existing.st_mode) && is_same_file(existing, input))
       throw usage_error("the output would overwrite the input " + input);
   if (path_.empty()) return;
+  // That is how it looks when the name after -o has been forgotten.
+  if (is == content::answer && exists && S_ISREG(existing.st_mode) && is_log(path_))
+    throw usage_error("the output would overwrite the log " + path_);
 
   replaces_ = !exists || S_ISREG(existing.st_mode);
   // A link stays a link.

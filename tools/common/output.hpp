@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -10,8 +11,12 @@ namespace tscope::tools {
 /// Standard output, or a file that appears whole or not at all.
 class output {
 public:
-  /// An empty path or "-" is standard output. Throws `usage_error` if the file is one of `inputs`.
-  output(const std::string& path, std::span<const std::string> inputs);
+  enum class content : std::uint8_t { answer, log };
+
+  /// An empty path or "-" is standard output. Throws `usage_error` if the file is one of `inputs`,
+  /// or if an answer would replace a log.
+  output(const std::string& path, std::span<const std::string> inputs,
+         content is = content::answer);
   output(const output&) = delete;
   output& operator=(const output&) = delete;
   ~output();

@@ -28,7 +28,7 @@ public:
   explicit cut(const request& asked)
       : asked_(asked), log_(asked.path, log_input::access::repeated) {
     // Before the long first pass.
-    const output is_possible(asked.output_path, {&asked.path, 1});
+    const output is_possible(asked.output_path, {&asked.path, 1}, output::content::log);
   }
 
   exit_status run() {
@@ -86,7 +86,7 @@ private:
 
   /// False, with nothing written, if the result is larger than `limit`.
   bool write(const thinning& thin, std::uint64_t limit = ~std::uint64_t{0}) {
-    output destination(asked_.output_path, {});
+    output destination(asked_.output_path, {}, output::content::log);
     if (asked_.fit && !destination.can_be_discarded() && (size_ = rewrite(thin, nullptr)) > limit)
       return false;
     if ((size_ = rewrite(thin, &destination)) > limit) return false;

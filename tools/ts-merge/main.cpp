@@ -221,7 +221,7 @@ void check_numbers(const numbering& taken, std::size_t inputs) {
 exit_status merge(const std::vector<std::string>& paths, const std::string& output_path) {
   if (std::ranges::count(paths, "-") > 1)
     throw usage_error("standard input can be only one of the inputs");
-  output destination(output_path, paths);
+  output destination(output_path, paths, output::content::log);
   std::deque<process> inputs;
   type_table types;
   numbering taken;

@@ -84,6 +84,8 @@ exit_status answer(const request& asked) {
     fill(rows, log, asked.window);
   }
   log.hide_progress();
+  if (log.facts().has<"folded_durations">() && (!wanted || wanted->contains("scopes_rows")))
+    tell("the table of scopes lacks those that were folded; ts-stat --scopes counts them");
   if (writes_database) {
     write_database(tables, out);
     return log.report_faults();
