@@ -43,11 +43,12 @@ TEST_CASE("a full deque shows as overflowed sparks") {
 }
 
 TEST_CASE("a folded log counts every spark, also while the flusher takes held forks") {
-  const workbench bench;
-  bench.out("TSCOPE_GRAIN=100us TSCOPE_ENGINES=3 TSCOPE_OUTPUT=log scenarios fib 24");
-  CHECK(bench.valid("log").final_counters().created == 75024);
-  bench.out("TSCOPE_GRAIN=100ms TSCOPE_OUTPUT=log scenarios end_beside_held_forks return");
-  CHECK(bench.valid("log").final_counters().created == 986 + 88 + 2);
+  const traced_run run(scenario("fib", {"24"}), {"TSCOPE_GRAIN=100us", "TSCOPE_ENGINES=3"});
+  check_valid(run.log);
+  CHECK(run.log.final_counters().created == 75024);
+  const traced_run ended(scenario("end_beside_held_forks", {"return"}), {"TSCOPE_GRAIN=100ms"});
+  check_valid(ended.log);
+  CHECK(ended.log.final_counters().created == 986 + 88 + 2);
 }
 
 TEST_CASE("a scope moves with its context") {
