@@ -72,9 +72,7 @@ void find_taking_turns(findings& found) {
   if (takers.size() < 2 || hand_overs < threshold::least_hand_overs || taken.is_one_long_turn())
     return;
 
-  const wait_figures& row = *std::ranges::max_element(taken.by_row, {}, [](const auto& each) {
-                               return each.second;
-                             })->first;
+  const wait_figures& row = *commonest(taken.by_row);
   const std::string& kind = run.threads[*takers.begin()].kind;
   const bool are_alike = run.has_commands() && std::ranges::all_of(takers, [&](std::uint32_t each) {
                            return run.threads[each].kind == kind;
